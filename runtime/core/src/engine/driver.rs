@@ -1,0 +1,149 @@
+//! Takes a request from its bytes to a decision. A back end supplies only the [`Rules`].
+
+use alloc::string::String;
+
+use super::check::{Check, Facts};
+use super::decision::{Decision, Verdict};
+use super::field::{self, Field};
+use super::names::Names;
+use super::reader::{Flaw, MAX_REQUEST_BYTES, Parsed, Reader};
+use super::time::TimeForm;
+use super::value::Value;
+use super::{envelope, memory};
+
+/// Checks what the policy's own envelope schema adds to the built-in rules.
+pub const ENVELOPE_ROUTINE: u32 = 0;
+/// Judges a message that names no action.
+pub const EVENT_ROUTINE: u32 = 1;
+/// Judges the first action. The others follow in order.
+pub const FIRST_ACTION_ROUTINE: u32 = 2;
+
+/// The end of the year 9999. A larger `now` is milliseconds by mistake, and would shrink every limit's window.
+const LAST_SECOND: f64 = 253_402_300_799.0;
+
+/// The clauses of one policy.
+pub trait Rules<'a, F: Facts<'a>> {
+    /// Whether the policy has phases or limits.
+    fn remembers(&self) -> bool;
+
+    fn run(&self, routine: u32, check: &mut Check<'a, '_, F>);
+}
+
+/// Judges a request that is already read or built.
+#[inline(always)]
+pub fn judge<'a, F: Facts<'a>>(rules: &impl Rules<'a, F>, facts: F, decision: &mut Decision) {
+    decision.reset();
+    let mut check = Check::new(facts, decision);
+    run(rules, &mut check);
+    if check.over_budget() {
+        check.decision.reset();
+        check
+            .fail(Verdict::Deny, "request")
+            .say("the request takes too long to check against an `all` clause");
+    }
+    // A host that stores whatever comes back must not lose its counters to a refusal.
+    if !check.allowed() && rules.remembers() {
+        memory::copy(check.get(field::MEMORY), &mut check.decision.memory);
+    }
+}
+
+#[inline(always)]
+fn run<'a, F: Facts<'a>>(rules: &impl Rules<'a, F>, check: &mut Check<'a, '_, F>) {
+    let now = check.get(field::NOW);
+    let Some(seconds) = now.instant(TimeForm::Epoch).filter(|seconds| (0.0..=LAST_SECOND).contains(seconds))
+    else {
+        check.fail(Verdict::Deny, "request").say("now is ").say_value(now).say(" (needs epoch seconds)");
+        return;
+    };
+    check.now = seconds;
+    check.confirmed = matches!(check.get(field::CONFIRMED), Value::Bool(true));
+    if !envelope::accept(check) {
+        return;
+    }
+    rules.run(ENVELOPE_ROUTINE, check);
+    if !check.allowed() {
+        return;
+    }
+    match (check.facts.action(), check.get(field::ACTION)) {
+        (Some(position), _) => rules.run(FIRST_ACTION_ROUTINE + position, check),
+        (None, Value::Absent) => rules.run(EVENT_ROUTINE, check),
+        (None, name) => {
+            check.fail(Verdict::Deny, "policy").say("the policy has no action ").say_value(name);
+        }
+    }
+}
+
+/// Decides requests given as JSON. It keeps its buffers, so a warm engine need not allocate.
+#[derive(Clone, Default)]
+pub struct Engine {
+    reader: Reader,
+    actions: Names,
+    decision: Decision,
+    json: String,
+}
+
+impl Engine {
+    /// Declares the next field. The built-in ones come first, and a parent before its children.
+    pub fn add_field(&mut self, parent: Field, key: &str, read_whole: bool) {
+        self.reader.add_field(parent, key, read_whole);
+    }
+
+    /// Declares the next action.
+    pub fn add_action(&mut self, name: &str) {
+        self.actions.push(0, name);
+    }
+
+    /// Decides a request, and returns the decision with its JSON.
+    #[inline]
+    pub fn decide<'a>(
+        &'a mut self,
+        rules: &impl Rules<'a, Parsed<'a>>,
+        request: &'a [u8],
+    ) -> (&'a Decision, &'a str) {
+        let Engine { reader, actions, decision, json } = self;
+        let mut action = Value::Absent;
+        match read(reader, request) {
+            Ok(text) => {
+                let parsed = reader.parsed(text, actions, json);
+                action = parsed.get(field::ACTION);
+                judge(rules, parsed, decision);
+            }
+            Err(flaw) => refuse(decision, flaw),
+        }
+        json.clear();
+        decision.write_json(action, json);
+        (decision, json)
+    }
+
+    /// The decision on a request that is too large to be handed over.
+    pub fn refuse_oversized(&mut self) -> &str {
+        refuse(&mut self.decision, OVERSIZED);
+        self.json.clear();
+        self.decision.write_json(Value::Absent, &mut self.json);
+        &self.json
+    }
+}
+
+const OVERSIZED: Flaw = Flaw { problem: "goes past the limit of 1 MiB", offset: MAX_REQUEST_BYTES };
+
+fn read<'a>(reader: &mut Reader, request: &'a [u8]) -> Result<&'a str, Flaw> {
+    if request.len() > MAX_REQUEST_BYTES {
+        return Err(OVERSIZED);
+    }
+    let text = core::str::from_utf8(request);
+    let text = text.map_err(|error| Flaw { problem: "is not UTF-8", offset: error.valid_up_to() })?;
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    reader.scan(text, field::ROOT, false)?;
+    if text.trim_ascii_start().starts_with('{') {
+        Ok(text)
+    } else {
+        Err(Flaw { problem: "is not an object", offset: 0 })
+    }
+}
+
+#[cold]
+fn refuse(decision: &mut Decision, flaw: Flaw) {
+    decision.reset();
+    let reason = decision.fail(Verdict::Deny, "request");
+    reason.say("the request ").say(flaw.problem).say(" (at byte ").say_count(flaw.offset as u64).say(")");
+}

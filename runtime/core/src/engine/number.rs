@@ -1,0 +1,79 @@
+//! Numbers as JSON evaluators see them: 64-bit integers exactly, anything else as a double.
+
+use alloc::string::String;
+use core::cmp::Ordering;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Number {
+    /// Within `i64::MIN..=u64::MAX`.
+    Integer(i128),
+    Float(f64),
+}
+
+impl Number {
+    /// Reads a valid JSON number.
+    pub(super) fn parse(text: &str) -> Number {
+        let (negative, digits) = match text.as_bytes() {
+            [b'-', digits @ ..] => (true, digits),
+            digits => (false, digits),
+        };
+        let magnitude = digits.iter().try_fold(0u64, |sum, byte| {
+            byte.is_ascii_digit().then(|| sum.checked_mul(10)?.checked_add(u64::from(byte - b'0')))?
+        });
+        match magnitude {
+            Some(magnitude) if !negative => Number::Integer(magnitude.into()),
+            Some(magnitude) if magnitude <= 1 << 63 => Number::Integer(-i128::from(magnitude)),
+            _ => Number::Float(text.parse().unwrap_or(f64::NAN)),
+        }
+    }
+
+    #[inline]
+    pub(super) fn approximate(self) -> f64 {
+        match self {
+            Number::Integer(whole) if whole < 0 => whole as i64 as f64,
+            Number::Integer(whole) => whole as u64 as f64,
+            Number::Float(float) => float,
+        }
+    }
+
+    /// The one spelling of this value: a whole double in the integers' range becomes an integer.
+    pub(super) fn normalized(self) -> Number {
+        const BEYOND_U64: f64 = 18_446_744_073_709_551_616.0;
+        match self {
+            Number::Float(float) if float >= i64::MIN as f64 && float < BEYOND_U64 => {
+                let whole = if float < 0.0 { (float as i64).into() } else { (float as u64).into() };
+                let whole = Number::Integer(whole);
+                if whole.approximate() == float { whole } else { self }
+            }
+            _ => self,
+        }
+    }
+
+    pub(super) fn is_whole(self) -> bool {
+        match self.normalized() {
+            Number::Integer(_) => true,
+            Number::Float(float) => float.is_finite() && float.abs() >= -(i64::MIN as f64),
+        }
+    }
+
+    pub(super) fn compare(self, other: Number) -> Option<Ordering> {
+        match (self.normalized(), other.normalized()) {
+            (Number::Integer(left), Number::Integer(right)) => Some(left.cmp(&right)),
+            (Number::Float(left), Number::Float(right)) => left.partial_cmp(&right),
+            // The double is a fraction or out of range. Rounding the integer can only make it tie
+            // with 2^64, which is larger than every integer.
+            (whole, Number::Float(float)) => {
+                Some(whole.approximate().partial_cmp(&float)?.then(Ordering::Less))
+            }
+            (float, whole) => whole.compare(float).map(Ordering::reverse),
+        }
+    }
+}
+
+/// Appends `value` in decimal, padded with zeros to `width` digits.
+pub(super) fn write_digits(out: &mut String, value: u64, width: u32) {
+    if value >= 10 || width > 1 {
+        write_digits(out, value / 10, width.saturating_sub(1));
+    }
+    out.push(char::from(b'0' + (value % 10) as u8));
+}

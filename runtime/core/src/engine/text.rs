@@ -1,0 +1,202 @@
+//! Strings, read in place: escapes are resolved as characters are asked for.
+
+use alloc::string::String;
+use core::cmp::Ordering;
+
+/// A string, borrowed from a request or a policy.
+#[derive(Clone, Copy, Debug)]
+pub struct Text<'a> {
+    raw: &'a str,
+    escaped: bool,
+    lowercase: bool,
+}
+
+impl<'a> Text<'a> {
+    #[inline]
+    pub const fn plain(raw: &'a str) -> Self {
+        Text { raw, escaped: false, lowercase: false }
+    }
+
+    /// What stood between the quotes of a valid JSON string.
+    #[inline]
+    pub(super) const fn quoted(raw: &'a str, escaped: bool) -> Self {
+        Text { raw, escaped, lowercase: false }
+    }
+
+    #[inline]
+    pub fn chars(self) -> Chars<'a> {
+        Chars(self)
+    }
+
+    #[inline]
+    pub(super) fn size(self) -> usize {
+        self.raw.len()
+    }
+
+    #[inline]
+    fn verbatim(self) -> Option<&'a str> {
+        (!self.escaped && !self.lowercase).then_some(self.raw)
+    }
+
+    #[inline(always)]
+    pub fn is(self, other: &str) -> bool {
+        self.same(Text::plain(other))
+    }
+
+    #[inline(always)]
+    pub(super) fn same(self, other: Text<'_>) -> bool {
+        match (self.verbatim(), other.verbatim()) {
+            (Some(left), Some(right)) => left == right,
+            _ => self.compare(other).is_eq(),
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn compare(self, other: Text<'_>) -> Ordering {
+        self.chars().cmp(other.chars())
+    }
+
+    /// The characters as one slice, in `buffer` if they have to be decoded first.
+    #[inline]
+    pub(super) fn decode<'b>(self, buffer: &'b mut String) -> &'b str
+    where
+        'a: 'b,
+    {
+        self.verbatim().unwrap_or_else(|| {
+            buffer.clear();
+            self.chars().for_each(|c| push(buffer, c));
+            buffer
+        })
+    }
+
+    /// Appends this as a JSON string.
+    pub(super) fn write_json(self, out: &mut String) {
+        out.push('"');
+        match self.verbatim() {
+            Some(mut rest) => {
+                while let Some((clean, tail)) = rest.split_at_checked(clean_run(rest.as_bytes())) {
+                    out.push_str(clean);
+                    let mut chars = tail.chars();
+                    let Some(special) = chars.next() else { break };
+                    push_escaped(out, special);
+                    rest = chars.as_str();
+                }
+            }
+            None => self.chars().for_each(|c| push_escaped(out, c)),
+        }
+        out.push('"');
+    }
+}
+
+/// How many bytes come before the first quote, backslash or control character.
+#[inline(always)]
+pub(super) fn clean_run(bytes: &[u8]) -> usize {
+    const ONES: u64 = u64::MAX / 255;
+    let mut rest = bytes;
+    while let Some((chunk, tail)) = rest.split_first_chunk::<8>() {
+        let word = u64::from_le_bytes(*chunk);
+        // Flipping bit 1 moves the quote to 0x20, just above the control characters.
+        let low = (word ^ (ONES * 0x02)).wrapping_sub(ONES * 0x21);
+        let backslash = (word ^ (ONES * 0x5c)).wrapping_sub(ONES);
+        let found = (low | backslash) & !word & (ONES * 0x80);
+        if found != 0 {
+            return bytes.len() - rest.len() + found.trailing_zeros() as usize / 8;
+        }
+        rest = tail;
+    }
+    let tail = rest.iter().take_while(|&&byte| byte >= 0x20 && byte != b'"' && byte != b'\\').count();
+    bytes.len() - rest.len() + tail
+}
+
+/// One copy of the UTF-8 encoder keeps the WASM module small.
+#[inline(never)]
+pub(super) fn push(out: &mut String, c: char) {
+    out.push(c);
+}
+
+pub(super) fn push_escaped(out: &mut String, c: char) {
+    match c {
+        '"' => out.push_str("\\\""),
+        '\\' => out.push_str("\\\\"),
+        '\n' => out.push_str("\\n"),
+        '\0'..='\x1f' => {
+            out.push_str("\\u00");
+            for digit in [c as u32 >> 4, c as u32 & 15] {
+                push(out, char::from_digit(digit, 16).unwrap_or('0'));
+            }
+        }
+        _ => push(out, c),
+    }
+}
+
+/// Decodes the escape whose backslash came just before `after`, and says how many bytes it took.
+pub(super) fn unescape(after: &[u8]) -> Option<(char, usize)> {
+    let unit = |at: usize| {
+        let digits = after.get(at..at + 4)?;
+        digits.iter().try_fold(0, |sum, &digit| Some(sum * 16 + char::from(digit).to_digit(16)?))
+    };
+    let simple = match *after.first()? {
+        same @ (b'"' | b'\\' | b'/') => char::from(same),
+        b'b' => '\x08',
+        b'f' => '\x0c',
+        b'n' => '\n',
+        b'r' => '\r',
+        b't' => '\t',
+        b'u' => {
+            let high = unit(1)?;
+            if !(0xd800..0xdc00).contains(&high) {
+                return Some((char::from_u32(high)?, 5));
+            }
+            let low = unit(7)?.checked_sub(0xdc00).filter(|low| *low < 0x400)?;
+            let joined = char::from_u32(0x1_0000 + ((high - 0xd800) << 10) + low)?;
+            return (after.get(5..7)? == b"\\u").then_some((joined, 11));
+        }
+        _ => return None,
+    };
+    Some((simple, 1))
+}
+
+/// The characters of a [`Text`].
+#[derive(Clone, Copy)]
+pub struct Chars<'a>(Text<'a>);
+
+impl<'a> Chars<'a> {
+    /// What lies between this position and a later one.
+    pub(super) fn until(self, end: Chars<'a>) -> Text<'a> {
+        let length = self.0.raw.len().saturating_sub(end.0.raw.len());
+        Text { raw: self.0.raw.get(..length).unwrap_or(""), ..self.0 }
+    }
+
+    pub(super) fn lowercase(self) -> Self {
+        Chars(Text { lowercase: true, ..self.0 })
+    }
+
+    pub(super) fn peek(mut self) -> Option<char> {
+        self.next()
+    }
+
+    /// Steps over the next character if `accept` takes it.
+    pub(super) fn eat(&mut self, accept: impl Fn(char) -> bool) -> Option<char> {
+        let mut ahead = *self;
+        let found = ahead.next().filter(|c| accept(*c))?;
+        *self = ahead;
+        Some(found)
+    }
+}
+
+impl Iterator for Chars<'_> {
+    type Item = char;
+
+    #[inline(never)]
+    fn next(&mut self) -> Option<char> {
+        let mut chars = self.0.raw.chars();
+        let mut found = chars.next()?;
+        self.0.raw = chars.as_str();
+        if found == '\\' && self.0.escaped {
+            let (decoded, length) = unescape(self.0.raw.as_bytes())?;
+            self.0.raw = self.0.raw.get(length..)?;
+            found = decoded;
+        }
+        Some(if self.0.lowercase { found.to_ascii_lowercase() } else { found })
+    }
+}

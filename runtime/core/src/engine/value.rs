@@ -1,0 +1,269 @@
+//! JSON values, borrowed in place, and the operators on them.
+
+use core::cmp::Ordering;
+
+use super::content;
+use super::decimal::Decimal;
+use super::number::Number;
+use super::text::{Text, clean_run};
+
+/// What a path holds. Variants that carry JSON text only ever carry valid JSON.
+#[derive(Clone, Copy, Debug)]
+pub enum Value<'a> {
+    Absent,
+    Null,
+    Bool(bool),
+    Text(Text<'a>),
+    /// A number, as it is spelled.
+    Number(&'a str),
+    Integer(i64),
+    /// A list, as it is spelled.
+    List(&'a str),
+    /// An object, as it is spelled.
+    Object(&'a str),
+    /// From the typed API, which WASM modules do not have.
+    #[cfg(not(skillguard_kernel))]
+    Float(f64),
+    #[cfg(not(skillguard_kernel))]
+    Strings(&'a [&'a str]),
+}
+
+/// The types that arguments are checked against.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Bool,
+    Number,
+    Integer,
+    String,
+    List,
+    Object,
+}
+
+impl<'a> Value<'a> {
+    #[inline(always)]
+    pub const fn text(text: &'a str) -> Self {
+        Value::Text(Text::plain(text))
+    }
+
+    /// Takes one valid JSON value with no space around it.
+    pub fn json(json: &'a str) -> Self {
+        match json.as_bytes().first() {
+            None => Value::Absent,
+            Some(b'n') => Value::Null,
+            Some(b't') => Value::Bool(true),
+            Some(b'f') => Value::Bool(false),
+            Some(b'[') => Value::List(json),
+            Some(b'{') => Value::Object(json),
+            Some(b'"') => {
+                let inside = json.get(1..json.len() - 1).unwrap_or("");
+                Value::Text(Text::quoted(inside, clean_run(inside.as_bytes()) < inside.len()))
+            }
+            Some(_) => Value::Number(json),
+        }
+    }
+
+    #[inline(always)]
+    pub fn exists(self) -> bool {
+        !matches!(self, Value::Absent)
+    }
+
+    #[inline(always)]
+    pub fn is(self, kind: Kind) -> bool {
+        match kind {
+            Kind::Bool => matches!(self, Value::Bool(_)),
+            Kind::Number => self.number().is_some_and(|number| number.approximate().is_finite()),
+            Kind::Integer => self.number().is_some_and(Number::is_whole),
+            Kind::String => matches!(self, Value::Text(_)),
+            Kind::List => self.items().is_some(),
+            Kind::Object => matches!(self, Value::Object(_)),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn number(self) -> Option<Number> {
+        match self {
+            Value::Number(text) => Some(Number::parse(text)),
+            Value::Integer(whole) => Some(Number::Integer(whole.into())),
+            #[cfg(not(skillguard_kernel))]
+            Value::Float(float) => Some(Number::Float(float)),
+            _ => None,
+        }
+    }
+
+    /// This number as a term of a sum. A negative or enormous one is none.
+    pub fn amount(self) -> Option<Decimal> {
+        match self {
+            Value::Number(text) => Decimal::parse(text),
+            Value::Integer(whole) => u64::try_from(whole).ok().map(Decimal::from_whole),
+            #[cfg(not(skillguard_kernel))]
+            Value::Float(float) => Decimal::from_float(float),
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_text(self, other: &str) -> bool {
+        matches!(self, Value::Text(text) if text.is(other))
+    }
+
+    /// Both are present and hold the same value.
+    #[inline(always)]
+    pub fn same(self, other: Value<'_>) -> bool {
+        match (self, other) {
+            (Value::Text(left), Value::Text(right)) => left.same(right),
+            (Value::Text(_), _) | (_, Value::Text(_)) => false,
+            _ => self.same_non_text(other),
+        }
+    }
+
+    fn same_non_text(self, other: Value<'_>) -> bool {
+        match (self, other) {
+            (Value::Null, Value::Null) => true,
+            (Value::Bool(left), Value::Bool(right)) => left == right,
+            (Value::Object(_), Value::Object(_)) => content::same(self, other),
+            _ if self.is(Kind::List) && other.is(Kind::List) => content::same(self, other),
+            _ => self.order(other) == Some(Ordering::Equal),
+        }
+    }
+
+    #[inline]
+    pub fn same_as_any(self, others: &[Value<'_>]) -> bool {
+        others.iter().any(|other| self.same(*other))
+    }
+
+    /// How two numbers compare. Other values have no order.
+    pub fn order(self, other: Value<'_>) -> Option<Ordering> {
+        self.number()?.compare(other.number()?)
+    }
+
+    #[inline]
+    pub fn less_than(self, other: Value<'_>) -> bool {
+        self.order(other).is_some_and(Ordering::is_lt)
+    }
+
+    #[inline]
+    pub fn at_most(self, other: Value<'_>) -> bool {
+        self.order(other).is_some_and(Ordering::is_le)
+    }
+
+    #[inline(always)]
+    pub fn includes(self, wanted: Value<'_>) -> bool {
+        let Some(mut items) = self.items() else { return false };
+        if matches!(wanted, Value::List(_) | Value::Object(_)) {
+            return content::Set::of(items).contains(wanted);
+        }
+        match wanted.number() {
+            Some(number) => {
+                items.any(|item| item.number().and_then(|n| n.compare(number)) == Some(Ordering::Equal))
+            }
+            None => items.any(|item| item.same(wanted)),
+        }
+    }
+
+    /// The number of characters, items or keys.
+    pub fn length(self) -> Value<'a> {
+        let count = match (self, self.items()) {
+            (_, Some(items)) => items.count(),
+            (Value::Text(text), _) => text.chars().count(),
+            (Value::Object(_), _) => self.members().count(),
+            _ => return Value::Absent,
+        };
+        Value::Integer(count as i64)
+    }
+
+    #[inline(always)]
+    pub fn items(self) -> Option<Items<'a>> {
+        match self {
+            Value::List(json) => Some(Items(Source::Json(json))),
+            #[cfg(not(skillguard_kernel))]
+            Value::Strings(strings) => Some(Items(Source::Strings(strings))),
+            _ => None,
+        }
+    }
+
+    /// The keys and values of an object. Anything else has none.
+    pub(super) fn members(self) -> impl Iterator<Item = (Text<'a>, Value<'a>)> {
+        let mut rest = if let Value::Object(json) = self { json } else { "" };
+        core::iter::from_fn(move || match (next_part(&mut rest)?, next_part(&mut rest)?) {
+            (Value::Text(key), value) => Some((key, value)),
+            _ => None,
+        })
+    }
+
+    pub fn member(self, key: &str) -> Value<'a> {
+        self.members().find(|(name, _)| name.is(key)).map_or(Value::Absent, |(_, value)| value)
+    }
+
+    /// The first key of this object that `known` does not take.
+    pub fn stray_key(self, known: impl Fn(Value<'a>) -> bool) -> Value<'a> {
+        self.members().map(|(key, _)| Value::Text(key)).find(|key| !known(*key)).unwrap_or(Value::Absent)
+    }
+
+    /// Roughly how many bytes an operator reads.
+    pub(super) fn size(self) -> usize {
+        match self {
+            Value::Text(text) => text.size(),
+            Value::Number(json) | Value::List(json) | Value::Object(json) => json.len(),
+            #[cfg(not(skillguard_kernel))]
+            Value::Strings(strings) => strings.iter().map(|text| text.len() + 3).sum(),
+            _ => 0,
+        }
+    }
+}
+
+/// The items of a list.
+#[derive(Clone, Copy)]
+pub struct Items<'a>(Source<'a>);
+
+#[derive(Clone, Copy)]
+enum Source<'a> {
+    Json(&'a str),
+    #[cfg(not(skillguard_kernel))]
+    Strings(&'a [&'a str]),
+}
+
+impl<'a> Iterator for Items<'a> {
+    type Item = Value<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Value<'a>> {
+        match &mut self.0 {
+            Source::Json(rest) => next_part(rest),
+            #[cfg(not(skillguard_kernel))]
+            Source::Strings(strings) => {
+                let (first, rest) = strings.split_first()?;
+                *strings = rest;
+                Some(Value::text(first))
+            }
+        }
+    }
+}
+
+/// Takes the next item, key or value from a container. `rest` starts at the bracket, comma or
+/// colon before it.
+fn next_part<'a>(rest: &mut &'a str) -> Option<Value<'a>> {
+    let bytes = rest.as_bytes();
+    if matches!(bytes.first()?, b']' | b'}') {
+        return None;
+    }
+    let (mut at, mut depth) = (1, 0u32);
+    loop {
+        match bytes.get(at)? {
+            b'"' => loop {
+                at += 1 + clean_run(bytes.get(at + 1..)?);
+                if *bytes.get(at)? == b'"' {
+                    break;
+                }
+                at += 1;
+            },
+            b',' | b':' | b']' | b'}' if depth == 0 => break,
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' => depth -= 1,
+            _ => {}
+        }
+        at += 1;
+    }
+    let part = rest.get(1..at)?.trim_ascii();
+    *rest = rest.get(at..)?;
+    (!part.is_empty()).then(|| Value::json(part))
+}

@@ -1,0 +1,41 @@
+//! What a Skillguard policy means: reading a request, the operators, and the driver that turns
+//! failed clauses into a decision.
+//!
+//! The interpreter, generated crates and the WASM kernel all run this code. Generated crates carry
+//! a copy of `engine/`, so nothing in that folder may name `crate::`.
+//!
+//! This crate serves skillc's own back ends and is not a stable interface. Programs use a generated
+//! crate, or `skillguard_format::Evaluator`.
+#![no_std]
+#![deny(clippy::indexing_slicing, clippy::string_slice)]
+
+extern crate alloc;
+
+mod engine;
+pub use engine::*;
+
+#[cfg(feature = "sources")]
+macro_rules! sources {
+    ($($file:literal),*) => { &[$(($file, include_str!(concat!("engine/", $file)))),*] };
+}
+
+/// The name and text of each file in `engine/`.
+#[cfg(feature = "sources")]
+pub const SOURCES: &[(&str, &str)] = sources![
+    "check.rs",
+    "content.rs",
+    "decimal.rs",
+    "decision.rs",
+    "driver.rs",
+    "envelope.rs",
+    "field.rs",
+    "memory.rs",
+    "mod.rs",
+    "names.rs",
+    "number.rs",
+    "pattern.rs",
+    "reader.rs",
+    "text.rs",
+    "time.rs",
+    "value.rs"
+];
