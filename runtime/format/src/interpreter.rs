@@ -1,0 +1,140 @@
+//! Decides requests by walking a policy's steps.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use skillguard_core::{Check, Decision, Engine, Parsed, Rules, Value, Verdict};
+
+use crate::bundle::Policy;
+use crate::program::{Operand, Program, Relation, Step, Test, is_among};
+
+/// Decides requests under one policy. It reuses its buffers; clone it for each thread.
+#[derive(Clone)]
+pub struct Evaluator {
+    program: Arc<Program>,
+    engine: Engine,
+}
+
+impl Evaluator {
+    /// Prepares a policy for deciding.
+    pub fn new(policy: &Policy) -> Evaluator {
+        let program = Program::of(policy);
+        let mut engine = Engine::default();
+        for field in program.fields.entries() {
+            engine.add_field(field.parent, &field.key, field.read_whole);
+        }
+        program.action_names.iter().for_each(|name| engine.add_action(name));
+        Evaluator { program: Arc::new(program), engine }
+    }
+
+    /// Decides a request given as JSON, and returns the decision with its JSON.
+    pub fn decide<'a>(&'a mut self, request: &'a [u8]) -> (&'a Decision, &'a str) {
+        self.engine.decide(&&*self.program, request)
+    }
+}
+
+type Request<'a, 'd> = Check<'a, 'd, Parsed<'a>>;
+
+impl<'a> Rules<'a, Parsed<'a>> for &'a Program {
+    fn remembers(&self) -> bool {
+        self.remembers
+    }
+
+    fn run(&self, routine: u32, check: &mut Request<'a, '_>) {
+        match self.routines.get(routine as usize) {
+            Some(steps) => _ = run(steps, check),
+            None => _ = check.fail(Verdict::Deny, "policy"),
+        }
+    }
+}
+
+fn run<'a>(steps: &'a [Step], check: &mut Request<'a, '_>) -> ControlFlow<()> {
+    for step in steps {
+        match step {
+            Step::Comment(_) => {}
+            Step::If { test, then, otherwise } => {
+                let branch = if holds(test, check, &Value::Absent) { then } else { otherwise };
+                if !branch.is_empty() {
+                    run(branch, check)?;
+                }
+            }
+            Step::Stop => return ControlFlow::Break(()),
+            _ => perform(step, check),
+        }
+    }
+    ControlFlow::Continue(())
+}
+
+#[inline(never)]
+fn perform<'a>(step: &'a Step, check: &mut Request<'a, '_>) {
+    let read = |operand, check: &Request<'a, '_>| value(operand, check, &Value::Absent);
+    match step {
+        Step::Comment(_) | Step::If { .. } | Step::Stop => {}
+        Step::Fail { verdict, id } => _ = check.fail(*verdict, id),
+        Step::FailUnanswered { id } => check.fail_unanswered(id),
+        Step::Say(words) => check.say(words),
+        Step::SayValue(operand) => check.say_value(read(operand, check)),
+        Step::SayAge(operand, form) => check.say_age(read(operand, check), *form),
+        Step::SayUsed { counter, window_ms } => check.say_used(counter, *window_ms),
+        Step::SayStrayKey(object, known) => {
+            check.say_value(read(object, check).stray_key(|key| is_among(key, known)))
+        }
+        Step::Ask { field, hole } => check.ask(*field, hole),
+        Step::StartMemory { phase } => check.start_memory(read(phase, check)),
+        Step::Charge { counter, keep_ms, amount } => check.charge(counter, *keep_ms, read(amount, check)),
+        Step::FinishMemory { charged } => check.finish_memory(|counter| is_among(counter, charged)),
+    }
+}
+
+fn holds<'a>(mut test: &'a Test, check: &Request<'a, '_>, item: &Value<'a>) -> bool {
+    let mut negated = false;
+    let found = loop {
+        break match test {
+            Test::Not(inner) => {
+                (test, negated) = (inner, !negated);
+                continue;
+            }
+            Test::Holds(operand, predicate) => predicate.holds_for(value(operand, check, item), check.now()),
+            Test::Relates(Operand::FieldInLoop(list), Relation::Includes, wanted) => {
+                check.includes_in_loop(*list, value(wanted, check, item))
+            }
+            Test::Relates(left, relation, right) => {
+                relation.holds_for(value(left, check, item), value(right, check, item))
+            }
+            Test::All(list, body) => value(list, check, item)
+                .items()
+                .is_some_and(|mut items| items.all(|item| holds(body, check, &item))),
+            Test::Fits { counter, window_ms, amount, cap } => {
+                check.fits(counter, *window_ms, value(amount, check, item), cap)
+            }
+            Test::MemoryIsValid => check.memory_is_valid(),
+            Test::Confirmed => check.confirmed(),
+            Test::Allowed => check.allowed(),
+            Test::And(parts) => parts.iter().all(|part| holds(part, check, item)),
+            Test::Or(parts) => parts.iter().any(|part| holds(part, check, item)),
+        };
+    };
+    found != negated
+}
+
+#[inline(always)]
+fn value<'a>(operand: &'a Operand, check: &Request<'a, '_>, item: &Value<'a>) -> Value<'a> {
+    match operand {
+        Operand::Field(field) => check.get(*field),
+        Operand::Constant(constant) => constant.value(),
+        _ => computed(operand, check, item),
+    }
+}
+
+fn computed<'a>(operand: &'a Operand, check: &Request<'a, '_>, item: &Value<'a>) -> Value<'a> {
+    match operand {
+        Operand::Field(field) => check.get(*field),
+        Operand::Constant(constant) => constant.value(),
+        Operand::FieldInLoop(field) => check.get_in_loop(*field),
+        Operand::Item => *item,
+        Operand::Member(object, key) => computed(object, check, item).member(key),
+        Operand::Host(url) => computed(url, check, item).host(),
+        Operand::Length(inner) => computed(inner, check, item).length(),
+        Operand::Phase { initial } => check.phase(initial),
+    }
+}
