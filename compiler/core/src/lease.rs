@@ -1,0 +1,56 @@
+//! Leases: objects in the state that lend one agent the authority for some actions.
+
+use skillguard_format::condition::Path;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Part {
+    Issuer,
+    Grantee,
+    Scope,
+    BaseCommit,
+    ExpiresAt,
+}
+
+impl Part {
+    pub const ALL: [Part; 5] = [Part::Issuer, Part::Grantee, Part::Scope, Part::BaseCommit, Part::ExpiresAt];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Part::Issuer => "issuer",
+            Part::Grantee => "grantee",
+            Part::Scope => "scope",
+            Part::BaseCommit => "base_commit",
+            Part::ExpiresAt => "expires_at",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Lease {
+    pub object: Path,
+    keys: [String; 5],
+}
+
+impl Lease {
+    /// With the usual names for its parts.
+    pub fn at(object: Path) -> Lease {
+        Lease { object, keys: Part::ALL.map(|part| part.name().to_owned()) }
+    }
+
+    pub fn rename(&mut self, part: Part, key: &str) {
+        key.clone_into(&mut self.keys[part as usize]);
+    }
+
+    pub fn path(&self, part: Part) -> Path {
+        self.object.join(&self.keys[part as usize])
+    }
+
+    pub fn part_at(&self, path: &Path) -> Option<Part> {
+        let [key] = path.after(&self.object.0)? else { return None };
+        Part::ALL.into_iter().find(|part| self.keys[*part as usize] == *key)
+    }
+
+    pub fn contains(&self, path: &Path) -> bool {
+        path.after(&self.object.0).is_some()
+    }
+}

@@ -1,0 +1,31 @@
+//! The Skillguard compiler: [`analyze`] takes a policy through schemas, checking, lowering and
+//! proofs. Files reach it only through [`Files`].
+//!
+//! This crate serves skillc's own crates, and is not a stable interface.
+
+mod analysis;
+mod check;
+mod code;
+mod diagnostic;
+mod disk;
+mod files;
+mod graph;
+mod import;
+pub mod index;
+mod lease;
+pub mod report;
+mod request;
+pub mod schema;
+pub mod testing;
+mod text;
+pub mod types;
+
+pub use analysis::{Analysis, Options, analyze};
+pub use check::{EFFECTS, HIGH_PRIVILEGE_EFFECTS, OPERATOR_LEASE};
+pub use code::Code;
+pub use diagnostic::{Counterexample, Diagnostic, Edit, Fix, Severity, closest};
+pub use disk::Disk;
+pub use files::{FileId, Files, Location, POLICY_FILE, SourceFile, Sources, normalize};
+pub use graph::mermaid;
+pub use import::import;
+pub use text::decode;

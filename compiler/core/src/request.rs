@@ -1,0 +1,88 @@
+//! Builds requests, for tests and for counterexamples.
+
+use serde_json::{Map, Value, json};
+use skillguard_core::envelope::MESSAGE_TYPES;
+use skillguard_core::field;
+
+/// The `now` of every request that the compiler makes up, so that its output never varies.
+pub const NOW: f64 = 1_800_000_000.0;
+
+/// Puts `value` at `path`, making objects of whatever lies above it. `None` removes the key.
+pub(crate) fn write(root: &mut Value, path: &[String], value: Option<Value>) {
+    let Some((key, rest)) = path.split_first() else { return *root = value.unwrap_or_default() };
+    if value.is_some() && !root.is_object() {
+        *root = Map::new().into();
+    }
+    match (root.as_object_mut(), value) {
+        (Some(object), None) if rest.is_empty() => _ = object.shift_remove(key),
+        (Some(object), None) => object.get_mut(key).into_iter().for_each(|inner| write(inner, rest, None)),
+        (Some(object), value) => write(object.entry(key).or_insert(Value::Null), rest, value),
+        (None, _) => {}
+    }
+}
+
+pub(crate) fn read<'v>(root: &'v Value, path: &[String]) -> Option<&'v Value> {
+    path.iter().try_fold(root, |value, key| value.get(key))
+}
+
+/// The least that a valid envelope of this type holds.
+pub(crate) fn envelope(message: &str, sender: &str) -> Value {
+    let mut envelope = json!({"id": "m1", "type": message, "sender_id": sender});
+    for required in
+        MESSAGE_TYPES.iter().filter(|known| known.name == message).flat_map(|known| known.requires)
+    {
+        envelope[field::BUILT_IN[*required as usize].1] = match *required {
+            field::RECIPIENT_ID => json!("recipient"),
+            field::TASK_ID => json!("t1"),
+            field::HOP_COUNT => json!(0),
+            field::TASK_STATE => json!("working"),
+            field::AGENT_STATE => json!("online"),
+            _ => json!("c1"),
+        };
+    }
+    envelope["payload"] = json!({});
+    envelope
+}
+
+/// A number, as an integer if it is whole.
+pub(crate) fn number(value: f64) -> Value {
+    if value.fract() == 0.0 && value.abs() < 9e15 { json!(value as i64) } else { json!(value) }
+}
+
+/// Epoch seconds as RFC 3339 text, to the millisecond.
+pub(crate) fn rfc3339(seconds: f64) -> Value {
+    let millis = (seconds * 1000.0).round() as i64;
+    let (days, clock) = (millis.div_euclid(86_400_000), millis.rem_euclid(86_400_000));
+    // Counted from 1 March 0000, a leap day is the last of its year.
+    let (era, day_of_era) = ((days + 719_468).div_euclid(146_097), (days + 719_468).rem_euclid(146_097));
+    let year_of_era = (day_of_era - day_of_era / 1460 + day_of_era / 36_524 - day_of_era / 146_096) / 365;
+    let day_of_year = day_of_era - (365 * year_of_era + year_of_era / 4 - year_of_era / 100);
+    let from_march = (5 * day_of_year + 2) / 153;
+    let (month, day) = ((from_march + 2) % 12 + 1, day_of_year - (153 * from_march + 2) / 5 + 1);
+    let year = era * 400 + year_of_era + i64::from(month <= 2);
+    let (hour, minute, second) = (clock / 3_600_000, clock / 60_000 % 60, clock / 1000 % 60);
+    let fraction = if clock % 1000 == 0 { String::new() } else { format!(".{:03}", clock % 1000) };
+    json!(format!("{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}{fraction}Z"))
+}
+
+#[cfg(test)]
+mod tests {
+    use skillguard_core::TimeForm;
+
+    use super::*;
+
+    #[test]
+    fn written_times_read_back_the_same() {
+        assert_eq!(rfc3339(NOW), "2027-01-15T08:00:00Z");
+        let mut random = fastrand::Rng::with_seed(7);
+        for _ in 0..2000 {
+            let seconds = random.i64(-9_000_000_000..90_000_000_000) as f64 + 0.25;
+            let text = rfc3339(seconds);
+            assert_eq!(
+                skillguard_core::Value::text(text.as_str().unwrap()).instant(TimeForm::EpochOrText),
+                Some(seconds),
+                "{text}"
+            );
+        }
+    }
+}
