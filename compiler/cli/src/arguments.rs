@@ -1,0 +1,188 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use skillguard_compiler::{EFFECTS, Options};
+
+/// Compiles the rules of an agent skill into a checked policy.
+#[derive(Parser)]
+#[command(
+    name = "skillc",
+    version,
+    after_help = "Exit status: 0 fine; 1 errors found, or not allowed; 2 could not run."
+)]
+pub struct Skillc {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Write a starter policy and its tests into a skill's folder
+    Init {
+        /// The skill's folder
+        #[arg(default_value = ".")]
+        path: PathBuf,
+    },
+    /// Check policies, and write nothing
+    Check(Check),
+    /// Compile policies to Skillguard JSON, Rust and WASM
+    Build(Build),
+    /// Run the tests that are written in policies
+    Test(Test),
+    /// Decide requests
+    Eval {
+        #[command(flatten)]
+        policy: Loadable,
+        /// One JSON request, or one on each line [default: standard input]
+        file: Option<PathBuf>,
+    },
+    /// Format policies
+    Fmt {
+        /// A source file, or a folder of them
+        #[arg(default_value = ".")]
+        path: PathBuf,
+        /// Change nothing, and fail if a file is not formatted
+        #[arg(long)]
+        check: bool,
+    },
+    /// Print plain Skillguard policies as source
+    Import {
+        /// Plain Skillguard files, or folders of them
+        #[arg(required = true, value_name = "JSON")]
+        files: Vec<PathBuf>,
+        /// The name of the skill
+        #[arg(long, default_value = "imported")]
+        skill: String,
+        /// What the actions do, which plain Skillguard does not say
+        #[arg(long, default_value = "physical", value_parser = EFFECTS)]
+        effect: String,
+    },
+    /// Print a policy's phases and transitions as Mermaid
+    Graph {
+        /// A skill, a source file or a bundle
+        #[arg(default_value = ".")]
+        policy: PathBuf,
+    },
+    /// Explain a diagnostic, or list them all
+    Explain {
+        /// Such as missing-lease
+        code: Option<String>,
+    },
+    /// Print a JSON Schema [default: bundle]
+    Schema {
+        #[command(subcommand)]
+        of: Option<Schema>,
+    },
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct Params {
+    /// Give a `param` another value
+    #[arg(long = "set", value_name = "PARAM=VALUE", value_parser = assignment)]
+    values: Vec<(String, String)>,
+}
+
+impl Params {
+    pub fn options(&self) -> Options {
+        Options { params: self.values.clone() }
+    }
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=')
+        .map(|(name, value)| (name.to_owned(), value.to_owned()))
+        .ok_or("write it as name=value")
+}
+
+#[derive(Args)]
+pub struct Skills {
+    /// A skill, a source file, or a repository of many skills
+    #[arg(default_value = ".")]
+    pub path: PathBuf,
+    #[command(flatten)]
+    pub params: Params,
+}
+
+#[derive(Args)]
+pub struct Loadable {
+    /// A skill, a source file, a bundle, a plain Skillguard file or a folder of them
+    #[arg(value_name = "POLICY")]
+    pub path: PathBuf,
+    #[command(flatten)]
+    pub params: Params,
+}
+
+#[derive(Args)]
+pub struct Check {
+    #[command(flatten)]
+    pub skills: Skills,
+    #[arg(long, default_value = "human")]
+    pub format: ReportFormat,
+    /// Fail on warnings too
+    #[arg(long)]
+    pub deny_warnings: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum ReportFormat {
+    Human,
+    Json,
+}
+
+#[derive(Args)]
+pub struct Build {
+    #[command(flatten)]
+    pub skills: Skills,
+    /// Where to write [default: skillguard/ beside the source]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// What to write
+    #[arg(long, value_delimiter = ',', default_value = "json,rust,wasm")]
+    pub emit: Vec<Emit>,
+    /// Write nothing, and fail if the outputs are stale
+    #[arg(long)]
+    pub check: bool,
+    /// Fail on warnings too
+    #[arg(long)]
+    pub deny_warnings: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Emit {
+    /// The bundle, and plain Skillguard files
+    Json,
+    /// A crate
+    Rust,
+    /// A module, and its JavaScript loader
+    Wasm,
+}
+
+#[derive(Args)]
+pub struct Test {
+    #[command(flatten)]
+    pub skills: Skills,
+    /// Run only the tests whose name contains this
+    #[arg(long, value_name = "TEXT")]
+    pub filter: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub enum Schema {
+    /// Of policy.json
+    Bundle,
+    /// Of a plain Skillguard file
+    Plain,
+    /// The built-in state
+    State,
+    /// The built-in envelope
+    Envelope,
+    /// Draft a state schema from samples of the state
+    Infer {
+        #[arg(required = true, value_name = "SAMPLE.json")]
+        samples: Vec<PathBuf>,
+    },
+}

@@ -1,0 +1,40 @@
+//! One module for each command that takes more than a few lines.
+
+mod build;
+mod check;
+mod eval;
+mod fmt;
+mod init;
+mod reference;
+mod test;
+
+use clap::CommandFactory;
+use skillguard_compiler::{Options, import, mermaid};
+
+use crate::arguments::{Command, Schema, Skillc};
+use crate::policies;
+use crate::terminal::{Outcome, Status, Terminal};
+
+pub fn run(command: Command, terminal: &mut Terminal) -> Outcome {
+    let text = match command {
+        Command::Init { path } => return init::run(&path, terminal),
+        Command::Check(arguments) => return check::run(&arguments, terminal),
+        Command::Build(arguments) => return build::run(&arguments, terminal),
+        Command::Test(arguments) => return test::run(&arguments, terminal),
+        Command::Eval { policy, file } => return eval::run(&policy, file.as_deref(), terminal),
+        Command::Fmt { path, check } => return fmt::run(&path, check, terminal),
+        Command::Import { files, skill, effect } => {
+            import(&skill, &effect, &policies::load_plain(&files)?.actions)
+        }
+        Command::Graph { policy } => mermaid(&policies::load(&policy, &Options::default(), terminal)?),
+        Command::Explain { code } => reference::explain(code.as_deref())?,
+        Command::Schema { of } => reference::schema(of.unwrap_or(Schema::Bundle))?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Skillc::command(), "skillc", &mut script);
+            String::from_utf8_lossy(&script).into_owned()
+        }
+    };
+    terminal.print(text);
+    Ok(Status::Fine)
+}

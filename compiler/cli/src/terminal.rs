@@ -1,0 +1,121 @@
+//! Standard output and standard error. A reader that has gone away is no error; a full disk is.
+
+use std::fmt::Display;
+use std::io::{BufWriter, ErrorKind, IsTerminal, Stdout, Write};
+
+use anstream::{AutoStream, ColorChoice};
+use skillguard_compiler::report::{human, printable};
+use skillguard_compiler::{Analysis, Severity};
+
+/// How a command went, from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Fine,
+    /// Errors were found, or a request was not allowed.
+    Findings,
+    CouldNotRun,
+}
+
+impl Status {
+    pub fn fine_if(fine: bool) -> Status {
+        if fine { Status::Fine } else { Status::Findings }
+    }
+}
+
+/// The error is why the command could not run.
+pub type Outcome<T = Status> = Result<T, String>;
+
+#[derive(Clone, Copy)]
+pub enum Color {
+    Red = 31,
+    Green = 32,
+    Yellow = 33,
+}
+
+pub struct Terminal {
+    stdout: BufWriter<Stdout>,
+    failure: Option<std::io::Error>,
+    color_stdout: bool,
+    color_stderr: bool,
+}
+
+impl Terminal {
+    pub fn new() -> Terminal {
+        // anstream reads NO_COLOR, CLICOLOR and CLICOLOR_FORCE.
+        let color_stdout = AutoStream::choice(&std::io::stdout()) != ColorChoice::Never;
+        let color_stderr = AutoStream::choice(&std::io::stderr()) != ColorChoice::Never;
+        Terminal { stdout: BufWriter::new(std::io::stdout()), failure: None, color_stdout, color_stderr }
+    }
+
+    pub fn is_interactive(&self) -> bool {
+        self.stdout.get_ref().is_terminal()
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.failure.is_some()
+    }
+
+    /// To standard output, as it is.
+    pub fn print(&mut self, text: impl Display) {
+        if !self.is_closed() {
+            self.failure = write!(self.stdout, "{text}").err();
+        }
+    }
+
+    pub fn line(&mut self, text: impl Display) {
+        self.print(format_args!("{text}\n"));
+    }
+
+    pub fn json(&mut self, value: &serde_json::Value) {
+        self.line(format_args!("{value:#}"));
+    }
+
+    pub fn flush(&mut self) {
+        if !self.is_closed() {
+            self.failure = self.stdout.flush().err();
+        }
+    }
+
+    /// Colours a word for standard output.
+    pub fn paint(&self, color: Color, word: &str) -> String {
+        if self.color_stdout { format!("\x1b[1;{}m{word}\x1b[0m", color as u8) } else { word.to_owned() }
+    }
+
+    /// One line to standard error.
+    pub fn tell(&mut self, text: &str) {
+        self.tell_verbatim(&(printable(text) + "\n"));
+    }
+
+    fn tell_verbatim(&mut self, text: &str) {
+        self.flush();
+        // There is nowhere left to report a failure to.
+        _ = std::io::stderr().write_all(text.as_bytes());
+    }
+
+    pub fn give_up(&mut self, why: &str) -> Status {
+        self.tell(&format!("error: {why}"));
+        Status::CouldNotRun
+    }
+
+    /// Shows the diagnostics from `least` up, on standard error.
+    pub fn diagnostics(&mut self, analysis: &Analysis, least: Severity) {
+        for diagnostic in analysis.diagnostics.iter().filter(|diagnostic| diagnostic.severity >= least) {
+            self.tell_verbatim(&human(diagnostic, &analysis.sources, self.color_stderr));
+        }
+    }
+
+    pub fn finish(&mut self) -> Outcome<()> {
+        self.flush();
+        match &self.failure {
+            Some(error) if error.kind() != ErrorKind::BrokenPipe => {
+                Err(format!("cannot write the output: {error}"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// "1 error", "2 errors".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
