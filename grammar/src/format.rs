@@ -253,7 +253,9 @@ impl Printer {
         let parts = split(words, |_, next| next == *joint);
         let deeper = continued + if parts.len() > 1 && *joint != Token::Else { INDENT } else { 0 };
         for (position, part) in parts.into_iter().enumerate() {
-            if position > 0 {
+            let after_bracket =
+                self.out.rsplit('\n').next().is_some_and(|line| matches!(line.trim(), "}" | "]" | ")"));
+            if position > 0 && !(*joint == Token::Else && after_bracket) {
                 self.open_statement(&part[0], continued, false, true);
             }
             self.break_before(part, weaker, if position > 0 { continued } else { indent }, deeper);

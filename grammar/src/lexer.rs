@@ -240,6 +240,11 @@ pub fn misleads(c: char) -> bool {
     matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}' | '\u{85}')
 }
 
+/// Makes source text out of text whose strings are spelled as JSON, which takes those characters raw.
+pub fn escape_misleading(text: &str) -> String {
+    text.chars().map(|c| if misleads(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() }).collect()
+}
+
 fn fault(token: Token, text: &str) -> Option<(String, &'static str)> {
     if let Some(c) = text.chars().find(|c| misleads(*c)) {
         let message = format!("the invisible character U+{:04X} changes how this line is shown", c as u32);

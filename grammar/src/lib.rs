@@ -14,5 +14,5 @@ lalrpop_util::lalrpop_mod!(
 );
 
 pub use format::{FormatError, format};
-pub use lexer::{Lexeme, Token, misleads};
+pub use lexer::{Lexeme, Token, escape_misleading, misleads};
 pub use parse::{MAX_NESTING, MAX_SOURCE_BYTES, Parsed, SyntaxError, parse};

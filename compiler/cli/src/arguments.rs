@@ -31,6 +31,8 @@ pub enum Command {
     Build(Build),
     /// Run the tests that are written in policies
     Test(Test),
+    /// Prove that an update is no looser, or show a request that it lets through
+    Diff(Diff),
     /// Decide requests
     Eval {
         #[command(flatten)]
@@ -87,8 +89,8 @@ pub struct Params {
 }
 
 impl Params {
-    pub fn options(&self) -> Options {
-        Options { params: self.values.clone() }
+    pub fn options(&self) -> Options<'_> {
+        Options { params: &self.values, cache: None }
     }
 }
 
@@ -122,6 +124,9 @@ pub struct Check {
     pub skills: Skills,
     #[arg(long, default_value = "human")]
     pub format: ReportFormat,
+    /// Apply the fixes that add what is missing, then check again
+    #[arg(long)]
+    pub fix: bool,
     /// Fail on warnings too
     #[arg(long)]
     pub deny_warnings: bool,
@@ -129,6 +134,26 @@ pub struct Check {
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum ReportFormat {
+    Human,
+    Json,
+    Sarif,
+}
+
+#[derive(Args)]
+pub struct Diff {
+    /// OLD and NEW: each a skill, a source file, a bundle, a plain Skillguard file or a folder of them.
+    /// With --base, one skill or repository of skills [default: .]
+    #[arg(value_name = "POLICY", num_args = 0..=2)]
+    pub policies: Vec<PathBuf>,
+    /// Take OLD from this Git revision
+    #[arg(long, value_name = "GIT_REF")]
+    pub base: Option<String>,
+    #[arg(long, default_value = "human")]
+    pub format: DiffFormat,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum DiffFormat {
     Human,
     Json,
 }
@@ -168,6 +193,12 @@ pub struct Test {
     /// Run only the tests whose name contains this
     #[arg(long, value_name = "TEXT")]
     pub filter: Option<String>,
+    /// Write a conformance file instead: for each clause, a request that only that clause stops
+    #[arg(long, conflicts_with = "filter")]
+    pub generate: bool,
+    /// Where to write it, or - for standard output [default: conformance.jsonl beside the source]
+    #[arg(long, value_name = "FILE", requires = "generate")]
+    pub out: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]

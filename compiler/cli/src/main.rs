@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod git;
 mod output_folder;
 mod policies;
 mod requests;

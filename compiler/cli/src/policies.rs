@@ -57,7 +57,7 @@ pub fn find_skills(path: &Path) -> Outcome<Vec<PathBuf>> {
     find_files(path, |file| file.ends_with(POLICY_FILE))
 }
 
-pub fn analyze_file(source: &Path, options: &Options) -> Outcome<Analysis> {
+pub fn analyze_file(source: &Path, options: &Options<'_>) -> Outcome<Analysis> {
     analyze(source, &Disk, options).map_err(|why| unreadable(source, why))
 }
 
@@ -71,12 +71,12 @@ pub fn for_each(
     statuses.max().unwrap_or(Status::Fine)
 }
 
-fn is_json(path: &Path) -> bool {
+pub fn is_json(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
 }
 
 /// Loads a skill, a source file, a bundle, a plain Skillguard file or a folder of those.
-pub fn load(path: &Path, options: &Options, terminal: &mut Terminal) -> Outcome<Policy> {
+pub fn load(path: &Path, options: &Options<'_>, terminal: &mut Terminal) -> Outcome<Policy> {
     let file = match [POLICY_FILE, "policy.json"].map(|name| path.join(name)) {
         [source, _] if source.is_file() => source,
         [_, bundle] if bundle.is_file() && !load_json(&bundle)?.source_digest.is_empty() => bundle,

@@ -11,14 +11,16 @@ use crate::code::Code;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::files::{Files, SourceFile, Sources, normalize};
 use crate::index::Index;
+use crate::lint::{ProofCache, lint};
 use crate::schema::{Loader, Schemas, Type};
 use crate::testing::TestCase;
 use crate::types::{Roots, Types};
 
 #[derive(Default)]
-pub struct Options {
+pub struct Options<'a> {
     /// The operator's values for `param`s, as typed on a command line.
-    pub params: Vec<(String, String)>,
+    pub params: &'a [(String, String)],
+    pub cache: Option<&'a ProofCache>,
 }
 
 pub struct Analysis {
@@ -36,14 +38,19 @@ pub struct Analysis {
 }
 
 /// Checks the policy at `path`. The error is why that one file could not be read.
-pub fn analyze(path: &Path, files: &dyn Files, options: &Options) -> Result<Analysis, String> {
+pub fn analyze(path: &Path, files: &dyn Files, options: &Options<'_>) -> Result<Analysis, String> {
     let path = normalize(path);
     let text = files.read(&path)?;
     let mut loader = Loader::new(files);
     let syntax = parse(&text);
     loader.sources.add(SourceFile::new(path, text, syntax));
-    let checked = check(&mut loader, &options.params);
+    let checked = check(&mut loader, options.params);
     let compiled = loader.report.errors == 0 && !loader.report.has_errors();
+    if checked.top_level_compiled {
+        lint(&checked, &loader.schemas, &loader.sources, options.cache)
+            .into_iter()
+            .for_each(|finding| loader.report.add(finding));
+    }
     let Checked { mut policy, roots, index, tests, is_library, .. } = checked;
     policy.source_digest = digest(&loader.sources);
     let Loader { sources, schemas, report, .. } = loader;

@@ -29,6 +29,22 @@ impl Files for BTreeMap<PathBuf, String> {
     }
 }
 
+/// Texts that have not been saved, over the files below.
+pub struct Overlay<'a> {
+    pub texts: &'a dyn Files,
+    pub below: &'a dyn Files,
+}
+
+impl Files for Overlay<'_> {
+    fn read(&self, path: &Path) -> Result<String, String> {
+        if self.texts.is_file(path) { self.texts.read(path) } else { self.below.read(path) }
+    }
+
+    fn is_file(&self, path: &Path) -> bool {
+        self.texts.is_file(path) || self.below.is_file(path)
+    }
+}
+
 /// The file that `from` means by `name`, with `.` and `..` resolved as text.
 pub fn beside(from: &Path, name: &str) -> PathBuf {
     normalize(&from.parent().unwrap_or(Path::new("")).join(name))

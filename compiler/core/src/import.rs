@@ -42,14 +42,7 @@ pub fn import(skill: &str, effect: &str, actions: &[Action]) -> String {
                 state.spelled()
             )
         });
-    let source = format!("skill {}\n{state}{blocks}", quoted(skill));
-    // Some characters that JSON takes as they are must be escaped in source.
-    let source = joined(
-        source.chars().map(|c| {
-            if skillguard_grammar::misleads(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() }
-        }),
-        "",
-    );
+    let source = skillguard_grammar::escape_misleading(&format!("skill {}\n{state}{blocks}", quoted(skill)));
     skillguard_grammar::format(&source).unwrap_or(source)
 }
 

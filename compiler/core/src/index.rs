@@ -19,6 +19,8 @@ pub struct RuleSource {
     /// In the order of the action's waivers.
     pub waivers: Vec<Location>,
     pub args: Option<Type>,
+    /// Its block makes other rules too.
+    pub looped: bool,
     /// Everything in it compiled, so proofs about it mean something.
     pub complete: bool,
 }

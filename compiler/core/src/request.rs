@@ -25,6 +25,16 @@ pub(crate) fn read<'v>(root: &'v Value, path: &[String]) -> Option<&'v Value> {
     path.iter().try_fold(root, |value, key| value.get(key))
 }
 
+/// Lays `top` over `base`, object by object.
+pub(crate) fn merge(base: &mut Value, top: Value) {
+    match (base, top) {
+        (Value::Object(base), Value::Object(top)) => {
+            top.into_iter().for_each(|(key, value)| merge(base.entry(key).or_insert(Value::Null), value));
+        }
+        (base, top) => *base = top,
+    }
+}
+
 /// The least that a valid envelope of this type holds.
 pub(crate) fn envelope(message: &str, sender: &str) -> Value {
     let mut envelope = json!({"id": "m1", "type": message, "sender_id": sender});

@@ -12,7 +12,7 @@ use skillguard_format::{Decision, Evaluator, Policy, Verdict};
 use crate::analysis::Analysis;
 use crate::files::{Files, Location};
 use crate::index::RuleSource;
-use crate::request;
+use crate::request::{self, merge};
 
 const REQUEST_KEYS: [&str; 6] = ["state", "now", "envelope", "memory", "holes", "confirmed"];
 
@@ -252,15 +252,5 @@ impl<'a> Runner<'a> {
             }
         }
         Err(lines.join("\n"))
-    }
-}
-
-/// Lays `top` over `base`, object by object.
-fn merge(base: &mut Value, top: Value) {
-    match (base, top) {
-        (Value::Object(base), Value::Object(top)) => {
-            top.into_iter().for_each(|(key, value)| merge(base.entry(key).or_insert(Value::Null), value));
-        }
-        (base, top) => *base = top,
     }
 }

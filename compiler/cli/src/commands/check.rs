@@ -1,34 +1,50 @@
 //! `skillc check`.
 
+use std::path::Path;
+
 use serde_json::json;
-use skillguard_compiler::{Analysis, FileId, Severity, report};
+use skillguard_compiler::repair::repair;
+use skillguard_compiler::{Analysis, Disk, FileId, Options, Severity, report};
 
 use crate::arguments::{Check, ReportFormat};
-use crate::policies::{analyze_file, find_skills, for_each};
+use crate::output_folder::rewrite;
+use crate::policies::{analyze_file, find_skills, for_each, unreadable};
 use crate::terminal::{Outcome, Status, Terminal, count};
 
 pub fn run(arguments: &Check, terminal: &mut Terminal) -> Outcome {
-    let mut entries = Vec::new();
+    let (options, mut entries, mut failures) = (arguments.skills.params.options(), Vec::new(), Vec::new());
     let status = for_each(&find_skills(&arguments.skills.path)?, terminal, |source, terminal| {
-        let analysis = analyze_file(source, &arguments.skills.params.options())?;
+        if arguments.fix {
+            fix(source, &options, terminal)?;
+        }
+        let analysis = analyze_file(source, &options).inspect_err(|why| failures.push(why.clone()))?;
         let passes = passes(&analysis, arguments.deny_warnings);
-        let diagnostics = analysis.diagnostics.iter();
-        match arguments.format {
+        let entry = match arguments.format {
+            ReportFormat::Json => report::json,
+            ReportFormat::Sarif => report::sarif_result,
             ReportFormat::Human => {
                 terminal.diagnostics(&analysis, Severity::Note);
                 terminal.tell(&summary(&analysis, if passes { "ok" } else { "failed" }));
+                return Ok(Status::fine_if(passes));
             }
-            ReportFormat::Json => {
-                entries.extend(diagnostics.map(|diagnostic| report::json(diagnostic, &analysis.sources)))
-            }
-        }
+        };
+        entries.extend(analysis.diagnostics.iter().map(|diagnostic| entry(diagnostic, &analysis.sources)));
         Ok(Status::fine_if(passes))
     });
     match arguments.format {
         ReportFormat::Human => {}
-        ReportFormat::Json => terminal.json(&json!({"diagnostics": entries})),
+        ReportFormat::Json if failures.is_empty() => terminal.json(&json!({"diagnostics": entries})),
+        ReportFormat::Json => terminal.json(&json!({"diagnostics": entries, "unchecked": failures})),
+        ReportFormat::Sarif => terminal.json(&report::sarif_log(entries, &failures)),
     }
     Ok(status)
+}
+
+fn fix(source: &Path, options: &Options<'_>, terminal: &mut Terminal) -> Outcome<()> {
+    let repair = repair(source, &Disk, options).map_err(|why| unreadable(source, why))?;
+    repair.files.iter().try_for_each(|(path, text)| rewrite(path, text))?;
+    repair.applied.iter().for_each(|title| terminal.tell(&format!("fixed {title}")));
+    Ok(())
 }
 
 pub fn passes(analysis: &Analysis, deny_warnings: bool) -> bool {

@@ -2,8 +2,10 @@
 
 mod build;
 mod check;
+mod diff;
 mod eval;
 mod fmt;
+mod generate;
 mod init;
 mod reference;
 mod test;
@@ -20,6 +22,8 @@ pub fn run(command: Command, terminal: &mut Terminal) -> Outcome {
         Command::Init { path } => return init::run(&path, terminal),
         Command::Check(arguments) => return check::run(&arguments, terminal),
         Command::Build(arguments) => return build::run(&arguments, terminal),
+        Command::Diff(arguments) => return diff::run(&arguments, terminal),
+        Command::Test(arguments) if arguments.generate => return generate::run(&arguments, terminal),
         Command::Test(arguments) => return test::run(&arguments, terminal),
         Command::Eval { policy, file } => return eval::run(&policy, file.as_deref(), terminal),
         Command::Fmt { path, check } => return fmt::run(&path, check, terminal),

@@ -126,6 +126,7 @@ impl<'a> Checker<'a, '_> {
             name: at,
             block: scope.file.at(body.span),
             args: scope.args.declared.clone(),
+            looped: !scope.variables.is_empty(),
             ..RuleSource::default()
         };
         let (mut clauses, mut privilege) = (self.contract_clauses(&scope), None);
@@ -351,6 +352,7 @@ impl<'a> Checker<'a, '_> {
             Some((_, Expr::List(states))) => states.iter().map(Some).collect(),
             Some((state, _)) => vec![Some(state)],
         };
+        let looped = listed.len() > 1;
         for written in listed {
             let state = written.map(|state| Spanned {
                 node: self.string(&scope, state).unwrap_or_default(),
@@ -375,8 +377,12 @@ impl<'a> Checker<'a, '_> {
                     self.report(misplaced.help("something with an effect is an `action`"));
                 }
             }
-            let mut source =
-                RuleSource { name: scope.at(message), block: file.at(body.span), ..RuleSource::default() };
+            let mut source = RuleSource {
+                name: scope.at(message),
+                block: file.at(body.span),
+                looped,
+                ..RuleSource::default()
+            };
             self.finish_rule(clauses, errors, &mut event.rule, &mut source);
             self.out.policy.events.push(event);
             self.out.index.events.push(source);

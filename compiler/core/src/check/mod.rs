@@ -41,6 +41,8 @@ pub(crate) struct Checked {
     pub tests: Vec<TestCase>,
     /// The file has no `skill` line and no action: it is only there to be imported.
     pub is_library: bool,
+    /// The top level compiled, so a rule that compiled means what it says.
+    pub top_level_compiled: bool,
 }
 
 pub(crate) fn check(loader: &mut Loader<'_>, params: &[(String, String)]) -> Checked {
@@ -66,6 +68,7 @@ pub(crate) fn check(loader: &mut Loader<'_>, params: &[(String, String)]) -> Che
         leases: Vec::new(),
         tests: Vec::new(),
         is_library: false,
+        top_level_compiled: false,
     };
     let mut checker = Checker { loader, out: checked, names: Names::default(), seen: Seen::default() };
     checker.items(&items, params);

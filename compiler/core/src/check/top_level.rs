@@ -25,9 +25,10 @@ impl<'a> Checker<'a, '_> {
         let named = has(|item| matches!(item, Item::Skill(_)));
         self.out.is_library =
             !named && !main.path.ends_with(POLICY_FILE) && !has(|item| matches!(item, Item::Action { .. }));
+        let nameless = !self.out.is_library && !named && main.syntax.errors.is_empty();
         if self.out.is_library {
             (self.out.roots.state, self.out.roots.envelope) = (Type::any(), Type::any());
-        } else if !named && main.syntax.errors.is_empty() {
+        } else if nameless {
             self.report_nameless();
         }
 
@@ -38,8 +39,13 @@ impl<'a> Checker<'a, '_> {
                 self.hole(*file, name, answers, question);
             }
         }
+        items.iter().for_each(|(file, item)| self.declarations(*file, &item.node));
+        // Syntax errors inside a block are that block's own affair.
+        let is_broken = |(_, item): &(FileId, &Spanned<Item>)| item.node == Item::Error;
+        let syntax_errors: usize = self.loader.sources.iter().map(|(_, file)| file.syntax.errors.len()).sum();
+        self.out.top_level_compiled = self.loader.report.errors == syntax_errors + usize::from(nameless)
+            && !items.iter().any(is_broken);
         for (file, item) in items {
-            self.declarations(*file, &item.node);
             match &item.node {
                 Item::Action { name, loops, body } => self.actions(*file, item.span, name, loops, body),
                 Item::Event { message, task_states, body } => {

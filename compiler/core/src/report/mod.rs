@@ -2,6 +2,8 @@
 
 mod human;
 mod json;
+mod sarif;
 
 pub use human::{cite, human, printable};
 pub use json::json;
+pub use sarif::{sarif_log, sarif_result};
