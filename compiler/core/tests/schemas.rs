@@ -1,0 +1,120 @@
+//! The forms of JSON Schema that the checker reads.
+#![allow(clippy::unwrap_used)]
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+use skillguard_compiler::{Analysis, Options, analyze};
+use skillguard_format::{Evaluator, Verdict};
+
+fn analyzed(schema: &Value, source: &str) -> Analysis {
+    let other = json!({"$defs": {"a b": {"$ref": "../s.json#/definitions/word"}}});
+    let files = [
+        ("policy.skillguard", format!("skill \"s\" {source}")),
+        ("s.json", schema.to_string()),
+        ("sub/o.json", other.to_string()),
+    ];
+    let files: BTreeMap<PathBuf, String> =
+        files.into_iter().map(|(name, text)| (name.into(), text)).collect();
+    analyze(Path::new("policy.skillguard"), &files, &Options::default()).unwrap()
+}
+
+#[test]
+fn each_form_accepts_one_condition_and_refuses_another() {
+    let object = |key: &str, of: Value| json!({"type": "object", "properties": {key: of}});
+    let (string, number) = (json!({"type": "string"}), json!({"type": "number"}));
+    let cases = [
+        (json!({"$ref": "#/definitions/word"}), "X == \"a\"", "X == 1", "type-mismatch"),
+        (json!({"$ref": "sub/o.json#/$defs/a%20b"}), "X == \"a\"", "X == 1", "type-mismatch"),
+        (json!({"$ref": "#word"}), "X == \"a\"", "X == 1", "type-mismatch"),
+        (json!({"$ref": "https://example.com/s#/definitions/word"}), "X == \"a\"", "X == 1", "type-mismatch"),
+        (
+            json!({"properties": {"next": {"$ref": "#/properties/x"}, "n": number}}),
+            "X.next.next.n > 1",
+            "X.next.next.m > 1",
+            "unknown-field",
+        ),
+        (
+            json!({"allOf": [object("a", string.clone()), object("b", number.clone())]}),
+            "X.a == \"a\" and X.b > 1",
+            "X.c exists",
+            "unknown-field",
+        ),
+        (json!({"allOf": [{"enum": [1, 2]}, {"enum": [2, 3]}]}), "X == 2.0", "X == 1", "unknown-value"),
+        (json!({"anyOf": [string, number]}), "X == 1 or X like \"a*\"", "X == true", "type-mismatch"),
+        (
+            json!({"oneOf": [object("a", json!({"const": "p"})), object("a", json!({"const": "q"}))]}),
+            "X.a in [\"p\", \"q\"]",
+            "X.a == \"r\"",
+            "unknown-value",
+        ),
+        (json!({"type": ["string", "null"]}), "X == null", "X > 1", "type-mismatch"),
+        (json!({"type": "string", "nullable": true}), "X != null", "X includes 1", "type-mismatch"),
+        (json!({"type": "integer"}), "X < 1.5", "X == 1.5", "type-mismatch"),
+        (
+            json!({"additionalProperties": object("on", json!({"type": "boolean"}))}),
+            "X[\"lock.door\"].on == true",
+            "X.any.on == 1",
+            "type-mismatch",
+        ),
+        (
+            json!({"patternProperties": {"^lock\\.": number}}),
+            "X[\"lock.a\"] > 1",
+            "X.light > 1",
+            "unknown-field",
+        ),
+        (
+            json!({"type": "array", "items": {"enum": ["a"]}}),
+            "X includes \"a\"",
+            "X includes \"b\"",
+            "unknown-value",
+        ),
+        (
+            json!({"type": "array", "items": object("n", number.clone())}),
+            "all i in X { i.n > 0 }",
+            "all i in X { i.m > 0 }",
+            "unknown-field",
+        ),
+        (json!({"type": "string", "format": "date-time"}), "X fresher_than 1s", "X > 1", "type-mismatch"),
+        (string.clone(), "state.host.cwd under \"/\"", "X fresher_than 1s", "type-mismatch"),
+    ];
+    for (of, good, bad, code) in cases {
+        let schema = json!({"$id": "https://example.com/s", "properties": {"x": of}, "definitions": {"word": {"$anchor": "word", "type": "string"}}});
+        let codes = |condition: &str| {
+            let source = format!(
+                "schema state \"s.json\" action \"a\" {{ effect stdout require {} }}",
+                condition.replace('X', "state.x")
+            );
+            analyzed(&schema, &source).codes().iter().map(|code| code.name()).collect::<Vec<_>>()
+        };
+        assert_eq!((codes(good), codes(bad)), (vec![], vec![code]), "{of}");
+    }
+}
+
+#[test]
+fn a_schema_for_arguments_is_enforced() {
+    let properties = json!({"n": {"type": "integer", "minimum": 1, "exclusiveMaximum": 9}, "tags": {"type": "array", "maxItems": 1, "items": {"type": "string", "minLength": 2}}, "more": {"type": "object"}});
+    let analysis = analyzed(
+        &json!({"required": ["n"], "properties": properties}),
+        "action \"a\" { effect stdout args \"s.json\" }",
+    );
+    assert_eq!(analysis.codes(), []);
+    let mut evaluator = Evaluator::new(analysis.policy().unwrap());
+    let mut allows = |args: Value| {
+        let envelope = json!({"id": "m", "type": "command", "sender_id": "a", "recipient_id": "r", "task_id": "t", "payload": {"action": "a", "args": args}});
+        evaluator.decide(json!({"envelope": envelope, "now": 0}).to_string().as_bytes()).0.verdict()
+            == Verdict::Allow
+    };
+    assert!(allows(json!({"n": 8, "tags": ["ab"], "more": {"any": 1}})));
+    for refused in [
+        json!({}),
+        json!({"n": 0}),
+        json!({"n": 9}),
+        json!({"n": 1, "tags": ["a"]}),
+        json!({"n": 1, "tags": ["ab", "cd"]}),
+        json!({"n": 1, "other": 1}),
+    ] {
+        assert!(!allows(refused.clone()), "{refused}");
+    }
+}

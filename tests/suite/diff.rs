@@ -1,0 +1,124 @@
+//! `skillc diff`.
+
+use crate::support::{Folder, run};
+
+const OLD: &str = r#"skill "s"
+phases idle, busy
+hole why: ["a", "b"] "Why?"
+program "git" else deny
+action "push" {
+  effect proc_exec
+  args { to: string, n: integer, dir: path }
+  command "git push {to} {n} {dir}"
+  from idle, busy -> busy
+  use operator_lease(30m) else confirm
+  require args.to like "*@acme.example"
+  require args.n < 5 else replan
+  require args.dir under "/srv"
+  require hole.why == "a"
+  limit daily: 3 per 1d
+}
+action "read" { effect fs_read }
+on cancel { from busy -> idle }
+"#;
+
+#[test]
+fn each_kind_of_change_has_its_relation() {
+    let cases = [
+        ("args.n < 5", "4 >= args.n", "equivalent"),
+        ("require args.n", "require renamed: args.n", "equivalent"),
+        ("30m", "10m", "tighter"),
+        ("30m", "1h", "looser"),
+        ("< 5 else replan", "< 5 else confirm", "looser"),
+        ("< 5 else replan", "< 5", "tighter"),
+        ("args.n < 5", "args.n > 2", "incomparable"),
+        ("\"*@acme", "\"ap*@acme", "tighter"),
+        ("*@acme.example", "*acme.example", "looser"),
+        ("\"/srv\"", "\"/srv/www\"", "tighter"),
+        ("\"/srv\"", "\"/\"", "looser"),
+        ("n: integer", "n: number", "looser"),
+        ("dir: path }", "dir: path, ... }", "looser"),
+        ("3 per 1d", "2 per 1d", "tighter"),
+        ("3 per 1d", "4 per 1d", "looser"),
+        ("3 per 1d", "3 per 1h", "unknown"),
+        ("limit daily:", "limit fresh_start:", "unknown"),
+        ("from idle, busy -> busy", "from idle -> busy", "tighter"),
+        ("from idle, busy -> busy", "from idle, busy -> idle", "unknown"),
+        ("hole.why == \"a\"", "hole.why exists", "looser"),
+        ("\"Why?\"", "\"Always answer a.\"", "unknown"),
+        ("effect fs_read", "effect fs_read on command, delegation", "looser"),
+        ("action \"read\" { effect fs_read }", "", "tighter"),
+        ("action \"read\"", "action \"write\"", "incomparable"),
+        ("on cancel", "on log {} on cancel", "looser"),
+        ("  command \"git push {to} {n} {dir}\"\n", "", "looser"),
+        ("git push {to}", "git push --force={to}", "looser"),
+        ("effect fs_read", "effect fs_read command \"cat\"", "tighter"),
+        ("effect fs_read", "effect fs_read command \"git push a 1 /\"", "unknown"),
+        ("\"git\" else deny", "\"git\" else pass", "looser"),
+        ("effect proc_exec", "effect proc_exec privilege low \"fine\"", "looser"),
+        ("effect proc_exec", "effect proc_exec waive missing-lease \"fine\"", "looser"),
+        ("effect proc_exec", "effect stdout", "looser"),
+    ];
+    for (from, to, expected) in cases {
+        let skill = Folder::new(&[("old.skillguard", OLD), ("policy.skillguard", OLD)]);
+        skill.edit(from, to);
+        let ran = skill.skillc("diff old.skillguard . --format json");
+        assert_eq!(ran.json()["relation"], expected, "{from} to {to}: {}", ran.stdout);
+        ran.exits(i32::from(!matches!(expected, "equivalent" | "tighter")));
+    }
+}
+
+#[test]
+fn each_loosening_has_a_witness_and_every_form_of_policy_compares() {
+    let skill = Folder::copy_of("front-door");
+    skill.skillc("build --out old").exits(0);
+    skill.skillc("diff old/policy.json .").exits(0).says("overall: equivalent");
+    skill.skillc("diff old/actions old").exits(0);
+    skill.edit("30s", "1m");
+    skill.edit("\"vacation\", ", "");
+    skill
+        .skillc("diff old .")
+        .exits(1)
+        .says("- deny state.deny_mode in [\"vacation\", \"lockdown\"]")
+        .says("now allow, was deny for G6");
+    let witnesses = skill.skillc("diff old . --format json").json()["witnesses"].take();
+    let requests: String =
+        witnesses.as_array().unwrap().iter().map(|request| format!("{request}\n")).collect();
+    skill.pipe("eval .", &requests).exits(0);
+    let before: Vec<_> = skill
+        .pipe("eval old", &requests)
+        .stdout
+        .lines()
+        .map(|line| crate::support::outcome(&serde_json::from_str(line).unwrap()))
+        .collect();
+    assert_eq!(before, ["deny G6", "deny D1"]);
+    skill.edit("require G6", "requre G6");
+    skill.skillc("diff old .").exits(2).says("does not compile");
+}
+
+#[test]
+fn a_base_revision_is_read_with_its_imports() {
+    let guard =
+        |window: &str| format!("guard fresh {{ require state.presence_observed_at fresher_than {window} }}");
+    let policy = "skill \"s\" import \"../common.skillguard\" action \"go\" { effect stdout use fresh }";
+    let repository = Folder::new(&[
+        ("a/policy.skillguard", policy),
+        ("b é/policy.skillguard", policy),
+        ("common.skillguard", &guard("30s")),
+    ]);
+    for arguments in [
+        "init -q",
+        "add .",
+        "-c user.name=test -c user.email=test@test.example -c commit.gpgsign=false commit -qm start",
+    ] {
+        run(repository.command("git").args(arguments.split(' ')), b"").exits(0);
+    }
+    repository.skillc("diff --base HEAD").exits(0).says("overall: equivalent");
+    repository.write("common.skillguard", guard("1m"));
+    repository.skillc("diff --base HEAD a").exits(1).says("go: looser");
+    repository.write("common.skillguard", guard("5s"));
+    repository.skillc("diff --base HEAD a/policy.skillguard").exits(0).says("overall: tighter");
+    std::fs::remove_file(repository.path("b é/policy.skillguard")).unwrap();
+    repository.skillc("diff --base HEAD").exits(1).says("its policy is removed");
+    repository.skillc("diff --base nowhere").exits(2).says("cannot find the Git revision `nowhere`");
+}

@@ -1,0 +1,313 @@
+//! What the prover flags and accepts, the requests that it shows, and the fixes that it makes.
+
+use serde_json::{Value, json};
+use skillguard_compiler::{Code, Severity};
+use skillguard_format::Evaluator;
+use skillguard_format::plain::Plain;
+
+use crate::backends::policy_at;
+use crate::support::{Folder, NOW, analyzed, decide, example, outcome, rendered};
+
+const STATE: &str = r#"schema state {
+  lease?: { issuer: string, grantee: string, scope: [string], base_commit: string, issued_at: number, expires_at: number },
+  grant?: { by: string, holder: string, scope: [string], until: timestamp },
+  current_commit: string, presence_source: string, presence_observed_at: number,
+  night: bool, mode?: string, admins: [string], readings: [{ at: number }],
+}"#;
+const LEASE: &str = r#"require state.lease.issuer == "root" require state.lease.grantee == envelope.sender_id
+  require state.lease.scope includes action require state.lease.base_commit == state.current_commit
+"#;
+const FRESH: &str = r#"require state.presence_source == "button" require state.presence_observed_at fresher_than 30s
+"#;
+
+/// Before a `|` comes what stands outside the action. The effect is `physical` unless one is given.
+fn source(case: &str) -> String {
+    let case = case.replace("LEASE", LEASE).replace("FRESH", FRESH);
+    let (outside, inside) = case.split_once(" | ").unwrap_or(("", &case));
+    let effect = if inside.contains("effect ") { "" } else { "effect physical" };
+    format!("skill \"s\"\n{STATE}\n{outside}\naction \"go\" {{\n  {effect}\n  {inside}\n}}\n")
+}
+
+const GRANT: &str = r#"lease state.grant { issuer: by, grantee: holder, expires_at: until } | require state.grant.by == "root"
+  require state.grant.holder == envelope.sender_id require state.grant.scope includes action require state.grant.until in_future"#;
+
+fn cases() -> Vec<(String, &'static str)> {
+    let lease = |from: &str, to: &str| format!("{} FRESH", LEASE.replace(from, to));
+    let fresh = |from: &str, to: &str| format!("LEASE {}", FRESH.replace(from, to));
+    let written = [
+        ("LEASE FRESH", ""),
+        ("confirm \"always\"", ""),
+        ("effect net_read", ""),
+        ("guard g { LEASE } contract c { FRESH } | use g else replan", ""),
+        ("effect proc_exec use operator_lease(30m) else confirm", ""),
+        ("use operator_lease(1m)", "missing-freshness"),
+        ("effect net_read privilege high", "missing-lease missing-freshness"),
+        ("privilege low \"a lamp\"", "waived"),
+        ("FRESH", "missing-lease"),
+        ("LEASE", "missing-freshness"),
+        ("LEASE waive missing-freshness \"no sensor\"", "waived"),
+        ("LEASE FRESH waive missing-freshness \"no sensor\"", "unused"),
+        ("LEASE waive missing-lease \"the wrong one\"", "missing-freshness unused"),
+        ("LEASE require all r in state.readings { r.at fresher_than 30s }", "missing-freshness"),
+        ("LEASE args { at: number } require args.at fresher_than 30s", "missing-freshness claim-as-evidence"),
+        ("LEASE FRESH require envelope.timestamp fresher_than 30s", "claim-as-evidence"),
+        (
+            "FRESH args { lease: { issuer: string } } require args.lease.issuer == \"root\"",
+            "missing-lease claim-as-evidence",
+        ),
+        ("LEASE FRESH args { scope: string } require args.scope == \"read\"", ""),
+        ("LEASE require state.presence_observed_at fresher_than 30s", "unchecked-source"),
+        (
+            "LEASE require state.presence_observed_at fresher_than 30s require state.presence_source in state.admins",
+            "",
+        ),
+        ("LEASE FRESH args { force?: bool } deny args.force == true", "skippable-deny!"),
+        ("LEASE FRESH args { force: bool } deny args.force == true", ""),
+        ("LEASE FRESH args { force?: bool } deny args.force exists and args.force == true", ""),
+        ("LEASE FRESH args { n: any } deny args.n > 100", "skippable-deny!"),
+        ("LEASE FRESH args { u: string } deny host(args.u) == \"evil.example\"", "skippable-deny!"),
+        (
+            "LEASE FRESH args { u: url, p: path } deny host(args.u) == \"evil.example\" deny args.p under \"/etc\"",
+            "",
+        ),
+        ("LEASE FRESH args { l: [any] } deny all x in args.l { x > 1 }", "skippable-deny!"),
+        ("LEASE FRESH deny envelope.task_id == \"t\"", ""),
+        ("LEASE FRESH deny envelope.context_id == \"c\"", "skippable-deny!"),
+        ("LEASE FRESH deny state.mode == \"away\"", "skippable-deny"),
+        ("LEASE FRESH require state.mode exists deny state.mode == \"away\"", ""),
+        ("LEASE FRESH deny state.presence_source in [\"button\", \"cam\"]", "never-allowed"),
+        ("effect stdout args { n: integer } require args.n > 1 and args.n < 2", "never-allowed"),
+        (
+            "effect stdout args { n: number } require args.n > 5 limit sum(args.n) <= 5 per 1h",
+            "never-allowed",
+        ),
+        (
+            "effect stdout require state.presence_observed_at > 1900000000 and state.presence_observed_at fresher_than 1s",
+            "",
+        ),
+        ("LEASE FRESH require state.presence_observed_at fresher_than 1m", "redundant-guard"),
+        ("effect stdout args { n: number } require args.n < 50 else confirm require args.n < 500", ""),
+        ("phases a, b, c | effect stdout from a -> b", "unreachable-phase"),
+        ("let n = 1 guard g { } | effect stdout", "unused unused"),
+    ];
+    let built = [
+        (format!("{GRANT} FRESH"), ""),
+        (
+            format!("{GRANT} require state.grant.until fresher_than 30s or state.grant.until in_future"),
+            "missing-freshness redundant-guard",
+        ),
+        (lease("issuer == \"root\"", "issuer != \"guest\""), "incomplete-lease"),
+        (lease("issuer == \"root\"", "issuer in state.admins"), "incomplete-lease"),
+        (lease("includes action", "includes \"other\""), "incomplete-lease"),
+        (lease("envelope.sender_id", "envelope.sender_id or state.night == true"), "incomplete-lease"),
+        (lease("envelope.sender_id", "envelope.recipient_id"), "incomplete-lease claim-as-evidence"),
+        (lease("state.current_commit", "state.lease.issuer"), "incomplete-lease"),
+        (
+            format!(
+                "require state.night == true or {} FRESH",
+                LEASE.replacen("require", "", 1).replace("require", "and")
+            ),
+            "missing-lease",
+        ),
+        (fresh("30s", "30s or state.night == false"), "missing-freshness"),
+        (fresh("fresher_than 30s", "in_future"), "missing-freshness"),
+        (fresh("== \"button\"", "!= \"none\""), "unchecked-source"),
+        (fresh("30s", "5m"), ""),
+        (fresh("30s", "301s"), "weak-freshness"),
+        (fresh("30s", "1h") + "effect payment", ""),
+        (fresh("30s", "2h") + "effect payment", "weak-freshness"),
+    ];
+    written.map(|(case, codes)| (case.to_owned(), codes)).into_iter().chain(built).collect()
+}
+
+#[test]
+fn each_policy_gets_exactly_its_findings() {
+    for (case, expected) in cases() {
+        let analysis = analyzed(&source(&case));
+        let mark = |found: &skillguard_compiler::Diagnostic| {
+            if found.code == Code::SkippableDeny && found.severity == Severity::Error { "!" } else { "" }
+        };
+        let codes: Vec<_> = analysis
+            .diagnostics
+            .iter()
+            .map(|found| format!("{}{}", found.code.name(), mark(found)))
+            .collect();
+        assert_eq!(codes.join(" "), expected, "{}\n{}", source(&case), rendered(&analysis));
+        for finding in analysis.diagnostics.iter().filter(|found| found.code.is_waivable()) {
+            let request = &finding
+                .counterexample
+                .as_ref()
+                .unwrap_or_else(|| panic!("no counterexample:\n{}", rendered(&analysis)))
+                .request;
+            assert_eq!(
+                outcome(&decide(&mut Evaluator::new(analysis.runnable_policy().unwrap()), request)),
+                "allow"
+            );
+        }
+    }
+}
+
+#[test]
+fn fixes_clear_the_findings_and_settle() {
+    let fixable = |codes: &str| {
+        codes.split(' ').any(|code| Code::named(code.trim_end_matches('!')).is_some_and(Code::is_waivable))
+    };
+    for (case, _) in cases().into_iter().filter(|(case, codes)| fixable(codes) && !case.contains("deny all"))
+    {
+        let skill = Folder::with_policy(&source(&case).replace('\n', "\r\n"));
+        let after = skill.skillc("check --fix --format json").exits(0).says("fixed").json();
+        let fixed = skill.read("policy.skillguard");
+        let left = after["diagnostics"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|found| fixable(found["code"].as_str().unwrap()));
+        assert_eq!(left.count(), 0, "{fixed}");
+        // Nothing can be both fresh and in the future, so there the only way out is to ask.
+        assert_eq!(fixed.contains("confirm"), case.contains("observed_at in_future"), "{fixed}");
+        assert!(!fixed.replace("\r\n", "").contains('\n'), "{fixed}");
+        skill.skillc("check --fix").exits(0);
+        assert_eq!(skill.read("policy.skillguard"), fixed);
+    }
+}
+
+#[test]
+fn a_fix_asks_a_person_when_the_schema_has_nothing_to_check() {
+    let skill = Folder::with_policy("skill \"s\" schema state { on: bool } action \"go\" { effect delete }");
+    skill.skillc("check --fix --deny-warnings").exits(0);
+    assert!(skill.read("policy.skillguard").contains("confirm \""));
+}
+
+#[test]
+fn dropping_any_of_the_papers_thirty_guards_is_caught_shown_and_mended() {
+    let (full, mut caught) = (policy_at(&example("smart-home")), 0);
+    let schema = std::fs::read_to_string(example("smart-home").join("state.schema.json")).unwrap();
+    for (action, dropped) in
+        full.actions.iter().flat_map(|action| (0..6).map(move |dropped| (action, dropped)))
+    {
+        let mut weak = action.clone();
+        let clause = weak.rule.clauses.remove(dropped);
+        let lines: Vec<_> = weak.rule.clauses.iter().map(ToString::to_string).collect();
+        let source = format!(
+            "skill \"s\" schema state \"s.json\" action {:?} {{\n  effect physical\n  {}\n}}\n",
+            action.name,
+            lines.join("\n  ")
+        );
+        let skill = Folder::new(&[
+            ("policy.skillguard", &source),
+            ("s.json", &schema),
+            ("weak.json", &json!(Plain::from_action(&weak).unwrap()).to_string()),
+        ]);
+        let found = skill.skillc("check --format json --deny-warnings").exits(1).json()["diagnostics"].take();
+        let code = [
+            "incomplete-lease",
+            "incomplete-lease",
+            "incomplete-lease",
+            "incomplete-lease",
+            "unchecked-source",
+            "missing-freshness",
+        ][dropped];
+        assert_eq!(
+            found.as_array().unwrap().iter().map(|finding| &finding["code"]).collect::<Vec<_>>(),
+            [code]
+        );
+
+        let request = &found[0]["counterexample"];
+        skill.pipe("eval weak.json", request.to_string()).exits(0);
+        assert_eq!(outcome(&decide(&mut Evaluator::new(&full), request)), format!("deny {}", clause.id));
+        let unchecked = clause.check.paths()[0].0.iter().fold(request, |value: &Value, key| &value[key]);
+        match dropped {
+            5 => assert_eq!(*unchecked, NOW - 86_400),
+            _ => assert!(
+                !unchecked.is_null() && !source.contains(unchecked.to_string().trim_matches(['[', ']'])),
+                "{unchecked}"
+            ),
+        }
+        skill.skillc("check --fix --deny-warnings").exits(0);
+        assert!(
+            skill.read("policy.skillguard").contains(&format!("require {}", clause.check.paths()[0])),
+            "{}",
+            skill.read("policy.skillguard")
+        );
+        caught += 1;
+    }
+    assert_eq!(caught, 30);
+}
+
+#[test]
+fn errors_stop_a_build_and_waivers_are_listed() {
+    let skill = Folder::with_policy(&source("LEASE"));
+    skill
+        .skillc("build")
+        .exits(1)
+        .says("counterexample: it allows `agent` when `state.presence_observed_at` is a day old");
+    assert!(!skill.path("skillguard").exists());
+    skill.edit("effect physical", "effect physical waive missing-freshness \"\"");
+    skill.skillc("build").exits(1).says("a waiver needs a reason");
+    skill.edit("\"\"", "\"no sensor\"");
+    skill.skillc("build --deny-warnings").exits(0).says("note[waived]");
+    let bundle: Value = serde_json::from_str(&skill.read("skillguard/policy.json")).unwrap();
+    assert_eq!(
+        bundle["actions"][0]["waivers"],
+        json!([{"code": "missing-freshness", "reason": "no sensor"}])
+    );
+    Folder::with_policy(&source("effect payment privilege low \"small sums\""))
+        .skillc("check")
+        .exits(1)
+        .says("cannot have low privilege");
+}
+
+/// Fourteen values that must all differ, with only thirteen to choose from.
+pub fn pigeonholes() -> String {
+    let holes: Vec<_> = (0..13).collect();
+    let clauses =
+        (0..14).flat_map(|own| (0..own).map(move |other| format!("require state.p{own} != state.p{other}")));
+    let clauses: Vec<_> =
+        clauses.chain((0..14).map(|own| format!("require state.p{own} in {holes:?}"))).collect();
+    format!("skill \"s\" schema state {{ ... }} action \"go\" {{ effect physical\n{}\n}}", clauses.join("\n"))
+}
+
+#[test]
+fn a_policy_built_to_blow_up_the_solver_is_not_called_safe() {
+    let skill = Folder::new(&[("policy.skillguard", &pigeonholes()), ("none.skillguard", "skill \"s\"")]);
+    skill.skillc("build").exits(1).says("error[unproved]: could not prove");
+    skill.skillc("diff none.skillguard policy.skillguard").exits(1).says("overall: unknown");
+}
+
+#[test]
+fn sarif_has_files_lines_and_fixes() {
+    let skill = Folder::new(&[("my skill/policy.skillguard", &source("LEASE"))]);
+    let log = skill.skillc("check --format sarif").exits(1).json();
+    let (run, result) = (&log["runs"][0], &log["runs"][0]["results"][0]);
+    assert_eq!(
+        run["tool"]["driver"]["rules"][result["ruleIndex"].as_u64().unwrap() as usize]["id"],
+        "missing-freshness"
+    );
+    let region = json!({"startLine": 9, "startColumn": 8, "endLine": 9, "endColumn": 12});
+    assert_eq!(
+        result["locations"][0]["physicalLocation"],
+        json!({"artifactLocation": {"uri": "my%20skill/policy.skillguard"}, "region": region})
+    );
+    assert!(result["fixes"][0].to_string().contains("fresher_than 30s"));
+}
+
+#[test]
+fn every_clause_of_every_example_gets_a_conformance_case() {
+    for name in crate::examples::names() {
+        let skill = Folder::copy_of(&name);
+        let told = skill.skillc("test --generate").exits(0).stderr;
+        let cases: Vec<Value> =
+            skill.read("conformance.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        let policy = policy_at(&skill.path(""));
+        assert_eq!(cases.len(), policy.rules().map(|rule| rule.clauses.len() + 1).sum::<usize>(), "{told}");
+        let requests: String = cases.iter().map(|case| format!("{}\n", case["request"])).collect();
+        for (case, decision) in cases.iter().zip(skill.pipe("eval .", requests).stdout.lines()) {
+            let expected = format!(
+                "{} {}",
+                case["expect"]["verdict"].as_str().unwrap(),
+                case["clause"].as_str().unwrap_or("")
+            );
+            assert_eq!(outcome(&serde_json::from_str(decision).unwrap()), expected.trim_end());
+        }
+    }
+}
