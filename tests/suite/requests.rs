@@ -125,3 +125,10 @@ fn a_module_stops_growing_once_it_is_warm() {
     assert_eq!(size_after(2), size_after(500));
     assert_eq!(wasm.call("skillguard_input", MIB + 1), 0);
 }
+
+#[test]
+fn a_flaw_in_a_request_of_many_lines_is_placed() {
+    let skill = crate::support::Folder::copy_of("front-door");
+    skill.write("request.json", "{\n  \"now\": 1,\n}\n");
+    skill.skillc("eval . request.json").exits(1).says("`request.json` is not one JSON value").says("line 3");
+}

@@ -12,6 +12,8 @@ pub struct Requests {
     input: BufReader<Box<dyn Read>>,
     /// What was read to tell which form the input has.
     first: Option<Vec<u8>>,
+    /// Why input that looks like one request over several lines is not one.
+    pub flaw: Option<serde_json::Error>,
 }
 
 fn is_json(bytes: &[u8]) -> bool {
@@ -31,18 +33,18 @@ impl Requests {
         }
         // When the first line stands alone, the two forms agree, so a caller can get each answer at once.
         if is_json(&head) {
-            return Ok(Requests { input, first: Some(head.trim_ascii_end().to_vec()) });
+            return Ok(Requests { input, first: Some(head.trim_ascii_end().to_vec()), flaw: None });
         }
         input.by_ref().take(MAX_WHOLE_BYTES).read_to_end(&mut head)?;
         if head.starts_with(b"\xff\xfe") || head.starts_with(b"\xfe\xff") {
             head = skillguard_compiler::decode(head).map_err(io::Error::other)?.into_bytes();
         }
-        Ok(match is_json(&head) {
-            true => Requests { input, first: Some(head.trim_ascii_end().to_vec()) },
-            false => {
-                Requests { input: BufReader::new(Box::new(Cursor::new(head).chain(input))), first: None }
-            }
-        })
+        let Err(error) = serde_json::from_slice::<&RawValue>(&head) else {
+            return Ok(Requests { input, first: Some(head.trim_ascii_end().to_vec()), flaw: None });
+        };
+        let has_bare_brace = head.split(|byte| *byte == b'\n').any(|line| line.trim_ascii() == b"{");
+        let input = BufReader::new(Box::new(Cursor::new(head).chain(input)) as Box<dyn Read>);
+        Ok(Requests { input, first: None, flaw: has_bare_brace.then_some(error) })
     }
 
     /// Whether asking for the next request may wait for more input.
