@@ -122,3 +122,24 @@ fn a_base_revision_is_read_with_its_imports() {
     repository.skillc("diff --base HEAD").exits(1).says("its policy is removed");
     repository.skillc("diff --base nowhere").exits(2).says("cannot find the Git revision `nowhere`");
 }
+
+#[test]
+fn what_shows_only_in_later_calls_is_not_called_tighter() {
+    const LOCKABLE: &str = r#"skill "s" phases open, locked
+      action "a" { effect stdout from open script "a.sh" }
+      action "lock" { effect stdout from open -> locked }
+      on cancel { from open -> locked }"#;
+    let skill = Folder::new(&[("old.skillguard", LOCKABLE), ("a.sh", ""), ("b.sh", "")]);
+    let cases = [
+        ("on cancel { from open -> locked }", "", "unknown"),
+        ("on cancel {", "on cancel { require envelope.sender_id == \"nobody\"", "unknown"),
+        ("\"lock\" {", "\"lock\" { require state.deny_mode exists", "unknown"),
+        ("\"a\" {", "\"a\" { require state.deny_mode exists", "tighter"),
+        ("\"a\" {", "\"a\" { tool \"x/y\"", "unknown"),
+        ("\"a\" {", "\"a\" { script \"b.sh\"", "unknown"),
+    ];
+    for (from, to, relation) in cases {
+        skill.write("policy.skillguard", LOCKABLE.replace(from, to));
+        assert_eq!(skill.skillc("diff old.skillguard . --format json").json()["relation"], relation, "{to}");
+    }
+}

@@ -37,6 +37,11 @@ fn cases() -> Vec<(String, &'static str)> {
     let written = [
         ("LEASE FRESH", ""),
         ("confirm \"always\"", ""),
+        (
+            r#"require state.lease.issuer == "root" and state.lease.grantee == envelope.sender_id require state.lease.scope includes action
+            require state.lease.expires_at == state.lease.issued_at require state.lease.issued_at in_future FRESH"#,
+            "",
+        ),
         ("effect net_read", ""),
         ("guard g { LEASE } contract c { FRESH } | use g else replan", ""),
         ("effect proc_exec use operator_lease(30m) else confirm", ""),
@@ -309,5 +314,45 @@ fn every_clause_of_every_example_gets_a_conformance_case() {
             );
             assert_eq!(outcome(&serde_json::from_str(decision).unwrap()), expected.trim_end());
         }
+    }
+}
+
+#[test]
+fn a_fix_keeps_params_and_comments_and_names_its_stand_ins() {
+    let skill = Folder::with_policy(&source(
+        "param window = 1d | LEASE args { n?: number, m?: string } require state.presence_observed_at fresher_than window
+        deny args.n > 5 and // why\n args.m like \"a*\"",
+    ));
+    skill.skillc("check --fix --set window=2d").exits(2);
+    skill.skillc("check --fix").says("replace the stand-in \"trusted_sensor\"");
+    let fixed = skill.read("policy.skillguard");
+    assert!(
+        ["fresher_than window", "fresher_than 5m", "// why"].iter().all(|text| fixed.contains(text)),
+        "{fixed}"
+    );
+}
+
+#[test]
+fn slips_that_would_deny_nothing_are_flagged() {
+    let codes = |case: &str| analyzed(&source(case)).codes();
+    let denying =
+        |clause: &str| codes(&format!("effect net_read args {{ to: url, at: timestamp }} deny {clause}"));
+    assert_eq!(denying("host(args.to) like \"*.Evil.com\""), [Code::UnknownValue]);
+    assert_eq!(denying("host(args.to) like \"*.evil.com\" or args.at in_future"), []);
+    assert_eq!(denying(&["args.at in_future"; 10_001].join(" or ")), [Code::TooLarge]);
+    assert_eq!(codes("test \"t\" { send \"goo\" expect deny } | effect stdout"), [Code::UnknownName]);
+    assert_eq!(codes("test \"t\" { send \"stranger\" expect deny } | effect stdout"), []);
+}
+
+#[test]
+fn a_timestamp_argument_must_be_one() {
+    let mut evaluator =
+        Evaluator::new(&crate::support::compiled(&source("effect stdout args { at: timestamp }")));
+    for (at, expected) in
+        [(json!("0001-01-01T00:00:00Z"), "allow"), (json!(-1e15), "allow"), (json!("none"), "deny args")]
+    {
+        let request =
+            crate::support::with(crate::support::request("go", json!({})), "envelope.payload.args.at", at);
+        assert_eq!(outcome(&decide(&mut evaluator, &request)), expected);
     }
 }

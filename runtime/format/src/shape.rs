@@ -18,6 +18,8 @@ pub enum Shape {
     Url,
     /// A string that is an absolute path.
     Path,
+    /// A string that is an RFC 3339 timestamp.
+    DateTime,
     OneOf(Vec<Value>),
     List(Box<Shape>),
     Object {

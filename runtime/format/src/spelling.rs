@@ -180,6 +180,7 @@ impl Display for Shape {
             Shape::Integer => f.write_str("integer"),
             Shape::String => f.write_str("string"),
             Shape::Url => f.write_str("url"),
+            Shape::DateTime => f.write_str("RFC 3339 text"),
             Shape::Path => f.write_str("path"),
             Shape::OneOf(values) => f.write_str(&joined(values.iter().map(constant), " | ")),
             Shape::List(items) => write!(f, "[{items}]"),

@@ -41,6 +41,7 @@ pub const HIGH_PRIVILEGE_EFFECTS: &[&str] = EFFECTS.split_at(7).0;
 const NEVER_LOW_EFFECTS: &[&str] = EFFECTS.split_at(3).0;
 
 const MAX_ACTIONS: usize = 50_000;
+const MAX_CONDITIONS: usize = 10_000;
 
 impl<'a> Checker<'a, '_> {
     /// One action for each combination of the loops' values.
@@ -331,6 +332,17 @@ impl<'a> Checker<'a, '_> {
                         .help("give them different labels"),
                 );
             }
+        }
+        let conditions = clauses.iter().map(|(clause, _)| match &clause.check {
+            Check::Require(condition) | Check::Deny(condition) => condition.all_atoms().len(),
+            Check::Limit(_) | Check::Ask => 1,
+        });
+        if conditions.sum::<usize>() > MAX_CONDITIONS {
+            let message = format!("a rule may have at most {MAX_CONDITIONS} conditions");
+            self.report(
+                Diagnostic::new(Code::TooLarge, source.name, message)
+                    .help("test many values at once, with `in`"),
+            );
         }
         (rule.clauses, source.clauses) = clauses.into_iter().unzip();
         number_repeats(&mut rule.clauses);

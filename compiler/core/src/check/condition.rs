@@ -13,6 +13,8 @@ use crate::files::Location;
 use crate::index::SymbolKind;
 use crate::schema::{Kinds, Type};
 
+const HOST_FORM: &str = "`host` gives lower-case ASCII, with no scheme, port or final dot";
+
 impl Checker<'_, '_> {
     pub(super) fn condition(
         &mut self,
@@ -84,6 +86,17 @@ impl Checker<'_, '_> {
             Binary::Like | Binary::NotLike | Binary::Under => {
                 let (pattern, left) = (self.string(scope, right), left?);
                 self.expect_kinds(scope, &left, Kinds::STRING, &name)?;
+                if let (Term::Host(_), Some(glob)) = (&left.term, &pattern)
+                    && (glob.contains(|c: char| c.is_uppercase() || !c.is_ascii() || c == '/' || c == '@')
+                        || glob.ends_with('.'))
+                {
+                    let never = Diagnostic::new(
+                        Code::UnknownValue,
+                        scope.at(right),
+                        format!("a host never matches {}", quoted(glob)),
+                    );
+                    return self.fail(never.help(HOST_FORM));
+                }
                 return Some(match op.node {
                     Binary::Under => {
                         Condition::Under { term: left.term, folder: self.folder(&pattern?, scope.at(right))? }
@@ -257,7 +270,7 @@ impl Checker<'_, '_> {
             && !skillguard_core::Value::text(&format!("x://{name}")).host().is_text(name)
         {
             let never = Diagnostic::new(Code::UnknownValue, at, format!("a host is never {}", quoted(name)));
-            return self.fail(never.help("`host` gives lower-case ASCII, with no scheme, port or final dot"));
+            return self.fail(never.help(HOST_FORM));
         }
         if schemas.admits(of, value) {
             return Some(());

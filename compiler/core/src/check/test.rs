@@ -8,8 +8,8 @@ use skillguard_grammar::ast::{self, Block, Expr, Name, SetValue, Spanned, TestSt
 
 use super::{Arguments, Checker, Scope, all};
 use crate::code::Code;
-use crate::diagnostic::Diagnostic;
-use crate::files::{FileId, beside};
+use crate::diagnostic::{Diagnostic, Severity, closest};
+use crate::files::{FileId, Location, beside};
 use crate::schema::Kinds;
 use crate::testing::{Message, Setting, Step, TestCase};
 
@@ -93,12 +93,28 @@ impl Checker<'_, '_> {
         Some(Step::Set { path, value })
     }
 
+    /// A test may send an unknown action on purpose, but a misspelt one is denied for the wrong reason.
+    fn check_sent_name(&mut self, at: Location, name: &str) {
+        if self.seen.once.contains_key(&format!("the action {}", quoted(name))) {
+            return;
+        }
+        let known: Vec<_> = self.out.policy.actions.iter().map(|action| action.name.as_str()).collect();
+        if closest(name, &known).is_some() {
+            let message =
+                format!("there is no action {}, so it is denied whatever the clauses say", quoted(name));
+            let unknown = Diagnostic::new(Code::UnknownName, at, message).suggest(name, known, quoted);
+            self.report(Diagnostic { severity: Severity::Warning, ..unknown });
+        }
+    }
+
     fn message(&mut self, scope: &Scope, message: &ast::Message) -> Option<Message> {
         Some(match message {
             ast::Message::Action { name: written, args } => {
                 let args: Option<Value> =
                     args.as_ref().map_or(Some(None), |args| self.json(scope, args).map(Some))?;
-                Message::Action { name: self.string(scope, written)?, args }
+                let name = self.string(scope, written)?;
+                self.check_sent_name(scope.at(written), &name);
+                Message::Action { name, args }
             }
             ast::Message::Event { message, task_state } => {
                 let (on, task_state) = self.event_key(scope.file, message, task_state.as_ref())?;

@@ -239,11 +239,11 @@ impl<'a> Checker<'a, '_> {
     }
 
     fn lease(&mut self, scope: &Scope, path: &Spanned<Expr>, names: &[(Name, Name)]) -> Option<()> {
-        let (object, of) = self.resolve_path(scope, path)?;
-        if !object.is_state() || object.0.len() < 2 {
+        if !matches!(&path.node, Expr::Path { root, keys } if root.node == "state" && !keys.is_empty()) {
             let message = "a lease is an object under `state`; anything else is the sender's own claim";
             return self.fail(Diagnostic::new(Code::TypeMismatch, scope.at(path), message));
         }
+        let (object, of) = self.resolve_path(scope, path)?;
         let mut lease = Lease::at(object.clone());
         for (part, key) in names {
             let part = self.choice(

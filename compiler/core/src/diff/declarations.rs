@@ -22,6 +22,10 @@ fn target(binding: &Binding) -> String {
     binding.template().map_or_else(|_| binding.to_string(), |template| template.target)
 }
 
+fn is_script(binding: &Binding) -> bool {
+    matches!(binding, Binding::Script { .. })
+}
+
 fn missing_from<'a, T: PartialEq>(own: &'a [T], other: &'a [T]) -> impl Iterator<Item = &'a T> {
     own.iter().filter(move |item| !other.contains(item))
 }
@@ -207,6 +211,12 @@ impl<'p> Declarations<'p> {
                     Relation::Unknown,
                     format!("+ {binding}: it may take calls that were judged more strictly"),
                 ),
+                false if matches!(binding, Binding::Tool { .. }) => change.note(
+                    Relation::Unknown,
+                    format!("+ {binding}: a proxy denied that tool while it was unbound"),
+                ),
+                false if is_script(binding) && before.iter().any(is_script) => change
+                    .note(Relation::Unknown, format!("+ {binding}: `skillc run` now runs this script too")),
                 false => change.note(Relation::Tighter, format!("+ {binding}")),
             }
         }

@@ -1,6 +1,7 @@
 //! Compares two policies, request by request. Only a proof makes an update safe.
 
 mod declarations;
+mod phases;
 mod verdicts;
 
 use std::collections::HashMap;

@@ -7,6 +7,7 @@ use skillguard_format::program::{Fields, Lowering, Operand, Test};
 use skillguard_format::shape::Shape;
 use skillguard_format::{Evaluator, Policy};
 
+use super::phases::may_keep_open;
 use super::{Change, Pair, Relation, Witness};
 use crate::prove::{OverBudget, Proof, Prover, RuleTests, Subject, replay};
 
@@ -112,8 +113,17 @@ impl<'p> Comparison<'p> {
         if may_loosen {
             self.loosenings(&fields, &mut prover, (&old, &new), &looser, change)?;
         }
+        let no_longer_allowed = Test::and([old.at_most(Verdict::Allow), !new.at_most(Verdict::Allow)]);
+        if may_tighten
+            && pair.old.iter().any(|subject| may_keep_open(self.policies[0], *subject))
+            && prover.possible(&fields, &[&no_longer_allowed])?
+        {
+            change.note(
+                Relation::Unknown,
+                "a refused message no longer moves the phase, which may keep another action open",
+            );
         // Beside a loosening, a tightening counts only if it is real. Alone, it is safe either way.
-        if may_tighten && (!may_loosen || self.find(&fields, &[&tighter], &[], 0)?.is_some()) {
+        } else if may_tighten && (!may_loosen || self.find(&fields, &[&tighter], &[], 0)?.is_some()) {
             change.note(
                 Relation::Tighter,
                 if may_loosen {

@@ -3,13 +3,17 @@
 use serde_json::Value;
 use skillguard_format::bundle::{Check, Otherwise};
 use skillguard_format::condition::{Condition, Operator, Path, Term};
+use skillguard_format::spelling::quoted;
 use skillguard_grammar::ast::Span;
 
 use super::Examination;
 use crate::diagnostic::{Diagnostic, Edit, Fix};
 use crate::files::{Location, Sources};
-use crate::index::RuleSource;
+use crate::index::{RuleSource, SymbolKind};
 use crate::prove::Proof;
+
+/// What a fix writes when neither the policy nor the schema names an issuer or a source.
+const STAND_INS: [&str; 2] = ["root_agent", "trusted_sensor"];
 
 pub(super) fn compare(path: &Path, op: Operator, right: Term) -> Condition {
     Condition::Compare { left: Term::Path(path.clone()), op, right }
@@ -75,6 +79,25 @@ impl Examination<'_> {
         }
     }
 
+    /// Whether writing this text anew would lose nothing: it has no comment, and names no constant.
+    pub(super) fn is_plain(&self, at: Location) -> bool {
+        let syntax = &self.sources[at.file].syntax;
+        let from = syntax.lexemes.partition_point(|lexeme| lexeme.span.start < at.span.start);
+        let mut inside = syntax.lexemes[from..].iter().take_while(|lexeme| lexeme.span.end <= at.span.end);
+        let names_constant = |span| {
+            self.survey
+                .index()
+                .occurrences
+                .get(&at.file.at(span))
+                .is_some_and(|found| found.kind == SymbolKind::Constant)
+        };
+        !inside.any(|lexeme| names_constant(lexeme.span))
+            && !syntax
+                .comments
+                .iter()
+                .any(|comment| at.span.touches(comment.start) && comment.start < at.span.end)
+    }
+
     /// A condition that pins `path` to the first of `values` that leaves the rule satisfiable.
     pub(super) fn pin(&mut self, path: &Path, values: Vec<Value>) -> Proof<Option<Condition>> {
         for value in values {
@@ -98,7 +121,11 @@ impl Examination<'_> {
                     && matches!(clause.check, Check::Require(_));
                 let shares_path = clause.check.paths().iter().any(|path| condition.paths().contains(path));
                 let free = source.condition.filter(|at| {
-                    replaceable && shares_path && weaker.is_none() && edits.iter().all(|edit| edit.at != *at)
+                    replaceable
+                        && shares_path
+                        && self.is_plain(*at)
+                        && weaker.is_none()
+                        && edits.iter().all(|edit| edit.at != *at)
                 });
                 // A looped block serves other actions too, and its text may differ for each.
                 if free.is_some()
@@ -143,7 +170,13 @@ impl Examination<'_> {
                 } else {
                     format!("add\n  {}", lines.join("\n  "))
                 });
-                finding.fixes.push(self.requiring(title, conditions)?);
+                let invented = STAND_INS.iter().map(|name| quoted(name)).find(|name| {
+                    lines.iter().any(|line| line.contains(name))
+                        && !self.sources.iter().any(|(_, file)| file.text.contains(name))
+                });
+                let title = invented
+                    .map_or(title.to_owned(), |name| format!("{title} (replace the stand-in {name})"));
+                finding.fixes.push(self.requiring(&title, conditions)?);
             }
             None => finding.help.push(otherwise.to_owned()),
         }

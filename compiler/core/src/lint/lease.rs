@@ -89,6 +89,11 @@ fn demands(rule: &mut Examination<'_>, lease: &Lease) -> [Test; 4] {
             .cloned(),
     );
 
+    if !compared_with(&expires).is_empty() {
+        current
+            .push(Condition::InFuture { text: rule.survey.takes_text(&expires), term: Term::Path(expires) });
+    }
+
     let if_read = |part, condition: fn(&Examination<'_>, &Path) -> Condition| {
         let path = lease.path(part);
         if rule.paths().any(|read| *read == path) {

@@ -46,15 +46,14 @@ fn needs(atom: &Condition) -> Vec<(&Term, Need)> {
 }
 
 fn is_met(need: Need, value: &Operand) -> Test {
+    let is_number = Test::Relates(value.clone(), Relation::AtMost, value.clone());
     match need {
         Need::Presence => value.exists(),
         Need::String => value.is(Kind::String),
         Need::List => value.is(Kind::List),
         Need::AbsolutePath => value.holds(Predicate::IsAbsolutePath),
-        // Any string passes as a `string` argument, so only a number is sure to be a timestamp.
-        Need::Number | Need::Timestamp { .. } => {
-            Test::Relates(value.clone(), Relation::AtMost, value.clone())
-        }
+        Need::Number | Need::Timestamp { text: false } => is_number,
+        Need::Timestamp { text: true } => Test::or([is_number, value.is_timestamp()]),
     }
 }
 
@@ -202,7 +201,8 @@ fn offer(
                 {
                     Some(Edit { at: at.file.at(*span), text: (*swapped).to_owned() })
                 }
-                _ => (source.own && !rule.source.looped).then(|| Edit { at, text: text.clone() }),
+                _ => (source.own && !rule.source.looped && rule.is_plain(at))
+                    .then(|| Edit { at, text: text.clone() }),
             };
             let keyword = Edit {
                 at: at.file.at(Span::new(source.at.span.start, source.at.span.start + "deny".len())),

@@ -121,6 +121,10 @@ impl<'a> Survey<'a> {
         values
     }
 
+    pub fn index(&self) -> &crate::index::Index {
+        &self.checked.index
+    }
+
     pub fn has(&self, path: &Path, kinds: Kinds) -> bool {
         self.types.at(path).is_some_and(|member| self.types.schemas.kinds(&member.of).meets(kinds))
     }

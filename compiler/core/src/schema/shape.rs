@@ -92,6 +92,7 @@ impl Shaper<'_> {
                 _ if !kinds.meets(kind) => continue,
                 Kinds::STRING if has_format(Format::Url) => Shape::Url,
                 Kinds::STRING if has_format(Format::Path) => Shape::Path,
+                Kinds::STRING if has_format(Format::DateTime) => Shape::DateTime,
                 Kinds::STRING => Shape::String,
                 Kinds::NUMBER if kinds.and(kind) == Kinds::INTEGER => Shape::Integer,
                 Kinds::NUMBER => Shape::Number,

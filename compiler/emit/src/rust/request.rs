@@ -117,7 +117,7 @@ fn type_of_field(known: &FieldType) -> &'static str {
 
 fn type_of_shape(shape: &Shape) -> &'static str {
     match shape.without_bounds() {
-        Shape::String | Shape::Url | Shape::Path => TEXT,
+        Shape::String | Shape::Url | Shape::Path | Shape::DateTime => TEXT,
         Shape::OneOf(values) if values.iter().all(|value| value.is_string()) => TEXT,
         Shape::Bool => "bool",
         Shape::Integer => "i64",

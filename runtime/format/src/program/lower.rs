@@ -151,6 +151,7 @@ impl<'p> Lowering<'p> {
             Shape::Integer => subject.is(Kind::Integer),
             Shape::String => subject.is(Kind::String),
             Shape::Url => Operand::Host(Box::new(subject.clone())).exists(),
+            Shape::DateTime => Test::and([subject.is(Kind::String), subject.is_timestamp()]),
             Shape::Path => subject.holds(Predicate::IsAbsolutePath),
             Shape::OneOf(values) => {
                 self.read_whole(subject);

@@ -226,6 +226,12 @@ impl Operand {
         self.holds(Predicate::Is(kind))
     }
 
+    /// True of every RFC 3339 text, since none is further from now than this.
+    pub fn is_timestamp(&self) -> Test {
+        let (form, longest) = (TimeForm::EpochOrText, Seconds::new(1e12));
+        Test::or([self.holds(Predicate::InFuture(form)), self.holds(Predicate::FresherThan(longest, form))])
+    }
+
     pub fn one_of_texts(&self, texts: impl IntoIterator<Item = impl Into<String>>) -> Test {
         self.holds(Predicate::OneOf(Constant::texts(texts)))
     }
