@@ -3,7 +3,7 @@ import globals from "globals";
 import typescript from "typescript-eslint";
 
 export default [
-  { ignores: ["**/target/", "**/dist/", "examples/*/skillguard/"] },
+  { ignores: ["**/target/", "**/dist/", "**/out/", "examples/*/skillguard/"] },
   js.configs.recommended,
   ...typescript.configs.strict,
   { languageOptions: { globals: { ...globals.node, ...globals.browser } } },

@@ -1,5 +1,4 @@
 //! Holds the prover against trying every request from a set of values that straddle each condition.
-//! `SKILLC_SEED` runs other seeds.
 
 use std::collections::BTreeMap;
 
@@ -10,11 +9,7 @@ use skillguard_compiler::diff::{Relation, diff, overall};
 use skillguard_format::{Evaluator, Policy, Verdict};
 
 use crate::random::{self, HEADER, pick};
-use crate::support::{NOW, analyzed, compiled, request, with};
-
-fn seeded() -> Rng {
-    Rng::with_seed(std::env::var("SKILLC_SEED").map_or(1, |seed| seed.parse().unwrap()))
-}
+use crate::support::{NOW, analyzed, compiled, request, seeded, with};
 
 /// Every way to give each path one of its values.
 fn universe(axes: &[(&str, Vec<Option<Value>>)]) -> Vec<Value> {

@@ -1,6 +1,7 @@
 //! End-to-end suites, in one binary so that they link once.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
+
 mod backends;
 mod brute_force;
 mod build;
@@ -8,6 +9,7 @@ mod commands;
 mod diff;
 mod differential;
 mod docs;
+mod editor;
 mod examples;
 mod findings;
 mod memory;

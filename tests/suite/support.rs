@@ -12,6 +12,11 @@ use skillguard_format::{Evaluator, Policy};
 
 pub const NOW: i64 = 1_800_000_000;
 
+/// `SKILLC_SEED` gives another seed.
+pub fn seeded() -> fastrand::Rng {
+    fastrand::Rng::with_seed(std::env::var("SKILLC_SEED").map_or(1, |seed| seed.parse().unwrap()))
+}
+
 pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
 }

@@ -1,10 +1,31 @@
 //! Checks that need Node and the packages in package.json. `.ci/run` installs those and runs these.
 
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
 use serde_json::{Value, json};
 
 use crate::differential::hostile_policy;
 use crate::paper::{at_home, attacks, benign};
 use crate::support::{Folder, Ran, repository, run};
+
+/// Node with a script that starts a browser. Where the system allows, it can reach only loopback.
+pub fn offline_node(folder: &Folder, script: &str) -> Command {
+    const ISOLATED: [&str; 5] = ["-rn", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh"];
+    let can_isolate =
+        Command::new("unshare").args(ISOLATED).arg("true").output().is_ok_and(|ran| ran.status.success());
+    let mut command = folder.command(if can_isolate { "unshare" } else { "node" });
+    if can_isolate {
+        command.args(ISOLATED).arg("node");
+    }
+    command.arg(repository().join("tests/node").join(script));
+    command
+}
+
+/// Where a test leaves a picture for a person to look at.
+pub fn screenshot(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join(name)
+}
 
 fn node(folder: &Folder, script: &str, arguments: &[&str], input: &str) -> Ran {
     run(

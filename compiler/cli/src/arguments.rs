@@ -25,7 +25,7 @@ pub enum Command {
         #[arg(default_value = ".")]
         path: PathBuf,
     },
-    /// Check policies, and write nothing
+    /// Check and prove policies, without building them
     Check(Check),
     /// Compile policies to Skillguard JSON, Rust and WASM
     Build(Build),
@@ -77,6 +77,12 @@ pub enum Command {
         #[command(subcommand)]
         of: Option<Schema>,
     },
+    /// Run the language server on standard input and output
+    Lsp {
+        /// Some editors pass this, and it changes nothing
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
 }
@@ -125,7 +131,7 @@ pub struct Check {
     #[arg(long, default_value = "human")]
     pub format: ReportFormat,
     /// Apply the fixes that add what is missing, then check again
-    #[arg(long)]
+    #[arg(long, conflicts_with = "values")]
     pub fix: bool,
     /// Fail on warnings too
     #[arg(long)]

@@ -2,14 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use skillguard_compiler::{Analysis, Disk, Options, POLICY_FILE, Severity, analyze};
+use skillguard_compiler::{Analysis, Disk, Options, POLICY_FILE, SKIPPED_FOLDERS, Severity, analyze};
 use skillguard_format::Policy;
 use walkdir::WalkDir;
 
 use crate::terminal::{Outcome, Status, Terminal};
 
 const MAX_BUNDLE_BYTES: usize = 256 << 20;
-const SKIPPED_FOLDERS: [&str; 3] = [".git", "node_modules", "target"];
 
 pub fn unreadable(path: &Path, why: impl std::fmt::Display) -> String {
     format!("cannot read `{}`: {why}", path.display())

@@ -9,6 +9,9 @@ use skillguard_grammar::MAX_SOURCE_BYTES;
 use crate::files::Files;
 use crate::text::decode;
 
+/// A search for skills does not enter these.
+pub const SKIPPED_FOLDERS: [&str; 3] = [".git", "node_modules", "target"];
+
 pub struct Disk;
 
 impl Disk {

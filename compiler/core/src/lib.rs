@@ -30,7 +30,7 @@ pub use check::{EFFECTS, HIGH_PRIVILEGE_EFFECTS, OPERATOR_LEASE};
 pub use code::Code;
 pub use conformance::{Conformance, conformance};
 pub use diagnostic::{Counterexample, Diagnostic, Edit, Fix, Severity, closest};
-pub use disk::Disk;
+pub use disk::{Disk, SKIPPED_FOLDERS};
 pub use files::{FileId, Files, Location, Overlay, POLICY_FILE, SourceFile, Sources, normalize};
 pub use graph::mermaid;
 pub use import::import;

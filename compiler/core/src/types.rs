@@ -74,6 +74,15 @@ impl Types<'_> {
         keys
     }
 
+    /// What `host` or `len` gives.
+    pub fn of_function(&self, name: &str) -> Option<Type> {
+        match name {
+            "host" => Some(self.roots.string.clone()),
+            "len" => Some(self.roots.integer.clone()),
+            _ => None,
+        }
+    }
+
     /// Whether `fresher_than` can take it.
     pub fn can_be_timestamp(&self, of: &Type) -> bool {
         self.schemas.kinds(of).meets(Kinds::NUMBER) || self.schemas.is_date_time(of)

@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
-use skillguard_compiler::diff::{Change, Relation, diff, overall};
+use skillguard_compiler::diff::{Change, Relation, diff, overall, to_json};
 use skillguard_compiler::report::printable;
 use skillguard_compiler::{Files, Options, analyze, normalize};
 use skillguard_format::Policy;
@@ -25,14 +24,7 @@ pub fn run(arguments: &Diff, terminal: &mut Terminal) -> Outcome {
     let relation = overall(&changes);
     match arguments.format {
         DiffFormat::Human => show(&changes, relation, terminal),
-        DiffFormat::Json => {
-            let witnesses = |change: &Change| {
-                change.witnesses.iter().map(|witness| witness.request.clone()).collect::<Vec<_>>()
-            };
-            let entry = |change: &Change| json!({"subject": change.subject, "relation": change.relation.name(), "details": change.details, "witnesses": witnesses(change)});
-            let all: Value = changes.iter().flat_map(witnesses).collect();
-            terminal.json(&json!({"relation": relation.name(), "witnesses": all, "changes": changes.iter().map(entry).collect::<Value>()}));
-        }
+        DiffFormat::Json => terminal.json(&to_json(&changes)),
     }
     Ok(Status::fine_if(relation.is_safe()))
 }

@@ -36,7 +36,8 @@ pub fn run(policy: &Loadable, file: Option<&Path>, terminal: &mut Terminal) -> O
     }
     if let Some(flaw) = requests.flaw {
         let name = file.unwrap_or(Path::new("standard input")).display();
-        terminal.tell(&format!("note: `{name}` is not one JSON value ({flaw}), so each line was decided alone"));
+        terminal
+            .tell(&format!("note: `{name}` is not one JSON value ({flaw}), so each line was decided alone"));
     }
     status.ok_or_else(|| "the input holds no request; give one JSON object, or one on each line".to_owned())
 }

@@ -27,6 +27,12 @@ pub fn run(command: Command, terminal: &mut Terminal) -> Outcome {
         Command::Test(arguments) => return test::run(&arguments, terminal),
         Command::Eval { policy, file } => return eval::run(&policy, file.as_deref(), terminal),
         Command::Fmt { path, check } => return fmt::run(&path, check, terminal),
+        Command::Lsp { .. } => {
+            let was_shut_down = skillguard_lsp::serve_stdio();
+            return was_shut_down
+                .map(Status::fine_if)
+                .map_err(|error| format!("cannot start the server: {error}"));
+        }
         Command::Import { files, skill, effect } => {
             import(&skill, &effect, &policies::load_plain(&files)?.actions)
         }

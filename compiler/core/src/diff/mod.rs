@@ -6,7 +6,7 @@ mod verdicts;
 
 use std::collections::HashMap;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use skillguard_format::Policy;
 
 use crate::prove::Subject;
@@ -77,6 +77,18 @@ impl Change {
 
 pub fn overall(changes: &[Change]) -> Relation {
     changes.iter().fold(Relation::Equivalent, |sum, change| sum.with(change.relation))
+}
+
+pub fn to_json(changes: &[Change]) -> Value {
+    let witnesses =
+        |change: &Change| change.witnesses.iter().map(|witness| witness.request.clone()).collect::<Vec<_>>();
+    let entry = |change: &Change| {
+        let (relation, witnesses) = (change.relation.name(), witnesses(change));
+        json!({"subject": change.subject, "relation": relation, "details": change.details, "witnesses": witnesses})
+    };
+    let (all, entries): (Value, Value) =
+        (changes.iter().flat_map(witnesses).collect(), changes.iter().map(entry).collect());
+    json!({"relation": overall(changes).name(), "witnesses": all, "changes": entries})
 }
 
 /// A rule in one policy, and whatever answers the same messages in the other.

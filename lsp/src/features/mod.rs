@@ -1,0 +1,48 @@
+//! One module for each thing that an editor asks for.
+
+pub mod diagnostics;
+pub mod fixes;
+pub mod formatting;
+pub mod hover;
+pub mod navigation;
+pub mod outline;
+pub mod rename;
+pub mod tests;
+pub mod tokens;
+
+use std::collections::HashMap;
+
+use skillguard_compiler::{Analysis, FileId, Location, SourceFile};
+use tower_lsp_server::ls_types::Position;
+
+use crate::positions;
+use crate::workspace::{View, Workspace};
+
+/// A place in a file, as one analysis saw it.
+pub struct Cursor<'a> {
+    pub workspace: &'a Workspace,
+    pub analysis: &'a Analysis,
+    pub id: FileId,
+    pub file: &'a SourceFile,
+    pub offset: usize,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(workspace: &'a Workspace, view: &'a View, position: Position) -> Cursor<'a> {
+        let offset = positions::offset(view.file(), position);
+        Cursor { workspace, analysis: &view.analysis, id: view.id, file: view.file(), offset }
+    }
+
+    pub fn is_on(&self, at: Location) -> bool {
+        at.file == self.id && at.span.touches(self.offset)
+    }
+
+    /// The entry of an index that the cursor is on. Of two, the one that starts later.
+    pub fn find<T>(&self, index: &'a HashMap<Location, T>) -> Option<(Location, &'a T)> {
+        index
+            .iter()
+            .filter(|(at, _)| self.is_on(**at))
+            .max_by_key(|(at, _)| **at)
+            .map(|(at, found)| (*at, found))
+    }
+}

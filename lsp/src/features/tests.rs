@@ -1,0 +1,42 @@
+//! The code lens that runs a test, on the text as it stands.
+
+use serde_json::json;
+use skillguard_compiler::testing::{TestCase, run_tests};
+use skillguard_format::spelling::quoted;
+use tower_lsp_server::ls_types::{CodeLens, Command, Uri};
+
+use crate::positions;
+use crate::workspace::{View, Workspace};
+
+/// It takes the file's URI and the test's name.
+pub const RUN_TEST: &str = "skillguard.runTest";
+
+pub fn lenses(workspace: &Workspace, view: &View) -> Option<Vec<CodeLens>> {
+    let uri = workspace.uri_of(&view.file().path)?;
+    let lens = |test: &TestCase| CodeLens {
+        range: positions::range(view.file(), test.at.span),
+        command: Some(Command::new(
+            "Run test".to_owned(),
+            RUN_TEST.to_owned(),
+            Some(vec![json!(uri), json!(test.name)]),
+        )),
+        data: None,
+    };
+    Some(view.analysis.tests.iter().filter(|test| test.at.file == view.id).map(lens).collect())
+}
+
+/// Either way, what to tell the author.
+pub fn run(workspace: &Workspace, uri: &Uri, name: &str) -> Result<String, String> {
+    let (views, shown) = (workspace.policy_views(uri), quoted(name));
+    let view = views.first().ok_or("this file is not a policy")?;
+    let results = run_tests(&view.analysis, workspace, |test| test.name == name)
+        .ok_or_else(|| format!("test {shown} did not run: the policy does not compile"))?;
+    match results.outcomes.first() {
+        None => Err(format!("there is no test {shown}")),
+        Some((_, None)) => Ok(format!("test {shown} passed")),
+        Some((_, Some(failure))) => {
+            let (line, _) = view.analysis.sources[failure.at.file].position(failure.at.span.start);
+            Err(format!("test {shown} failed on line {line}:\n{}", failure.message))
+        }
+    }
+}

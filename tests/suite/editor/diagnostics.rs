@@ -1,0 +1,181 @@
+//! Findings as the author types, and their fixes.
+
+use serde_json::json;
+
+use super::client::{Editor, POLICY, each, edited, list, text_in};
+use crate::support::Folder;
+
+const FRESHNESS: &str = "  require G6: state.presence_observed_at fresher_than 30s\n";
+
+#[test]
+fn a_deleted_line_is_flagged_with_the_request_that_gets_in() {
+    let mut editor = Editor::on_example("front-door");
+    editor.shows(POLICY, &[]);
+    editor.replace(POLICY, FRESHNESS, "");
+    let found = editor.shows(POLICY, &["missing-freshness"])[0].clone();
+    assert!(found["message"].as_str().unwrap().contains("is a day old"), "{found}");
+    let explanation = found["codeDescription"]["href"].as_str().unwrap().strip_prefix("file://").unwrap();
+    assert!(std::fs::read_to_string(explanation).unwrap().contains("Fresh evidence is"));
+    assert!(editor.ask("hover", POLICY, "action \"unl|ock").to_string().contains("This request gets in"));
+
+    let request = found["data"]["counterexample"].to_string();
+    editor.folder.pipe("eval .", &request).exits(1);
+    editor.folder.write(POLICY, &editor.texts[POLICY]);
+    editor.folder.pipe("eval .", &request).exits(0);
+}
+
+#[test]
+fn each_quick_fix_clears_its_finding() {
+    let cases = [
+        (FRESHNESS, "", "missing-freshness", "deny| D1", "Require fresh evidence", &[][..]),
+        (FRESHNESS, "", "missing-freshness", "action \"|unlock", "Ask for confirmation", &[]),
+        (
+            FRESHNESS,
+            "",
+            "missing-freshness",
+            "action \"|unlock",
+            "Waive `missing-freshness`, with a reason",
+            &["missing"],
+        ),
+        (
+            "require G3: state.lease.scope includes action",
+            "",
+            "incomplete-lease",
+            "use| root",
+            "Add the missing lease parts",
+            &[],
+        ),
+        (
+            "state.deny_mode in",
+            "state.deny_mdoe in",
+            "unknown-field",
+            "deny_md|oe",
+            "Change to `deny_mode`",
+            &[],
+        ),
+        (
+            "use root",
+            "args { f?: bool } deny args.f == true use root",
+            "skippable-deny",
+            "deny| args",
+            "Turn the `deny` into a `require`",
+            &[],
+        ),
+    ];
+    let mut editor = Editor::on_example("front-door");
+    let (original, uri) = (editor.texts[POLICY].clone(), editor.uri(POLICY));
+    for (from, to, code, place, title, left) in cases {
+        editor.set(POLICY, &original.replace(from, to));
+        editor.shows(POLICY, &[code]);
+        let actions = editor.ask("codeAction", POLICY, place);
+        let action =
+            list(&actions).find(|action| action["title"] == title).unwrap_or_else(|| panic!("{actions:#}"));
+        editor.set(POLICY, &edited(&editor.texts[POLICY], &action["edit"]["changes"][&uri]));
+        editor.shows(POLICY, left);
+    }
+}
+
+#[test]
+fn a_half_written_action_does_not_hide_the_flaws_of_another() {
+    let mut editor = Editor::on_example("front-door");
+    editor.replace(POLICY, FRESHNESS, "");
+    editor.replace(
+        POLICY,
+        "/// Opens",
+        "action \"new\" {\n  effect stdout\n  require state.deny_mode ==\n}\n/// Opens",
+    );
+    editor.shows(POLICY, &["syntax", "missing-freshness"]);
+}
+
+#[test]
+fn ranges_count_utf16_units_on_any_line_ends() {
+    let mut editor = Editor::new(Folder::copy_of("front-door"));
+    editor.open(POLICY, &format!("\u{feff}{}", editor.folder.read(POLICY).replace('\n', "\r\n")));
+    editor.replace(POLICY, "  use root", "  require state.current_commit != \"🔑é🔑\" use root");
+    editor.replace(POLICY, "🔑\" use", "🔑\" require state.nigth use");
+    editor.replace(POLICY, "nigth", "nigth exists");
+    let found = editor.shows(POLICY, &["unknown-field"])[0].clone();
+    assert_eq!(text_in(&editor.texts[POLICY], &found["range"]), "nigth");
+    assert_eq!(found["relatedInformation"][0]["location"]["uri"], editor.uri("state.schema.json"));
+}
+
+#[test]
+fn a_change_to_a_schema_or_an_import_reaches_policies_that_are_not_open() {
+    let policy = "skill \"s\" import \"../shared.skillguard\" schema state \"state.json\" action \"a\" { effect stdout use calm }";
+    let schema = r#"{"properties": {"calm": {"type": "boolean"}}}"#;
+    let (skill, state, shared) =
+        ("my skill é/policy.skillguard", "my skill é/state.json", "shared.skillguard");
+    let files = [(skill, policy), (state, schema), (shared, "guard calm { require state.calm == true }")];
+    let mut editor = Editor::new(Folder::new(&files));
+    editor.open_file(shared);
+    editor.replace(shared, "guard calm", "guard quiet");
+    editor.shows(skill, &["unknown-name"]);
+    editor.replace(shared, "guard quiet", "guard calm");
+    editor.shows(skill, &[]);
+
+    editor.open_file(state);
+    editor.replace(state, "boolean", "string");
+    editor.shows(shared, &["type-mismatch"]);
+    editor.replace(state, "}}}", "}}");
+    editor.shows(state, &["bad-schema"]);
+    editor.notify("textDocument/didClose", json!({"textDocument": {"uri": editor.uri(state)}}));
+    editor.shows(state, &[]);
+
+    // The server notices by itself, since an open file depends on it.
+    editor.folder.write(state, schema.replace("calm", "quiet"));
+    editor.shows(shared, &["unknown-field"]);
+}
+
+#[test]
+fn folders_come_and_go_and_so_do_their_policies() {
+    let flawed = "skill \"s\" action \"a\" { }";
+    let folder = Folder::new(&[
+        ("one/policy.skillguard", flawed),
+        ("two/policy.skillguard", flawed),
+        ("three/policy.skillguard", flawed),
+    ]);
+    let mut editor = Editor::start(
+        folder,
+        &["one", "two"],
+        json!({"workspace": {"didChangeWatchedFiles": {"dynamicRegistration": true}}}),
+    );
+    editor.wait_for(|message| message["method"] == "client/registerCapability");
+    editor.shows("one/policy.skillguard", &["missing"]);
+    editor.shows("two/policy.skillguard", &["missing"]);
+    let named = |name: &str| json!([{"uri": editor.uri(name), "name": name}]);
+    let event = json!({"event": {"added": named("three"), "removed": named("one")}});
+    editor.notify("workspace/didChangeWorkspaceFolders", event);
+    editor.shows("one/policy.skillguard", &[]);
+    editor.shows("three/policy.skillguard", &["missing"]);
+
+    editor.folder.write("two/new/policy.skillguard", flawed);
+    std::fs::remove_file(editor.folder.path("two/policy.skillguard")).unwrap();
+    let changes = json!([{"uri": editor.uri("two/new/policy.skillguard"), "type": 1}, {"uri": editor.uri("two/policy.skillguard"), "type": 3}]);
+    editor.notify("workspace/didChangeWatchedFiles", json!({"changes": changes}));
+    editor.shows("two/new/policy.skillguard", &["missing"]);
+    editor.shows("two/policy.skillguard", &[]);
+}
+
+#[test]
+fn an_untitled_buffer_finds_the_workspaces_schema() {
+    let mut editor = Editor::new(Folder::copy_of("front-door"));
+    editor.open("untitled:Untitled-1", &editor.folder.read(POLICY).replace(FRESHNESS, ""));
+    editor.shows("untitled:Untitled-1", &["missing-freshness"]);
+    let fixes = editor.ask("codeAction", "untitled:Untitled-1", "use| root");
+    assert!(fixes[0]["edit"]["changes"]["untitled:Untitled-1"].is_array(), "{:?}", each(&fixes, "title"));
+}
+
+#[test]
+fn a_lens_runs_its_test_on_the_unsaved_text() {
+    let mut editor = Editor::on_example("front-door");
+    let lenses = editor.ask("codeLens", POLICY, "|");
+    assert_eq!(list(&lenses).count(), 5);
+    let command = &lenses[1]["command"];
+    assert_eq!(editor.request("workspace/executeCommand", command.clone())["passed"], true);
+    editor.replace(POLICY, "30s", "5m");
+    let failed = editor.request("workspace/executeCommand", command.clone());
+    assert!(
+        failed["passed"] == false && failed["message"].as_str().unwrap().contains(r#"actual: deny ["G5"]"#),
+        "{failed}"
+    );
+}
