@@ -2,7 +2,7 @@
 //! failed clauses into a decision.
 //!
 //! The interpreter, generated crates and the WASM kernel all run this code. Generated crates carry
-//! a copy of `engine/`, so nothing in that folder may name `crate::`.
+//! a copy of `engine/`, so only the kernel's code in that folder may name `crate::`.
 //!
 //! This crate serves skillc's own back ends and is not a stable interface. Programs use a generated
 //! crate, or `skillguard_format::Evaluator`.

@@ -11,6 +11,7 @@ mod allocator;
 #[path = "../../core/src/engine/mod.rs"]
 #[allow(dead_code, unused_imports)]
 mod engine;
+mod float;
 mod machine;
 
 use alloc::boxed::Box;

@@ -23,6 +23,9 @@ impl Number {
         match magnitude {
             Some(magnitude) if !negative => Number::Integer(magnitude.into()),
             Some(magnitude) if magnitude <= 1 << 63 => Number::Integer(-i128::from(magnitude)),
+            #[cfg(skillguard_kernel)]
+            _ => Number::Float(crate::float::parse(text)),
+            #[cfg(not(skillguard_kernel))]
             _ => Number::Float(text.parse().unwrap_or(f64::NAN)),
         }
     }
