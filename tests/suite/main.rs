@@ -1,6 +1,7 @@
 //! End-to-end suites, in one binary so that they link once.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
+extern crate alloc;
 
 mod backends;
 mod brute_force;
@@ -10,8 +11,10 @@ mod diff;
 mod differential;
 mod docs;
 mod editor;
+mod embedding;
 mod examples;
 mod findings;
+mod kernel_floats;
 mod memory;
 mod paper;
 mod random;

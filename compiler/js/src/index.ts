@@ -1,0 +1,78 @@
+import { read, withCompiler } from "./instance.js";
+import { load as loadModule } from "./policy.mjs";
+import type { Compiled, CompiledPolicy, Diagnostic, Difference, Files, Inspection, Options, Policy } from "./types.js";
+
+export type * from "./types.js";
+
+const WASM_MAGIC = [0x00, 0x61, 0x73, 0x6d];
+
+function textOf(name: string, content: string | Uint8Array): string {
+  if (typeof content === "string") return content.toWellFormed();
+  const encoding = content[0] === 0xff ? "utf-16le" : content[0] === 0xfe ? "utf-16be" : "utf-8";
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(content);
+  } catch (cause) {
+    throw new TypeError(`${name} is not text: give a string, or bytes of UTF-8`, { cause });
+  }
+}
+
+function jsonOf<T>(record: Record<string, T>, spell: (name: string, value: T) => string): string {
+  return JSON.stringify(Object.fromEntries(Object.entries(record).map(([name, value]) => [name, spell(name, value)])));
+}
+
+async function check(files: Files, options: Options): Promise<{ diagnostics: Diagnostic[]; bundle: string | null }> {
+  const params = jsonOf(options.params ?? {}, (_, value) => (typeof value === "object" ? JSON.stringify(value) : String(value)));
+  const [texts, entry] = [jsonOf(files, textOf), options.entry ?? "policy.skillguard"];
+  return JSON.parse(await withCompiler((compiler) => compiler.check(texts, entry, params, options.unproved === true)));
+}
+
+async function fromBundle(bundle: string): Promise<CompiledPolicy> {
+  const wasm = (await withCompiler((compiler) => compiler.module(bundle))) as Uint8Array<ArrayBuffer>;
+  return { ...(await loadModule(wasm)), bundle, wasm };
+}
+
+/** Checks, proves and compiles a policy. Its faults are diagnostics; only a bad call rejects. */
+export async function compile(files: Files, options: Options = {}): Promise<Compiled> {
+  const { bundle, diagnostics } = await check(files, options);
+  return { policy: bundle === null ? null : await fromBundle(bundle), diagnostics };
+}
+
+/** Loads a `policy.wasm`, a bundle or a plain Skillguard file. A string is the JSON itself, never a path. */
+export async function load(source: string | object | BufferSource | URL | WebAssembly.Module): Promise<Policy> {
+  if (typeof source === "string") return fromBundle(source.replace(/^\uFEFF/, ""));
+  if (source instanceof WebAssembly.Module) return loadModule(source);
+  if (source instanceof URL) return load(await read(source));
+  if (source instanceof ArrayBuffer) return load(new Uint8Array(source));
+  if (!ArrayBuffer.isView(source)) return fromBundle(JSON.stringify(source));
+  const bytes = new Uint8Array(source.buffer as ArrayBuffer, source.byteOffset, source.byteLength);
+  return WASM_MAGIC.every((byte, at) => bytes[at] === byte) ? loadModule(bytes) : fromBundle(textOf("the policy", bytes));
+}
+
+/** Rejects if the text has a syntax error. */
+export function format(source: string): Promise<string> {
+  return withCompiler((compiler) => compiler.format(source));
+}
+
+async function bundleOf(policy: CompiledPolicy | Files | string): Promise<string> {
+  if (typeof policy === "string") return policy;
+  if (typeof policy.decide === "function") return (policy as CompiledPolicy).bundle;
+  const { bundle, diagnostics } = await check(policy as Files, { unproved: true });
+  if (bundle !== null) return bundle;
+  const errors = diagnostics.filter((found) => found.severity === "error");
+  throw new Error(["the policy does not compile", ...errors.map((found) => `${found.file}:${found.line}: ${found.message}`)].join("\n"));
+}
+
+/** Proves an update no looser, or shows requests that it lets through. A string is a bundle's JSON. */
+export async function diff(old: CompiledPolicy | Files | string, updated: CompiledPolicy | Files | string): Promise<Difference> {
+  const [before, after] = [await bundleOf(old), await bundleOf(updated)];
+  return JSON.parse(await withCompiler((compiler) => compiler.diff(before, after)));
+}
+
+/** What a tool needs to show a policy to a person. */
+export function inspect({ bundle }: CompiledPolicy): Promise<Inspection> {
+  return withCompiler((compiler) => ({
+    outputs: JSON.parse(compiler.texts(bundle)),
+    clauses: JSON.parse(compiler.clauses(bundle)),
+    cases: JSON.parse(compiler.conformance(bundle)),
+  }));
+}

@@ -1,0 +1,42 @@
+// Our module beside OPA's for the front-door policy, in one Node process. Needs `opa` on PATH.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+
+import { loadPolicy } from "@open-policy-agent/opa-wasm";
+
+import { milliseconds, percentile, releaseBuild, repository, scratchFolder } from "./support.mjs";
+
+const [skillc, cwd] = [releaseBuild(), scratchFolder()];
+const [skill, rego] = ["examples/front-door", "tests/bench/policies/front-door.rego"].map((path) => join(repository, path));
+execFileSync(skillc, ["build", skill, "--out", "ours"], { cwd });
+execFileSync("opa", ["build", "-t", "wasm", "-O", "2", "-e", "door/allow", rego], { cwd });
+const modules = {
+  skillguard: readFileSync(join(cwd, "ours/policy.wasm")),
+  opa: execFileSync("tar", ["-xzOPf", "bundle.tar.gz", "/policy.wasm"], { cwd }),
+};
+const ours = await (await import(pathToFileURL(join(cwd, "ours/policy.mjs")).href)).load();
+const [theirs, encoder] = [await loadPolicy(modules.opa), new TextEncoder()];
+// Both take text and give a parsed result. Handing OPA bytes spares it a JSON.parse and a JSON.stringify.
+const engines = {
+  skillguard: (text) => ours.decide(text).verdict === "allow",
+  opa: (text) => theirs.evaluate(encoder.encode(text).buffer)[0]?.result === true,
+};
+
+const denied = JSON.stringify(JSON.parse(readFileSync(join(skill, "fixtures/stale-request.json"))));
+const requests = { allowed: denied.replace("1799999813", "1799999998"), denied };
+const rows = Object.fromEntries(Object.entries(modules).map(([name, bytes]) => [name, { bytes: bytes.length }]));
+for (const [kind, request] of Object.entries(requests)) {
+  const times = { skillguard: [], opa: [] };
+  for (let round = 0; round < 31; round++) {
+    for (const [name, allows] of Object.entries(engines)) {
+      assert.equal(allows(request), kind === "allowed");
+      times[name].push(milliseconds(() => Array.from({ length: 2000 }, () => allows(request))) * 500);
+    }
+  }
+  for (const name of Object.keys(engines)) rows[name][`${kind} ns`] = Math.round(percentile(times[name], 50));
+}
+rows.ratio = Object.fromEntries(Object.keys(rows.opa).map((key) => [key, Number((rows.opa[key] / rows.skillguard[key]).toFixed(2))]));
+console.table(rows);
