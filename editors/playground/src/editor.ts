@@ -32,6 +32,7 @@ export function stateFor(name: string, doc: string, onChange?: (text: string) =>
     extensions: [
       basicSetup,
       language,
+      EditorView.lineWrapping,
       EditorView.contentAttributes.of({ "aria-label": name }),
       EditorState.readOnly.of(onChange === undefined),
       EditorView.updateListener.of((update) => update.docChanged && onChange?.(update.state.doc.toString())),

@@ -9,6 +9,7 @@ import { decisionView, findingView } from "./results";
 declare const EXAMPLES: Record<string, Record<string, string>>;
 
 const POLICY = "policy.skillguard";
+const OWN_REQUEST = "Pick a sample request";
 const PAUSE_MS = 120;
 
 const [examples, fileNames, cases, outputs] = ["example", "file", "case", "output"].map(byId<HTMLSelectElement>);
@@ -70,7 +71,7 @@ function showFindings(diagnostics: Diagnostic[]): void {
     source.dispatch({ changes, selection: { anchor: changes[0].from }, scrollIntoView: true });
   };
   const tryOut = (text: string): void => {
-    cases.value = "";
+    cases.value = OWN_REQUEST;
     send(text);
     byId("decision").scrollIntoView({ block: "nearest" });
   };
@@ -103,7 +104,7 @@ async function refresh(): Promise<void> {
     report(error);
   }
   if (compiled) {
-    setOptions(cases, compiled.inspection.cases.map(caseName), "");
+    setOptions(cases, [OWN_REQUEST, ...compiled.inspection.cases.map(caseName)], OWN_REQUEST);
     setOptions(outputs, Object.keys(compiled.inspection.outputs).filter((path) => !path.includes("/engine/")), "policy.json");
   }
   showOutput();
@@ -116,7 +117,7 @@ async function openExample(): Promise<void> {
   setOptions(fileNames, Object.keys(files), POLICY);
   openFile(POLICY);
   await refresh();
-  cases.selectedIndex = 0;
+  cases.selectedIndex = 1;
   sendCase();
 }
 
