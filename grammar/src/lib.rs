@@ -15,4 +15,4 @@ lalrpop_util::lalrpop_mod!(
 
 pub use format::{FormatError, format};
 pub use lexer::{Lexeme, Token, escape_misleading, misleads};
-pub use parse::{MAX_NESTING, MAX_SOURCE_BYTES, Parsed, SyntaxError, parse};
+pub use parse::{MAX_NESTING, MAX_SOURCE_BYTES, Parsed, SyntaxError, duration, parse};

@@ -180,6 +180,13 @@ pub(crate) fn decode_text(literal: &str) -> String {
     serde_json::from_str(literal).unwrap_or_default()
 }
 
+/// The seconds of a text such as `30m`.
+pub fn duration(text: &str) -> Option<f64> {
+    let (lexemes, _) = lex(text, &mut Vec::new());
+    matches!(lexemes[..], [only] if only.token == Token::Duration && only.span.of(text) == text)
+        .then(|| decode_duration(text))
+}
+
 pub(crate) fn decode_duration(literal: &str) -> f64 {
     let digits = literal.trim_end_matches(char::is_alphabetic);
     let amount: f64 = digits.parse().unwrap_or(0.0);

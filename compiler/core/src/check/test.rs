@@ -120,7 +120,7 @@ impl Checker<'_, '_> {
                 let (on, task_state) = self.event_key(scope.file, message, task_state.as_ref())?;
                 Message::Event { on, task_state }
             }
-            ast::Message::Call(_) => Message::Call,
+            ast::Message::Call(line) => Message::Call(line.node.clone()),
         })
     }
 }

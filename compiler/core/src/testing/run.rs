@@ -1,54 +1,22 @@
 //! Runs the tests that are written in a policy, and sees which clauses they make fail.
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::PathBuf;
 
 use serde_json::{Value, json};
+use skillguard_bindings::Bindings;
+use skillguard_bindings::shell::{self, Surroundings};
 use skillguard_format::bundle::Rule;
 use skillguard_format::condition::{ARGS, Path};
 use skillguard_format::spelling::{joined, quoted};
 use skillguard_format::{Decision, Evaluator, Policy, Verdict};
 
+use super::{Message, Setting, Step, TestCase};
 use crate::analysis::Analysis;
 use crate::files::{Files, Location};
 use crate::index::RuleSource;
 use crate::request::{self, merge};
 
 const REQUEST_KEYS: [&str; 6] = ["state", "now", "envelope", "memory", "holes", "confirmed"];
-
-#[derive(Clone, Debug)]
-pub struct TestCase {
-    pub name: String,
-    pub at: Location,
-    pub(crate) steps: Vec<(Location, Step)>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Step {
-    Given(PathBuf),
-    Set { path: Path, value: Setting },
-    Send { message: Message, sender: Option<String> },
-    Wait(f64),
-    Expect { verdict: Verdict, failed: Option<Vec<String>> },
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Setting {
-    Value(Value),
-    /// Seconds from now.
-    Time {
-        offset: f64,
-        as_text: bool,
-    },
-    Absent,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Message {
-    Action { name: String, args: Option<Value> },
-    Event { on: String, task_state: Option<String> },
-    Call,
-}
 
 pub struct TestFailure {
     pub at: Location,
@@ -108,7 +76,7 @@ impl<'a> Runner<'a> {
 
     fn run(&mut self, test: &TestCase) -> Result<(), TestFailure> {
         let mut world = json!({"state": {}, "now": request::number(request::NOW)});
-        let mut sent: Vec<(Location, Decision)> = Vec::new();
+        let mut sent: Vec<(Location, Option<Decision>)> = Vec::new();
         for (at, step) in &test.steps {
             let now = world["now"].as_f64().unwrap_or(request::NOW);
             let fail = |message| TestFailure { at: *at, message };
@@ -124,14 +92,11 @@ impl<'a> Runner<'a> {
                     request::write(&mut world, &path.0, value);
                 }
                 Step::Wait(seconds) => world["now"] = request::number(now + seconds),
+                Step::Send { message: Message::Call(line), sender } => {
+                    sent.push((*at, self.call(&mut world, line, sender.as_deref()).map_err(fail)?));
+                }
                 Step::Send { message, sender } => {
-                    let decision = self.send(&world, message, sender.as_deref()).map_err(fail)?;
-                    if let Some(memory) =
-                        decision.memory().and_then(|memory| serde_json::from_str(memory).ok())
-                    {
-                        world["memory"] = memory;
-                    }
-                    sent.push((*at, decision));
+                    sent.push((*at, Some(self.send(&mut world, message, sender.as_deref(), None))));
                 }
                 Step::Expect { verdict, failed } => {
                     self.compare(*verdict, failed.as_deref(), &sent).map_err(fail)?
@@ -154,14 +119,53 @@ impl<'a> Runner<'a> {
         Ok(if is_request { fixture } else { json!({"state": fixture}) })
     }
 
-    fn send(&mut self, world: &Value, message: &Message, sender: Option<&str>) -> Result<Decision, String> {
+    /// As a hook would judge the line, typed in the skill's folder: the strictest decision stands.
+    /// There is none if no binding concerns it.
+    fn call(
+        &mut self,
+        world: &mut Value,
+        line: &str,
+        sender: Option<&str>,
+    ) -> Result<Option<Decision>, String> {
+        let folder =
+            std::path::Path::new(world["state"]["host"]["cwd"].as_str().unwrap_or("/skill")).to_owned();
+        let around = Surroundings {
+            cwd: Some(folder.clone()),
+            variables: BTreeMap::new(),
+            real_path: &|path| Some(shell::tidy(path)),
+        };
+        let (mut trial, mut strictest) = (world.clone(), None::<Decision>);
+        for call in Bindings::new(self.policy, &folder)?.calls(&shell::parse(line, &around), &around) {
+            let args = serde_json::from_str(&call.args)
+                .map_err(|error| format!("the call's arguments cannot be read: {error}"))?;
+            request::write(
+                &mut trial,
+                &Path::of(&["state", "host", "cwd"]).0,
+                call.cwd.as_ref().map(|cwd| json!(cwd)),
+            );
+            let message = Message::Action { name: call.action.clone(), args: Some(args) };
+            let decision =
+                self.send(&mut trial, &message, sender, Some(&mut Evaluator::new(&call.policy(self.policy))));
+            strictest = strictest.filter(|known| known.verdict() >= decision.verdict()).or(Some(decision));
+        }
+        if let Some(memory) =
+            trial.get("memory").filter(|_| strictest.iter().all(|known| known.verdict() == Verdict::Allow))
+        {
+            world["memory"] = memory.clone();
+        }
+        Ok(strictest)
+    }
+
+    fn send(
+        &mut self,
+        world: &mut Value,
+        message: &Message,
+        sender: Option<&str>,
+        evaluator: Option<&mut Evaluator>,
+    ) -> Decision {
         let (policy, mut asked) = (self.policy, world.clone());
         let (on, rule) = match message {
-            Message::Call => {
-                return Err(
-                    "`call` needs a host to match the command line, and there is none; use `send`".to_owned()
-                );
-            }
+            Message::Call(_) => ("command", None),
             Message::Action { name, .. } => {
                 let position = policy.actions.iter().position(|action| action.name == *name);
                 (
@@ -195,9 +199,13 @@ impl<'a> Runner<'a> {
                     .iter()
                     .for_each(|state| put(&["envelope", "task_state"], Some(state.as_str().into())));
             }
-            Message::Call => {}
+            Message::Call(_) => {}
         }
-        let decision = self.evaluator.decide(asked.to_string().as_bytes()).0.clone();
+        let decision =
+            evaluator.unwrap_or(&mut self.evaluator).decide(asked.to_string().as_bytes()).0.clone();
+        if let Some(memory) = decision.memory().and_then(|memory| serde_json::from_str(memory).ok()) {
+            world["memory"] = memory;
+        }
         if let Some((rule, source)) = rule.and_then(|position| self.rules().nth(position)) {
             let failed = rule
                 .clauses
@@ -206,16 +214,23 @@ impl<'a> Runner<'a> {
                 .filter(|(clause, _)| decision.failed().any(|failure| failure.id == clause.id));
             self.failed.extend(failed.map(|(_, place)| place.at));
         }
-        Ok(decision)
+        decision
     }
 
     fn compare(
         &self,
         verdict: Verdict,
         failed: Option<&[String]>,
-        sent: &[(Location, Decision)],
+        sent: &[(Location, Option<Decision>)],
     ) -> Result<(), String> {
         let Some(((_, last), earlier)) = sent.split_last() else { return Err("nothing was sent".to_owned()) };
+        let Some(last) = last else {
+            let passes = format!(
+                "expected: {}\n  actual: no binding concerns this call, so a hook lets it pass",
+                verdict.name()
+            );
+            return if verdict == Verdict::Allow { Ok(()) } else { Err(passes) };
+        };
         let actual: Vec<&str> = last.failed().map(|failure| failure.id).collect();
         let same_ids = |ids: &[String]| {
             ids.iter().map(String::as_str).collect::<HashSet<_>>() == actual.iter().copied().collect()
@@ -241,7 +256,7 @@ impl<'a> Runner<'a> {
             ),
         ];
         lines.extend(last.failed().map(|failure| format!("    {}: {}", failure.id, failure.reason)));
-        for (at, decision) in earlier {
+        for (at, decision) in earlier.iter().filter_map(|(at, decision)| Some((at, decision.as_ref()?))) {
             if let Some(failure) = decision.failed().next() {
                 let line = self.analysis.sources[at.file].position(at.span.start).0;
                 lines.push(format!(
