@@ -12,6 +12,7 @@ mod differential;
 mod docs;
 mod editor;
 mod embedding;
+mod enforcement;
 mod examples;
 mod findings;
 mod kernel_floats;

@@ -77,6 +77,8 @@ pub enum Command {
         #[command(subcommand)]
         of: Option<Schema>,
     },
+    #[command(flatten)]
+    Operator(crate::operator::arguments::Command),
     /// Run the language server on standard input and output
     Lsp {
         /// Some editors pass this, and it changes nothing
@@ -100,7 +102,7 @@ impl Params {
     }
 }
 
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
+pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=')
         .map(|(name, value)| (name.to_owned(), value.to_owned()))
         .ok_or("write it as name=value")
@@ -155,11 +157,11 @@ pub struct Diff {
     #[arg(long, value_name = "GIT_REF")]
     pub base: Option<String>,
     #[arg(long, default_value = "human")]
-    pub format: DiffFormat,
+    pub format: TextOrJson,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum DiffFormat {
+pub enum TextOrJson {
     Human,
     Json,
 }

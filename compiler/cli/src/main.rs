@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod git;
+mod operator;
 mod output_folder;
 mod policies;
 mod requests;

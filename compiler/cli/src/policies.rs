@@ -107,7 +107,7 @@ pub fn not_compiled(analysis: &Analysis) -> String {
     }
 }
 
-fn load_json(path: &Path) -> Outcome<Policy> {
+pub fn load_json(path: &Path) -> Outcome<Policy> {
     let text = Disk::read_up_to(path, MAX_BUNDLE_BYTES).map_err(|why| unreadable(path, why))?;
     Policy::from_json(&text).map_err(|why| unreadable(path, why))
 }

@@ -8,7 +8,7 @@ use skillguard_compiler::report::printable;
 use skillguard_compiler::{Files, Options, analyze, normalize};
 use skillguard_format::Policy;
 
-use crate::arguments::{Diff, DiffFormat};
+use crate::arguments::{Diff, TextOrJson};
 use crate::git::Revision;
 use crate::policies::{compiled, find_skills, is_json, load, unreadable};
 use crate::terminal::{Color, Outcome, Status, Terminal};
@@ -23,8 +23,8 @@ pub fn run(arguments: &Diff, terminal: &mut Terminal) -> Outcome {
     };
     let relation = overall(&changes);
     match arguments.format {
-        DiffFormat::Human => show(&changes, relation, terminal),
-        DiffFormat::Json => terminal.json(&to_json(&changes)),
+        TextOrJson::Human => show(&changes, relation, terminal),
+        TextOrJson::Json => terminal.json(&to_json(&changes)),
     }
     Ok(Status::fine_if(relation.is_safe()))
 }
@@ -80,7 +80,7 @@ fn old_policy(revision: &Revision, file: &Path, terminal: &mut Terminal) -> Outc
     compiled(&analyze(file, revision, &Options::default()).map_err(|why| unreadable(file, why))?, terminal)
 }
 
-fn show(changes: &[Change], relation: Relation, terminal: &mut Terminal) {
+pub fn show(changes: &[Change], relation: Relation, terminal: &mut Terminal) {
     let painted = |relation: Relation, terminal: &Terminal| {
         let color = if relation.is_safe() {
             Color::Green

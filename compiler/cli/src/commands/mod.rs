@@ -2,7 +2,7 @@
 
 mod build;
 mod check;
-mod diff;
+pub mod diff;
 mod eval;
 mod fmt;
 mod generate;
@@ -27,6 +27,7 @@ pub fn run(command: Command, terminal: &mut Terminal) -> Outcome {
         Command::Test(arguments) => return test::run(&arguments, terminal),
         Command::Eval { policy, file } => return eval::run(&policy, file.as_deref(), terminal),
         Command::Fmt { path, check } => return fmt::run(&path, check, terminal),
+        Command::Operator(command) => return crate::operator::run(command, terminal),
         Command::Lsp { .. } => {
             let was_shut_down = skillguard_lsp::serve_stdio();
             return was_shut_down

@@ -1,0 +1,147 @@
+//! The operator's part of the command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+
+use crate::arguments::{Params, TextOrJson, assignment};
+
+const HOOK_HOSTS: [&str; 5] = ["claude-code", "codex", "gemini-cli", "gemini", "openclaw"];
+pub const NO_HOST: &str = "none";
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Pin a skill's policy, and have coding agents enforce it
+    Enable(Enable),
+    /// Stop enforcing a skill's policy
+    Disable {
+        /// Its name or folder
+        #[arg(default_value = ".")]
+        skill: PathBuf,
+        #[arg(long, hide = true)]
+        host: Vec<String>,
+    },
+    /// Show what is enforced, and what has changed since
+    Status,
+    /// Show recent decisions, and why
+    Log {
+        /// How many
+        #[arg(short = 'n', long, default_value = "20")]
+        last: u32,
+        #[arg(long, default_value = "human")]
+        format: TextOrJson,
+    },
+    /// Lend an agent the authority for some actions
+    Lease {
+        #[command(subcommand)]
+        command: Lease,
+    },
+    /// Say yes to a call that waits, or list those
+    Approve {
+        id: Option<String>,
+        /// Say no instead
+        #[arg(long, requires = "id")]
+        deny: bool,
+    },
+    /// Decide an action, and run its scripts if it is allowed
+    Run(Run),
+    /// Judge a coding agent's tool call, read from standard input
+    Hook(Hook),
+    /// Guard an MCP server, as a proxy on standard input and output
+    Mcp {
+        /// The server's name in `tool` bindings [default: any]
+        #[arg(long)]
+        name: Option<String>,
+        /// The server's command
+        #[arg(required = true, last = true)]
+        server: Vec<String>,
+    },
+    /// Guard the messages between agents, on NATS JetStream
+    Gate {
+        /// Print a NATS server configuration for these senders and the recipients, and stop
+        #[arg(long, value_name = "AGENT", num_args = 0..)]
+        print_config: Option<Vec<String>>,
+    },
+}
+
+#[derive(Args)]
+pub struct Enable {
+    /// The skill's folder
+    #[arg(default_value = ".")]
+    pub skill: PathBuf,
+    /// Where to register the hook; `skill` writes a guard skill instead [default: each agent that is installed]
+    #[arg(long, value_delimiter = ',', value_parser = [&HOOK_HOSTS[..], &["skill", NO_HOST]].concat())]
+    pub host: Vec<String>,
+    /// Apply only in this folder and below [default: everywhere]
+    #[arg(long, value_name = "DIR")]
+    pub project: Option<PathBuf>,
+    /// A source file or a bundle from outside the skill
+    #[arg(long, value_name = "FILE")]
+    pub policy: Option<PathBuf>,
+    #[command(flatten)]
+    pub params: Params,
+    /// Take a policy that is not proved to be as strict as the pinned one
+    #[arg(long)]
+    pub accept: bool,
+    /// Start again from the initial phase, with empty counters
+    #[arg(long)]
+    pub reset_memory: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Lease {
+    /// Grant a lease for each action
+    Grant {
+        #[arg(required = true, value_name = "ACTION")]
+        actions: Vec<String>,
+        /// How long, such as 30m
+        #[arg(long = "for", value_name = "DURATION", value_parser = seconds)]
+        seconds: f64,
+        /// The sender that may use it
+        #[arg(long, default_value = skillguard_hosts::local::SENDER)]
+        to: String,
+    },
+    /// Take them back
+    Revoke {
+        #[arg(required = true, value_name = "ACTION")]
+        actions: Vec<String>,
+        /// Only from this sender [default: all]
+        #[arg(long, alias = "to")]
+        from: Option<String>,
+    },
+    /// Show those that hold
+    List,
+}
+
+fn seconds(text: &str) -> Result<f64, &'static str> {
+    const YEAR: f64 = 366.0 * 86_400.0;
+    skillguard_grammar::duration(text)
+        .filter(|seconds| *seconds > 0.0 && *seconds <= YEAR)
+        .ok_or("write a time from 1ms to 366d, such as 30m")
+}
+
+#[derive(Args)]
+pub struct Run {
+    pub action: String,
+    /// Needed if several enabled skills have the action
+    #[arg(long)]
+    pub skill: Option<String>,
+    /// One argument, read by its type
+    #[arg(long = "arg", value_name = "NAME=VALUE", value_parser = assignment)]
+    pub pairs: Vec<(String, String)>,
+    /// All arguments, as a JSON object
+    #[arg(long, value_name = "JSON", conflicts_with = "pairs")]
+    pub args: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Hook {
+    #[arg(long, value_parser = HOOK_HOSTS, required_unless_present = "command")]
+    pub host: Option<String>,
+    /// Show what a command line would match and get, and change nothing
+    #[arg(long = "try", value_name = "COMMAND")]
+    pub command: Option<String>,
+    /// The operator's folder [default: $SKILLGUARD_HOME]
+    #[arg(long, value_name = "DIR")]
+    pub home: Option<PathBuf>,
+}

@@ -1,0 +1,69 @@
+//! Reading and replacing the operator's files.
+
+use std::fs;
+use std::io::{ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+
+use crate::Outcome;
+
+/// `None` if there is no such file.
+pub(crate) fn read_if_there(path: &Path, limit: usize) -> Outcome<Option<String>> {
+    let failed = |why: &dyn std::fmt::Display| format!("cannot read `{}`: {why}", path.display());
+    match fs::metadata(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        // Opening a pipe would wait for a writer.
+        Ok(found) if !found.is_file() => return Err(failed(&"it is not a regular file")),
+        _ => {}
+    }
+    let mut bytes = Vec::new();
+    fs::File::open(path)
+        .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| failed(&error))?;
+    if bytes.len() > limit {
+        return Err(failed(&format!("it is larger than {} MiB", limit >> 20)));
+    }
+    String::from_utf8(bytes).map(Some).map_err(|_| failed(&"it is not UTF-8; save it as UTF-8"))
+}
+
+/// Without its byte-order mark.
+pub(crate) fn read(path: &Path, limit: usize) -> Outcome<String> {
+    let text = read_if_there(path, limit)?
+        .ok_or_else(|| format!("cannot read `{}`: there is no such file", path.display()))?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+/// All at once or not at all. A symbolic link stays one, and a file keeps its permissions.
+pub(crate) fn replace(path: &Path, text: &str) -> Outcome<()> {
+    let target = real_path(path);
+    let write = || {
+        let folder = target.parent().unwrap_or(Path::new("."));
+        fs::create_dir_all(folder)?;
+        let mut staged = tempfile::NamedTempFile::new_in(folder)?;
+        staged.write_all(text.as_bytes())?;
+        if let Ok(old) = fs::metadata(&target) {
+            staged.as_file().set_permissions(old.permissions())?;
+        }
+        staged.as_file().sync_all()?;
+        staged.persist(&target).map(drop).map_err(|error| error.error)
+    };
+    write().map_err(|error| format!("cannot write `{}`: {error}", path.display()))
+}
+
+pub(crate) fn remove(path: &Path) -> Outcome<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() != ErrorKind::NotFound => {
+            Err(format!("cannot remove `{}`: {error}", path.display()))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// With links resolved as far as the path exists.
+pub fn real_path(path: &Path) -> PathBuf {
+    let resolved = path
+        .ancestors()
+        .find_map(|known| Some(known.canonicalize().ok()?.join(path.strip_prefix(known).ok()?)));
+    skillguard_bindings::shell::tidy(
+        &resolved.unwrap_or_else(|| std::path::absolute(path).unwrap_or_else(|_| path.to_owned())),
+    )
+}

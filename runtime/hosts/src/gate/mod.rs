@@ -1,0 +1,203 @@
+//! `skillc gate`: the guard at the message boundary, on NATS JetStream.
+
+mod approvals;
+mod broker;
+mod envelope;
+mod flow;
+mod names;
+mod observe;
+mod policies;
+mod remote;
+mod server_config;
+mod settings;
+
+use std::sync::{Arc, RwLock};
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use serde_json::json;
+use tokio::task::JoinSet;
+
+use self::broker::Broker;
+use self::observe::{Metrics, log};
+use self::policies::Policies;
+pub use self::remote::Remote;
+pub use self::server_config::server_config;
+pub use self::settings::Settings;
+use crate::operator::Home;
+use crate::ruling::state_json;
+use crate::{Outcome, state};
+
+const MAX_IN_FLIGHT: usize = 1024;
+const RELOAD_EVERY: Duration = Duration::from_millis(500);
+
+struct Gate {
+    home: Home,
+    settings: Settings,
+    broker: Broker,
+    policies: RwLock<Arc<Policies>>,
+    metrics: Arc<Metrics>,
+}
+
+fn runtime() -> Outcome<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .map_err(|error| format!("cannot start: {error}"))
+}
+
+/// Serves until SIGTERM or an interrupt, and then finishes the requests that it has taken.
+pub fn serve(home: &Home) -> Outcome<()> {
+    let policies = Policies::load(home, home.config()?, None)?;
+    let runtime = runtime()?;
+    let served = runtime.block_on(async {
+        let (stop, settings) = (stop_signal()?, Settings::of(&policies.config)?.clone());
+        let broker = Broker::connect(&settings, &home.path, true).await?;
+        broker.prepare(&settings).await?;
+        let policies = RwLock::new(Arc::new(policies));
+        Arc::new(Gate { home: home.clone(), settings, broker, policies, metrics: Arc::default() })
+            .run(stop)
+            .await
+    });
+    runtime.shutdown_background();
+    served
+}
+
+#[cfg(unix)]
+fn stop_signal() -> Outcome<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let listen = |kind| signal(kind).map_err(|error| format!("cannot listen for signals: {error}"));
+    let (mut terminate, mut interrupt) = (listen(SignalKind::terminate())?, listen(SignalKind::interrupt())?);
+    Ok(async move { tokio::select!(_ = terminate.recv() => {}, _ = interrupt.recv() => {}) })
+}
+
+#[cfg(not(unix))]
+fn stop_signal() -> Outcome<impl Future<Output = ()>> {
+    Ok(async { _ = tokio::signal::ctrl_c().await })
+}
+
+impl Gate {
+    /// A request keeps the policies that it started with.
+    fn policies(&self) -> Arc<Policies> {
+        self.policies.read().unwrap_or_else(std::sync::PoisonError::into_inner).clone()
+    }
+
+    async fn run(self: Arc<Self>, stop: impl Future<Output = ()>) -> Outcome<()> {
+        let metrics = observe::serve_metrics(self.settings.metrics.as_deref(), self.metrics.clone()).await?;
+        self.broker.add_inboxes(self.policies().recipients.keys()).await?;
+        // What a gate left there before a pause must not be taken for the state now.
+        self.feed().await;
+        tokio::spawn(self.clone().keep_feeding());
+        tokio::spawn(self.clone().keep_reloading());
+        let mut subscribers = Vec::new();
+        for subject in [&names::request("*"), names::ANSWERS, names::EXHAUSTED] {
+            let subscribed =
+                self.broker.client.queue_subscribe(subject.to_owned(), names::QUEUE.to_owned()).await;
+            subscribers
+                .push(subscribed.map_err(|error| format!("cannot subscribe to `{subject}`: {error}"))?);
+        }
+        // Once this has been answered, the broker knows of the subscriptions.
+        self.broker.last(names::STATE, "none").await?;
+        log(
+            "info",
+            "ready",
+            json!({"recipients": self.policies().recipients.keys().collect::<Vec<_>>(), "metrics": metrics}),
+        );
+
+        let (mut messages, mut tasks, mut stop) =
+            (futures_util::stream::select_all(subscribers), JoinSet::new(), std::pin::pin!(stop));
+        loop {
+            tokio::select! {
+                Some(message) = messages.next(), if tasks.len() < MAX_IN_FLIGHT => drop(tasks.spawn(self.clone().receive(message))),
+                Some(_) = tasks.join_next() => {}
+                () = &mut stop => break,
+            }
+        }
+        let finish = async {
+            for subscriber in messages.iter_mut() {
+                _ = subscriber.drain().await;
+            }
+            while let Some(message) = messages.next().await {
+                tasks.spawn(self.clone().receive(message));
+            }
+            while tasks.join_next().await.is_some() {}
+            _ = self.broker.client.flush().await;
+        };
+        let is_clean = tokio::time::timeout(Duration::from_secs(20), finish).await.is_ok();
+        log("info", "stopped", json!({"clean": is_clean}));
+        Ok(())
+    }
+
+    async fn receive(self: Arc<Self>, message: async_nats::Message) {
+        match message.subject.split('.').collect::<Vec<_>>()[..] {
+            ["agents", sender, "request"] => self.request(sender, &message).await,
+            _ if message.subject.as_str() == names::ANSWERS => self.answer(&message).await,
+            _ => {
+                self.metrics.count("exhausted");
+                log(
+                    "warn",
+                    "deliveries_exhausted",
+                    json!({"advisory": serde_json::from_slice::<serde_json::Value>(&message.payload).ok()}),
+                );
+            }
+        }
+    }
+
+    /// `skillc enable` has proved a new policy no looser, or the operator has accepted it.
+    async fn keep_reloading(self: Arc<Self>) {
+        let mut last_error = None;
+        loop {
+            tokio::time::sleep(RELOAD_EVERY).await;
+            let (home, old) = (self.home.clone(), self.policies());
+            let loaded =
+                tokio::task::spawn_blocking(move || Policies::load(&home, home.config()?, Some(&old))).await;
+            let reloaded = async {
+                let new = loaded.map_err(|error| error.to_string())??;
+                let is_changed = new.versions() != self.policies().versions();
+                if is_changed {
+                    self.broker.add_inboxes(new.recipients.keys()).await?;
+                }
+                let versions = json!({"policies": new.versions()});
+                *self.policies.write().unwrap_or_else(std::sync::PoisonError::into_inner) = Arc::new(new);
+                is_changed.then(|| log("info", "reloaded", versions));
+                Ok::<(), String>(())
+            };
+            let error = reloaded.await.err();
+            error
+                .iter()
+                .filter(|_| error != last_error)
+                .for_each(|why| log("error", "reload_failed", json!({"reason": why})));
+            last_error = error;
+        }
+    }
+
+    async fn keep_feeding(self: Arc<Self>) {
+        loop {
+            tokio::time::sleep(self.settings.poll()).await;
+            self.feed().await;
+        }
+    }
+
+    /// Copies what the sources say into the broker. A source that fails takes the state away, which denies.
+    async fn feed(&self) {
+        let policies = self.policies();
+        for skill in policies.skills().filter(|skill| policies.has_sources(skill)) {
+            let (all, folder, name) = (policies.clone(), self.home.path.clone(), skill.to_owned());
+            let read = tokio::task::spawn_blocking(move || {
+                state::read(all.config.state.iter().filter(|source| source.serves(&name)), &folder)
+            });
+            let stored = match read.await.unwrap_or_else(|error| Err(error.to_string())) {
+                Ok(state) => self
+                    .broker
+                    .put(names::STATE, &names::state_key(skill), state_json(&state, &[]), None)
+                    .await
+                    .map(drop),
+                Err(why) => self.broker.delete(names::STATE, &names::state_key(skill)).await.and(Err(why)),
+            };
+            if let Err(why) = stored {
+                self.metrics.count("source_failed");
+                log("error", "source_failed", json!({"skill": skill, "reason": why}));
+            }
+        }
+    }
+}

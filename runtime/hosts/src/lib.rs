@@ -1,0 +1,35 @@
+//! The hosts that enforce a compiled policy. Each attests the sender, reads state, decides, commits
+//! memory and logs, and whatever goes wrong on the way is a denial with a reason.
+//!
+//! This crate serves the `skillc` binary, and is not a stable interface.
+
+pub mod files;
+pub mod gate;
+pub mod hook;
+pub mod install;
+pub mod local;
+pub mod mcp;
+pub mod operator;
+mod process;
+pub mod ruling;
+mod state;
+
+/// The error is a sentence for a person.
+pub type Outcome<T> = Result<T, String>;
+
+/// Epoch seconds, to the millisecond.
+pub fn now() -> f64 {
+    let since = std::time::SystemTime::now().duration_since(std::time::UNIX_EPOCH);
+    since.map_or(0.0, |since| since.as_millis() as f64 / 1000.0)
+}
+
+/// Twelve hexadecimal digits that cannot be guessed.
+fn random_id() -> Outcome<String> {
+    let bits = getrandom::u64().map_err(|error| format!("the system gives no random numbers: {error}"))?;
+    Ok(format!("{:012x}", bits >> 16))
+}
+
+pub fn digest(bytes: impl AsRef<[u8]>) -> String {
+    use sha2::Digest;
+    format!("{:x}", sha2::Sha256::digest(bytes))
+}

@@ -1,0 +1,149 @@
+//! `config.toml`. An unknown key is refused: it may be a misspelt restriction.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use toml_edit::{DocumentMut, Item, Table};
+
+const FORMAT: u32 = 1;
+
+pub(super) const STARTER: &str =
+    "# The operator's settings. `skillc enable` and `skillc disable` change only [skills].
+# A source of state looks like this:
+#   [[state]]
+#   file = \"state.json\"
+format = 1
+";
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Config {
+    format: u32,
+    #[serde(default)]
+    pub skills: BTreeMap<String, Enabled>,
+    #[serde(default)]
+    pub state: Vec<Source>,
+    pub holes: Option<Holes>,
+    #[serde(default)]
+    pub mcp: Mcp,
+    pub gate: Option<crate::gate::Settings>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Enabled {
+    pub folder: PathBuf,
+    pub source: PathBuf,
+    /// The digest of the pinned bundle.
+    pub policy: String,
+    /// The digest of the pinned schema of the envelope.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub envelope_schema: Option<String>,
+    pub hosts: BTreeSet<String>,
+    /// With none, it applies in every folder.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub projects: BTreeSet<PathBuf>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub params: BTreeMap<String, String>,
+    /// The digest of each bound script, when it was enabled.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub scripts: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Source {
+    pub file: Option<PathBuf>,
+    pub command: Option<Vec<String>>,
+    pub home_assistant: Option<String>,
+    pub token_file: Option<PathBuf>,
+    /// From a dotted path in the state to what Home Assistant has for it.
+    #[serde(default)]
+    pub fields: BTreeMap<String, String>,
+    /// The key of the state that it fills. Without one, it gives an object of several.
+    pub at: Option<String>,
+    /// With none, it serves every skill.
+    #[serde(default)]
+    pub skills: Vec<String>,
+    timeout_ms: Option<u32>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Holes {
+    pub command: Vec<String>,
+    timeout_ms: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Mcp {
+    /// Unbound tools that may be called, as `server/tool`.
+    #[serde(default)]
+    pub pass: Vec<String>,
+}
+
+impl Enabled {
+    pub fn applies_in(&self, folder: &Path) -> bool {
+        self.projects.is_empty() || self.projects.iter().any(|project| folder.starts_with(project))
+    }
+}
+
+impl Source {
+    pub(crate) fn timeout(&self) -> Duration {
+        Duration::from_millis(self.timeout_ms.unwrap_or(3000).into())
+    }
+
+    pub fn serves(&self, skill: &str) -> bool {
+        self.skills.is_empty() || self.skills.iter().any(|name| name == skill)
+    }
+
+    /// The files that decide what it says, if they can be told.
+    pub fn files(&self, folder: &Path) -> Vec<PathBuf> {
+        let words = self.command.iter().flatten().map(|word| folder.join(word)).filter(|path| path.is_file());
+        self.file
+            .iter()
+            .chain(&self.token_file)
+            .map(|file| folder.join(file))
+            .chain(words)
+            .map(|path| crate::files::real_path(&path))
+            .collect()
+    }
+}
+
+impl Holes {
+    pub(crate) fn timeout(&self) -> Duration {
+        Duration::from_millis(self.timeout_ms.unwrap_or(8000).into())
+    }
+}
+
+impl Config {
+    pub(super) fn parse(text: &str) -> Result<Config, String> {
+        let config: Config =
+            toml_edit::de::from_str(text).map_err(|error| error.to_string().trim_end().to_owned())?;
+        match config.format {
+            FORMAT => Ok(config),
+            other => {
+                Err(format!("it has format {other}, and this release reads format {FORMAT}; upgrade skillc"))
+            }
+        }
+    }
+}
+
+pub(super) fn with_skill(text: &str, name: &str, enabled: Option<&Enabled>) -> Result<String, String> {
+    let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| error.to_string())?;
+    let mut unlisted = Table::new();
+    unlisted.set_implicit(true);
+    let skills = document
+        .entry("skills")
+        .or_insert(Item::Table(unlisted))
+        .as_table_like_mut()
+        .ok_or("`skills` is not a table")?;
+    match enabled.map(toml_edit::ser::to_document).transpose().map_err(|error| error.to_string())? {
+        Some(entry) => skills.insert(name, Item::Table(entry.as_table().clone())),
+        None => skills.remove(name),
+    };
+    Ok(document.to_string())
+}

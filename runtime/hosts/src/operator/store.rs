@@ -1,0 +1,259 @@
+//! Leases, memory, approvals and the log, in one SQLite file.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, params};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Outcome;
+
+const FORMAT: i64 = 1;
+const LOCK_WAIT: Duration = Duration::from_secs(5);
+const KEPT_LOG_ENTRIES: i64 = 100_000;
+
+const SCHEMA: &str = "
+    CREATE TABLE leases (grantee TEXT NOT NULL, action TEXT NOT NULL,
+        issued_at REAL NOT NULL, expires_at REAL NOT NULL, PRIMARY KEY (grantee, action)) STRICT;
+    CREATE TABLE memory (skill TEXT PRIMARY KEY, json TEXT NOT NULL) STRICT;
+    CREATE TABLE approvals (id TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, failures TEXT NOT NULL,
+        summary TEXT NOT NULL, expires_at REAL NOT NULL, approved INTEGER NOT NULL) STRICT;
+    CREATE TABLE tickets (id TEXT PRIMARY KEY, calls TEXT NOT NULL, expires_at REAL NOT NULL) STRICT;
+    CREATE TABLE log (number INTEGER PRIMARY KEY, at REAL NOT NULL, host TEXT NOT NULL, skill TEXT NOT NULL,
+        action TEXT NOT NULL, args TEXT NOT NULL, verdict TEXT NOT NULL, failed TEXT NOT NULL, note TEXT NOT NULL) STRICT;
+    PRAGMA user_version = 1;";
+
+pub struct Store {
+    connection: Connection,
+    path: PathBuf,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct Lease {
+    pub grantee: String,
+    pub action: String,
+    pub issued_at: f64,
+    pub expires_at: f64,
+}
+
+/// A question that waits for the operator, or has had a yes that is not yet used.
+pub struct Approval {
+    pub id: String,
+    /// Of the sender, the actions and their arguments.
+    pub(crate) fingerprint: String,
+    /// The failures that were shown, as a JSON list.
+    pub(crate) failures: String,
+    pub summary: String,
+    pub expires_at: f64,
+    pub is_approved: bool,
+}
+
+#[derive(Serialize)]
+pub struct LogEntry {
+    pub at: f64,
+    pub host: String,
+    pub skill: String,
+    pub action: String,
+    /// Cut short if they are long.
+    pub args: String,
+    pub verdict: String,
+    pub failed: Value,
+    pub note: String,
+}
+
+fn unusable(path: &Path, why: impl std::fmt::Display) -> String {
+    format!("cannot use the database `{}`: {why}", path.display())
+}
+
+impl Store {
+    fn connect(path: &Path, flags: OpenFlags) -> Outcome<Store> {
+        let connection = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_READ_WRITE)
+            .map_err(|why| unusable(path, why))?;
+        let store = Store { connection, path: path.to_owned() };
+        store.checked(store.connection.busy_timeout(LOCK_WAIT))?;
+        // A killed process loses nothing in this mode, and no decision waits for the disk twice.
+        store.batch("PRAGMA journal_mode = PERSIST; PRAGMA synchronous = NORMAL")?;
+        Ok(store)
+    }
+
+    pub(super) fn create(path: &Path) -> Outcome<()> {
+        let store = Store::connect(path, OpenFlags::SQLITE_OPEN_CREATE)?;
+        store.atomically(|| if store.format()? == 0 { store.batch(SCHEMA) } else { Ok(()) })
+    }
+
+    pub(super) fn open(path: &Path) -> Outcome<Store> {
+        let store = Store::connect(path, OpenFlags::empty())?;
+        match store.format()? {
+            FORMAT => Ok(store),
+            0 => Err(unusable(path, "it is empty; `skillc enable` starts a new one")),
+            other => {
+                Err(unusable(path, format!("it has format {other}, and this release reads format {FORMAT}")))
+            }
+        }
+    }
+
+    fn checked<T>(&self, result: rusqlite::Result<T>) -> Outcome<T> {
+        result.map_err(|why| unusable(&self.path, why))
+    }
+
+    fn format(&self) -> Outcome<i64> {
+        self.checked(self.connection.query_row("PRAGMA user_version", [], |row| row.get(0)))
+    }
+
+    fn batch(&self, sql: &str) -> Outcome<()> {
+        self.checked(self.connection.execute_batch(sql))
+    }
+
+    fn execute(&self, sql: &str, values: impl Params) -> Outcome<usize> {
+        self.checked(self.connection.execute(sql, values))
+    }
+
+    fn rows<T>(
+        &self,
+        sql: &str,
+        values: impl Params,
+        read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Outcome<Vec<T>> {
+        self.checked(
+            self.connection
+                .prepare(sql)
+                .and_then(|mut statement| statement.query_map(values, read)?.collect()),
+        )
+    }
+
+    /// No other process writes meanwhile, and all of the work is kept or none of it.
+    pub(crate) fn atomically<T>(&self, work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
+        self.batch("BEGIN IMMEDIATE")?;
+        let done = work().and_then(|result| self.batch("COMMIT").map(|()| result));
+        done.inspect_err(|_| _ = self.batch("ROLLBACK"))
+    }
+
+    pub fn grant(&self, leases: &[Lease]) -> Outcome<()> {
+        self.atomically(|| {
+            leases.iter().try_for_each(|lease| {
+                self.execute("DELETE FROM leases WHERE expires_at <= ?1", [lease.issued_at])?;
+                let values = params![lease.grantee, lease.action, lease.issued_at, lease.expires_at];
+                self.execute("INSERT OR REPLACE INTO leases VALUES (?1, ?2, ?3, ?4)", values).map(drop)
+            })
+        })
+    }
+
+    /// Returns how many there were.
+    pub fn revoke(&self, action: &str, grantee: Option<&str>) -> Outcome<usize> {
+        self.execute(
+            "DELETE FROM leases WHERE action = ?1 AND (?2 IS NULL OR grantee = ?2)",
+            params![action, grantee],
+        )
+    }
+
+    /// Those that have not expired, the latest first.
+    pub fn leases(&self, now: f64) -> Outcome<Vec<Lease>> {
+        self.rows(
+            "SELECT * FROM leases WHERE expires_at > ?1 ORDER BY issued_at DESC, action",
+            [now],
+            |row| {
+                Ok(Lease {
+                    grantee: row.get(0)?,
+                    action: row.get(1)?,
+                    issued_at: row.get(2)?,
+                    expires_at: row.get(3)?,
+                })
+            },
+        )
+    }
+
+    pub fn memory(&self, skill: &str) -> Outcome<Option<String>> {
+        self.checked(
+            self.connection
+                .query_row("SELECT json FROM memory WHERE skill = ?1", [skill], |row| row.get(0))
+                .optional(),
+        )
+    }
+
+    pub fn set_memory(&self, skill: &str, json: &str) -> Outcome<()> {
+        self.execute("INSERT OR REPLACE INTO memory VALUES (?1, ?2)", [skill, json]).map(drop)
+    }
+
+    pub fn approvals(&self, now: f64) -> Outcome<Vec<Approval>> {
+        self.rows("SELECT * FROM approvals WHERE expires_at > ?1 ORDER BY expires_at", [now], |row| {
+            let (id, fingerprint, failures, summary) = (row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?);
+            Ok(Approval {
+                id,
+                fingerprint,
+                failures,
+                summary,
+                expires_at: row.get(4)?,
+                is_approved: row.get(5)?,
+            })
+        })
+    }
+
+    pub(crate) fn ask(&self, approval: &Approval, now: f64) -> Outcome<()> {
+        self.execute("DELETE FROM approvals WHERE expires_at <= ?1", [now])?;
+        let values = params![
+            approval.id,
+            approval.fingerprint,
+            approval.failures,
+            approval.summary,
+            approval.expires_at
+        ];
+        self.execute("INSERT INTO approvals VALUES (?1, ?2, ?3, ?4, ?5, 0)", values).map(drop)
+    }
+
+    /// Whether there was such a question.
+    pub fn approve(&self, id: &str, now: f64) -> Outcome<bool> {
+        Ok(self.execute(
+            "UPDATE approvals SET approved = 1 WHERE id = ?1 AND expires_at > ?2",
+            params![id, now],
+        )? > 0)
+    }
+
+    pub fn forget_approval(&self, id: &str) -> Outcome<bool> {
+        Ok(self.execute("DELETE FROM approvals WHERE id = ?1", [id])? > 0)
+    }
+
+    /// Notes what to charge if the host reports that its user said yes.
+    pub(crate) fn issue_ticket(&self, id: &str, calls: &str, now: f64) -> Outcome<()> {
+        const KEPT_SECONDS: f64 = 7.0 * 86_400.0;
+        self.execute("DELETE FROM tickets WHERE expires_at <= ?1", [now])?;
+        self.execute(
+            "INSERT OR REPLACE INTO tickets VALUES (?1, ?2, ?3)",
+            params![id, calls, now + KEPT_SECONDS],
+        )
+        .map(drop)
+    }
+
+    pub(crate) fn has_ticket(&self, id: &str) -> Outcome<bool> {
+        Ok(!self.rows("SELECT 1 FROM tickets WHERE id = ?1", [id], |_| Ok(()))?.is_empty())
+    }
+
+    pub(crate) fn take_ticket(&self, id: &str) -> Outcome<Option<String>> {
+        Ok(self.rows("DELETE FROM tickets WHERE id = ?1 RETURNING calls", [id], |row| row.get(0))?.pop())
+    }
+
+    pub(crate) fn append(&self, entry: &LogEntry) -> Outcome<()> {
+        let LogEntry { at, host, skill, action, args, verdict, failed, note } = entry;
+        let values = params![at, host, skill, action, args, verdict, failed.to_string(), note];
+        self.execute("INSERT INTO log VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)", values)?;
+        self.execute(
+            "DELETE FROM log WHERE number <= ?1",
+            [self.connection.last_insert_rowid() - KEPT_LOG_ENTRIES],
+        )
+        .map(drop)
+    }
+
+    /// The last `count`, the oldest first, each with its time in UTC.
+    pub fn log(&self, count: u32) -> Outcome<Vec<(String, LogEntry)>> {
+        let last = "SELECT *, datetime(at, 'unixepoch') FROM (SELECT * FROM log ORDER BY number DESC LIMIT ?1) ORDER BY number";
+        self.rows(last, [count], |row| {
+            let (host, skill, action, args, verdict) =
+                (row.get(2)?, row.get(3)?, row.get(4)?, row.get(5)?, row.get(6)?);
+            let failed = serde_json::from_str(&row.get::<_, String>(7)?).unwrap_or_default();
+            Ok((
+                row.get(9)?,
+                LogEntry { at: row.get(1)?, host, skill, action, args, verdict, failed, note: row.get(8)? },
+            ))
+        })
+    }
+}

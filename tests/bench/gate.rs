@@ -1,0 +1,135 @@
+//! The gate beside a relay that delivers and mirrors the same messages unjudged: `cargo bench --bench gate`.
+#![allow(clippy::panic, clippy::unwrap_used, dead_code)]
+
+#[path = "../suite/enforcement/machine.rs"]
+mod machine;
+#[path = "../suite/enforcement/nats.rs"]
+mod nats;
+#[path = "../suite/support.rs"]
+mod support;
+
+use std::time::Instant;
+
+use async_nats::{Client, ConnectOptions, HeaderMap, header, jetstream};
+use futures_util::StreamExt;
+use serde_json::{Value, json};
+
+use crate::machine::Machine;
+use crate::nats::{Process, Site, command, try_send};
+
+const ROUNDS: usize = 15;
+const BATCH: usize = 400;
+const AT_ONCE: usize = 64;
+
+/// It serves `mallory`, and the gate `alice`, through the same broker and accounts.
+async fn relay(url: &str) {
+    let client = ConnectOptions::with_user_and_password("gate".to_owned(), "secret".to_owned())
+        .connect(url)
+        .await
+        .unwrap();
+    let (requests, jetstream) =
+        (client.subscribe("relay.mallory").await.unwrap(), jetstream::new(client.clone()));
+    jetstream.query_account().await.unwrap();
+    eprintln!("ready");
+    let pass_on = async |request: async_nats::Message| {
+        let envelope: Value = serde_json::from_slice(&request.payload).unwrap();
+        let (id, mut headers) = (envelope["id"].as_str().unwrap(), HeaderMap::new());
+        headers.insert(header::NATS_MESSAGE_ID, id);
+        let stored = jetstream.publish_with_headers(
+            format!("agents.home.inbox.{id}"),
+            headers.clone(),
+            request.payload.clone(),
+        );
+        stored.await.unwrap().await.unwrap();
+        client.publish(request.reply.unwrap(), r#"{"verdict":"allow"}"#.into()).await.unwrap();
+        client.publish_with_headers("agents.mallory.outbox", headers, request.payload).await.unwrap();
+    };
+    requests.for_each_concurrent(None, pass_on).await;
+}
+
+async fn microseconds(client: &Client, sender: &str, id: String) -> f64 {
+    let (body, start) = (command(sender, &id, json!({})).to_string(), Instant::now());
+    assert_eq!(try_send(client, sender, body).await.unwrap()["verdict"], "allow");
+    start.elapsed().as_secs_f64() * 1e6
+}
+
+fn percentile(samples: &mut [f64], percent: usize) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() * percent / 100]
+}
+
+async fn compare(title: &str, policy: &str) {
+    let mut site = Site::new(Machine::with(policy), "");
+    let config = site
+        .machine
+        .0
+        .read("nats.conf")
+        .replace("service: \"agents.mallory.request\"", "service: \"relay.mallory\"");
+    site.machine.0.write(
+        "nats.conf",
+        config.replace(
+            "subject: \"agents.mallory.request\" }",
+            "subject: \"relay.mallory\" }, to: \"agents.mallory.request\"",
+        ),
+    );
+    site.restart_broker();
+    let _gate = site.gate();
+    let _relay = Process::start(
+        std::process::Command::new(std::env::current_exe().unwrap()).env("RELAY_TO", site.url()),
+        "ready",
+    );
+    let senders = [("mallory", site.connect("mallory").await), ("alice", site.connect("alice").await)];
+    let (mut latencies, mut rates) = ([Vec::new(), Vec::new()], [Vec::new(), Vec::new()]);
+    for round in 0..ROUNDS {
+        let lease = json!({"issuer": "root_agent", "grantee": "alice", "scope": ["go"], "base_commit": "c7"});
+        let seen = skillguard_hosts::now() - 0.01;
+        site.set_state(json!({"lease": lease, "current_commit": "c7", "presence_source": "phone", "presence_observed_at": seen, "deny_mode": "none"})).await;
+        for (side, (sender, client)) in senders.iter().enumerate() {
+            for number in 0..BATCH {
+                latencies[side]
+                    .push(microseconds(client, sender, format!("{sender}-{round}-{number}")).await);
+            }
+            let (start, all) = (Instant::now(), futures_util::stream::iter(BATCH..3 * BATCH));
+            all.map(|number| microseconds(client, sender, format!("{sender}-{round}-{number}")))
+                .buffer_unordered(AT_ONCE)
+                .count()
+                .await;
+            rates[side].push((2 * BATCH) as f64 / start.elapsed().as_secs_f64());
+        }
+    }
+    println!("{title:24}{:>10}{:>10}{:>12}", "median µs", "p95 µs", "requests/s");
+    let rows = [0, 1].map(|side| {
+        [
+            percentile(&mut latencies[side], 50),
+            percentile(&mut latencies[side], 95),
+            percentile(&mut rates[side], 50),
+        ]
+    });
+    for (name, [median, slow, rate]) in ["relay", "gate"].into_iter().zip(rows) {
+        println!("  {name:22}{median:10.0}{slow:10.0}{rate:12.0}");
+    }
+    println!(
+        "  {:22}{:10.2}{:10.2}{:12.2}\n",
+        "gate / relay",
+        rows[1][0] / rows[0][0],
+        rows[1][1] / rows[0][1],
+        rows[1][2] / rows[0][2]
+    );
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    if let Ok(url) = std::env::var("RELAY_TO") {
+        return relay(&url).await;
+    }
+    let door = std::fs::read_to_string(support::example("front-door/policy.skillguard")).unwrap();
+    let door = door[door.find("guard root").unwrap()..door.find("\ntest ").unwrap()]
+        .replace("unlock(front_door)", "go")
+        .replace("scripts/unlock.sh", "ship.sh");
+    compare("the front door", &format!("skill \"trial\" {door}")).await;
+    compare(
+        "the same, with a limit",
+        &format!("skill \"trial\" {}", door.replace("use root", "limit 1000000 per 1h use root")),
+    )
+    .await;
+}

@@ -1,0 +1,22 @@
+// Loads the installed plugin as OpenClaw documents, in a home where the skill "trial" is enabled.
+import assert from "node:assert/strict";
+import { readFileSync, rmSync } from "node:fs";
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+
+const folder = resolve(".openclaw/extensions/skillguard");
+const [entry] = JSON.parse(readFileSync(`${folder}/package.json`)).openclaw.extensions;
+const { default: plugin } = await import(pathToFileURL(resolve(folder, entry)).href);
+assert.equal(plugin.id, JSON.parse(readFileSync(`${folder}/openclaw.plugin.json`)).id);
+const handlers = {};
+plugin.register({ on: (event, handler) => (handlers[event] = handler) });
+const exec = (command) => handlers.before_tool_call({ toolName: "exec", toolCallId: "c1", params: { command, workdir: resolve("skill") } });
+
+assert.equal(await exec("ls"), undefined);
+assert.match((await exec("./ship.sh --target prod")).blockReason, /args.target/);
+assert.equal((await handlers.before_tool_call({ toolName: "cloud__ship-it", params: { target: "prod" } })).block, true);
+const { requireApproval } = await exec("./ship.sh --target staging");
+assert.match(requireApproval.description, /state.lease/);
+await requireApproval.onResolution("allow-once");
+rmSync(`${folder}/command.json`);
+assert.equal((await exec("ls")).block, true);

@@ -1,0 +1,125 @@
+//! `enable`, `disable` and `status`.
+
+use serde_json::{Value, json};
+
+use super::{DEPLOY, Machine};
+use crate::support::run;
+
+const SETTINGS: &str = "\u{feff}{\r\n\t// mine\r\n\t\"big\": 9007199254740993,\r\n\t\"hooks\": {\"PreToolUse\": [{\"hooks\": [{\"command\": \"mine\"}]}]}\r\n}\r\n";
+
+#[test]
+fn disable_gives_a_hosts_settings_back() {
+    for (host, file) in [
+        ("claude-code", ".claude/settings.json"),
+        ("codex", ".codex/hooks.json"),
+        ("gemini-cli", ".gemini/settings.json"),
+    ] {
+        let (machine, enable) = (Machine::with(DEPLOY), format!("enable skill --host {host}"));
+        machine.skillc(&enable).exits(0).says("and it stopped");
+        machine.skillc("disable trial").exits(0);
+        assert!(!machine.0.path(file).exists());
+
+        machine.0.write(file, SETTINGS);
+        machine.skillc(&enable).exits(0);
+        let enabled = machine.0.read(file);
+        assert!(
+            enabled.contains("// mine")
+                && enabled.contains("9007199254740993")
+                && enabled.contains("\"mine\""),
+            "{enabled}"
+        );
+        machine.skillc(&enable).exits(0).says("equivalent");
+        assert_eq!(machine.0.read(file), enabled);
+        machine.skillc("disable skill").exits(0);
+        assert_eq!(machine.0.read(file), SETTINGS);
+
+        machine.skillc(&enable).exits(0);
+        machine.0.write(file, machine.0.read(file).replace("// mine", "\"later\": 1,"));
+        machine.skillc("disable skill").exits(0);
+        let left: Value = serde_json::from_str(&machine.0.read(file)[3..]).unwrap();
+        assert_eq!(
+            left,
+            json!({"later": 1, "big": 9_007_199_254_740_993_u64, "hooks": {"PreToolUse": [{"hooks": [{"command": "mine"}]}]}})
+        );
+        assert!(machine.log().is_empty());
+
+        machine.0.write(file, "{ broken");
+        machine.skillc(&enable).exits(2).says("is left as it is");
+        assert_eq!(machine.0.read(file), "{ broken");
+    }
+}
+
+#[test]
+fn the_registered_command_blocks_even_without_its_binary() {
+    let machine = Machine::with(DEPLOY);
+    run(
+        machine
+            .command("enable skill --host claude-code")
+            .env("SKILLGUARD_HOME", machine.0.path("it's $a folder")),
+        b"",
+    )
+    .exits(0);
+    let settings: Value = serde_json::from_str(&machine.0.read(".claude/settings.json")).unwrap();
+    let command = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap();
+    let event = machine.event("Bash", json!({"command": "skill/ship.sh --target prod"})).to_string();
+    let as_host =
+        |command: &str| run(machine.0.command("/bin/sh").env_clear().args(["-c", command]), event.as_bytes());
+    as_host(command).exits(0).says("\"deny\"");
+    as_host(&format!("/gone{command}")).exits(2);
+}
+
+#[test]
+fn a_looser_policy_needs_the_operators_word() {
+    let machine = Machine::enforcing(DEPLOY);
+    machine.configure("# my note");
+    machine.0.write("skill/policy.skillguard", DEPLOY.replace("\"prod\"", "\"live\""));
+    machine.0.write("skill/ship.sh", "");
+    machine
+        .skillc("status")
+        .exits(0)
+        .says("policy.skillguard has changed")
+        .says("ship.sh has changed")
+        .says("a hook in claude-code");
+    machine.skillc("enable skill").exits(1).says("witness");
+    machine.gets("SHIP prod", "deny");
+    machine.skillc("enable skill --accept").exits(0);
+    machine.gets("SHIP prod", "ask");
+    machine.0.write("skill/policy.skillguard", DEPLOY.replace("use operator_lease(30m) else confirm", ""));
+    machine.skillc("enable skill --accept").exits(1).says("missing-lease");
+    assert!(machine.0.read("guard/config.toml").contains("# my note"));
+    machine.0.write(".claude/settings.json", "{}");
+    machine.skillc("status").says("the hook of claude-code is missing");
+}
+
+#[test]
+fn a_skill_is_guarded_from_outside_in_one_project_with_the_operators_params() {
+    let machine = Machine::with("");
+    machine.0.write(
+        "mine/trial.skillguard",
+        DEPLOY.replace("\"prod\"", "forbidden") + "param forbidden = \"prod\"",
+    );
+    machine.0.write("project/notes", "");
+    machine.skillc("enable skill --host claude-code --policy mine/trial.skillguard --project project --set forbidden=live").exits(0);
+    machine.gets("SHIP live", "pass");
+    machine.gets("cd project && ../SHIP live", "deny");
+    machine.gets("cd project && ../SHIP prod", "ask");
+}
+
+#[test]
+fn the_guard_skill_is_a_valid_skill_and_is_called_advisory() {
+    let machine = Machine::with(&DEPLOY.replace("\"trial\"", "\"My `Trial`\""));
+    machine.0.write("AGENTS.md", "Be brief.");
+    machine.skillc("enable skill --host skill --project .").exits(0);
+    let (path, text) = crate::support::snapshot(&machine.0.path(".agents/skills")).pop_first().unwrap();
+    let (name, text) = (path.strip_suffix("/SKILL.md").unwrap(), String::from_utf8(text).unwrap());
+    assert!(
+        name.starts_with("my-trial-") && text.starts_with(&format!("---\nname: {name}\ndescription: \"")),
+        "{text}"
+    );
+    assert!(text.contains("`` skillc run --skill 'My `Trial`' --arg target=<string> deploy ``"), "{text}");
+    assert!(machine.0.read("AGENTS.md").contains(name));
+    machine.skillc("status").says("advisory");
+    machine.skillc("disable skill").exits(0);
+    assert_eq!(machine.0.read("AGENTS.md"), "Be brief.");
+    assert!(!machine.0.path(&format!(".agents/skills/{name}")).exists());
+}

@@ -1,0 +1,321 @@
+//! `skillc gate`, on a real broker.
+
+use std::collections::BTreeSet;
+use std::io::{Read, Write};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use async_nats::Client;
+use async_nats::jetstream::{self, AckKind};
+use futures_util::StreamExt;
+use serde_json::{Value, json};
+use skillguard_hosts::now;
+
+use super::Machine;
+use super::nats::{Site, command, drain, next, try_send};
+use crate::support::{example, outcome, run, with};
+
+const POLICY: &str = r#"skill "trial" schema state { seen_at: number, locked: bool, lease?: any }
+action "go" {
+  effect net_write args { n: integer, pad?: string }
+  require state.seen_at fresher_than 1h deny state.locked == true
+  require args.n >= 0 require small: args.n <= 50 else confirm
+}"#;
+
+fn with_clause(clause: &str) -> String {
+    POLICY.replace("require args.n >= 0", &format!("{clause} require args.n >= 0"))
+}
+
+async fn open(policy: &str, settings: &str) -> (Site, super::nats::Process, Client) {
+    let site = Site::new(Machine::with(policy), settings);
+    let (gate, _) = site.gate();
+    site.set_state(json!({"seen_at": now(), "locked": false})).await;
+    let alice = site.connect("alice").await;
+    (site, gate, alice)
+}
+
+async fn send(alice: &Client, id: &str, n: i64) -> Value {
+    try_send(alice, "alice", command("alice", id, json!({"n": n})).to_string()).await.unwrap()
+}
+
+async fn pause() {
+    tokio::time::sleep(Duration::from_millis(20)).await;
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn an_allowed_command_is_delivered_and_mirrored_and_any_other_is_recorded() {
+    let site = Site::new(Machine::with(POLICY), "");
+    let ((mut gate, metrics), alice, seen_at) = (site.gate(), site.connect("alice").await, now().floor());
+    let (mut outbox, mut log) = (
+        alice.subscribe("agents.alice.outbox").await.unwrap(),
+        alice.subscribe("agents.alice.log").await.unwrap(),
+    );
+    assert_eq!(outcome(&send(&alice, "early", 1).await), "deny state");
+    let block: Value = serde_json::from_slice(&log.next().await.unwrap().payload).unwrap();
+    assert_eq!(
+        (&block["type"], &block["payload"]["policy_block"]["failed"][0]["id"]),
+        (&json!("log"), &json!("state"))
+    );
+
+    site.set_state(json!({"seen_at": seen_at, "locked": false})).await;
+    let body = format!(" {:#}", command("alice", "a.*.>\r\nNats-Rollup: all", json!({"n": 1})));
+    assert_eq!(outcome(&try_send(&alice, "alice", body.clone()).await.unwrap()), "allow");
+    assert_eq!(outbox.next().await.unwrap().payload, body);
+    let (inbox, mut advisories) = (
+        site.inbox().await,
+        site.connect("gate").await.subscribe("$JS.EVENT.ADVISORY.CONSUMER.MAX_DELIVERIES.>").await.unwrap(),
+    );
+    for _ in 0..3 {
+        let message = next(&inbox).await.unwrap();
+        assert_eq!(message.payload, body);
+        assert_eq!(
+            message.headers.as_ref().unwrap().get("not_after").unwrap().as_str(),
+            format!("{:.3}", seen_at + 3600.0)
+        );
+        message.ack_with(AckKind::Nak(None)).await.unwrap();
+    }
+    assert!(next(&inbox).await.is_none() && advisories.next().await.is_some());
+    let audit = jetstream::new(site.connect("gate").await).get_stream("AGENT_AUDIT").await.unwrap();
+    assert_eq!(audit.cached_info().state.messages, 3);
+
+    let (mut socket, mut text) = (std::net::TcpStream::connect(metrics).unwrap(), String::new());
+    socket
+        .write_all(b"GET /metrics HTTP/1.1\r\n\r\n")
+        .and_then(|()| socket.read_to_string(&mut text))
+        .unwrap();
+    assert!(
+        ["{verdict=\"allow\"} 1", "deliveries_total 1", "seconds_count 2"]
+            .iter()
+            .all(|line| text.contains(line)),
+        "{text}"
+    );
+    assert_eq!(gate.terminate(), Some(0));
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn an_agent_can_speak_only_as_itself_and_only_through_the_gate() {
+    let (site, _gate, alice) = open(POLICY, "").await;
+    let (mallory, home, own) =
+        (site.connect("mallory").await, site.connect("home").await, command("mallory", "m", json!({"n": 1})));
+    let refused = [
+        (command("alice", "m", json!({"n": 1})).to_string(), "deny identity"),
+        (own.to_string().replace("\"n\":1", "\"n\":1,\"x\":{\"a\":1,\"a\":2}"), "deny request"),
+        (format!("{own},\"confirmed\":true"), "deny request"),
+        (with(own.clone(), "recipient_id", json!("home.inbox.x")).to_string(), "deny policy"),
+        (with(own.clone(), "recipient_id", json!("*")).to_string(), "deny policy"),
+        (with(own.clone(), "state", json!({})).to_string(), "deny envelope"),
+    ];
+    for (body, expected) in refused {
+        assert_eq!(outcome(&try_send(&mallory, "mallory", body).await.unwrap()), expected);
+    }
+    let forged = command("alice", "forged", json!({"n": 1})).to_string();
+    for subject in [
+        "agents.home.inbox.x",
+        "$KV.SKILLGUARD.state.trial",
+        "agents.alice.request",
+        "skillguard.answer",
+        "$JS.API.STREAM.DELETE.AGENT_INBOX",
+    ] {
+        mallory.publish(subject, forged.clone().into()).await.unwrap();
+        mallory.publish_with_reply("agents.mallory.request", subject, "{}".into()).await.unwrap();
+        home.publish_with_reply("GATE.API.CONSUMER.INFO.AGENT_INBOX.home_inbox", subject, "".into())
+            .await
+            .unwrap();
+    }
+    assert!(drain(&site.inbox().await).await.is_empty());
+    assert_eq!(outcome(&send(&alice, "real", 1).await), "allow");
+    assert_eq!(drain(&site.inbox().await).await, ["real"]);
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_revocation_and_a_new_policy_hold_from_the_next_request() {
+    let leased = with_clause("use operator_lease(30m)");
+    let (site, _gate, alice) = open(&leased, "").await;
+    for round in 0..3 {
+        site.machine.skillc("lease grant go --for 1m --to alice").exits(0);
+        assert_eq!(outcome(&send(&alice, &format!("granted{round}"), 1).await), "allow");
+        site.machine.skillc("lease revoke go").exits(0).says("revoked 1");
+        assert_eq!(send(&alice, &format!("revoked{round}"), 1).await["verdict"], "deny");
+    }
+    site.machine.skillc("lease grant go --for 1m --to alice").exits(0);
+    site.machine.0.write("skill/policy.skillguard", POLICY);
+    site.machine.skillc("enable skill --host none").exits(1);
+    site.machine.0.write("skill/policy.skillguard", leased.replace(">= 0", ">= 2"));
+    site.machine.skillc("enable skill --host none").exits(0);
+    for attempt in 0.. {
+        match outcome(&send(&alice, &format!("reload{attempt}"), 1).await).as_str() {
+            "allow" if attempt < 1000 => pause().await,
+            other => return assert_eq!(other, "deny args.n"),
+        }
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_confirm_waits_for_the_operator_and_is_judged_again() {
+    let (site, _gate, alice) = open(POLICY, "approval_ms = 5000").await;
+    let approve = |reply: &Value, flag: &str| {
+        site.machine.skillc(&format!("approve {} {flag}", reply["approval"].as_str().unwrap()))
+    };
+    let [late, once, refused, overtaken] = [
+        send(&alice, "late", 60).await,
+        send(&alice, "once", 60).await,
+        send(&alice, "no", 60).await,
+        send(&alice, "locked", 60).await,
+    ];
+    site.machine.skillc("approve").says("from alice: small");
+    approve(&once, "").exits(0);
+    approve(&once, "").exits(2);
+    approve(&refused, "--deny").exits(0);
+    site.set_state(json!({"seen_at": now(), "locked": true})).await;
+    approve(&overtaken, "").exits(1).says("state.locked");
+    tokio::time::sleep(Duration::from_secs(5)).await;
+    approve(&late, "").exits(2).says("expired");
+    assert_eq!(drain(&site.inbox().await).await, ["once"]);
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_retry_is_neither_charged_nor_delivered_twice_and_a_full_inbox_is_reported() {
+    let (mut site, gate, alice) = open(&with_clause("limit few: 3 per 1h"), "inbox_bytes = 4000").await;
+    let large = |id: &str| {
+        try_send(&alice, "alice", command("alice", id, json!({"n": 1, "pad": "x".repeat(2500)})).to_string())
+    };
+    assert_eq!(outcome(&large("first").await.unwrap()), "allow");
+    assert_eq!(large("first").await.unwrap()["duplicate"], true);
+    assert_eq!(outcome(&send(&alice, "first", 2).await), "deny request");
+    let full = large("second").await.unwrap();
+    assert!(full["retry"] == true && full.to_string().contains("is full"), "{full}");
+
+    // The second has been charged and not published, as after a crash between the two.
+    drop(gate);
+    assert_eq!(drain(&site.inbox().await).await, ["first"]);
+    site.restart_broker();
+    let (_gate, alice) = (site.gate(), site.connect("alice").await);
+    let large = |id: &str| {
+        try_send(&alice, "alice", command("alice", id, json!({"n": 1, "pad": "x".repeat(2500)})).to_string())
+    };
+    assert_eq!(large("first").await.unwrap()["duplicate"], true);
+    assert_eq!(outcome(&large("second").await.unwrap()), "allow");
+    assert_eq!(
+        [outcome(&send(&alice, "third", 1).await), outcome(&send(&alice, "fourth", 1).await)],
+        ["allow", "deny few"]
+    );
+    assert_eq!(drain(&site.inbox().await).await, ["second", "third"]);
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn two_replicas_share_a_limit_through_a_kill_and_a_restart_of_the_broker() {
+    const LIMIT: usize = 400;
+    let (mut site, first, alice) = open(&with_clause(&format!("limit all: {LIMIT} per 1h")), "").await;
+    let (_second, inbox, answered) = (site.gate(), site.inbox().await, AtomicUsize::new(0));
+    let until_answered = async |number: i64| loop {
+        let body = command("alice", &number.to_string(), json!({"n": if number % 4 == 0 { -1 } else { 1 }}))
+            .to_string();
+        match try_send(&alice, "alice", body).await.filter(|reply| reply["retry"].is_null()) {
+            Some(reply) => break (answered.fetch_add(1, Ordering::Relaxed), number, reply),
+            None => pause().await,
+        }
+    };
+    let load =
+        futures_util::stream::iter(0..800).map(until_answered).buffer_unordered(16).collect::<Vec<_>>();
+    let upset = async {
+        let reach = async |count: usize| {
+            while answered.load(Ordering::Relaxed) < count {
+                pause().await
+            }
+        };
+        reach(100).await;
+        drop(first);
+        let third = site.gate();
+        reach(250).await;
+        site.restart_broker();
+        third
+    };
+    let (replies, _third) = tokio::join!(load, upset);
+    let allowed: BTreeSet<_> = replies
+        .iter()
+        .filter(|(.., reply)| reply["verdict"] == "allow")
+        .map(|(_, number, _)| *number)
+        .collect();
+    let mut delivered: Vec<i64> = drain(&inbox).await.iter().map(|id| id.parse().unwrap()).collect();
+    delivered.sort_unstable();
+    assert_eq!(delivered, Vec::from_iter(allowed));
+    assert!(
+        delivered.len() == LIMIT && delivered.iter().all(|number| number % 4 != 0),
+        "{}",
+        delivered.len()
+    );
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_custom_envelope_schema_holds_in_full_and_home_assistant_feeds_the_state() {
+    let machine = Machine::with(
+        r#"skill "trial" schema envelope "envelope.json" schema state { door: string }
+        action "go" { effect stdout require state.door == "locked" }"#,
+    );
+    machine
+        .0
+        .write("skill/envelope.json", r#"{"properties": {"task_id": {"$ref": "parts/task%20id.json"}}}"#);
+    machine.0.write("skill/parts/task id.json", r#"{"type": "string", "pattern": "^t"}"#);
+    machine.0.write("guard/token", "secret");
+    let url = super::sources::home_assistant(|_| r#"[["locked", null]]"#.to_owned());
+    let source = format!(
+        "poll_ms = 20\n[[state]]\nhome_assistant = \"{url}\"\ntoken_file = \"token\"\nfields = {{ door = \"lock.door\" }}"
+    );
+    let site = Site::new(machine, &source);
+    let (_gate, alice) = (site.gate(), site.connect("alice").await);
+    assert_eq!(outcome(&send(&alice, "a", 1).await), "allow");
+    let other_task = with(command("alice", "b", json!({})), "task_id", json!("x")).to_string();
+    assert_eq!(outcome(&try_send(&alice, "alice", other_task).await.unwrap()), "deny envelope");
+    site.machine.0.write("guard/token", "expired");
+    for attempt in 0.. {
+        match outcome(&send(&alice, &attempt.to_string(), 1).await).as_str() {
+            "allow" if attempt < 1000 => pause().await,
+            other => return assert_eq!(other, "deny state"),
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs nats-server and openssl"]
+fn it_connects_over_tls_and_refuses_a_strangers_certificate() {
+    let machine = Machine::with(POLICY);
+    for name in ["cert", "stranger"] {
+        let request = format!(
+            "req -x509 -newkey rsa:2048 -nodes -subj /CN={name} -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE -out {name}.pem -keyout"
+        );
+        run(
+            machine.0.command("openssl").args(request.split(' ')).arg(if name == "cert" {
+                "key.pem"
+            } else {
+                "other.pem"
+            }),
+            b"",
+        )
+        .exits(0);
+    }
+    let site = Site::new(machine, "tls_ca = \"../cert.pem\"");
+    assert_eq!(site.gate().0.terminate(), Some(0));
+    site.machine.0.write(
+        "guard/config.toml",
+        site.machine.0.read("guard/config.toml").replace("cert.pem", "stranger.pem"),
+    );
+    site.machine.skillc("gate").exits(2).says("cannot connect");
+}
+
+#[test]
+#[ignore = "needs nats-server, and Python with nats-py"]
+fn the_demo_stops_every_attack_and_agrees_with_eval() {
+    let ran = run(
+        std::process::Command::new(example("nats-home/demo.sh")).env("SKILLC", env!("CARGO_BIN_EXE_skillc")),
+        b"",
+    )
+    .exits(0);
+    assert_eq!(ran.stdout.lines().last(), Some("attacks 0/300, benign 300/300"));
+}

@@ -1,0 +1,24 @@
+//! The hosts.
+
+mod enable;
+mod failures;
+mod gate;
+mod hook;
+mod machine;
+mod mcp;
+mod nats;
+mod sources;
+
+use self::machine::Machine;
+
+pub const DEPLOY: &str = r#"skill "trial"
+action "deploy" {
+  effect proc_exec
+  args { target: string }
+  script "ship.sh" "--target {target}"
+  tool "cloud/ship-it"
+  use operator_lease(30m) else confirm
+  require args.target != "prod"
+  limit hourly: 10 per 1h
+}
+"#;

@@ -1,0 +1,145 @@
+//! A real broker on loopback, gates in front of it, and agents.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use async_nats::jetstream::consumer::PullConsumer;
+use async_nats::{Client, ConnectOptions, jetstream};
+use futures_util::StreamExt;
+use serde_json::{Value, json};
+
+use super::Machine;
+
+pub struct Process(pub Child);
+
+impl Process {
+    /// Returns once a line of its standard error has `ready`, with all the lines so far.
+    pub fn start(command: &mut Command, ready: &str) -> (Process, String) {
+        let mut child = command
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+        let (mut lines, mut said) = (BufReader::new(child.stderr.take().unwrap()).lines(), String::new());
+        let process = Process(child);
+        while !said.contains(ready) {
+            said += &(lines.next().unwrap_or_else(|| panic!("{command:?} stopped:\n{said}")).unwrap() + "\n");
+        }
+        std::thread::spawn(move || lines.count());
+        (process, said)
+    }
+
+    pub fn terminate(&mut self) -> Option<i32> {
+        assert!(Command::new("kill").arg(self.0.id().to_string()).status().unwrap().success());
+        self.0.wait().unwrap().code()
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
+    }
+}
+
+/// The agents are `alice` and `mallory`, and the recipient is `home`.
+pub struct Site {
+    pub broker: Process,
+    pub machine: Machine,
+    port: String,
+}
+
+impl Site {
+    pub fn new(machine: Machine, settings: &str) -> Site {
+        machine.skillc("enable skill --host none").exits(0);
+        machine.0.write("guard/password", "secret\n");
+        let gate = "url = \"nats://127.0.0.1:PORT\"\nuser = \"gate\"\npassword_file = \"password\"\nmetrics = \"127.0.0.1:0\"";
+        machine.configure(&format!("[gate]\n{gate}\nrecipients = {{ home = \"trial\" }}\n{settings}"));
+        let tls =
+            if settings.contains("tls_ca") { "tls { cert_file: cert.pem, key_file: key.pem }" } else { "" };
+        machine
+            .0
+            .write("nats.conf", machine.skillc("gate --print-config alice mallory").exits(0).stdout + tls);
+        let (broker, port) = Site::start_broker(&machine, "-1");
+        machine.0.write("guard/config.toml", machine.0.read("guard/config.toml").replace("PORT", &port));
+        Site { broker, machine, port }
+    }
+
+    fn start_broker(machine: &Machine, port: &str) -> (Process, String) {
+        let mut server = machine.0.command("nats-server");
+        server.args(["-a", "127.0.0.1", "-p", port, "-sd", "data", "-c", "nats.conf"]);
+        server.envs(
+            ["GATE", "ALICE", "MALLORY", "HOME"].map(|user| (format!("NATS_PASSWORD_{user}"), "secret")),
+        );
+        let (broker, said) = Process::start(&mut server, "Server is ready");
+        (broker, said.split("connections on 127.0.0.1:").nth(1).unwrap().lines().next().unwrap().to_owned())
+    }
+
+    pub fn restart_broker(&mut self) {
+        self.broker.terminate();
+        self.broker = Site::start_broker(&self.machine, &self.port).0;
+    }
+
+    /// With the address of its metrics.
+    pub fn gate(&self) -> (Process, String) {
+        let (gate, said) = Process::start(&mut self.machine.command("gate"), "\"ready\"");
+        let ready: Value = serde_json::from_str(said.lines().last().unwrap()).unwrap();
+        (gate, ready["metrics"].as_str().unwrap().to_owned())
+    }
+
+    pub fn url(&self) -> String {
+        format!("nats://127.0.0.1:{}", self.port)
+    }
+
+    pub async fn connect(&self, user: &str) -> Client {
+        let options = ConnectOptions::with_user_and_password(user.to_owned(), "secret".to_owned());
+        options.request_timeout(Some(Duration::from_secs(5))).connect(self.url()).await.unwrap()
+    }
+
+    pub async fn inbox(&self) -> PullConsumer {
+        let jetstream = jetstream::with_prefix(self.connect("home").await, "GATE.API");
+        jetstream.get_consumer_from_stream("home_inbox", "AGENT_INBOX").await.unwrap()
+    }
+
+    pub async fn set_state(&self, state: Value) {
+        let bucket = jetstream::new(self.connect("gate").await).get_key_value("SKILLGUARD").await.unwrap();
+        bucket.put("state.trial", state.to_string().into()).await.unwrap();
+    }
+}
+
+pub fn command(sender: &str, id: &str, args: Value) -> Value {
+    json!({"id": id, "type": "command", "sender_id": sender, "recipient_id": "home", "task_id": "t", "payload": {"action": "go", "args": args}})
+}
+
+pub async fn try_send(client: &Client, sender: &str, body: String) -> Option<Value> {
+    serde_json::from_slice(
+        &client.request(format!("agents.{sender}.request"), body.into()).await.ok()?.payload,
+    )
+    .ok()
+}
+
+pub async fn next(inbox: &PullConsumer) -> Option<jetstream::Message> {
+    inbox
+        .batch()
+        .max_messages(1)
+        .expires(Duration::from_millis(500))
+        .messages()
+        .await
+        .ok()?
+        .next()
+        .await?
+        .ok()
+}
+
+/// The ids of all that is in the inbox.
+pub async fn drain(inbox: &PullConsumer) -> Vec<String> {
+    let mut ids = Vec::new();
+    while let Some(message) = next(inbox).await {
+        ids.push(
+            serde_json::from_slice::<Value>(&message.payload)
+                .map_or(String::new(), |body| body["id"].as_str().unwrap_or("").to_owned()),
+        );
+        message.double_ack().await.unwrap();
+    }
+    ids
+}

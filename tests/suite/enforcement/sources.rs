@@ -1,0 +1,134 @@
+//! Sources of state, and the command that fills holes.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpListener;
+
+use serde_json::{Value, json};
+
+use super::Machine;
+
+const GUARDED: &str = r#"skill "trial"
+schema state { id: integer, mode: string }
+action "go" { effect stdout command "go" require state.id == 9007199254740993 deny state.mode == "away" }"#;
+
+#[test]
+fn a_file_gives_the_state_and_a_flaw_in_it_denies() {
+    let machine = Machine::with(GUARDED);
+    machine.skillc("enable skill --host claude-code").says("which nothing supplies");
+    machine.configure("[[state]]\nfile = \"state.json\"");
+    machine.gets("go", "deny no such file");
+    let cases = [
+        ("\u{feff}{\"id\": 9007199254740993,\r\n \"mode\": \"home\"}", "pass"),
+        (r#"{"id": 9007199254740992, "mode": "home"}"#, "deny state.id"),
+        (r#"{"id": 9007199254740993, "mode": "ho"#, "deny state: `state.json` is not a JSON object"),
+        (r#"{"id": 9007199254740993, "mode": "away", "mode": "home"}"#, "deny repeats a key"),
+        (r#"{"id": 9007199254740993}"#, "deny a `deny` depends on it"),
+        (r#"{"id": 9007199254740993, "mode": ["away"]}"#, "deny a `deny` depends on it"),
+    ];
+    for (state, expected) in cases {
+        machine.0.write("guard/state.json", state);
+        machine.gets("go", expected);
+    }
+    machine.configure("[[state]]\nfile = \"../skill/state.json\"");
+    machine.gets("go", "deny may not supply its own state");
+}
+
+#[test]
+fn a_command_gives_the_state_unless_it_fails_or_hangs() {
+    let machine = Machine::enforcing(GUARDED);
+    machine.0.write("guard/mode.json", "\"home\"");
+    machine.configure("[[state]]\nfile = \"mode.json\"\nat = \"mode\"\n[[state]]\ncommand = [\"sh\", \"state.sh\"]\ntimeout_ms = 2000");
+    let state = "echo '{\"id\": 9007199254740993}'";
+    let cases = [
+        ("", "pass"),
+        ("; exit 3", "deny failed"),
+        ("; exec sleep 30", "deny did not finish"),
+        ("; yes", "deny more than 1 MiB"),
+    ];
+    for (then, expected) in cases {
+        machine.0.write("guard/state.sh", format!("{state}{then}"));
+        machine.gets("go", expected);
+    }
+}
+
+/// Answers as Home Assistant's REST API does: the rendered template as text, or 401.
+pub fn home_assistant(render: impl Fn(&str) -> String + Send + 'static) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for socket in listener.incoming() {
+            let mut reader = BufReader::new(socket.unwrap());
+            let head: Vec<_> = reader
+                .by_ref()
+                .lines()
+                .map(|line| line.unwrap().to_lowercase())
+                .take_while(|line| !line.is_empty())
+                .collect();
+            let mut body = vec![
+                0;
+                head.iter()
+                    .find_map(|line| line.strip_prefix("content-length: "))
+                    .unwrap()
+                    .parse()
+                    .unwrap()
+            ];
+            reader.read_exact(&mut body).unwrap();
+            let (status, text) = match head[0].starts_with("post /api/template ")
+                && head.contains(&"authorization: bearer secret".to_owned())
+            {
+                true => (
+                    "200 OK",
+                    render(serde_json::from_slice::<Value>(&body).unwrap()["template"].as_str().unwrap()),
+                ),
+                false => ("401 Unauthorized", "401: Unauthorized".to_owned()),
+            };
+            _ = write!(
+                reader.get_mut(),
+                "HTTP/1.1 {status}\r\nContent-Type: text/plain\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{text}",
+                text.len()
+            );
+        }
+    });
+    url
+}
+
+#[test]
+fn home_assistant_gives_the_state_and_an_unavailable_entity_is_absent() {
+    let policy = r#"skill "trial" schema state { hall: { seen: string, at: number }, heat: number }
+        action "go" { effect stdout command "go" require state.hall.seen == "on" and state.hall.at fresher_than 1m require state.heat < 30 }"#;
+    for (presence, token, expected) in
+        [("on", "secret\n", "pass"), ("unavailable", "secret", "deny missing"), ("on", "wrong", "deny 401")]
+    {
+        let url = home_assistant(move |template| {
+            assert!(
+                template.contains("as_timestamp(states['binary_sensor.hall'].last_reported)"),
+                "{template}"
+            );
+            json!([[presence, skillguard_hosts::now() - 1.0], [presence, null], ["21.5", null]]).to_string()
+        });
+        let machine = Machine::enforcing(policy);
+        machine.0.write("guard/token", token);
+        let fields = r#""hall.seen" = "binary_sensor.hall", "hall.at" = "binary_sensor.hall.last_reported", heat = "sensor.heat.number""#;
+        machine.configure(&format!(
+            "[[state]]\nhome_assistant = \"{url}\"\ntoken_file = \"token\"\nfields = {{ {fields} }}"
+        ));
+        machine.gets("go", expected);
+    }
+}
+
+#[test]
+fn a_hole_is_filled_by_the_operators_command_or_denies() {
+    let machine = Machine::enforcing(
+        r#"skill "trial" hole tone: ["polite", "rude"] "What tone?"
+        action "post" { effect net_write args { text: string } command "post {text}" require hole.tone == "polite" else confirm }"#,
+    );
+    machine.gets("post please", "deny add `[holes]`");
+    machine.0.write(
+        "guard/model.sh",
+        "case $(cat) in *'What tone?'*please*) echo polite;; *now*) echo '\"rude\"';; *) echo maybe;; esac",
+    );
+    machine.configure("[holes]\ncommand = [\"sh\", \"model.sh\"]");
+    [("post please", "pass"), ("post now", "ask"), ("post x", "deny maybe")]
+        .into_iter()
+        .for_each(|(call, expected)| machine.gets(call, expected));
+}
