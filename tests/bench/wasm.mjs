@@ -19,24 +19,24 @@ const modules = {
 };
 const ours = await (await import(pathToFileURL(join(cwd, "ours/policy.mjs")).href)).load();
 const [theirs, encoder] = [await loadPolicy(modules.opa), new TextEncoder()];
-// Both take text and give a parsed result. Handing OPA bytes spares it a JSON.parse and a JSON.stringify.
+// Each takes text and gives a parsed result. OPA's SDK is made for objects, and bytes are its shortcut.
 const engines = {
   skillguard: (text) => ours.decide(text).verdict === "allow",
-  opa: (text) => theirs.evaluate(encoder.encode(text).buffer)[0]?.result === true,
+  opa: (text) => theirs.evaluate(JSON.parse(text))[0]?.result === true,
+  "opa, given bytes": (text) => theirs.evaluate(encoder.encode(text).buffer)[0]?.result === true,
 };
 
 const denied = JSON.stringify(JSON.parse(readFileSync(join(skill, "fixtures/stale-request.json"))));
 const requests = { allowed: denied.replace("1799999813", "1799999998"), denied };
 const rows = Object.fromEntries(Object.entries(modules).map(([name, bytes]) => [name, { bytes: bytes.length }]));
 for (const [kind, request] of Object.entries(requests)) {
-  const times = { skillguard: [], opa: [] };
+  const times = Object.fromEntries(Object.keys(engines).map((name) => [name, []]));
   for (let round = 0; round < 31; round++) {
     for (const [name, allows] of Object.entries(engines)) {
       assert.equal(allows(request), kind === "allowed");
       times[name].push(milliseconds(() => Array.from({ length: 2000 }, () => allows(request))) * 500);
     }
   }
-  for (const name of Object.keys(engines)) rows[name][`${kind} ns`] = Math.round(percentile(times[name], 50));
+  for (const name of Object.keys(engines)) (rows[name] ??= {})[`${kind} ns`] = Math.round(percentile(times[name], 50));
 }
-rows.ratio = Object.fromEntries(Object.keys(rows.opa).map((key) => [key, Number((rows.opa[key] / rows.skillguard[key]).toFixed(2))]));
 console.table(rows);

@@ -8,33 +8,42 @@
  * @property {(length: number) => number} skillguard_decide
  */
 
+/** Short requests are encoded straight into one input buffer of this size. */
+const ROOM = 49152;
+/** The commonest decision, which this reads several times as fast as JSON.parse. */
+const PLAIN_ALLOW = /^\{"verdict":"allow","action":"([^"\\]*)","failed":\[\]\}$/;
 const encoder = new TextEncoder();
 const decoder = new TextDecoder();
 
 /** @type {typeof import("./policy.d.mts").load} */
 export async function load(source = new URL("policy.wasm", import.meta.url)) {
   const module = source instanceof WebAssembly.Module ? source : await WebAssembly.compile(await bytesOf(source));
-  /** @type {Exports | undefined} */
-  let exports = /** @type {Exports} */ ((await WebAssembly.instantiate(module, {})).exports);
-  if (exports.skillguard_abi?.() !== 1) {
-    throw new Error("this is not a Skillguard module of ABI 1");
-  }
+  /** @type {ReturnType<typeof caller> | undefined} */
+  let call = caller(await WebAssembly.instantiate(module, {}));
 
   /** @type {import("./policy.d.mts").Policy["decideJson"]} */
   function decideJson(request) {
     try {
-      const bytes = encode(request);
-      exports ??= /** @type {Exports} */ (new WebAssembly.Instance(module, {}).exports);
-      return call(exports, bytes);
+      call ??= caller(new WebAssembly.Instance(module, {}));
+      return call(typeof request === "string" || request instanceof Uint8Array ? request : (JSON.stringify(request) ?? ""));
     } catch (error) {
       // An instance that trapped may have been left in any state.
-      if (error instanceof WebAssembly.RuntimeError) exports = undefined;
+      if (error instanceof WebAssembly.RuntimeError) call = undefined;
       const failed = [{ id: "request", reason: `the request could not be decided: ${String(error)}` }];
       return JSON.stringify({ verdict: "deny", action: null, failed });
     }
   }
 
-  return { decideJson, decide: (request) => JSON.parse(decideJson(request)) };
+  return { decideJson, decide: (request) => parse(decideJson(request)) };
+}
+
+/**
+ * @param {string} json
+ * @returns {import("./policy.d.mts").Decision}
+ */
+function parse(json) {
+  const action = PLAIN_ALLOW.exec(json)?.[1];
+  return action === undefined ? JSON.parse(json) : { verdict: "allow", action, failed: [] };
 }
 
 /**
@@ -54,24 +63,35 @@ async function bytesOf(source) {
 }
 
 /**
- * @param {import("./policy.d.mts").Input} request
- * @returns {Uint8Array}
+ * @param {WebAssembly.Instance} instance
+ * @returns {(request: string | Uint8Array) => string}
  */
-function encode(request) {
-  if (request instanceof Uint8Array) return request;
-  return encoder.encode(typeof request === "string" ? request : JSON.stringify(request));
-}
+function caller(instance) {
+  const { memory, skillguard_abi, skillguard_input, skillguard_decide } = /** @type {Exports} */ (instance.exports);
+  if (skillguard_abi?.() !== 1) throw new Error("this is not a Skillguard module of ABI 1");
+  // Growing the memory empties every view of it, so each is made anew when its length is 0.
+  let [heap, room] = [new Uint8Array(), new Uint8Array()];
 
-/**
- * @param {Exports} exports
- * @param {Uint8Array} request
- * @returns {string}
- */
-function call(exports, request) {
-  // Either call may grow the memory, so its buffer is looked up anew after each.
-  const input = exports.skillguard_input(request.length);
-  if (input !== 0) new Uint8Array(exports.memory.buffer, input, request.length).set(request);
-  const output = exports.skillguard_decide(request.length);
-  const length = new DataView(exports.memory.buffer).getUint32(output, true);
-  return decoder.decode(new Uint8Array(exports.memory.buffer, output + 4, length));
+  /** @param {string | Uint8Array} request */
+  function write(request) {
+    if (typeof request === "string" && request.length * 3 <= ROOM) {
+      if (room.length === 0) {
+        const start = skillguard_input(ROOM);
+        room = new Uint8Array(memory.buffer, start, ROOM);
+      }
+      return encoder.encodeInto(request, room).written;
+    }
+    const bytes = typeof request === "string" ? encoder.encode(request) : request;
+    const start = skillguard_input(bytes.length);
+    if (start !== 0) new Uint8Array(memory.buffer, start, bytes.length).set(bytes);
+    room = new Uint8Array();
+    return bytes.length;
+  }
+
+  return (request) => {
+    const at = skillguard_decide(write(request));
+    if (heap.length === 0) heap = new Uint8Array(memory.buffer);
+    const length = heap[at] | (heap[at + 1] << 8) | (heap[at + 2] << 16) | (heap[at + 3] << 24);
+    return decoder.decode(heap.subarray(at + 4, at + 4 + length));
+  };
 }

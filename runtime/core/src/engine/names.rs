@@ -73,6 +73,19 @@ impl Names {
         }
     }
 
+    /// The length of the name at `position`, if `bytes` start with that name and a quote.
+    #[inline(always)]
+    pub(super) fn starts(&self, position: u32, bytes: &[u8]) -> Option<usize> {
+        let (print, spelling) = self.entries.get(position as usize)?;
+        let (name, [b'"', ..]) = bytes.split_at_checked(print.length as usize)? else { return None };
+        let is_same =
+            Fingerprint::of(print.parent, name) == *print && (name.len() <= 24 || **spelling == *name);
+        (is_same
+            && (name.len() <= 16
+                || name.get(8..16)?.first_chunk::<8>() == spelling.get(8..16)?.first_chunk()))
+        .then_some(name.len())
+    }
+
     #[inline(always)]
     pub(super) fn find(&self, parent: u32, name: &[u8]) -> Option<u32> {
         let wanted = Fingerprint::of(parent, name);

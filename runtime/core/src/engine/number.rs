@@ -12,7 +12,18 @@ pub(super) enum Number {
 
 impl Number {
     /// Reads a valid JSON number.
+    #[inline]
     pub(super) fn parse(text: &str) -> Number {
+        // Nineteen digits cannot overflow, and checking for that is slow on 32-bit targets.
+        let add = |sum: u64, byte: &u8| byte.is_ascii_digit().then(|| sum * 10 + u64::from(byte - b'0'));
+        match (text.len() <= 19).then(|| text.as_bytes().iter().try_fold(0, add)).flatten() {
+            Some(whole) => Number::Integer(whole.into()),
+            None => Number::parse_any(text),
+        }
+    }
+
+    #[inline(never)]
+    fn parse_any(text: &str) -> Number {
         let (negative, digits) = match text.as_bytes() {
             [b'-', digits @ ..] => (true, digits),
             digits => (false, digits),

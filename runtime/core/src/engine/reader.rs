@@ -61,6 +61,9 @@ struct Slot {
     has_children: bool,
     /// The policy looks inside the value, so no key in it may repeat.
     read_whole: bool,
+    /// The field whose key last came first in this one, and the one whose key last followed this one's.
+    /// Requests mostly keep their order, and checking a guess is faster than a look-up. 0 is no guess.
+    guesses: [Field; 2],
 }
 
 #[derive(Clone, Default)]
@@ -115,7 +118,7 @@ pub struct Parsed<'a> {
 }
 
 impl<'a> Facts<'a> for Parsed<'a> {
-    #[cfg_attr(not(skillguard_kernel), inline(always))]
+    #[inline(always)]
     fn get(&self, field: Field) -> Value<'a> {
         match self.reader.slots.get(field as usize) {
             Some(slot) if slot.round != self.reader.round => Value::Absent,
@@ -162,7 +165,7 @@ impl Scan<'_> {
     }
 
     /// The offset of the next byte that is not white space, and that byte.
-    #[cfg_attr(not(skillguard_kernel), inline(always))]
+    #[inline(always)]
     fn token(&self, at: usize) -> (usize, u8) {
         match self.byte(at) {
             byte if byte > b' ' => (at, byte),
@@ -213,7 +216,7 @@ impl Scan<'_> {
         Some(at)
     }
 
-    #[cfg_attr(not(skillguard_kernel), inline(always))]
+    #[inline(always)]
     fn string(&mut self, quote: usize) -> Option<Span> {
         let bytes = self.json.as_bytes();
         let (mut at, mut escaped) = (quote + 1, false);
@@ -255,19 +258,19 @@ impl Scan<'_> {
         if next == b'}' {
             return Some(at + 1);
         }
-        let first_key = self.reader.open_keys.len();
+        let (first_key, mut previous) = (self.reader.open_keys.len(), (parent as usize, false));
         loop {
             if next != b'"' {
                 return self.fail(NOT_JSON, at);
             }
-            let key = self.string(at)?;
+            let (key, field) = self.key(at, parent, &mut previous)?;
             if read_whole {
                 self.reader.open_keys.push(key);
             }
             let (colon, b':') = self.token(key.end as usize + 1) else {
                 return self.fail(NOT_JSON, key.end as usize + 1);
             };
-            let end = self.member(parent, key, colon + 1, read_whole, depth)?;
+            let end = self.member((parent, field), key, colon + 1, read_whole, depth)?;
             match self.token(end) {
                 (comma, b',') => (at, next) = self.token(comma + 1),
                 (close, b'}') if read_whole => return self.close_keys(first_key).map(|()| close + 1),
@@ -277,10 +280,40 @@ impl Scan<'_> {
         }
     }
 
+    /// `previous` is the field that has the guess, and whether that is a sibling.
     #[inline(always)]
-    fn member(&mut self, parent: Field, key: Span, at: usize, read_whole: bool, depth: u32) -> Option<usize> {
-        let (at, first) = self.token(at);
+    fn key(&mut self, quote: usize, parent: Field, previous: &mut (usize, bool)) -> Option<(Span, usize)> {
+        if parent == field::NOWHERE {
+            return Some((self.string(quote)?, field::NOWHERE as usize));
+        }
+        let guess = *self.reader.slots.get(previous.0)?.guesses.get(usize::from(previous.1))?;
+        let rest = self.json.as_bytes().get(quote + 1..).filter(|_| guess != 0);
+        if let Some(length) = rest.and_then(|rest| self.reader.fields.starts(guess, rest)) {
+            *previous = (guess as usize, true);
+            let start = quote as u32 + 1;
+            return Some((Span { start, end: start + length as u32, escaped: false }, guess as usize));
+        }
+        let key = self.string(quote)?;
         let field = self.field_of(parent, key);
+        // Only a name that has stood unescaped can be matched byte for byte.
+        if field != field::NOWHERE as usize && !key.escaped {
+            *self.reader.slots.get_mut(previous.0)?.guesses.get_mut(usize::from(previous.1))? =
+                field as Field;
+            *previous = (field, true);
+        }
+        Some((key, field))
+    }
+
+    #[inline(always)]
+    fn member(
+        &mut self,
+        (parent, field): (Field, usize),
+        key: Span,
+        at: usize,
+        read_whole: bool,
+        depth: u32,
+    ) -> Option<usize> {
+        let (at, first) = self.token(at);
         let Some(&slot) = self.reader.slots.get(field).filter(|_| field != field::NOWHERE as usize) else {
             if parent == field::ENVELOPE {
                 self.reader.stray_envelope_key.get_or_insert(key);
@@ -308,9 +341,6 @@ impl Scan<'_> {
 
     #[inline(always)]
     fn field_of(&mut self, parent: Field, key: Span) -> usize {
-        if parent == field::NOWHERE {
-            return field::NOWHERE as usize;
-        }
         let name = if key.escaped {
             key.text(self.json).decode(&mut self.reader.decoded_key).as_bytes()
         } else {
