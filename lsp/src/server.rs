@@ -141,7 +141,9 @@ impl LanguageServer for Backend {
             let registration = Registration {
                 id: "files".to_owned(),
                 method: "workspace/didChangeWatchedFiles".to_owned(),
-                register_options: Some(json!({"watchers": [{"globPattern": "**/*.{skillguard,json}"}]})),
+                register_options: Some(
+                    json!({"watchers": [{"globPattern": "**/*.{skillguard,json,md,sh,py,js,mjs}"}]}),
+                ),
             };
             let client = self.client.clone();
             tokio::spawn(async move { client.register_capability(vec![registration]).await });

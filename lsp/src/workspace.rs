@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use skillguard_compiler::{
-    Analysis, Disk, Edit, FileId, Files, Location, POLICY_FILE, SKIPPED_FOLDERS, SourceFile, normalize,
+    Analysis, Disk, Edit, FileId, Files, Location, POLICY_FILE, SKIPPED_FOLDERS, SourceFile, Sources,
+    normalize,
 };
 use tower_lsp_server::ls_types::{
     self as lsp, TextDocumentContentChangeEvent, TextDocumentItem, TextEdit, Uri,
@@ -160,8 +161,8 @@ impl Workspace {
         self.views(&path)
     }
 
-    pub fn location(&self, analysis: &Analysis, at: Location) -> Option<lsp::Location> {
-        let file = &analysis.sources[at.file];
+    pub fn location(&self, sources: &Sources, at: Location) -> Option<lsp::Location> {
+        let file = &sources[at.file];
         Some(lsp::Location::new(self.uri_of(&file.path)?, positions::range(file, at.span)))
     }
 
@@ -169,7 +170,7 @@ impl Workspace {
     pub fn edit<'a>(&self, edits: impl IntoIterator<Item = (&'a Analysis, &'a Edit)>) -> lsp::WorkspaceEdit {
         let mut changes: HashMap<Uri, Vec<TextEdit>> = HashMap::new();
         for (analysis, edit) in edits {
-            if let Some(lsp::Location { uri, range }) = self.location(analysis, edit.at) {
+            if let Some(lsp::Location { uri, range }) = self.location(&analysis.sources, edit.at) {
                 changes.entry(uri).or_default().push(TextEdit::new(range, edit.text.clone()));
             }
         }

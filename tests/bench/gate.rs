@@ -29,7 +29,7 @@ async fn relay(url: &str) {
         .unwrap();
     let (requests, jetstream) =
         (client.subscribe("relay.mallory").await.unwrap(), jetstream::new(client.clone()));
-    jetstream.query_account().await.unwrap();
+    jetstream.get_stream("AGENT_INBOX").await.unwrap();
     eprintln!("ready");
     let pass_on = async |request: async_nats::Message| {
         let envelope: Value = serde_json::from_slice(&request.payload).unwrap();

@@ -3,6 +3,7 @@
 
 extern crate alloc;
 
+mod audit;
 mod backends;
 mod brute_force;
 mod build;

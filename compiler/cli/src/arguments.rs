@@ -19,7 +19,7 @@ pub struct Skillc {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Write a starter policy and its tests into a skill's folder
+    /// Draft a policy and its tests, from an audit of the skill
     Init {
         /// The skill's folder
         #[arg(default_value = ".")]
@@ -33,6 +33,8 @@ pub enum Command {
     Test(Test),
     /// Prove that an update is no looser, or show a request that it lets through
     Diff(Diff),
+    /// Find what a skill can do that no policy covers
+    Audit(Audit),
     /// Decide requests
     Eval {
         #[command(flatten)]
@@ -145,6 +147,24 @@ pub enum ReportFormat {
     Human,
     Json,
     Sarif,
+}
+
+#[derive(Args)]
+pub struct Audit {
+    /// A skill, or a folder of skills
+    #[arg(default_value = ".")]
+    pub path: PathBuf,
+    #[arg(long, default_value = "human")]
+    pub format: ReportFormat,
+    /// Take the facts from this file, and lift nothing
+    #[arg(long, value_name = "FILE")]
+    pub facts: Option<PathBuf>,
+    /// Print the facts instead of the findings
+    #[arg(long, conflicts_with_all = ["format", "lift_with"])]
+    pub emit_facts: bool,
+    /// Also ask a model for facts: a shell command that reads a prompt and prints the answer
+    #[arg(long, value_name = "COMMAND", conflicts_with = "facts")]
+    pub lift_with: Option<String>,
 }
 
 #[derive(Args)]

@@ -5,7 +5,7 @@ use std::io::{BufWriter, ErrorKind, IsTerminal, Stdout, Write};
 
 use anstream::{AutoStream, ColorChoice};
 use skillguard_compiler::report::{human, printable};
-use skillguard_compiler::{Analysis, Severity};
+use skillguard_compiler::{Analysis, Diagnostic, Severity, Sources};
 
 /// How a command went, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -100,8 +100,12 @@ impl Terminal {
     /// Shows the diagnostics from `least` up, on standard error.
     pub fn diagnostics(&mut self, analysis: &Analysis, least: Severity) {
         for diagnostic in analysis.diagnostics.iter().filter(|diagnostic| diagnostic.severity >= least) {
-            self.tell_verbatim(&human(diagnostic, &analysis.sources, self.color_stderr));
+            self.diagnostic(diagnostic, &analysis.sources);
         }
+    }
+
+    pub fn diagnostic(&mut self, diagnostic: &Diagnostic, sources: &Sources) {
+        self.tell_verbatim(&human(diagnostic, sources, self.color_stderr));
     }
 
     pub fn finish(&mut self) -> Outcome<()> {

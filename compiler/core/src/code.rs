@@ -52,6 +52,22 @@ codes! {
     UncheckedKeyword "unchecked-keyword" Warning,
     BadBinding "bad-binding" Error,
     TooLarge "too-large" Error,
+    UncoveredAction "uncovered-action" Warning,
+    ProseOnlyGate "prose-only-gate" Warning,
+    UnderstatedEffect "understated-effect" Error,
+    UngatedIrreversibleOperation "ungated-irreversible-operation" Warning,
+    UnsanitizedContextIngestion "unsanitized-context-ingestion" Warning,
+    DangerousExecutionPrimitives "dangerous-execution-primitives" Error,
+    UnverifiableDependencySource "unverifiable-dependency-source" Error,
+    BehaviorClaimContradiction "behavior-claim-contradiction" Error,
+    ImplicitEgressChannels "implicit-egress-channels" Error,
+    SensitiveLocalResourceOverreach "sensitive-local-resource-overreach" Warning,
+    HardcodedC2Communication "hardcoded-c2-communication" Error,
+    ShadowCredentials "shadow-credentials" Error,
+    Obfuscation "obfuscation" Error,
+    DormantMaliciousPayload "dormant-malicious-payload" Error,
+    BadFacts "bad-facts" Error,
+    NotAudited "not-audited" Note,
 }
 
 impl Code {

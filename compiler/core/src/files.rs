@@ -134,7 +134,7 @@ pub struct Sources {
 }
 
 impl Sources {
-    pub(crate) fn add(&mut self, file: SourceFile) -> FileId {
+    pub fn add(&mut self, file: SourceFile) -> FileId {
         self.files.push(Arc::new(file));
         FileId(self.files.len() - 1)
     }

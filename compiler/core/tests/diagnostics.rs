@@ -14,7 +14,8 @@ fn each_flaw_has_its_message() {
     let files: BTreeMap<PathBuf, String> = entries
         .map(|entry| (entry.file_name().into(), std::fs::read_to_string(entry.path()).unwrap()))
         .collect();
-    let mut unseen = Code::ALL.to_vec();
+    // The codes after this one are the audit's.
+    let mut unseen: Vec<_> = Code::ALL.iter().copied().filter(|code| *code <= Code::TooLarge).collect();
     for path in
         files.keys().filter(|path| path.extension().is_some_and(|extension| extension == "skillguard"))
     {

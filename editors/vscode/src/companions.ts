@@ -5,7 +5,7 @@ import type { LanguageClient } from "vscode-languageclient/node";
 const MAX_CHARACTERS = 16 << 20;
 
 /**
- * Keeps the server up to date with unsaved schemas and fixtures. Selecting them in the client instead
+ * Keeps the server up to date with unsaved schemas, fixtures and SKILL.md. Selecting them in the client instead
  * would also make the server a formatter for all JSON.
  */
 export function syncCompanions(client: LanguageClient): Disposable {
@@ -17,7 +17,7 @@ export function syncCompanions(client: LanguageClient): Disposable {
   }
 
   function update(document: TextDocument): void {
-    if (document.uri.scheme !== "file" || !["json", "jsonc"].includes(document.languageId)) return;
+    if (document.uri.scheme !== "file" || !/(\.json|skill\.md)$/i.test(document.uri.path)) return;
     const { languageId, version } = document;
     const [uri, text] = [document.uri.toString(), document.getText()];
     if (text.length > MAX_CHARACTERS) return close(document);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use serde_json::json;
-use skillguard_compiler::{Analysis, Code, Diagnostic, Severity};
+use skillguard_compiler::{Code, Diagnostic, Severity, Sources};
 use tower_lsp_server::ls_types::{
     self as lsp, CodeDescription, DiagnosticRelatedInformation, DiagnosticSeverity, DiagnosticTag,
     NumberOrString, Uri,
@@ -21,6 +21,13 @@ pub struct Findings {
     pub uri: Uri,
     pub version: Option<i32>,
     pub diagnostics: Vec<lsp::Diagnostic>,
+}
+
+impl Findings {
+    pub fn new(workspace: &Workspace, path: &Path, diagnostics: Vec<lsp::Diagnostic>) -> Option<Findings> {
+        let version = workspace.documents.get(path).map(|document| document.version);
+        Some(Findings { uri: workspace.uri_of(path)?, version, diagnostics })
+    }
 }
 
 /// For each open policy, and each other file that has any.
@@ -41,18 +48,17 @@ pub fn of_workspace(workspace: &Workspace, suspect: &dyn Fn(&Path) -> bool) -> H
             let path = &analysis.sources[found.at.file].path;
             let shown = by_file.entry(path).or_default();
             if shown.len() < MAX_PER_FILE && seen.insert((path, found.at.span, &found.message)) {
-                shown.push(convert(workspace, analysis, found));
+                shown.push(convert(workspace, &analysis.sources, found));
             }
         }
     }
-    let findings = by_file.into_iter().filter_map(|(path, diagnostics)| {
-        let version = workspace.documents.get(path).map(|document| document.version);
-        Some((path.clone(), Findings { uri: workspace.uri_of(path)?, version, diagnostics }))
-    });
-    findings.collect()
+    by_file
+        .into_iter()
+        .filter_map(|(path, shown)| Some((path.clone(), Findings::new(workspace, path, shown)?)))
+        .collect()
 }
 
-pub fn convert(workspace: &Workspace, analysis: &Analysis, found: &Diagnostic) -> lsp::Diagnostic {
+pub fn convert(workspace: &Workspace, sources: &Sources, found: &Diagnostic) -> lsp::Diagnostic {
     let mut lines = vec![found.message.clone()];
     lines.extend(
         found.counterexample.iter().map(|example| format!("counterexample: it {}", example.sentence)),
@@ -60,12 +66,12 @@ pub fn convert(workspace: &Workspace, analysis: &Analysis, found: &Diagnostic) -
     lines.extend(found.help.iter().map(|help| format!("help: {help}")));
     let related = found.related.iter().filter_map(|(at, label)| {
         Some(DiagnosticRelatedInformation {
-            location: workspace.location(analysis, *at)?,
+            location: workspace.location(sources, *at)?,
             message: label.clone(),
         })
     });
     lsp::Diagnostic {
-        range: positions::range(&analysis.sources[found.at.file], found.at.span),
+        range: positions::range(&sources[found.at.file], found.at.span),
         severity: Some(match found.severity {
             Severity::Error => DiagnosticSeverity::ERROR,
             Severity::Warning => DiagnosticSeverity::WARNING,

@@ -34,7 +34,7 @@ pub fn actions(workspace: &Workspace, params: &CodeActionParams) -> Vec<CodeActi
                     actions.push(CodeAction {
                         title: fix.title.clone(),
                         kind: Some(CodeActionKind::QUICKFIX),
-                        diagnostics: Some(vec![convert(workspace, analysis, found)]),
+                        diagnostics: Some(vec![convert(workspace, &analysis.sources, found)]),
                         is_preferred: Some(rank == 0),
                         edit,
                         ..CodeAction::default()

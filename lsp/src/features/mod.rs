@@ -1,5 +1,6 @@
 //! One module for each thing that an editor asks for.
 
+pub mod audit;
 pub mod diagnostics;
 pub mod fixes;
 pub mod formatting;

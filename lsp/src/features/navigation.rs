@@ -15,7 +15,7 @@ pub fn definition(cursor: &Cursor<'_>) -> Option<lsp::Location> {
     let symbol = || cursor.find(&index.occurrences).map(|(_, found)| found.definition);
     let key = || analysis.types(None).schemas.location(&cursor.find(&index.keys)?.1.of, &analysis.sources);
     if let Some(at) = symbol().or_else(key).or_else(|| sent_action(cursor)) {
-        return cursor.workspace.location(analysis, at);
+        return cursor.workspace.location(&analysis.sources, at);
     }
     let (_, path) = cursor.find(&index.links).filter(|(_, path)| cursor.workspace.is_file(path))?;
     Some(lsp::Location::new(cursor.workspace.uri_of(path)?, Range::default()))
@@ -58,7 +58,9 @@ pub fn references(cursor: &Cursor<'_>, with_definition: bool) -> Option<Vec<lsp:
         let wanted = uses
             .places()
             .filter(|(analysis, at)| with_definition || analysis.index.occurrences[at].definition != *at);
-        return Some(wanted.filter_map(|(analysis, at)| cursor.workspace.location(analysis, at)).collect());
+        return Some(
+            wanted.filter_map(|(analysis, at)| cursor.workspace.location(&analysis.sources, at)).collect(),
+        );
     }
     let mut places: Vec<Location> = match cursor.find(&index.keys) {
         Some((_, key)) => {
@@ -75,7 +77,7 @@ pub fn references(cursor: &Cursor<'_>, with_definition: bool) -> Option<Vec<lsp:
         }
     };
     places.sort();
-    Some(places.into_iter().filter_map(|at| cursor.workspace.location(analysis, at)).collect())
+    Some(places.into_iter().filter_map(|at| cursor.workspace.location(&analysis.sources, at)).collect())
 }
 
 /// Every occurrence of one name, in every policy that can see it.

@@ -10,7 +10,7 @@ pub mod install;
 pub mod local;
 pub mod mcp;
 pub mod operator;
-mod process;
+pub mod process;
 pub mod ruling;
 mod state;
 

@@ -11,7 +11,7 @@ use skillguard_core::MAX_REQUEST_BYTES;
 use crate::Outcome;
 
 /// What it printed, if it ended well and in time. It runs without a shell.
-pub(crate) fn output(words: &[String], input: String, folder: &Path, timeout: Duration) -> Outcome<String> {
+pub fn output(words: &[String], input: String, folder: &Path, timeout: Duration) -> Outcome<String> {
     let (program, arguments) = words.split_first().ok_or("a command in config.toml is empty")?;
     let failed = |why: &dyn std::fmt::Display| format!("the command `{program}` {why}");
     let mut command = Command::new(program);

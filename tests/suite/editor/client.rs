@@ -164,7 +164,7 @@ impl Editor {
 
     pub fn open(&mut self, name: &str, text: &str) {
         self.counter += 1;
-        let language = if name.ends_with(".json") { "json" } else { "skillguard" };
+        let language = if name.ends_with(".json") || name.ends_with(".md") { "other" } else { "skillguard" };
         let document =
             json!({"uri": self.uri(name), "languageId": language, "version": self.counter, "text": text});
         self.notify("textDocument/didOpen", json!({"textDocument": document}));

@@ -179,3 +179,21 @@ fn a_lens_runs_its_test_on_the_unsaved_text() {
         "{failed}"
     );
 }
+
+#[test]
+fn skill_md_shows_what_the_policy_leaves_uncovered() {
+    let text = "# Tidy\n\nAsk the user before pushing.\n\n```sh\ngit push\n```\n\nThen run `clean.sh`.\n";
+    let files = [
+        ("SKILL.md", text),
+        ("clean.sh", "rm -r ~/work"),
+        ("policy.skillguard", "skill \"s\""),
+        ("other/SKILL.md", text),
+    ];
+    let mut editor = Editor::new(Folder::new(&files));
+    let found = editor.shows("SKILL.md", &["prose-only-gate", "uncovered-action"]);
+    assert_eq!([0, 1].map(|at| text_in(text, &found[at]["range"])), ["git push", "clean.sh"]);
+    editor.open(POLICY, "skill \"s\" action \"a\" { effect delete script \"clean.sh\" confirm \"why\" }");
+    editor.shows("SKILL.md", &["prose-only-gate"]);
+    editor.open("SKILL.md", &text.replace("git push", "git status"));
+    editor.shows("SKILL.md", &[]);
+}

@@ -1,5 +1,6 @@
 //! One module for each command that takes more than a few lines.
 
+mod audit;
 mod build;
 mod check;
 pub mod diff;
@@ -20,6 +21,7 @@ use crate::terminal::{Outcome, Status, Terminal};
 pub fn run(command: Command, terminal: &mut Terminal) -> Outcome {
     let text = match command {
         Command::Init { path } => return init::run(&path, terminal),
+        Command::Audit(arguments) => return audit::run(&arguments, terminal),
         Command::Check(arguments) => return check::run(&arguments, terminal),
         Command::Build(arguments) => return build::run(&arguments, terminal),
         Command::Diff(arguments) => return diff::run(&arguments, terminal),

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Subcommand};
+use clap::{Args, Parser, Subcommand};
 
 use crate::arguments::{Params, TextOrJson, assignment};
 
@@ -45,7 +45,6 @@ pub enum Command {
     },
     /// Decide an action, and run its scripts if it is allowed
     Run(Run),
-    /// Judge a coding agent's tool call, read from standard input
     Hook(Hook),
     /// Guard an MCP server, as a proxy on standard input and output
     Mcp {
@@ -134,7 +133,8 @@ pub struct Run {
     pub args: Option<String>,
 }
 
-#[derive(Args)]
+/// Judge a coding agent's tool call, read from standard input
+#[derive(Parser)]
 pub struct Hook {
     #[arg(long, value_parser = HOOK_HOSTS, required_unless_present = "command")]
     pub host: Option<String>,

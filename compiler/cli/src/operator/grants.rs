@@ -42,6 +42,7 @@ pub fn lease(home: &Home, command: arguments::Lease, terminal: &mut Terminal) ->
         arguments::Lease::Revoke { actions, from } => {
             let local: Vec<_> =
                 actions.iter().map(|action| store.revoke(action, from.as_deref())).collect::<Outcome<_>>()?;
+            store.flush()?;
             let gate = remote().map_err(|why| format!("the gate's leases still hold: {why}"))?;
             for (action, local) in actions.iter().zip(local) {
                 let revoked =

@@ -116,6 +116,8 @@ impl Gate {
             None => {}
         }
         self.metrics.observe(started.elapsed());
+        // Lets the connection send the reply, so that the sender does not wait for the record.
+        tokio::task::yield_now().await;
         self.record(&envelope, &outcome).await;
     }
 

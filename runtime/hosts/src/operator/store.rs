@@ -1,8 +1,11 @@
 //! Leases, memory, approvals and the log, in one SQLite file.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, params};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -10,6 +13,9 @@ use serde_json::Value;
 use crate::Outcome;
 
 const FORMAT: i64 = 1;
+const MAGIC: &[u8] = b"SQLite format 3\0";
+/// Each process reads the whole write-ahead log when it starts.
+const MAX_LOG_BYTES: u64 = 128 << 10;
 const LOCK_WAIT: Duration = Duration::from_secs(5);
 const KEPT_LOG_ENTRIES: i64 = 100_000;
 
@@ -72,17 +78,28 @@ impl Store {
             .map_err(|why| unusable(path, why))?;
         let store = Store { connection, path: path.to_owned() };
         store.checked(store.connection.busy_timeout(LOCK_WAIT))?;
-        // A killed process loses nothing in this mode, and no decision waits for the disk twice.
-        store.batch("PRAGMA journal_mode = PERSIST; PRAGMA synchronous = NORMAL")?;
+        // A commit then outlives its process without waiting for the disk, and a power cut damages nothing.
+        store.checked(store.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true))?;
+        store.batch("PRAGMA synchronous = NORMAL")?;
         Ok(store)
     }
 
     pub(super) fn create(path: &Path) -> Outcome<()> {
         let store = Store::connect(path, OpenFlags::SQLITE_OPEN_CREATE)?;
-        store.atomically(|| if store.format()? == 0 { store.batch(SCHEMA) } else { Ok(()) })
+        store.batch("PRAGMA journal_mode = WAL")?;
+        store.atomically(|| if store.format()? == 0 { store.batch(SCHEMA) } else { Ok(()) })?;
+        store.flush()
     }
 
     pub(super) fn open(path: &Path) -> Outcome<Store> {
+        // SQLite would read around a damaged start for as long as its write-ahead log has that page.
+        let mut start = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take(MAGIC.len() as u64).read_to_end(&mut start))
+            .map_err(|why| unusable(path, why))?;
+        if !start.is_empty() && start != MAGIC {
+            return Err(unusable(path, "it is damaged"));
+        }
         let store = Store::connect(path, OpenFlags::empty())?;
         match store.format()? {
             FORMAT => Ok(store),
@@ -126,7 +143,18 @@ impl Store {
     pub(crate) fn atomically<T>(&self, work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
         self.batch("BEGIN IMMEDIATE")?;
         let done = work().and_then(|result| self.batch("COMMIT").map(|()| result));
-        done.inspect_err(|_| _ = self.batch("ROLLBACK"))
+        let result = done.inspect_err(|_| _ = self.batch("ROLLBACK"))?;
+        if self.path.with_extension("db-wal").metadata().is_ok_and(|log| log.len() > MAX_LOG_BYTES) {
+            // The work is committed, so this may be left to a process that finds the database idle.
+            _ = self.connection.busy_timeout(Duration::ZERO).map(|()| self.flush());
+            _ = self.connection.busy_timeout(LOCK_WAIT);
+        }
+        Ok(result)
+    }
+
+    /// Puts what has been committed on the disk itself.
+    pub fn flush(&self) -> Outcome<()> {
+        self.rows("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(())).map(drop)
     }
 
     pub fn grant(&self, leases: &[Lease]) -> Outcome<()> {
