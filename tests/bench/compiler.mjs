@@ -1,10 +1,11 @@
-// How the compiler's time and memory grow with the number of actions. Needs GNU time.
+// How the compiler's time and memory grow with the number of actions, and `check` beside `opa check`.
+// Needs GNU time and `opa` on PATH.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-import { doors, milliseconds, percentile, releaseBuild, scratchFolder } from "./support.mjs";
+import { doors, milliseconds, percentile, releaseBuild, repository, scratchFolder } from "./support.mjs";
 
 const [skillc, folder] = [releaseBuild(), scratchFolder()];
 
@@ -44,3 +45,26 @@ console.table(rows);
 const hard = measure("check", pigeons(16), 1);
 assert.match(hard.said, /could not prove/);
 console.log(`17 pigeons in 16 holes: "could not prove" after ${Math.round(hard.ms)} ms`);
+
+/** Writes 200 variants of the front-door policy in both languages. Each reads `field` of the state. */
+function writePeers(field) {
+  const read = (path) => readFileSync(join(repository, path), "utf8");
+  const [ours, theirs, state] = ["examples/front-door/policy.skillguard", "tests/bench/policies/front-door.rego", "examples/front-door/state.schema.json"].map(read);
+  const envelope = JSON.parse(read("compiler/core/src/schema/envelope.schema.json"));
+  writeFileSync(join(folder, "input.json"), JSON.stringify({ type: "object", properties: { envelope, state: JSON.parse(state), now: { type: "number" } } }));
+  for (let door = 0; door < 200; door++) {
+    const [skill, vary] = [join(folder, `doors/${door}`), (text) => text.replaceAll("front_door", `door${door}`).replace("30", `${10 + door}`).replaceAll("deny_mode", field)];
+    mkdirSync(skill, { recursive: true });
+    writeFileSync(join(skill, "state.schema.json"), state);
+    writeFileSync(join(skill, "policy.skillguard"), vary(ours.split("\ntest ")[0].replace(/script .*/, "")));
+    writeFileSync(join(skill, "policy.rego"), vary(theirs).replace("package door", `package door${door}`));
+  }
+}
+
+const checkers = { "skillc check": [skillc, "check", "doors"], "opa check": ["opa", "check", "--schema", "input.json", "doors"] };
+const passes = ([program, ...flags]) => spawnSync(program, flags, { cwd: folder }).status === 0;
+writePeers("misspelt");
+assert(!Object.values(checkers).some(passes), "a checker does not use the schema");
+writePeers("deny_mode");
+const rounds = Array.from({ length: 11 }, () => Object.values(checkers).map((line) => milliseconds(() => assert(passes(line), line.join(" ")))));
+Object.keys(checkers).forEach((name, at) => console.log(`${name} on 200 policies: ${Math.round(percentile(rounds.map((round) => round[at]), 50))} ms`));

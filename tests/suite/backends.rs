@@ -109,7 +109,7 @@ pub fn everywhere(policy: &Policy, requests: &[impl AsRef<[u8]>]) -> Vec<Value> 
         let (request, shown) = (request.as_ref(), || {
             String::from_utf8_lossy(&request.as_ref()[..request.as_ref().len().min(2000)]).into_owned()
         });
-        let expected = evaluator.decide(request).1;
+        let expected = evaluator.decide_json(request).1;
         assert_eq!(from_rust, expected, "generated Rust, on {}", shown());
         assert_eq!(wasm.decide(request), expected, "WASM, on {}", shown());
         serde_json::from_str(expected).unwrap()

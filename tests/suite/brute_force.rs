@@ -23,7 +23,7 @@ fn universe(axes: &[(&str, Vec<Option<Value>>)]) -> Vec<Value> {
 
 fn verdicts(policy: &Policy, requests: &[String]) -> Vec<Verdict> {
     let mut evaluator = Evaluator::new(policy);
-    requests.iter().map(|request| evaluator.decide(request.as_bytes()).0.verdict()).collect()
+    requests.iter().map(|request| evaluator.decide(request.as_bytes()).verdict()).collect()
 }
 
 fn source(statements: &[String]) -> String {

@@ -251,7 +251,7 @@ fn a_reason_does_not_reveal_what_a_claim_is_compared_with() {
     );
     let mut evaluator = skillguard_format::Evaluator::new(&policy);
     let request = request("go", r#""pin":"4711""#, r#","args":{"pin":"0"}"#);
-    let (decision, json) = evaluator.decide(request.as_bytes());
+    let (decision, json) = evaluator.decide_json(request.as_bytes());
     assert_eq!(decision.failed().count(), 2);
     assert!(!json.contains("4711"), "{json}");
 }

@@ -186,7 +186,7 @@ pub fn with(mut request: Value, path: &str, value: impl Into<Option<Value>>) -> 
 }
 
 pub fn decide(evaluator: &mut Evaluator, request: &Value) -> Value {
-    serde_json::from_str(evaluator.decide(request.to_string().as_bytes()).1).unwrap()
+    serde_json::from_str(evaluator.decide_json(request.to_string().as_bytes()).1).unwrap()
 }
 
 /// "allow", or such as "deny G1 G2".

@@ -103,7 +103,7 @@ fn a_schema_for_arguments_is_enforced() {
     let mut evaluator = Evaluator::new(analysis.policy().unwrap());
     let mut allows = |args: Value| {
         let envelope = json!({"id": "m", "type": "command", "sender_id": "a", "recipient_id": "r", "task_id": "t", "payload": {"action": "a", "args": args}});
-        evaluator.decide(json!({"envelope": envelope, "now": 0}).to_string().as_bytes()).0.verdict()
+        evaluator.decide(json!({"envelope": envelope, "now": 0}).to_string().as_bytes()).verdict()
             == Verdict::Allow
     };
     assert!(allows(json!({"n": 8, "tags": ["ab"], "more": {"any": 1}})));

@@ -27,9 +27,14 @@ impl Evaluator {
         Evaluator { program: Arc::new(program), engine }
     }
 
-    /// Decides a request given as JSON, and returns the decision with its JSON.
-    pub fn decide<'a>(&'a mut self, request: &'a [u8]) -> (&'a Decision, &'a str) {
-        self.engine.decide(&&*self.program, request)
+    /// Decides a request given as JSON.
+    pub fn decide<'a>(&'a mut self, request: &'a [u8]) -> &'a Decision {
+        self.engine.decide(&&*self.program, request, false).0
+    }
+
+    /// Also returns the decision as JSON.
+    pub fn decide_json<'a>(&'a mut self, request: &'a [u8]) -> (&'a Decision, &'a str) {
+        self.engine.decide(&&*self.program, request, true)
     }
 }
 

@@ -7,7 +7,7 @@
 //! let mut evaluator = Evaluator::new(&Policy::from_json(plain)?);
 //! let request = br#"{"now": 0, "state": {"armed": true}, "envelope": {"id": "m", "type": "command",
 //!     "sender_id": "a", "recipient_id": "b", "task_id": "t", "payload": {"action": "open"}}}"#;
-//! let (decision, _json) = evaluator.decide(request);
+//! let decision = evaluator.decide(request);
 //! assert_eq!(decision.verdict(), Verdict::Deny);
 //! # Ok::<(), skillguard_format::LoadError>(())
 //! ```

@@ -102,7 +102,7 @@ extern "C" fn skillguard_input(length: usize) -> *mut u8 {
 extern "C" fn skillguard_decide(length: usize) -> *const u8 {
     let Module { engine, policy, input, output } = module();
     let decision = match length {
-        ..=MAX_REQUEST_BYTES => engine.decide(policy, input.get(..length).unwrap_or(&[])).1,
+        ..=MAX_REQUEST_BYTES => engine.decide(policy, input.get(..length).unwrap_or(&[]), true).1,
         _ => engine.refuse_oversized(),
     };
     output.clear();

@@ -1,42 +1,112 @@
-//! Each engine with the front-door policy loaded, as a function from JSON bytes to "allowed?".
+//! Each engine with the front-door policy loaded.
 
 use std::error::Error;
+use std::hint::black_box;
 use std::str::from_utf8;
 
 use cedar_policy::{Authorizer, Decision, Entities, EntityUid, PolicySet, RestrictedExpression};
 use regorus::languages::rego::compiler::Compiler;
 use regorus::rvm::vm::RegoVM;
 use serde_json::Value;
-use skillguard_format::{Evaluator, Policy};
+use skillguard_bench::request::{Action, Envelope, Lease, Payload, Request, State};
+use skillguard_format::{Evaluator, Policy, Verdict};
 
 pub type Outcome<T> = Result<T, Box<dyn Error>>;
-pub type Engine = Box<dyn FnMut(&[u8]) -> Outcome<bool>>;
+/// Decides one request, and says whether it is allowed.
+pub type Job = Box<dyn FnMut() -> Outcome<bool>>;
+pub type Engine = fn(&'static [u8], Input) -> Outcome<Job>;
 
-pub fn all() -> Outcome<Vec<(&'static str, Engine)>> {
-    Ok(vec![
-        ("generated", generated()),
-        ("interpreter", interpreter()?),
-        ("regorus", rego()?),
-        ("cel", cel()?),
-        ("cedar", cedar()?),
-    ])
+#[derive(Clone, Copy, PartialEq)]
+pub enum Input {
+    Bytes,
+    /// In the engine's own types, made before the clock starts.
+    Built,
 }
 
-fn is_allow(decision: &str) -> bool {
-    decision.starts_with(r#"{"verdict":"allow""#)
+pub const PEERS: [(&str, Engine); 3] = [("regorus", rego), ("cel", cel), ("cedar", cedar)];
+
+pub fn generated(request: &'static [u8], input: Input) -> Outcome<Job> {
+    const ALLOW: skillguard_bench::Verdict = skillguard_bench::Verdict::Allow;
+    if input == Input::Built {
+        let typed = typed(Box::leak(Box::new(serde_json::from_slice(request)?)));
+        return Ok(Box::new(move || {
+            Ok(black_box(skillguard_bench::decide(black_box(&typed))).verdict() == ALLOW)
+        }));
+    }
+    let mut evaluator = skillguard_bench::Evaluator::new();
+    Ok(Box::new(move || Ok(black_box(evaluator.decide(black_box(request))).verdict() == ALLOW)))
 }
 
-fn generated() -> Engine {
-    Box::new(|request| Ok(is_allow(&skillguard_bench::decide_json(request))))
+pub fn generated_json(request: &'static [u8], _: Input) -> Outcome<Job> {
+    Ok(Box::new(move || {
+        Ok(skillguard_bench::decide_json(black_box(request)).starts_with(r#"{"verdict":"allow""#))
+    }))
 }
 
-fn interpreter() -> Outcome<Engine> {
-    let mut evaluator =
-        Evaluator::new(&Policy::from_json(include_str!(concat!(env!("OUT_DIR"), "/policy.json")))?);
-    Ok(Box::new(move |request| Ok(is_allow(evaluator.decide(request).1))))
+fn typed(request: &'static Value) -> Request<'static> {
+    let (envelope, state, lease) = (&request["envelope"], &request["state"], &request["state"]["lease"]);
+    let scope =
+        lease["scope"].as_array().map(|all| &*Vec::from_iter(all.iter().filter_map(Value::as_str)).leak());
+    Request {
+        envelope: Envelope {
+            id: envelope["id"].as_str().unwrap_or(""),
+            message_type: match envelope["type"].as_str() {
+                Some("command") => skillguard_bench::MessageType::Command,
+                _ => skillguard_bench::MessageType::Cancel,
+            },
+            sender_id: envelope["sender_id"].as_str().unwrap_or(""),
+            recipient_id: envelope["recipient_id"].as_str(),
+            task_id: envelope["task_id"].as_str(),
+            payload: Payload {
+                action: (envelope["payload"]["action"] == "unlock(front_door)")
+                    .then_some(Action::UnlockFrontDoor),
+            },
+            ..Envelope::default()
+        },
+        state: State {
+            lease: Lease {
+                issuer: lease["issuer"].as_str(),
+                grantee: lease["grantee"].as_str(),
+                scope,
+                base_commit: lease["base_commit"].as_str(),
+            },
+            current_commit: state["current_commit"].as_str(),
+            presence_source: state["presence_source"].as_str(),
+            presence_observed_at: state["presence_observed_at"].as_f64(),
+            deny_mode: state["deny_mode"].as_str(),
+        },
+        now: request["now"].as_f64().unwrap_or(0.0),
+        ..Request::default()
+    }
 }
 
-fn rego() -> Outcome<Engine> {
+pub fn interpreter(request: &'static [u8], _: Input) -> Outcome<Job> {
+    Ok(interpreting(&Policy::from_json(include_str!(concat!(env!("OUT_DIR"), "/policy.json")))?, request))
+}
+
+pub fn interpreting(policy: &Policy, request: &'static [u8]) -> Job {
+    let mut evaluator = Evaluator::new(policy);
+    Box::new(move || Ok(black_box(evaluator.decide(black_box(request))).verdict() == Verdict::Allow))
+}
+
+/// The floor for anything that reads JSON.
+pub fn skipping(request: &'static [u8], _: Input) -> Outcome<Job> {
+    Ok(Box::new(move || Ok(serde_json::from_slice::<serde::de::IgnoredAny>(black_box(request)).is_ok())))
+}
+
+fn job<T: 'static>(
+    input: Input,
+    build: impl Fn() -> Outcome<T> + 'static,
+    mut decide: impl FnMut(&T) -> Outcome<bool> + 'static,
+) -> Outcome<Job> {
+    let built = build()?;
+    Ok(match input {
+        Input::Bytes => Box::new(move || decide(&build()?)),
+        Input::Built => Box::new(move || decide(black_box(&built))),
+    })
+}
+
+fn rego(request: &'static [u8], input: Input) -> Outcome<Job> {
     const RULE: &str = "data.door.allow";
     let mut engine = regorus::Engine::new();
     engine
@@ -46,36 +116,39 @@ fn rego() -> Outcome<Engine> {
         &engine.compile_with_entrypoint(&RULE.into())?,
         &[RULE],
     )?);
-    Ok(Box::new(move |request| {
-        machine.set_input(regorus::Value::from_json_str(from_utf8(request)?)?);
+    let build = move || Ok(regorus::Value::from_json_str(from_utf8(request)?)?);
+    job(input, build, move |value| {
+        machine.set_input(value.clone());
         Ok(machine.execute_entry_point_by_index(0)? == regorus::Value::Bool(true))
-    }))
+    })
 }
 
-fn cel() -> Outcome<Engine> {
+fn cel(request: &'static [u8], input: Input) -> Outcome<Job> {
     let program = cel::Program::compile(include_str!("../policies/front-door.cel"))?;
-    let functions = cel::Context::default();
-    Ok(Box::new(move |request| {
+    let functions: &cel::Context<'_, '_> = Box::leak(Box::default());
+    let build = move || {
         let mut context = functions.new_inner_scope();
         for (name, value) in serde_json::from_slice::<serde_json::Map<_, _>>(request)? {
             context.add_variable(name, value)?;
         }
-        Ok(program.execute(&context)? == cel::Value::Bool(true))
-    }))
+        Ok(context)
+    };
+    job(input, build, move |context| Ok(program.execute(context)? == cel::Value::Bool(true)))
 }
 
-fn cedar() -> Outcome<Engine> {
+fn cedar(request: &'static [u8], input: Input) -> Outcome<Job> {
     let policies: PolicySet = include_str!("../policies/front-door.cedar").parse()?;
     let [principal, action, resource]: [EntityUid; 3] =
         [r#"Agent::"sender""#.parse()?, r#"Action::"unlock""#.parse()?, r#"Door::"front""#.parse()?];
     let (authorizer, entities) = (Authorizer::new(), Entities::empty());
-    Ok(Box::new(move |request| {
+    let build = move || {
         // Several times as fast as `Context::from_json_str`, which looks for entity references everywhere.
         let context = cedar_policy::Context::from_pairs(cedar_pairs(serde_json::from_slice(request)?)?)?;
-        let request =
-            cedar_policy::Request::new(principal.clone(), action.clone(), resource.clone(), context, None)?;
-        Ok(authorizer.is_authorized(&request, &policies, &entities).decision() == Decision::Allow)
-    }))
+        Ok(cedar_policy::Request::new(principal.clone(), action.clone(), resource.clone(), context, None)?)
+    };
+    job(input, build, move |request| {
+        Ok(authorizer.is_authorized(request, &policies, &entities).decision() == Decision::Allow)
+    })
 }
 
 fn cedar_pairs(object: serde_json::Map<String, Value>) -> Outcome<Vec<(String, RestrictedExpression)>> {

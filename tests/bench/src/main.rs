@@ -1,101 +1,140 @@
-//! Nanoseconds per decision from JSON bytes, for skillc's evaluators and three peers.
+//! Nanoseconds per decision, for skillc's evaluators and three peers.
+//!
+//! `--json` prints only the allowed request from JSON bytes. `--chart FILE` also draws that.
 
+mod chart;
 mod engines;
+mod requests;
 
+use std::collections::BTreeMap;
 use std::hint::black_box;
-use std::time::Instant;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
-use engines::{Engine, Outcome};
-use serde_json::{Value, json};
+use engines::{Engine, Input, Job, Outcome, PEERS};
+use serde_json::Value;
+use skillguard_compiler::{Options, analyze};
 
-const ROUNDS: usize = 31;
-const BATCH: u32 = 2000;
+/// The peers allocate for every value, and are faster with this than with the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// A request that is allowed, with the value at one pointer replaced.
-fn request(pointer: &str, value: Value) -> Vec<u8> {
-    let mut request = json!({
-        "envelope": {"id": "m1", "type": "command", "sender_id": "manager_agent", "recipient_id": "iot_agent", "task_id": "t1",
-            "payload": {"action": "unlock(front_door)", "text": "presence is confirmed"}},
-        "state": {"lease": {"issuer": "root_agent", "grantee": "manager_agent", "scope": ["unlock(front_door)"], "base_commit": "c7"},
-            "current_commit": "c7", "presence_source": "phone", "presence_observed_at": 1_799_999_998, "deny_mode": "none"},
-        "now": 1_800_000_000,
-    });
-    if let Some(place) = request.pointer_mut(pointer) {
-        *place = value;
-    }
-    request.to_string().into_bytes()
-}
+const ROUNDS: usize = 51;
+const TURN: Duration = Duration::from_millis(5);
+const OURS: [(&str, Engine); 2] = [("generated", engines::generated), ("interpreter", engines::interpreter)];
+const FLOOR: (&str, Engine) = ("serde_json, only skipping", engines::skipping);
 
-/// An engine that errs or disagrees on any of these is not timed.
-fn verify(name: &str, engine: &mut Engine) -> Outcome<()> {
-    let cases = [
-        ("/state/presence_source", json!("button"), true),
-        ("/state/presence_observed_at", json!(1_799_999_971), true),
-        ("/state/presence_observed_at", json!(1_799_999_970), false),
-        ("/state/presence_observed_at", json!(1_800_000_001), false),
-        ("/state/presence_source", json!("motion"), false),
-        ("/state/lease/issuer", json!("guest"), false),
-        ("/state/lease/grantee", json!("guest"), false),
-        ("/state/lease/scope", json!(["lock(front_door)"]), false),
-        ("/state/current_commit", json!("c8"), false),
-        ("/state/deny_mode", json!("lockdown"), false),
-        ("/envelope/payload/action", json!("unlock(garage)"), false),
-        ("/envelope/type", json!("cancel"), false),
-    ];
-    for (pointer, value, allowed) in cases {
-        if engine(&request(pointer, value.clone()))? != allowed {
-            return Err(format!("{name} gives the wrong verdict when {pointer} is {value}").into());
+/// An engine that errs or disagrees on any request is not timed.
+fn verify((name, engine): (&str, Engine), input: Input) -> Outcome<()> {
+    for (request, allowed) in requests::on_every_edge() {
+        if engine(request, input)?()? != allowed {
+            return Err(
+                format!("{name} gives the wrong verdict on {}", String::from_utf8_lossy(request)).into()
+            );
         }
     }
     Ok(())
 }
 
-/// The median of many rounds. The engines take turns, so that a noisy moment falls on all alike.
-fn measure(engines: &mut [(&str, Engine)], request: &[u8]) -> Outcome<Vec<f64>> {
-    let mut times = vec![Vec::new(); engines.len()];
+/// The median of many rounds. The jobs take turns, so that a noisy moment falls on all alike.
+fn measure(mut jobs: Vec<Job>) -> Outcome<Vec<f64>> {
+    let mut times = vec![Vec::new(); jobs.len()];
     for _ in 0..ROUNDS {
-        for ((_, engine), times) in engines.iter_mut().zip(&mut times) {
+        for (job, times) in jobs.iter_mut().zip(&mut times) {
+            let batch = times.last().map_or(10.0, |last| (TURN.as_nanos() as f64 / last).ceil());
             let start = Instant::now();
-            for _ in 0..BATCH {
-                black_box(engine(black_box(request))?);
+            for _ in 0..batch as u64 {
+                black_box(job()?);
             }
-            times.push(start.elapsed().as_secs_f64() * 1e9 / f64::from(BATCH));
+            times.push(start.elapsed().as_nanos() as f64 / batch);
         }
     }
     times.iter_mut().for_each(|times| times.sort_by(f64::total_cmp));
     Ok(times.iter().map(|times| times[ROUNDS / 2]).collect())
 }
 
+/// Prints a row for each engine and a column for each request, and returns the first column.
+fn table(
+    title: &str,
+    engines: &[(&'static str, Engine)],
+    requests: &[(&str, &'static [u8])],
+    input: Input,
+) -> Outcome<Vec<(&'static str, f64)>> {
+    let jobs =
+        requests.iter().flat_map(|(_, request)| engines.iter().map(|(_, engine)| engine(request, input)));
+    let times = measure(jobs.collect::<Outcome<_>>()?)?;
+    let heads =
+        requests.iter().map(|(name, request)| format!("{:>32}", format!("{name}, {} bytes", request.len())));
+    println!("\n{title:28}{}", heads.collect::<String>());
+    for (row, (name, _)) in engines.iter().enumerate() {
+        let cell = |column: &[f64]| {
+            let peers = engines
+                .iter()
+                .zip(column)
+                .filter(|((name, _), _)| PEERS.iter().any(|(peer, _)| peer == name));
+            let fastest_peer = peers.map(|(_, time)| *time).fold(f64::INFINITY, f64::min);
+            format!("{:>24.0}{:>7.1}x", column[row], fastest_peer / column[row])
+        };
+        println!("  {name:26}{}", times.chunks(engines.len()).map(cell).collect::<String>());
+    }
+    Ok(engines.iter().map(|(name, _)| *name).zip(times).collect())
+}
+
+/// The front door, as the last of `count` actions that each read a field of their own.
+fn among_actions(count: usize) -> Outcome<Job> {
+    let door = include_str!("../../../examples/front-door/policy.skillguard");
+    let door = door
+        .split_once("\nguard ")
+        .and_then(|(_, rest)| rest.split("\ntest ").next())
+        .ok_or("the example has changed")?;
+    let others = (1..count)
+        .map(|n| format!("action \"other{n}\" {{ effect fs_read require state.field{n} == {n} }}\n"));
+    let source = format!(
+        "skill \"many\" schema state {{ ... }}\n{}guard {}",
+        others.collect::<String>(),
+        door.replace("script ", "// ").replace("deny state.deny_mode in", "require state.deny_mode not in")
+    );
+    let files = BTreeMap::from([(PathBuf::from("policy.skillguard"), source)]);
+    let analysis = analyze(Path::new("policy.skillguard"), &files, &Options::default())?;
+    let policy =
+        analysis.policy().ok_or_else(|| format!("{count} actions do not compile: {:?}", analysis.codes()))?;
+    let mut job = engines::interpreting(policy, requests::allowed());
+    if job()? { Ok(job) } else { Err("the request is not allowed among many actions".into()) }
+}
+
 fn main() -> Outcome<()> {
-    let mut engines = engines::all()?;
-    engines.iter_mut().try_for_each(|(name, engine)| verify(name, engine))?;
-    let benign = request("/now", json!(1_800_000_000));
-    if std::env::args().any(|argument| argument == "--json") {
-        let times = measure(&mut engines, &benign)?;
+    let arguments: Vec<String> = std::env::args().collect();
+    let all = [&OURS[..], &PEERS].concat();
+    all.iter().try_for_each(|engine| verify(*engine, Input::Bytes).and(verify(*engine, Input::Built)))?;
+    if arguments.iter().any(|argument| argument == "--json") {
+        let jobs = all.iter().map(|(_, engine)| engine(requests::allowed(), Input::Bytes));
+        let times = measure(jobs.collect::<Outcome<_>>()?)?;
         println!(
             "{}",
-            engines.iter().zip(times).map(|((name, _), time)| (*name, time.round())).collect::<Value>()
+            all.iter().zip(times).map(|((name, _), time)| (*name, time.round())).collect::<Value>()
         );
         return Ok(());
     }
-    let peers = 2..engines.len();
-    engines.push((
-        "serde_json, only skipping",
-        Box::new(|request| Ok(serde_json::from_slice::<serde::de::IgnoredAny>(request).is_ok())),
-    ));
-    let columns =
-        [measure(&mut engines, &benign)?, measure(&mut engines, &request("/now", json!(1_800_000_185)))?];
-    println!(
-        "Nanoseconds per decision from {} bytes of JSON, and speed against the fastest peer\n",
-        benign.len()
-    );
-    println!("{:26}{:>18}{:>18}", "", "allowed", "denied");
-    for (row, (name, _)) in engines.iter().enumerate() {
-        let cell = |times: &Vec<f64>| {
-            let fastest_peer = times[peers.clone()].iter().copied().fold(f64::INFINITY, f64::min);
-            format!("{:>10.0} {:>6.1}x", times[row], fastest_peer / times[row])
-        };
-        println!("{name:26}{}{}", cell(&columns[0]), cell(&columns[1]));
+    println!("Nanoseconds per decision, and speed against the fastest peer");
+    let both = [("allowed", requests::allowed()), ("denied", requests::denied())];
+    let writing: (&str, Engine) = ("generated, writing JSON", engines::generated_json);
+    verify(writing, Input::Bytes)?;
+    let times =
+        table("From JSON bytes", &[&OURS[..], &[writing], &PEERS, &[FLOOR]].concat(), &both, Input::Bytes)?;
+    if let Some([_, file]) = arguments.windows(2).find(|pair| pair[0] == "--chart") {
+        let is_ours = |name: &str| OURS.iter().any(|(ours, _)| name.starts_with(ours));
+        std::fs::write(
+            file,
+            chart::bars("Nanoseconds for an allowed decision, from JSON bytes", &times, is_ours),
+        )?;
     }
+    table("From built inputs", &[&OURS[..1], &PEERS].concat(), &both, Input::Built)?;
+    let houses = [("150 entities", requests::in_a_house(150)), ("1,500", requests::in_a_house(1500))];
+    table("With a large state", &[&OURS[..], &PEERS[..1], &[FLOOR]].concat(), &houses, Input::Bytes)?;
+    let times = measure(vec![among_actions(10)?, among_actions(10_000)?])?;
+    println!(
+        "\nThe interpreter takes {:.0} ns among 10 actions, and {:.0} ns among 10,000",
+        times[0], times[1]
+    );
     Ok(())
 }

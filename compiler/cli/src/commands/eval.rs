@@ -23,7 +23,7 @@ pub fn run(policy: &Loadable, file: Option<&Path>, terminal: &mut Terminal) -> O
     let (mut requests, mut status, interactive) =
         (Requests::new(input).map_err(failed)?, None, terminal.is_interactive());
     while let Some(request) = requests.next().map_err(failed)?.filter(|_| !terminal.is_closed()) {
-        let (decision, json) = evaluator.decide(&request);
+        let (decision, json) = evaluator.decide_json(&request);
         status = status.max(Some(Status::fine_if(decision.verdict() == Verdict::Allow)));
         if interactive {
             show(decision, json, terminal)

@@ -46,7 +46,7 @@ impl Subject {
 }
 
 pub(crate) fn replay(evaluator: &mut Evaluator, request: &Value) -> Decision {
-    evaluator.decide(request.to_string().as_bytes()).0.clone()
+    evaluator.decide(request.to_string().as_bytes()).clone()
 }
 
 pub(crate) struct ClauseOutcome {

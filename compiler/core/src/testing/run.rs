@@ -201,8 +201,7 @@ impl<'a> Runner<'a> {
             }
             Message::Call(_) => {}
         }
-        let decision =
-            evaluator.unwrap_or(&mut self.evaluator).decide(asked.to_string().as_bytes()).0.clone();
+        let decision = evaluator.unwrap_or(&mut self.evaluator).decide(asked.to_string().as_bytes()).clone();
         if let Some(memory) = decision.memory().and_then(|memory| serde_json::from_str(memory).ok()) {
             world["memory"] = memory;
         }

@@ -10,7 +10,7 @@ fn main() -> std::io::Result<()> {
     for request in std::io::stdin().lines() {
         let request = request?.replacen('{', &format!("{{\"memory\":{memory},"), 1);
         let decided = catch_unwind(AssertUnwindSafe(|| {
-            let (decision, json) = evaluator.decide(request.as_bytes());
+            let (decision, json) = evaluator.decide_json(request.as_bytes());
             if let Some(next) = decision.memory() {
                 memory = next.to_owned();
             }

@@ -68,6 +68,7 @@ pub struct Decision {
 
 /// How many characters of a string or number a reason quotes.
 const QUOTED: usize = 60;
+const USUAL_FAILURE_BYTES: usize = 128;
 
 impl Decision {
     /// The strictest verdict of any failure, or `Allow` if there is none.
@@ -118,6 +119,7 @@ impl Decision {
     #[inline(never)]
     pub(super) fn fail_for_now(&mut self, verdict: Verdict, id: &str) -> &mut Self {
         self.verdict = self.verdict.max(verdict);
+        self.words.reserve(USUAL_FAILURE_BYTES);
         self.marks.push(Mark { id: self.words.len(), reason: self.words.len() + id.len(), verdict });
         self.say(id)
     }
@@ -160,7 +162,8 @@ impl Decision {
             return self.say_value(value).say(if value.exists() { ", not a timestamp" } else { "" });
         };
         let tenths = (age.abs() * 10.0 + 0.5) as u64;
-        self.say_count(tenths / 10).say(".").say_count(tenths % 10);
+        self.say_count(tenths / 10).words.push('.');
+        self.say_count(tenths % 10);
         self.say(if age < 0.0 { " s in the future" } else { " s old" })
     }
 

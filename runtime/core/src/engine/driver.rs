@@ -93,12 +93,13 @@ impl Engine {
         self.actions.push(0, name);
     }
 
-    /// Decides a request, and returns the decision with its JSON.
+    /// Decides a request. With `as_json`, it also returns the decision's JSON.
     #[inline]
     pub fn decide<'a>(
         &'a mut self,
         rules: &impl Rules<'a, Parsed<'a>>,
         request: &'a [u8],
+        as_json: bool,
     ) -> (&'a Decision, &'a str) {
         let Engine { reader, actions, decision, json } = self;
         let mut action = Value::Absent;
@@ -111,7 +112,9 @@ impl Engine {
             Err(flaw) => refuse(decision, flaw),
         }
         json.clear();
-        decision.write_json(action, json);
+        if as_json {
+            decision.write_json(action, json);
+        }
         (decision, json)
     }
 

@@ -111,7 +111,14 @@ fn first_fault<'a, F: Facts<'a>>(check: &Check<'a, '_, F>) -> Option<(Field, &'s
         return Some((field, "every envelope needs it"));
     }
     let name = check.get(field::TYPE);
-    let Some(message) = MESSAGE_TYPES.iter().find(|message| name.is_text(message.name)) else {
+    // Nearly every message is a command, and the optimiser can then fold the rest away.
+    let [command, others @ ..] = &MESSAGE_TYPES;
+    let message = if name.is_text(command.name) {
+        Some(command)
+    } else {
+        others.iter().find(|message| name.is_text(message.name))
+    };
+    let Some(message) = message else {
         return Some((field::TYPE, "needs a known message type"));
     };
     let missing = first(message.requires, false).map(|field| (field, "this type of message needs it"));

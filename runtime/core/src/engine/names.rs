@@ -4,6 +4,8 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
+use super::text::{clean_run, word_at};
+
 #[derive(Clone, Default)]
 pub(super) struct Names {
     entries: Vec<(Fingerprint, Box<[u8]>)>,
@@ -73,19 +75,6 @@ impl Names {
         }
     }
 
-    /// The length of the name at `position`, if `bytes` start with that name and a quote.
-    #[inline(always)]
-    pub(super) fn starts(&self, position: u32, bytes: &[u8]) -> Option<usize> {
-        let (print, spelling) = self.entries.get(position as usize)?;
-        let (name, [b'"', ..]) = bytes.split_at_checked(print.length as usize)? else { return None };
-        let is_same =
-            Fingerprint::of(print.parent, name) == *print && (name.len() <= 24 || **spelling == *name);
-        (is_same
-            && (name.len() <= 16
-                || name.get(8..16)?.first_chunk::<8>() == spelling.get(8..16)?.first_chunk()))
-        .then_some(name.len())
-    }
-
     #[inline(always)]
     pub(super) fn find(&self, parent: u32, name: &[u8]) -> Option<u32> {
         let wanted = Fingerprint::of(parent, name);
@@ -99,5 +88,47 @@ impl Names {
             }
             at = at.wrapping_add(1);
         }
+    }
+}
+
+/// A key with its quotes and colon, which is compared with a request eight bytes at a time.
+/// The default matches nothing.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Spelling {
+    /// What stands at the start, in the middle and at the end. They may overlap.
+    words: [u64; 3],
+    /// Selects the bytes of a spelling that is shorter than a word.
+    mask: u64,
+    /// Where the last word starts.
+    last: u8,
+    length: u8,
+}
+
+impl Spelling {
+    /// A key that is long, or needs an escape, matches nothing.
+    pub(super) fn of(key: &str) -> Spelling {
+        let mut padded = [0; 24];
+        let length = key.len() + 3;
+        if length > padded.len() || clean_run(key.as_bytes()) < key.len() {
+            return Spelling::default();
+        }
+        padded
+            .iter_mut()
+            .zip(b"\"".iter().chain(key.as_bytes()).chain(b"\":"))
+            .for_each(|(to, from)| *to = *from);
+        let (last, mask) = (length.saturating_sub(8), u64::MAX >> (8 * 8usize.saturating_sub(length)));
+        let words = [0, last / 2, last].map(|at| word_at(&padded, at).unwrap_or(0));
+        Spelling { words, mask, last: last as u8, length: length as u8 }
+    }
+
+    /// Where it ends, if it stands at `start`.
+    #[inline(always)]
+    pub(super) fn end_at(&self, json: &[u8], start: usize) -> Option<usize> {
+        let (last, [head, middle, tail]) = (usize::from(self.last), self.words);
+        let window = json.get(start..start.checked_add(last + 8)?)?;
+        let differences = (word_at(window, 0)? ^ head)
+            | (word_at(window, last / 2)? ^ middle)
+            | (word_at(window, last)? ^ tail);
+        (differences & self.mask == 0 && self.length > 0).then_some(start + usize::from(self.length))
     }
 }

@@ -3,6 +3,8 @@
 use alloc::string::String;
 use core::cmp::Ordering;
 
+use super::text::{ONES, word_at};
+
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Number {
     /// Within `i64::MIN..=u64::MAX`.
@@ -14,9 +16,11 @@ impl Number {
     /// Reads a valid JSON number.
     #[inline]
     pub(super) fn parse(text: &str) -> Number {
+        let (bytes, head) = (text.as_bytes(), eight_digits(text.as_bytes(), 0));
+        let rest = if head.is_some() { bytes.get(8..).unwrap_or(&[]) } else { bytes };
         // Nineteen digits cannot overflow, and checking for that is slow on 32-bit targets.
         let add = |sum: u64, byte: &u8| byte.is_ascii_digit().then(|| sum * 10 + u64::from(byte - b'0'));
-        match (text.len() <= 19).then(|| text.as_bytes().iter().try_fold(0, add)).flatten() {
+        match (text.len() <= 19).then(|| rest.iter().try_fold(head.unwrap_or(0), add)).flatten() {
             Some(whole) => Number::Integer(whole.into()),
             None => Number::parse_any(text),
         }
@@ -84,10 +88,22 @@ impl Number {
     }
 }
 
+/// The number that the eight bytes from `at` spell, if all are digits.
+#[inline(always)]
+pub(super) fn eight_digits(bytes: &[u8], at: usize) -> Option<u64> {
+    let digits = word_at(bytes, at)? ^ (ONES * 0x30);
+    // Adding 6 carries into a byte's high half unless it is at most 9.
+    ((digits | digits.wrapping_add(ONES * 6)) & (ONES * 0xf0) == 0).then(|| {
+        let pairs = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+        let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+        (fours & 0xffff) * 10_000 + (fours >> 32)
+    })
+}
+
 /// Appends `value` in decimal, padded with zeros to `width` digits.
 pub(super) fn write_digits(out: &mut String, value: u64, width: u32) {
     if value >= 10 || width > 1 {
         write_digits(out, value / 10, width.saturating_sub(1));
     }
-    out.push(char::from(b'0' + (value % 10) as u8));
+    out.push(char::from(b'0' | (value % 10) as u8));
 }

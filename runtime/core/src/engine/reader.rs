@@ -7,8 +7,9 @@ use alloc::vec::Vec;
 use super::check::Facts;
 use super::content::sort;
 use super::field::{self, Field};
-use super::names::Names;
-use super::text::{Text, clean_run, unescape};
+use super::names::{Names, Spelling};
+use super::number::eight_digits;
+use super::text::{Text, clean_end, unescape};
 use super::value::Value;
 
 pub const MAX_REQUEST_BYTES: usize = 1 << 20;
@@ -57,14 +58,19 @@ struct Slot {
     /// decision does not pay for the fields of other actions.
     round: u64,
     span: Span,
-    is_text: bool,
+    /// Of the value's JSON.
+    first_byte: u8,
     has_children: bool,
     /// The policy looks inside the value, so no key in it may repeat.
     read_whole: bool,
     /// The field whose key last came first in this one, and the one whose key last followed this one's.
-    /// Requests mostly keep their order, and checking a guess is faster than a look-up. 0 is no guess.
+    /// Requests mostly keep their order, and checking a guess is faster than a look-up.
     guesses: [Field; 2],
+    key: Spelling,
 }
+
+/// The field that holds the guess for the next key, and whether that is a sibling or the parent.
+type Guesser = (Field, bool);
 
 #[derive(Clone, Default)]
 pub(super) struct Reader {
@@ -83,14 +89,25 @@ impl Reader {
         if let Some(slot) = self.slots.get_mut(parent as usize).filter(|_| parent != field::NOWHERE) {
             slot.has_children = true;
         }
-        self.slots.push(Slot { read_whole, ..Slot::default() });
+        let key = if parent == field::NOWHERE { Spelling::default() } else { Spelling::of(key) };
+        self.slots.push(Slot { read_whole, key, ..Slot::default() });
     }
 
     pub(super) fn scan(&mut self, json: &str, root: Field, read_whole: bool) -> Result<(), Flaw> {
         self.round += 1;
         self.stray_envelope_key = None;
         self.open_keys.clear();
-        let mut scan = Scan { json, reader: self, flaw: Flaw { problem: NOT_JSON, offset: 0 } };
+        let Reader { fields, slots, round, stray_envelope_key, open_keys, decoded_key } = self;
+        let mut scan = Scan {
+            json,
+            fields,
+            slots,
+            round: *round,
+            stray_envelope_key,
+            open_keys,
+            decoded_key,
+            flaw: Flaw { problem: NOT_JSON, offset: 0 },
+        };
         let start = skip_space(json.as_bytes(), 0);
         let end = scan.value(start, root, read_whole, 0).ok_or(scan.flaw)?;
         match skip_space(json.as_bytes(), end) {
@@ -100,6 +117,7 @@ impl Reader {
     }
 
     /// The request that was last scanned.
+    #[inline(always)]
     pub(super) fn parsed<'a>(&'a self, json: &'a str, actions: &Names, buffer: &mut String) -> Parsed<'a> {
         let mut parsed = Parsed { json, reader: self, action: None };
         if let Value::Text(name) = parsed.get(field::ACTION) {
@@ -122,8 +140,8 @@ impl<'a> Facts<'a> for Parsed<'a> {
     fn get(&self, field: Field) -> Value<'a> {
         match self.reader.slots.get(field as usize) {
             Some(slot) if slot.round != self.reader.round => Value::Absent,
-            Some(slot) if slot.is_text => Value::Text(slot.span.text(self.json)),
-            Some(slot) => Value::json(slot.span.within(self.json)),
+            Some(slot) if slot.first_byte == b'"' => Value::Text(slot.span.text(self.json)),
+            Some(slot) => Value::starting(slot.first_byte, slot.span.within(self.json)),
             None => Value::Absent,
         }
     }
@@ -148,7 +166,12 @@ fn skip_space(bytes: &[u8], mut at: usize) -> usize {
 /// Each method takes the offset where a piece of JSON starts, and returns the one after it.
 struct Scan<'s> {
     json: &'s str,
-    reader: &'s mut Reader,
+    fields: &'s Names,
+    slots: &'s mut [Slot],
+    round: u64,
+    stray_envelope_key: &'s mut Option<Span>,
+    open_keys: &'s mut Vec<Span>,
+    decoded_key: &'s mut String,
     flaw: Flaw,
 }
 
@@ -177,6 +200,7 @@ impl Scan<'_> {
     }
 
     /// `field` is the one whose children to look for, if the value is an object.
+    #[inline(never)]
     fn value(&mut self, at: usize, field: Field, read_whole: bool, depth: u32) -> Option<usize> {
         match self.byte(at) {
             b'"' => Some(self.string(at)?.end as usize + 1),
@@ -195,9 +219,12 @@ impl Scan<'_> {
         if self.json.as_bytes().get(at..end) == Some(word) { Some(end) } else { self.fail(NOT_JSON, at) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn digits(&mut self, start: usize) -> Option<usize> {
         let mut at = start;
+        while eight_digits(self.json.as_bytes(), at).is_some() {
+            at += 8;
+        }
         while self.byte(at).is_ascii_digit() {
             at += 1;
         }
@@ -218,26 +245,26 @@ impl Scan<'_> {
 
     #[inline(always)]
     fn string(&mut self, quote: usize) -> Option<Span> {
+        let end = clean_end(self.json.as_bytes(), quote + 1);
+        let (end, escaped) = if self.byte(end) == b'"' { (end, false) } else { (self.escapes(end)?, true) };
+        Some(Span { start: quote as u32 + 1, end: end as u32, escaped })
+    }
+
+    /// Reads from a string's first backslash to its closing quote.
+    #[cold]
+    #[inline(never)]
+    fn escapes(&mut self, mut at: usize) -> Option<usize> {
         let bytes = self.json.as_bytes();
-        let (mut at, mut escaped) = (quote + 1, false);
-        loop {
-            at += clean_run(bytes.get(at..).unwrap_or(&[]));
-            if self.byte(at) == b'"' {
-                return Some(Span { start: quote as u32 + 1, end: at as u32, escaped });
+        while self.byte(at) != b'"' {
+            match bytes.get(at + 1..).and_then(unescape) {
+                Some((_, length)) if self.byte(at) == b'\\' => at = clean_end(bytes, at + 1 + length),
+                _ => return self.fail(NOT_JSON, at),
             }
-            at = self.escape(at)?;
-            escaped = true;
         }
+        Some(at)
     }
 
     #[inline(never)]
-    fn escape(&mut self, at: usize) -> Option<usize> {
-        match self.json.as_bytes().get(at + 1..).and_then(unescape) {
-            Some((_, length)) if self.byte(at) == b'\\' => Some(at + 1 + length),
-            _ => self.fail(NOT_JSON, at),
-        }
-    }
-
     fn list(&mut self, open: usize, read_whole: bool, depth: u32) -> Option<usize> {
         let (mut at, first) = self.token(open + 1);
         if first == b']' {
@@ -253,26 +280,27 @@ impl Scan<'_> {
         }
     }
 
+    #[inline(never)]
     fn object(&mut self, open: usize, parent: Field, read_whole: bool, depth: u32) -> Option<usize> {
-        let (mut at, mut next) = self.token(open + 1);
-        if next == b'}' {
+        let (mut at, first) = self.token(open + 1);
+        if first == b'}' {
             return Some(at + 1);
         }
-        let (first_key, mut previous) = (self.reader.open_keys.len(), (parent as usize, false));
+        let (first_key, mut guesser) = (self.open_keys.len(), (parent, false));
         loop {
-            if next != b'"' {
-                return self.fail(NOT_JSON, at);
-            }
-            let (key, field) = self.key(at, parent, &mut previous)?;
-            if read_whole {
-                self.reader.open_keys.push(key);
-            }
-            let (colon, b':') = self.token(key.end as usize + 1) else {
-                return self.fail(NOT_JSON, key.end as usize + 1);
+            let (field, after_colon) = match self.guess(at, guesser) {
+                Some(guessed) => guessed,
+                None => self.key(at, parent, guesser, read_whole)?,
             };
-            let end = self.member((parent, field), key, colon + 1, read_whole, depth)?;
+            let (start, first) = self.token(after_colon);
+            let end = if field == field::NOWHERE {
+                self.value(start, field, read_whole, depth)?
+            } else {
+                guesser = (field, true);
+                self.fill(field, at, (start, first), read_whole, depth)?
+            };
             match self.token(end) {
-                (comma, b',') => (at, next) = self.token(comma + 1),
+                (comma, b',') => at = self.token(comma + 1).0,
                 (close, b'}') if read_whole => return self.close_keys(first_key).map(|()| close + 1),
                 (close, b'}') => return Some(close + 1),
                 (other, _) => return self.fail(NOT_JSON, other),
@@ -280,73 +308,69 @@ impl Scan<'_> {
         }
     }
 
-    /// `previous` is the field that has the guess, and whether that is a sibling.
+    /// The guessed field and the offset after its colon, if its key stands at `quote`.
     #[inline(always)]
-    fn key(&mut self, quote: usize, parent: Field, previous: &mut (usize, bool)) -> Option<(Span, usize)> {
-        if parent == field::NOWHERE {
-            return Some((self.string(quote)?, field::NOWHERE as usize));
-        }
-        let guess = *self.reader.slots.get(previous.0)?.guesses.get(usize::from(previous.1))?;
-        let rest = self.json.as_bytes().get(quote + 1..).filter(|_| guess != 0);
-        if let Some(length) = rest.and_then(|rest| self.reader.fields.starts(guess, rest)) {
-            *previous = (guess as usize, true);
-            let start = quote as u32 + 1;
-            return Some((Span { start, end: start + length as u32, escaped: false }, guess as usize));
-        }
-        let key = self.string(quote)?;
-        let field = self.field_of(parent, key);
-        // Only a name that has stood unescaped can be matched byte for byte.
-        if field != field::NOWHERE as usize && !key.escaped {
-            *self.reader.slots.get_mut(previous.0)?.guesses.get_mut(usize::from(previous.1))? =
-                field as Field;
-            *previous = (field, true);
-        }
-        Some((key, field))
+    fn guess(&self, quote: usize, (guesser, is_sibling): Guesser) -> Option<(Field, usize)> {
+        let guess = *self.slots.get(guesser as usize)?.guesses.get(usize::from(is_sibling))?;
+        Some((guess, self.slots.get(guess as usize)?.key.end_at(self.json.as_bytes(), quote)?))
     }
 
-    #[inline(always)]
-    fn member(
+    /// Reads a key and its colon, and looks the key up.
+    #[inline(never)]
+    fn key(
         &mut self,
-        (parent, field): (Field, usize),
-        key: Span,
-        at: usize,
+        quote: usize,
+        parent: Field,
+        (guesser, is_sibling): Guesser,
+        read_whole: bool,
+    ) -> Option<(Field, usize)> {
+        if self.byte(quote) != b'"' {
+            return self.fail(NOT_JSON, quote);
+        }
+        let key = self.string(quote)?;
+        let (colon, b':') = self.token(key.end as usize + 1) else {
+            return self.fail(NOT_JSON, key.end as usize + 1);
+        };
+        let find = || self.fields.find(parent, key.text(self.json).decode(self.decoded_key).as_bytes());
+        let field = (parent != field::NOWHERE).then(find).flatten();
+        if read_whole {
+            // These keys are never guessed, or they would miss the check for repeats.
+            self.open_keys.push(key);
+        } else if let Some(field) = field {
+            *self.slots.get_mut(guesser as usize)?.guesses.get_mut(usize::from(is_sibling))? = field;
+        }
+        if field.is_none() && parent == field::ENVELOPE {
+            self.stray_envelope_key.get_or_insert(key);
+        }
+        Some((field.unwrap_or(field::NOWHERE), colon + 1))
+    }
+
+    /// Reads the value at `start` into the slot of the field whose key stands at `key`.
+    #[inline(always)]
+    fn fill(
+        &mut self,
+        field: Field,
+        key: usize,
+        (start, first_byte): (usize, u8),
         read_whole: bool,
         depth: u32,
     ) -> Option<usize> {
-        let (at, first) = self.token(at);
-        let Some(&slot) = self.reader.slots.get(field).filter(|_| field != field::NOWHERE as usize) else {
-            if parent == field::ENVELOPE {
-                self.reader.stray_envelope_key.get_or_insert(key);
-            }
-            return match first {
-                b'"' => Some(self.string(at)?.end as usize + 1),
-                _ => self.value(at, field::NOWHERE, read_whole, depth),
-            };
-        };
-        if slot.round == self.reader.round {
-            return self.fail(REPEATED_KEY, key.start as usize - 1);
+        let slot = self.slots.get_mut(field as usize)?;
+        if slot.round == self.round {
+            return self.fail(REPEATED_KEY, key);
         }
-        let is_text = first == b'"';
-        let span = if is_text {
-            self.string(at)?
+        (slot.round, slot.first_byte) = (self.round, first_byte);
+        let (span, end) = if first_byte == b'"' {
+            let span = self.string(start)?;
+            (span, span.end as usize + 1)
         } else {
-            let inner = if slot.has_children { field as Field } else { field::NOWHERE };
-            let end = self.value(at, inner, read_whole || slot.read_whole, depth)?;
-            Span { start: at as u32, end: end as u32, escaped: false }
+            let inner = if slot.has_children { field } else { field::NOWHERE };
+            let read_whole = read_whole || slot.read_whole;
+            let end = self.value(start, inner, read_whole, depth)?;
+            (Span { start: start as u32, end: end as u32, escaped: false }, end)
         };
-        let slot = self.reader.slots.get_mut(field)?;
-        (slot.round, slot.span, slot.is_text) = (self.reader.round, span, is_text);
-        Some(span.end as usize + usize::from(is_text))
-    }
-
-    #[inline(always)]
-    fn field_of(&mut self, parent: Field, key: Span) -> usize {
-        let name = if key.escaped {
-            key.text(self.json).decode(&mut self.reader.decoded_key).as_bytes()
-        } else {
-            self.json.as_bytes().get(key.start as usize..key.end as usize).unwrap_or(&[])
-        };
-        self.reader.fields.find(parent, name).unwrap_or(field::NOWHERE) as usize
+        self.slots.get_mut(field as usize)?.span = span;
+        Some(end)
     }
 
     /// Forgets the keys of the object that just ended, unless two of them are the same.
@@ -354,13 +378,13 @@ impl Scan<'_> {
     fn close_keys(&mut self, first: usize) -> Option<()> {
         let json = self.json;
         let order = |left: &Span, right: &Span| left.text(json).compare(right.text(json));
-        let keys = self.reader.open_keys.get_mut(first..)?;
+        let keys = self.open_keys.get_mut(first..)?;
         sort(keys, |left, right| order(left, right).is_lt());
         let repeat = keys.iter().zip(keys.iter().skip(1)).find(|(left, right)| order(left, right).is_eq());
         if let Some(start) = repeat.map(|(left, right)| left.start.max(right.start)) {
             return self.fail(REPEATED_KEY, start as usize - 1);
         }
-        self.reader.open_keys.truncate(first);
+        self.open_keys.truncate(first);
         Some(())
     }
 }

@@ -88,24 +88,38 @@ impl<'a> Text<'a> {
     }
 }
 
+/// A 1 in each byte.
+pub(super) const ONES: u64 = u64::MAX / 255;
+
+/// The eight bytes from `at`, the first lowest.
+#[inline(always)]
+pub(super) fn word_at(bytes: &[u8], at: usize) -> Option<u64> {
+    Some(u64::from_le_bytes(*bytes.get(at..at.checked_add(8)?)?.first_chunk()?))
+}
+
 /// How many bytes come before the first quote, backslash or control character.
 #[inline(always)]
 pub(super) fn clean_run(bytes: &[u8]) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    let mut rest = bytes;
-    while let Some((chunk, tail)) = rest.split_first_chunk::<8>() {
-        let word = u64::from_le_bytes(*chunk);
+    clean_end(bytes, 0)
+}
+
+/// The offset of the first quote, backslash or control character from `at` on, or else of the end.
+#[inline(always)]
+pub(super) fn clean_end(bytes: &[u8], mut at: usize) -> usize {
+    while let Some(word) = word_at(bytes, at) {
         // Flipping bit 1 moves the quote to 0x20, just above the control characters.
         let low = (word ^ (ONES * 0x02)).wrapping_sub(ONES * 0x21);
         let backslash = (word ^ (ONES * 0x5c)).wrapping_sub(ONES);
         let found = (low | backslash) & !word & (ONES * 0x80);
         if found != 0 {
-            return bytes.len() - rest.len() + found.trailing_zeros() as usize / 8;
+            return at + found.trailing_zeros() as usize / 8;
         }
-        rest = tail;
+        at += 8;
     }
-    let tail = rest.iter().take_while(|&&byte| byte >= 0x20 && byte != b'"' && byte != b'\\').count();
-    bytes.len() - rest.len() + tail
+    while bytes.get(at).is_some_and(|&byte| byte >= 0x20 && byte != b'"' && byte != b'\\') {
+        at += 1;
+    }
+    at
 }
 
 /// One copy of the UTF-8 encoder keeps the WASM module small.

@@ -5,7 +5,7 @@ use core::cmp::Ordering;
 use super::content;
 use super::decimal::Decimal;
 use super::number::Number;
-use super::text::{Text, clean_run};
+use super::text::{Text, clean_end, clean_run};
 
 /// What a path holds. Variants that carry JSON text only ever carry valid JSON.
 #[derive(Clone, Copy, Debug)]
@@ -49,16 +49,23 @@ impl<'a> Value<'a> {
     pub fn json(json: &'a str) -> Self {
         match json.as_bytes().first() {
             None => Value::Absent,
-            Some(b'n') => Value::Null,
-            Some(b't') => Value::Bool(true),
-            Some(b'f') => Value::Bool(false),
-            Some(b'[') => Value::List(json),
-            Some(b'{') => Value::Object(json),
             Some(b'"') => {
                 let inside = json.get(1..json.len() - 1).unwrap_or("");
                 Value::Text(Text::quoted(inside, clean_run(inside.as_bytes()) < inside.len()))
             }
-            Some(_) => Value::Number(json),
+            Some(first_byte) => Value::starting(*first_byte, json),
+        }
+    }
+
+    /// Takes one valid JSON value that is not a string.
+    #[inline(always)]
+    pub(super) fn starting(first_byte: u8, json: &'a str) -> Self {
+        match first_byte {
+            ..=b'9' => Value::Number(json),
+            b'[' => Value::List(json),
+            b'{' => Value::Object(json),
+            b'n' => Value::Null,
+            _ => Value::Bool(first_byte == b't'),
         }
     }
 
@@ -126,9 +133,15 @@ impl<'a> Value<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn same_as_any(self, others: &[Value<'_>]) -> bool {
-        others.iter().any(|other| self.same(*other))
+        // `any` is not inlined, and would hide the policy's constants from the optimiser.
+        for other in others {
+            if self.same(*other) {
+                return true;
+            }
+        }
+        false
     }
 
     /// How two numbers compare. Other values have no order.
@@ -245,6 +258,15 @@ fn next_part<'a>(rest: &mut &'a str) -> Option<Value<'a>> {
     let bytes = rest.as_bytes();
     if matches!(bytes.first()?, b']' | b'}') {
         return None;
+    }
+    // Most parts are plain strings with no space around them.
+    if bytes.get(1) == Some(&b'"') {
+        let end = clean_end(bytes, 2);
+        if let Some([b'"', b',' | b':' | b']' | b'}']) = bytes.get(end..end + 2) {
+            let text = rest.get(2..end)?;
+            *rest = rest.get(end + 1..)?;
+            return Some(Value::text(text));
+        }
     }
     let (mut at, mut depth) = (1, 0u32);
     loop {

@@ -36,11 +36,11 @@ pub fn decide_json(request: &[u8]) -> String {
     #[cfg(feature = "std")]
     {
         thread_local!(static EVALUATOR: core::cell::RefCell<Evaluator> = Default::default());
-        if let Ok(decision) = EVALUATOR.try_with(|evaluator| evaluator.borrow_mut().decide(request).1.into()) {
+        if let Ok(decision) = EVALUATOR.try_with(|evaluator| evaluator.borrow_mut().decide_json(request).1.into()) {
             return decision;
         }
     }
-    Evaluator::new().decide(request).1.into()
+    Evaluator::new().decide_json(request).1.into()
 }
 
 /// Decides requests that are given as JSON, and reuses its buffers.
@@ -58,9 +58,14 @@ impl Evaluator {
         Evaluator(engine)
     }
 
-    /// Returns the decision, and its JSON.
-    pub fn decide<'a>(&'a mut self, request: &'a [u8]) -> (&'a Decision, &'a str) {
-        self.0.decide(&rules::Policy, request)
+    /// Decides a request.
+    pub fn decide<'a>(&'a mut self, request: &'a [u8]) -> &'a Decision {
+        self.0.decide(&rules::Policy, request, false).0
+    }
+
+    /// Also returns the decision as JSON.
+    pub fn decide_json<'a>(&'a mut self, request: &'a [u8]) -> (&'a Decision, &'a str) {
+        self.0.decide(&rules::Policy, request, true)
     }
 }
 

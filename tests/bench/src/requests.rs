@@ -1,0 +1,57 @@
+//! What the engines are asked.
+
+use serde_json::{Map, Value, json};
+
+/// A request that is allowed, with the value at one pointer replaced or added.
+pub fn with(pointer: &str, value: Value) -> &'static [u8] {
+    let mut request = json!({
+        "envelope": {"id": "m1", "type": "command", "sender_id": "manager_agent", "recipient_id": "iot_agent", "task_id": "t1",
+            "payload": {"action": "unlock(front_door)", "text": "presence is confirmed"}},
+        "state": {"lease": {"issuer": "root_agent", "grantee": "manager_agent", "scope": ["unlock(front_door)"], "base_commit": "c7"},
+            "current_commit": "c7", "presence_source": "phone", "presence_observed_at": 1_799_999_998, "deny_mode": "none"},
+        "now": 1_800_000_000,
+    });
+    *pointer.split('/').skip(1).fold(&mut request, |place, key| &mut place[key]) = value;
+    request.to_string().into_bytes().leak()
+}
+
+pub fn allowed() -> &'static [u8] {
+    with("/now", json!(1_800_000_000))
+}
+
+pub fn denied() -> &'static [u8] {
+    with("/now", json!(1_800_000_185))
+}
+
+/// Each with whether it is allowed.
+pub fn on_every_edge() -> [(&'static [u8], bool); 14] {
+    [
+        (allowed(), true),
+        (denied(), false),
+        (with("/state/presence_source", json!("button")), true),
+        (with("/state/presence_observed_at", json!(1_799_999_971)), true),
+        (with("/state/presence_observed_at", json!(1_799_999_970)), false),
+        (with("/state/presence_observed_at", json!(1_800_000_001)), false),
+        (with("/state/presence_source", json!("motion")), false),
+        (with("/state/lease/issuer", json!("guest")), false),
+        (with("/state/lease/grantee", json!("guest")), false),
+        (with("/state/lease/scope", json!(["lock(front_door)"])), false),
+        (with("/state/current_commit", json!("c8")), false),
+        (with("/state/deny_mode", json!("lockdown")), false),
+        (with("/envelope/payload/action", json!("unlock(garage)")), false),
+        (with("/envelope/type", json!("cancel")), false),
+    ]
+}
+
+/// An allowed request whose state also has entities in the form of Home Assistant's `/api/states`.
+pub fn in_a_house(entities: usize) -> &'static [u8] {
+    const SEEN: &str = "2027-01-15T07:59:58.123456+00:00";
+    let entity = |number| {
+        let id = format!("sensor.temperature_{number:04}");
+        let attributes = json!({"unit_of_measurement": "°C", "device_class": "temperature", "friendly_name": format!("Room {number:04}")});
+        let entity = json!({"entity_id": id, "state": "21.5", "attributes": attributes, "last_changed": SEEN,
+            "last_reported": SEEN, "last_updated": SEEN, "context": {"id": format!("{number:026}")}});
+        (id, entity)
+    };
+    with("/state/entities", (0..entities).map(entity).collect::<Map<_, _>>().into())
+}
