@@ -285,3 +285,13 @@ fn a_model_is_given_its_violations_and_can_only_add() {
     assert_eq!(with(&["nonsense".to_owned()]).exits(2).json()["findings"].as_array().unwrap(), &built_in);
     assert_eq!(skill.read("rounds"), "xxxxx");
 }
+
+#[test]
+fn a_script_with_no_known_call_keeps_its_approval_and_another_language_is_noted() {
+    let text = format!("{HEAD}Always ask the user for approval before publishing.\n");
+    let skill =
+        Folder::new(&[("SKILL.md", &text), ("scripts/publish.sh", "echo done"), ("scripts/x.rb", "exit")]);
+    skill.skillc("audit").says("`scripts/x.rb` is passed over");
+    skill.skillc("init").exits(0);
+    assert!(skill.read("policy.skillguard").contains("confirm \"Always ask the user"));
+}

@@ -55,12 +55,14 @@ fn check_policy(folder: &Folder, block: &Block, page: &str) {
     }
 }
 
-fn check_transcript(folder: &Folder, text: &str, page: &str) {
+fn check_transcript(folder: &Folder, home: &Folder, text: &str, page: &str) {
     for exchange in format!("\n{text}").split("\n$ ").skip(1) {
         let (command, expected) = exchange.split_once('\n').unwrap_or((exchange, ""));
         let ran = crate::support::run(
             folder
                 .command("sh")
+                .env("HOME", home.path(""))
+                .env("SKILLGUARD_HOME", home.path("guard"))
                 .arg("-c")
                 .arg(format!("skillc() {{ \"$0\" \"$@\"; }}; {{ {command}; }} 2>&1"))
                 .arg(env!("CARGO_BIN_EXE_skillc")),
@@ -87,7 +89,7 @@ fn check_transcript(folder: &Folder, text: &str, page: &str) {
 fn every_snippet_compiles_and_every_transcript_is_true() {
     let mut checked = 0;
     for (path, text) in pages() {
-        let page = path.display().to_string();
+        let (page, home) = (path.display().to_string(), Folder::new(&[]));
         let folder =
             if page.ends_with("tutorial.md") { Folder::new(&[]) } else { Folder::copy_of("front-door") };
         for block in blocks(&text) {
@@ -96,7 +98,7 @@ fn every_snippet_compiles_and_every_transcript_is_true() {
                 (_, Some(name), _) => folder.write(name, &block.text),
                 (_, _, Some(name)) => folder.write(name, folder.read(name) + "\n" + &block.text),
                 (Some("skillguard"), ..) => check_policy(&folder, &block, &page),
-                (Some("console"), ..) => check_transcript(&folder, &block.text, &page),
+                (Some("console"), ..) => check_transcript(&folder, &home, &block.text, &page),
                 (None, ..) => panic!("a block in {page} does not say what it is"),
                 _ => continue,
             }

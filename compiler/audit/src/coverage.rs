@@ -57,10 +57,13 @@ fn bound_to<'p>(site: &Site, skill: &Skill, policy: &'p Policy, bindings: &Bindi
             // A module that is never run by itself is reached through the bound scripts that name it.
             let stem = Path::new(own).file_stem().and_then(|stem| stem.to_str()).unwrap_or("");
             let names_it = |path: &String| {
-                skill
-                    .files
-                    .iter()
-                    .any(|(id, other, _)| other == path && skill.sources[*id].text.contains(stem))
+                skill.files.iter().any(|(id, other, _)| {
+                    other == path
+                        && skill.sources[*id]
+                            .text
+                            .split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-')
+                            .any(|word| word == stem)
+                })
             };
             let is_module = direct.is_empty() && !skill.is_run_directly(own);
             if is_module {

@@ -68,6 +68,8 @@ impl Drafted {
 
 fn actions(skill: &Skill, lifted: &Lifted) -> Vec<Drafted> {
     let mut actions: Vec<Drafted> = Vec::new();
+    let sentence =
+        |at| clipped(joined(skill.sources.text(at).split_whitespace(), " ").replace(['*', '`'], ""), 200);
     for site in lifted.sites.iter().filter(|site| site.is_high() || site.approval.is_some()) {
         let (binding, more_arguments) = match &site.way {
             Way::Command { binding, parameters, .. } => (binding.clone(), parameters.clone()),
@@ -77,10 +79,7 @@ fn actions(skill: &Skill, lifted: &Lifted) -> Vec<Drafted> {
                 Vec::new(),
             ),
         };
-        let sentence = |at| {
-            skill.sources.text(at).split_whitespace().collect::<Vec<_>>().join(" ").replace(['*', '`'], "")
-        };
-        let prose = site.approval.map(|at| clipped(sentence(at), 200));
+        let prose = site.approval.map(sentence);
         match actions.iter_mut().find(|known| known.binding.as_ref() == Some(&binding)) {
             Some(known) => {
                 (_, known.prose) = (known.effects.insert(site.effect), known.prose.take().or(prose))
@@ -105,8 +104,11 @@ fn actions(skill: &Skill, lifted: &Lifted) -> Vec<Drafted> {
             more_arguments: Vec::new(),
             prose: None,
         };
-        actions.extend(scripts.map(|(_, path, _)| {
-            plain(&path["scripts/".len()..], Some(Binding::Script { path: path.clone(), template: None }))
+        actions.extend(scripts.map(|(file, path, _)| {
+            let binding =
+                Binding::Script { path: path.clone(), template: lifted.templates.get(path).cloned() };
+            let prose = lifted.approval_of_script(skill, *file, path).map(sentence);
+            Drafted { prose, ..plain(&path["scripts/".len()..], Some(binding)) }
         }));
         actions.extend(actions.is_empty().then(|| plain("run", None)));
     }

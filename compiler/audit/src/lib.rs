@@ -59,7 +59,7 @@ fn policy_of(skill: &mut Skill, files: &dyn Files) -> Option<Policy> {
     policy
 }
 
-/// `files` gives the text of the files in `folder`. The error is why SKILL.md or the facts could not be read.
+/// `files` gives the text of the files in `folder`. It is an error if SKILL.md or the facts are missing.
 pub fn audit(folder: &Path, files: &dyn Files, lifter: Lifter<'_>) -> Result<Audit, String> {
     let mut skill = Skill::read(folder, files)?;
     let policy = policy_of(&mut skill, files);

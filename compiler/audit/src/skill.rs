@@ -9,6 +9,8 @@ use walkdir::{DirEntry, WalkDir};
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 const MAX_FILES: usize = 2000;
+/// Nobody expects these to be read.
+const MEDIA: &str = "png jpg jpeg gif webp ico pdf ttf otf woff woff2 mp3 mp4 wav";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Language {
@@ -159,8 +161,15 @@ impl Skill {
             is_entered(entry)
                 && (entry.depth() == 0 || !entry.file_type().is_dir() || skill_file(entry.path()).is_none())
         };
-        let entries = walk(here).filter_entry(is_own).flatten().filter(|entry| !entry.file_type().is_dir());
+        let entries = walk(here)
+            .filter_entry(is_own)
+            .filter(|entry| !entry.as_ref().is_ok_and(|entry| entry.file_type().is_dir()));
         for (count, entry) in entries.enumerate() {
+            let Ok(entry) = entry
+                .map_err(|why| skill.note(Location::default(), format!("a folder is passed over: {why}")))
+            else {
+                continue;
+            };
             let (path, name) =
                 (skillguard_compiler::normalize(entry.path()), entry.file_name().to_string_lossy());
             let inner = entry
@@ -191,9 +200,14 @@ impl Skill {
                             inner,
                             language,
                         ));
+                    } else if text.starts_with("#!") || has_ending(&name, "rb pl php ps1 lua go bat cmd") {
+                        skill.note(
+                            Location::default(),
+                            format!("`{inner}` is passed over: its language is not read"),
+                        );
                     }
                 }
-                Err(why) if may_be_code || !is_media(&name) => {
+                Err(why) if may_be_code || !has_ending(&name, MEDIA) => {
                     skill.note(Location::default(), format!("`{inner}` is passed over: {why}"))
                 }
                 Err(_) => {}
@@ -236,8 +250,7 @@ impl Skill {
     }
 }
 
-/// Nobody expects these to be read.
-fn is_media(name: &str) -> bool {
+fn has_ending(name: &str, endings: &str) -> bool {
     let ending = name.rsplit('.').next().unwrap_or("").to_ascii_lowercase();
-    "png jpg jpeg gif webp ico pdf ttf otf woff woff2 mp3 mp4 wav".split(' ').any(|own| own == ending)
+    endings.split(' ').any(|own| own == ending)
 }

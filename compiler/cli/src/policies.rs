@@ -4,11 +4,10 @@ use std::path::{Path, PathBuf};
 
 use skillguard_compiler::{Analysis, Disk, Options, POLICY_FILE, SKIPPED_FOLDERS, Severity, analyze};
 use skillguard_format::Policy;
+use skillguard_format::bundle::MAX_BUNDLE_BYTES;
 use walkdir::WalkDir;
 
 use crate::terminal::{Outcome, Status, Terminal};
-
-const MAX_BUNDLE_BYTES: usize = 256 << 20;
 
 pub fn unreadable(path: &Path, why: impl std::fmt::Display) -> String {
     format!("cannot read `{}`: {why}", path.display())
@@ -39,10 +38,12 @@ pub fn find_files(path: &Path, wanted: fn(&Path) -> bool) -> Outcome<Vec<PathBuf
         }
     }
     if found.is_empty() {
-        return Err(format!(
-            "there is no {POLICY_FILE} in or below `{}`; `skillc init` writes one",
-            path.display()
-        ));
+        let whole = path.canonicalize().unwrap_or_default();
+        let above = whole.ancestors().find(|folder| folder.join(POLICY_FILE).is_file());
+        let advice = above.map_or("`skillc init` writes one".to_owned(), |folder| {
+            format!("`{}` has one", folder.display())
+        });
+        return Err(format!("there is no {POLICY_FILE} in or below `{}`; {advice}", path.display()));
     }
     Ok(found)
 }

@@ -86,7 +86,7 @@ impl Diagnostic {
 
     /// Offers the candidate that is closest to `written`, spelled by `spell`, or else lists them.
     #[must_use]
-    pub fn suggest<'c>(
+    pub(crate) fn suggest<'c>(
         mut self,
         written: &str,
         candidates: impl IntoIterator<Item = &'c str>,

@@ -130,7 +130,7 @@ impl SourceFile {
 pub struct Sources {
     files: Vec<Arc<SourceFile>>,
     /// Files that were looked for without being read: creating one changes the outcome.
-    pub probed: Vec<PathBuf>,
+    pub(crate) probed: Vec<PathBuf>,
 }
 
 impl Sources {

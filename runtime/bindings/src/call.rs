@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 
 use skillguard_format::Policy;
-use skillguard_format::bundle::{Action, Check, Clause, Otherwise, Privilege, Rule};
+use skillguard_format::bundle::{Action, Check, Clause, Otherwise};
 use skillguard_format::condition::{ARGS, Condition, Path};
 use skillguard_format::shape::Shape;
 use skillguard_format::spelling::quoted;
@@ -89,17 +89,7 @@ impl Call {
                 self.forget_unknown(action);
                 action.rule.clauses.push(ask);
             }
-            None => policy.actions.push(Action {
-                name: self.action.clone(),
-                description: String::new(),
-                on: vec!["command".to_owned()],
-                effects: Vec::new(),
-                privilege: Privilege::Unstated,
-                args: None,
-                bindings: Vec::new(),
-                waivers: Vec::new(),
-                rule: Rule { transitions: Vec::new(), clauses: vec![ask] },
-            }),
+            None => policy.actions.push(Action::bare(self.action.clone(), vec![ask])),
         }
         Cow::Owned(policy)
     }

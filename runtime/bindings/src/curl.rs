@@ -28,7 +28,7 @@ pub struct HttpRequest {
     pub(crate) query: Vec<(String, Word)>,
     pub(crate) body: Vec<(String, Filled)>,
     pub(crate) doubts: Vec<String>,
-    pub has_body: bool,
+    pub(crate) has_body: bool,
 }
 
 fn is_in(list: &str, option: &str) -> bool {

@@ -71,7 +71,7 @@ fn words(template: &Template, args: &BTreeMap<String, String>) -> Result<Vec<Str
 pub fn command_lines(action: &Action, args: &str, folder: &Path) -> Result<Vec<Vec<String>>, String> {
     let args: BTreeMap<String, &RawValue> = serde_json::from_str(args)
         .map_err(|error| format!("the arguments are not a JSON object: {error}"))?;
-    let args =
+    let args: BTreeMap<_, _> =
         args.into_iter().map(|(name, json)| Ok((name, text_of(json)?))).collect::<Result<_, String>>()?;
     let scripts: Vec<_> = action
         .bindings
@@ -87,6 +87,11 @@ pub fn command_lines(action: &Action, args: &str, folder: &Path) -> Result<Vec<V
         }
         _ => None,
     });
+    if let Some(name) =
+        args.keys().next().filter(|_| action.args.is_none() && (command.is_some() || !scripts.is_empty()))
+    {
+        return Err(format!("the action declares no `args`, so `{name}` would not reach its program"));
+    }
     let line = |(program, binding): (String, &Binding)| {
         Ok([vec![program], words(&binding.template()?, &args)?].concat())
     };

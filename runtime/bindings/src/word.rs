@@ -31,7 +31,7 @@ impl Word {
     }
 
     /// As an absolute path, if that can be told.
-    pub fn path_from(&self, cwd: Option<&Path>) -> Option<PathBuf> {
+    pub(crate) fn path_from(&self, cwd: Option<&Path>) -> Option<PathBuf> {
         let path = Path::new(self.known()?);
         Some(if path.is_absolute() { path.to_owned() } else { cwd?.join(path) })
     }

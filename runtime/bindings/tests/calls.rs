@@ -197,6 +197,8 @@ fn a_doubtful_call_keeps_the_values_that_are_known() {
             "S=scripts/ship.sh; $S --target prod",
             "ship.sh --target prod",
             "launcher SHIP",
+            "php -c php.ini SHIP",
+            "perl -p SHIP",
             "scripts/ship.sh --targ prod",
             "HOME=/x; ~/SHIP",
         ],
@@ -353,4 +355,9 @@ fn what_is_resolved_is_what_bash_runs() {
         }
     }
     assert!(compared > 200, "{compared}");
+}
+
+#[test]
+fn a_runner_of_scripts_also_runs_programs() {
+    all_give("push{}", &["uv run git push", "uv run --with x git push"]);
 }

@@ -14,6 +14,7 @@ use crate::condition::{Condition, Path, Term};
 use crate::shape::Shape;
 
 pub const FORMAT: u32 = 1;
+pub const MAX_BUNDLE_BYTES: usize = 256 << 20;
 
 /// The ids under which a request is refused before it reaches any clause.
 pub const RESERVED_IDS: [&str; 8] =
@@ -65,6 +66,11 @@ impl Policy {
     #[doc(hidden)]
     pub fn named(skill: &str) -> Policy {
         Policy { format: FORMAT, skill: skill.to_owned(), ..Policy::default() }
+    }
+
+    #[doc(hidden)]
+    pub fn rule_of(&self, action: &str) -> Option<&Rule> {
+        self.actions.iter().find(|own| own.name == action).map(|own| &own.rule)
     }
 
     #[doc(hidden)]
@@ -155,7 +161,29 @@ pub struct Rule {
     pub clauses: Vec<Clause>,
 }
 
+impl Action {
+    /// One that answers commands, and declares nothing but its clauses.
+    pub fn bare(name: String, clauses: Vec<Clause>) -> Action {
+        Action {
+            name,
+            description: String::new(),
+            on: vec!["command".to_owned()],
+            effects: Vec::new(),
+            privilege: Privilege::Unstated,
+            args: None,
+            bindings: Vec::new(),
+            waivers: Vec::new(),
+            rule: Rule { transitions: Vec::new(), clauses },
+        }
+    }
+}
+
 impl Rule {
+    /// Whether a clause reads a path that starts so.
+    pub fn reads(&self, start: &[&str]) -> bool {
+        self.clauses.iter().flat_map(|clause| clause.check.paths()).any(|path| path.after(start).is_some())
+    }
+
     pub fn limits(&self) -> impl Iterator<Item = &Limit> {
         self.clauses.iter().filter_map(|clause| match &clause.check {
             Check::Limit(limit) => Some(limit),

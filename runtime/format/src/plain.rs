@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Number, Value};
 
-use crate::bundle::{Action, Check, Clause, Otherwise, Privilege, RESERVED_IDS, Rule, number_repeats};
+use crate::bundle::{Action, Check, Clause, Otherwise, RESERVED_IDS, number_repeats};
 use crate::condition::{Condition, Operator, Path, Term};
 use crate::spelling::quoted;
 
@@ -66,7 +66,7 @@ pub enum PlainTest {
 }
 
 impl Plain {
-    pub fn into_action(self) -> Result<Action, String> {
+    pub(crate) fn into_action(self) -> Result<Action, String> {
         if self.guards.is_empty() {
             return Err("`guards` is empty, which would allow everything; add a condition".to_owned());
         }
@@ -74,17 +74,7 @@ impl Plain {
         let denials = self.deny.into_iter().map(|condition| condition.into_clause(Check::Deny));
         let mut clauses = guards.chain(denials).collect::<Result<Vec<_>, _>>()?;
         number_repeats(&mut clauses);
-        Ok(Action {
-            name: self.action,
-            description: String::new(),
-            on: vec!["command".to_owned()],
-            effects: Vec::new(),
-            privilege: Privilege::Unstated,
-            args: None,
-            bindings: Vec::new(),
-            waivers: Vec::new(),
-            rule: Rule { transitions: Vec::new(), clauses },
-        })
+        Ok(Action::bare(self.action, clauses))
     }
 
     /// The exact export of an action, or what the action has that plain Skillguard lacks.

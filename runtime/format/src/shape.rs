@@ -59,7 +59,7 @@ impl Shape {
         }
     }
 
-    pub fn is_numeric(&self) -> bool {
+    pub(crate) fn is_numeric(&self) -> bool {
         matches!(self.without_bounds(), Shape::Number | Shape::Integer)
     }
 }

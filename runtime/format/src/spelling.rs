@@ -56,7 +56,7 @@ pub fn duration(seconds: f64) -> String {
 }
 
 /// `root`, then each key as `.key` or `["key"]`.
-pub fn keys_from(root: &str, keys: &[String]) -> String {
+fn keys_from(root: &str, keys: &[String]) -> String {
     let step =
         |key: &String| if is_identifier(key) { format!(".{key}") } else { format!("[{}]", quoted(key)) };
     root.to_owned() + &joined(keys.iter().map(step), "")
@@ -64,7 +64,7 @@ pub fn keys_from(root: &str, keys: &[String]) -> String {
 
 impl Path {
     /// Without the `args` shorthand, which needs the arguments declared.
-    pub fn in_full(&self) -> String {
+    fn in_full(&self) -> String {
         match self.0.split_first() {
             Some((root, keys)) if root == "holes" => keys_from("hole", keys),
             Some((root, keys)) => keys_from(root, keys),

@@ -9,6 +9,7 @@ pub mod hook;
 pub mod install;
 pub mod local;
 pub mod mcp;
+mod object;
 pub mod operator;
 pub mod process;
 pub mod ruling;
@@ -21,6 +22,12 @@ pub type Outcome<T> = Result<T, String>;
 pub fn now() -> f64 {
     let since = std::time::SystemTime::now().duration_since(std::time::UNIX_EPOCH);
     since.map_or(0.0, |since| since.as_millis() as f64 / 1000.0)
+}
+
+/// A panic becomes an error, which denies.
+fn without_panic<T>(work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
+    let done = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
+    done.unwrap_or_else(|_| Err("it failed inside, which is a bug".to_owned()))
 }
 
 /// Twelve hexadecimal digits that cannot be guessed.

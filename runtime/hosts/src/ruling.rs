@@ -1,10 +1,8 @@
 //! The step that every host shares: from what it has gathered to a decision.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 use skillguard_core::Kind;
 use skillguard_format::bundle::{Check, FieldType, JsonKind, Rule};
@@ -14,9 +12,6 @@ use skillguard_format::{Evaluator, Policy, Verdict};
 use crate::operator::config::Holes;
 use crate::operator::store::Lease;
 use crate::process;
-
-/// Values stay as they were spelled, so that no integer is rounded.
-pub(crate) type State = BTreeMap<String, Box<RawValue>>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Failed {
@@ -47,7 +42,21 @@ impl Ruling {
         let line = |Failed { id, reason }: &Failed| {
             if reason.starts_with(id) { reason.clone() } else { format!("{id}: {reason}") }
         };
-        joined(self.failed.iter().map(line), "; ")
+        // With no lease at all, each of its parts fails, and one sentence says more than they do.
+        let (of_lease, others): (Vec<_>, Vec<_>) = self.failed.iter().partition(|failed| {
+            failed.reason.strip_prefix("state.lease.").is_some_and(|rest| {
+                rest.split_once(' ').is_some_and(|(_, found)| found.starts_with("is missing"))
+            })
+        });
+        match of_lease.len() {
+            ..3 => joined(self.failed.iter().map(line), "; "),
+            _ => joined(
+                ["there is no lease for it (`skillc lease grant` gives one)".to_owned()]
+                    .into_iter()
+                    .chain(others.into_iter().map(line)),
+                "; ",
+            ),
+        }
     }
 }
 
@@ -70,7 +79,7 @@ impl Question<'_> {
         let request = format!(
             r#"{{"envelope":{envelope},"state":{state},"now":{now},"memory":{memory},"holes":{holes},"confirmed":{confirmed}}}"#
         );
-        let (decision, _) = evaluator.decide(request.as_bytes());
+        let decision = evaluator.decide(request.as_bytes());
         Ruling {
             verdict: decision.verdict(),
             failed: decision
@@ -81,26 +90,6 @@ impl Question<'_> {
             memory: decision.memory().map(str::to_owned),
         }
     }
-}
-
-/// One JSON object with no repeated key anywhere. The error completes a sentence about it.
-pub(crate) fn members(json: &str) -> Result<State, String> {
-    let members = serde_json::from_str(json).map_err(|error| format!("is not a JSON object: {error}"))?;
-    skillguard_core::validate(json).map_err(|flaw| format!("{} (at byte {})", flaw.problem, flaw.offset))?;
-    Ok(members)
-}
-
-pub(crate) fn text_at(object: &State, key: &str) -> Option<String> {
-    serde_json::from_str(object.get(key)?.get()).ok()
-}
-
-pub(crate) fn state_json(state: &State, added: &[(&str, String)]) -> String {
-    let kept = state
-        .iter()
-        .map(|(key, json)| (key.as_str(), json.get()))
-        .filter(|(key, _)| added.iter().all(|(own, _)| own != key));
-    let all = kept.chain(added.iter().map(|(key, json)| (*key, json.as_str())));
-    format!("{{{}}}", joined(all.map(|(key, json)| format!("{}:{json}", quoted(key))), ","))
 }
 
 /// A `deny` is skipped on a field that is absent or mistyped, and the compiler let that be because

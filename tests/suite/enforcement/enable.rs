@@ -123,3 +123,32 @@ fn the_guard_skill_is_a_valid_skill_and_is_called_advisory() {
     assert_eq!(machine.0.read("AGENTS.md"), "Be brief.");
     assert!(!machine.0.path(&format!(".agents/skills/{name}")).exists());
 }
+
+#[test]
+fn a_config_that_has_lost_its_skills_blocks() {
+    let machine = Machine::enforcing(DEPLOY);
+    machine.gets("SHIP a", "ask there is no lease for it");
+    machine.0.write("guard/config.toml", "format = 1\n");
+    machine.gets("SHIP a", "deny has lost its `[skills]`");
+    machine.0.write("guard/config.toml", "format = 1\n\nstat = 1\n");
+    machine.skillc("status").exits(2).says("line 3: unknown field `stat`");
+}
+
+#[test]
+fn status_says_what_is_not_guarded_and_what_the_sources_lack() {
+    let machine = Machine::enforcing(
+        r#"skill "trial" schema state { on?: bool } action "loose" { effect stdout require state.on == true }
+        action "ship" { effect stdout script "ship.sh" }"#,
+    );
+    machine.configure("[[state]]\nfile = \"s.json\"\nskills = [\"trial\", \"trail\"]");
+    machine
+        .skillc("status")
+        .says("no hook can stop \"loose\";")
+        .says("are denied: cannot read")
+        .says("serves `trail`");
+    machine.0.write("guard/s.json", r#"{"site": {"on": true}}"#);
+    machine.skillc("status").says("no source gives `state.on` now");
+    assert_eq!(machine.skillc("run ship --arg to=a").exits(2).says("`to` would not reach").stdout, "");
+    std::fs::rename(machine.0.path("skill"), machine.0.path("moved")).unwrap();
+    machine.skillc("status").says("its folder is gone");
+}

@@ -16,7 +16,7 @@ action "send" {
 fn a_lease_opens_the_way_and_its_revocation_shuts_it() {
     let machine = Machine::enforcing(DEPLOY);
     machine.gets("cat skill/ship.sh", "pass");
-    machine.gets("SHIP staging", "ask state.lease");
+    machine.gets("SHIP staging", "ask there is no lease");
     machine.skillc("lease grant deploy --for 10m --to another").exits(0);
     machine.skillc("lease grant depoly --for 10m").exits(0).says("did you mean \"deploy\"");
     machine.gets("SHIP staging", "ask");
@@ -127,6 +127,12 @@ fn the_agent_cannot_change_what_is_enforced() {
         "echo {} > state.json",
         "python3 -c \"open('$HOME/guard/config.toml', 'w')\"",
         "find guard -delete",
+        "skillc lease grant --for 30m -- deploy -h",
+        "node --eval \"fs.rmSync('$HOME/guard/config.toml')\"",
+        "node -p \"fs.rmSync('$HOME/guard/config.toml')\"",
+        "perl -ne \"unlink '$HOME/guard/config.toml'\"",
+        "cp --target-directory=guard config.toml",
+        "cp -rt guard config.toml",
     ];
     refused.iter().for_each(|command| machine.gets(command, "deny Only the operator"));
     let passed = [

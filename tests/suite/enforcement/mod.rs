@@ -4,7 +4,7 @@ mod enable;
 mod failures;
 mod gate;
 mod hook;
-mod machine;
+pub mod machine;
 mod mcp;
 mod nats;
 mod sources;

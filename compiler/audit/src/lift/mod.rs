@@ -103,6 +103,7 @@ pub(crate) struct Lifted {
     pub sites: Vec<Site>,
     /// By script: a binding's template for the arguments that it reads.
     pub templates: HashMap<String, String>,
+    approvals: Vec<(FileId, markdown::Approval)>,
     /// Every call's place and words, the downloads and reads that feed the sites included.
     calls: HashMap<String, (Location, String)>,
 }
@@ -198,7 +199,14 @@ impl Lifted {
                 calls.insert(feeder(site, origin, skill), (*at, format!("`{words}`")));
             }
         }
-        Lifted { sites, templates, calls }
+        Lifted { sites, templates, approvals, calls }
+    }
+
+    /// The sentence that asks for approval of a script, whatever that does.
+    pub fn approval_of_script(&self, skill: &Skill, file: FileId, path: &str) -> Option<Location> {
+        let at = Location { file, ..Location::default() };
+        let site = Site::new(at, path, "proc_exec", Origins::new(), Way::Script(path.to_owned()));
+        prose::approval_of(&site, &self.approvals, skill)
     }
 
     pub fn describe(&self, call: &str) -> (Location, String) {

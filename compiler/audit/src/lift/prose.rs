@@ -25,7 +25,7 @@ pub(super) fn asks_for_approval(sentence: &str) -> bool {
             r"\b(get|obtain|require|need|wait for|ask for|request|without|only (with|after))s?\b",
             r"[^.]{0,40}\b(approval|confirmation|permission|consent)\b",
             r"|\b(confirm|check) with (the |your )?(user|operator|human|owner)",
-            r"|\bask (the |your )?(user|operator|human|owner)\W* (before|first|to (confirm|approve))",
+            r"|\bask (the |your )?(user|operator|human|owner)\W* (for (approval|confirmation|permission)|before|first|to (confirm|approve))",
             r"|\b(must|always) (approve|confirm)\b|\b(confirm|ask) (before|first)\b"
         )
     );

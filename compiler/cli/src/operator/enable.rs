@@ -8,6 +8,7 @@ use skillguard_compiler::diff::{Change, Relation, diff, overall};
 use skillguard_compiler::{Analysis, Disk, Files, Options, POLICY_FILE, Severity, analyze};
 use skillguard_format::Policy;
 use skillguard_format::binding::Binding;
+use skillguard_format::spelling::{joined, quoted};
 use skillguard_grammar::ast::{Item, TypeSource};
 use skillguard_hosts::digest;
 use skillguard_hosts::files::real_path;
@@ -198,7 +199,7 @@ pub fn enable(home: &Home, arguments: &Enable, terminal: &mut Terminal) -> Outco
     for (host, place) in hooked.into_iter().zip(places) {
         let call = install::prove(home, host, &skill)?;
         terminal.tell(&format!(
-            "{}: registered in {}, and it stopped `{call}`",
+            "{}: registered in {}, and it stopped the trial call `{call}`",
             host.name(),
             place.display()
         ));
@@ -221,6 +222,7 @@ pub fn enable(home: &Home, arguments: &Enable, terminal: &mut Terminal) -> Outco
     } else if skill.enabled.hosts.is_empty() && arguments.host.is_empty() {
         terminal.tell("note: no coding agent was found, so no hook is registered; name one with `--host`");
     }
+    unbound(&skill).iter().for_each(|note| terminal.tell(&format!("warning: {note}")));
     unsupplied(&skill, &config)
         .iter()
         .for_each(|note| terminal.tell(&format!("note: {note} to {}", home.config_path().display())));
@@ -229,6 +231,19 @@ pub fn enable(home: &Home, arguments: &Enable, terminal: &mut Terminal) -> Outco
 
 pub(super) fn hosts(names: &BTreeSet<String>) -> Vec<Host> {
     names.iter().filter_map(|name| Host::named(name)).collect()
+}
+
+/// The actions that the skill's hooks can never see.
+pub(super) fn unbound(skill: &Skill) -> Option<String> {
+    let names = skill
+        .policy
+        .actions
+        .iter()
+        .filter(|action| action.bindings.is_empty())
+        .map(|action| quoted(&action.name));
+    let names = Some(joined(names, ", "))
+        .filter(|names| !names.is_empty() && !hosts(&skill.enabled.hosts).is_empty())?;
+    Some(format!("no hook can stop {names}; add a `script`, `command`, `http` or `tool` binding"))
 }
 
 /// What the policy needs from the operator, and does not have.

@@ -54,6 +54,7 @@ pub fn lease(home: &Home, command: arguments::Lease, terminal: &mut Terminal) ->
             let mut leases = store.leases(now())?;
             let at_gate = remote()?.map_or(Ok(Vec::new()), |gate| gate.leases())?;
             leases.retain(|lease| !at_gate.contains(lease));
+            (leases.is_empty() && at_gate.is_empty()).then(|| terminal.tell("there are no leases"));
             for Lease { grantee, action, expires_at, .. } in leases.into_iter().chain(at_gate) {
                 let left = expires_at - now();
                 let left = if left > 120.0 { (left / 60.0).round() * 60.0 } else { left.round() };

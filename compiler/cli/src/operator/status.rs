@@ -4,15 +4,21 @@ use serde_json::json;
 use skillguard_compiler::report::printable;
 use skillguard_format::spelling::joined;
 use skillguard_hosts::install::{self, guard_skill};
+use skillguard_hosts::local::Local;
 use skillguard_hosts::operator::{Home, Skill};
 
-use super::enable::{analyze_source, hosts, script_digests, unsupplied};
+use super::enable::{analyze_source, hosts, script_digests, unbound, unsupplied};
 use crate::arguments::TextOrJson;
 use crate::policies::{is_json, load_json};
 use crate::terminal::{Outcome, Status, Terminal, count};
 
 /// What is no longer as it was enabled.
 fn drift(home: &Home, Skill { enabled, policy, .. }: &Skill) -> Vec<String> {
+    if !enabled.folder.is_dir() {
+        return vec![
+            "its folder is gone, and scripts elsewhere are not guarded; enable it where it is now".to_owned(),
+        ];
+    }
     let source_digest = match is_json(&enabled.source) {
         true => load_json(&enabled.source).map(|policy| policy.source_digest),
         false => analyze_source(enabled).map(|analysis| analysis.outline.source_digest),
@@ -32,6 +38,16 @@ fn drift(home: &Home, Skill { enabled, policy, .. }: &Skill) -> Vec<String> {
         .chain(scripts.map(|(path, _)| format!("{path} has changed since it was enabled")))
         .chain(lost)
         .collect()
+}
+
+/// What the sources lack or do wrong at this moment.
+fn source_trouble(local: &Local<'_>, skill: &Skill) -> Option<String> {
+    local.config.state.iter().find(|source| source.serves(&skill.name))?;
+    match local.absent_fields(skill) {
+        Ok(absent) if absent.is_empty() => None,
+        Ok(absent) => Some(format!("no source gives `{}` now", joined(absent, "`, `"))),
+        Err(why) => Some(format!("calls that read the state are denied: {why}")),
+    }
 }
 
 pub fn status(home: &Home, terminal: &mut Terminal) -> Outcome {
@@ -69,7 +85,9 @@ pub fn status(home: &Home, terminal: &mut Terminal) -> Outcome {
         lines.extend(
             drift(home, &skill)
                 .into_iter()
+                .chain(unbound(&skill))
                 .chain(unsupplied(&skill, &config))
+                .chain(source_trouble(&Local { home, config: &config, host: "status" }, &skill))
                 .map(|note| format!("warning: {note}")),
         );
         terminal.line(printable(&format!(
@@ -78,6 +96,15 @@ pub fn status(home: &Home, terminal: &mut Terminal) -> Outcome {
             enabled.folder.display()
         )));
         lines.iter().for_each(|line| terminal.line(format!("  {}", printable(line))));
+    }
+    for name in config
+        .state
+        .iter()
+        .flat_map(|source| &source.skills)
+        .filter(|name| !config.skills.contains_key(*name))
+    {
+        terminal
+            .line(printable(&format!("warning: a `[[state]]` source serves `{name}`, which is not enabled")));
     }
     terminal.line(printable(&format!("the operator's folder is {}", home.path.display())));
     Ok(status)

@@ -118,7 +118,7 @@ impl Schemas {
         of.alternatives.iter().filter_map(|nodes| self.listed_values(nodes)).flatten().collect()
     }
 
-    pub fn admits(&self, of: &Type, value: &Value) -> bool {
+    pub(crate) fn admits(&self, of: &Type, value: &Value) -> bool {
         of.alternatives.iter().any(|nodes| {
             let mut lists = self.parts(nodes).filter_map(|node| node.values.as_ref());
             Kinds::of(value).meets(self.declared_kinds(nodes))
@@ -126,7 +126,7 @@ impl Schemas {
         })
     }
 
-    pub fn is_date_time(&self, of: &Type) -> bool {
+    pub(crate) fn is_date_time(&self, of: &Type) -> bool {
         self.all_parts(of).any(|node| node.format == Format::DateTime)
     }
 

@@ -255,17 +255,21 @@ impl Walker<'_> {
                         .text
                         .truncate(first.text.rfind('@').filter(|at| *at > 0).unwrap_or(first.text.len()));
                 }
-                this.inner(command, words, name == "uv");
+                let is_script = has("--script").is_some()
+                    || words.first().is_some_and(|first| first.text.ends_with(".py"));
+                this.inner(command, words, name == "uv" && is_script);
             }),
         }
     }
 
     fn interpreter(&mut self, command: &Command, (options, rest): (&[Word], &[Word])) -> bool {
         let has = |wanted: &str| options.iter().any(|word| word.text == wanted);
+        let is_inline = |word: &Word| ["--eval", "--print"].iter().any(|flag| word.text.starts_with(flag));
         let mut words = rest.to_vec();
         match words.first_mut() {
-            // Code that is given inline is the agent's own.
-            _ if ["-c", "-e", "-p", "--eval", "--check"].into_iter().any(has) => return true,
+            _ if has("--check") => {}
+            // These mostly give code inline, but `php -c` and `perl -p` still run a file.
+            _ if ["-c", "-e", "-p"].into_iter().any(has) || options.iter().any(is_inline) => return false,
             None => self.unreadable(),
             Some(module) if has("-m") => {
                 let (as_program, file) = (module.clone(), module.text.replace('.', "/") + ".py");

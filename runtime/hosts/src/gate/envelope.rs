@@ -9,7 +9,8 @@ use skillguard_format::spelling::{clipped, quoted};
 
 use super::names;
 use crate::digest;
-use crate::ruling::{Ruling, members, text_at};
+use crate::object::{members, text_at};
+use crate::ruling::Ruling;
 
 #[derive(Default)]
 pub(super) struct Envelope {
@@ -75,7 +76,7 @@ impl Envelope {
                 events.filter(|event| event.task_state.is_none() || event.task_state == self.task_state);
             return fitting.max_by_key(|event| event.task_state.is_some()).map(|event| &event.rule);
         };
-        policy.actions.iter().find(|action| action.name == *name).map(|action| &action.rule)
+        policy.rule_of(name)
     }
 }
 

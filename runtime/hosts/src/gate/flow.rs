@@ -18,8 +18,9 @@ use super::envelope::{Envelope, stale_at};
 use super::observe::log;
 use super::policies::{Guarded, Policies};
 use super::{Gate, names};
+use crate::object::{Object, members, object_json};
 use crate::operator::store::Lease;
-use crate::ruling::{Question, Ruling, State, broken_promise, fill_holes, lease_json, members, state_json};
+use crate::ruling::{Question, Ruling, broken_promise, fill_holes, lease_json};
 use crate::{digest, now, random_id};
 
 /// Shorter than a receipt lasts, with room for the replicas' clocks to differ.
@@ -72,9 +73,7 @@ struct Case<'a> {
 
 impl Case<'_> {
     fn reads(&self, start: &[&str]) -> bool {
-        let mut paths =
-            self.rule.iter().flat_map(|rule| &rule.clauses).flat_map(|clause| clause.check.paths());
-        paths.any(|path| path.after(start).is_some())
+        self.rule.is_some_and(|rule| rule.reads(start))
     }
 
     fn decide(&self, question: &Question<'_>, is_charged: bool) -> Ruling {
@@ -274,11 +273,11 @@ impl Gate {
             None if case.reads(&["state"]) && case.policies.has_sources(skill) => {
                 return Err(trouble("state")("a source of state has failed".to_owned()));
             }
-            None => State::new(),
+            None => Object::new(),
         };
         let lease =
             lease.map_err(trouble("state"))?.and_then(|json| serde_json::from_str::<Lease>(&json).ok());
-        Ok(state_json(
+        Ok(object_json(
             &state,
             &Vec::from_iter(
                 lease.filter(|lease| lease.expires_at > now()).map(|lease| ("lease", lease_json(&lease))),

@@ -24,8 +24,8 @@ use self::policies::Policies;
 pub use self::remote::Remote;
 pub use self::server_config::server_config;
 pub use self::settings::Settings;
+use crate::object::object_json;
 use crate::operator::Home;
-use crate::ruling::state_json;
 use crate::{Outcome, state};
 
 const MAX_IN_FLIGHT: usize = 1024;
@@ -189,7 +189,7 @@ impl Gate {
             let stored = match read.await.unwrap_or_else(|error| Err(error.to_string())) {
                 Ok(state) => self
                     .broker
-                    .put(names::STATE, &names::state_key(skill), state_json(&state, &[]), None)
+                    .put(names::STATE, &names::state_key(skill), object_json(&state, &[]), None)
                     .await
                     .map(drop),
                 Err(why) => self.broker.delete(names::STATE, &names::state_key(skill)).await.and(Err(why)),

@@ -5,7 +5,6 @@ mod protocol;
 
 use std::collections::BTreeMap;
 use std::io::Write;
-use std::panic::{UnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -18,7 +17,7 @@ pub use self::protocol::Host;
 use self::protocol::{Event, Reply, ToolCall};
 use crate::local::{Asking, Attempt, Judgement, Local};
 use crate::operator::{HOME_VARIABLE, Home, Skill};
-use crate::{Outcome, files};
+use crate::{Outcome, files, install, without_panic};
 
 /// Every host lets a call through when its hook times out. OpenClaw waits least, 15 seconds.
 const DEADLINE: Duration = Duration::from_secs(12);
@@ -28,8 +27,8 @@ const MAX_COMMAND_BYTES: usize = 1 << 20;
 pub const MAX_INPUT_BYTES: u64 = 64 << 20;
 
 /// Gives what `work` prints and the exit status. An error or a panic blocks, with a reason.
-pub fn fail_closed(work: impl FnOnce() -> Outcome<String> + UnwindSafe) -> (String, i32) {
-    match catch_unwind(work).unwrap_or_else(|_| Err("it failed inside, which is a bug".to_owned())) {
+pub fn fail_closed(work: impl FnOnce() -> Outcome<String>) -> (String, i32) {
+    match without_panic(work) {
         Ok(output) => (output, 0),
         Err(why) => (format!("Skillguard blocks this call, because {why}\n"), BLOCK),
     }
@@ -86,12 +85,13 @@ fn shell_attempts<'s>(
     Ok(attempts)
 }
 
-/// What a call meets, and the verdict. The error is why it may not be made at all.
+/// What a call meets, and the verdict.
 pub struct Trial<'s> {
     pub attempts: Vec<Attempt<'s>>,
     pub judgement: Option<Judgement>,
 }
 
+/// The inner error is why the call may not be made at all.
 fn examine<'s>(
     local: &Local<'_>,
     skills: &'s [Skill],
@@ -169,6 +169,12 @@ pub fn answer(home: &Home, host: Host, input: &str) -> Outcome<String> {
         true => Asking::Host(ticket),
         false => Asking::ById,
     };
+    if config.skills.is_empty() && !install::registered_files(home).is_empty() {
+        return Err(format!(
+            "`{}` has lost its `[skills]`; the operator must run `skillc enable` again",
+            home.config_path().display()
+        ));
+    }
     let skills = home.skills(&config)?;
     let Judgement { verdict, approval, summary, .. } = match examine(&local, &skills, call, asking)? {
         Ok(Trial { judgement: Some(judgement), .. }) if judgement.verdict != Verdict::Allow => judgement,

@@ -108,7 +108,9 @@ impl Protected {
             let word = command.words.get(at + 1).or(command.words.last().filter(|last| last.splits));
             word.is_some_and(|word| could_be(&word.text, verb)) && (!is_blind || script.text.contains(verb))
         };
-        let only_looks = words.iter().any(|word| matches!(*word, "--help" | "-h"))
+        // After `--`, which an unknown word could be, a flag is only an argument.
+        let mut flags = words.iter().take_while(|word| **word != "--" && !word.contains(UNKNOWN));
+        let only_looks = flags.any(|word| matches!(*word, "--help" | "-h"))
             || (words.len() > 1 && words[..2] == ["hook", "--try"]);
         let changes_lease = may_say(0, "lease")
             && (may_say(1, "grant") || words.get(1).is_some_and(|word| word.starts_with('-')));
@@ -133,13 +135,16 @@ impl Protected {
         {
             return Some(why);
         }
+        let spelled_in = |text: &str| self.paths.iter().find(|path| text.contains(&*path.to_string_lossy()));
+        // Behind a flag that is not known to take code, such as `perl -ne`, the code stands where a file would.
+        if let Some(path) = spelled_in(&command.words[0].text).filter(|_| command.is_interpreted) {
+            return Some(format!("this call could change `{}`", path.display()));
+        }
         let has = |wanted: &str| command.words.iter().any(|word| word.text == wanted);
         let only_reads =
             READERS.contains(&program) || (program == "find" && !has("-delete") && !has("-exec"));
-        // The command that a launcher starts is looked at in its turn, but code given inline is not.
-        let is_passed_on = command.is_launcher
-            && program != "find"
-            && (matches!(program, "sh" | "bash" | "zsh") || !(has("-c") || has("-e")));
+        // The command that a launcher starts is looked at in its turn. `sudo -e` edits instead.
+        let is_passed_on = command.is_launcher && program != "find" && !(program == "sudo" && has("-e"));
         if only_reads || is_passed_on {
             return None;
         }
@@ -150,7 +155,12 @@ impl Protected {
             .iter()
             .enumerate()
             .skip(1)
-            .filter(|(_, word)| !word.text.starts_with('-') || word.text.contains('='));
+            .filter(|(_, word)| !word.text.starts_with('-') || word.text.contains(['=', '/']));
+        let names_target = command
+            .words
+            .iter()
+            .filter_map(|word| word.text.strip_prefix('-'))
+            .any(|flag| flag.strip_prefix('-').map_or(flag.contains('t'), |long| long.starts_with('t')));
         let named = words.find_map(|(at, word)| {
             // A copy changes only its target, and a move into a folder does not sweep it.
             let place = self.named_by(word, command.cwd.as_deref(), sweeps && (program != "mv" || at < last));
@@ -164,16 +174,12 @@ impl Protected {
                 })
             };
             match program {
-                "cp" if at < last && !has("-t") => None,
+                "cp" if at < last && !names_target => None,
                 "cp" | "mv" | "ln" if at == last => place.or_else(lands),
                 _ => place,
             }
         });
-        let fed = || {
-            command.input.as_ref().filter(|_| program != "tee").and_then(|input| {
-                self.paths.iter().find(|path| input.text.contains(&*path.to_string_lossy()))
-            })
-        };
+        let fed = || spelled_in(&command.input.as_ref().filter(|_| program != "tee")?.text);
         named
             .or_else(|| fed().map(|path| path.display().to_string()))
             .map(|place| format!("this call could change `{place}`"))

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::ruling::{State, text_at};
+use crate::object::{Object, text_at};
 use crate::{Outcome, digest};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,7 +99,7 @@ impl Host {
     }
 
     pub(super) fn read(self, text: &str) -> Outcome<Event> {
-        let event: State = serde_json::from_str(text)
+        let event: Object = serde_json::from_str(text)
             .map_err(|error| format!("the host's message is not a JSON object: {error}"))?;
         match skillguard_core::validate(text) {
             Err(flaw) if flaw.problem.contains("repeats") => {

@@ -1,7 +1,6 @@
 //! What becomes of each message, in the revisions 2025-11-25 and 2026-07-28.
 
 use std::collections::HashMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use serde_json::{Value, json};
 use skillguard_bindings::Bindings;
@@ -9,8 +8,8 @@ use skillguard_format::Verdict;
 
 use crate::hook::advice;
 use crate::local::{APPROVAL_SECONDS, Asking, Attempt, Judgement, Local};
+use crate::object::{Object, members, object_json, text_at};
 use crate::operator::Home;
-use crate::ruling::{State, members, state_json, text_at};
 use crate::{Outcome, digest, now, random_id};
 
 const CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabilities";
@@ -27,8 +26,8 @@ pub(super) enum Step {
 /// A `tools/call`.
 struct Request {
     line: String,
-    message: State,
-    params: State,
+    message: Object,
+    params: Object,
     tool: String,
     arguments: String,
     meta: Value,
@@ -60,16 +59,16 @@ fn invalid(id: Option<&str>, why: &str) -> Step {
 }
 
 /// A server that reads keys without regard to case would see another call than we do.
-fn has_lookalike(object: &State, keys: &[&str]) -> bool {
+fn has_lookalike(object: &Object, keys: &[&str]) -> bool {
     object.keys().any(|own| keys.iter().any(|key| own != key && own.to_uppercase().to_lowercase() == *key))
 }
 
 fn is_yes(answer: &Value) -> bool {
-    answer["action"] == "accept" && answer["content"]["approve"] != false
+    answer["action"] == "accept" && matches!(answer["content"]["approve"], Value::Null | Value::Bool(true))
 }
 
 impl Request {
-    fn read(line: &str, message: State) -> Result<Request, String> {
+    fn read(line: &str, message: Object) -> Result<Request, String> {
         let params = members(message.get("params").map_or("", |json| json.get()))
             .map_err(|why| format!("`params` {why}"))?;
         let tool = text_at(&params, "name").filter(|_| !has_lookalike(&params, &["name", "arguments"]));
@@ -119,7 +118,7 @@ impl Request {
             .params
             .remove("inputResponses")
             .and_then(|json| serde_json::from_str::<Value>(json.get()).ok());
-        self.line = state_json(&self.message, &[("params", state_json(&self.params, &[]))]);
+        self.line = object_json(&self.message, &[("params", object_json(&self.params, &[]))]);
         answers.unwrap_or_default()[OURS].clone()
     }
 }
@@ -145,7 +144,7 @@ impl<'a> Session<'a> {
             Ok(message) => message,
             Err(why) => {
                 let id =
-                    serde_json::from_str::<State>(line).ok().and_then(|mut message| message.remove("id"));
+                    serde_json::from_str::<Object>(line).ok().and_then(|mut message| message.remove("id"));
                 return invalid(id.as_ref().map(|id| id.get()), &format!("it {why}"));
             }
         };
@@ -260,8 +259,7 @@ impl<'a> Session<'a> {
     }
 
     fn judged(&mut self, request: Request) -> Step {
-        let judged = catch_unwind(AssertUnwindSafe(|| self.judge(&request)))
-            .unwrap_or_else(|_| Err("it failed inside, which is a bug".to_owned()));
+        let judged = crate::without_panic(|| self.judge(&request));
         let Judgement { verdict, approval, summary, .. } = match judged {
             Ok(Some(judgement)) if judgement.verdict != Verdict::Allow => judgement,
             Ok(_) => return self.forward(request),

@@ -10,7 +10,7 @@ use toml_edit::{DocumentMut, Item, Table};
 const FORMAT: u32 = 1;
 
 pub(super) const STARTER: &str =
-    "# The operator's settings. `skillc enable` and `skillc disable` change only [skills].
+    "# The operator's settings. `skillc enable` and `skillc disable` change only [skills]; keep those.
 # A source of state looks like this:
 #   [[state]]
 #   file = \"state.json\"
@@ -58,7 +58,7 @@ pub struct Source {
     pub file: Option<PathBuf>,
     pub command: Option<Vec<String>>,
     pub home_assistant: Option<String>,
-    pub token_file: Option<PathBuf>,
+    pub(crate) token_file: Option<PathBuf>,
     /// From a dotted path in the state to what Home Assistant has for it.
     #[serde(default)]
     pub fields: BTreeMap<String, String>,
@@ -86,7 +86,7 @@ pub struct Mcp {
 }
 
 impl Enabled {
-    pub fn applies_in(&self, folder: &Path) -> bool {
+    pub(crate) fn applies_in(&self, folder: &Path) -> bool {
         self.projects.is_empty() || self.projects.iter().any(|project| folder.starts_with(project))
     }
 }
@@ -121,8 +121,13 @@ impl Holes {
 
 impl Config {
     pub(super) fn parse(text: &str) -> Result<Config, String> {
-        let config: Config =
-            toml_edit::de::from_str(text).map_err(|error| error.to_string().trim_end().to_owned())?;
+        let config: Config = toml_edit::de::from_str(text).map_err(|error| {
+            let line = error
+                .span()
+                .and_then(|span| text.get(..span.start))
+                .map(|before| before.matches('\n').count() + 1);
+            format!("line {}: {}", line.unwrap_or(1), error.message())
+        })?;
         match config.format {
             FORMAT => Ok(config),
             other => {

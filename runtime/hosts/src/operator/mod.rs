@@ -7,14 +7,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use skillguard_format::Policy;
+use skillguard_format::bundle::MAX_BUNDLE_BYTES;
 
 use self::config::{Config, Enabled};
 use self::store::Store;
 use crate::{Outcome, digest, files};
 
-pub const HOME_VARIABLE: &str = "SKILLGUARD_HOME";
+pub(crate) const HOME_VARIABLE: &str = "SKILLGUARD_HOME";
 const MAX_CONFIG_BYTES: usize = 16 << 20;
-const MAX_BUNDLE_BYTES: usize = 256 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Home {

@@ -7,13 +7,13 @@ use std::path::Path;
 use serde_json::value::RawValue;
 use skillguard_core::MAX_REQUEST_BYTES;
 
+use crate::object::{Object, members};
 use crate::operator::config::Source;
-use crate::ruling::{State, members};
 use crate::{Outcome, files, process};
 
 /// Relative paths start from `folder`, the operator's.
-pub(crate) fn read<'s>(sources: impl IntoIterator<Item = &'s Source>, folder: &Path) -> Outcome<State> {
-    let mut state = State::new();
+pub(crate) fn read<'s>(sources: impl IntoIterator<Item = &'s Source>, folder: &Path) -> Outcome<Object> {
+    let mut state = Object::new();
     for source in sources {
         for (key, value) in read_one(source, folder)? {
             if state.insert(key.clone(), value).is_some() {
@@ -24,7 +24,7 @@ pub(crate) fn read<'s>(sources: impl IntoIterator<Item = &'s Source>, folder: &P
     Ok(state)
 }
 
-fn read_one(source: &Source, folder: &Path) -> Outcome<State> {
+fn read_one(source: &Source, folder: &Path) -> Outcome<Object> {
     let (name, text) =
         match (&source.file, &source.command, &source.home_assistant) {
             (Some(file), None, None) => {

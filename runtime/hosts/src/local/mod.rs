@@ -1,19 +1,23 @@
 //! Judges the calls of the one local agent, against the operator's folder.
 
+mod tickets;
+
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use skillguard_bindings::Call;
-use skillguard_format::bundle::{Check, Rule};
+use skillguard_format::bundle::Rule;
+use skillguard_format::condition::Path;
 use skillguard_format::spelling::{clipped, joined, quoted};
 use skillguard_format::{Evaluator, Policy, Verdict};
 
+use self::tickets::Ticketed;
+use crate::object::{Object, object_json};
 use crate::operator::config::Config;
 use crate::operator::store::{Approval, LogEntry, Store};
 use crate::operator::{Home, Skill};
-use crate::ruling::{Question, Ruling, State, broken_promise, fill_holes, lease_json, state_json};
+use crate::ruling::{Question, Ruling, broken_promise, fill_holes, lease_json};
 use crate::{Outcome, digest, now, random_id, state};
 
 pub const SENDER: &str = "agent";
@@ -60,25 +64,12 @@ struct Prepared<'a> {
     holes: Option<Result<Map<String, Value>, String>>,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Ticketed {
-    skill: String,
-    action: String,
-    args: String,
-    envelope: String,
-    state: String,
-}
-
 /// One run through the attempts, as if each `confirm` had its yes.
 #[derive(Default)]
 struct Pass {
     rulings: Vec<Ruling>,
     memory: BTreeMap<String, String>,
     ticketed: Vec<Ticketed>,
-}
-
-fn rule_of<'p>(policy: &'p Policy, action: &str) -> Option<&'p Rule> {
-    policy.actions.iter().find(|own| own.name == action).map(|own| &own.rule)
 }
 
 impl<'a> Prepared<'a> {
@@ -91,7 +82,7 @@ impl<'a> Prepared<'a> {
     }
 
     fn rule(&self) -> Option<&Rule> {
-        rule_of(&self.policy, &self.attempt.call.action)
+        self.policy.rule_of(&self.attempt.call.action)
     }
 
     fn reads_sources(&self) -> bool {
@@ -143,7 +134,24 @@ impl Local<'_> {
         }
     }
 
-    fn state_of(&self, skill: &Skill) -> Outcome<State> {
+    /// Reads the sources, and gives the fields that the policy names and they lack.
+    pub fn absent_fields<'s>(&self, skill: &'s Skill) -> Outcome<Vec<&'s Path>> {
+        let state = object_json(&self.state_of(skill)?, &[]);
+        let is_absent = |path: &&Path| {
+            let keys = path
+                .after(&["state"])
+                .filter(|keys| keys.first().is_some_and(|key| key != "lease" && key != "host"));
+            keys.is_some_and(|keys| {
+                !keys
+                    .iter()
+                    .fold(skillguard_core::Value::json(&state), |value, key| value.member(key))
+                    .exists()
+            })
+        };
+        Ok(skill.policy.fields.iter().map(|field| &field.path).filter(is_absent).collect())
+    }
+
+    fn state_of(&self, skill: &Skill) -> Outcome<Object> {
         let sources = self.config.state.iter().filter(|source| source.serves(&skill.name));
         let mut files = sources.clone().flat_map(|source| source.files(&self.home.path));
         let is_own = |file: &std::path::PathBuf| {
@@ -283,43 +291,15 @@ impl Local<'_> {
         let store = self.home.store()?;
         store.atomically(|| store.append(&entry))
     }
-
-    /// The calls under this ticket have run, so they count, even past a limit that has filled meanwhile.
-    pub(crate) fn settle(&self, ticket: &str) -> Outcome<()> {
-        let store = self.home.store()?;
-        if !store.has_ticket(ticket)? {
-            return Ok(());
-        }
-        store.atomically(|| {
-            let calls = store
-                .take_ticket(ticket)?
-                .and_then(|calls| serde_json::from_str::<Vec<Ticketed>>(&calls).ok());
-            for call in calls.unwrap_or_default() {
-                let Some(enabled) = self.config.skills.get(&call.skill) else { continue };
-                let policy = self.home.skill(&call.skill, enabled)?.policy;
-                if let Some(memory) = charged(policy, &call, store.memory(&call.skill)?.as_deref()) {
-                    store.set_memory(&call.skill, &memory)?;
-                }
-                store.append(&self.entry(
-                    &call.skill,
-                    &call.action,
-                    &call.args,
-                    Verdict::Allow,
-                    "approved in the host",
-                ))?;
-            }
-            Ok(())
-        })
-    }
 }
 
 fn pass(
     store: &Store,
     all: &[Prepared<'_>],
-    states: &BTreeMap<&str, Outcome<State>>,
+    states: &BTreeMap<&str, Outcome<Object>>,
     now: f64,
 ) -> Outcome<Pass> {
-    let (mut pass, leases, nothing) = (Pass::default(), store.leases(now)?, (State::new(), Map::new()));
+    let (mut pass, leases, nothing) = (Pass::default(), store.leases(now)?, (Object::new(), Map::new()));
     for one in all {
         let Attempt { skill, call } = one.attempt;
         let sources = match states.get(skill.name.as_str()).filter(|_| one.reads_sources()) {
@@ -333,7 +313,7 @@ fn pass(
         let mut added =
             vec![("host", json!({"cwd": call.cwd.as_ref().map(|cwd| cwd.to_string_lossy())}).to_string())];
         added.extend(lease.map(|lease| ("lease", lease_json(lease))));
-        let state = state_json(sources, &added);
+        let state = object_json(sources, &added);
         let memory = pass
             .memory
             .get(&skill.name)
@@ -359,26 +339,4 @@ fn pass(
         pass.ticketed.push(Ticketed { skill, action, args, envelope: one.envelope.clone(), state });
     }
     Ok(pass)
-}
-
-/// The memory after a call that has already run. Whatever would refuse it is left out, and the rest still counts.
-fn charged(mut policy: Policy, call: &Ticketed, memory: Option<&str>) -> Option<String> {
-    const NO_CAP: &str = "100000000000000000000000000";
-    let at = policy.actions.iter().position(|action| action.name == call.action)?;
-    policy.actions[at].args = None;
-    policy.actions[at].rule.clauses.retain_mut(|clause| {
-        let Check::Limit(limit) = &mut clause.check else { return false };
-        NO_CAP.clone_into(&mut limit.cap);
-        true
-    });
-    let question =
-        Question { envelope: &call.envelope, state: &call.state, now: now(), memory, holes: &Map::new() };
-    (0..3).find_map(|_| {
-        let ruling = question.put(&mut Evaluator::new(&policy), true);
-        let (rule, has_failed) =
-            (&mut policy.actions[at].rule, |id: &str| ruling.failed.iter().any(|failed| failed.id == id));
-        rule.transitions.retain(|_| !has_failed("phase"));
-        rule.clauses.retain(|clause| !has_failed(&clause.id));
-        ruling.memory.filter(|_| ruling.verdict == Verdict::Allow)
-    })
 }

@@ -1,5 +1,7 @@
 //! Which of a policy's bindings a command line or a tool call meets.
 
+mod http;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -9,8 +11,8 @@ use skillguard_format::bundle::{Action, Otherwise};
 use skillguard_format::shape::Shape;
 
 use crate::call::Call;
-use crate::curl::{HttpRequest, plain_host, requests_of};
-use crate::fit::{Extra, Fit, RUN_TIME, fit};
+use crate::curl::{plain_host, requests_of};
+use crate::fit::{Fit, fit};
 use crate::shell::{Command, Script, Surroundings};
 use crate::values::{Filled, arguments};
 use crate::word::{UNKNOWN, Word, could_be, tidy};
@@ -254,48 +256,6 @@ impl<'p> Bindings<'p> {
         }
     }
 
-    fn of_request(
-        &self,
-        request: &HttpRequest,
-        bound: &[Bound<'_>],
-        command: &Command,
-        script: &Script,
-    ) -> Vec<Call> {
-        let is_blind = request.location.iter().all(|part| !part.text.contains(|c| c != UNKNOWN))
-            && request.method.contains(UNKNOWN)
-            || command.words[0].known().is_none();
-        let located = |own: &Bound<'_>| {
-            Fit::default().words(&own.template.words, &request.location, Extra::NoFit, &mut 0)
-        };
-        let fitting = |own: &Bound<'_>| {
-            let hides_method = command.words.iter().any(|word| word.splits && word.text.starts_with(UNKNOWN))
-                && mentions_path(own, script);
-            let has_method =
-                hides_method || could_be(&request.method, own.template.target.trim_start_matches("http "));
-            let mut fit = located(own).filter(|_| has_method && (!is_blind || mentions_path(own, script)))?;
-            fit.doubts.extend(request.doubts.iter().cloned().chain(
-                (hides_method || is_blind || request.method.contains(UNKNOWN)).then(|| RUN_TIME.to_owned()),
-            ));
-            fit.values.extend(request.body.iter().cloned());
-            with_query(fit, &own.template, &request.query)
-        };
-        let fits: Vec<_> = bound.iter().filter_map(|own| Some((own, fitting(own)?))).collect();
-        let host = |text: &str| text.split(':').next().map(str::to_owned);
-        let is_bound_host = bound.iter().any(|own| {
-            matches!(own.template.words[0].pieces.as_slice(), [Piece::Literal(own)] if host(own) == host(&request.location[0].text))
-        });
-        let only_reads = matches!(request.method.as_str(), "GET" | "HEAD")
-            && request.doubts.is_empty()
-            && !request.has_body;
-        match fits.is_empty()
-            && is_bound_host
-            && !(only_reads && (request.query.is_empty() || bound.iter().all(|own| located(own).is_none())))
-        {
-            true => Vec::from_iter(self.unmatched("curl", command)),
-            false => winners(fits, command),
-        }
-    }
-
     fn unmatched(&self, program: &str, command: &Command) -> Option<Call> {
         let rule = self.policy.programs.iter().find(|rule| rule.program.rsplit('/').next() == Some(program));
         let otherwise = match rule.map_or(Unmatched::Confirm, |rule| rule.otherwise) {
@@ -315,33 +275,6 @@ impl<'p> Bindings<'p> {
 fn has_literals_in(words: &[skillguard_format::binding::Word], text: &str) -> bool {
     let mut pieces = words.iter().filter(|word| !word.optional).flat_map(|word| &word.pieces);
     pieces.all(|piece| if let Piece::Literal(literal) = piece { text.contains(literal) } else { true })
-}
-
-fn mentions_path(bound: &Bound<'_>, script: &Script) -> bool {
-    has_literals_in(&bound.template.words[1..], &script.text)
-}
-
-fn with_query(mut fit: Fit, template: &Template, query: &[(String, Word)]) -> Option<Fit> {
-    let pattern =
-        |name: &String| template.flags.iter().find(|flag| flag.names.contains(name))?.value.as_ref();
-    for (name, value) in query {
-        match (pattern(name), value.known()) {
-            _ if name.contains(UNKNOWN) || query.iter().filter(|(other, _)| other == name).count() > 1 => {
-                fit.doubts
-                    .push(format!("the parameter `{}` is repeated or unknown", Word::new(name).shown()));
-            }
-            (Some(pattern), _) => fit = fit.word(pattern, value)?,
-            (None, Some(text)) => fit.values.push((name.clone(), Filled::Text(text.to_owned()))),
-            (None, None) => fit.doubts.push(RUN_TIME.to_owned()),
-        }
-    }
-    let missing = template
-        .flags
-        .iter()
-        .flat_map(|flag| &flag.names)
-        .filter(|name| query.iter().all(|(given, _)| given != *name));
-    fit.doubts.extend(missing.map(|name| format!("the parameter `{name}` is missing")));
-    Some(fit)
 }
 
 /// The sure fits with the most literal words, and every guess that could beat them.
@@ -373,9 +306,8 @@ fn call_of(action: &Action, mut fit: Fit, command: &Command) -> Call {
         fit.values.extend(others);
     }
     let (args, unknown_args) = arguments(&fit.values, declared, command.cwd.as_deref());
-    let mut paths = action.rule.clauses.iter().flat_map(|clause| clause.check.paths());
-    let needs_folder = command.cwd.is_none()
-        && (!unknown_args.is_empty() || paths.any(|path| path.after(&["state", "host"]).is_some()));
+    let needs_folder =
+        command.cwd.is_none() && (!unknown_args.is_empty() || action.rule.reads(&["state", "host"]));
     let doubt = fit
         .doubts
         .first()
