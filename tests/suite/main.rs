@@ -3,6 +3,7 @@
 
 extern crate alloc;
 
+mod allocation;
 mod audit;
 mod backends;
 mod brute_force;
@@ -16,10 +17,12 @@ mod embedding;
 mod enforcement;
 mod examples;
 mod findings;
+mod fuzzed;
 mod kernel_floats;
 mod memory;
 mod paper;
 mod random;
+mod released;
 mod requests;
 mod semantics;
 mod support;

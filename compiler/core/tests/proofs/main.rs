@@ -1,0 +1,169 @@
+//! What the prover flags and accepts, the requests that it shows, and the fixes that it makes.
+#![allow(clippy::panic, clippy::unwrap_used)]
+
+mod source;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use skillguard_compiler::repair::repair;
+use skillguard_compiler::{Analysis, Code, Options, POLICY_FILE, Severity, analyze, report};
+use skillguard_format::{Evaluator, Verdict};
+
+use crate::source::{FRESH, LEASE, source};
+
+fn files(source: &str) -> BTreeMap<PathBuf, String> {
+    [(POLICY_FILE.into(), source.to_owned())].into()
+}
+
+fn analyzed(source: &str) -> Analysis {
+    analyze(Path::new(POLICY_FILE), &files(source), &Options::default()).unwrap()
+}
+
+fn rendered(analysis: &Analysis) -> String {
+    analysis.diagnostics.iter().map(|found| report::human(found, &analysis.sources, false)).collect()
+}
+
+const GRANT: &str = r#"lease state.grant { issuer: by, grantee: holder, expires_at: until } | require state.grant.by == "root"
+  require state.grant.holder == envelope.sender_id require state.grant.scope includes action require state.grant.until in_future"#;
+
+fn cases() -> Vec<(String, &'static str)> {
+    let lease = |from: &str, to: &str| format!("{} FRESH", LEASE.replace(from, to));
+    let fresh = |from: &str, to: &str| format!("LEASE {}", FRESH.replace(from, to));
+    let written = [
+        ("LEASE FRESH", ""),
+        ("confirm \"always\"", ""),
+        (
+            r#"require state.lease.issuer == "root" and state.lease.grantee == envelope.sender_id require state.lease.scope includes action
+            require state.lease.expires_at == state.lease.issued_at require state.lease.issued_at in_future FRESH"#,
+            "",
+        ),
+        ("effect net_read", ""),
+        ("guard g { LEASE } contract c { FRESH } | use g else replan", ""),
+        ("effect proc_exec use operator_lease(30m) else confirm", ""),
+        ("use operator_lease(1m)", "missing-freshness"),
+        ("effect net_read privilege high", "missing-lease missing-freshness"),
+        ("privilege low \"a lamp\"", "waived"),
+        ("FRESH", "missing-lease"),
+        ("LEASE", "missing-freshness"),
+        ("LEASE waive missing-freshness \"no sensor\"", "waived"),
+        ("LEASE FRESH waive missing-freshness \"no sensor\"", "unused"),
+        ("LEASE waive missing-lease \"the wrong one\"", "missing-freshness unused"),
+        ("LEASE require all r in state.readings { r.at fresher_than 30s }", "missing-freshness"),
+        ("LEASE args { at: number } require args.at fresher_than 30s", "missing-freshness claim-as-evidence"),
+        ("LEASE FRESH require envelope.timestamp fresher_than 30s", "claim-as-evidence"),
+        (
+            "FRESH args { lease: { issuer: string } } require args.lease.issuer == \"root\"",
+            "missing-lease claim-as-evidence",
+        ),
+        ("LEASE FRESH args { scope: string } require args.scope == \"read\"", ""),
+        ("LEASE require state.presence_observed_at fresher_than 30s", "unchecked-source"),
+        (
+            "LEASE require state.presence_observed_at fresher_than 30s require state.presence_source in state.admins",
+            "",
+        ),
+        ("LEASE FRESH args { force?: bool } deny args.force == true", "skippable-deny!"),
+        ("LEASE FRESH args { force: bool } deny args.force == true", ""),
+        ("LEASE FRESH args { force?: bool } deny args.force exists and args.force == true", ""),
+        ("LEASE FRESH args { n: any } deny args.n > 100", "skippable-deny!"),
+        ("LEASE FRESH args { u: string } deny host(args.u) == \"evil.example\"", "skippable-deny!"),
+        (
+            "LEASE FRESH args { u: url, p: path } deny host(args.u) == \"evil.example\" deny args.p under \"/etc\"",
+            "",
+        ),
+        ("LEASE FRESH args { l: [any] } deny all x in args.l { x > 1 }", "skippable-deny!"),
+        ("LEASE FRESH deny envelope.task_id == \"t\"", ""),
+        ("LEASE FRESH deny envelope.context_id == \"c\"", "skippable-deny!"),
+        ("LEASE FRESH deny state.mode == \"away\"", "skippable-deny"),
+        ("LEASE FRESH require state.mode exists deny state.mode == \"away\"", ""),
+        ("LEASE FRESH deny state.presence_source in [\"button\", \"cam\"]", "never-allowed"),
+        ("effect stdout args { n: integer } require args.n > 1 and args.n < 2", "never-allowed"),
+        (
+            "effect stdout args { n: number } require args.n > 5 limit sum(args.n) <= 5 per 1h",
+            "never-allowed",
+        ),
+        (
+            "effect stdout require state.presence_observed_at > 1900000000 and state.presence_observed_at fresher_than 1s",
+            "",
+        ),
+        ("LEASE FRESH require state.presence_observed_at fresher_than 1m", "redundant-guard"),
+        ("effect stdout args { n: number } require args.n < 50 else confirm require args.n < 500", ""),
+        ("phases a, b, c | effect stdout from a -> b", "unreachable-phase"),
+        ("let n = 1 guard g { } | effect stdout", "unused unused"),
+    ];
+    let built = [
+        (format!("{GRANT} FRESH"), ""),
+        (
+            format!("{GRANT} require state.grant.until fresher_than 30s or state.grant.until in_future"),
+            "missing-freshness redundant-guard",
+        ),
+        (lease("issuer == \"root\"", "issuer != \"guest\""), "incomplete-lease"),
+        (lease("issuer == \"root\"", "issuer in state.admins"), "incomplete-lease"),
+        (lease("includes action", "includes \"other\""), "incomplete-lease"),
+        (lease("envelope.sender_id", "envelope.sender_id or state.night == true"), "incomplete-lease"),
+        (lease("envelope.sender_id", "envelope.recipient_id"), "incomplete-lease claim-as-evidence"),
+        (lease("state.current_commit", "state.lease.issuer"), "incomplete-lease"),
+        (
+            format!(
+                "require state.night == true or {} FRESH",
+                LEASE.replacen("require", "", 1).replace("require", "and")
+            ),
+            "missing-lease",
+        ),
+        (fresh("30s", "30s or state.night == false"), "missing-freshness"),
+        (fresh("fresher_than 30s", "in_future"), "missing-freshness"),
+        (fresh("== \"button\"", "!= \"none\""), "unchecked-source"),
+        (fresh("30s", "5m"), ""),
+        (fresh("30s", "301s"), "weak-freshness"),
+        (fresh("30s", "1h") + "effect payment", ""),
+        (fresh("30s", "2h") + "effect payment", "weak-freshness"),
+    ];
+    written.map(|(case, codes)| (case.to_owned(), codes)).into_iter().chain(built).collect()
+}
+
+#[test]
+fn each_policy_gets_exactly_its_findings() {
+    for (case, expected) in cases() {
+        let analysis = analyzed(&source(&case));
+        let mark = |found: &skillguard_compiler::Diagnostic| {
+            if found.code == Code::SkippableDeny && found.severity == Severity::Error { "!" } else { "" }
+        };
+        let codes: Vec<_> = analysis
+            .diagnostics
+            .iter()
+            .map(|found| format!("{}{}", found.code.name(), mark(found)))
+            .collect();
+        assert_eq!(codes.join(" "), expected, "{}\n{}", source(&case), rendered(&analysis));
+        for finding in analysis.diagnostics.iter().filter(|found| found.code.is_waivable()) {
+            let request = &finding
+                .counterexample
+                .as_ref()
+                .unwrap_or_else(|| panic!("no counterexample:\n{}", rendered(&analysis)))
+                .request;
+            let mut evaluator = Evaluator::new(analysis.runnable_policy().unwrap());
+            assert_eq!(evaluator.decide(request.to_string().as_bytes()).verdict(), Verdict::Allow);
+        }
+    }
+}
+
+#[test]
+fn fixes_clear_the_findings_and_settle() {
+    let is_fixable = |source: &str| analyzed(source).codes().into_iter().any(Code::is_waivable);
+    let repaired = |source: &str| {
+        repair(Path::new(POLICY_FILE), &files(source), &Options::default())
+            .unwrap()
+            .files
+            .into_values()
+            .next()
+    };
+    for (case, _) in
+        cases().into_iter().filter(|(case, _)| is_fixable(&source(case)) && !case.contains("deny all"))
+    {
+        let fixed = repaired(&source(&case).replace('\n', "\r\n")).unwrap();
+        assert!(!is_fixable(&fixed) && analyzed(&fixed).policy().is_some(), "{fixed}");
+        // Nothing can be both fresh and in the future, so there the only way out is to ask.
+        assert_eq!(fixed.contains("confirm"), case.contains("observed_at in_future"), "{fixed}");
+        assert!(!fixed.replace("\r\n", "").contains('\n'), "{fixed}");
+        assert_eq!(repaired(&fixed), None);
+    }
+}

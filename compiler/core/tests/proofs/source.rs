@@ -1,0 +1,21 @@
+//! Short spellings of policies with one action.
+
+const STATE: &str = r#"schema state {
+  lease?: { issuer: string, grantee: string, scope: [string], base_commit: string, issued_at: number, expires_at: number },
+  grant?: { by: string, holder: string, scope: [string], until: timestamp },
+  current_commit: string, presence_source: string, presence_observed_at: number,
+  night: bool, mode?: string, admins: [string], readings: [{ at: number }],
+}"#;
+pub const LEASE: &str = r#"require state.lease.issuer == "root" require state.lease.grantee == envelope.sender_id
+  require state.lease.scope includes action require state.lease.base_commit == state.current_commit
+"#;
+pub const FRESH: &str = r#"require state.presence_source == "button" require state.presence_observed_at fresher_than 30s
+"#;
+
+/// Before a `|` comes what stands outside the action. The effect is `physical` unless one is given.
+pub fn source(case: &str) -> String {
+    let case = case.replace("LEASE", LEASE).replace("FRESH", FRESH);
+    let (outside, inside) = case.split_once(" | ").unwrap_or(("", &case));
+    let effect = if inside.contains("effect ") { "" } else { "effect physical" };
+    format!("skill \"s\"\n{STATE}\n{outside}\naction \"go\" {{\n  {effect}\n  {inside}\n}}\n")
+}
