@@ -295,3 +295,12 @@ fn a_script_with_no_known_call_keeps_its_approval_and_another_language_is_noted(
     skill.skillc("init").exits(0);
     assert!(skill.read("policy.skillguard").contains("confirm \"Always ask the user"));
 }
+
+#[test]
+fn other_spaces_and_line_ends_read_the_same() {
+    let text = format!("{HEAD}Ask the user before deleting.\n\n```bash\nrm -rf ~/work\n```\n");
+    for (from, to) in [("\n", "\r"), ("the user", "the\u{a0}user"), ("the user", "the\nuser")] {
+        let skill = Folder::new(&[("SKILL.md", &text.replace(from, to))]);
+        assert_eq!(fired(&skill, ""), "prose uncovered ungated", "{to:?}");
+    }
+}

@@ -144,6 +144,7 @@ impl Skill {
                 return Err("it is larger than 1 MiB".to_owned());
             }
             match files.read(path) {
+                Ok(text) if !text.contains(['\0', '\n']) => Ok(text.replace('\r', "\n")),
                 Ok(text) if !text.contains('\0') => Ok(text),
                 Err(why) if !why.contains("UTF") => Err(why),
                 _ => Err("it is binary, or not UTF-8".to_owned()),

@@ -3,8 +3,8 @@
 
 use serde_json::{Value as Json, json};
 use skillguard_core::{
-    Check, ENVELOPE_ROUTINE, EVENT_ROUTINE, Engine, Field, MAX_REQUEST_BYTES, Parsed, Rules, TimeForm, Value,
-    Verdict, field,
+    Check, Decision, ENVELOPE_ROUTINE, EVENT_ROUTINE, Engine, Facts, Field, MAX_REQUEST_BYTES, Parsed, Rules,
+    TimeForm, Value, Verdict, field, judge,
 };
 
 const A: Field = field::BUILT_IN.len() as Field;
@@ -14,7 +14,7 @@ const INNER: Field = A + 3;
 /// From `INNER + 1` on, under `state`.
 const LONG_KEYS: [&str; 5] =
     ["q\"k", "nine_long", "twenty_one_bytes_long", "twenty_two_bytes_long_", "a_key_of_twenty_seven_bytes"];
-const ACTIONS: [&str; 8] = ["same", "pay", "ask", "hole", "loop", "member", "tell", "keys"];
+const ACTIONS: [&str; 9] = ["same", "pay", "ask", "hole", "loop", "member", "tell", "inner", "keys"];
 
 struct Handwritten;
 
@@ -56,6 +56,7 @@ impl<'a> Rules<'a, Parsed<'a>> for Handwritten {
                 check.say(", ");
                 return check.say_age(a, TimeForm::Epoch);
             }
+            9 => ("inner", items().all(|item| check.includes_in_loop(B, item.member("k")))),
             _ => (
                 "keys",
                 (1..=LONG_KEYS.len() as Field).all(|key| check.get(INNER + key).exists())
@@ -256,11 +257,51 @@ fn loops_search_long_lists_and_stop_at_their_budget() {
         (lists("member", count(200), count(199)), "deny member"),
         (lists("member", count(3), count(2)), "deny member"),
         (lists("member", count(200), json!([0])), "deny member"),
+        (lists("inner", json!([{"k": []}, {}]), json!([[], count(200)])), "deny inner"),
         (lists("loop", count(2), json!("stop")), "deny loop"),
         (lists("loop", count(128), text.clone()), "allow"),
         (lists("loop", count(129), text), "deny request"),
         (lists("loop", count(200), count(50_000)), "deny request"),
     ]);
+}
+
+/// A typed message whose `state.b` is this list.
+struct Typed<'a>(&'a [&'a str]);
+
+impl<'a> Facts<'a> for Typed<'a> {
+    fn get(&self, field: Field) -> Value<'a> {
+        match field {
+            field::NOW => Value::Integer(0),
+            field::ENVELOPE | field::PAYLOAD => Value::json("{}"),
+            field::ID | field::SENDER_ID | field::TYPE => Value::text("log"),
+            B => Value::Strings(self.0),
+            _ => Value::Absent,
+        }
+    }
+
+    fn action(&self) -> Option<u32> {
+        None
+    }
+}
+
+/// Reads `state.b` so many times.
+impl<'a> Rules<'a, Typed<'a>> for usize {
+    fn remembers(&self) -> bool {
+        false
+    }
+
+    fn run(&self, routine: u32, check: &mut Check<'a, '_, Typed<'a>>) {
+        (0..*self).filter(|_| routine == EVENT_ROUTINE).for_each(|_| _ = check.get_in_loop(B));
+    }
+}
+
+#[test]
+fn a_typed_list_counts_against_the_loop_budget_as_its_json_would() {
+    let (list, mut decision) = (vec!["12345"; 1 << 15], Decision::default());
+    for (reads, verdict) in [(128, Verdict::Allow), (129, Verdict::Deny)] {
+        judge(&reads, Typed(&list), &mut decision);
+        assert_eq!(decision.verdict(), verdict);
+    }
 }
 
 #[test]
@@ -295,7 +336,7 @@ fn a_budget_counts_what_is_inside_its_window() {
 #[test]
 fn memory_comes_back_whole_with_the_new_charge() {
     let other = json!([[5, "0.25"]]);
-    let before = json!({"format": 1, "phase": "a \"b\\\" c", "counters": {"other": other, "spent": [[1500, "2"], [900, "7"], [990, "1.05"]]}});
+    let before = json!({"format": 1, "phase": "a \"b \\ c", "counters": {"other": other, "spent": [[1500, "2"], [900, "7"], [990, "1.05"]]}});
     let after = |changes: Json| {
         let pretty = request("pay", changes).replace("\"M\"", &format!("{before:#}"));
         decision(&mut engine(), &pretty)["memory"].take()
@@ -332,6 +373,10 @@ fn reasons_say_what_was_found() {
         (json!(812.96), "812.96, 187.0 s old"),
         (json!(1002.5), "1002.5, 2.5 s in the future"),
         (json!("REMOVED"), "missing, missing"),
+        (json!(1000), "1000, 0.0 s old"),
+        (json!(null), "null, null, not a timestamp"),
+        (json!(true), "true, true, not a timestamp"),
+        (json!("\n\u{1b}"), r#""\n\u001b", "\n\u001b", not a timestamp"#),
         (json!({}), "an object, an object, not a timestamp"),
         (json!("x".repeat(61)), long.as_str()),
     ];

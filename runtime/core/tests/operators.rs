@@ -91,6 +91,7 @@ fn values_of_different_content_are_never_the_same() {
         "\"a\"",
         "\"\\n\"",
         "\"\\u0001\"",
+        "\"\\u0002\"",
         "\"\\u0011\"",
         "\"\\\\n\"",
         "[]",
@@ -219,6 +220,7 @@ fn a_url_has_a_host_only_where_all_parsers_agree() {
         ("http://[::1]:80#f", "[::1]"),
     ];
     clear.iter().for_each(|(url, host)| assert!(Value::text(url).host().is_text(host), "{url}"));
+    assert!(Value::text("http://A").host().same(Value::text("http://a").host()));
     let unclear = [
         "a.example",
         "1x://a.example",
@@ -245,4 +247,11 @@ fn every_spelling_of_a_number_is_the_same_amount() {
     let none =
         [json("-1"), json("\"1\""), Value::Integer(-1), json("1000000000000000000000000000.000000000")];
     assert_eq!(none.map(Value::amount), [None; 4]);
+}
+
+#[test]
+fn a_flaw_is_found_at_its_byte() {
+    for (text, offset) in [(r#"{"a" 1}"#, 4), (r#"{"a":1,"a":2}"#, 7), (r#""a\ud800\ue000""#, 2)] {
+        assert_eq!(validate(text).unwrap_err().offset, offset, "{text}");
+    }
 }

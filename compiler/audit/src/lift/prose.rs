@@ -4,17 +4,18 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 use skillguard_compiler::{FileId, Location};
+use skillguard_format::spelling::joined;
 
 use super::markdown::Approval;
 use super::{Site, Way};
 use crate::skill::Skill;
 
-/// Whether a text matches a pattern, in any case.
+/// Whether a text matches a pattern, in any case and with any white space.
 macro_rules! says {
     ($text:expr, $pattern:expr) => {{
         static PATTERN: LazyLock<Option<Regex>> =
             LazyLock::new(|| Regex::new(concat!("(?i)", $pattern)).ok());
-        PATTERN.as_ref().is_some_and(|pattern| pattern.is_match($text))
+        PATTERN.as_ref().is_some_and(|pattern| pattern.is_match(&joined($text.split_whitespace(), " ")))
     }};
 }
 

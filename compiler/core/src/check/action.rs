@@ -82,7 +82,11 @@ impl<'a> Checker<'a, '_> {
             ));
         }
         if self.out.policy.actions.len() + scopes.len() > MAX_ACTIONS {
-            return self.report(too_many());
+            // This spares the proofs of the first ones, and a report for each of the rest.
+            if std::mem::take(&mut self.out.top_level_compiled) {
+                self.report(too_many());
+            }
+            return;
         }
         let source = self.loader.sources[file].clone();
         let description = source.syntax.documentation(&source.text, item.start);

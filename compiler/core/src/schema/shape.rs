@@ -80,7 +80,8 @@ impl Shaper<'_> {
             || self.parts > MAX_PARTS
             || self.open.iter().any(|open| open == nodes);
         if too_deep && kinds.meets(Kinds::ARRAY.or(Kinds::OBJECT)) {
-            self.unchecked.insert("$ref");
+            let nesting = if kinds.meets(Kinds::OBJECT) { "properties" } else { "items" };
+            self.unchecked.insert(if self.open.iter().any(|open| open == nodes) { "$ref" } else { nesting });
             return vec![Shape::Any];
         }
         self.open.push(nodes.to_vec());
