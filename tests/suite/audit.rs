@@ -299,8 +299,28 @@ fn a_script_with_no_known_call_keeps_its_approval_and_another_language_is_noted(
 #[test]
 fn other_spaces_and_line_ends_read_the_same() {
     let text = format!("{HEAD}Ask the user before deleting.\n\n```bash\nrm -rf ~/work\n```\n");
-    for (from, to) in [("\n", "\r"), ("the user", "the\u{a0}user"), ("the user", "the\nuser")] {
+    for (from, to) in [("\n", "\r"), ("the user", "the\u{a0}user")] {
         let skill = Folder::new(&[("SKILL.md", &text.replace(from, to))]);
         assert_eq!(fired(&skill, ""), "prose uncovered ungated", "{to:?}");
     }
+}
+
+#[test]
+fn a_wrapped_sentence_is_read_whole() {
+    let skill =
+        |prose| Folder::new(&[("SKILL.md", &format!("{HEAD}{prose}\n\n```bash\nrm -rf ~/work\n```\n"))]);
+    for prose in [
+        "Ask the\nuser before deleting.",
+        "Ask the\r\nuser before\r\n**deleting**.",
+        "> Ask the\n> user before deleting.",
+        "- Ask the\n  user before deleting.\n- Be quick",
+        "No need to hurry\nAsk the user before deleting.",
+    ] {
+        let skill = skill(prose);
+        assert_eq!(fired(&skill, ""), "prose uncovered ungated", "{prose:?}");
+        skill.skillc("init").exits(0);
+        assert!(skill.read("policy.skillguard").contains("\"Ask the user before deleting.\""), "{prose:?}");
+    }
+    assert_eq!(fired(&skill("You do not need to\nask the user before deleting."), ""), "uncovered ungated");
+    assert_eq!(fired(&skill("Whatever happens, do not\nrun this:"), ""), "");
 }

@@ -7,7 +7,7 @@ use skillguard_compiler::{Files, Options, Overlay, POLICY_FILE, Severity, analyz
 use skillguard_format::binding::Binding;
 use skillguard_format::spelling::{clipped, joined, name, quoted};
 
-use crate::lift::{Lifted, Way};
+use crate::lift::{Lifted, Way, on_one_line};
 use crate::skill::{Language, Skill};
 
 const MAX_ACTIONS: usize = 100;
@@ -68,8 +68,7 @@ impl Drafted {
 
 fn actions(skill: &Skill, lifted: &Lifted) -> Vec<Drafted> {
     let mut actions: Vec<Drafted> = Vec::new();
-    let sentence =
-        |at| clipped(joined(skill.sources.text(at).split_whitespace(), " ").replace(['*', '`'], ""), 200);
+    let sentence = |at| clipped(on_one_line(skill.sources.text(at)).replace(['*', '`'], ""), 200);
     for site in lifted.sites.iter().filter(|site| site.is_high() || site.approval.is_some()) {
         let (binding, more_arguments) = match &site.way {
             Way::Command { binding, parameters, .. } => (binding.clone(), parameters.clone()),

@@ -1,6 +1,6 @@
 //! The command blocks of a page, and the sentences in it that ask for approval.
 
-use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use skillguard_grammar::ast::Span;
 
 use super::prose::{asks_for_approval, is_warning, names_bad_examples};
@@ -61,8 +61,42 @@ fn without_placeholders(line: &str) -> String {
     done + rest
 }
 
+/// Whether a line of a paragraph ends in the middle of a sentence. Short lines that begin with a
+/// capital are more often a list without bullets.
+fn is_wrapped(line: &str, next: &str) -> bool {
+    let opens_in_lower_case = next.chars().find(|c| c.is_alphanumeric()).is_some_and(char::is_lowercase);
+    !line.trim_end().ends_with(['.', '!', '?', ':']) && (opens_in_lower_case || line.len() >= 60)
+}
+
+/// The lines of a paragraph, with those that are only wrapped taken together.
+fn unwrapped_lines(mut paragraph: &str) -> impl Iterator<Item = &str> {
+    let mut lines = paragraph.split_inclusive('\n').peekable();
+    std::iter::from_fn(move || {
+        let mut line = lines.next()?;
+        let mut length = line.len();
+        while let Some(next) = lines.next_if(|next| is_wrapped(line, next)) {
+            (line, length) = (next, length + next.len());
+        }
+        let (whole, rest) = paragraph.split_at(length);
+        paragraph = rest;
+        Some(whole)
+    })
+}
+
+fn is_inline(event: &Event<'_>) -> bool {
+    matches!(
+        event,
+        Event::Text(_)
+            | Event::Code(_)
+            | Event::SoftBreak
+            | Event::InlineHtml(_)
+            | Event::Start(Tag::Emphasis | Tag::Strong | Tag::Link { .. })
+            | Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link)
+    )
+}
+
 fn sentences(text: &str, span: Span) -> impl Iterator<Item = Span> {
-    let lines = span.of(text).split_inclusive('\n').flat_map(|line| line.split_inclusive(". "));
+    let lines = unwrapped_lines(span.of(text)).flat_map(|line| line.split_inclusive(". "));
     lines.scan(span.start, |at, sentence| {
         let start = std::mem::replace(at, *at + sentence.len());
         let words = sentence.trim_start_matches(|c: char| c.is_whitespace() || "->|".contains(c));
@@ -108,12 +142,16 @@ pub(super) fn read(text: &str, path: &str) -> Page {
                 page.blocks.extend((is_shell && !is_bad).then(|| Block { code: as_shell(&code), start }));
             }
             Event::Text(_) | Event::Code(_) if span.start >= prose_end => {
-                // Inline marks split a sentence into events, so prose is taken a line at a time.
+                // Inline marks split a sentence into events, so prose is taken by whole lines.
                 let start = text[..span.start].rfind('\n').map_or(0, |at| at + 1);
-                prose_end = text[span.start..].find('\n').map_or(text.len(), |at| span.start + at);
-                let line = Span::new(start, prose_end);
-                lead = sentences(text, line).last().map_or("", |last| last.of(text));
-                let asked = sentences(text, line).filter(|sentence| asks_for_approval(sentence.of(text)));
+                let mut last = span.start;
+                while let Some((_, range)) = events.next_if(|(event, _)| is_inline(event)) {
+                    last = last.max(body + range.start);
+                }
+                prose_end = text[last..].find('\n').map_or(text.len(), |at| last + at);
+                let lines = Span::new(start, prose_end);
+                lead = sentences(text, lines).last().map_or("", |last| last.of(text));
+                let asked = sentences(text, lines).filter(|sentence| asks_for_approval(sentence.of(text)));
                 headings.last_mut().into_iter().zip([asked]).for_each(|((.., own), asked)| own.extend(asked));
             }
             Event::Start(Tag::CodeBlock(_)) => prose_end = span.end,

@@ -18,6 +18,7 @@ use skillguard_compiler::{FileId, HIGH_PRIVILEGE_EFFECTS, Location};
 use skillguard_format::binding::Binding;
 use skillguard_format::spelling::clipped;
 
+pub(crate) use self::prose::on_one_line;
 use crate::coverage::Coverage;
 use crate::facts::Program;
 use crate::skill::{Language, Skill, span_of};

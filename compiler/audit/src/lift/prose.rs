@@ -10,12 +10,18 @@ use super::markdown::Approval;
 use super::{Site, Way};
 use crate::skill::Skill;
 
+/// A sentence on one line, without the marks of a quotation that it is wrapped in.
+pub(crate) fn on_one_line(sentence: &str) -> String {
+    let lines = sentence.lines().map(|line| line.trim_start_matches([' ', '\t', '>']));
+    joined(lines.flat_map(str::split_whitespace), " ")
+}
+
 /// Whether a text matches a pattern, in any case and with any white space.
 macro_rules! says {
     ($text:expr, $pattern:expr) => {{
         static PATTERN: LazyLock<Option<Regex>> =
             LazyLock::new(|| Regex::new(concat!("(?i)", $pattern)).ok());
-        PATTERN.as_ref().is_some_and(|pattern| pattern.is_match(&joined($text.split_whitespace(), " ")))
+        PATTERN.as_ref().is_some_and(|pattern| pattern.is_match(&on_one_line($text)))
     }};
 }
 
