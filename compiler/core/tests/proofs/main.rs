@@ -147,6 +147,35 @@ fn each_policy_gets_exactly_its_findings() {
 }
 
 #[test]
+fn the_age_of_a_lease_is_no_evidence_however_the_lease_is_known() {
+    let flagged = |outside: &str, name: &str, fields: &str, reads: &str| {
+        let case = format!(
+            "schema state {{ {name}: {{ {fields} at: number }} }} {outside} | waive missing-lease \"beside the point\"
+            {reads} require state.{name}.at fresher_than 30s"
+        );
+        let analysis = analyzed(&source(&case));
+        assert!(analysis.runnable_policy().is_some(), "{}", rendered(&analysis));
+        analysis.codes().contains(&Code::MissingFreshness)
+    };
+    let (fields, expiry) =
+        ("base_commit: string, expires_at: number,", "require state.x.expires_at in_future");
+    assert!(flagged("", "lease", "", ""));
+    assert!(flagged("lease state.x { issuer: by }", "x", "by: string,", ""));
+    assert!(flagged("", "x", "issuer: string, grantee: string, scope: [string],", ""));
+    assert!(flagged("", "x", fields, &format!("{expiry} require state.x.base_commit exists")));
+    assert!(!flagged("", "x", fields, expiry));
+    assert!(!flagged("", "x", "", ""));
+}
+
+#[test]
+fn the_state_as_a_whole_is_no_lease() {
+    let case = r#"schema state { issuer: string, grantee: string, scope: [string], expires_at: number } | effect payment
+        require state.issuer == "root" require state.grantee == envelope.sender_id
+        require state.scope includes action require state.expires_at in_future"#;
+    assert!(analyzed(&source(case)).codes().contains(&Code::MissingLease));
+}
+
+#[test]
 fn fixes_clear_the_findings_and_settle() {
     let is_fixable = |source: &str| analyzed(source).codes().into_iter().any(Code::is_waivable);
     let repaired = |source: &str| {

@@ -12,10 +12,12 @@ pub const LEASE: &str = r#"require state.lease.issuer == "root" require state.le
 pub const FRESH: &str = r#"require state.presence_source == "button" require state.presence_observed_at fresher_than 30s
 "#;
 
-/// Before a `|` comes what stands outside the action. The effect is `physical` unless one is given.
+/// Before a `|` comes what stands outside the action. The effect is `physical` and the state is
+/// the usual one, unless the case gives its own.
 pub fn source(case: &str) -> String {
     let case = case.replace("LEASE", LEASE).replace("FRESH", FRESH);
     let (outside, inside) = case.split_once(" | ").unwrap_or(("", &case));
     let effect = if inside.contains("effect ") { "" } else { "effect physical" };
-    format!("skill \"s\"\n{STATE}\n{outside}\naction \"go\" {{\n  {effect}\n  {inside}\n}}\n")
+    let state = if outside.contains("schema state") { "" } else { STATE };
+    format!("skill \"s\"\n{state}\n{outside}\naction \"go\" {{\n  {effect}\n  {inside}\n}}\n")
 }
