@@ -16,7 +16,7 @@ assert.equal(await exec("ls"), undefined);
 assert.match((await exec("./ship.sh --target prod")).blockReason, /args.target/);
 assert.equal((await handlers.before_tool_call({ toolName: "cloud__ship-it", params: { target: "prod" } })).block, true);
 const { requireApproval } = await exec("./ship.sh --target staging");
-assert.match(requireApproval.description, /state.lease/);
+assert.match(requireApproval.description, /no lease/);
 await requireApproval.onResolution("allow-once");
 rmSync(`${folder}/command.json`);
 assert.equal((await exec("ls")).block, true);

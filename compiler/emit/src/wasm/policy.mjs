@@ -10,8 +10,8 @@
 
 /** Short requests are encoded straight into one input buffer of this size. */
 const ROOM = 49152;
-/** The commonest decision, which this reads several times as fast as JSON.parse. */
-const PLAIN_ALLOW = /^\{"verdict":"allow","action":"([^"\\]*)","failed":\[\]\}$/;
+/** Most decisions have at most one failure and no escape. This reads them faster than JSON.parse. */
+const PLAIN = /^\{"verdict":"(allow|deny)","action":"([^"\\]*)","failed":\[(?:\{"id":"([^"\\]*)","reason":"([^"\\]*)"\})?\]\}$/;
 const encoder = new TextEncoder();
 const decoder = new TextDecoder();
 
@@ -42,8 +42,10 @@ export async function load(source = new URL("policy.wasm", import.meta.url)) {
  * @returns {import("./policy.d.mts").Decision}
  */
 function parse(json) {
-  const action = PLAIN_ALLOW.exec(json)?.[1];
-  return action === undefined ? JSON.parse(json) : { verdict: "allow", action, failed: [] };
+  const parts = PLAIN.exec(json);
+  if (parts === null) return JSON.parse(json);
+  const failed = parts[3] === undefined ? [] : [{ id: parts[3], reason: parts[4] }];
+  return { verdict: parts[1] === "allow" ? "allow" : "deny", action: parts[2], failed };
 }
 
 /**
