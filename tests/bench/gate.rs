@@ -18,8 +18,13 @@ use crate::machine::Machine;
 use crate::nats::{Process, Site, command, try_send};
 
 const ROUNDS: usize = 15;
-const BATCH: usize = 400;
+/// The sides take turns often, so that all meet the same noise.
+const TURNS: usize = 20;
+const TURN: usize = 25;
+const BURST: usize = 800;
 const AT_ONCE: usize = 64;
+/// Each with its sender. The second makes the gate's three reads and ignores them, which shows their cost.
+const SIDES: [(&str, &str); 3] = [("relay", "mallory"), ("reading", "mallory"), ("gate", "alice")];
 
 /// It serves `mallory`, and the gate `alice`, through the same broker and accounts.
 async fn relay(url: &str) {
@@ -29,12 +34,21 @@ async fn relay(url: &str) {
         .unwrap();
     let (requests, jetstream) =
         (client.subscribe("relay.mallory").await.unwrap(), jetstream::new(client.clone()));
-    jetstream.get_stream("AGENT_INBOX").await.unwrap();
+    let state = jetstream.get_stream("KV_SKILLGUARD").await.unwrap();
+    let receipts = jetstream.get_stream("KV_SKILLGUARD_RECEIPTS").await.unwrap();
     eprintln!("ready");
     let pass_on = async |request: async_nats::Message| {
         let envelope: Value = serde_json::from_slice(&request.payload).unwrap();
         let (id, mut headers) = (envelope["id"].as_str().unwrap(), HeaderMap::new());
         headers.insert(header::NATS_MESSAGE_ID, id);
+        if id.starts_with("reading") {
+            let (_, found, _) = tokio::join!(
+                receipts.direct_get_last_for_subject(format!("$KV.SKILLGUARD_RECEIPTS.{id}.home")),
+                state.direct_get_last_for_subject("$KV.SKILLGUARD.state.trial"),
+                state.direct_get_last_for_subject("$KV.SKILLGUARD.lease.mallory.go"),
+            );
+            found.unwrap();
+        }
         let stored = jetstream.publish_with_headers(
             format!("agents.home.inbox.{id}"),
             headers.clone(),
@@ -78,43 +92,34 @@ async fn compare(title: &str, policy: &str) {
         std::process::Command::new(std::env::current_exe().unwrap()).env("RELAY_TO", site.url()),
         "ready",
     );
-    let senders = [("mallory", site.connect("mallory").await), ("alice", site.connect("alice").await)];
-    let (mut latencies, mut rates) = ([Vec::new(), Vec::new()], [Vec::new(), Vec::new()]);
+    let clients = futures_util::future::join_all(SIDES.map(|(_, sender)| site.connect(sender))).await;
+    let (mut latencies, mut rates) = (SIDES.map(|_| Vec::new()), SIDES.map(|_| Vec::new()));
     for round in 0..ROUNDS {
         let lease = json!({"issuer": "root_agent", "grantee": "alice", "scope": ["go"], "base_commit": "c7"});
         let seen = skillguard_hosts::now() - 0.01;
         site.set_state(json!({"lease": lease, "current_commit": "c7", "presence_source": "phone", "presence_observed_at": seen, "deny_mode": "none"})).await;
-        for (side, (sender, client)) in senders.iter().enumerate() {
-            for number in 0..BATCH {
-                latencies[side]
-                    .push(microseconds(client, sender, format!("{sender}-{round}-{number}")).await);
-            }
-            let (start, all) = (Instant::now(), futures_util::stream::iter(BATCH..3 * BATCH));
-            all.map(|number| microseconds(client, sender, format!("{sender}-{round}-{number}")))
-                .buffer_unordered(AT_ONCE)
-                .count()
-                .await;
-            rates[side].push((2 * BATCH) as f64 / start.elapsed().as_secs_f64());
+        let send = |side: usize, number: usize| {
+            let (name, sender) = SIDES[side];
+            microseconds(&clients[side], sender, format!("{name}-{round}-{number}"))
+        };
+        let singles = SIDES.len() * TURNS * TURN;
+        for number in 0..singles {
+            let side = number / TURN % SIDES.len();
+            latencies[side].push(send(side, number).await);
+        }
+        for (side, rates) in rates.iter_mut().enumerate() {
+            let (start, all) = (Instant::now(), futures_util::stream::iter(singles..singles + BURST));
+            all.map(|number| send(side, number)).buffer_unordered(AT_ONCE).count().await;
+            rates.push(BURST as f64 / start.elapsed().as_secs_f64());
         }
     }
-    println!("{title:24}{:>10}{:>10}{:>12}", "median µs", "p95 µs", "requests/s");
-    let rows = [0, 1].map(|side| {
-        [
-            percentile(&mut latencies[side], 50),
-            percentile(&mut latencies[side], 95),
-            percentile(&mut rates[side], 50),
-        ]
-    });
-    for (name, [median, slow, rate]) in ["relay", "gate"].into_iter().zip(rows) {
-        println!("  {name:22}{median:10.0}{slow:10.0}{rate:12.0}");
+    println!("{title:24}{:>10}{:>10}{:>10}{:>12}", "median µs", "x relay", "p95 µs", "requests/s");
+    let baseline = percentile(&mut latencies[0], 50);
+    for (side, (name, _)) in SIDES.iter().enumerate() {
+        let [median, slow] = [50, 95].map(|percent| percentile(&mut latencies[side], percent));
+        let rate = percentile(&mut rates[side], 50);
+        println!("  {name:22}{median:10.0}{:10.2}{slow:10.0}{rate:12.0}", median / baseline);
     }
-    println!(
-        "  {:22}{:10.2}{:10.2}{:12.2}\n",
-        "gate / relay",
-        rows[1][0] / rows[0][0],
-        rows[1][1] / rows[0][1],
-        rows[1][2] / rows[0][2]
-    );
 }
 
 #[tokio::main(flavor = "current_thread")]

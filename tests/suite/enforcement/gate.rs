@@ -90,7 +90,14 @@ async fn an_allowed_command_is_delivered_and_mirrored_and_any_other_is_recorded(
             .all(|line| text.contains(line)),
         "{text}"
     );
+    let logged = [(); 2].map(|()| gate.logged("decision"));
+    assert_eq!(logged.iter().filter(|entry| entry["verdict"] == "allow").count(), 1);
+    assert!(
+        logged.iter().all(|entry| entry["sender_id"] == "alice" && entry["action"] == "go"),
+        "{logged:?}"
+    );
     assert_eq!(gate.terminate(), Some(0));
+    assert_eq!(gate.logged("stopped")["clean"], true);
 }
 
 #[tokio::test]

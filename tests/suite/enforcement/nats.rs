@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
 use async_nats::jetstream::consumer::PullConsumer;
@@ -11,7 +12,8 @@ use serde_json::{Value, json};
 
 use super::Machine;
 
-pub struct Process(pub Child);
+/// With the lines of its standard error that came after it was ready.
+pub struct Process(pub Child, Receiver<String>);
 
 impl Process {
     /// Returns once a line of its standard error has `ready`, with all the lines so far.
@@ -21,12 +23,22 @@ impl Process {
             .spawn()
             .unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
         let (mut lines, mut said) = (BufReader::new(child.stderr.take().unwrap()).lines(), String::new());
-        let process = Process(child);
+        let (later, receiver) = channel();
+        let process = Process(child, receiver);
         while !said.contains(ready) {
             said += &(lines.next().unwrap_or_else(|| panic!("{command:?} stopped:\n{said}")).unwrap() + "\n");
         }
-        std::thread::spawn(move || lines.count());
+        std::thread::spawn(move || lines.map_while(Result::ok).for_each(|line| _ = later.send(line)));
         (process, said)
+    }
+
+    /// The next entry of a gate's log with that `event`.
+    pub fn logged(&self, event: &str) -> Value {
+        let lines = std::iter::repeat_with(|| self.1.recv_timeout(Duration::from_secs(20)).unwrap());
+        lines
+            .map(|line| serde_json::from_str::<Value>(&line).unwrap())
+            .find(|entry| entry["event"] == event)
+            .unwrap()
     }
 
     pub fn terminate(&mut self) -> Option<i32> {

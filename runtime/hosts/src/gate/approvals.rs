@@ -61,7 +61,7 @@ impl Gate {
             Some(answer) => self
                 .settle(&answer)
                 .await
-                .unwrap_or_else(|why| trouble("state")(why).json(&Envelope::default())),
+                .unwrap_or_else(|why| json!(trouble("state")(why).reply(&Envelope::default()))),
             None => Value::Null,
         };
         if let Some(subject) = &message.reply {
@@ -91,6 +91,6 @@ impl Gate {
         {
             self.broker.delete(names::APPROVALS, &answer.id).await?;
         }
-        Ok(outcome.json(&envelope))
+        Ok(json!(outcome.reply(&envelope)))
     }
 }

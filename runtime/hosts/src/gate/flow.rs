@@ -8,20 +8,19 @@ use std::time::Instant;
 
 use async_nats::{HeaderMap, Message, header};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 use skillguard_format::Verdict;
 use skillguard_format::bundle::Rule;
 use skillguard_format::spelling::{clipped, quoted};
 
 use super::broker::text_of;
 use super::envelope::{Envelope, stale_at};
-use super::observe::log;
 use super::policies::{Guarded, Policies};
 use super::{Gate, names};
 use crate::object::{Object, members, object_json};
 use crate::operator::store::Lease;
 use crate::ruling::{Question, Ruling, broken_promise, fill_holes, lease_json};
-use crate::{digest, now, random_id};
+use crate::{digest, now};
 
 /// Shorter than a receipt lasts, with room for the replicas' clocks to differ.
 const CHARGE_SECONDS: f64 = 300.0;
@@ -99,24 +98,8 @@ impl Gate {
             Some(refusal) => refusal.into(),
             None => self.judge(&envelope, &[]).await,
         };
-        // The sender chooses where its reply goes, and must not borrow the gate's right to publish.
-        let is_own = |reply: &&async_nats::Subject| {
-            reply.starts_with("_R_.") || reply.starts_with(&format!("_INBOX.{sender}."))
-        };
-        match message.reply.as_ref().filter(is_own) {
-            Some(reply) => {
-                _ = self
-                    .broker
-                    .client
-                    .publish(reply.clone(), outcome.json(&envelope).to_string().into())
-                    .await
-            }
-            None if message.reply.is_some() => log("warn", "reply_refused", json!({"sender": sender})),
-            None => {}
-        }
+        self.reply(message, &envelope, &outcome).await;
         self.metrics.observe(started.elapsed());
-        // Lets the connection send the reply, so that the sender does not wait for the record.
-        tokio::task::yield_now().await;
         self.record(&envelope, &outcome).await;
     }
 
@@ -142,7 +125,11 @@ impl Gate {
             (envelope.rule(&guarded.skill.policy), digest(&envelope.text), envelope.key());
         let case = Case { policies: &policies, guarded, envelope, recipient, rule, digest, key, approved };
         let (Ok(outcome) | Err(outcome)) = self.deliver_if_allowed(&case).await;
-        if outcome.ruling.verdict == Verdict::Confirm { self.hold(envelope, outcome).await } else { outcome }
+        if outcome.ruling.verdict == Verdict::Confirm {
+            Box::pin(self.hold(envelope, outcome)).await
+        } else {
+            outcome
+        }
     }
 
     async fn deliver_if_allowed(&self, case: &Case<'_>) -> Step<Outcome> {
@@ -321,45 +308,5 @@ impl Gate {
             )));
         }
         Ok(())
-    }
-
-    /// The audit mirror of what was delivered, or else a `policy_block`.
-    pub(super) async fn record(&self, envelope: &Envelope, outcome: &Outcome) {
-        let mut block = outcome.json(envelope);
-        for (key, text) in [
-            ("sender_id", Some(&envelope.sender)),
-            ("recipient_id", envelope.recipient.as_ref()),
-            ("id", envelope.id.as_ref()),
-        ] {
-            block[key] = json!(text.map(|text| clipped(text.clone(), 200)));
-        }
-        self.metrics.count(outcome.ruling.verdict.name());
-        let (sender, client) = (names::token(&envelope.sender), &self.broker.client);
-        let published = if outcome.ruling.verdict == Verdict::Allow {
-            let mut headers = HeaderMap::new();
-            headers.insert(header::NATS_MESSAGE_ID, envelope.message_id());
-            client.publish_with_headers(names::outbox(&sender), headers, envelope.text.clone().into()).await
-        } else {
-            let mut record = json!({"id": random_id().ok(), "type": "log", "sender_id": "skillguard", "timestamp": now(), "recipient_id": sender});
-            envelope.task.iter().for_each(|task| record["task_id"] = json!(clipped(task.clone(), 200)));
-            record["payload"] = json!({"policy_block": block});
-            client.publish(names::log(&sender), record.to_string().into()).await
-        };
-        published.unwrap_or_else(|error| log("error", "record_failed", json!({"reason": error.to_string()})));
-        log("info", "decision", block);
-    }
-}
-
-impl Outcome {
-    pub fn json(&self, envelope: &Envelope) -> Value {
-        let action = envelope.action.clone().map(|action| clipped(action, 200));
-        let mut reply =
-            json!({"verdict": self.ruling.verdict.name(), "action": action, "failed": self.ruling.failed});
-        [("retry", self.retry), ("duplicate", self.duplicate)]
-            .into_iter()
-            .filter(|(_, is_set)| *is_set)
-            .for_each(|(key, _)| reply[key] = json!(true));
-        self.approval.iter().for_each(|id| reply["approval"] = json!(id));
-        reply
     }
 }

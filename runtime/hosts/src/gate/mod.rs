@@ -8,6 +8,7 @@ mod names;
 mod observe;
 mod policies;
 mod remote;
+mod report;
 mod server_config;
 mod settings;
 
@@ -89,6 +90,7 @@ impl Gate {
         self.feed().await;
         tokio::spawn(self.clone().keep_feeding());
         tokio::spawn(self.clone().keep_reloading());
+        tokio::spawn(observe::keep_flushing_log());
         let mut subscribers = Vec::new();
         for subject in [&names::request("*"), names::ANSWERS, names::EXHAUSTED] {
             let subscribed =
@@ -131,7 +133,7 @@ impl Gate {
     async fn receive(self: Arc<Self>, message: async_nats::Message) {
         match message.subject.split('.').collect::<Vec<_>>()[..] {
             ["agents", sender, "request"] => self.request(sender, &message).await,
-            _ if message.subject.as_str() == names::ANSWERS => self.answer(&message).await,
+            _ if message.subject.as_str() == names::ANSWERS => Box::pin(self.answer(&message)).await,
             _ => {
                 self.metrics.count("exhausted");
                 log(

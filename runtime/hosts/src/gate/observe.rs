@@ -5,7 +5,8 @@ use std::io::Write;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpListener;
 
@@ -14,12 +15,47 @@ use crate::{Outcome, now};
 const BUCKETS: [f64; 9] = [0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.025, 0.1, 1.0, f64::INFINITY];
 const VERDICTS: [&str; 4] = ["allow", "confirm", "replan", "deny"];
 
+const FLUSH_EVERY: Duration = Duration::from_millis(50);
+const MAX_UNWRITTEN_BYTES: usize = 32 << 10;
+
+static UNWRITTEN: Mutex<Vec<u8>> = Mutex::new(Vec::new());
+
+#[derive(Serialize)]
+struct Line<'a, Details> {
+    time: f64,
+    level: &'a str,
+    event: &'a str,
+    #[serde(flatten)]
+    details: Details,
+}
+
 pub(super) fn log(level: &str, event: &str, details: Value) {
-    let mut line = json!({"time": now(), "level": level, "event": event});
-    if let (Some(line), Value::Object(details)) = (line.as_object_mut(), details) {
-        line.extend(details);
+    log_soon(level, event, details);
+    flush_log();
+}
+
+/// For frequent events: a write for each would hold up the next request.
+pub(super) fn log_soon(level: &str, event: &str, details: impl Serialize) {
+    let is_full = UNWRITTEN.lock().is_ok_and(|mut lines| {
+        _ = serde_json::to_writer(&mut *lines, &Line { time: now(), level, event, details });
+        lines.push(b'\n');
+        lines.len() > MAX_UNWRITTEN_BYTES
+    });
+    is_full.then(flush_log);
+}
+
+fn flush_log() {
+    if let Ok(mut lines) = UNWRITTEN.lock() {
+        _ = std::io::stderr().write_all(&lines);
+        lines.clear();
     }
-    _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+pub(super) async fn keep_flushing_log() {
+    loop {
+        tokio::time::sleep(FLUSH_EVERY).await;
+        flush_log();
+    }
 }
 
 #[derive(Default)]

@@ -1,0 +1,95 @@
+//! Tells of an outcome: to the sender, the audit stream and the log.
+
+use async_nats::{HeaderMap, Message, Subject, header};
+use serde::Serialize;
+use serde_json::json;
+use skillguard_format::Verdict;
+use skillguard_format::spelling::clipped;
+
+use super::envelope::Envelope;
+use super::flow::Outcome;
+use super::observe::{log, log_soon};
+use super::{Gate, names};
+use crate::ruling::Failed;
+use crate::{now, random_id};
+
+#[derive(Serialize)]
+pub(super) struct Reply<'a> {
+    verdict: &'static str,
+    action: Option<String>,
+    failed: &'a [Failed],
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    retry: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    duplicate: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    approval: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Record<'a> {
+    #[serde(flatten)]
+    reply: Reply<'a>,
+    sender_id: Option<String>,
+    recipient_id: Option<String>,
+    id: Option<String>,
+}
+
+fn short(text: Option<&String>) -> Option<String> {
+    text.map(|text| clipped(text.clone(), 200))
+}
+
+impl Outcome {
+    pub fn reply(&self, envelope: &Envelope) -> Reply<'_> {
+        Reply {
+            verdict: self.ruling.verdict.name(),
+            action: short(envelope.action.as_ref()),
+            failed: &self.ruling.failed,
+            retry: self.retry,
+            duplicate: self.duplicate,
+            approval: self.approval.as_deref(),
+        }
+    }
+}
+
+impl Gate {
+    pub(super) async fn reply(&self, request: &Message, envelope: &Envelope, outcome: &Outcome) {
+        let sender = &envelope.sender;
+        // The sender chooses where its reply goes, and must not borrow the gate's right to publish.
+        let is_own = |subject: &Subject| {
+            subject.starts_with("_R_.") || subject.starts_with(&format!("_INBOX.{sender}."))
+        };
+        match &request.reply {
+            Some(subject) if is_own(subject) => {
+                let json = serde_json::to_vec(&outcome.reply(envelope)).unwrap_or_default();
+                _ = self.broker.client.publish(subject.clone(), json.into()).await;
+            }
+            Some(_) => log("warn", "reply_refused", json!({"sender": sender})),
+            None => {}
+        }
+    }
+
+    /// The audit mirror of what was delivered, or else a `policy_block`.
+    pub(super) async fn record(&self, envelope: &Envelope, outcome: &Outcome) {
+        let record = Record {
+            reply: outcome.reply(envelope),
+            sender_id: short(Some(&envelope.sender)),
+            recipient_id: short(envelope.recipient.as_ref()),
+            id: short(envelope.id.as_ref()),
+        };
+        self.metrics.count(outcome.ruling.verdict.name());
+        let (sender, client) = (names::token(&envelope.sender), &self.broker.client);
+        let published = if outcome.ruling.verdict == Verdict::Allow {
+            let mut headers = HeaderMap::new();
+            headers.insert(header::NATS_MESSAGE_ID, envelope.message_id());
+            client.publish_with_headers(names::outbox(&sender), headers, envelope.text.clone().into()).await
+        } else {
+            let mut entry = json!({"id": random_id().ok(), "type": "log", "sender_id": "skillguard", "timestamp": now(), "recipient_id": sender});
+            short(envelope.task.as_ref()).into_iter().for_each(|task| entry["task_id"] = json!(task));
+            entry["payload"] = json!({"policy_block": record});
+            client.publish(names::log(&sender), entry.to_string().into()).await
+        };
+        published.unwrap_or_else(|error| log("error", "record_failed", json!({"reason": error.to_string()})));
+        log_soon("info", "decision", record);
+    }
+}
