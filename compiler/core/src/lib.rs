@@ -16,6 +16,7 @@ mod import;
 pub mod index;
 mod lease;
 mod lint;
+mod parallel;
 mod prove;
 pub mod repair;
 pub mod report;
@@ -35,4 +36,5 @@ pub use files::{FileId, Files, Location, Overlay, POLICY_FILE, SourceFile, Sourc
 pub use graph::mermaid;
 pub use import::import;
 pub use lint::ProofCache;
+pub use parallel::map_in_parallel;
 pub use text::decode;

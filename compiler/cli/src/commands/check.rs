@@ -4,20 +4,26 @@ use std::path::Path;
 
 use serde_json::json;
 use skillguard_compiler::repair::repair;
-use skillguard_compiler::{Analysis, Disk, FileId, Options, Severity, report};
+use skillguard_compiler::{Analysis, Disk, FileId, Options, Severity, map_in_parallel, report};
 
 use crate::arguments::{Check, ReportFormat};
 use crate::output_folder::rewrite;
 use crate::policies::{analyze_file, find_skills, for_each, unreadable};
 use crate::terminal::{Outcome, Status, Terminal, count};
 
+const READ_AHEAD: usize = 32;
+
 pub fn run(arguments: &Check, terminal: &mut Terminal) -> Outcome {
     let (options, mut entries, mut failures) = (arguments.skills.params.options(), Vec::new(), Vec::new());
-    let status = for_each(&find_skills(&arguments.skills.path)?, terminal, |source, terminal| {
-        if arguments.fix {
-            fix(source, &options, terminal)?;
-        }
-        let analysis = analyze_file(source, &options).inspect_err(|why| failures.push(why.clone()))?;
+    let skills = find_skills(&arguments.skills.path)?;
+    // A fix may change a file that the next skill imports, so then nothing is read ahead.
+    let mut analyses = skills
+        .chunks(if arguments.fix { 1 } else { READ_AHEAD })
+        .flat_map(|batch| map_in_parallel(batch.iter(), |source| analyze_file(source, &options)));
+    let status = for_each(&skills, terminal, |source, terminal| {
+        let fixed = if arguments.fix { fix(source, &options, terminal) } else { Ok(()) };
+        let analysis = analyses.next().unwrap_or_else(|| analyze_file(source, &options));
+        let analysis = fixed.and(analysis).inspect_err(|why| failures.push(why.clone()))?;
         let passes = passes(&analysis, arguments.deny_warnings);
         let entry = match arguments.format {
             ReportFormat::Json => report::json,

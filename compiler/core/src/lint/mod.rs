@@ -12,6 +12,7 @@ mod survey;
 
 use std::collections::HashSet;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use sha2::{Digest, Sha256};
 use skillguard_core::Verdict;
@@ -27,6 +28,7 @@ use crate::code::Code;
 use crate::diagnostic::Diagnostic;
 use crate::files::Sources;
 use crate::index::{ClauseSource, RuleSource};
+use crate::parallel::map_in_parallel;
 use crate::prove::{OverBudget, Proof, Prover, RuleTests, Subject};
 use crate::schema::Schemas;
 use crate::types::Types;
@@ -47,22 +49,30 @@ pub(crate) fn lint(
     let (policy, survey) = (&checked.policy, Survey::new(checked, schemas));
     let mut cache = cache.and_then(|cache| cache.0.lock().ok());
     let context = cache.as_ref().map(|_| context_digest(checked, sources));
-    let (mut findings, mut flawless, mut unproved) = (Vec::new(), HashSet::new(), 0);
-    for (subject, source) in
-        Subject::all(policy).zip(checked.index.actions.iter().chain(&checked.index.events))
-    {
-        if !source.complete || unproved == MAX_UNPROVED {
-            continue;
+    let rules = Subject::all(policy).zip(checked.index.actions.iter().chain(&checked.index.events));
+    let open: Vec<_> = rules
+        .filter(|(_, source)| source.complete)
+        .map(|(subject, source)| {
+            (subject, source, context.clone().map(|context| rule_digest(context, policy, subject, source)))
+        })
+        .filter(|(.., key)| !cache.as_ref().zip(*key).is_some_and(|(cache, key)| cache.contains(&key)))
+        .collect();
+    let is_unproved = |found: &[Diagnostic]| found.iter().any(|finding| finding.code == Code::Unproved);
+    let given_up = AtomicUsize::new(0);
+    let worth_trying = open.iter().take_while(|_| given_up.load(Ordering::Relaxed) < MAX_UNPROVED);
+    let examined = map_in_parallel(worth_trying, |&(subject, source, key)| {
+        let found = Examination::new(checked, schemas, sources, &survey, subject, source).run();
+        given_up.fetch_add(usize::from(is_unproved(&found)), Ordering::Relaxed);
+        (key, found)
+    });
+    let (mut findings, mut flawless, mut unproved) = (Vec::new(), Vec::new(), 0);
+    for (key, found) in examined {
+        // The threads may have got further, and what is reported must not depend on that.
+        if unproved == MAX_UNPROVED {
+            break;
         }
-        let key = context.clone().map(|context| rule_digest(context, policy, subject, source));
-        let known = cache.as_ref().zip(key).is_some_and(|(cache, key)| cache.contains(&key));
-        let found = if known {
-            Vec::new()
-        } else {
-            Examination::new(checked, schemas, sources, &survey, subject, source).run()
-        };
         flawless.extend(key.filter(|_| found.is_empty()));
-        unproved += usize::from(found.iter().any(|finding| finding.code == Code::Unproved));
+        unproved += usize::from(is_unproved(&found));
         findings.extend(found);
     }
     if let Some(cache) = &mut cache {

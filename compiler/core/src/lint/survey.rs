@@ -1,8 +1,8 @@
 //! What the whole policy and its state schema offer for fixes and counterexamples. Nothing here is
 //! evidence: no proof may assume the schema. It is worked out only once a finding needs it.
 
-use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::sync::OnceLock;
 
 use serde_json::Value;
 use skillguard_format::bundle::Check;
@@ -20,8 +20,8 @@ const MAX_DEPTH: usize = 6;
 pub(super) struct Survey<'a> {
     checked: &'a Checked,
     types: Types<'a>,
-    state_fields: OnceCell<Vec<(Path, Type)>>,
-    mentions: OnceCell<Mentions<'a>>,
+    state_fields: OnceLock<Vec<(Path, Type)>>,
+    mentions: OnceLock<Mentions<'a>>,
 }
 
 #[derive(Default)]
@@ -45,8 +45,8 @@ impl<'a> Survey<'a> {
         Survey {
             checked,
             types: Types { schemas, roots: &checked.roots, args: None },
-            state_fields: OnceCell::new(),
-            mentions: OnceCell::new(),
+            state_fields: OnceLock::new(),
+            mentions: OnceLock::new(),
         }
     }
 
