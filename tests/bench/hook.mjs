@@ -1,12 +1,19 @@
 // A whole `skillc hook` process beside `opa eval`, on the front-door policy. Needs `opa` on PATH.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { appendFileSync, copyFileSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 
 import { milliseconds, percentile, releaseBuild, repository, scratchFolder } from "./support.mjs";
 
-const [skillc, cwd] = [releaseBuild(), scratchFolder()];
+const cwd = scratchFolder();
+/** A file that a linker has just written loads slower than an installed one, so both run from a copy. */
+function installed(program) {
+  const copy = join(cwd, basename(program));
+  copyFileSync(program, copy);
+  return copy;
+}
+const [skillc, opa] = [releaseBuild(), execFileSync("sh", ["-c", "command -v opa"], { encoding: "utf8" }).trim()].map(installed);
 const [skill, rego] = ["examples/front-door", "tests/bench/policies/front-door.rego"].map((path) => join(repository, path));
 const env = { ...process.env, SKILLGUARD_HOME: join(cwd, "guard") };
 execFileSync(skillc, ["enable", skill, "--host", "none"], { env, stdio: "ignore" });
@@ -19,18 +26,18 @@ const BATCH = 20;
 // A host starts a hook from a shell. The hook also parses the command, reads the state and commits to its log.
 const engines = {
   "skillc hook": { line: '"$0" hook --host claude-code < call.json', allows: (printed) => printed === "" },
-  "opa eval": { line: 'opa eval -I -f raw -d "$1" data.door.allow < request.json', allows: (printed) => printed === "true\n".repeat(BATCH) },
+  "opa eval": { line: '"$2" eval -I -f raw -d "$1" data.door.allow < request.json', allows: (printed) => printed === "true\n".repeat(BATCH) },
 };
 const rows = {};
 for (const [kind, age] of [["allowed", 1], ["denied", 187]]) {
   const times = { "skillc hook": [], "opa eval": [] };
-  for (let round = 0; round < 15; round++) {
+  for (let round = 0; round < 31; round++) {
     request.now = Math.floor(Date.now() / 1000);
     request.state.presence_observed_at = request.now - age;
     writeFileSync(join(cwd, "guard/state.json"), JSON.stringify(request.state));
     writeFileSync(join(cwd, "request.json"), JSON.stringify(request));
     for (const [name, { line, allows }] of Object.entries(engines)) {
-      const run = () => execFileSync("sh", ["-ec", `${line}\n`.repeat(BATCH), skillc, rego], { cwd, env, encoding: "utf8" });
+      const run = () => execFileSync("sh", ["-ec", `${line}\n`.repeat(BATCH), skillc, rego, opa], { cwd, env, encoding: "utf8" });
       times[name].push(milliseconds(() => assert.equal(allows(run()), kind === "allowed", name)) / BATCH);
     }
   }

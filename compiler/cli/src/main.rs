@@ -13,16 +13,14 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+use crate::operator::arguments::Hook;
 use crate::terminal::{Status, Terminal};
 
 fn main() -> ExitCode {
     // The hook runs before each of an agent's tool calls, so it does not set up every other command.
-    let command = match std::env::args_os().nth(1).is_some_and(|first| first == "hook") {
-        true => {
-            let words = ["skillc hook".into()].into_iter().chain(std::env::args_os().skip(2));
-            arguments::Command::Operator(operator::arguments::Command::Hook(Parser::parse_from(words)))
-        }
-        false => arguments::Skillc::parse().command,
+    let command = match Hook::registered(&Vec::from_iter(std::env::args_os().skip(1))) {
+        Some(hook) => arguments::Command::Operator(operator::arguments::Command::Hook(hook)),
+        None => arguments::Skillc::parse().command,
     };
     let mut terminal = Terminal::new();
     let status = commands::run(command, &mut terminal).unwrap_or_else(|why| terminal.give_up(&why));

@@ -9,13 +9,13 @@ use crate::Outcome;
 /// `None` if there is no such file.
 pub(crate) fn read_if_there(path: &Path, limit: usize) -> Outcome<Option<String>> {
     let failed = |why: &dyn std::fmt::Display| format!("cannot read `{}`: {why}", path.display());
-    match fs::metadata(path) {
+    let size = match fs::metadata(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         // Opening a pipe would wait for a writer.
         Ok(found) if !found.is_file() => return Err(failed(&"it is not a regular file")),
-        _ => {}
-    }
-    let mut bytes = Vec::new();
+        found => found.map_or(0, |found| found.len().min(limit as u64)),
+    };
+    let mut bytes = Vec::with_capacity(size as usize + 1);
     fs::File::open(path)
         .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes))
         .map_err(|error| failed(&error))?;

@@ -1,8 +1,9 @@
 //! The operator's part of the command line.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Subcommand};
 
 use crate::arguments::{Params, TextOrJson, assignment};
 
@@ -134,7 +135,7 @@ pub struct Run {
 }
 
 /// Judge a coding agent's tool call, read from standard input
-#[derive(Parser)]
+#[derive(Args)]
 pub struct Hook {
     #[arg(long, value_parser = HOOK_HOSTS, required_unless_present = "command")]
     pub host: Option<String>,
@@ -144,4 +145,17 @@ pub struct Hook {
     /// The operator's folder [default: $SKILLGUARD_HOME]
     #[arg(long, value_name = "DIR")]
     pub home: Option<PathBuf>,
+}
+
+impl Hook {
+    /// The words after `skillc` as a host's settings spell them, which need no general parser.
+    pub fn registered(words: &[OsString]) -> Option<Hook> {
+        let words: Vec<&str> = words.iter().map(|word| word.to_str()).collect::<Option<_>>()?;
+        let (host, home) = match words[..] {
+            ["hook", "--host", host] => (host, None),
+            ["hook", "--host", host, "--home", home] if home.starts_with('/') => (host, Some(home.into())),
+            _ => return None,
+        };
+        HOOK_HOSTS.contains(&host).then(|| Hook { host: Some(host.to_owned()), command: None, home })
+    }
 }

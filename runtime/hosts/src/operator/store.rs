@@ -86,7 +86,8 @@ impl Store {
 
     pub(super) fn create(path: &Path) -> Outcome<()> {
         let store = Store::connect(path, OpenFlags::SQLITE_OPEN_CREATE)?;
-        store.batch("PRAGMA journal_mode = WAL")?;
+        // Each call appends a page to the write-ahead log, which small pages keep short.
+        store.batch("PRAGMA page_size = 1024; PRAGMA journal_mode = WAL")?;
         store.atomically(|| if store.format()? == 0 { store.batch(SCHEMA) } else { Ok(()) })?;
         store.flush()
     }
