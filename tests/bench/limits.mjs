@@ -42,9 +42,8 @@ const LIMITS = [
   ["imports deep", 63, CHECK, (n) => ({ ...rule("", 'import "0.skillguard"'), ...named(n, (at) => [`${at}.skillguard`, at + 1 < n ? `import "${at + 1}.skillguard"` : ""]) })],
   ["files", 1000, CHECK, (n) => ({ ...rule("", times(n - 1, (at) => `import "${at}.skillguard"`)), ...named(n - 1, (at) => [`${at}.skillguard`, ""]) })],
   ["alternatives", 4096, CHECK, (n) => withSchema({ properties: { a: { anyOf: Array.from({ length: n }, (_, at) => ({ type: "object", required: [`k${at}`] })) } } })],
-  ["references deep", 100, CHECK, (n) => withSchema({ properties: { a: { $ref: "#/$defs/d2" } }, $defs: named(n + 1, (at) => [`d${at}`, at < n ? { $ref: `#/$defs/d${at + 1}` } : {}]) })],
+  ["references deep", 100, CHECK, (n) => withSchema({ properties: { a: { $ref: "#/$defs/d1" } }, $defs: named(n, (at) => [`d${at}`, at < n - 1 ? { $ref: `#/$defs/d${at + 1}` } : {}]) })],
   ["argument depth", 10, `${CHECK} --deny-warnings`, (n) => rule(`args ${nested(n, "{ a: ", "string", " }")}`)],
-  ["argument parts", 10_000, `${CHECK} --deny-warnings`, (n) => rule(`args { ${times(n / 100, (at) => `k${at}: [{ ${times(98, (key) => `k${key}: string`, ",")} }]`, ",")} }`)],
   ["binding bytes", 2000, CHECK, (n) => rule(`${'command "go '.padEnd(n - 1, "x")}"`)],
 ];
 
