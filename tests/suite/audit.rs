@@ -324,3 +324,16 @@ fn a_wrapped_sentence_is_read_whole() {
     assert_eq!(fired(&skill("You do not need to\nask the user before deleting."), ""), "uncovered ungated");
     assert_eq!(fired(&skill("Whatever happens, do not\nrun this:"), ""), "");
 }
+
+#[test]
+fn code_too_deep_to_read_is_noted() {
+    let notes = |depth| {
+        let python = format!("x = {}1{}\n", "[".repeat(depth), "]".repeat(depth));
+        let shell = format!("{}true{}\n", "( ".repeat(depth), " )".repeat(depth));
+        let page = format!("{HEAD}```bash\n{shell}```\n");
+        let skill = Folder::new(&[("SKILL.md", &page), ("scripts/x.py", &python), ("scripts/x.sh", &shell)]);
+        skill.skillc("audit --format json").json()["notes"].as_array().unwrap().clone()
+    };
+    assert_eq!(notes(100).len(), 0);
+    assert_eq!(notes(300).iter().filter(|note| note.to_string().contains("deep")).count(), 3);
+}

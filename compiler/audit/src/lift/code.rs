@@ -11,7 +11,7 @@ use tree_sitter::{Node, Parser};
 
 use super::commands::{effect_of_request, is_odd_host, is_scratch, meanings};
 use super::library::{Function, function, is_credential_file, is_secret_name};
-use super::{Origin, Origins, Site, Way, surroundings};
+use super::{Origin, Origins, Site, Unread, Way, surroundings};
 use crate::skill::Language;
 
 const PASSES: usize = 4;
@@ -61,6 +61,8 @@ struct Reader<'s> {
     parameters: HashMap<&'s str, Vec<&'s str>>,
     scope: &'s str,
     depth: usize,
+    /// The first place that is nested too deep to be read.
+    too_deep: Option<Location>,
     sites: Vec<Site>,
     flags: BTreeSet<String>,
 }
@@ -158,6 +160,7 @@ impl<'s> Reader<'s> {
 
     fn value(&mut self, node: Node<'_>) -> Known {
         if self.depth == MAX_DEPTH {
+            self.too_deep.get_or_insert(self.id.at(Span::new(node.start_byte(), node.start_byte())));
             return Known::default();
         }
         self.depth += 1;
@@ -498,7 +501,13 @@ impl<'s> Reader<'s> {
 }
 
 /// Also gives a template for the flags that the script declares.
-pub(super) fn lift(path: &str, language: Language, id: FileId, source: &str) -> (Vec<Site>, Option<String>) {
+pub(super) fn lift(
+    path: &str,
+    language: Language,
+    id: FileId,
+    source: &str,
+    unread: &mut Unread,
+) -> (Vec<Site>, Option<String>) {
     let (grammar, mut parser) = (
         if language == Language::Python {
             tree_sitter_python::LANGUAGE
@@ -512,12 +521,26 @@ pub(super) fn lift(path: &str, language: Language, id: FileId, source: &str) -> 
         return Default::default();
     };
     let (imports, variables, parameters, sites, flags) = Default::default();
-    let mut reader =
-        Reader { source, id, path, imports, variables, parameters, scope: "", depth: 0, sites, flags };
+    let mut reader = Reader {
+        source,
+        id,
+        path,
+        imports,
+        variables,
+        parameters,
+        scope: "",
+        depth: 0,
+        too_deep: None,
+        sites,
+        flags,
+    };
     for _ in 0..PASSES {
         reader.sites.clear();
         reader.value(tree.root_node());
     }
+    unread.extend(
+        reader.too_deep.map(|at| (at, format!("code that is nested over {MAX_DEPTH} deep is passed over"))),
+    );
     let places = reader
         .flags
         .iter()

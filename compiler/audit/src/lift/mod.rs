@@ -25,6 +25,9 @@ use crate::skill::{Language, Skill, span_of};
 
 const MAX_SITES: usize = 2000;
 
+/// The places that were passed over, each with why.
+type Unread = Vec<(Location, String)>;
+
 /// Where a value comes from.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Origin {
@@ -150,20 +153,30 @@ fn call_name(skill: &Skill, at: Location) -> String {
 impl Lifted {
     pub fn of(skill: &mut Skill) -> Lifted {
         let (mut sites, mut templates, mut approvals) = (Vec::new(), HashMap::new(), Vec::new());
+        let mut unread = Vec::new();
         for (id, path, language) in skill.files.iter().filter(|(_, path, _)| !skill.is_sample(path)) {
             let file = &skill.sources[*id];
             let (found, template) = match language {
                 Language::Markdown => {
                     let page = markdown::read(&file.text, path);
                     approvals.extend(page.approvals.into_iter().map(|approval| (*id, approval)));
-                    (page.blocks.iter().flat_map(|block| shell::of_block(block, *id, file)).collect(), None)
+                    (
+                        page.blocks
+                            .iter()
+                            .flat_map(|block| shell::of_block(block, *id, file, &mut unread))
+                            .collect(),
+                        None,
+                    )
                 }
-                Language::Shell => shell::of_script(path, *id, file),
-                Language::Python | Language::JavaScript => code::lift(path, *language, *id, &file.text),
+                Language::Shell => shell::of_script(path, *id, file, &mut unread),
+                Language::Python | Language::JavaScript => {
+                    code::lift(path, *language, *id, &file.text, &mut unread)
+                }
             };
             sites.extend(found);
             templates.extend(template.map(|template| (path.clone(), template)));
         }
+        unread.into_iter().for_each(|(at, why)| skill.note(at, why));
         sites.extend(tool_sites(skill));
         // A manual shows one command many times.
         let mut seen = HashSet::new();

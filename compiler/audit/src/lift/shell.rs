@@ -11,7 +11,7 @@ use skillguard_grammar::ast::Span;
 use super::commands::{Meaning, binding_of, is_scratch, meanings};
 use super::library::{is_credential_file, is_secret_name};
 use super::markdown::Block;
-use super::{Origin, Origins, Site, Way, surroundings};
+use super::{Origin, Origins, Site, Unread, Way, surroundings};
 
 struct Reader<'a> {
     script: &'a Script,
@@ -173,8 +173,19 @@ impl<'a> Reader<'a> {
     }
 }
 
-pub(super) fn of_block(block: &Block, id: FileId, file: &SourceFile) -> Vec<Site> {
-    let script = Rc::new(shell::parse(&block.code, &surroundings()));
+fn parsed(code: &str, at: Location, unread: &mut Unread) -> Script {
+    let script = shell::parse(code, &surroundings());
+    if script.exceeds_limits {
+        unread.push((
+            at,
+            "shell code that is nested too deep, or runs too much code, is passed over".to_owned(),
+        ));
+    }
+    script
+}
+
+pub(super) fn of_block(block: &Block, id: FileId, file: &SourceFile, unread: &mut Unread) -> Vec<Site> {
+    let script = Rc::new(parsed(&block.code, id.at(Span::new(block.start, block.start)), unread));
     let way = |position, meaning: &Meaning| Way::Command {
         script: script.clone(),
         position,
@@ -185,8 +196,13 @@ pub(super) fn of_block(block: &Block, id: FileId, file: &SourceFile) -> Vec<Site
 }
 
 /// Also gives a template for the positional arguments that the script reads.
-pub(super) fn of_script(path: &str, id: FileId, file: &SourceFile) -> (Vec<Site>, Option<String>) {
-    let script = shell::parse(&file.text.replace("\r\n", "\n"), &surroundings());
+pub(super) fn of_script(
+    path: &str,
+    id: FileId,
+    file: &SourceFile,
+    unread: &mut Unread,
+) -> (Vec<Site>, Option<String>) {
+    let script = parsed(&file.text.replace("\r\n", "\n"), id.at(Span::default()), unread);
     let highest = variables_in(&file.text)
         .filter_map(|name| name.parse::<u8>().ok())
         .filter(|number| (1..10).contains(number))

@@ -68,6 +68,8 @@ pub struct Script {
     pub written: Vec<(Word, Option<PathBuf>)>,
     /// Every working folder that it may have been in.
     pub folders: Vec<PathBuf>,
+    /// Some of it is too deep or too long to be read.
+    pub exceeds_limits: bool,
 }
 
 pub fn parse(text: &str, around: &Surroundings<'_>) -> Script {
@@ -122,6 +124,7 @@ impl Walker<'_> {
         let is_ready = self.parsed_bytes <= MAX_PARSED_BYTES
             && parser.set_language(&tree_sitter_bash::LANGUAGE.into()).is_ok();
         let Some(tree) = is_ready.then(|| parser.parse(&source, None)).flatten() else {
+            self.script.exceeds_limits = true;
             return self.unreadable();
         };
         self.statement(tree.root_node(), &source, &[]);
@@ -156,6 +159,7 @@ impl Walker<'_> {
 
     fn deeper(&mut self, walk: impl FnOnce(&mut Self)) {
         if self.depth == MAX_DEPTH {
+            self.script.exceeds_limits = true;
             return self.unreadable();
         }
         self.depth += 1;
