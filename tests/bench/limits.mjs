@@ -1,7 +1,7 @@
-// Tries each limit of docs/limits.md at its value and beyond, with 2 GiB of data and 60 s. Needs GNU time.
+// Tries the limits of docs/limits.md at its value and beyond, with 2 GiB of data and 60 s. Needs GNU time.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 import { releaseBuild, scratchFolder } from "./support.mjs";
@@ -16,9 +16,14 @@ const envelope = JSON.stringify({ id: "m", type: "command", sender_id: "s", reci
 const request = (state, inside = "") => ({ ...rule(inside), "in": `{"now":0,"envelope":${envelope},"state":${state}}` });
 const padded = (files, name, size) => ({ ...files, [name]: files[name].padEnd(size) });
 const call = (command, inside = "") => ({ ...rule(`command "go" ${inside}`), "in": JSON.stringify({ tool_name: "Bash", tool_input: { command }, cwd: "/" }) });
+const skill = (files) => ({ "SKILL.md": "---\nname: s\ndescription: d\n---\n", ...files });
+const framed = (json) => `Content-Length: ${json.length}\r\n\r\n${json}`;
+const initialize = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "initialize", params: { capabilities: {} } });
 const [CHECK, EVAL, HOOK] = ["check", "eval . in", "hook --host claude-code < in"];
+const readsAll = (said) => !said.includes("passed over");
 
-// A name, the limit, the command, and the files that have a given size.
+// A name, the limit, the command, the files that have a given size, and how to tell from the output that
+// they were taken, if the status does not say.
 const LIMITS = [
   ["request bytes", MIB, EVAL, (n) => request("{}".padEnd(n - request("").in.length))],
   ["request nesting", 64, EVAL, (n) => request(nested(n - 1, "[", "", "]"))],
@@ -45,30 +50,37 @@ const LIMITS = [
   ["references deep", 100, CHECK, (n) => withSchema({ properties: { a: { $ref: "#/$defs/d1" } }, $defs: named(n, (at) => [`d${at}`, at < n - 1 ? { $ref: `#/$defs/d${at + 1}` } : {}]) })],
   ["argument depth", 10, `${CHECK} --deny-warnings`, (n) => rule(`args ${nested(n, "{ a: ", "string", " }")}`)],
   ["binding bytes", 2000, CHECK, (n) => rule(`${'command "go '.padEnd(n - 1, "x")}"`)],
+  ["config.toml bytes", 16 * MIB, "status", (n) => ({ ...rule(""), "../guard/config.toml": "".padEnd(n) }), (said) => !said.includes("larger than")],
+  ["audited files", 2000, "audit", (n) => skill(named(n - 1, (at) => [`scripts/${at}.sh`, "true"])), readsAll],
+  ["audited file bytes", MIB, "audit", (n) => skill({ "scripts/a.py": "x = 1\n".repeat(n / 6).padEnd(n) }), readsAll],
+  ["audited calls", 2000, "audit", (n) => skill({ "scripts/a.sh": times(n, (at) => `rm -rf /srv/${at}`) }), readsAll],
+  ["audited code deep", 150, "audit", (n) => skill({ "scripts/a.py": nested(n - 3, "[", "1", "]") }), readsAll],
+  ["editor message", 128 * MIB, "lsp < in", (n) => ({ "in": framed(initialize.padEnd(n)) }), (said) => said.includes("capabilities")],
+  ["MCP line", 64 * MIB, "mcp -- head -c 1 < in", (n) => ({ ...rule(""), "in": '{"jsonrpc":"2.0","method":"x"}'.padEnd(n - 1) + "\n" }), (said) => !said.includes("error")],
 ];
 
-const skillc = releaseBuild();
+const [skillc, folder] = [releaseBuild(), scratchFolder()];
 
 /** Whether the input is taken. A crash, or running into a cap, ends the run. */
-function attempt(name, command, files) {
-  const folder = scratchFolder();
+function attempt(name, command, files, isTakenBy) {
+  rmSync(folder, { recursive: true });
   const options = { cwd: join(folder, "skill"), env: { ...process.env, SKILLGUARD_HOME: join(folder, "guard") }, encoding: "utf8", maxBuffer: 256 * MIB };
   for (const [file, text] of Object.entries(files)) {
     mkdirSync(dirname(join(options.cwd, file)), { recursive: true });
     writeFileSync(join(options.cwd, file), text);
   }
   const source = String.raw`printf '[[state]]\nfile = "s.json"\n' >> ../guard/config.toml`;
-  if (command === HOOK) assert.equal(spawnSync("sh", ["-c", `"$0" enable . --host none && ${source}`, skillc], options).status, 0);
+  if (/^(hook|mcp)/.test(command)) assert.equal(spawnSync("sh", ["-c", `"$0" enable . --host none && ${source}`, skillc], options).status, 0);
   const ran = spawnSync("sh", ["-c", `ulimit -d 2097152; command time -f '%e s, %M KiB' timeout 60 "$0" ${command}`, skillc], options);
   assert(ran.status <= 2, `${name}: status ${ran.status}\n${ran.stderr.slice(-2000)}`);
-  const isTaken = ran.status === 0 && (command !== HOOK || ran.stdout === "");
+  const isTaken = isTakenBy?.(ran.stdout + ran.stderr) ?? (ran.status === 0 && (command !== HOOK || ran.stdout === ""));
   return `${isTaken ? "taken" : "refused"}, ${ran.stderr.trim().split("\n").at(-1)}`;
 }
 
 const rows = {};
-for (const [name, limit, command, files] of LIMITS) {
+for (const [name, limit, command, files, isTakenBy] of LIMITS) {
   const sizes = { "at the limit": limit, "just beyond": Math.ceil(limit * 1.02) + 1, "far beyond": limit * (limit < 16 * MIB ? 20 : 1.5) };
-  rows[name] = Object.fromEntries(Object.entries(sizes).map(([column, size]) => [column, attempt(name, command, files(size))]));
+  rows[name] = Object.fromEntries(Object.entries(sizes).map(([column, size]) => [column, attempt(name, command, files(size), isTakenBy)]));
 }
 console.table(rows);
 for (const [name, row] of Object.entries(rows)) {

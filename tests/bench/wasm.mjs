@@ -1,13 +1,13 @@
 // Our module beside OPA's for the front-door policy, in one Node process. Needs `opa` on PATH.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 
 import { loadPolicy } from "@open-policy-agent/opa-wasm";
 
-import { milliseconds, percentile, releaseBuild, repository, scratchFolder } from "./support.mjs";
+import { doors, milliseconds, percentile, releaseBuild, repository, scratchFolder } from "./support.mjs";
 
 const [skillc, cwd] = [releaseBuild(), scratchFolder()];
 const [skill, rego] = ["examples/front-door", "tests/bench/policies/front-door.rego"].map((path) => join(repository, path));
@@ -40,3 +40,15 @@ for (const [kind, request] of Object.entries(requests)) {
   for (const name of Object.keys(engines)) (rows[name] ??= {})[`${kind} ns`] = Math.round(percentile(times[name], 50));
 }
 console.table(rows);
+
+async function amongActions(count) {
+  writeFileSync(join(cwd, "policy.skillguard"), doors(count));
+  execFileSync(skillc, ["build", "--out", `doors${count}`], { cwd });
+  const policy = await (await import(pathToFileURL(join(cwd, `doors${count}/policy.mjs`)).href)).load();
+  const request = requests.allowed.replaceAll("front_door", count - 1);
+  return () => assert.equal(policy.decide(request).verdict, "allow");
+}
+const sized = [await amongActions(10), await amongActions(10_000)];
+const rounds = Array.from({ length: 101 }, () => sized.map((decide) => milliseconds(() => Array.from({ length: 2000 }, decide)) * 500));
+const [few, many] = sized.map((_, at) => Math.round(percentile(rounds.map((round) => round[at]), 50)));
+console.log(`Our module takes ${few} ns among 10 actions, and ${many} ns among 10,000`);
