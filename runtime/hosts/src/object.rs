@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::value::RawValue;
+use skillguard_core::Value;
 use skillguard_format::spelling::{joined, quoted};
 
 pub(crate) type Object = BTreeMap<String, Box<RawValue>>;
@@ -16,6 +17,11 @@ pub(crate) fn members(json: &str) -> Result<Object, String> {
 
 pub(crate) fn text_at(object: &Object, key: &str) -> Option<String> {
     serde_json::from_str(object.get(key)?.get()).ok()
+}
+
+/// What lies under `keys` in valid JSON.
+pub(crate) fn value_at<'a>(json: &'a str, keys: &[String]) -> Value<'a> {
+    keys.iter().fold(Value::json(json), |value, key| value.member(key))
 }
 
 /// The object as JSON, with `added` in place of its own members of those names.

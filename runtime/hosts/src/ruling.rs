@@ -9,6 +9,7 @@ use skillguard_format::bundle::{Check, FieldType, JsonKind, Rule};
 use skillguard_format::spelling::{joined, quoted};
 use skillguard_format::{Evaluator, Policy, Verdict};
 
+use crate::object::value_at;
 use crate::operator::config::Holes;
 use crate::operator::store::Lease;
 use crate::process;
@@ -102,9 +103,7 @@ pub(crate) fn broken_promise(policy: &Policy, rule: &Rule, state: &str) -> Optio
         .iter()
         .filter(|field| field.required && field.path.is_state() && read.contains(&&field.path));
     let broken = |field: &&FieldType| {
-        let value = field.path.0[1..]
-            .iter()
-            .fold(skillguard_core::Value::json(state), |value, key| value.member(key));
+        let value = value_at(state, &field.path.0[1..]);
         let fits = |value, kinds: &[JsonKind]| kind_of(value).is_some_and(|kind| kinds.contains(&kind));
         let items_fit = field.items.is_empty()
             || value.items().into_iter().flatten().all(|item| fits(item, &field.items));

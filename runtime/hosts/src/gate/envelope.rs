@@ -1,7 +1,7 @@
 //! What the gate reads from a sender's bytes, before any policy.
 
 use serde_json::json;
-use skillguard_core::{MAX_REQUEST_BYTES, TimeForm, Value};
+use skillguard_core::{MAX_REQUEST_BYTES, TimeForm};
 use skillguard_format::Policy;
 use skillguard_format::bundle::{Check, Rule};
 use skillguard_format::condition::{Condition, Term};
@@ -9,7 +9,7 @@ use skillguard_format::spelling::{clipped, quoted};
 
 use super::names;
 use crate::digest;
-use crate::object::{members, text_at};
+use crate::object::{members, text_at, value_at};
 use crate::ruling::Ruling;
 
 #[derive(Default)]
@@ -91,7 +91,7 @@ pub(super) fn stale_at(rule: &Rule, state: &str, now: f64) -> Option<f64> {
             Condition::InFuture { term: Term::Path(path), .. } => (path, 0.0),
             _ => return None,
         };
-        let value = path.after(&["state"])?.iter().fold(Value::json(state), |value, key| value.member(key));
+        let value = value_at(state, path.after(&["state"])?);
         Some(value.instant(TimeForm::EpochOrText)? + lasts).filter(|end| *end > now)
     });
     ends.min_by(f64::total_cmp)

@@ -13,7 +13,7 @@ use skillguard_format::spelling::{clipped, joined, quoted};
 use skillguard_format::{Evaluator, Policy, Verdict};
 
 use self::tickets::Ticketed;
-use crate::object::{Object, object_json};
+use crate::object::{Object, object_json, value_at};
 use crate::operator::config::Config;
 use crate::operator::store::{Approval, LogEntry, Store};
 use crate::operator::{Home, Skill};
@@ -141,12 +141,7 @@ impl Local<'_> {
             let keys = path
                 .after(&["state"])
                 .filter(|keys| keys.first().is_some_and(|key| key != "lease" && key != "host"));
-            keys.is_some_and(|keys| {
-                !keys
-                    .iter()
-                    .fold(skillguard_core::Value::json(&state), |value, key| value.member(key))
-                    .exists()
-            })
+            keys.is_some_and(|keys| !value_at(&state, keys).exists())
         };
         Ok(skill.policy.fields.iter().map(|field| &field.path).filter(is_absent).collect())
     }
