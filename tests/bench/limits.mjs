@@ -1,4 +1,4 @@
-// Tries the limits of docs/limits.md at its value and beyond, with 2 GiB of data and 60 s. Needs GNU time.
+// Tries the limits of docs/limits.md at their value and beyond, with 2 GiB of data and 60 s. Needs GNU time.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";

@@ -26,6 +26,9 @@ const engines = {
   "opa, given bytes": (text) => theirs.evaluate(encoder.encode(text).buffer)[0]?.result === true,
 };
 
+const CALLS = 2000;
+const nanoseconds = (decide) => (milliseconds(() => Array.from({ length: CALLS }, decide)) * 1e6) / CALLS;
+
 const denied = JSON.stringify(JSON.parse(readFileSync(join(skill, "fixtures/stale-request.json"))));
 const requests = { allowed: denied.replace("1799999813", "1799999998"), denied };
 const rows = Object.fromEntries(Object.entries(modules).map(([name, bytes]) => [name, { bytes: bytes.length }]));
@@ -34,7 +37,7 @@ for (const [kind, request] of Object.entries(requests)) {
   for (let round = 0; round < 31; round++) {
     for (const [name, allows] of Object.entries(engines)) {
       assert.equal(allows(request), kind === "allowed");
-      times[name].push(milliseconds(() => Array.from({ length: 2000 }, () => allows(request))) * 500);
+      times[name].push(nanoseconds(() => allows(request)));
     }
   }
   for (const name of Object.keys(engines)) (rows[name] ??= {})[`${kind} ns`] = Math.round(percentile(times[name], 50));
@@ -49,6 +52,6 @@ async function amongActions(count) {
   return () => assert.equal(policy.decide(request).verdict, "allow");
 }
 const sized = [await amongActions(10), await amongActions(10_000)];
-const rounds = Array.from({ length: 101 }, () => sized.map((decide) => milliseconds(() => Array.from({ length: 2000 }, decide)) * 500));
+const rounds = Array.from({ length: 101 }, () => sized.map(nanoseconds));
 const [few, many] = sized.map((_, at) => Math.round(percentile(rounds.map((round) => round[at]), 50)));
 console.log(`Our module takes ${few} ns among 10 actions, and ${many} ns among 10,000`);

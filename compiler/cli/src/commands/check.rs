@@ -17,13 +17,18 @@ pub fn run(arguments: &Check, terminal: &mut Terminal) -> Outcome {
     let (options, mut entries, mut failures) = (arguments.skills.params.options(), Vec::new(), Vec::new());
     let skills = find_skills(&arguments.skills.path)?;
     // A fix may change a file that the next skill imports, so then nothing is read ahead.
-    let mut analyses = skills
-        .chunks(if arguments.fix { 1 } else { READ_AHEAD })
+    let independent = if arguments.fix { &[] } else { skills.as_slice() };
+    let mut read_ahead = independent
+        .chunks(READ_AHEAD)
         .flat_map(|batch| map_in_parallel(batch.iter(), |source| analyze_file(source, &options)));
     let status = for_each(&skills, terminal, |source, terminal| {
-        let fixed = if arguments.fix { fix(source, &options, terminal) } else { Ok(()) };
-        let analysis = analyses.next().unwrap_or_else(|| analyze_file(source, &options));
-        let analysis = fixed.and(analysis).inspect_err(|why| failures.push(why.clone()))?;
+        let analysis = read_ahead.next().unwrap_or_else(|| {
+            if arguments.fix {
+                fix(source, &options, terminal)?;
+            }
+            analyze_file(source, &options)
+        });
+        let analysis = analysis.inspect_err(|why| failures.push(why.clone()))?;
         let passes = passes(&analysis, arguments.deny_warnings);
         let entry = match arguments.format {
             ReportFormat::Json => report::json,

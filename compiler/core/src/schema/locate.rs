@@ -6,10 +6,7 @@ use serde_json::value::RawValue;
 use skillguard_grammar::ast::Span;
 
 pub(super) fn child_pointer(pointer: &str, key: &str) -> String {
-    match key.contains(['~', '/']) {
-        true => [pointer, "/", &key.replace('~', "~0").replace('/', "~1")].concat(),
-        false => [pointer, "/", key].concat(),
-    }
+    format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1"))
 }
 
 /// The key of the value that `pointer` names, or the value's first character if it has no key.

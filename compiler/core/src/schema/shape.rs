@@ -76,12 +76,11 @@ impl Shaper<'_> {
         {
             return vec![Shape::Any];
         }
-        let too_deep = self.open.len() >= MAX_DEPTH
-            || self.parts > MAX_PARTS
-            || self.open.iter().any(|open| open == nodes);
+        let is_recursive = self.open.iter().any(|open| open == nodes);
+        let too_deep = is_recursive || self.open.len() >= MAX_DEPTH || self.parts > MAX_PARTS;
         if too_deep && kinds.meets(Kinds::ARRAY.or(Kinds::OBJECT)) {
             let nesting = if kinds.meets(Kinds::OBJECT) { "properties" } else { "items" };
-            self.unchecked.insert(if self.open.iter().any(|open| open == nodes) { "$ref" } else { nesting });
+            self.unchecked.insert(if is_recursive { "$ref" } else { nesting });
             return vec![Shape::Any];
         }
         self.open.push(nodes.to_vec());

@@ -126,6 +126,7 @@ impl Gate {
         let case = Case { policies: &policies, guarded, envelope, recipient, rule, digest, key, approved };
         let (Ok(outcome) | Err(outcome)) = self.deliver_if_allowed(&case).await;
         if outcome.ruling.verdict == Verdict::Confirm {
+            // Boxed, as it is rare and would make the future of every request larger.
             Box::pin(self.hold(envelope, outcome)).await
         } else {
             outcome
