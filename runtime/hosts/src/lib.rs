@@ -24,10 +24,12 @@ pub fn now() -> f64 {
     since.map_or(0.0, |since| since.as_millis() as f64 / 1000.0)
 }
 
+const BUG: &str = "it failed inside, which is a bug";
+
 /// A panic becomes an error, which denies.
 fn without_panic<T>(work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
     let done = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
-    done.unwrap_or_else(|_| Err("it failed inside, which is a bug".to_owned()))
+    done.unwrap_or_else(|_| Err(BUG.to_owned()))
 }
 
 /// Twelve hexadecimal digits that cannot be guessed.

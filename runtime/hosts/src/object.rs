@@ -15,6 +15,14 @@ pub(crate) fn members(json: &str) -> Result<Object, String> {
     Ok(members)
 }
 
+/// As `members`, but it takes nothing apart.
+pub(crate) fn whole_object(json: &str) -> Result<&str, String> {
+    match skillguard_core::validate(json) {
+        Ok(Value::Object(object)) => Ok(object),
+        _ => Err(members(json).err().unwrap_or_else(|| "is not a JSON object".to_owned())),
+    }
+}
+
 pub(crate) fn text_at(object: &Object, key: &str) -> Option<String> {
     serde_json::from_str(object.get(key)?.get()).ok()
 }
@@ -32,4 +40,28 @@ pub(crate) fn object_json(object: &Object, added: &[(&str, String)]) -> String {
         .filter(|(key, _)| added.iter().all(|(own, _)| own != key));
     let all = kept.chain(added.iter().map(|(key, json)| (*key, json.as_str())));
     format!("{{{}}}", joined(all.map(|(key, json)| format!("{}:{json}", quoted(key))), ","))
+}
+
+/// As `object_json` on the `members` of `json`, which it takes apart only if it has `key` already.
+pub(crate) fn with_member(json: &str, key: &str, value: String) -> Result<String, String> {
+    let object = whole_object(json)?;
+    if Value::Object(object).member(key).exists() {
+        return Ok(object_json(&members(object)?, &[(key, value)]));
+    }
+    let rest = object[1..].trim_ascii_start();
+    Ok(["{", &quoted(key), ":", &value, if rest == "}" { "" } else { "," }, rest].concat())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::with_member;
+
+    #[test]
+    fn a_member_is_added_or_replaced_and_the_others_keep_their_spelling() {
+        let with_one = |json| with_member(json, "a", "1".to_owned());
+        assert_eq!(with_one(" {\n} ").unwrap(), r#"{"a":1}"#);
+        assert_eq!(with_one(r#"{"b":{"a":2.50}}"#).unwrap(), r#"{"a":1,"b":{"a":2.50}}"#);
+        assert_eq!(with_one(r#"{"\u0061":2,"b":2.50}"#).unwrap(), r#"{"b":2.50,"a":1}"#);
+        assert!(["[]", "{},{}", r#"{"b":1,"b":2}"#].into_iter().all(|json| with_one(json).is_err()));
+    }
 }

@@ -94,14 +94,17 @@ impl Question<'_> {
 }
 
 /// A `deny` is skipped on a field that is absent or mistyped, and the compiler let that be because
-/// the schema promised the field. Here the promise is checked.
-pub(crate) fn broken_promise(policy: &Policy, rule: &Rule, state: &str) -> Option<Ruling> {
-    let denied = rule.clauses.iter().filter(|clause| matches!(clause.check, Check::Deny(_)));
+/// the schema promised the field. These are the fields.
+pub(crate) fn promised_fields<'p>(policy: &'p Policy, rule: Option<&Rule>) -> Vec<&'p FieldType> {
+    let denied =
+        rule.iter().flat_map(|rule| &rule.clauses).filter(|clause| matches!(clause.check, Check::Deny(_)));
     let read: Vec<_> = denied.flat_map(|clause| clause.check.paths()).collect();
-    let promised = policy
-        .fields
-        .iter()
-        .filter(|field| field.required && field.path.is_state() && read.contains(&&field.path));
+    let is_promised =
+        |field: &&FieldType| field.required && field.path.is_state() && read.contains(&&field.path);
+    policy.fields.iter().filter(is_promised).collect()
+}
+
+pub(crate) fn broken_promise(promised: &[&FieldType], state: &str) -> Option<Ruling> {
     let broken = |field: &&FieldType| {
         let value = value_at(state, &field.path.0[1..]);
         let fits = |value, kinds: &[JsonKind]| kind_of(value).is_some_and(|kind| kinds.contains(&kind));
@@ -109,7 +112,7 @@ pub(crate) fn broken_promise(policy: &Policy, rule: &Rule, state: &str) -> Optio
             || value.items().into_iter().flatten().all(|item| fits(item, &field.items));
         !fits(value, &field.kinds) || !items_fit
     };
-    let field = promised.into_iter().find(broken)?;
+    let field = promised.iter().copied().find(broken)?;
     Some(Ruling::denial(
         "state",
         format!("{} is absent or of the wrong type, and a `deny` depends on it", field.path),
@@ -156,5 +159,8 @@ pub(crate) fn fill_holes(
 
 /// What a host puts at `state.lease`.
 pub(crate) fn lease_json(Lease { grantee, action, issued_at, expires_at }: &Lease) -> String {
-    json!({"issuer": "operator", "grantee": grantee, "scope": [action], "issued_at": issued_at, "expires_at": expires_at}).to_string()
+    let (grantee, action) = (quoted(grantee), quoted(action));
+    format!(
+        r#"{{"issuer":"operator","grantee":{grantee},"scope":[{action}],"issued_at":{issued_at},"expires_at":{expires_at}}}"#
+    )
 }

@@ -1,8 +1,6 @@
 //! `skillc gate`, on a real broker.
 
-use std::collections::BTreeSet;
 use std::io::{Read, Write};
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use async_nats::Client;
@@ -15,18 +13,18 @@ use super::Machine;
 use super::nats::{Site, command, drain, next, try_send};
 use crate::support::{example, outcome, run, with};
 
-const POLICY: &str = r#"skill "trial" schema state { seen_at: number, locked: bool, lease?: any }
+pub const POLICY: &str = r#"skill "trial" schema state { seen_at: number, locked: bool, lease?: any }
 action "go" {
   effect net_write args { n: integer, pad?: string }
   require state.seen_at fresher_than 1h deny state.locked == true
   require args.n >= 0 require small: args.n <= 50 else confirm
 }"#;
 
-fn with_clause(clause: &str) -> String {
+pub fn with_clause(clause: &str) -> String {
     POLICY.replace("require args.n >= 0", &format!("{clause} require args.n >= 0"))
 }
 
-async fn open(policy: &str, settings: &str) -> (Site, super::nats::Process, Client) {
+pub async fn open(policy: &str, settings: &str) -> (Site, super::nats::Process, Client) {
     let site = Site::new(Machine::with(policy), settings);
     let (gate, _) = site.gate();
     site.set_state(json!({"seen_at": now(), "locked": false})).await;
@@ -34,11 +32,11 @@ async fn open(policy: &str, settings: &str) -> (Site, super::nats::Process, Clie
     (site, gate, alice)
 }
 
-async fn send(alice: &Client, id: &str, n: i64) -> Value {
+pub async fn send(alice: &Client, id: &str, n: i64) -> Value {
     try_send(alice, "alice", command("alice", id, json!({"n": n})).to_string()).await.unwrap()
 }
 
-async fn pause() {
+pub async fn pause() {
     tokio::time::sleep(Duration::from_millis(20)).await;
 }
 
@@ -110,6 +108,7 @@ async fn an_agent_can_speak_only_as_itself_and_only_through_the_gate() {
         (command("alice", "m", json!({"n": 1})).to_string(), "deny identity"),
         (own.to_string().replace("\"n\":1", "\"n\":1,\"x\":{\"a\":1,\"a\":2}"), "deny request"),
         (format!("{own},\"confirmed\":true"), "deny request"),
+        (format!("[{own}]"), "deny request"),
         (with(own.clone(), "recipient_id", json!("home.inbox.x")).to_string(), "deny policy"),
         (with(own.clone(), "recipient_id", json!("*")).to_string(), "deny policy"),
         (with(own.clone(), "state", json!({})).to_string(), "deny envelope"),
@@ -134,6 +133,24 @@ async fn an_agent_can_speak_only_as_itself_and_only_through_the_gate() {
     assert!(drain(&site.inbox().await).await.is_empty());
     assert_eq!(outcome(&send(&alice, "real", 1).await), "allow");
     assert_eq!(drain(&site.inbox().await).await, ["real"]);
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_stored_state_that_is_not_one_object_denies() {
+    let (site, _gate, alice) = open(POLICY, "").await;
+    let good = json!({"seen_at": now(), "locked": false});
+    let states = [
+        (format!("\r\n {good:#}\n"), "allow"),
+        (format!("{good},\"confirmed\":true"), "deny state"),
+        (format!("[{good}]"), "deny state"),
+        (good.to_string().replace('{', "{\"locked\":true,"), "deny state"),
+        (String::new(), "deny state"),
+    ];
+    for (number, (state, expected)) in states.into_iter().enumerate() {
+        site.set_state(&state).await;
+        assert_eq!(outcome(&send(&alice, &number.to_string(), 1).await), expected, "{state}");
+    }
 }
 
 #[tokio::test]
@@ -186,81 +203,6 @@ async fn a_confirm_waits_for_the_operator_and_is_judged_again() {
 
 #[tokio::test]
 #[ignore = "needs nats-server"]
-async fn a_retry_is_neither_charged_nor_delivered_twice_and_a_full_inbox_is_reported() {
-    let (mut site, gate, alice) = open(&with_clause("limit few: 3 per 1h"), "inbox_bytes = 4000").await;
-    let large = |id: &str| {
-        try_send(&alice, "alice", command("alice", id, json!({"n": 1, "pad": "x".repeat(2500)})).to_string())
-    };
-    assert_eq!(outcome(&large("first").await.unwrap()), "allow");
-    assert_eq!(large("first").await.unwrap()["duplicate"], true);
-    assert_eq!(outcome(&send(&alice, "first", 2).await), "deny request");
-    let full = large("second").await.unwrap();
-    assert!(full["retry"] == true && full.to_string().contains("is full"), "{full}");
-
-    // The second has been charged and not published, as after a crash between the two.
-    drop(gate);
-    assert_eq!(drain(&site.inbox().await).await, ["first"]);
-    site.restart_broker();
-    let (_gate, alice) = (site.gate(), site.connect("alice").await);
-    let large = |id: &str| {
-        try_send(&alice, "alice", command("alice", id, json!({"n": 1, "pad": "x".repeat(2500)})).to_string())
-    };
-    assert_eq!(large("first").await.unwrap()["duplicate"], true);
-    assert_eq!(outcome(&large("second").await.unwrap()), "allow");
-    assert_eq!(
-        [outcome(&send(&alice, "third", 1).await), outcome(&send(&alice, "fourth", 1).await)],
-        ["allow", "deny few"]
-    );
-    assert_eq!(drain(&site.inbox().await).await, ["second", "third"]);
-}
-
-#[tokio::test]
-#[ignore = "needs nats-server"]
-async fn two_replicas_share_a_limit_through_a_kill_and_a_restart_of_the_broker() {
-    const LIMIT: usize = 400;
-    let (mut site, first, alice) = open(&with_clause(&format!("limit all: {LIMIT} per 1h")), "").await;
-    let (_second, inbox, answered) = (site.gate(), site.inbox().await, AtomicUsize::new(0));
-    let until_answered = async |number: i64| loop {
-        let body = command("alice", &number.to_string(), json!({"n": if number % 4 == 0 { -1 } else { 1 }}))
-            .to_string();
-        match try_send(&alice, "alice", body).await.filter(|reply| reply["retry"].is_null()) {
-            Some(reply) => break (answered.fetch_add(1, Ordering::Relaxed), number, reply),
-            None => pause().await,
-        }
-    };
-    let load =
-        futures_util::stream::iter(0..800).map(until_answered).buffer_unordered(16).collect::<Vec<_>>();
-    let upset = async {
-        let reach = async |count: usize| {
-            while answered.load(Ordering::Relaxed) < count {
-                pause().await
-            }
-        };
-        reach(100).await;
-        drop(first);
-        let third = site.gate();
-        reach(250).await;
-        site.restart_broker();
-        third
-    };
-    let (replies, _third) = tokio::join!(load, upset);
-    let allowed: BTreeSet<_> = replies
-        .iter()
-        .filter(|(.., reply)| reply["verdict"] == "allow")
-        .map(|(_, number, _)| *number)
-        .collect();
-    let mut delivered: Vec<i64> = drain(&inbox).await.iter().map(|id| id.parse().unwrap()).collect();
-    delivered.sort_unstable();
-    assert_eq!(delivered, Vec::from_iter(allowed));
-    assert!(
-        delivered.len() == LIMIT && delivered.iter().all(|number| number % 4 != 0),
-        "{}",
-        delivered.len()
-    );
-}
-
-#[tokio::test]
-#[ignore = "needs nats-server"]
 async fn a_custom_envelope_schema_holds_in_full_and_home_assistant_feeds_the_state() {
     let machine = Machine::with(
         r#"skill "trial" schema envelope "envelope.json" schema state { door: string }
@@ -308,7 +250,8 @@ fn it_connects_over_tls_and_refuses_a_strangers_certificate() {
         .exits(0);
     }
     let site = Site::new(machine, "tls_ca = \"../cert.pem\"");
-    assert_eq!(site.gate().0.terminate(), Some(0));
+    let (mut gate, _) = site.gate();
+    assert_eq!((&gate.logged("courier")["usable_in_seconds"], gate.terminate()), (&json!(0), Some(0)));
     site.machine.0.write(
         "guard/config.toml",
         site.machine.0.read("guard/config.toml").replace("cert.pem", "stranger.pem"),

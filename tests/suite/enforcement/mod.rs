@@ -3,6 +3,7 @@
 mod enable;
 mod failures;
 mod gate;
+mod gate_faults;
 mod hook;
 pub mod machine;
 mod mcp;

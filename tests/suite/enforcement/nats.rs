@@ -12,8 +12,8 @@ use serde_json::{Value, json};
 
 use super::Machine;
 
-/// With the lines of its standard error that came after it was ready.
-pub struct Process(pub Child, Receiver<String>);
+/// With the lines of its standard error.
+pub struct Process(pub Child, pub Receiver<String>);
 
 impl Process {
     /// Returns once a line of its standard error has `ready`, with all the lines so far.
@@ -28,6 +28,7 @@ impl Process {
         while !said.contains(ready) {
             said += &(lines.next().unwrap_or_else(|| panic!("{command:?} stopped:\n{said}")).unwrap() + "\n");
         }
+        said.lines().for_each(|line| _ = later.send(line.to_owned()));
         std::thread::spawn(move || lines.map_while(Result::ok).for_each(|line| _ = later.send(line)));
         (process, said)
     }
@@ -41,8 +42,14 @@ impl Process {
             .unwrap()
     }
 
+    pub fn signal(&self, name: &str) {
+        assert!(
+            Command::new("kill").args(["-s", name, &self.0.id().to_string()]).status().unwrap().success()
+        );
+    }
+
     pub fn terminate(&mut self) -> Option<i32> {
-        assert!(Command::new("kill").arg(self.0.id().to_string()).status().unwrap().success());
+        self.signal("TERM");
         self.0.wait().unwrap().code()
     }
 }
@@ -69,17 +76,19 @@ impl Site {
         machine.configure(&format!("[gate]\n{gate}\nrecipients = {{ home = \"trial\" }}\n{settings}"));
         let tls =
             if settings.contains("tls_ca") { "tls { cert_file: cert.pem, key_file: key.pem }" } else { "" };
+        let config = machine.skillc("gate --print-config alice mallory").exits(0).stdout + tls;
+        // A server that has its folder from a flag cannot reload.
         machine
             .0
-            .write("nats.conf", machine.skillc("gate --print-config alice mallory").exits(0).stdout + tls);
-        let (broker, port) = Site::start_broker(&machine, "-1");
+            .write("nats.conf", config.replacen("jetstream: enabled", "jetstream { store_dir: $STORE }", 1));
+        let (broker, port) = Site::start_broker(&machine, "data", "-p -1");
         machine.0.write("guard/config.toml", machine.0.read("guard/config.toml").replace("PORT", &port));
         Site { broker, machine, port }
     }
 
-    fn start_broker(machine: &Machine, port: &str) -> (Process, String) {
+    fn start_broker(machine: &Machine, store: &str, arguments: &str) -> (Process, String) {
         let mut server = machine.0.command("nats-server");
-        server.args(["-a", "127.0.0.1", "-p", port, "-sd", "data", "-c", "nats.conf"]);
+        server.args(["-a", "127.0.0.1", "-c", "nats.conf"]).args(arguments.split(' ')).env("STORE", store);
         server.envs(
             ["GATE", "ALICE", "MALLORY", "HOME"].map(|user| (format!("NATS_PASSWORD_{user}"), "secret")),
         );
@@ -89,7 +98,31 @@ impl Site {
 
     pub fn restart_broker(&mut self) {
         self.broker.terminate();
-        self.broker = Site::start_broker(&self.machine, &self.port).0;
+        self.broker = Site::start_broker(&self.machine, "data", &format!("-p {}", self.port)).0;
+    }
+
+    /// Makes the broker one of three, and returns the others once they can hold a stream together.
+    pub async fn form_cluster(&mut self) -> [Process; 2] {
+        self.broker.terminate();
+        let listeners = [(); 3].map(|()| std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+        let routes = listeners.map(|listener| format!("nats://{}", listener.local_addr().unwrap()));
+        let [own, peers @ ..] = std::array::from_fn::<_, 3, _>(|node| {
+            let (name, port) = (format!("node{node}"), if node == 0 { &self.port } else { "-1" });
+            let cluster =
+                format!("--cluster_name all --cluster {} --routes {}", routes[node], routes.join(","));
+            Site::start_broker(&self.machine, &name, &format!("-p {port} -n {name} {cluster}")).0
+        });
+        self.broker = own;
+        let jetstream = jetstream::new(self.connect("gate").await);
+        let probe =
+            jetstream::stream::Config { name: "PROBE".to_owned(), num_replicas: 3, ..Default::default() };
+        for _ in 0..100 {
+            if jetstream.create_stream(probe.clone()).await.is_ok() {
+                return peers;
+            }
+            tokio::time::sleep(Duration::from_millis(200)).await;
+        }
+        panic!("the cluster did not form")
     }
 
     /// With the address of its metrics.
@@ -113,7 +146,7 @@ impl Site {
         jetstream.get_consumer_from_stream("home_inbox", "AGENT_INBOX").await.unwrap()
     }
 
-    pub async fn set_state(&self, state: Value) {
+    pub async fn set_state(&self, state: impl ToString) {
         let bucket = jetstream::new(self.connect("gate").await).get_key_value("SKILLGUARD").await.unwrap();
         bucket.put("state.trial", state.to_string().into()).await.unwrap();
     }

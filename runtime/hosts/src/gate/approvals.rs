@@ -7,7 +7,7 @@ use skillguard_format::Verdict;
 use skillguard_format::spelling::clipped;
 
 use super::envelope::Envelope;
-use super::flow::{Outcome, trouble};
+use super::outcome::{Outcome, trouble};
 use super::{Gate, names};
 use crate::local::APPROVAL_SECONDS;
 use crate::ruling::Ruling;

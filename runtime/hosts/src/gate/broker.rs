@@ -1,16 +1,14 @@
 //! The gate's streams and buckets.
 
-use std::collections::HashMap;
 use std::path::Path;
 use std::time::Duration;
 
 use async_nats::jetstream::consumer::{AckPolicy, pull};
 use async_nats::jetstream::context::PublishErrorKind;
-use async_nats::jetstream::message::StreamMessage;
 use async_nats::jetstream::stream::{
-    self, DirectGetErrorKind, DiscardPolicy, LastRawMessageErrorKind, Republish, RetentionPolicy, Stream,
+    self, DiscardPolicy, LastRawMessageErrorKind, Republish, RetentionPolicy, Stream,
 };
-use async_nats::{Client, HeaderMap, ServerAddr, header, jetstream};
+use async_nats::{Client, ConnectOptions, HeaderMap, HeaderValue, StatusCode, header, jetstream};
 use futures_util::TryStreamExt;
 use serde_json::json;
 
@@ -27,7 +25,6 @@ const KV_OPERATION: &str = "KV-Operation";
 pub(super) struct Broker {
     pub client: Client,
     pub jetstream: jetstream::Context,
-    buckets: HashMap<&'static str, Stream<()>>,
     /// A direct read may be served by a replica that lags, and would miss a revocation.
     reads_directly: bool,
 }
@@ -36,33 +33,38 @@ fn failed(what: &str, error: impl std::fmt::Display) -> String {
     format!("the broker did not {what}: {error}")
 }
 
-/// `None` if the key has been deleted.
-pub(super) fn text_of(entry: &StreamMessage) -> Option<String> {
-    entry.headers.get(KV_OPERATION).is_none().then(|| String::from_utf8_lossy(&entry.payload).into_owned())
+/// The last that was written under a key.
+pub(super) struct Entry {
+    headers: HeaderMap,
+    value: Vec<u8>,
+    pub revision: u64,
+}
+
+impl Entry {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name).map(HeaderValue::as_str)
+    }
+
+    /// `None` if the key has been deleted.
+    pub fn text(self) -> Option<String> {
+        self.header(KV_OPERATION).is_none().then(|| String::from_utf8_lossy(&self.value).into_owned())
+    }
 }
 
 impl Broker {
     pub async fn connect(settings: &Settings, folder: &Path, logs_events: bool) -> Outcome<Broker> {
-        let addresses = settings
-            .url
-            .split(',')
-            .map(|url| url.trim().parse::<ServerAddr>())
-            .collect::<Result<Vec<_>, _>>();
-        let addresses = addresses.map_err(|error| format!("`url` under `[gate]` cannot be read: {error}"))?;
-        let options = settings.connect_options(folder)?.request_timeout(Some(TIMEOUT)).event_callback(
-            move |event| async move {
-                logs_events.then(|| log("info", "connection", json!({"state": event.to_string()})));
-            },
-        );
-        let client =
-            options.connect(addresses).await.map_err(|error| format!("cannot connect to NATS: {error}"))?;
-        let (mut jetstream, mut buckets) = (jetstream::new(client.clone()), HashMap::new());
+        let options = settings.connect_options(folder)?.event_callback(move |event| async move {
+            logs_events.then(|| log("info", "connection", json!({"state": event.to_string()})));
+        });
+        Broker::connect_with(settings, options).await
+    }
+
+    pub async fn connect_with(settings: &Settings, options: ConnectOptions) -> Outcome<Broker> {
+        let connected = options.request_timeout(Some(TIMEOUT)).connect(settings.addresses()?).await;
+        let client = connected.map_err(|error| format!("cannot connect to NATS: {error}"))?;
+        let mut jetstream = jetstream::new(client.clone());
         jetstream.set_timeout(TIMEOUT);
-        for bucket in [names::STATE, names::APPROVALS, names::RECEIPTS] {
-            let stream = jetstream.get_stream_no_info(format!("KV_{bucket}")).await;
-            buckets.insert(bucket, stream.map_err(|error| failed("find a bucket", error))?);
-        }
-        Ok(Broker { client, jetstream, buckets, reads_directly: settings.replicas.unwrap_or(1) == 1 })
+        Ok(Broker { client, jetstream, reads_directly: settings.replicas.unwrap_or(1) == 1 })
     }
 
     pub async fn prepare(&self, settings: &Settings) -> Outcome<()> {
@@ -130,25 +132,53 @@ impl Broker {
         Ok(())
     }
 
+    pub async fn is_empty(&self, bucket: &str) -> Outcome<bool> {
+        let about = self.bucket(bucket).await?.get_info().await;
+        Ok(about.map_err(|error| failed("describe a bucket", error))?.state.messages == 0)
+    }
+
     /// The last entry of a key, even if that is its deletion.
-    pub async fn last(&self, bucket: &str, key: &str) -> Outcome<Option<StreamMessage>> {
-        let (stream, subject) =
-            (self.buckets.get(bucket).ok_or("there is no such bucket")?, format!("$KV.{bucket}.{key}"));
-        if self.reads_directly {
-            match stream.direct_get_last_for_subject(subject).await {
-                Err(error) if error.kind() == DirectGetErrorKind::NotFound => Ok(None),
-                found => found.map(Some).map_err(|error| failed("answer", error)),
-            }
-        } else {
-            match stream.get_last_raw_message_by_subject(&subject).await {
-                Err(error) if error.kind() == LastRawMessageErrorKind::NoMessageFound => Ok(None),
-                found => found.map(Some).map_err(|error| failed("answer", error)),
-            }
+    pub async fn last(&self, bucket: &str, key: &str) -> Outcome<Option<Entry>> {
+        if !self.reads_directly {
+            return Box::pin(self.last_from_leader(bucket, key)).await;
+        }
+        // The client's own call for this costs each request several microseconds more.
+        let subject = ["$JS.API.DIRECT.GET.KV_", bucket, ".$KV.", bucket, ".", key].concat();
+        let answer = self
+            .client
+            .request(subject, Default::default())
+            .await
+            .map_err(|error| failed("answer", error))?;
+        let headers = answer.headers.unwrap_or_default();
+        let revision =
+            headers.get_last(header::NATS_SEQUENCE).and_then(|number| number.as_str().parse().ok());
+        match (answer.status, revision) {
+            (None, Some(revision)) => Ok(Some(Entry { headers, value: answer.payload.to_vec(), revision })),
+            (Some(StatusCode::NOT_FOUND), _) => Ok(None),
+            _ => Err(failed("answer", answer.description.as_deref().unwrap_or("its reply is no entry"))),
         }
     }
 
+    async fn last_from_leader(&self, bucket: &str, key: &str) -> Outcome<Option<Entry>> {
+        match self.bucket(bucket).await?.get_last_raw_message_by_subject(&format!("$KV.{bucket}.{key}")).await
+        {
+            Ok(found) => Ok(Some(Entry {
+                headers: found.headers,
+                value: found.payload.to_vec(),
+                revision: found.sequence,
+            })),
+            Err(error) if error.kind() == LastRawMessageErrorKind::NoMessageFound => Ok(None),
+            Err(error) => Err(failed("answer", error)),
+        }
+    }
+
+    async fn bucket(&self, name: &str) -> Outcome<Stream<()>> {
+        let stream = self.jetstream.get_stream_no_info(format!("KV_{name}")).await;
+        stream.map_err(|error| failed("find a bucket", error))
+    }
+
     pub async fn get(&self, bucket: &str, key: &str) -> Outcome<Option<String>> {
-        Ok(self.last(bucket, key).await?.as_ref().and_then(text_of))
+        Ok(self.last(bucket, key).await?.and_then(Entry::text))
     }
 
     async fn write(&self, bucket: &str, key: &str, headers: HeaderMap, value: String) -> Outcome<bool> {
@@ -177,7 +207,7 @@ impl Broker {
 
     /// The keys that start with `prefix`, with their values.
     pub async fn entries(&self, bucket: &str, prefix: &str) -> Outcome<Vec<(String, String)>> {
-        let stream = self.buckets.get(bucket).ok_or("there is no such bucket")?;
+        let stream = self.bucket(bucket).await?;
         let listed = stream
             .info_with_subjects(format!("$KV.{bucket}.{prefix}>"))
             .await

@@ -1,15 +1,13 @@
 //! What the gate reads from a sender's bytes, before any policy.
 
-use serde_json::json;
-use skillguard_core::{MAX_REQUEST_BYTES, TimeForm};
+use skillguard_core::{MAX_REQUEST_BYTES, TimeForm, Value};
 use skillguard_format::Policy;
 use skillguard_format::bundle::{Check, Rule};
 use skillguard_format::condition::{Condition, Term};
 use skillguard_format::spelling::{clipped, quoted};
 
 use super::names;
-use crate::digest;
-use crate::object::{members, text_at, value_at};
+use crate::object::{value_at, whole_object};
 use crate::ruling::Ruling;
 
 #[derive(Default)]
@@ -21,26 +19,25 @@ pub(super) struct Envelope {
     pub id: Option<String>,
     pub recipient: Option<String>,
     pub action: Option<String>,
-    pub task: Option<String>,
-    message_type: Option<String>,
-    task_state: Option<String>,
+}
+
+fn text_in(value: Value<'_>) -> Option<String> {
+    if let Value::Text(text) = value { Some(text.chars().collect()) } else { None }
 }
 
 impl Envelope {
     /// Also gives why it is refused at once, if it is.
     pub fn read(sender: &str, bytes: &[u8]) -> (Envelope, Option<Ruling>) {
         let text = str::from_utf8(bytes).ok().filter(|text| text.len() <= MAX_REQUEST_BYTES);
-        let object = text.ok_or("is not UTF-8 of at most 1 MiB".to_owned()).and_then(members);
+        let object = text.ok_or_else(|| "is not UTF-8 of at most 1 MiB".to_owned()).and_then(whole_object);
         let envelope = Envelope { sender: sender.to_owned(), ..Envelope::default() };
         let object = match object {
-            Ok(object) => object,
+            Ok(object) => Value::Object(object),
             Err(why) => return (envelope, Some(Ruling::denial("request", format!("the message {why}")))),
         };
-        let [id, recipient, task, message_type, task_state, claimed] =
-            ["id", "recipient_id", "task_id", "type", "task_state", "sender_id"]
-                .map(|key| text_at(&object, key));
-        let payload = object.get("payload").and_then(|json| serde_json::from_str(json.get()).ok());
-        let action = payload.and_then(|payload| text_at(&payload, "action"));
+        let [id, recipient, claimed] =
+            ["id", "recipient_id", "sender_id"].map(|key| text_in(object.member(key)));
+        let action = text_in(object.member("payload").member("action"));
         let refusal = match claimed {
             _ if !names::is_token(sender) => {
                 Some("an agent's name is 1 to 64 letters, digits, `_` and `-`".to_owned())
@@ -54,14 +51,13 @@ impl Envelope {
         };
         let text = text.unwrap_or("").to_owned();
         (
-            Envelope { text, id, recipient, action, task, message_type, task_state, ..envelope },
+            Envelope { text, id, recipient, action, ..envelope },
             refusal.map(|why| Ruling::denial("identity", why)),
         )
     }
 
-    /// Names this message among all that were sent.
-    pub fn key(&self) -> String {
-        digest(json!([self.sender, self.id]).to_string())[..32].to_owned()
+    pub fn text_at(&self, key: &str) -> Option<String> {
+        text_in(Value::json(self.text.trim_ascii()).member(key))
     }
 
     /// For `Nats-Msg-Id`.
@@ -71,9 +67,9 @@ impl Envelope {
 
     pub fn rule<'p>(&self, policy: &'p Policy) -> Option<&'p Rule> {
         let Some(name) = &self.action else {
-            let events = policy.events.iter().filter(|event| Some(&event.on) == self.message_type.as_ref());
-            let fitting =
-                events.filter(|event| event.task_state.is_none() || event.task_state == self.task_state);
+            let [message_type, task_state] = ["type", "task_state"].map(|key| self.text_at(key));
+            let events = policy.events.iter().filter(|event| Some(&event.on) == message_type.as_ref());
+            let fitting = events.filter(|event| event.task_state.is_none() || event.task_state == task_state);
             return fitting.max_by_key(|event| event.task_state.is_some()).map(|event| &event.rule);
         };
         policy.rule_of(name)

@@ -2,32 +2,41 @@
 
 mod approvals;
 mod broker;
+mod courier;
+mod delivery;
 mod envelope;
 mod flow;
+mod memory;
 mod names;
 mod observe;
+mod outcome;
 mod policies;
 mod remote;
 mod report;
 mod server_config;
 mod settings;
 
+use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, RwLock};
 use std::time::Duration;
 
-use futures_util::StreamExt;
+use async_nats::Message;
+use futures_util::stream::FuturesUnordered;
+use futures_util::{FutureExt, StreamExt};
 use serde_json::json;
-use tokio::task::JoinSet;
 
 use self::broker::Broker;
+use self::courier::Courier;
+use self::envelope::Envelope;
 use self::observe::{Metrics, log};
+use self::outcome::trouble;
 use self::policies::Policies;
 pub use self::remote::Remote;
 pub use self::server_config::server_config;
 pub use self::settings::Settings;
 use crate::object::object_json;
 use crate::operator::Home;
-use crate::{Outcome, state};
+use crate::{BUG, Outcome, state};
 
 const MAX_IN_FLIGHT: usize = 1024;
 const RELOAD_EVERY: Duration = Duration::from_millis(500);
@@ -36,6 +45,7 @@ struct Gate {
     home: Home,
     settings: Settings,
     broker: Broker,
+    courier: RwLock<Option<Arc<Courier>>>,
     policies: RwLock<Arc<Policies>>,
     metrics: Arc<Metrics>,
 }
@@ -56,9 +66,10 @@ pub fn serve(home: &Home) -> Outcome<()> {
         let broker = Broker::connect(&settings, &home.path, true).await?;
         broker.prepare(&settings).await?;
         let policies = RwLock::new(Arc::new(policies));
-        Arc::new(Gate { home: home.clone(), settings, broker, policies, metrics: Arc::default() })
-            .run(stop)
-            .await
+        let (home, courier, metrics) = (home.clone(), RwLock::default(), Arc::default());
+        let gate = Arc::new(Gate { home, settings, broker, courier, policies, metrics });
+        // A task is woken sooner than the future that a runtime blocks on.
+        tokio::spawn(gate.run(stop)).await.map_err(|_| BUG)?
     });
     runtime.shutdown_background();
     served
@@ -88,6 +99,8 @@ impl Gate {
         self.broker.add_inboxes(self.policies().recipients.keys()).await?;
         // What a gate left there before a pause must not be taken for the state now.
         self.feed().await;
+        self.renew_courier().await;
+        tokio::spawn(self.clone().keep_courier());
         tokio::spawn(self.clone().keep_feeding());
         tokio::spawn(self.clone().keep_reloading());
         tokio::spawn(observe::keep_flushing_log());
@@ -107,11 +120,11 @@ impl Gate {
         );
 
         let (mut messages, mut tasks, mut stop) =
-            (futures_util::stream::select_all(subscribers), JoinSet::new(), std::pin::pin!(stop));
+            (futures_util::stream::select_all(subscribers), FuturesUnordered::new(), std::pin::pin!(stop));
         loop {
             tokio::select! {
-                Some(message) = messages.next(), if tasks.len() < MAX_IN_FLIGHT => drop(tasks.spawn(self.clone().receive(message))),
-                Some(_) = tasks.join_next() => {}
+                Some(message) = messages.next(), if tasks.len() < MAX_IN_FLIGHT => tasks.push(self.receive(message)),
+                Some(()) = tasks.next() => {}
                 () = &mut stop => break,
             }
         }
@@ -120,9 +133,9 @@ impl Gate {
                 _ = subscriber.drain().await;
             }
             while let Some(message) = messages.next().await {
-                tasks.spawn(self.clone().receive(message));
+                tasks.push(self.receive(message));
             }
-            while tasks.join_next().await.is_some() {}
+            while tasks.next().await.is_some() {}
             _ = self.broker.client.flush().await;
         };
         let is_clean = tokio::time::timeout(Duration::from_secs(20), finish).await.is_ok();
@@ -130,11 +143,19 @@ impl Gate {
         Ok(())
     }
 
-    async fn receive(self: Arc<Self>, message: async_nats::Message) {
-        match message.subject.split('.').collect::<Vec<_>>()[..] {
-            ["agents", sender, "request"] => self.request(sender, &message).await,
-            _ if message.subject.as_str() == names::ANSWERS => Box::pin(self.answer(&message)).await,
-            _ => {
+    /// A panic becomes a denial, and the other requests go on.
+    async fn receive(&self, message: Message) {
+        if AssertUnwindSafe(self.route(&message)).catch_unwind().await.is_err() {
+            let (envelope, _) = Envelope::read(names::sender_in(&message.subject).unwrap_or(""), b"");
+            self.reply(&message, &envelope, &trouble("policy")(BUG.to_owned())).await;
+        }
+    }
+
+    async fn route(&self, message: &Message) {
+        match names::sender_in(&message.subject) {
+            Some(sender) => self.request(sender, message).await,
+            None if message.subject.as_str() == names::ANSWERS => Box::pin(self.answer(message)).await,
+            None => {
                 self.metrics.count("exhausted");
                 log(
                     "warn",

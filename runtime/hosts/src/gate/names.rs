@@ -31,6 +31,11 @@ pub fn request(sender: &str) -> String {
     format!("agents.{sender}.request")
 }
 
+/// The inverse of `request`.
+pub fn sender_in(subject: &str) -> Option<&str> {
+    subject.strip_prefix("agents.")?.strip_suffix(".request")
+}
+
 pub fn inbox(recipient: &str, receipt: &str) -> String {
     format!("agents.{recipient}.inbox.{receipt}")
 }

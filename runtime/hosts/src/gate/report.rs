@@ -7,8 +7,8 @@ use skillguard_format::Verdict;
 use skillguard_format::spelling::clipped;
 
 use super::envelope::Envelope;
-use super::flow::Outcome;
 use super::observe::{log, log_soon};
+use super::outcome::Outcome;
 use super::{Gate, names};
 use crate::ruling::Failed;
 use crate::{now, random_id};
@@ -71,7 +71,7 @@ impl Gate {
 
     /// The audit mirror of what was delivered, or else a `policy_block`.
     pub(super) async fn record(&self, envelope: &Envelope, outcome: &Outcome) {
-        let record = Record {
+        let record = || Record {
             reply: outcome.reply(envelope),
             sender_id: short(Some(&envelope.sender)),
             recipient_id: short(envelope.recipient.as_ref()),
@@ -85,11 +85,15 @@ impl Gate {
             client.publish_with_headers(names::outbox(&sender), headers, envelope.text.clone().into()).await
         } else {
             let mut entry = json!({"id": random_id().ok(), "type": "log", "sender_id": "skillguard", "timestamp": now(), "recipient_id": sender});
-            short(envelope.task.as_ref()).into_iter().for_each(|task| entry["task_id"] = json!(task));
-            entry["payload"] = json!({"policy_block": record});
+            short(envelope.text_at("task_id").as_ref())
+                .into_iter()
+                .for_each(|task| entry["task_id"] = json!(task));
+            entry["payload"] = json!({"policy_block": record()});
             client.publish(names::log(&sender), entry.to_string().into()).await
         };
         published.unwrap_or_else(|error| log("error", "record_failed", json!({"reason": error.to_string()})));
-        log_soon("info", "decision", record);
+        // The reply and the record leave first, in one write.
+        tokio::task::yield_now().await;
+        log_soon("info", "decision", record());
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use async_nats::ConnectOptions;
+use async_nats::{ConnectOptions, ServerAddr};
 use serde::Deserialize;
 
 use crate::operator::config::Config;
@@ -14,7 +14,7 @@ use crate::{Outcome, files};
 #[serde(deny_unknown_fields)]
 pub struct Settings {
     /// Several are separated by commas.
-    pub(super) url: String,
+    url: String,
     user: Option<String>,
     password_file: Option<PathBuf>,
     token_file: Option<PathBuf>,
@@ -43,6 +43,11 @@ impl Settings {
 
     pub(super) fn poll(&self) -> Duration {
         Duration::from_millis(self.poll_ms.unwrap_or(1000).max(10).into())
+    }
+
+    pub(super) fn addresses(&self) -> Outcome<Vec<ServerAddr>> {
+        let addresses = self.url.split(',').map(|url| url.trim().parse()).collect::<Result<_, _>>();
+        addresses.map_err(|error| format!("`url` under `[gate]` cannot be read: {error}"))
     }
 
     pub(super) fn connect_options(&self, folder: &Path) -> Outcome<ConnectOptions> {

@@ -17,7 +17,7 @@ use crate::object::{Object, object_json, value_at};
 use crate::operator::config::Config;
 use crate::operator::store::{Approval, LogEntry, Store};
 use crate::operator::{Home, Skill};
-use crate::ruling::{Question, Ruling, broken_promise, fill_holes, lease_json};
+use crate::ruling::{Question, Ruling, broken_promise, fill_holes, lease_json, promised_fields};
 use crate::{Outcome, digest, now, random_id, state};
 
 pub const SENDER: &str = "agent";
@@ -318,7 +318,7 @@ fn pass(
         let question =
             Question { envelope: &one.envelope, state: &state, now, memory: memory.as_deref(), holes };
         let mut evaluator = Evaluator::new(&one.policy);
-        let broken = one.rule().and_then(|rule| broken_promise(&one.policy, rule, &state));
+        let broken = broken_promise(&promised_fields(&one.policy, one.rule()), &state);
         let mut ruling = broken.unwrap_or_else(|| question.put(&mut evaluator, false));
         if let Some(Err(why)) = &one.holes {
             ruling.explain(why);

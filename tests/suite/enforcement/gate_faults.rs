@@ -1,0 +1,172 @@
+//! `skillc gate` among retries, crashes and restarts.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use async_nats::Client;
+use futures_util::StreamExt;
+use serde_json::{Value, json};
+use skillguard_hosts::now;
+
+use super::Machine;
+use super::gate::{POLICY, open, pause, with_clause};
+use super::nats::{Site, command, drain, try_send};
+use crate::support::outcome;
+
+/// As a sender should: the same bytes again, until the reply is about the policy.
+async fn send(alice: &Client, id: &str, n: i64) -> Value {
+    for _ in 0..1000 {
+        let reply = try_send(alice, "alice", command("alice", id, json!({"n": n})).to_string()).await;
+        match reply.filter(|reply| reply["retry"].is_null()) {
+            Some(reply) => return reply,
+            None => pause().await,
+        }
+    }
+    panic!("{id} was never answered")
+}
+
+/// Once only. Two do not fit in 4,000 bytes.
+async fn send_large(alice: &Client, id: &str) -> Value {
+    let body = command("alice", id, json!({"n": 1, "pad": "x".repeat(2500)})).to_string();
+    try_send(alice, "alice", body).await.unwrap()
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_retry_is_neither_charged_nor_delivered_twice_and_a_full_inbox_is_reported() {
+    let (mut site, gate, alice) = open(&with_clause("limit few: 3 per 1h"), "inbox_bytes = 4000").await;
+    assert_eq!(outcome(&send_large(&alice, "first").await), "allow");
+    assert_eq!(send_large(&alice, "first").await["duplicate"], true);
+    assert_eq!(outcome(&send(&alice, "first", 2).await), "deny request");
+    let full = send_large(&alice, "second").await;
+    assert!(full["retry"] == true && full.to_string().contains("is full"), "{full}");
+
+    // The second has been charged and not published, as after a crash between the two.
+    drop(gate);
+    assert_eq!(drain(&site.inbox().await).await, ["first"]);
+    site.restart_broker();
+    let (_gate, alice) = (site.gate(), site.connect("alice").await);
+    assert_eq!(send_large(&alice, "first").await["duplicate"], true);
+    assert_eq!(outcome(&send_large(&alice, "second").await), "allow");
+    assert_eq!(
+        [outcome(&send(&alice, "third", 1).await), outcome(&send(&alice, "fourth", 1).await)],
+        ["allow", "deny few"]
+    );
+    assert_eq!(drain(&site.inbox().await).await, ["second", "third"]);
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_command_that_met_a_full_inbox_is_delivered_when_it_is_sent_again() {
+    let (site, _gate, alice) = open(POLICY, "inbox_bytes = 4000").await;
+    assert_eq!(outcome(&send_large(&alice, "first").await), "allow");
+    assert_eq!(send_large(&alice, "first").await["duplicate"], true);
+    let full = send_large(&alice, "second").await;
+    assert!(full["retry"] == true && full.to_string().contains("is full"), "{full}");
+    assert_eq!(drain(&site.inbox().await).await, ["first"]);
+    assert_eq!(outcome(&send_large(&alice, "second").await), "allow");
+    assert_eq!(drain(&site.inbox().await).await, ["second"]);
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_repeat_is_known_after_a_restart_of_the_broker_that_the_gate_slept_through() {
+    let (mut site, gate, alice) = open(POLICY, "").await;
+    assert_eq!(gate.logged("courier")["usable_in_seconds"], 0);
+    let inbox = site.inbox().await;
+    let repeat_is_known = async |site: &Site, alice: &Client| {
+        for locked in [true, false] {
+            site.set_state(json!({"seen_at": now(), "locked": locked})).await;
+            let repeat = send(alice, "once", 1).await;
+            assert_eq!((outcome(&repeat).as_str(), &repeat["duplicate"]), ("allow", &json!(true)));
+            assert_eq!(outcome(&send(alice, "once", 2).await), "deny request");
+        }
+    };
+    assert_eq!(outcome(&send(&alice, "once", 1).await), "allow");
+    assert_eq!(drain(&inbox).await, ["once"]);
+    repeat_is_known(&site, &alice).await;
+
+    site.broker.signal("HUP");
+    let reload = site.broker.1.iter().find(|line| line.contains("server configuration")).unwrap();
+    assert!(reload.contains("Reloaded"), "{reload}");
+    repeat_is_known(&site, &alice).await;
+
+    // Its first try at reconnecting then succeeds, as it might behind a load balancer.
+    gate.signal("STOP");
+    site.restart_broker();
+    gate.signal("CONT");
+    let alice = site.connect("alice").await;
+    repeat_is_known(&site, &alice).await;
+    assert_eq!(gate.logged("courier")["usable_in_seconds"], 300);
+    repeat_is_known(&site, &alice).await;
+    assert_eq!(outcome(&send(&alice, "next", 1).await), "allow");
+    assert_eq!(drain(&site.inbox().await).await, ["next"]);
+}
+
+/// Sends 800 commands, of which a quarter must be denied. Returns how many were delivered.
+async fn load_through_a_kill_and_a_restart(policy: &str) -> usize {
+    let (mut site, first, alice) = open(policy, "").await;
+    let (_second, inbox, answered) = (site.gate(), site.inbox().await, AtomicUsize::new(0));
+    let until_answered = async |number: i64| {
+        let reply = send(&alice, &number.to_string(), if number % 4 == 0 { -1 } else { 1 }).await;
+        (answered.fetch_add(1, Ordering::Relaxed), number, reply)
+    };
+    let load =
+        futures_util::stream::iter(0..800).map(until_answered).buffer_unordered(16).collect::<Vec<_>>();
+    let upset = async {
+        let reach = async |count: usize| {
+            while answered.load(Ordering::Relaxed) < count {
+                pause().await
+            }
+        };
+        reach(100).await;
+        drop(first);
+        let third = site.gate();
+        reach(250).await;
+        site.restart_broker();
+        third
+    };
+    let (replies, _third) = tokio::join!(load, upset);
+    let allowed: BTreeSet<_> = replies
+        .iter()
+        .filter(|(.., reply)| reply["verdict"] == "allow")
+        .map(|(_, number, _)| *number)
+        .collect();
+    let mut delivered: Vec<i64> = drain(&inbox).await.iter().map(|id| id.parse().unwrap()).collect();
+    delivered.sort_unstable();
+    assert_eq!(delivered, Vec::from_iter(allowed));
+    assert!(delivered.iter().all(|number| number % 4 != 0));
+    delivered.len()
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn two_replicas_share_a_limit_through_a_kill_and_a_restart_of_the_broker() {
+    assert_eq!(load_through_a_kill_and_a_restart(&with_clause("limit all: 400 per 1h")).await, 400);
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn two_replicas_deliver_each_command_once_through_a_kill_and_a_restart_of_the_broker() {
+    assert_eq!(load_through_a_kill_and_a_restart(POLICY).await, 600);
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn on_a_cluster_a_limit_and_a_revocation_hold_and_a_repeat_is_known() {
+    let policy = with_clause("use operator_lease(30m) limit few: 2 per 1h");
+    let mut site = Site::new(Machine::with(&policy), "replicas = 3");
+    let _peers = site.form_cluster().await;
+    let ((mut gate, _), alice) = (site.gate(), site.connect("alice").await);
+    site.set_state(json!({"seen_at": now(), "locked": false})).await;
+    for (id, expected) in [("first", "allow"), ("second", "allow"), ("third", "deny few")] {
+        site.machine.skillc("lease grant go --for 1m --to alice").exits(0);
+        assert_eq!(outcome(&send(&alice, id, 1).await), expected);
+        site.machine.skillc("lease revoke go").exits(0).says("revoked 1");
+        assert_eq!(send(&alice, &format!("after-{id}"), 1).await["verdict"], "deny");
+    }
+    assert_eq!(drain(&site.inbox().await).await, ["first", "second"]);
+    assert_eq!(send(&alice, "first", 1).await["duplicate"], true);
+    assert_eq!(gate.terminate(), Some(0));
+    assert!(gate.1.iter().all(|line| !line.contains("courier")));
+}
