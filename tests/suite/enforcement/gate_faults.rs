@@ -11,18 +11,19 @@ use skillguard_hosts::now;
 use super::Machine;
 use super::gate::{POLICY, open, pause, with_clause};
 use super::nats::{Site, command, drain, try_send};
-use crate::support::outcome;
+use crate::support::{outcome, with};
 
 /// As a sender should: the same bytes again, until the reply is about the policy.
 async fn send(alice: &Client, id: &str, n: i64) -> Value {
+    let mut last = None;
     for _ in 0..1000 {
-        let reply = try_send(alice, "alice", command("alice", id, json!({"n": n})).to_string()).await;
-        match reply.filter(|reply| reply["retry"].is_null()) {
+        last = try_send(alice, "alice", command("alice", id, json!({"n": n})).to_string()).await;
+        match last.take_if(|reply| reply["retry"].is_null()) {
             Some(reply) => return reply,
             None => pause().await,
         }
     }
-    panic!("{id} was never answered")
+    panic!("{id} was never answered: {last:?}")
 }
 
 /// Once only. Two do not fit in 4,000 bytes.
@@ -101,6 +102,50 @@ async fn a_repeat_is_known_after_a_restart_of_the_broker_that_the_gate_slept_thr
     repeat_is_known(&site, &alice).await;
     assert_eq!(outcome(&send(&alice, "next", 1).await), "allow");
     assert_eq!(drain(&site.inbox().await).await, ["next"]);
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_repeat_is_known_when_the_broker_stopped_before_writing_its_receipt() {
+    for policy in [POLICY.to_owned(), with_clause("limit few: 9 per 1h")] {
+        let (mut site, _gate, alice) = open(&policy, "").await;
+        let jetstream = async_nats::jetstream::new(site.connect("gate").await);
+        for id in ["consumed", "waiting"] {
+            drain(&site.inbox().await).await;
+            assert_eq!(outcome(&send(&alice, id, 1).await), "allow");
+        }
+        let mut receipts = jetstream.get_stream("KV_SKILLGUARD_RECEIPTS").await.unwrap();
+        while receipts.info().await.unwrap().state.messages < 2 {
+            pause().await;
+        }
+        receipts.purge().await.unwrap();
+        assert_eq!(outcome(&send(&alice, "waiting", 2).await), "deny request");
+        for expected in [&["waiting"][..], &[]] {
+            let alice = site.connect("alice").await;
+            for id in ["consumed", "waiting"] {
+                assert_eq!(send(&alice, id, 1).await["duplicate"], true, "{id}");
+            }
+            assert_eq!(drain(&site.inbox().await).await, expected);
+            site.restart_broker();
+        }
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn an_id_cannot_be_used_again_for_another_recipient() {
+    let site = Site::new(Machine::with(POLICY), "");
+    let config = site.machine.0.read("guard/config.toml");
+    site.machine.0.write("guard/config.toml", config.replace("{ home =", "{ barn = \"trial\", home ="));
+    let (_gate, alice) = (site.gate(), site.connect("alice").await);
+    site.set_state(json!({"seen_at": now(), "locked": false})).await;
+    assert_eq!(outcome(&send(&alice, "both", 1).await), "allow");
+    let to_barn = with(command("alice", "both", json!({"n": 1})), "recipient_id", json!("barn"));
+    for expected in [&["both"][..], &[]] {
+        let reply = try_send(&alice, "alice", to_barn.to_string()).await.unwrap();
+        assert_eq!((outcome(&reply).as_str(), &reply["retry"]), ("deny request", &Value::Null));
+        assert_eq!(drain(&site.inbox().await).await, expected);
+    }
 }
 
 /// Sends 800 commands, of which a quarter must be denied. Returns how many were delivered.

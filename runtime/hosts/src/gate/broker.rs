@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use async_nats::jetstream::consumer::{AckPolicy, pull};
 use async_nats::jetstream::context::PublishErrorKind;
+use async_nats::jetstream::message::StreamMessage;
 use async_nats::jetstream::stream::{
-    self, DiscardPolicy, LastRawMessageErrorKind, Republish, RetentionPolicy, Stream,
+    self, DiscardPolicy, RawMessageError, RawMessageErrorKind, Republish, RetentionPolicy, Stream,
 };
 use async_nats::{Client, ConnectOptions, HeaderMap, HeaderValue, StatusCode, header, jetstream};
 use futures_util::TryStreamExt;
@@ -33,7 +34,7 @@ fn failed(what: &str, error: impl std::fmt::Display) -> String {
     format!("the broker did not {what}: {error}")
 }
 
-/// The last that was written under a key.
+/// A stored message.
 pub(super) struct Entry {
     headers: HeaderMap,
     value: Vec<u8>,
@@ -41,6 +42,18 @@ pub(super) struct Entry {
 }
 
 impl Entry {
+    fn of(answer: Result<StreamMessage, RawMessageError>) -> Outcome<Option<Entry>> {
+        match answer {
+            Ok(found) => Ok(Some(Entry {
+                headers: found.headers,
+                value: found.payload.to_vec(),
+                revision: found.sequence,
+            })),
+            Err(error) if error.kind() == RawMessageErrorKind::NoMessageFound => Ok(None),
+            Err(error) => Err(failed("answer", error)),
+        }
+    }
+
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name).map(HeaderValue::as_str)
     }
@@ -159,29 +172,30 @@ impl Broker {
         }
     }
 
-    async fn last_from_leader(&self, bucket: &str, key: &str) -> Outcome<Option<Entry>> {
-        match self.bucket(bucket).await?.get_last_raw_message_by_subject(&format!("$KV.{bucket}.{key}")).await
-        {
-            Ok(found) => Ok(Some(Entry {
-                headers: found.headers,
-                value: found.payload.to_vec(),
-                revision: found.sequence,
-            })),
-            Err(error) if error.kind() == LastRawMessageErrorKind::NoMessageFound => Ok(None),
-            Err(error) => Err(failed("answer", error)),
-        }
+    /// Slower than `last`, and takes wildcards.
+    pub async fn last_from_leader(&self, bucket: &str, key: &str) -> Outcome<Option<Entry>> {
+        let subject = format!("$KV.{bucket}.{key}");
+        Entry::of(self.bucket(bucket).await?.get_last_raw_message_by_subject(&subject).await)
+    }
+
+    /// `None` once it has been consumed.
+    pub async fn in_inbox(&self, sequence: u64) -> Outcome<Option<Entry>> {
+        Entry::of(self.stream(names::INBOX).await?.get_raw_message(sequence).await)
+    }
+
+    async fn stream(&self, name: &str) -> Outcome<Stream<()>> {
+        self.jetstream.get_stream_no_info(name).await.map_err(|error| failed("find a stream", error))
     }
 
     async fn bucket(&self, name: &str) -> Outcome<Stream<()>> {
-        let stream = self.jetstream.get_stream_no_info(format!("KV_{name}")).await;
-        stream.map_err(|error| failed("find a bucket", error))
+        self.stream(&format!("KV_{name}")).await
     }
 
     pub async fn get(&self, bucket: &str, key: &str) -> Outcome<Option<String>> {
         Ok(self.last(bucket, key).await?.and_then(Entry::text))
     }
 
-    async fn write(&self, bucket: &str, key: &str, headers: HeaderMap, value: String) -> Outcome<bool> {
+    pub async fn write(&self, bucket: &str, key: &str, headers: HeaderMap, value: String) -> Outcome<bool> {
         let sent =
             self.jetstream.publish_with_headers(format!("$KV.{bucket}.{key}"), headers, value.into()).await;
         match sent.map_err(|error| failed("take a write", error))?.await {

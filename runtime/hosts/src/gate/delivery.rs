@@ -4,7 +4,7 @@ use async_nats::{HeaderMap, header};
 use serde_json::json;
 use skillguard_format::Verdict;
 
-use super::broker::Broker;
+use super::broker::{Broker, Entry};
 use super::envelope::Envelope;
 use super::names;
 use super::outcome::{Outcome, Step, trouble};
@@ -33,17 +33,46 @@ impl<'a> Stamp<'a> {
             .ok_or_else(|| Ruling::denial("request", "its id has just been used for another message").into())
     }
 
+    fn expect_same_as(&self, first: &Entry) -> Step<()> {
+        self.expect_same(first.header(names::DIGEST_HEADER).unwrap_or(""))
+    }
+
+    fn receipt_key(&self) -> String {
+        format!("{}.{}", self.key, self.recipient)
+    }
+
     /// Ends the flow if the message has a receipt.
     pub async fn expect_undelivered(&self, broker: &Broker) -> Step<()> {
-        let key = format!("{}.{}", self.key, self.recipient);
-        let Some(receipt) = broker.last(names::RECEIPTS, &key).await.map_err(trouble("inbox"))? else {
-            return Ok(());
-        };
-        self.expect_same(receipt.header(names::DIGEST_HEADER).unwrap_or(""))?;
-        let allowed =
-            Ruling { verdict: Verdict::Allow, failed: Vec::new(), open_holes: Vec::new(), memory: None };
-        Err(Outcome { duplicate: true, ..allowed.into() })
+        let receipt = broker.last(names::RECEIPTS, &self.receipt_key()).await.map_err(trouble("inbox"))?;
+        receipt.map_or(Ok(()), |receipt| self.expect_same_as(&receipt).and(Err(duplicate())))
     }
+
+    /// The broker has stored a message with this id at `sequence`. Ends the flow with whether it is this one.
+    async fn settle_repeat(&self, broker: &Broker, sequence: u64) -> Step<()> {
+        self.expect_undelivered(broker).await?;
+        // The receipt is on its way, or is another recipient's, or the broker stopped before writing it.
+        let mut first = broker.in_inbox(sequence).await.map_err(trouble("inbox"))?;
+        if first.is_none() {
+            let any_recipient = format!("{}.*", self.key);
+            first =
+                broker.last_from_leader(names::RECEIPTS, &any_recipient).await.map_err(trouble("inbox"))?;
+        }
+        // With neither, the id has to do: a sender that is denied what was delivered would send it anew.
+        first.iter().try_for_each(|first| self.expect_same_as(first))?;
+        let mut headers = HeaderMap::new();
+        headers.insert(names::DIGEST_HEADER, self.digest.as_str());
+        broker
+            .write(names::RECEIPTS, &self.receipt_key(), headers, String::new())
+            .await
+            .map_err(trouble("inbox"))?;
+        Err(duplicate())
+    }
+}
+
+fn duplicate() -> Outcome {
+    let allowed =
+        Ruling { verdict: Verdict::Allow, failed: Vec::new(), open_holes: Vec::new(), memory: None };
+    Outcome { duplicate: true, ..allowed.into() }
 }
 
 /// All of a delivery that is known before the decision.
@@ -72,11 +101,6 @@ impl Parcel {
             }
             why => trouble("inbox")(format!("it may not have reached the inbox: {why}")),
         })?;
-        if stored.duplicate {
-            // Another request with this id came first, and its receipt says whether it was the same.
-            stamp.expect_undelivered(broker).await?;
-            return Err(trouble("inbox")("another message with its id has just been delivered".to_owned()));
-        }
-        Ok(())
+        if stored.duplicate { Box::pin(stamp.settle_repeat(broker, stored.sequence)).await } else { Ok(()) }
     }
 }
