@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
 use async_nats::Client;
 use futures_util::StreamExt;
@@ -133,6 +134,53 @@ async fn a_repeat_is_known_when_the_broker_stopped_before_writing_its_receipt() 
 
 #[tokio::test]
 #[ignore = "needs nats-server"]
+async fn a_repeat_is_known_when_the_inboxes_start_anew_in_a_running_broker() {
+    let (site, gate, alice) = open(POLICY, "").await;
+    assert_eq!(gate.logged("courier")["usable_in_seconds"], 0);
+    assert_eq!(outcome(&send(&alice, "once", 1).await), "allow");
+    async_nats::jetstream::new(site.connect("gate").await).delete_stream("AGENT_INBOX").await.unwrap();
+    assert_eq!(site.gate().0.terminate(), Some(0));
+    assert_eq!(gate.logged("courier")["usable_in_seconds"], 300);
+    assert_eq!(send(&alice, "once", 1).await["duplicate"], true);
+    assert!(drain(&site.inbox().await).await.is_empty());
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_late_approval_does_not_deliver_what_was_allowed_meanwhile() {
+    let policy = POLICY.replace("deny state.locked == true", "require state.locked == false else confirm");
+    let (site, _gate, alice) = open(&policy, "").await;
+    let jetstream = async_nats::jetstream::new(site.connect("gate").await);
+    let mut inbox = jetstream.get_stream("AGENT_INBOX").await.unwrap().cached_info().config.clone();
+    inbox.duplicate_window = Duration::from_millis(100);
+    jetstream.update_stream(inbox).await.unwrap();
+
+    site.set_state(json!({"seen_at": now(), "locked": true})).await;
+    let held = send(&alice, "once", 1).await;
+    site.set_state(json!({"seen_at": now(), "locked": false})).await;
+    assert_eq!(outcome(&send(&alice, "once", 1).await), "allow");
+    // That waits for longer than the broker now remembers the id.
+    assert_eq!(drain(&site.inbox().await).await, ["once"]);
+    site.machine.skillc(&format!("approve {}", held["approval"].as_str().unwrap())).exits(0);
+    assert!(drain(&site.inbox().await).await.is_empty());
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_replica_that_is_stopped_under_load_drops_no_request() {
+    let (site, mut first, alice) = open(POLICY, "").await;
+    let _second = site.gate();
+    let send_once = async |number: usize| {
+        (number == 200).then(|| first.signal("TERM"));
+        let body = command("alice", &number.to_string(), json!({"n": 1})).to_string();
+        assert_eq!(outcome(&try_send(&alice, "alice", body).await.unwrap()), "allow");
+    };
+    futures_util::stream::iter(0..600).for_each_concurrent(32, send_once).await;
+    assert_eq!((&first.logged("stopped")["clean"], first.0.wait().unwrap().code()), (&json!(true), Some(0)));
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
 async fn an_id_cannot_be_used_again_for_another_recipient() {
     let site = Site::new(Machine::with(POLICY), "");
     let config = site.machine.0.read("guard/config.toml");
@@ -208,7 +256,8 @@ async fn on_a_cluster_a_limit_and_a_revocation_hold_and_a_repeat_is_known() {
         site.machine.skillc("lease grant go --for 1m --to alice").exits(0);
         assert_eq!(outcome(&send(&alice, id, 1).await), expected);
         site.machine.skillc("lease revoke go").exits(0).says("revoked 1");
-        assert_eq!(send(&alice, &format!("after-{id}"), 1).await["verdict"], "deny");
+        let revoked = outcome(&send(&alice, &format!("after-{id}"), 1).await);
+        assert!(revoked.starts_with("deny") && revoked.contains("lease"), "{revoked}");
     }
     assert_eq!(drain(&site.inbox().await).await, ["first", "second"]);
     assert_eq!(send(&alice, "first", 1).await["duplicate"], true);

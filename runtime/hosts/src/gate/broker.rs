@@ -145,6 +145,11 @@ impl Broker {
         Ok(())
     }
 
+    /// Returns once the broker has acted on all that was sent before.
+    pub async fn round_trip(&self) -> Outcome<()> {
+        self.last(names::STATE, "none").await.map(drop)
+    }
+
     pub async fn is_empty(&self, bucket: &str) -> Outcome<bool> {
         let about = self.bucket(bucket).await?.get_info().await;
         Ok(about.map_err(|error| failed("describe a bucket", error))?.state.messages == 0)

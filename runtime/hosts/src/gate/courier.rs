@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use async_nats::Client;
 use async_nats::connection::State;
+use futures_util::StreamExt;
 use serde_json::{Value, json};
 
 use super::broker::{Broker, DUPLICATE_WINDOW};
@@ -37,15 +38,25 @@ impl Courier {
         let options = options.max_reconnects(1).ignore_discovered_servers().ping_interval(CHECK_EVERY);
         let broker = Broker::connect_with(&gate.settings, options).await?;
         broker.client.set_server_pool(NOWHERE).await.map_err(|error| error.to_string())?;
-        // `query_account` cannot read the answer of a 2.9 server.
-        let account: Value =
-            broker.jetstream.request("INFO", b"").await.map_err(|error| error.to_string())?;
-        if !is_on_lone_server(&broker.client)
-            || account["domain"] != json!(broker.client.server_info().domain)
-        {
-            return Err("another server holds the streams".to_owned());
+        let mut revivals =
+            broker.client.subscribe(names::INBOX_CREATED).await.map_err(|error| error.to_string())?;
+        // The client's own type for this answer leaves out the domain.
+        let inbox = broker.jetstream.request(format!("STREAM.INFO.{}", names::INBOX), &()).await;
+        let inbox: Value = inbox.map_err(|error| error.to_string())?;
+        let (server, host) = (broker.client.server_info(), &inbox["cluster"]["leader"]);
+        let holds_the_inbox = inbox["config"].is_object()
+            && inbox["domain"] == json!(server.domain)
+            && (host.is_null() || *host == server.server_name);
+        if !holds_the_inbox || server.server_id != gate.broker.client.server_info().server_id {
+            return Err(format!("the server that it reached does not hold {}", names::INBOX));
         }
         let wait = if broker.is_empty(names::RECEIPTS).await? { Duration::ZERO } else { DUPLICATE_WINDOW };
+        // JetStream can restart inside a running server, such as after a full disk.
+        let client = broker.client.clone();
+        tokio::spawn(async move {
+            revivals.next().await;
+            _ = client.force_reconnect().await;
+        });
         log("info", "courier", json!({"usable_in_seconds": wait.as_secs()}));
         Ok(Courier { broker, usable_from: Instant::now() + wait })
     }

@@ -117,7 +117,8 @@ impl Gate {
             rule: envelope.rule(&guarded.skill.policy),
             approved,
         };
-        let is_plain = !guarded.remembers && guarded.skill.policy.holes.is_empty();
+        // An approval can come later than the broker remembers an id.
+        let is_plain = !guarded.remembers && guarded.skill.policy.holes.is_empty() && approved.is_empty();
         // What is boxed would make the future of every request larger.
         let (Ok(outcome) | Err(outcome)) = match self.usable_courier().filter(|_| is_plain) {
             Some(courier) => self.deliver_by_courier(&case, &courier.broker).await,
@@ -154,6 +155,7 @@ impl Gate {
                 }
                 ruling.into()
             }
+            Err(refusal) if refusal.retry => return Err(refusal),
             Err(refusal) => refusal,
         };
         stamp.expect_undelivered(broker).await.and(Ok(refusal))

@@ -111,8 +111,7 @@ impl Gate {
             subscribers
                 .push(subscribed.map_err(|error| format!("cannot subscribe to `{subject}`: {error}"))?);
         }
-        // Once this has been answered, the broker knows of the subscriptions.
-        self.broker.last(names::STATE, "none").await?;
+        self.broker.round_trip().await?;
         log(
             "info",
             "ready",
@@ -128,14 +127,20 @@ impl Gate {
                 () = &mut stop => break,
             }
         }
-        let finish = async {
+        let take_the_rest = async {
+            // `drain` alone drops what is still on its way. The server takes a count of over nine digits to
+            // mean "now", while the client goes on listening.
+            for subscriber in messages.iter_mut() {
+                _ = subscriber.unsubscribe_after(u64::MAX).await;
+            }
+            _ = self.broker.round_trip().await;
             for subscriber in messages.iter_mut() {
                 _ = subscriber.drain().await;
             }
-            while let Some(message) = messages.next().await {
-                tasks.push(self.receive(message));
-            }
-            while tasks.next().await.is_some() {}
+            messages.for_each_concurrent(MAX_IN_FLIGHT, |message| self.receive(message)).await;
+        };
+        let finish = async {
+            tokio::join!(tasks.count(), take_the_rest);
             _ = self.broker.client.flush().await;
         };
         let is_clean = tokio::time::timeout(Duration::from_secs(20), finish).await.is_ok();
@@ -147,7 +152,9 @@ impl Gate {
     async fn receive(&self, message: Message) {
         if AssertUnwindSafe(self.route(&message)).catch_unwind().await.is_err() {
             let (envelope, _) = Envelope::read(names::sender_in(&message.subject).unwrap_or(""), b"");
-            self.reply(&message, &envelope, &trouble("policy")(BUG.to_owned())).await;
+            let outcome = trouble("policy")(BUG.to_owned());
+            self.reply(&message, &envelope, &outcome).await;
+            self.record(&envelope, &outcome).await;
         }
     }
 
