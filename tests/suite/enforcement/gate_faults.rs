@@ -33,6 +33,16 @@ async fn send_large(alice: &Client, id: &str) -> Value {
     try_send(alice, "alice", body).await.unwrap()
 }
 
+/// As if the broker had stopped before writing them.
+async fn lose_receipts(site: &Site, count: u64) {
+    let jetstream = async_nats::jetstream::new(site.connect("gate").await);
+    let mut receipts = jetstream.get_stream("KV_SKILLGUARD_RECEIPTS").await.unwrap();
+    while receipts.info().await.unwrap().state.messages < count {
+        pause().await;
+    }
+    receipts.purge().await.unwrap();
+}
+
 #[tokio::test]
 #[ignore = "needs nats-server"]
 async fn a_retry_is_neither_charged_nor_delivered_twice_and_a_full_inbox_is_reported() {
@@ -110,16 +120,11 @@ async fn a_repeat_is_known_after_a_restart_of_the_broker_that_the_gate_slept_thr
 async fn a_repeat_is_known_when_the_broker_stopped_before_writing_its_receipt() {
     for policy in [POLICY.to_owned(), with_clause("limit few: 9 per 1h")] {
         let (mut site, _gate, alice) = open(&policy, "").await;
-        let jetstream = async_nats::jetstream::new(site.connect("gate").await);
         for id in ["consumed", "waiting"] {
             drain(&site.inbox().await).await;
             assert_eq!(outcome(&send(&alice, id, 1).await), "allow");
         }
-        let mut receipts = jetstream.get_stream("KV_SKILLGUARD_RECEIPTS").await.unwrap();
-        while receipts.info().await.unwrap().state.messages < 2 {
-            pause().await;
-        }
-        receipts.purge().await.unwrap();
+        lose_receipts(&site, 2).await;
         assert_eq!(outcome(&send(&alice, "waiting", 2).await), "deny request");
         for expected in [&["waiting"][..], &[]] {
             let alice = site.connect("alice").await;
@@ -130,6 +135,23 @@ async fn a_repeat_is_known_when_the_broker_stopped_before_writing_its_receipt() 
             site.restart_broker();
         }
     }
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_charge_is_kept_until_its_receipt_is_there() {
+    let (site, _gate, alice) = open(&with_clause("limit few: 4 per 1h"), "").await;
+    assert_eq!(outcome(&send(&alice, "lost", 1).await), "allow");
+    lose_receipts(&site, 1).await;
+    for id in ["second", "third", "lost", "fourth"] {
+        assert_eq!(outcome(&send(&alice, id, 1).await), "allow", "{id}");
+    }
+    assert_eq!(outcome(&send(&alice, "fifth", 1).await), "deny few");
+    assert_eq!(drain(&site.inbox().await).await, ["lost", "second", "third", "fourth"]);
+    let bucket = async_nats::jetstream::new(site.connect("gate").await).get_key_value("SKILLGUARD").await;
+    let memory = bucket.unwrap().get("memory.trial").await.unwrap().unwrap();
+    let charged = &serde_json::from_slice::<Value>(&memory).unwrap()["charged"];
+    assert!(charged.as_object().unwrap().len() < 4, "{charged}");
 }
 
 #[tokio::test]

@@ -37,7 +37,7 @@ impl<'a> Stamp<'a> {
         self.expect_same(first.header(names::DIGEST_HEADER).unwrap_or(""))
     }
 
-    fn receipt_key(&self) -> String {
+    pub fn receipt_key(&self) -> String {
         format!("{}.{}", self.key, self.recipient)
     }
 

@@ -165,14 +165,17 @@ impl Gate {
         let (broker, skill, stamp) = (&self.broker, &case.guarded.skill.name, Stamp::of(case.envelope));
         let (promised, mut holes) = (case.promised(), None);
         for _ in 0..MAX_ATTEMPTS {
-            let mut turn = if case.guarded.remembers { Some(case.guarded.turn.lock().await) } else { None };
+            let turn = if case.guarded.remembers { Some(case.guarded.turn.lock().await) } else { None };
             let mut remembered =
                 if turn.is_some() { Remembered::read(broker, skill).await? } else { Remembered::default() };
             // The receipt is read after the memory, or a charge could be cleared between the two.
-            let (receipt, state) = tokio::join!(stamp.expect_undelivered(broker), case.state(broker));
+            let (receipt, state, ()) = tokio::join!(
+                stamp.expect_undelivered(broker),
+                case.state(broker),
+                remembered.settle(broker, &stamp, &case.guarded.delivered)
+            );
             receipt?;
             let (state, now, none) = (state?, now(), Map::new());
-            remembered.settle(&stamp, turn.as_deref().map_or(&[], Vec::as_slice), now);
             let is_charged = remembered.is_charged(&stamp)?;
             let question = Question {
                 envelope: &case.envelope.text,
@@ -191,16 +194,13 @@ impl Gate {
             if ruling.verdict != Verdict::Allow {
                 return Ok(ruling.into());
             }
-            if let Some(delivered) = turn.as_mut().filter(|_| !is_charged) {
-                if !remembered.charge(broker, skill, &stamp, &ruling).await? {
-                    continue;
-                }
-                delivered.clear();
+            if turn.is_some() && !is_charged && !remembered.charge(broker, skill, &stamp, &ruling).await? {
+                continue;
             }
             drop(turn);
             Parcel::of(case.envelope, &stamp).deliver(broker, &stamp, not_after).await?;
             if case.guarded.remembers {
-                case.guarded.turn.lock().await.push(stamp.key);
+                case.guarded.delivered.add(&stamp);
             }
             return Ok(ruling.into());
         }

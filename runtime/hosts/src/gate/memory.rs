@@ -4,7 +4,9 @@
 //! broker's receipt has taken over, so a retry always finds one of the two.
 
 use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
 
+use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -18,6 +20,16 @@ use crate::ruling::Ruling;
 /// Shorter than a receipt lasts, with room for the replicas' clocks to differ.
 const CHARGE_SECONDS: f64 = 300.0;
 const MAX_CHARGES: usize = 2000;
+
+/// The charges that this replica has delivered. By key: where the receipt should be.
+#[derive(Default)]
+pub(super) struct Delivered(Mutex<BTreeMap<String, String>>);
+
+impl Delivered {
+    pub fn add(&self, stamp: &Stamp<'_>) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(stamp.key.clone(), stamp.receipt_key());
+    }
+}
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -44,11 +56,22 @@ impl Remembered {
         self.memory.as_deref().map(RawValue::get)
     }
 
-    /// Drops the charges that are old, and those of other messages that have been `delivered`.
-    pub fn settle(&mut self, stamp: &Stamp<'_>, delivered: &[String], now: f64) {
-        self.charged.retain(|key, (_, at)| {
-            *at + CHARGE_SECONDS > now && (*key == stamp.key || !delivered.contains(key))
-        });
+    /// Drops the charges that are old, and those of other `delivered` messages that have their receipts.
+    pub async fn settle(&mut self, broker: &Broker, stamp: &Stamp<'_>, delivered: &Delivered) {
+        let oldest = now() - CHARGE_SECONDS;
+        self.charged.retain(|_, (_, at)| *at > oldest);
+        let candidates = {
+            let mut delivered = delivered.0.lock().unwrap_or_else(PoisonError::into_inner);
+            delivered.retain(|key, _| self.charged.contains_key(key));
+            delivered.clone()
+        };
+        let receipts =
+            join_all(candidates.values().map(|receipt| broker.last(names::RECEIPTS, receipt))).await;
+        for (key, receipt) in candidates.keys().zip(receipts) {
+            if *key != stamp.key && matches!(receipt, Ok(Some(_))) {
+                self.charged.remove(key);
+            }
+        }
     }
 
     pub fn is_charged(&self, stamp: &Stamp<'_>) -> Step<bool> {

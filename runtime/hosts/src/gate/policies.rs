@@ -9,6 +9,7 @@ use serde_json::Value;
 use skillguard_format::bundle::Check;
 use skillguard_format::{Evaluator, Policy};
 
+use super::memory::Delivered;
 use super::names;
 use super::settings::Settings;
 use crate::Outcome;
@@ -27,8 +28,9 @@ pub(super) struct Guarded {
     evaluators: Mutex<[Evaluator; 2]>,
     pub schema: Option<Validator>,
     pub remembers: bool,
-    /// A replica changes the memory one request at a time. It holds the charges known to be delivered.
-    pub turn: tokio::sync::Mutex<Vec<String>>,
+    /// A replica changes the memory one request at a time.
+    pub turn: tokio::sync::Mutex<()>,
+    pub delivered: Delivered,
 }
 
 /// As `skillc enable` pinned it.
@@ -102,6 +104,7 @@ impl Guarded {
             schema: schema.transpose()?,
             remembers: !skill.policy.phases.is_empty() || !skill.policy.counters().is_empty(),
             turn: Default::default(),
+            delivered: Delivered::default(),
             skill,
         })
     }
