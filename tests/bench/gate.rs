@@ -23,11 +23,11 @@ const TURNS: usize = 20;
 const TURN: usize = 25;
 const BURST: usize = 800;
 const AT_ONCE: usize = 64;
-/// Each with its sender. The second makes the gate's three reads and ignores them, which shows their cost.
+/// Each with its sender. The second reads the state and the lease and ignores them, which shows their cost.
 const SIDES: [(&str, &str); 3] = [("relay", "mallory"), ("reading", "mallory"), ("gate", "alice")];
 
 /// It serves `mallory`, and the gate `alice`, through the same broker and accounts.
-async fn relay(url: &str) {
+async fn relay(url: String) {
     let client = ConnectOptions::with_user_and_password("gate".to_owned(), "secret".to_owned())
         .connect(url)
         .await
@@ -35,15 +35,13 @@ async fn relay(url: &str) {
     let (requests, jetstream) =
         (client.subscribe("relay.mallory").await.unwrap(), jetstream::new(client.clone()));
     let state = jetstream.get_stream("KV_SKILLGUARD").await.unwrap();
-    let receipts = jetstream.get_stream("KV_SKILLGUARD_RECEIPTS").await.unwrap();
     eprintln!("ready");
     let pass_on = async |request: async_nats::Message| {
         let envelope: Value = serde_json::from_slice(&request.payload).unwrap();
         let (id, mut headers) = (envelope["id"].as_str().unwrap(), HeaderMap::new());
         headers.insert(header::NATS_MESSAGE_ID, id);
         if id.starts_with("reading") {
-            let (_, found, _) = tokio::join!(
-                receipts.direct_get_last_for_subject(format!("$KV.SKILLGUARD_RECEIPTS.{id}.home")),
+            let (found, _) = tokio::join!(
                 state.direct_get_last_for_subject("$KV.SKILLGUARD.state.trial"),
                 state.direct_get_last_for_subject("$KV.SKILLGUARD.lease.mallory.go"),
             );
@@ -61,9 +59,9 @@ async fn relay(url: &str) {
     requests.for_each_concurrent(None, pass_on).await;
 }
 
-async fn microseconds(client: &Client, sender: &str, id: String) -> f64 {
+async fn microseconds(client: &Client, sender: &str, id: String, verdict: &str) -> f64 {
     let (body, start) = (command(sender, &id, json!({})).to_string(), Instant::now());
-    assert_eq!(try_send(client, sender, body).await.unwrap()["verdict"], "allow");
+    assert_eq!(try_send(client, sender, body).await.unwrap()["verdict"], verdict);
     start.elapsed().as_secs_f64() * 1e6
 }
 
@@ -72,8 +70,33 @@ fn percentile(samples: &mut [f64], percent: usize) -> f64 {
     samples[samples.len() * percent / 100]
 }
 
-async fn compare(title: &str, policy: &str) {
-    let mut site = Site::new(Machine::with(policy), "");
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Case {
+    /// The paper's policy, and a command that it allows.
+    Allowed,
+    Denied,
+    /// The lease comes from `skillc lease grant`, and not from the state.
+    Granted,
+    /// Within five minutes of a restart of the gate.
+    Restarted,
+    Limited,
+}
+
+fn policy(case: Case) -> String {
+    let door = std::fs::read_to_string(support::example("front-door/policy.skillguard")).unwrap();
+    let door = door[door.find("guard root").unwrap()..door.find("\ntest ").unwrap()]
+        .replace("unlock(front_door)", "go")
+        .replace("scripts/unlock.sh", "ship.sh");
+    let lease = match case {
+        Case::Granted => "use operator_lease(30m)",
+        Case::Limited => "limit 1000000 per 1h use root_lease",
+        _ => "use root_lease",
+    };
+    format!("skill \"trial\" {}", door.replace("use root_lease", lease))
+}
+
+async fn compare(case: Case) {
+    let mut site = Site::new(Machine::with(&policy(case)), "");
     let config = site
         .machine
         .0
@@ -87,20 +110,39 @@ async fn compare(title: &str, policy: &str) {
         ),
     );
     site.restart_broker();
-    let _gate = site.gate();
+    let mut gate = site.gate();
     let _relay = Process::start(
         std::process::Command::new(std::env::current_exe().unwrap()).env("RELAY_TO", site.url()),
         "ready",
     );
     let clients = futures_util::future::join_all(SIDES.map(|(_, sender)| site.connect(sender))).await;
+    if case == Case::Granted {
+        site.machine.skillc("lease grant go --for 20m --to alice").exits(0);
+    }
+    if case == Case::Restarted {
+        microseconds(&clients[0], "mallory", "before".to_owned(), "allow").await;
+        gate.0.terminate();
+        gate = site.gate();
+    }
+    assert_eq!(gate.0.logged("courier")["usable_in_seconds"] != 0, case == Case::Restarted);
+    let (deny_mode, verdict) = if case == Case::Denied { ("vacation", "deny") } else { ("none", "allow") };
     let (mut latencies, mut rates) = (SIDES.map(|_| Vec::new()), SIDES.map(|_| Vec::new()));
     for round in 0..ROUNDS {
         let lease = json!({"issuer": "root_agent", "grantee": "alice", "scope": ["go"], "base_commit": "c7"});
         let seen = skillguard_hosts::now() - 0.01;
-        site.set_state(json!({"lease": lease, "current_commit": "c7", "presence_source": "phone", "presence_observed_at": seen, "deny_mode": "none"})).await;
+        let mut state = json!({"current_commit": "c7", "presence_source": "phone", "presence_observed_at": seen, "deny_mode": deny_mode});
+        if case != Case::Granted {
+            state["lease"] = lease;
+        }
+        site.set_state(state).await;
         let send = |side: usize, number: usize| {
             let (name, sender) = SIDES[side];
-            microseconds(&clients[side], sender, format!("{name}-{round}-{number}"))
+            microseconds(
+                &clients[side],
+                sender,
+                format!("{name}-{round}-{number}"),
+                if name == "gate" { verdict } else { "allow" },
+            )
         };
         let singles = SIDES.len() * TURNS * TURN;
         for number in 0..singles {
@@ -113,7 +155,14 @@ async fn compare(title: &str, policy: &str) {
             rates.push(BURST as f64 / start.elapsed().as_secs_f64());
         }
     }
-    println!("{title:24}{:>10}{:>10}{:>10}{:>12}", "median µs", "x relay", "p95 µs", "requests/s");
+    println!(
+        "{:24}{:>10}{:>10}{:>10}{:>12}",
+        format!("{case:?}"),
+        "median µs",
+        "x relay",
+        "p95 µs",
+        "requests/s"
+    );
     let baseline = percentile(&mut latencies[0], 50);
     for (side, (name, _)) in SIDES.iter().enumerate() {
         let [median, slow] = [50, 95].map(|percent| percentile(&mut latencies[side], percent));
@@ -125,16 +174,10 @@ async fn compare(title: &str, policy: &str) {
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
     if let Ok(url) = std::env::var("RELAY_TO") {
-        return relay(&url).await;
+        // In a task, as the gate is.
+        return tokio::spawn(relay(url)).await.unwrap();
     }
-    let door = std::fs::read_to_string(support::example("front-door/policy.skillguard")).unwrap();
-    let door = door[door.find("guard root").unwrap()..door.find("\ntest ").unwrap()]
-        .replace("unlock(front_door)", "go")
-        .replace("scripts/unlock.sh", "ship.sh");
-    compare("the front door", &format!("skill \"trial\" {door}")).await;
-    compare(
-        "the same, with a limit",
-        &format!("skill \"trial\" {}", door.replace("use root", "limit 1000000 per 1h use root")),
-    )
-    .await;
+    for case in [Case::Allowed, Case::Denied, Case::Granted, Case::Restarted, Case::Limited] {
+        compare(case).await;
+    }
 }
