@@ -10,12 +10,12 @@ use serde_json::{Value, json};
 use skillguard_hosts::now;
 
 use super::Machine;
-use super::gate::{POLICY, open, pause, with_clause};
+use super::gate::{POLICY, open, pause, send, with_clause};
 use super::nats::{Site, command, drain, try_send};
 use crate::support::{outcome, with};
 
 /// As a sender should: the same bytes again, until the reply is about the policy.
-async fn send(alice: &Client, id: &str, n: i64) -> Value {
+async fn keep_sending(alice: &Client, id: &str, n: i64) -> Value {
     let mut last = None;
     for _ in 0..1000 {
         last = try_send(alice, "alice", command("alice", id, json!({"n": n})).to_string()).await;
@@ -89,12 +89,12 @@ async fn a_repeat_is_known_after_a_restart_of_the_broker_that_the_gate_slept_thr
     let repeat_is_known = async |site: &Site, alice: &Client| {
         for locked in [true, false] {
             site.set_state(json!({"seen_at": now(), "locked": locked})).await;
-            let repeat = send(alice, "once", 1).await;
+            let repeat = keep_sending(alice, "once", 1).await;
             assert_eq!((outcome(&repeat).as_str(), &repeat["duplicate"]), ("allow", &json!(true)));
-            assert_eq!(outcome(&send(alice, "once", 2).await), "deny request");
+            assert_eq!(outcome(&keep_sending(alice, "once", 2).await), "deny request");
         }
     };
-    assert_eq!(outcome(&send(&alice, "once", 1).await), "allow");
+    assert_eq!(outcome(&keep_sending(&alice, "once", 1).await), "allow");
     assert_eq!(drain(&inbox).await, ["once"]);
     repeat_is_known(&site, &alice).await;
 
@@ -111,7 +111,7 @@ async fn a_repeat_is_known_after_a_restart_of_the_broker_that_the_gate_slept_thr
     repeat_is_known(&site, &alice).await;
     assert_eq!(gate.logged("courier")["usable_in_seconds"], 300);
     repeat_is_known(&site, &alice).await;
-    assert_eq!(outcome(&send(&alice, "next", 1).await), "allow");
+    assert_eq!(outcome(&keep_sending(&alice, "next", 1).await), "allow");
     assert_eq!(drain(&site.inbox().await).await, ["next"]);
 }
 
@@ -122,14 +122,14 @@ async fn a_repeat_is_known_when_the_broker_stopped_before_writing_its_receipt() 
         let (mut site, _gate, alice) = open(&policy, "").await;
         for id in ["consumed", "waiting"] {
             drain(&site.inbox().await).await;
-            assert_eq!(outcome(&send(&alice, id, 1).await), "allow");
+            assert_eq!(outcome(&keep_sending(&alice, id, 1).await), "allow");
         }
         lose_receipts(&site, 2).await;
-        assert_eq!(outcome(&send(&alice, "waiting", 2).await), "deny request");
+        assert_eq!(outcome(&keep_sending(&alice, "waiting", 2).await), "deny request");
         for expected in [&["waiting"][..], &[]] {
             let alice = site.connect("alice").await;
             for id in ["consumed", "waiting"] {
-                assert_eq!(send(&alice, id, 1).await["duplicate"], true, "{id}");
+                assert_eq!(keep_sending(&alice, id, 1).await["duplicate"], true, "{id}");
             }
             assert_eq!(drain(&site.inbox().await).await, expected);
             site.restart_broker();
@@ -194,8 +194,7 @@ async fn a_replica_that_is_stopped_under_load_drops_no_request() {
     let _second = site.gate();
     let send_once = async |number: usize| {
         (number == 200).then(|| first.signal("TERM"));
-        let body = command("alice", &number.to_string(), json!({"n": 1})).to_string();
-        assert_eq!(outcome(&try_send(&alice, "alice", body).await.unwrap()), "allow");
+        assert_eq!(outcome(&send(&alice, &number.to_string(), 1).await), "allow");
     };
     futures_util::stream::iter(0..600).for_each_concurrent(32, send_once).await;
     assert_eq!((&first.logged("stopped")["clean"], first.0.wait().unwrap().code()), (&json!(true), Some(0)));
@@ -223,7 +222,7 @@ async fn load_through_a_kill_and_a_restart(policy: &str) -> usize {
     let (mut site, first, alice) = open(policy, "").await;
     let (_second, inbox, answered) = (site.gate(), site.inbox().await, AtomicUsize::new(0));
     let until_answered = async |number: i64| {
-        let reply = send(&alice, &number.to_string(), if number % 4 == 0 { -1 } else { 1 }).await;
+        let reply = keep_sending(&alice, &number.to_string(), if number % 4 == 0 { -1 } else { 1 }).await;
         (answered.fetch_add(1, Ordering::Relaxed), number, reply)
     };
     let load =
@@ -276,13 +275,13 @@ async fn on_a_cluster_a_limit_and_a_revocation_hold_and_a_repeat_is_known() {
     site.set_state(json!({"seen_at": now(), "locked": false})).await;
     for (id, expected) in [("first", "allow"), ("second", "allow"), ("third", "deny few")] {
         site.machine.skillc("lease grant go --for 1m --to alice").exits(0);
-        assert_eq!(outcome(&send(&alice, id, 1).await), expected);
+        assert_eq!(outcome(&keep_sending(&alice, id, 1).await), expected);
         site.machine.skillc("lease revoke go").exits(0).says("revoked 1");
-        let revoked = outcome(&send(&alice, &format!("after-{id}"), 1).await);
+        let revoked = outcome(&keep_sending(&alice, &format!("after-{id}"), 1).await);
         assert!(revoked.starts_with("deny") && revoked.contains("lease"), "{revoked}");
     }
     assert_eq!(drain(&site.inbox().await).await, ["first", "second"]);
-    assert_eq!(send(&alice, "first", 1).await["duplicate"], true);
+    assert_eq!(keep_sending(&alice, "first", 1).await["duplicate"], true);
     assert_eq!(gate.terminate(), Some(0));
     assert!(gate.1.iter().all(|line| !line.contains("courier")));
 }
