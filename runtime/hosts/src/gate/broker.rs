@@ -37,18 +37,18 @@ fn failed(what: &str, error: impl std::fmt::Display) -> String {
 /// A stored message.
 pub(super) struct Entry {
     headers: HeaderMap,
-    value: Vec<u8>,
+    value: String,
     pub revision: u64,
 }
 
 impl Entry {
+    fn new(headers: HeaderMap, payload: &[u8], revision: u64) -> Entry {
+        Entry { headers, value: String::from_utf8_lossy(payload).into_owned(), revision }
+    }
+
     fn of(answer: Result<StreamMessage, RawMessageError>) -> Outcome<Option<Entry>> {
         match answer {
-            Ok(found) => Ok(Some(Entry {
-                headers: found.headers,
-                value: found.payload.to_vec(),
-                revision: found.sequence,
-            })),
+            Ok(found) => Ok(Some(Entry::new(found.headers, &found.payload, found.sequence))),
             Err(error) if error.kind() == RawMessageErrorKind::NoMessageFound => Ok(None),
             Err(error) => Err(failed("answer", error)),
         }
@@ -60,7 +60,7 @@ impl Entry {
 
     /// `None` if the key has been deleted.
     pub fn text(self) -> Option<String> {
-        self.header(KV_OPERATION).is_none().then(|| String::from_utf8_lossy(&self.value).into_owned())
+        self.header(KV_OPERATION).is_none().then_some(self.value)
     }
 }
 
@@ -171,7 +171,7 @@ impl Broker {
         let revision =
             headers.get_last(header::NATS_SEQUENCE).and_then(|number| number.as_str().parse().ok());
         match (answer.status, revision) {
-            (None, Some(revision)) => Ok(Some(Entry { headers, value: answer.payload.to_vec(), revision })),
+            (None, Some(revision)) => Ok(Some(Entry::new(headers, &answer.payload, revision))),
             (Some(StatusCode::NOT_FOUND), _) => Ok(None),
             _ => Err(failed("answer", answer.description.as_deref().unwrap_or("its reply is no entry"))),
         }

@@ -184,8 +184,7 @@ impl Gate {
                 memory: remembered.memory(),
                 holes: holes.as_ref().unwrap_or(&none),
             };
-            let (ruling, not_after) =
-                (case.decide(&promised, &question, is_charged), case.not_after(&question));
+            let ruling = case.decide(&promised, &question, is_charged);
             if holes.is_none() && !ruling.open_holes.is_empty() {
                 drop(turn);
                 holes = Some(self.fill(case, ruling).await?);
@@ -194,6 +193,7 @@ impl Gate {
             if ruling.verdict != Verdict::Allow {
                 return Ok(ruling.into());
             }
+            let not_after = case.not_after(&question);
             if turn.is_some() && !is_charged && !remembered.charge(broker, skill, &stamp, &ruling).await? {
                 continue;
             }

@@ -151,7 +151,8 @@ impl Gate {
     /// A panic becomes a denial, and the other requests go on.
     async fn receive(&self, message: Message) {
         if AssertUnwindSafe(self.route(&message)).catch_unwind().await.is_err() {
-            let (envelope, _) = Envelope::read(names::sender_in(&message.subject).unwrap_or(""), b"");
+            let sender = names::sender_in(&message.subject).unwrap_or("").to_owned();
+            let envelope = Envelope { sender, ..Envelope::default() };
             let outcome = trouble("policy")(BUG.to_owned());
             self.reply(&message, &envelope, &outcome).await;
             self.record(&envelope, &outcome).await;
