@@ -185,30 +185,30 @@ fn timestamps_are_those_of_rfc_3339() {
 #[test]
 fn a_path_is_under_a_folder_only_after_its_dots_are_resolved() {
     let inside = [
-        "/srv/shared",
-        "/srv/shared/a/b",
-        "//srv/./shared//",
-        "/srv/x/../shared/a",
-        "/../srv/shared",
-        "/srv/shared/a/..",
+        "/srv/public",
+        "/srv/public/a/b",
+        "//srv/./public//",
+        "/srv/x/../public/a",
+        "/../srv/public",
+        "/srv/public/a/..",
     ];
     let outside = [
         "/srv",
-        "/srv/shared2",
-        "/srv/shared/..",
-        "/srv/shared/../x",
-        "/x/srv/shared",
-        "/srv/x/shared",
-        "/x/shared",
-        "/srv/shared/./..",
-        "/srv/shared//..",
-        "srv/shared",
-        "xsrv/shared",
-        "/srv/shared/\0",
+        "/srv/public2",
+        "/srv/public/..",
+        "/srv/public/../x",
+        "/x/srv/public",
+        "/srv/x/public",
+        "/x/public",
+        "/srv/public/./..",
+        "/srv/public//..",
+        "srv/public",
+        "xsrv/public",
+        "/srv/public/\0",
         "",
     ];
-    inside.iter().for_each(|path| assert!(Value::text(path).under("/srv/shared"), "{path}"));
-    outside.iter().for_each(|path| assert!(!Value::text(path).under("/srv/shared"), "{path}"));
+    inside.iter().for_each(|path| assert!(Value::text(path).under("/srv/public"), "{path}"));
+    outside.iter().for_each(|path| assert!(!Value::text(path).under("/srv/public"), "{path}"));
     assert!(!json("1").under("/") && !json("1").like("*") && !json("1").host().exists());
 }
 

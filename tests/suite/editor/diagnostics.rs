@@ -101,10 +101,10 @@ fn ranges_count_utf16_units_on_any_line_ends() {
 
 #[test]
 fn a_change_to_a_schema_or_an_import_reaches_policies_that_are_not_open() {
-    let policy = "skill \"s\" import \"../shared.skillguard\" schema state \"state.json\" action \"a\" { effect stdout use calm }";
+    let policy = "skill \"s\" import \"../common.skillguard\" schema state \"state.json\" action \"a\" { effect stdout use calm }";
     let schema = r#"{"properties": {"calm": {"type": "boolean"}}}"#;
     let (skill, state, shared) =
-        ("my skill é/policy.skillguard", "my skill é/state.json", "shared.skillguard");
+        ("my skill é/policy.skillguard", "my skill é/state.json", "common.skillguard");
     let files = [(skill, policy), (state, schema), (shared, "guard calm { require state.calm == true }")];
     let mut editor = Editor::new(Folder::new(&files));
     editor.open_file(shared);

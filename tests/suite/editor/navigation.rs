@@ -58,12 +58,12 @@ fn definitions_lead_into_imports_schemas_and_scripts() {
 }
 
 const SHARED: &str = "let cap = 5\nguard small(least) { require args.n <= cap and args.n > least }\nguard spare { require args.n != cap }\n";
-const SKILL: &str = "skill \"s\" import \"../shared.skillguard\"
+const SKILL: &str = "skill \"s\" import \"../common.skillguard\"
 action \"go {way}\" for way in [\"up\"] { effect stdout args { n: number } use small(0) limit cap per 1h }\n";
 
 fn repository() -> Editor {
     let files = [
-        ("shared.skillguard", SHARED),
+        ("common.skillguard", SHARED),
         ("a/policy.skillguard", SKILL),
         ("b/policy.skillguard", SKILL),
         ("c/policy.skillguard", ""),
@@ -82,7 +82,7 @@ fn a_rename_reaches_every_skill_that_shares_the_name() {
     assert_eq!(editor.ask("prepareRename", "a/policy.skillguard", "eff|ect"), Value::Null);
     let changes = editor.ask("rename", "a/policy.skillguard", "limit c|ap")["changes"].clone();
     for (file, text) in
-        [("shared.skillguard", SHARED), ("a/policy.skillguard", SKILL), ("b/policy.skillguard", SKILL)]
+        [("common.skillguard", SHARED), ("a/policy.skillguard", SKILL), ("b/policy.skillguard", SKILL)]
     {
         assert_eq!(edited(text, &changes[editor.uri(file)]), text.replace("cap", "renamed"));
     }
