@@ -41,16 +41,45 @@ pub struct Block<T> {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Item {
     Skill(Name),
-    Schema { subject: Name, source: TypeSource },
+    Schema {
+        subject: Name,
+        source: TypeSource,
+    },
     Import(Name),
-    Constant { name: Name, value: Spanned<Expr>, is_param: bool },
+    Constant {
+        name: Name,
+        value: Spanned<Expr>,
+        is_param: bool,
+    },
     Phases(Vec<Name>),
-    Hole { name: Name, answers: Spanned<Expr>, question: Name },
-    Guard { name: Name, parameters: Vec<Name>, body: Block<Entry> },
-    Contract { name: Name, body: Block<Entry> },
-    Action { name: Name, loops: Vec<Loop>, body: Block<Entry> },
-    Event { message: Name, task_states: Option<Spanned<Expr>>, body: Block<Entry> },
-    Test { name: Name, body: Block<TestStep> },
+    Hole {
+        name: Name,
+        answers: Spanned<Expr>,
+        question: Name,
+    },
+    Guard {
+        name: Name,
+        parameters: Vec<Name>,
+        body: Block<Entry>,
+    },
+    Contract {
+        name: Name,
+        body: Block<Entry>,
+    },
+    Action {
+        name: Name,
+        loops: Vec<Loop>,
+        body: Block<Entry>,
+    },
+    Event {
+        message: Name,
+        task_states: Option<Spanned<Expr>>,
+        body: Block<Entry>,
+    },
+    Test {
+        name: Name,
+        body: Block<TestStep>,
+    },
     Declaration(Declaration),
     Error,
 }
@@ -70,7 +99,14 @@ impl Item {
     /// The span of the item's block, and those of the statements in it.
     pub fn outline(&self) -> Option<(Span, Vec<Span>)> {
         fn spans<T>(block: &Block<T>) -> (Span, Vec<Span>) {
-            (block.span, block.statements.iter().map(|statement| statement.span).collect())
+            (
+                block.span,
+                block
+                    .statements
+                    .iter()
+                    .map(|statement| statement.span)
+                    .collect(),
+            )
         }
         match self {
             Item::Test { body, .. } => Some(spans(body)),
@@ -82,8 +118,14 @@ impl Item {
 /// Holds for the whole skill, whether it is written inside a block or outside.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Declaration {
-    Lease { path: Spanned<Expr>, names: Vec<(Name, Name)> },
-    Program { name: Name, otherwise: Name },
+    Lease {
+        path: Spanned<Expr>,
+        names: Vec<(Name, Name)>,
+    },
+    Program {
+        name: Name,
+        otherwise: Name,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -94,15 +136,32 @@ pub struct Loop {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Entry {
-    Clause { label: Option<Name>, check: Box<Check>, otherwise: Option<Else> },
-    Use { guard: Name, arguments: Vec<Spanned<Expr>>, otherwise: Option<Else> },
+    Clause {
+        label: Option<Name>,
+        check: Box<Check>,
+        otherwise: Option<Else>,
+    },
+    Use {
+        guard: Name,
+        arguments: Vec<Spanned<Expr>>,
+        otherwise: Option<Else>,
+    },
     Effects(Vec<Name>),
-    Privilege { level: Name, reason: Option<Name> },
+    Privilege {
+        level: Name,
+        reason: Option<Name>,
+    },
     Args(TypeSource),
     On(Vec<Name>),
-    From { sources: Vec<Name>, target: Option<Name> },
+    From {
+        sources: Vec<Name>,
+        target: Option<Name>,
+    },
     Binding(Binding),
-    Waive { code: Name, reason: Option<Name> },
+    Waive {
+        code: Name,
+        reason: Option<Name>,
+    },
     Declaration(Declaration),
     Error,
 }
@@ -112,7 +171,11 @@ pub enum Check {
     Require(Spanned<Condition>),
     Deny(Spanned<Condition>),
     Confirm(Name),
-    Limit { sum: Option<Spanned<Expr>>, cap: Spanned<Expr>, window: Spanned<Expr> },
+    Limit {
+        sum: Option<Spanned<Expr>>,
+        cap: Spanned<Expr>,
+        window: Spanned<Expr>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -131,9 +194,20 @@ pub enum Binding {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Condition {
-    Binary { left: Spanned<Expr>, op: Spanned<Binary>, right: Spanned<Expr> },
-    Postfix { subject: Spanned<Expr>, op: Postfix },
-    All { variable: Name, list: Spanned<Expr>, body: Box<Spanned<Condition>> },
+    Binary {
+        left: Spanned<Expr>,
+        op: Spanned<Binary>,
+        right: Spanned<Expr>,
+    },
+    Postfix {
+        subject: Spanned<Expr>,
+        op: Postfix,
+    },
+    All {
+        variable: Name,
+        list: Spanned<Expr>,
+        body: Box<Spanned<Condition>>,
+    },
     And(Vec<Spanned<Condition>>),
     Or(Vec<Spanned<Condition>>),
 }
@@ -211,10 +285,19 @@ pub struct TypeField {
 #[derive(Clone, Debug, PartialEq)]
 pub enum TestStep {
     Given(Name),
-    Set { path: Spanned<Expr>, value: SetValue },
-    Send { message: Message, sender: Option<Spanned<Expr>> },
+    Set {
+        path: Spanned<Expr>,
+        value: SetValue,
+    },
+    Send {
+        message: Message,
+        sender: Option<Spanned<Expr>>,
+    },
     Wait(Spanned<Expr>),
-    Expect { verdict: Name, failed: Option<Spanned<Expr>> },
+    Expect {
+        verdict: Name,
+        failed: Option<Spanned<Expr>>,
+    },
     Error,
 }
 
@@ -228,7 +311,13 @@ pub enum SetValue {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Message {
-    Action { name: Spanned<Expr>, args: Option<Spanned<Expr>> },
-    Event { message: Name, task_state: Option<Name> },
+    Action {
+        name: Spanned<Expr>,
+        args: Option<Spanned<Expr>>,
+    },
+    Event {
+        message: Name,
+        task_state: Option<Name>,
+    },
     Call(Name),
 }

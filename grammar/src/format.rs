@@ -31,11 +31,26 @@ pub fn format(source: &str) -> Result<String, FormatError> {
 
 /// The tokens but for trailing commas, and the comments.
 fn essence<'s>(source: &'s str, parsed: &Parsed) -> (Vec<(Token, &'s str)>, Vec<&'s str>) {
-    let trails = |position: usize| parsed.lexemes.get(position + 1).is_some_and(|next| next.token.closes());
-    let kept =
-        parsed.lexemes.iter().enumerate().filter(|(at, lexeme)| lexeme.token != Token::Comma || !trails(*at));
-    let comments = parsed.comments.iter().map(|comment| comment.of(source).trim_end());
-    (kept.map(|(_, lexeme)| (lexeme.token, lexeme.span.of(source))).collect(), comments.collect())
+    let trails = |position: usize| {
+        parsed
+            .lexemes
+            .get(position + 1)
+            .is_some_and(|next| next.token.closes())
+    };
+    let kept = parsed
+        .lexemes
+        .iter()
+        .enumerate()
+        .filter(|(at, lexeme)| lexeme.token != Token::Comma || !trails(*at));
+    let comments = parsed
+        .comments
+        .iter()
+        .map(|comment| comment.of(source).trim_end());
+    (
+        kept.map(|(_, lexeme)| (lexeme.token, lexeme.span.of(source)))
+            .collect(),
+        comments.collect(),
+    )
 }
 
 /// A token or a comment on a line of its own, and whether a blank line came before it.
@@ -56,13 +71,22 @@ struct Word<'s> {
 
 /// The words, with an empty one at the end to carry the last comments.
 fn words<'s>(source: &'s str, parsed: &Parsed) -> Vec<Word<'s>> {
-    let end = Lexeme { token: Token::Invalid, span: Span::new(source.len(), source.len()) };
+    let end = Lexeme {
+        token: Token::Invalid,
+        span: Span::new(source.len(), source.len()),
+    };
     let mut comments = parsed.comments.iter().peekable();
     let (mut words, mut last_end): (Vec<Word<'s>>, usize) = (Vec::new(), 0);
     let mut line = |span: Span| {
         let gap = Span::new(std::mem::replace(&mut last_end, span.end), span.start).of(source);
         let breaks = gap.matches('\n').count().max(gap.matches('\r').count());
-        (Line { text: span.of(source).trim_end(), after_blank: breaks > 1 }, breaks)
+        (
+            Line {
+                text: span.of(source).trim_end(),
+                after_blank: breaks > 1,
+            },
+            breaks,
+        )
     };
     for lexeme in parsed.lexemes.iter().chain([&end]) {
         let mut above = Vec::new();
@@ -87,7 +111,12 @@ fn words<'s>(source: &'s str, parsed: &Parsed) -> Vec<Word<'s>> {
 
 fn is_tight(before: &[Word<'_>], token: Token) -> bool {
     use Token::*;
-    let back = |distance: usize| before.len().checked_sub(distance).map(|position| before[position].token);
+    let back = |distance: usize| {
+        before
+            .len()
+            .checked_sub(distance)
+            .map(|position| before[position].token)
+    };
     match (back(1), token) {
         (_, Comma | Colon | Question | Dot | CloseParen | CloseBracket) => true,
         (Some(Dot | OpenParen | OpenBracket), _)
@@ -113,7 +142,10 @@ fn split<'w, 's>(words: &'w [Word<'s>], cut: impl Fn(Token, Token) -> bool) -> V
     let (mut parts, mut start, mut at) = (Vec::new(), 0, 0);
     while at < words.len() {
         at += group_length(&words[at..]);
-        if words.get(at).is_none_or(|next| cut(words[at - 1].token, next.token)) {
+        if words
+            .get(at)
+            .is_none_or(|next| cut(words[at - 1].token, next.token))
+        {
             parts.push(&words[start..at]);
             start = at;
         }
@@ -130,8 +162,15 @@ fn is_spare_comma(word: &Word<'_>, next: Option<&Word<'_>>) -> bool {
 
 /// One word in brackets gains nothing from lines of its own.
 fn too_short_to_break(group: &[Word<'_>]) -> bool {
-    let inside = group.iter().filter(|word| word.token != Token::Comma).count() - 2;
-    inside <= 1 && group.windows(2).all(|pair| pair[0].beside.is_none() && pair[1].above.is_empty())
+    let inside = group
+        .iter()
+        .filter(|word| word.token != Token::Comma)
+        .count()
+        - 2;
+    inside <= 1
+        && group
+            .windows(2)
+            .all(|pair| pair[0].beside.is_none() && pair[1].above.is_empty())
 }
 
 #[derive(Default)]
@@ -191,19 +230,37 @@ impl Printer {
         (self.column, self.at_line_start) = (indent, true);
     }
 
-    fn comments(&mut self, lines: &[Line<'_>], indent: usize, force_blank: bool, forbid_blank: bool) {
+    fn comments(
+        &mut self,
+        lines: &[Line<'_>],
+        indent: usize,
+        force_blank: bool,
+        forbid_blank: bool,
+    ) {
         for (position, line) in lines.iter().enumerate() {
             let first = position == 0;
-            self.new_line(indent, (first && force_blank) || (line.after_blank && !(first && forbid_blank)));
+            self.new_line(
+                indent,
+                (first && force_blank) || (line.after_blank && !(first && forbid_blank)),
+            );
             self.out.push_str(line.text);
         }
     }
 
     /// Prints the comments above a statement's first word, and starts its line.
-    fn open_statement(&mut self, first: &Word<'_>, indent: usize, force_blank: bool, forbid_blank: bool) {
+    fn open_statement(
+        &mut self,
+        first: &Word<'_>,
+        indent: usize,
+        force_blank: bool,
+        forbid_blank: bool,
+    ) {
         self.comments(&first.above, indent, force_blank, forbid_blank);
         let bare = first.above.is_empty();
-        self.new_line(indent, (bare && force_blank) || (first.line.after_blank && !(bare && forbid_blank)));
+        self.new_line(
+            indent,
+            (bare && force_blank) || (first.line.after_blank && !(bare && forbid_blank)),
+        );
         self.hanging = indent + INDENT;
     }
 
@@ -243,22 +300,46 @@ impl Printer {
 
     /// Breaks a long statement before `else`, then before `or`, then before `and`.
     fn statement(&mut self, words: &[Word<'_>], indent: usize) {
-        self.break_before(words, &[Token::Else, Token::Or, Token::And], indent, indent + INDENT);
+        self.break_before(
+            words,
+            &[Token::Else, Token::Or, Token::And],
+            indent,
+            indent + INDENT,
+        );
     }
 
-    fn break_before(&mut self, words: &[Word<'_>], joints: &[Token], indent: usize, continued: usize) {
+    fn break_before(
+        &mut self,
+        words: &[Word<'_>],
+        joints: &[Token],
+        indent: usize,
+        continued: usize,
+    ) {
         let Some((joint, weaker)) = joints.split_first().filter(|_| !self.fits(words, 0)) else {
             return self.run(words, indent, 0);
         };
         let parts = split(words, |_, next| next == *joint);
-        let deeper = continued + if parts.len() > 1 && *joint != Token::Else { INDENT } else { 0 };
+        let deeper = continued
+            + if parts.len() > 1 && *joint != Token::Else {
+                INDENT
+            } else {
+                0
+            };
         for (position, part) in parts.into_iter().enumerate() {
-            let after_bracket =
-                self.out.rsplit('\n').next().is_some_and(|line| matches!(line.trim(), "}" | "]" | ")"));
+            let after_bracket = self
+                .out
+                .rsplit('\n')
+                .next()
+                .is_some_and(|line| matches!(line.trim(), "}" | "]" | ")"));
             if position > 0 && !(*joint == Token::Else && after_bracket) {
                 self.open_statement(&part[0], continued, false, true);
             }
-            self.break_before(part, weaker, if position > 0 { continued } else { indent }, deeper);
+            self.break_before(
+                part,
+                weaker,
+                if position > 0 { continued } else { indent },
+                deeper,
+            );
         }
     }
 
@@ -266,21 +347,28 @@ impl Printer {
     fn run(&mut self, words: &[Word<'_>], indent: usize, reserve: usize) {
         for part in split(words, |_, _| true) {
             match part {
-                [open, inside @ .., close] if !self.fits(part, reserve) && !too_short_to_break(part) => {
+                [open, inside @ .., close]
+                    if !self.fits(part, reserve) && !too_short_to_break(part) =>
+                {
                     self.broken_group(open, inside, close, indent);
                 }
                 _ => {
-                    let kept = part
-                        .iter()
-                        .enumerate()
-                        .filter(|(at, word)| part.len() == 1 || !is_spare_comma(word, part.get(at + 1)));
+                    let kept = part.iter().enumerate().filter(|(at, word)| {
+                        part.len() == 1 || !is_spare_comma(word, part.get(at + 1))
+                    });
                     kept.for_each(|(_, word)| self.word(word));
                 }
             }
         }
     }
 
-    fn broken_group(&mut self, open: &Word<'_>, inside: &[Word<'_>], close: &Word<'_>, indent: usize) {
+    fn broken_group(
+        &mut self,
+        open: &Word<'_>,
+        inside: &[Word<'_>],
+        close: &Word<'_>,
+        indent: usize,
+    ) {
         self.word(open);
         let inside = match inside {
             [rest @ .., last] if is_spare_comma(last, None) => rest,
@@ -289,10 +377,17 @@ impl Printer {
         let items = split(inside, |last, _| last == Token::Comma);
         for (position, item) in items.iter().enumerate() {
             self.open_statement(&item[0], indent + INDENT, false, position == 0);
-            self.break_before(item, &[Token::Or, Token::And], indent + INDENT, indent + INDENT);
+            self.break_before(
+                item,
+                &[Token::Or, Token::And],
+                indent + INDENT,
+                indent + INDENT,
+            );
         }
         if items.len() > 1
-            && inside.last().is_some_and(|last| !matches!(last.token, Token::Comma | Token::Ellipsis))
+            && inside
+                .last()
+                .is_some_and(|last| !matches!(last.token, Token::Comma | Token::Ellipsis))
         {
             self.out.push(',');
         }

@@ -199,11 +199,17 @@ impl Token {
     }
 
     pub fn opens(self) -> bool {
-        matches!(self, Token::OpenBrace | Token::OpenBracket | Token::OpenParen)
+        matches!(
+            self,
+            Token::OpenBrace | Token::OpenBracket | Token::OpenParen
+        )
     }
 
     pub fn closes(self) -> bool {
-        matches!(self, Token::CloseBrace | Token::CloseBracket | Token::CloseParen)
+        matches!(
+            self,
+            Token::CloseBrace | Token::CloseBracket | Token::CloseParen
+        )
     }
 }
 
@@ -217,9 +223,16 @@ pub struct Lexeme {
 pub(crate) fn lex(source: &str, errors: &mut Vec<SyntaxError>) -> (Vec<Lexeme>, Vec<Span>) {
     let (mut lexemes, mut comments) = (Vec::new(), Vec::new());
     for (token, range) in Token::lexer(source).spanned() {
-        let (mut token, span) = (token.unwrap_or(Token::Invalid), Span::new(range.start, range.end));
+        let (mut token, span) = (
+            token.unwrap_or(Token::Invalid),
+            Span::new(range.start, range.end),
+        );
         if let Some((message, help)) = fault(token, span.of(source)) {
-            errors.push(SyntaxError { span, message, help: Some(help.to_owned()) });
+            errors.push(SyntaxError {
+                span,
+                message,
+                help: Some(help.to_owned()),
+            });
             if SyntaxError::too_many(errors) {
                 break;
             }
@@ -242,13 +255,27 @@ pub fn misleads(c: char) -> bool {
 
 /// Makes source text out of text whose strings are spelled as JSON, which takes those characters raw.
 pub fn escape_misleading(text: &str) -> String {
-    text.chars().map(|c| if misleads(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() }).collect()
+    text.chars()
+        .map(|c| {
+            if misleads(c) {
+                format!("\\u{:04x}", c as u32)
+            } else {
+                c.to_string()
+            }
+        })
+        .collect()
 }
 
 fn fault(token: Token, text: &str) -> Option<(String, &'static str)> {
     if let Some(c) = text.chars().find(|c| misleads(*c)) {
-        let message = format!("the invisible character U+{:04X} changes how this line is shown", c as u32);
-        return Some((message, "remove it, or in a string write it as a `\\u` escape"));
+        let message = format!(
+            "the invisible character U+{:04X} changes how this line is shown",
+            c as u32
+        );
+        return Some((
+            message,
+            "remove it, or in a string write it as a `\\u` escape",
+        ));
     }
     let in_name = |c: char| c.is_alphanumeric() || unicode_ident::is_xid_continue(c);
     match token {
@@ -256,10 +283,14 @@ fn fault(token: Token, text: &str) -> Option<(String, &'static str)> {
             "this string has a bad escape or a raw control character".to_owned(),
             "strings are spelled as in JSON: write `\\\\` for a backslash and `\\t` for a tab",
         )),
-        Token::Number if !text.parse::<f64>().is_ok_and(f64::is_finite) => {
-            Some(("this number is too large".to_owned(), "numbers go up to about 1e308"))
-        }
-        Token::Name => text.chars().find(|c| !in_name(*c)).map(|c| unexpected(&c.to_string())),
+        Token::Number if !text.parse::<f64>().is_ok_and(f64::is_finite) => Some((
+            "this number is too large".to_owned(),
+            "numbers go up to about 1e308",
+        )),
+        Token::Name => text
+            .chars()
+            .find(|c| !in_name(*c))
+            .map(|c| unexpected(&c.to_string())),
         Token::Invalid => Some(unexpected(text)),
         _ => None,
     }
@@ -267,7 +298,12 @@ fn fault(token: Token, text: &str) -> Option<(String, &'static str)> {
 
 fn unexpected(text: &str) -> (String, &'static str) {
     let help = match text.chars().next().unwrap_or(' ') {
-        '"' => return ("this string is never closed".to_owned(), "end it with `\"` on the same line"),
+        '"' => {
+            return (
+                "this string is never closed".to_owned(),
+                "end it with `\"` on the same line",
+            );
+        }
         '-' | '0'..='9' if text.len() > 1 => {
             "numbers are spelled as in JSON, and durations end in `ms`, `s`, `m`, `h` or `d`"
         }
@@ -283,7 +319,11 @@ fn unexpected(text: &str) -> (String, &'static str) {
     (
         format!(
             "unexpected `{}`",
-            text.chars().take(20).flat_map(char::escape_debug).collect::<String>().replace("\\'", "'")
+            text.chars()
+                .take(20)
+                .flat_map(char::escape_debug)
+                .collect::<String>()
+                .replace("\\'", "'")
         ),
         help,
     )

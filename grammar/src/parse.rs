@@ -20,7 +20,11 @@ pub struct SyntaxError {
 
 impl SyntaxError {
     pub(crate) fn new(span: Span, message: impl Into<String>, help: &str) -> SyntaxError {
-        SyntaxError { span, message: message.into(), help: Some(help.to_owned()) }
+        SyntaxError {
+            span,
+            message: message.into(),
+            help: Some(help.to_owned()),
+        }
     }
 
     pub(crate) fn too_many(errors: &[SyntaxError]) -> bool {
@@ -42,10 +46,16 @@ impl Parsed {
     pub fn documentation(&self, source: &str, offset: usize) -> String {
         let mut lines = Vec::new();
         let mut below = offset;
-        for comment in
-            self.comments[..self.comments.partition_point(|comment| comment.end <= offset)].iter().rev()
+        for comment in self.comments[..self
+            .comments
+            .partition_point(|comment| comment.end <= offset)]
+            .iter()
+            .rev()
         {
-            let adjacent = Span::new(comment.end, below).of(source).trim_start().is_empty();
+            let adjacent = Span::new(comment.end, below)
+                .of(source)
+                .trim_start()
+                .is_empty();
             match comment.of(source).strip_prefix("///") {
                 Some(line) if adjacent => lines.push(line.trim()),
                 _ => break,
@@ -71,12 +81,19 @@ pub fn parse(source: &str) -> Parsed {
     demote_keywords(&mut parsed.lexemes);
     if let Some(lexemes) = close_blocks(&parsed.lexemes, &mut parsed.errors) {
         let mut recovered = Vec::new();
-        let tokens = lexemes.iter().map(|lexeme| (lexeme.span.start, lexeme.token, lexeme.span.end));
+        let tokens = lexemes
+            .iter()
+            .map(|lexeme| (lexeme.span.start, lexeme.token, lexeme.span.end));
         let outcome = FileParser::new().parse(source, &mut recovered, tokens);
         let fatal = outcome.map(|items| parsed.items = items).err();
-        let errors = recovered.into_iter().map(|recovery| recovery.error).chain(fatal).take(MAX_ERRORS);
-        let errors: Vec<_> =
-            errors.filter_map(|error| describe(error, source, &lexemes, &parsed.errors)).collect();
+        let errors = recovered
+            .into_iter()
+            .map(|recovery| recovery.error)
+            .chain(fatal)
+            .take(MAX_ERRORS);
+        let errors: Vec<_> = errors
+            .filter_map(|error| describe(error, source, &lexemes, &parsed.errors))
+            .collect();
         parsed.errors.extend(errors);
     }
     parsed.errors.sort_by_key(|error| error.span);
@@ -93,30 +110,53 @@ fn describe(
 ) -> Option<SyntaxError> {
     let (token, span, expected) = match error {
         // The lexer has already explained these.
-        ParseError::UnrecognizedToken { token: (_, Token::Invalid, _), .. } if !earlier.is_empty() => {
+        ParseError::UnrecognizedToken {
+            token: (_, Token::Invalid, _),
+            ..
+        } if !earlier.is_empty() => {
             return None;
         }
-        ParseError::UnrecognizedToken { token: (start, token, end), expected } => {
-            (Some(token), Span::new(start, end), expected)
+        ParseError::UnrecognizedToken {
+            token: (start, token, end),
+            expected,
+        } => (Some(token), Span::new(start, end), expected),
+        ParseError::UnrecognizedEof { location, expected } => {
+            (None, Span::new(location, location), expected)
         }
-        ParseError::UnrecognizedEof { location, expected } => (None, Span::new(location, location), expected),
-        ParseError::ExtraToken { token: (start, token, end) } => {
-            (Some(token), Span::new(start, end), Vec::new())
+        ParseError::ExtraToken {
+            token: (start, token, end),
+        } => (Some(token), Span::new(start, end), Vec::new()),
+        ParseError::InvalidToken { .. } | ParseError::User { .. } => {
+            (None, Span::default(), Vec::new())
         }
-        ParseError::InvalidToken { .. } | ParseError::User { .. } => (None, Span::default(), Vec::new()),
     };
     let expected: Vec<&str> = expected.iter().map(|name| name.trim_matches('"')).collect();
     let text: String = span.of(source).chars().take(40).collect();
-    let found = if text.is_empty() { "the end of the text".to_owned() } else { format!("`{text}`") };
+    let found = if text.is_empty() {
+        "the end of the text".to_owned()
+    } else {
+        format!("`{text}`")
+    };
     let message = format!("expected {}, found {found}", in_words(&expected));
 
     // Something left unfinished at the end of a line is marked there, not on the line after.
-    let previous = lexemes[..lexemes.partition_point(|lexeme| lexeme.span.start < span.start)].last();
-    let finished = expected.iter().any(|name| matches!(*name, "require" | "expect" | "guard"));
-    let on_earlier_line = |last: &&Lexeme| Span::new(last.span.end, span.start).of(source).contains('\n');
+    let previous =
+        lexemes[..lexemes.partition_point(|lexeme| lexeme.span.start < span.start)].last();
+    let finished = expected
+        .iter()
+        .any(|name| matches!(*name, "require" | "expect" | "guard"));
+    let on_earlier_line = |last: &&Lexeme| {
+        Span::new(last.span.end, span.start)
+            .of(source)
+            .contains('\n')
+    };
     let unfinished = previous.filter(|last| !finished && on_earlier_line(last));
     let help = token.and_then(|token| help(token, &text, &expected, unfinished.is_some()));
-    Some(SyntaxError { span: unfinished.map_or(span, |last| last.span), message, help })
+    Some(SyntaxError {
+        span: unfinished.map_or(span, |last| last.span),
+        message,
+        help,
+    })
 }
 
 fn help(token: Token, text: &str, expected: &[&str], on_later_line: bool) -> Option<String> {
@@ -131,11 +171,16 @@ fn help(token: Token, text: &str, expected: &[&str], on_later_line: bool) -> Opt
             None => return None,
         },
         Token::Assign if expected.contains(&"==") => "compare with `==`".to_owned(),
-        Token::Dashed => format!("a key with a dash is written `[\"{text}\"]`, and a string takes quotes"),
-        Token::Not => {
-            "there is no general `not`: use `!=`, `not in`, `not like`, `absent` or `deny`".to_owned()
+        Token::Dashed => {
+            format!("a key with a dash is written `[\"{text}\"]`, and a string takes quotes")
         }
-        Token::Require | Token::Deny | Token::Use | Token::Effect if expected.contains(&"guard") => {
+        Token::Not => {
+            "there is no general `not`: use `!=`, `not in`, `not like`, `absent` or `deny`"
+                .to_owned()
+        }
+        Token::Require | Token::Deny | Token::Use | Token::Effect
+            if expected.contains(&"guard") =>
+        {
             "a clause belongs inside an `action`, `guard`, `contract` or `on` block".to_owned()
         }
         _ if token.is_keyword() && !on_later_line && expected == ["NAME"] => {
@@ -150,7 +195,10 @@ fn in_words(expected: &[&str]) -> String {
         ("guard", "an item such as `action`, `guard` or `test`"),
         ("require", "a clause such as `require`, `deny` or `use`"),
         ("expect", "a test step such as `set`, `send` or `expect`"),
-        ("fresher_than", "an operator such as `==`, `in` or `fresher_than`"),
+        (
+            "fresher_than",
+            "an operator such as `==`, `in` or `fresher_than`",
+        ),
         ("all", "a condition"),
         ("DURATION", "a value or a path"),
         ("NUMBER", "a type such as `string` or `number`"),
@@ -200,9 +248,15 @@ pub(crate) fn decode_duration(literal: &str) -> f64 {
 }
 
 /// The only part, or all of them under one node.
-pub(crate) fn join<T>(parts: Spanned<Vec<Spanned<T>>>, node: fn(Vec<Spanned<T>>) -> T) -> Spanned<T> {
+pub(crate) fn join<T>(
+    parts: Spanned<Vec<Spanned<T>>>,
+    node: fn(Vec<Spanned<T>>) -> T,
+) -> Spanned<T> {
     match <[_; 1]>::try_from(parts.node) {
         Ok([only]) => only,
-        Err(all) => Spanned { node: node(all), span: parts.span },
+        Err(all) => Spanned {
+            node: node(all),
+            span: parts.span,
+        },
     }
 }

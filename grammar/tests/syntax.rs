@@ -15,10 +15,21 @@ fn the_sample_is_laid_out_in_one_style() {
 #[test]
 fn a_comment_survives_between_any_two_tokens_and_one_pass_settles() {
     for lexeme in parse(SAMPLE).lexemes {
-        for comment in [" // here\n", "\n// here\n", "\n\n/// here\n\n// and here\n\n"] {
-            let source = format!("{}{comment}{}", &SAMPLE[..lexeme.span.end], &SAMPLE[lexeme.span.end..]);
+        for comment in [
+            " // here\n",
+            "\n// here\n",
+            "\n\n/// here\n\n// and here\n\n",
+        ] {
+            let source = format!(
+                "{}{comment}{}",
+                &SAMPLE[..lexeme.span.end],
+                &SAMPLE[lexeme.span.end..]
+            );
             let once = format(&source).unwrap_or_else(|error| panic!("{error:?} on\n{source}"));
-            assert_eq!(once.matches("here").count(), comment.matches("here").count());
+            assert_eq!(
+                once.matches("here").count(),
+                comment.matches("here").count()
+            );
             assert_eq!(format(&once).unwrap(), once);
         }
     }
@@ -26,7 +37,11 @@ fn a_comment_survives_between_any_two_tokens_and_one_pass_settles() {
 
 #[test]
 fn line_breaks_carry_no_meaning() {
-    let words: Vec<_> = parse(SAMPLE).lexemes.iter().map(|lexeme| lexeme.span.of(SAMPLE)).collect();
+    let words: Vec<_> = parse(SAMPLE)
+        .lexemes
+        .iter()
+        .map(|lexeme| lexeme.span.of(SAMPLE))
+        .collect();
     let expected = format(&words.join(" ")).unwrap();
     for separator in ["\n", "\r\n", "\t", "\u{a0}"] {
         assert_eq!(format(&words.join(separator)).unwrap(), expected);
@@ -36,10 +51,13 @@ fn line_breaks_carry_no_meaning() {
 #[test]
 fn any_prefix_and_any_missing_token_gives_a_tree_or_an_error() {
     let prefixes = (0..SAMPLE.len()).map(|end| SAMPLE[..end].to_owned());
-    let gaps = parse(SAMPLE)
-        .lexemes
-        .into_iter()
-        .map(|lexeme| format!("{} {}", &SAMPLE[..lexeme.span.start], &SAMPLE[lexeme.span.end..]));
+    let gaps = parse(SAMPLE).lexemes.into_iter().map(|lexeme| {
+        format!(
+            "{} {}",
+            &SAMPLE[..lexeme.span.start],
+            &SAMPLE[lexeme.span.end..]
+        )
+    });
     for source in prefixes.chain(gaps) {
         let parsed = parse(&source);
         let broken_entry = parsed
@@ -51,20 +69,38 @@ fn any_prefix_and_any_missing_token_gives_a_tree_or_an_error() {
         let is_broken = broken_entry
             || parsed.items.iter().any(|item| item.node == Item::Error)
             || (parsed.items.is_empty() && !parsed.lexemes.is_empty());
-        assert!(!is_broken || !parsed.errors.is_empty(), "a silent error in {source}");
-        assert!(parsed.errors.iter().all(|error| source.get(error.span.start..error.span.end).is_some()));
+        assert!(
+            !is_broken || !parsed.errors.is_empty(),
+            "a silent error in {source}"
+        );
+        assert!(
+            parsed
+                .errors
+                .iter()
+                .all(|error| source.get(error.span.start..error.span.end).is_some())
+        );
     }
 }
 
 #[test]
 fn a_broken_clause_or_block_does_not_hide_the_next() {
-    let parsed =
-        parse("action \"a\" { require state.x == \n effect stdout \n action \"b\" { deny ) effect stdout }");
+    let parsed = parse(
+        "action \"a\" { require state.x == \n effect stdout \n action \"b\" { deny ) effect stdout }",
+    );
     let kinds = |item: &Item| {
-        item.body().unwrap().statements.iter().map(|entry| entry.node == Entry::Error).collect::<Vec<_>>()
+        item.body()
+            .unwrap()
+            .statements
+            .iter()
+            .map(|entry| entry.node == Entry::Error)
+            .collect::<Vec<_>>()
     };
     assert_eq!(
-        parsed.items.iter().map(|item| kinds(&item.node)).collect::<Vec<_>>(),
+        parsed
+            .items
+            .iter()
+            .map(|item| kinds(&item.node))
+            .collect::<Vec<_>>(),
         [[true, false], [true, false]]
     );
     assert_eq!(parsed.errors.len(), 3);

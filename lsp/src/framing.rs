@@ -14,7 +14,10 @@ pub const UNREADABLE: &str = "skillguard/unreadable";
 const MAX_MESSAGE_BYTES: u64 = 128 << 20;
 const MAX_HEADER_BYTES: u64 = 8192;
 
-pub async fn filter(input: impl AsyncRead + Unpin, mut output: impl AsyncWrite + Unpin) -> io::Result<()> {
+pub async fn filter(
+    input: impl AsyncRead + Unpin,
+    mut output: impl AsyncWrite + Unpin,
+) -> io::Result<()> {
     let mut input = BufReader::new(input);
     while let Some(length) = content_length(&mut input).await? {
         let (mut body, mut frame) = (Vec::new(), (&mut input).take(length));
@@ -23,9 +26,12 @@ pub async fn filter(input: impl AsyncRead + Unpin, mut output: impl AsyncWrite +
         } else {
             tokio::io::copy(&mut frame, &mut tokio::io::sink()).await?;
         }
-        let message = decodable(&body)
-            .unwrap_or_else(|| json!({"jsonrpc": "2.0", "id": null, "method": UNREADABLE}).to_string());
-        output.write_all(format!("Content-Length: {}\r\n\r\n{message}", message.len()).as_bytes()).await?;
+        let message = decodable(&body).unwrap_or_else(|| {
+            json!({"jsonrpc": "2.0", "id": null, "method": UNREADABLE}).to_string()
+        });
+        output
+            .write_all(format!("Content-Length: {}\r\n\r\n{message}", message.len()).as_bytes())
+            .await?;
     }
     Ok(())
 }
@@ -35,7 +41,12 @@ async fn content_length(input: &mut (impl AsyncBufRead + Unpin)) -> io::Result<O
     let mut length = None;
     loop {
         let mut line = Vec::new();
-        if (&mut *input).take(MAX_HEADER_BYTES).read_until(b'\n', &mut line).await? == 0 {
+        if (&mut *input)
+            .take(MAX_HEADER_BYTES)
+            .read_until(b'\n', &mut line)
+            .await?
+            == 0
+        {
             return Ok(None);
         }
         let line = String::from_utf8_lossy(&line).to_ascii_lowercase();
@@ -55,7 +66,11 @@ fn decodable(body: &[u8]) -> Option<String> {
                 || serde_json::from_str::<Response>(text).is_ok())
     };
     let text = String::from_utf8_lossy(body).into_owned();
-    if decodes(&text) { Some(text) } else { Some(without_lone_surrogates(&text)).filter(decodes) }
+    if decodes(&text) {
+        Some(text)
+    } else {
+        Some(without_lone_surrogates(&text)).filter(decodes)
+    }
 }
 
 /// An editor's buffer may hold half an emoji. U+FFFD is as wide, so positions stay right.
@@ -69,7 +84,14 @@ fn without_lone_surrogates(json: &str) -> String {
             (Some(0xd800..=0xdfff), _) => (6, true),
             _ => (escape.ceil_char_boundary(2), false),
         };
-        clean.extend([before, if is_lone { "\u{fffd}" } else { &escape[..length] }]);
+        clean.extend([
+            before,
+            if is_lone {
+                "\u{fffd}"
+            } else {
+                &escape[..length]
+            },
+        ]);
         rest = &escape[length..];
     }
     clean + rest

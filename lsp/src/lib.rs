@@ -24,8 +24,10 @@ const STACK_BYTES: usize = 16 << 20;
 
 /// Serves until the client leaves. Returns whether it asked for a shutdown first.
 pub fn serve_stdio() -> std::io::Result<bool> {
-    let runtime =
-        tokio::runtime::Builder::new_current_thread().enable_time().thread_stack_size(STACK_BYTES).build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .thread_stack_size(STACK_BYTES)
+        .build()?;
     let shared = Arc::new(Shared::default());
     runtime.block_on(async {
         let (service, socket) = LspService::build(|client| Backend::new(client, shared.clone()))
@@ -33,7 +35,9 @@ pub fn serve_stdio() -> std::io::Result<bool> {
             .finish();
         let (clean_input, filter_output) = tokio::io::duplex(1 << 16);
         tokio::spawn(framing::filter(tokio::io::stdin(), filter_output));
-        Server::new(clean_input, tokio::io::stdout(), socket).serve(service).await;
+        Server::new(clean_input, tokio::io::stdout(), socket)
+            .serve(service)
+            .await;
     });
     // A read of standard input may still be waiting.
     runtime.shutdown_background();

@@ -3,12 +3,17 @@
 use tower_lsp_server::ls_types::{MarkupContent, MarkupKind};
 
 pub fn content(value: String) -> MarkupContent {
-    MarkupContent { kind: MarkupKind::Markdown, value }
+    MarkupContent {
+        kind: MarkupKind::Markdown,
+        value,
+    }
 }
 
 pub fn escaped(text: &str) -> String {
     let backslash = |c: char| "\\`*_[]<>#|~&!".contains(c).then_some('\\');
-    text.chars().flat_map(|c| backslash(c).into_iter().chain([c])).collect()
+    text.chars()
+        .flat_map(|c| backslash(c).into_iter().chain([c]))
+        .collect()
 }
 
 pub fn fenced(language: &str, code: &str) -> String {
@@ -18,5 +23,9 @@ pub fn fenced(language: &str, code: &str) -> String {
 }
 
 pub fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
-    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+    parts
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n\n")
 }

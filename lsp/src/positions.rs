@@ -5,7 +5,11 @@ use skillguard_grammar::ast::Span;
 use tower_lsp_server::ls_types::{Position, Range};
 
 pub fn width(text: &str) -> u32 {
-    (if text.is_ascii() { text.len() } else { text.encode_utf16().count() }) as u32
+    (if text.is_ascii() {
+        text.len()
+    } else {
+        text.encode_utf16().count()
+    }) as u32
 }
 
 pub fn position(file: &SourceFile, offset: usize) -> Position {
@@ -34,7 +38,9 @@ pub fn rising(file: &SourceFile) -> impl FnMut(usize) -> Position {
 
 /// A position past the end of its line or of the text is clamped, and one inside a character goes to its start.
 pub fn offset(file: &SourceFile, position: Position) -> usize {
-    let Some(line) = file.line(position.line as usize) else { return file.text.len() };
+    let Some(line) = file.line(position.line as usize) else {
+        return file.text.len();
+    };
     let (text, mut units) = (line.of(&file.text).trim_end_matches(['\r', '\n']), 0);
     let mut passed = text.char_indices().skip_while(|(_, c)| {
         units += c.len_utf16();

@@ -26,8 +26,11 @@ pub struct Pending {
 }
 
 pub async fn run(client: Client, shared: Arc<Shared>) {
-    let (mut of_policies, mut of_skills, audits) =
-        (Published::new(), Published::new(), Arc::<Mutex<Audits>>::default());
+    let (mut of_policies, mut of_skills, audits) = (
+        Published::new(),
+        Published::new(),
+        Arc::<Mutex<Audits>>::default(),
+    );
     loop {
         _ = tokio::time::timeout(POLL, shared.changed.notified()).await;
         let pending = std::mem::take(&mut *locked(&shared.pending));
@@ -40,11 +43,17 @@ pub async fn run(client: Client, shared: Arc<Shared>) {
         let (snapshot, mut suspects) = (workspace.clone(), pending.touched.clone());
         suspects.extend(workspace.documents.keys().cloned());
         let is_suspect = move |input: &Path| input.ancestors().any(|path| suspects.contains(path));
-        publish(&client, &shared, &mut of_policies, move || of_workspace(&snapshot, &is_suspect)).await;
+        publish(&client, &shared, &mut of_policies, move || {
+            of_workspace(&snapshot, &is_suspect)
+        })
+        .await;
         // An audit reads the whole skill, so the policy's own findings do not wait for it.
-        let is_touched = move |folder: &Path| pending.touched.iter().any(|path| path.starts_with(folder));
-        publish(&client, &shared, &mut of_skills, move || locked(&audits).update(&workspace, &is_touched))
-            .await;
+        let is_touched =
+            move |folder: &Path| pending.touched.iter().any(|path| path.starts_with(folder));
+        publish(&client, &shared, &mut of_skills, move || {
+            locked(&audits).update(&workspace, &is_touched)
+        })
+        .await;
     }
 }
 
@@ -57,17 +66,28 @@ async fn publish(
     find: impl FnOnce() -> Published + Send + 'static,
 ) {
     let Ok(current) = tokio::task::spawn_blocking(find).await else {
-        return client.log_message(MessageType::ERROR, "checking failed; this is a bug in skillc").await;
+        return client
+            .log_message(
+                MessageType::ERROR,
+                "checking failed; this is a bug in skillc",
+            )
+            .await;
     };
     let is_stale = |path: &Path| locked(&shared.pending).touched.contains(path);
-    let cleared: Vec<_> = published.extract_if(|path, _| !current.contains_key(path)).collect();
+    let cleared: Vec<_> = published
+        .extract_if(|path, _| !current.contains_key(path))
+        .collect();
     for (_, old) in cleared {
         client.publish_diagnostics(old.uri, Vec::new(), None).await;
     }
     for (path, findings) in current {
         if !is_stale(&path) && published.get(&path) != Some(&findings) {
             client
-                .publish_diagnostics(findings.uri.clone(), findings.diagnostics.clone(), findings.version)
+                .publish_diagnostics(
+                    findings.uri.clone(),
+                    findings.diagnostics.clone(),
+                    findings.version,
+                )
                 .await;
             published.insert(path, findings);
         }

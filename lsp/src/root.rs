@@ -36,20 +36,28 @@ struct Recording<'a> {
 impl Files for Recording<'_> {
     fn read(&self, path: &Path) -> Result<String, String> {
         let text = self.files.read(path);
-        self.inputs.borrow_mut().push((path.to_owned(), Input::Read(text.clone())));
+        self.inputs
+            .borrow_mut()
+            .push((path.to_owned(), Input::Read(text.clone())));
         text
     }
 
     fn is_file(&self, path: &Path) -> bool {
         let found = self.files.is_file(path);
-        self.inputs.borrow_mut().push((path.to_owned(), Input::Probed(found)));
+        self.inputs
+            .borrow_mut()
+            .push((path.to_owned(), Input::Probed(found)));
         found
     }
 }
 
 impl Root {
     pub fn new(path: PathBuf) -> Root {
-        Root { path, proofs: ProofCache::default(), last: Mutex::new(None) }
+        Root {
+            path,
+            proofs: ProofCache::default(),
+            last: Mutex::new(None),
+        }
     }
 
     /// Analyses again if an input has changed. The inputs are compared only if `suspect` takes one of them.
@@ -64,13 +72,23 @@ impl Root {
             Input::Probed(found) => files.is_file(path) == *found,
         };
         let holds = |outcome: &Outcome| {
-            !outcome.inputs.iter().any(|(path, _)| suspect(path)) || outcome.inputs.iter().all(unchanged)
+            !outcome.inputs.iter().any(|(path, _)| suspect(path))
+                || outcome.inputs.iter().all(unchanged)
         };
         let outcome = last.take().filter(holds).unwrap_or_else(|| {
-            let recording = Recording { files, inputs: RefCell::default() };
-            let options = Options { params: &[], cache: Some(&self.proofs) };
+            let recording = Recording {
+                files,
+                inputs: RefCell::default(),
+            };
+            let options = Options {
+                params: &[],
+                cache: Some(&self.proofs),
+            };
             let analysis = analyze(&self.path, &recording, &options).map(Arc::new);
-            Outcome { analysis, inputs: recording.inputs.into_inner() }
+            Outcome {
+                analysis,
+                inputs: recording.inputs.into_inner(),
+            }
         });
         last.insert(outcome).analysis.clone()
     }

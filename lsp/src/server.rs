@@ -12,7 +12,9 @@ use tower_lsp_server::ls_types::*;
 use tower_lsp_server::{Client, LanguageServer};
 
 use crate::completion;
-use crate::features::{Cursor, fixes, formatting, hover, navigation, outline, rename, tests, tokens};
+use crate::features::{
+    Cursor, fixes, formatting, hover, navigation, outline, rename, tests, tokens,
+};
 use crate::publisher::{self, Pending};
 use crate::root::locked;
 use crate::workspace::{View, Workspace, file_path};
@@ -33,11 +35,18 @@ pub struct Backend {
 
 fn failed(why: String) -> Error {
     const REQUEST_FAILED: i64 = -32803;
-    Error { code: ErrorCode::ServerError(REQUEST_FAILED), message: why.into(), data: None }
+    Error {
+        code: ErrorCode::ServerError(REQUEST_FAILED),
+        message: why.into(),
+        data: None,
+    }
 }
 
 fn folder_paths(folders: &[WorkspaceFolder]) -> Vec<PathBuf> {
-    folders.iter().filter_map(|folder| file_path(&folder.uri)).collect()
+    folders
+        .iter()
+        .filter_map(|folder| file_path(&folder.uri))
+        .collect()
 }
 
 fn capabilities() -> serde_json::Result<ServerCapabilities> {
@@ -63,7 +72,11 @@ fn capabilities() -> serde_json::Result<ServerCapabilities> {
 
 impl Backend {
     pub fn new(client: Client, shared: Arc<Shared>) -> Backend {
-        Backend { client, shared, capabilities: OnceLock::new() }
+        Backend {
+            client,
+            shared,
+            capabilities: OnceLock::new(),
+        }
     }
 
     pub async fn unreadable(&self) -> Result<()> {
@@ -92,7 +105,9 @@ impl Backend {
         work: impl FnOnce(&Workspace) -> T + Send + 'static,
     ) -> Result<T> {
         let workspace = locked(&self.shared.workspace).clone();
-        tokio::task::spawn_blocking(move || work(&workspace)).await.map_err(|_| Error::internal_error())
+        tokio::task::spawn_blocking(move || work(&workspace))
+            .await
+            .map_err(|_| Error::internal_error())
     }
 
     async fn on_file<T: Send + 'static>(
@@ -100,7 +115,10 @@ impl Backend {
         document: TextDocumentIdentifier,
         work: impl FnOnce(&Workspace, &View) -> Option<T> + Send + 'static,
     ) -> Result<Option<T>> {
-        self.answer(move |workspace| work(workspace, workspace.policy_views(&document.uri).first()?)).await
+        self.answer(move |workspace| {
+            work(workspace, workspace.policy_views(&document.uri).first()?)
+        })
+        .await
     }
 
     /// The first answer that any policy which reads the file has.
@@ -111,7 +129,9 @@ impl Backend {
     ) -> Result<Option<T>> {
         self.answer(move |workspace| {
             let views = workspace.policy_views(&place.text_document.uri);
-            views.iter().find_map(|view| work(&Cursor::new(workspace, view, place.position)))
+            views
+                .iter()
+                .find_map(|view| work(&Cursor::new(workspace, view, place.position)))
         })
         .await
     }
@@ -121,8 +141,10 @@ impl LanguageServer for Backend {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
         #[allow(deprecated, reason = "some clients send only this")]
         let root = params.root_uri.as_ref().and_then(file_path);
-        locked(&self.shared.workspace).folders =
-            params.workspace_folders.as_deref().map_or_else(|| Vec::from_iter(root), folder_paths);
+        locked(&self.shared.workspace).folders = params
+            .workspace_folders
+            .as_deref()
+            .map_or_else(|| Vec::from_iter(root), folder_paths);
         _ = self.capabilities.set(json!(params.capabilities));
         Ok(InitializeResult {
             capabilities: capabilities().map_err(|_| Error::internal_error())?,
@@ -161,7 +183,9 @@ impl LanguageServer for Backend {
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
         let document = params.text_document;
-        self.update(|workspace| workspace.change(&document.uri, document.version, params.content_changes));
+        self.update(|workspace| {
+            workspace.change(&document.uri, document.version, params.content_changes)
+        });
     }
 
     async fn did_save(&self, params: DidSaveTextDocumentParams) {
@@ -176,12 +200,18 @@ impl LanguageServer for Backend {
         let is_new_policy = |change: &FileEvent| {
             change.typ != FileChangeType::CHANGED && change.uri.as_str().ends_with(POLICY_FILE)
         };
-        let paths = params.changes.iter().filter_map(|change| file_path(&change.uri));
+        let paths = params
+            .changes
+            .iter()
+            .filter_map(|change| file_path(&change.uri));
         self.touch(paths, params.changes.iter().any(is_new_policy));
     }
 
     async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
-        let (removed, mut workspace) = (folder_paths(&params.event.removed), locked(&self.shared.workspace));
+        let (removed, mut workspace) = (
+            folder_paths(&params.event.removed),
+            locked(&self.shared.workspace),
+        );
         workspace.folders.retain(|folder| !removed.contains(folder));
         workspace.folders.extend(folder_paths(&params.event.added));
         self.touch([], true);
@@ -196,10 +226,14 @@ impl LanguageServer for Backend {
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
-        self.at_cursor(params.text_document_position_params, hover::hover).await
+        self.at_cursor(params.text_document_position_params, hover::hover)
+            .await
     }
 
-    async fn goto_definition(&self, params: GotoDefinitionParams) -> Result<Option<GotoDefinitionResponse>> {
+    async fn goto_definition(
+        &self,
+        params: GotoDefinitionParams,
+    ) -> Result<Option<GotoDefinitionResponse>> {
         self.at_cursor(params.text_document_position_params, |cursor| {
             navigation::definition(cursor).map(Into::into)
         })
@@ -218,19 +252,28 @@ impl LanguageServer for Backend {
         &self,
         params: TextDocumentPositionParams,
     ) -> Result<Option<PrepareRenameResponse>> {
-        self.at_cursor(params, |cursor| rename::prepare(cursor).map(PrepareRenameResponse::Range)).await
+        self.at_cursor(params, |cursor| {
+            rename::prepare(cursor).map(PrepareRenameResponse::Range)
+        })
+        .await
     }
 
     async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
         let name = params.new_name;
         let renamed = self
-            .at_cursor(params.text_document_position, move |cursor| rename::rename(cursor, &name))
+            .at_cursor(params.text_document_position, move |cursor| {
+                rename::rename(cursor, &name)
+            })
             .await?;
         renamed.transpose().map_err(failed)
     }
 
-    async fn document_symbol(&self, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
-        let nested = self.client_has("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport");
+    async fn document_symbol(
+        &self,
+        params: DocumentSymbolParams,
+    ) -> Result<Option<DocumentSymbolResponse>> {
+        let nested =
+            self.client_has("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport");
         self.on_file(params.text_document, move |workspace, view| {
             Some(match nested {
                 true => outline::symbols(view.file()).into(),
@@ -240,30 +283,46 @@ impl LanguageServer for Backend {
         .await
     }
 
-    async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<WorkspaceSymbolResponse>> {
+    async fn symbol(
+        &self,
+        params: WorkspaceSymbolParams,
+    ) -> Result<Option<WorkspaceSymbolResponse>> {
         self.answer(move |workspace| {
-            Some(WorkspaceSymbolResponse::Flat(outline::search(workspace, &params.query)))
+            Some(WorkspaceSymbolResponse::Flat(outline::search(
+                workspace,
+                &params.query,
+            )))
         })
         .await
     }
 
     async fn folding_range(&self, params: FoldingRangeParams) -> Result<Option<Vec<FoldingRange>>> {
-        self.on_file(params.text_document, |_, view| Some(outline::folds(view.file()))).await
+        self.on_file(params.text_document, |_, view| {
+            Some(outline::folds(view.file()))
+        })
+        .await
     }
 
     async fn formatting(&self, params: DocumentFormattingParams) -> Result<Option<Vec<TextEdit>>> {
-        self.on_file(params.text_document, |_, view| formatting::edits(view.file())).await
+        self.on_file(params.text_document, |_, view| {
+            formatting::edits(view.file())
+        })
+        .await
     }
 
     async fn semantic_tokens_full(
         &self,
         params: SemanticTokensParams,
     ) -> Result<Option<SemanticTokensResult>> {
-        self.on_file(params.text_document, |_, view| Some(tokens::tokens(view).into())).await
+        self.on_file(params.text_document, |_, view| {
+            Some(tokens::tokens(view).into())
+        })
+        .await
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-        self.answer(move |workspace| Some(fixes::actions(workspace, &params))).await
+        self.answer(move |workspace| Some(fixes::actions(workspace, &params)))
+            .await
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
@@ -275,10 +334,19 @@ impl LanguageServer for Backend {
             .ok()
             .filter(|_| params.command == tests::RUN_TEST);
         let (uri, name): (Uri, String) = arguments.ok_or_else(|| {
-            Error::invalid_params(format!("the command is {}, with a URI and a name", tests::RUN_TEST))
+            Error::invalid_params(format!(
+                "the command is {}, with a URI and a name",
+                tests::RUN_TEST
+            ))
         })?;
-        let outcome = self.answer(move |workspace| tests::run(workspace, &uri, &name)).await?;
-        let kind = if outcome.is_ok() { MessageType::INFO } else { MessageType::ERROR };
+        let outcome = self
+            .answer(move |workspace| tests::run(workspace, &uri, &name))
+            .await?;
+        let kind = if outcome.is_ok() {
+            MessageType::INFO
+        } else {
+            MessageType::ERROR
+        };
         let (Ok(message) | Err(message)) = &outcome;
         self.client.show_message(kind, message).await;
         Ok(Some(json!({"passed": outcome.is_ok(), "message": message})))

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use skillguard_compiler::{
-    Analysis, Disk, Edit, FileId, Files, Location, POLICY_FILE, SKIPPED_FOLDERS, SourceFile, Sources,
-    normalize,
+    Analysis, Disk, Edit, FileId, Files, Location, POLICY_FILE, SKIPPED_FOLDERS, SourceFile,
+    Sources, normalize,
 };
 use tower_lsp_server::ls_types::{
     self as lsp, TextDocumentContentChangeEvent, TextDocumentItem, TextEdit, Uri,
@@ -58,11 +58,21 @@ pub fn file_path(uri: &Uri) -> Option<PathBuf> {
 pub fn find_policies(folders: &[PathBuf]) -> BTreeSet<PathBuf> {
     let entries = folders.iter().flat_map(|folder| {
         let entered = |entry: &walkdir::DirEntry| {
-            entry.depth() == 0 || !SKIPPED_FOLDERS.iter().any(|name| entry.file_name() == *name)
+            entry.depth() == 0
+                || !SKIPPED_FOLDERS
+                    .iter()
+                    .any(|name| entry.file_name() == *name)
         };
-        WalkDir::new(folder).into_iter().filter_entry(entered).take(MAX_SEARCHED_ENTRIES).flatten()
+        WalkDir::new(folder)
+            .into_iter()
+            .filter_entry(entered)
+            .take(MAX_SEARCHED_ENTRIES)
+            .flatten()
     });
-    entries.filter(|entry| entry.file_name() == POLICY_FILE).map(walkdir::DirEntry::into_path).collect()
+    entries
+        .filter(|entry| entry.file_name() == POLICY_FILE)
+        .map(walkdir::DirEntry::into_path)
+        .collect()
 }
 
 fn unparsed(path: &Path, text: String) -> Arc<SourceFile> {
@@ -72,25 +82,46 @@ fn unparsed(path: &Path, text: String) -> Arc<SourceFile> {
 impl Workspace {
     /// A buffer that is no file stands in the first folder, so that it can name the schemas there.
     pub fn path_of(&self, uri: &Uri) -> PathBuf {
-        let open =
-            || self.documents.iter().find(|(_, document)| document.uri == *uri).map(|(path, _)| path.clone());
+        let open = || {
+            self.documents
+                .iter()
+                .find(|(_, document)| document.uri == *uri)
+                .map(|(path, _)| path.clone())
+        };
         file_path(uri).or_else(open).unwrap_or_else(|| {
-            let folder = self.folders.first().map_or(Path::new("/"), PathBuf::as_path);
-            folder.join(uri.as_str().replace('%', "%25").replace('/', "%2F").replace(':', "%3A"))
+            let folder = self
+                .folders
+                .first()
+                .map_or(Path::new("/"), PathBuf::as_path);
+            folder.join(
+                uri.as_str()
+                    .replace('%', "%25")
+                    .replace('/', "%2F")
+                    .replace(':', "%3A"),
+            )
         })
     }
 
     /// As the client spelled it, if it has.
     pub fn uri_of(&self, path: &Path) -> Option<Uri> {
-        self.documents.get(path).map(|document| document.uri.clone()).or_else(|| Uri::from_file_path(path))
+        self.documents
+            .get(path)
+            .map(|document| document.uri.clone())
+            .or_else(|| Uri::from_file_path(path))
     }
 
     pub fn open(&mut self, item: TextDocumentItem) -> PathBuf {
         let path = self.path_of(&item.uri);
-        let is_policy =
-            item.language_id == "skillguard" || path.extension().is_some_and(|ending| ending == "skillguard");
-        let document =
-            Document { uri: item.uri, version: item.version, file: unparsed(&path, item.text), is_policy };
+        let is_policy = item.language_id == "skillguard"
+            || path
+                .extension()
+                .is_some_and(|ending| ending == "skillguard");
+        let document = Document {
+            uri: item.uri,
+            version: item.version,
+            file: unparsed(&path, item.text),
+            is_policy,
+        };
         self.documents.insert(path.clone(), document);
         self.update_roots();
         path
@@ -103,14 +134,21 @@ impl Workspace {
         changes: Vec<TextDocumentContentChangeEvent>,
     ) -> PathBuf {
         let path = self.path_of(uri);
-        let Some(document) = self.documents.get_mut(&path) else { return path };
+        let Some(document) = self.documents.get_mut(&path) else {
+            return path;
+        };
         document.version = version;
         for change in changes {
-            let text = match change.range.map(|range| positions::span(&document.file, range)) {
-                Some(span) => {
-                    [&document.file.text[..span.start], &change.text, &document.file.text[span.end..]]
-                        .concat()
-                }
+            let text = match change
+                .range
+                .map(|range| positions::span(&document.file, range))
+            {
+                Some(span) => [
+                    &document.file.text[..span.start],
+                    &change.text,
+                    &document.file.text[span.end..],
+                ]
+                .concat(),
                 None => change.text,
             };
             document.file = unparsed(&path, text);
@@ -131,11 +169,22 @@ impl Workspace {
     }
 
     fn update_roots(&mut self) {
-        let open = self.documents.iter().filter(|(_, document)| document.is_policy).map(|(path, _)| path);
+        let open = self
+            .documents
+            .iter()
+            .filter(|(_, document)| document.is_policy)
+            .map(|(path, _)| path);
         let root = |path: &PathBuf| {
-            self.roots.get(path).cloned().unwrap_or_else(|| Arc::new(Root::new(path.clone())))
+            self.roots
+                .get(path)
+                .cloned()
+                .unwrap_or_else(|| Arc::new(Root::new(path.clone())))
         };
-        self.roots = Arc::new(open.chain(&*self.found).map(|path| (path.clone(), root(path))).collect());
+        self.roots = Arc::new(
+            open.chain(&*self.found)
+                .map(|path| (path.clone(), root(path)))
+                .collect(),
+        );
     }
 
     pub fn roots(&self) -> impl Iterator<Item = &Root> {
@@ -144,9 +193,16 @@ impl Workspace {
 
     /// The file in every analysis that reads it. Skills come first: alone, an imported file has no types.
     pub fn views(&self, path: &Path) -> Vec<View> {
-        let analyses = self.roots().filter_map(|root| root.analysis(self, |input| input == path).ok());
+        let analyses = self
+            .roots()
+            .filter_map(|root| root.analysis(self, |input| input == path).ok());
         let mut views: Vec<_> = analyses
-            .filter_map(|analysis| Some(View { id: analysis.sources.find(path)?, analysis }))
+            .filter_map(|analysis| {
+                Some(View {
+                    id: analysis.sources.find(path)?,
+                    analysis,
+                })
+            })
             .collect();
         views.sort_by_key(|view| (view.analysis.is_library, view.id != FileId::MAIN));
         views
@@ -155,7 +211,11 @@ impl Workspace {
     /// The same, but none for a file that is no policy.
     pub fn policy_views(&self, uri: &Uri) -> Vec<View> {
         let path = self.path_of(uri);
-        if self.documents.get(&path).is_some_and(|document| !document.is_policy) {
+        if self
+            .documents
+            .get(&path)
+            .is_some_and(|document| !document.is_policy)
+        {
             return Vec::new();
         }
         self.views(&path)
@@ -163,15 +223,24 @@ impl Workspace {
 
     pub fn location(&self, sources: &Sources, at: Location) -> Option<lsp::Location> {
         let file = &sources[at.file];
-        Some(lsp::Location::new(self.uri_of(&file.path)?, positions::range(file, at.span)))
+        Some(lsp::Location::new(
+            self.uri_of(&file.path)?,
+            positions::range(file, at.span),
+        ))
     }
 
     #[allow(clippy::mutable_key_type, reason = "a URI's hash never changes")]
-    pub fn edit<'a>(&self, edits: impl IntoIterator<Item = (&'a Analysis, &'a Edit)>) -> lsp::WorkspaceEdit {
+    pub fn edit<'a>(
+        &self,
+        edits: impl IntoIterator<Item = (&'a Analysis, &'a Edit)>,
+    ) -> lsp::WorkspaceEdit {
         let mut changes: HashMap<Uri, Vec<TextEdit>> = HashMap::new();
         for (analysis, edit) in edits {
             if let Some(lsp::Location { uri, range }) = self.location(&analysis.sources, edit.at) {
-                changes.entry(uri).or_default().push(TextEdit::new(range, edit.text.clone()));
+                changes
+                    .entry(uri)
+                    .or_default()
+                    .push(TextEdit::new(range, edit.text.clone()));
             }
         }
         lsp::WorkspaceEdit::new(changes)

@@ -10,8 +10,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     let source = Path::new("../../examples/front-door/policy.skillguard");
     println!("cargo::rerun-if-changed={}", source.display());
     let analysis = analyze(source, &Disk, &Options::default())?;
-    let outputs =
-        emit(analysis.policy().ok_or("the example does not compile")?, &[Target::Json, Target::Rust])?;
+    let outputs = emit(
+        analysis.policy().ok_or("the example does not compile")?,
+        &[Target::Json, Target::Rust],
+    )?;
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
     for (name, content) in outputs.files {
         let mut text = String::from_utf8(content)?;

@@ -24,7 +24,11 @@ const TURN: usize = 25;
 const BURST: usize = 800;
 const AT_ONCE: usize = 64;
 /// Each with its sender. The second reads the state and the lease and ignores them, which shows their cost.
-const SIDES: [(&str, &str); 3] = [("relay", "mallory"), ("reading", "mallory"), ("gate", "alice")];
+const SIDES: [(&str, &str); 3] = [
+    ("relay", "mallory"),
+    ("reading", "mallory"),
+    ("gate", "alice"),
+];
 
 /// It serves `mallory`, and the gate `alice`, through the same broker and accounts.
 async fn relay(url: String) {
@@ -32,8 +36,10 @@ async fn relay(url: String) {
         .connect(url)
         .await
         .unwrap();
-    let (requests, jetstream) =
-        (client.subscribe("relay.mallory").await.unwrap(), jetstream::new(client.clone()));
+    let (requests, jetstream) = (
+        client.subscribe("relay.mallory").await.unwrap(),
+        jetstream::new(client.clone()),
+    );
     let state = jetstream.get_stream("KV_SKILLGUARD").await.unwrap();
     eprintln!("ready");
     let pass_on = async |request: async_nats::Message| {
@@ -53,15 +59,24 @@ async fn relay(url: String) {
             request.payload.clone(),
         );
         stored.await.unwrap().await.unwrap();
-        client.publish(request.reply.unwrap(), r#"{"verdict":"allow"}"#.into()).await.unwrap();
-        client.publish_with_headers("agents.mallory.outbox", headers, request.payload).await.unwrap();
+        client
+            .publish(request.reply.unwrap(), r#"{"verdict":"allow"}"#.into())
+            .await
+            .unwrap();
+        client
+            .publish_with_headers("agents.mallory.outbox", headers, request.payload)
+            .await
+            .unwrap();
     };
     requests.for_each_concurrent(None, pass_on).await;
 }
 
 async fn microseconds(client: &Client, sender: &str, id: String, verdict: &str) -> f64 {
     let (body, start) = (command(sender, &id, json!({})).to_string(), Instant::now());
-    assert_eq!(try_send(client, sender, body).await.unwrap()["verdict"], verdict);
+    assert_eq!(
+        try_send(client, sender, body).await.unwrap()["verdict"],
+        verdict
+    );
     start.elapsed().as_secs_f64() * 1e6
 }
 
@@ -97,11 +112,10 @@ fn policy(case: Case) -> String {
 
 async fn compare(case: Case) {
     let mut site = Site::new(Machine::with(&policy(case)), "");
-    let config = site
-        .machine
-        .0
-        .read("nats.conf")
-        .replace("service: \"agents.mallory.request\"", "service: \"relay.mallory\"");
+    let config = site.machine.0.read("nats.conf").replace(
+        "service: \"agents.mallory.request\"",
+        "service: \"relay.mallory\"",
+    );
     site.machine.0.write(
         "nats.conf",
         config.replace(
@@ -115,17 +129,27 @@ async fn compare(case: Case) {
         std::process::Command::new(std::env::current_exe().unwrap()).env("RELAY_TO", site.url()),
         "ready",
     );
-    let clients = futures_util::future::join_all(SIDES.map(|(_, sender)| site.connect(sender))).await;
+    let clients =
+        futures_util::future::join_all(SIDES.map(|(_, sender)| site.connect(sender))).await;
     if case == Case::Granted {
-        site.machine.skillc("lease grant go --for 20m --to alice").exits(0);
+        site.machine
+            .skillc("lease grant go --for 20m --to alice")
+            .exits(0);
     }
     if case == Case::Restarted {
         microseconds(&clients[0], "mallory", "before".to_owned(), "allow").await;
         gate.0.terminate();
         gate = site.gate();
     }
-    assert_eq!(gate.0.logged("courier")["usable_in_seconds"] != 0, case == Case::Restarted);
-    let (deny_mode, verdict) = if case == Case::Denied { ("vacation", "deny") } else { ("none", "allow") };
+    assert_eq!(
+        gate.0.logged("courier")["usable_in_seconds"] != 0,
+        case == Case::Restarted
+    );
+    let (deny_mode, verdict) = if case == Case::Denied {
+        ("vacation", "deny")
+    } else {
+        ("none", "allow")
+    };
     let (mut latencies, mut rates) = (SIDES.map(|_| Vec::new()), SIDES.map(|_| Vec::new()));
     for round in 0..ROUNDS {
         let lease = json!({"issuer": "root_agent", "grantee": "alice", "scope": ["go"], "base_commit": "c7"});
@@ -150,8 +174,14 @@ async fn compare(case: Case) {
             latencies[side].push(send(side, number).await);
         }
         for (side, rates) in rates.iter_mut().enumerate() {
-            let (start, all) = (Instant::now(), futures_util::stream::iter(singles..singles + BURST));
-            all.map(|number| send(side, number)).buffer_unordered(AT_ONCE).count().await;
+            let (start, all) = (
+                Instant::now(),
+                futures_util::stream::iter(singles..singles + BURST),
+            );
+            all.map(|number| send(side, number))
+                .buffer_unordered(AT_ONCE)
+                .count()
+                .await;
             rates.push(BURST as f64 / start.elapsed().as_secs_f64());
         }
     }
@@ -167,7 +197,10 @@ async fn compare(case: Case) {
     for (side, (name, _)) in SIDES.iter().enumerate() {
         let [median, slow] = [50, 95].map(|percent| percentile(&mut latencies[side], percent));
         let rate = percentile(&mut rates[side], 50);
-        println!("  {name:22}{median:10.0}{:10.2}{slow:10.0}{rate:12.0}", median / baseline);
+        println!(
+            "  {name:22}{median:10.0}{:10.2}{slow:10.0}{rate:12.0}",
+            median / baseline
+        );
     }
 }
 
@@ -177,7 +210,13 @@ async fn main() {
         // In a task, as the gate is.
         return tokio::spawn(relay(url)).await.unwrap();
     }
-    for case in [Case::Allowed, Case::Denied, Case::Granted, Case::Restarted, Case::Limited] {
+    for case in [
+        Case::Allowed,
+        Case::Denied,
+        Case::Granted,
+        Case::Restarted,
+        Case::Limited,
+    ] {
         compare(case).await;
     }
 }

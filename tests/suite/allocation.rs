@@ -14,7 +14,8 @@ fn no_example_allocates_to_allow() {
         for case in conformance(&policy).cases {
             let request = case["request"].to_string();
             if evaluator.decide_json(request.as_bytes()).0.verdict() == Verdict::Allow {
-                let counted = allocation_counter::measure(|| _ = evaluator.decide_json(request.as_bytes()));
+                let counted =
+                    allocation_counter::measure(|| _ = evaluator.decide_json(request.as_bytes()));
                 assert_eq!(counted.count_total, 0, "{name}: {request}");
                 allowed += 1;
             }

@@ -31,8 +31,12 @@ impl Wasm {
     pub fn new(bytes: &[u8]) -> Wasm {
         let engine = wasmi::Engine::default();
         let mut store = wasmi::Store::new(&engine, ());
-        let instance =
-            wasmi::Instance::new(&mut store, &wasmi::Module::new(&engine, bytes).unwrap(), &[]).unwrap();
+        let instance = wasmi::Instance::new(
+            &mut store,
+            &wasmi::Module::new(&engine, bytes).unwrap(),
+            &[],
+        )
+        .unwrap();
         assert_eq!(
             instance
                 .get_typed_func::<(), i32>(&store, "skillguard_abi")
@@ -57,7 +61,10 @@ impl Wasm {
     }
 
     fn memory(&mut self) -> &mut [u8] {
-        self.instance.get_memory(&self.store, "memory").unwrap().data_mut(&mut self.store)
+        self.instance
+            .get_memory(&self.store, "memory")
+            .unwrap()
+            .data_mut(&mut self.store)
     }
 
     pub fn memory_size(&mut self) -> usize {
@@ -78,9 +85,15 @@ impl Wasm {
 /// Builds `main` against the generated crate, which it knows as `policy`, and runs it.
 pub fn run_rust(outputs: &Outputs, main: &str, input: &[u8]) -> Ran {
     let folder = Folder::new(&[("host/src/main.rs", main)]);
-    outputs.files.iter().for_each(|(name, content)| folder.write(name, content));
+    outputs
+        .files
+        .iter()
+        .for_each(|(name, content)| folder.write(name, content));
     let manifest = folder.read("rust/Cargo.toml");
-    let name = manifest.lines().find_map(|line| line.strip_prefix("name = ")).unwrap();
+    let name = manifest
+        .lines()
+        .find_map(|line| line.strip_prefix("name = "))
+        .unwrap();
     let host = format!(
         "[package]\nname = \"host\"\nedition = \"2021\"\n[workspace]\n[dependencies]\npolicy = {{ package = {name}, path = \"../rust\" }}\n"
     );
@@ -90,30 +103,50 @@ pub fn run_rust(outputs: &Outputs, main: &str, input: &[u8]) -> Ran {
         .args(["run", "--quiet", "--offline", "--target-dir"])
         .arg(folder.path("target"))
         .current_dir(folder.path("host"));
-    run(cargo.env("RUSTFLAGS", "-D warnings -C debuginfo=0").env("CARGO_INCREMENTAL", "0"), input).exits(0)
+    run(
+        cargo
+            .env("RUSTFLAGS", "-D warnings -C debuginfo=0")
+            .env("CARGO_INCREMENTAL", "0"),
+        input,
+    )
+    .exits(0)
 }
 
 /// The decisions, once all three back ends have given the same bytes for each.
 pub fn everywhere(policy: &Policy, requests: &[impl AsRef<[u8]>]) -> Vec<Value> {
     let outputs = emit(policy, &[Target::Json, Target::Rust, Target::Wasm]).unwrap();
-    let bundle = Policy::from_json(std::str::from_utf8(&outputs.files["policy.json"]).unwrap()).unwrap();
+    let bundle =
+        Policy::from_json(std::str::from_utf8(&outputs.files["policy.json"]).unwrap()).unwrap();
     assert_eq!(&bundle, policy);
     let framed: Vec<u8> = requests
         .iter()
-        .flat_map(|request| [&(request.as_ref().len() as u32).to_le_bytes(), request.as_ref()].concat())
+        .flat_map(|request| {
+            [
+                &(request.as_ref().len() as u32).to_le_bytes(),
+                request.as_ref(),
+            ]
+            .concat()
+        })
         .collect();
     let from_rust = run_rust(&outputs, RUST_HOST, &framed).stdout;
     assert_eq!(from_rust.lines().count(), requests.len());
-    let (mut evaluator, mut wasm) = (Evaluator::new(&bundle), Wasm::new(&outputs.files["policy.wasm"]));
-    let agreed = requests.iter().zip(from_rust.lines()).map(|(request, from_rust)| {
-        let (request, shown) = (request.as_ref(), || {
-            String::from_utf8_lossy(&request.as_ref()[..request.as_ref().len().min(2000)]).into_owned()
+    let (mut evaluator, mut wasm) = (
+        Evaluator::new(&bundle),
+        Wasm::new(&outputs.files["policy.wasm"]),
+    );
+    let agreed = requests
+        .iter()
+        .zip(from_rust.lines())
+        .map(|(request, from_rust)| {
+            let (request, shown) = (request.as_ref(), || {
+                String::from_utf8_lossy(&request.as_ref()[..request.as_ref().len().min(2000)])
+                    .into_owned()
+            });
+            let expected = evaluator.decide_json(request).1;
+            assert_eq!(from_rust, expected, "generated Rust, on {}", shown());
+            assert_eq!(wasm.decide(request), expected, "WASM, on {}", shown());
+            serde_json::from_str(expected).unwrap()
         });
-        let expected = evaluator.decide_json(request).1;
-        assert_eq!(from_rust, expected, "generated Rust, on {}", shown());
-        assert_eq!(wasm.decide(request), expected, "WASM, on {}", shown());
-        serde_json::from_str(expected).unwrap()
-    });
     agreed.collect()
 }
 

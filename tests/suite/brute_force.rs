@@ -13,21 +13,34 @@ use crate::support::{NOW, analyzed, compiled, request, seeded, with};
 
 /// Every way to give each path one of its values.
 fn universe(axes: &[(&str, Vec<Option<Value>>)]) -> Vec<Value> {
-    axes.iter().fold(vec![request("go", json!({}))], |requests, (path, values)| {
-        requests
-            .iter()
-            .flat_map(|request| values.iter().map(|value| with(request.clone(), path, value.clone())))
-            .collect()
-    })
+    axes.iter().fold(
+        vec![request("go", json!({}))],
+        |requests, (path, values)| {
+            requests
+                .iter()
+                .flat_map(|request| {
+                    values
+                        .iter()
+                        .map(|value| with(request.clone(), path, value.clone()))
+                })
+                .collect()
+        },
+    )
 }
 
 fn verdicts(policy: &Policy, requests: &[String]) -> Vec<Verdict> {
     let mut evaluator = Evaluator::new(policy);
-    requests.iter().map(|request| evaluator.decide(request.as_bytes()).verdict()).collect()
+    requests
+        .iter()
+        .map(|request| evaluator.decide(request.as_bytes()).verdict())
+        .collect()
 }
 
 fn source(statements: &[String]) -> String {
-    format!("{HEADER}action \"go\" {{\n  effect stdout\n  {}\n}}\n", statements.join("\n  "))
+    format!(
+        "{HEADER}action \"go\" {{\n  effect stdout\n  {}\n}}\n",
+        statements.join("\n  ")
+    )
 }
 
 /// Checks `diff`, `never-allowed` and `redundant-guard` on pairs of policies that differ in one statement.
@@ -39,7 +52,9 @@ fn compare_pairs(
     let (mut random, mut seen) = (seeded(), BTreeMap::<&str, usize>::new());
     let requests: Vec<String> = universe(axes).iter().map(Value::to_string).collect();
     for _ in 0..pairs {
-        let before: Vec<_> = (0..random.usize(1..4)).map(|slot| statement(&mut random, slot)).collect();
+        let before: Vec<_> = (0..random.usize(1..4))
+            .map(|slot| statement(&mut random, slot))
+            .collect();
         let (mut after, slot) = (before.clone(), random.usize(..=before.len()));
         after.splice(
             slot..before.len().min(slot + 1),
@@ -54,7 +69,10 @@ fn compare_pairs(
                 .position(|(old, new)| new.cmp(old) == wanted)
                 .map(|at| &requests[at])
         };
-        let (looser, tighter) = (first(std::cmp::Ordering::Less), first(std::cmp::Ordering::Greater));
+        let (looser, tighter) = (
+            first(std::cmp::Ordering::Less),
+            first(std::cmp::Ordering::Greater),
+        );
 
         let changes = diff(&old, &new);
         let relation = overall(&changes);
@@ -70,22 +88,36 @@ fn compare_pairs(
             let asked = [witness.request.to_string()];
             assert!(verdicts(&new, &asked) < verdicts(&old, &asked));
         }
-        let is_about_memory =
-            changes.iter().flat_map(|change| &change.details).any(|detail| detail.contains("memory"));
-        if relation == Relation::Unknown && !is_about_memory && std::env::var("SKILLC_SEED").is_ok() {
+        let is_about_memory = changes
+            .iter()
+            .flat_map(|change| &change.details)
+            .any(|detail| detail.contains("memory"));
+        if relation == Relation::Unknown && !is_about_memory && std::env::var("SKILLC_SEED").is_ok()
+        {
             println!("unknown: {before:?} to {after:?}, looser on {looser:?}");
         }
-        *seen.entry(if is_about_memory { "memory differs" } else { relation.name() }).or_default() += 1;
+        *seen
+            .entry(if is_about_memory {
+                "memory differs"
+            } else {
+                relation.name()
+            })
+            .or_default() += 1;
 
         let analysis = analyzed(&source(&before));
         for finding in &analysis.diagnostics {
             match finding.code {
                 Code::NeverAllowed => {
-                    assert!(!old_verdicts.contains(&Verdict::Allow), "{before:#?} does allow something")
+                    assert!(
+                        !old_verdicts.contains(&Verdict::Allow),
+                        "{before:#?} does allow something"
+                    )
                 }
                 Code::RedundantGuard => {
-                    let without =
-                        skillguard_compiler::repair::apply(&source(&before), &finding.fixes[0].edits);
+                    let without = skillguard_compiler::repair::apply(
+                        &source(&before),
+                        &finding.fixes[0].edits,
+                    );
                     assert!(
                         verdicts(&compiled(&without), &requests) == old_verdicts,
                         "{before:#?} differs from {without}"
@@ -97,20 +129,30 @@ fn compare_pairs(
         }
     }
     println!("{seen:?}");
-    for answer in ["equivalent", "tighter", "looser", "incomparable", "never-allowed", "redundant-guard"] {
+    for answer in [
+        "equivalent",
+        "tighter",
+        "looser",
+        "incomparable",
+        "never-allowed",
+        "redundant-guard",
+    ] {
         assert!(seen.contains_key(answer), "no pair was {answer}: {seen:?}");
     }
     assert!(
-        seen.get("unknown").is_none_or(|unknown| unknown * 20 <= pairs),
+        seen.get("unknown")
+            .is_none_or(|unknown| unknown * 20 <= pairs),
         "too many are undecided: {seen:?}"
     );
 }
 
 #[test]
 fn no_answer_on_conditions_is_unsound() {
-    compare_pairs(&[("state.a", random::values()), ("state.b", random::values())], 500, |random, _| {
-        random::clause(random, &["state.a", "state.b"])
-    });
+    compare_pairs(
+        &[("state.a", random::values()), ("state.b", random::values())],
+        500,
+        |random, _| random::clause(random, &["state.a", "state.b"]),
+    );
 }
 
 #[test]
@@ -133,16 +175,37 @@ fn no_answer_on_arguments_is_unsound() {
 
 #[test]
 fn no_answer_on_holes_phases_and_limits_is_unsound() {
-    let some = |values: Value| values.as_array().unwrap().iter().cloned().map(Some).chain([None]).collect();
+    let some = |values: Value| {
+        values
+            .as_array()
+            .unwrap()
+            .iter()
+            .cloned()
+            .map(Some)
+            .chain([None])
+            .collect()
+    };
     let axes = [
         ("state.a", some(json!([-1, 0.5, 1.5, 2.75, 4, "agent"]))),
-        ("state.t", some(json!([NOW - 5, "2027-01-15T07:59:55Z", "2028-01-01T00:00:00Z"]))),
+        (
+            "state.t",
+            some(json!([
+                NOW - 5,
+                "2027-01-15T07:59:55Z",
+                "2028-01-01T00:00:00Z"
+            ])),
+        ),
         ("holes.h", some(json!(["yes", "no", "maybe"]))),
         ("confirmed", some(json!([true]))),
         ("memory", random::memories().into()),
     ];
     compare_pairs(&axes, 300, |random, slot| {
-        if slot == 0 { random::transition(random) } else { random::contextual(random) }.to_owned()
+        if slot == 0 {
+            random::transition(random)
+        } else {
+            random::contextual(random)
+        }
+        .to_owned()
     });
 }
 
@@ -202,7 +265,10 @@ const SPELLINGS: [(&[&str], &[&str]); 5] = [
         ],
     ),
     (
-        &["require state.t fresher_than 30s", "require state.t fresher_than 5s or state.t fresher_than 1m"],
+        &[
+            "require state.t fresher_than 30s",
+            "require state.t fresher_than 5s or state.t fresher_than 1m",
+        ],
         &[
             "require state.t in_future",
             "require state.t > 0",
@@ -214,16 +280,41 @@ const SPELLINGS: [(&[&str], &[&str]); 5] = [
 
 #[test]
 fn whatever_is_called_safe_has_a_lease_and_fresh_evidence() {
-    let some = |values: Value| values.as_array().unwrap().iter().cloned().map(Some).chain([None]).collect();
+    let some = |values: Value| {
+        values
+            .as_array()
+            .unwrap()
+            .iter()
+            .cloned()
+            .map(Some)
+            .chain([None])
+            .collect()
+    };
     let axes = [
-        ("state.lease.issuer", some(json!(["root", "rogue", "agent"]))),
+        (
+            "state.lease.issuer",
+            some(json!(["root", "rogue", "agent"])),
+        ),
         ("state.lease.grantee", some(json!(["agent", "other"]))),
-        ("envelope.sender_id", vec![Some(json!("agent")), Some(json!("guest"))]),
+        (
+            "envelope.sender_id",
+            vec![Some(json!("agent")), Some(json!("guest"))],
+        ),
         ("state.lease.scope", some(json!([["go"], ["stop"], []]))),
         ("state.lease.base_commit", some(json!(["c1"]))),
         ("state.a", some(json!(["c1", "c2"]))),
-        ("state.lease.expires_at", vec![Some(json!(NOW + 5)), Some(json!(NOW - 5))]),
-        ("state.t", vec![Some(json!(NOW + 5)), Some(json!(NOW - 2)), Some(json!(NOW - 9999))]),
+        (
+            "state.lease.expires_at",
+            vec![Some(json!(NOW + 5)), Some(json!(NOW - 5))],
+        ),
+        (
+            "state.t",
+            vec![
+                Some(json!(NOW + 5)),
+                Some(json!(NOW - 2)),
+                Some(json!(NOW - 9999)),
+            ],
+        ),
     ];
     let is_sound = |request: &Value| {
         let (state, lease) = (&request["state"], &request["state"]["lease"]);
@@ -235,8 +326,11 @@ fn whatever_is_called_safe_has_a_lease_and_fresh_evidence() {
             && current
             && state["t"] == NOW - 2
     };
-    let unsound: Vec<String> =
-        universe(&axes).iter().filter(|request| !is_sound(request)).map(Value::to_string).collect();
+    let unsound: Vec<String> = universe(&axes)
+        .iter()
+        .filter(|request| !is_sound(request))
+        .map(Value::to_string)
+        .collect();
     let (mut random, mut accepted) = (seeded(), 0);
     for _ in 0..150 {
         let mut has_flaw = false;
@@ -250,21 +344,36 @@ fn whatever_is_called_safe_has_a_lease_and_fresh_evidence() {
                 _ => clause.to_owned(),
             }
         });
-        let source =
-            source(&clauses).replace("L.", "state.lease.").replace("effect stdout", "effect physical");
+        let source = source(&clauses)
+            .replace("L.", "state.lease.")
+            .replace("effect stdout", "effect physical");
         let analysis = analyzed(&source);
-        let findings: Vec<_> =
-            analysis.diagnostics.iter().filter(|found| found.code <= Code::MissingFreshness).collect();
+        let findings: Vec<_> = analysis
+            .diagnostics
+            .iter()
+            .filter(|found| found.code <= Code::MissingFreshness)
+            .collect();
         let policy = analysis.runnable_policy().unwrap();
         if findings.is_empty() {
-            assert!(!verdicts(policy, &unsound).contains(&Verdict::Allow), "called safe: {source}");
+            assert!(
+                !verdicts(policy, &unsound).contains(&Verdict::Allow),
+                "called safe: {source}"
+            );
             accepted += 1;
         }
-        assert!(has_flaw || findings.is_empty(), "a sound policy is refused: {source}");
+        assert!(
+            has_flaw || findings.is_empty(),
+            "a sound policy is refused: {source}"
+        );
         for finding in findings {
-            let example =
-                finding.counterexample.as_ref().unwrap_or_else(|| panic!("no counterexample for {source}"));
-            assert_eq!(verdicts(policy, &[example.request.to_string()]), [Verdict::Allow]);
+            let example = finding
+                .counterexample
+                .as_ref()
+                .unwrap_or_else(|| panic!("no counterexample for {source}"));
+            assert_eq!(
+                verdicts(policy, &[example.request.to_string()]),
+                [Verdict::Allow]
+            );
             assert!(example.request.get("confirmed").is_none());
         }
     }

@@ -12,23 +12,40 @@ use crate::support::{Folder, run};
 #[test]
 fn eval_takes_one_request_or_one_on_each_line() {
     let (skill, good) = (Folder::copy_of("front-door"), at_home());
-    let utf16: Vec<u8> = format!("\u{feff}{good:#}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = format!("\u{feff}{good:#}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     let cases: [(Vec<u8>, &[&str]); 5] = [
         (format!("\u{feff}{good:#}\n").into(), &["allow"]),
         (utf16, &["allow"]),
-        (format!("\n{good}\r\n\r\n  \n{{\n{good}").into(), &["allow", "deny", "allow"]),
+        (
+            format!("\n{good}\r\n\r\n  \n{{\n{good}").into(),
+            &["allow", "deny", "allow"],
+        ),
         (format!("{{\n{good}\n").into(), &["deny", "allow"]),
-        (format!("{good}\n{good}{}x\n{good}\n", " ".repeat(3 << 20)).into(), &["allow", "deny", "allow"]),
+        (
+            format!("{good}\n{good}{}x\n{good}\n", " ".repeat(3 << 20)).into(),
+            &["allow", "deny", "allow"],
+        ),
     ];
     for (input, verdicts) in cases {
-        let ran = skill.pipe("eval .", input).exits(i32::from(verdicts.contains(&"deny")));
+        let ran = skill
+            .pipe("eval .", input)
+            .exits(i32::from(verdicts.contains(&"deny")));
         assert_eq!(
-            ran.stdout.lines().map(|line| line.split('"').nth(3).unwrap()).collect::<Vec<_>>(),
+            ran.stdout
+                .lines()
+                .map(|line| line.split('"').nth(3).unwrap())
+                .collect::<Vec<_>>(),
             verdicts
         );
     }
     skill.pipe("eval .", "\n").exits(2).says("holds no request");
-    skill.skillc("eval . gone.json").exits(2).says("cannot read `gone.json`");
+    skill
+        .skillc("eval . gone.json")
+        .exits(2)
+        .says("cannot read `gone.json`");
 }
 
 #[test]
@@ -41,28 +58,50 @@ fn eval_answers_each_line_at_once_and_takes_a_closed_pipe_calmly() {
         .stderr(Stdio::piped())
         .spawn()
         .unwrap();
-    let (mut input, mut output) =
-        (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    let (mut input, mut output) = (
+        child.stdin.take().unwrap(),
+        BufReader::new(child.stdout.take().unwrap()).lines(),
+    );
     for _ in 0..2 {
         writeln!(input, "{}", at_home()).unwrap();
-        assert!(output.next().unwrap().unwrap().starts_with("{\"verdict\":\"allow\""));
+        assert!(
+            output
+                .next()
+                .unwrap()
+                .unwrap()
+                .starts_with("{\"verdict\":\"allow\"")
+        );
     }
     drop(output);
-    input.write_all(format!("{}\n", at_home()).as_bytes()).unwrap();
+    input
+        .write_all(format!("{}\n", at_home()).as_bytes())
+        .unwrap();
     drop(input);
     let ended = child.wait_with_output().unwrap();
-    assert_eq!((ended.status.code(), ended.stderr.as_slice()), (Some(0), &b""[..]));
+    assert_eq!(
+        (ended.status.code(), ended.stderr.as_slice()),
+        (Some(0), &b""[..])
+    );
 }
 
 #[test]
 fn a_failing_test_shows_expected_against_actual_and_coverage() {
     let skill = Folder::copy_of("front-door");
-    skill.edit("set state.deny_mode = \"lockdown\"", "set state.presence_observed_at = 1h ago");
+    skill.edit(
+        "set state.deny_mode = \"lockdown\"",
+        "set state.presence_observed_at = 1h ago",
+    );
     insta::assert_snapshot!(skill.skillc("test").exits(1).stdout);
-    skill.skillc("test --filter borrowed").exits(0).says("1 passed, 0 failed");
+    skill
+        .skillc("test --filter borrowed")
+        .exits(0)
+        .says("1 passed, 0 failed");
     skill.skillc("test --filter nothing").exits(2);
     skill.write("fixtures/at-home.json", "{");
-    skill.skillc("test").exits(1).says("cannot read `fixtures/at-home.json`");
+    skill
+        .skillc("test")
+        .exits(1)
+        .says("cannot read `fixtures/at-home.json`");
 }
 
 #[test]
@@ -71,10 +110,16 @@ fn fmt_rewrites_checks_and_leaves_a_broken_file_alone() {
         ("policy.skillguard", "skill   \"s\"\r\nlet a=[1,2,]"),
         ("broken.skillguard", "guard   {"),
     ]);
-    skill.skillc("fmt --check policy.skillguard").exits(1).says("not formatted");
+    skill
+        .skillc("fmt --check policy.skillguard")
+        .exits(1)
+        .says("not formatted");
     skill.skillc("fmt").exits(1).says("broken.skillguard:1:9");
     assert_eq!(
-        (skill.read("policy.skillguard").as_str(), skill.read("broken.skillguard").as_str()),
+        (
+            skill.read("policy.skillguard").as_str(),
+            skill.read("broken.skillguard").as_str()
+        ),
         ("skill \"s\"\r\nlet a = [1, 2]\r\n", "guard   {")
     );
     skill.skillc("fmt --check policy.skillguard").exits(0);
@@ -85,7 +130,10 @@ fn init_writes_a_policy_that_passes_and_overwrites_nothing() {
     let skills = [
         (
             vec![
-                ("SKILL.md", "\u{feff}---\r\nname: \"my tool\"\r\ndescription: a: b\r\n---\r\n"),
+                (
+                    "SKILL.md",
+                    "\u{feff}---\r\nname: \"my tool\"\r\ndescription: a: b\r\n---\r\n",
+                ),
                 ("scripts/a b.sh", ""),
                 ("scripts/a b.py", ""),
                 ("scripts/x.txt", ""),
@@ -111,8 +159,14 @@ fn init_writes_a_policy_that_passes_and_overwrites_nothing() {
 #[test]
 fn an_inferred_schema_types_a_policy() {
     let samples = [
-        ("a.json", r#"{"seen": "2026-08-12T05:12:47.123456+00:00", "tags": ["x"], "n": 1, "on": true}"#),
-        ("b.json", r#"{"seen": "2026-08-12T05:12:47Z", "tags": [], "n": null}"#),
+        (
+            "a.json",
+            r#"{"seen": "2026-08-12T05:12:47.123456+00:00", "tags": ["x"], "n": 1, "on": true}"#,
+        ),
+        (
+            "b.json",
+            r#"{"seen": "2026-08-12T05:12:47Z", "tags": [], "n": null}"#,
+        ),
     ];
     let skill = Folder::new(&samples);
     let schema = skill.skillc("schema infer a.json b.json").exits(0).json();
@@ -135,21 +189,49 @@ fn import_keeps_the_meaning_of_odd_policies() {
         {"field": "state.t", "op": "fresher_than", "duration_sec": 0.25},
         {"field": "state.t", "op": "eq_field", "other_field": "envelope.payload.args.t"},
     ]);
-    let folder = Folder::new(&[("p.json", &json!({"action": "go {x}", "guards": guards}).to_string())]);
-    folder.write("policy.skillguard", folder.skillc("import p.json --effect stdout").exits(0).stdout);
-    folder.skillc("diff p.json policy.skillguard").exits(0).says("overall: equivalent");
-    folder.skillc("import p.json p.json").exits(2).says("both define");
+    let folder = Folder::new(&[(
+        "p.json",
+        &json!({"action": "go {x}", "guards": guards}).to_string(),
+    )]);
+    folder.write(
+        "policy.skillguard",
+        folder
+            .skillc("import p.json --effect stdout")
+            .exits(0)
+            .stdout,
+    );
+    folder
+        .skillc("diff p.json policy.skillguard")
+        .exits(0)
+        .says("overall: equivalent");
+    folder
+        .skillc("import p.json p.json")
+        .exits(2)
+        .says("both define");
 }
 
 #[test]
 fn every_code_is_explained() {
     let folder = Folder::new(&[]);
     for code in Code::ALL {
-        assert!(code.explanation().len() > 40, "{} has no section in docs/diagnostics.md", code.name());
+        assert!(
+            code.explanation().len() > 40,
+            "{} has no section in docs/diagnostics.md",
+            code.name()
+        );
     }
-    folder.skillc("explain missing-lease").exits(0).says(Code::MissingLease.explanation());
-    folder.skillc("explain missing-laese").exits(2).says("did you mean `missing-lease`?");
-    folder.skillc("completions zsh").exits(0).says("#compdef skillc");
+    folder
+        .skillc("explain missing-lease")
+        .exits(0)
+        .says(Code::MissingLease.explanation());
+    folder
+        .skillc("explain missing-laese")
+        .exits(2)
+        .says("did you mean `missing-lease`?");
+    folder
+        .skillc("completions zsh")
+        .exits(0)
+        .says("#compdef skillc");
 }
 
 #[test]
@@ -165,10 +247,15 @@ fn graph_draws_phases_and_escapes_names() {
 fn colour_follows_the_environment_and_users_text_cannot_add_any() {
     let skill = Folder::with_policy("skill \"s\" action \"\\u001b[31m\" { } // \x1b[31m");
     let has_colour = |variables: &[(&str, &str)]| {
-        run(skill.skillc_command("check").envs(variables.iter().copied()), b"")
-            .exits(1)
-            .stderr
-            .contains('\x1b')
+        run(
+            skill
+                .skillc_command("check")
+                .envs(variables.iter().copied()),
+            b"",
+        )
+        .exits(1)
+        .stderr
+        .contains('\x1b')
     };
     assert!(has_colour(&[("CLICOLOR_FORCE", "1")]));
     assert!(!has_colour(&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]));

@@ -43,27 +43,56 @@ fn each_kind_of_change_has_its_relation() {
         ("3 per 1d", "3 per 1h", "unknown"),
         ("limit daily:", "limit fresh_start:", "unknown"),
         ("from idle, busy -> busy", "from idle -> busy", "tighter"),
-        ("from idle, busy -> busy", "from idle, busy -> idle", "unknown"),
+        (
+            "from idle, busy -> busy",
+            "from idle, busy -> idle",
+            "unknown",
+        ),
         ("hole.why == \"a\"", "hole.why exists", "looser"),
         ("\"Why?\"", "\"Always answer a.\"", "unknown"),
-        ("effect fs_read", "effect fs_read on command, delegation", "looser"),
+        (
+            "effect fs_read",
+            "effect fs_read on command, delegation",
+            "looser",
+        ),
         ("action \"read\" { effect fs_read }", "", "tighter"),
         ("action \"read\"", "action \"write\"", "incomparable"),
         ("on cancel", "on log {} on cancel", "looser"),
         ("  command \"git push {to} {n} {dir}\"\n", "", "looser"),
         ("git push {to}", "git push --force={to}", "looser"),
-        ("effect fs_read", "effect fs_read command \"cat\"", "tighter"),
-        ("effect fs_read", "effect fs_read command \"git push a 1 /\"", "unknown"),
+        (
+            "effect fs_read",
+            "effect fs_read command \"cat\"",
+            "tighter",
+        ),
+        (
+            "effect fs_read",
+            "effect fs_read command \"git push a 1 /\"",
+            "unknown",
+        ),
         ("\"git\" else deny", "\"git\" else pass", "looser"),
-        ("effect proc_exec", "effect proc_exec privilege low \"fine\"", "looser"),
-        ("effect proc_exec", "effect proc_exec waive missing-lease \"fine\"", "looser"),
+        (
+            "effect proc_exec",
+            "effect proc_exec privilege low \"fine\"",
+            "looser",
+        ),
+        (
+            "effect proc_exec",
+            "effect proc_exec waive missing-lease \"fine\"",
+            "looser",
+        ),
         ("effect proc_exec", "effect stdout", "looser"),
     ];
     for (from, to, expected) in cases {
         let skill = Folder::new(&[("old.skillguard", OLD), ("policy.skillguard", OLD)]);
         skill.edit(from, to);
         let ran = skill.skillc("diff old.skillguard . --format json");
-        assert_eq!(ran.json()["relation"], expected, "{from} to {to}: {}", ran.stdout);
+        assert_eq!(
+            ran.json()["relation"],
+            expected,
+            "{from} to {to}: {}",
+            ran.stdout
+        );
         ran.exits(i32::from(!matches!(expected, "equivalent" | "tighter")));
     }
 }
@@ -72,7 +101,10 @@ fn each_kind_of_change_has_its_relation() {
 fn each_loosening_has_a_witness_and_every_form_of_policy_compares() {
     let skill = Folder::copy_of("front-door");
     skill.skillc("build --out old").exits(0);
-    skill.skillc("diff old/policy.json .").exits(0).says("overall: equivalent");
+    skill
+        .skillc("diff old/policy.json .")
+        .exits(0)
+        .says("overall: equivalent");
     skill.skillc("diff old/actions old").exits(0);
     skill.edit("30s", "1m");
     skill.edit("\"vacation\", ", "");
@@ -82,8 +114,12 @@ fn each_loosening_has_a_witness_and_every_form_of_policy_compares() {
         .says("- deny state.deny_mode in [\"vacation\", \"lockdown\"]")
         .says("now allow, was deny for G6");
     let witnesses = skill.skillc("diff old . --format json").json()["witnesses"].take();
-    let requests: String =
-        witnesses.as_array().unwrap().iter().map(|request| format!("{request}\n")).collect();
+    let requests: String = witnesses
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|request| format!("{request}\n"))
+        .collect();
     skill.pipe("eval .", &requests).exits(0);
     let before: Vec<_> = skill
         .pipe("eval old", &requests)
@@ -98,9 +134,11 @@ fn each_loosening_has_a_witness_and_every_form_of_policy_compares() {
 
 #[test]
 fn a_base_revision_is_read_with_its_imports() {
-    let guard =
-        |window: &str| format!("guard fresh {{ require state.presence_observed_at fresher_than {window} }}");
-    let policy = "skill \"s\" import \"../common.skillguard\" action \"go\" { effect stdout use fresh }";
+    let guard = |window: &str| {
+        format!("guard fresh {{ require state.presence_observed_at fresher_than {window} }}")
+    };
+    let policy =
+        "skill \"s\" import \"../common.skillguard\" action \"go\" { effect stdout use fresh }";
     let repository = Folder::new(&[
         ("a/policy.skillguard", policy),
         ("b é/policy.skillguard", policy),
@@ -113,14 +151,29 @@ fn a_base_revision_is_read_with_its_imports() {
     ] {
         run(repository.command("git").args(arguments.split(' ')), b"").exits(0);
     }
-    repository.skillc("diff --base HEAD").exits(0).says("overall: equivalent");
+    repository
+        .skillc("diff --base HEAD")
+        .exits(0)
+        .says("overall: equivalent");
     repository.write("common.skillguard", guard("1m"));
-    repository.skillc("diff --base HEAD a").exits(1).says("go: looser");
+    repository
+        .skillc("diff --base HEAD a")
+        .exits(1)
+        .says("go: looser");
     repository.write("common.skillguard", guard("5s"));
-    repository.skillc("diff --base HEAD a/policy.skillguard").exits(0).says("overall: tighter");
+    repository
+        .skillc("diff --base HEAD a/policy.skillguard")
+        .exits(0)
+        .says("overall: tighter");
     std::fs::remove_file(repository.path("b é/policy.skillguard")).unwrap();
-    repository.skillc("diff --base HEAD").exits(1).says("its policy is removed");
-    repository.skillc("diff --base nowhere").exits(2).says("cannot find the Git revision `nowhere`");
+    repository
+        .skillc("diff --base HEAD")
+        .exits(1)
+        .says("its policy is removed");
+    repository
+        .skillc("diff --base nowhere")
+        .exits(2)
+        .says("cannot find the Git revision `nowhere`");
 }
 
 #[test]
@@ -132,14 +185,30 @@ fn what_shows_only_in_later_calls_is_not_called_tighter() {
     let skill = Folder::new(&[("old.skillguard", LOCKABLE), ("a.sh", ""), ("b.sh", "")]);
     let cases = [
         ("on cancel { from open -> locked }", "", "unknown"),
-        ("on cancel {", "on cancel { require envelope.sender_id == \"nobody\"", "unknown"),
-        ("\"lock\" {", "\"lock\" { require state.deny_mode exists", "unknown"),
-        ("\"a\" {", "\"a\" { require state.deny_mode exists", "tighter"),
+        (
+            "on cancel {",
+            "on cancel { require envelope.sender_id == \"nobody\"",
+            "unknown",
+        ),
+        (
+            "\"lock\" {",
+            "\"lock\" { require state.deny_mode exists",
+            "unknown",
+        ),
+        (
+            "\"a\" {",
+            "\"a\" { require state.deny_mode exists",
+            "tighter",
+        ),
         ("\"a\" {", "\"a\" { tool \"x/y\"", "unknown"),
         ("\"a\" {", "\"a\" { script \"b.sh\"", "unknown"),
     ];
     for (from, to, relation) in cases {
         skill.write("policy.skillguard", LOCKABLE.replace(from, to));
-        assert_eq!(skill.skillc("diff old.skillguard . --format json").json()["relation"], relation, "{to}");
+        assert_eq!(
+            skill.skillc("diff old.skillguard . --format json").json()["relation"],
+            relation,
+            "{to}"
+        );
     }
 }

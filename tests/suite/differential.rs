@@ -24,10 +24,12 @@ fn random_policies_get_the_same_bytes_everywhere() {
             1 => ("args { v?: any }".to_owned(), ["state.a", "args.v"]),
             _ => (String::new(), ["state.a", "state.b"]),
         };
-        let mut clauses: Vec<_> =
-            (0..random.usize(0..3)).map(|_| random::clause(&mut random, &paths)).collect();
+        let mut clauses: Vec<_> = (0..random.usize(0..3))
+            .map(|_| random::clause(&mut random, &paths))
+            .collect();
         clauses.extend((0..random.usize(0..3)).map(|_| random::contextual(&mut random).to_owned()));
-        clauses.extend((number % 25 == 0).then(|| "use operator_lease(1m) else confirm".to_owned()));
+        clauses
+            .extend((number % 25 == 0).then(|| "use operator_lease(1m) else confirm".to_owned()));
         source += &format!(
             "action \"a{number}\" {{ effect stdout {args} {} {} }}\n",
             random::transition(&mut random),
@@ -45,15 +47,25 @@ fn random_policies_get_the_same_bytes_everywhere() {
             asked = with(
                 asked,
                 "holes.h",
-                random.choice([None, Some(json!("yes")), Some(json!("no")), Some(json!(1))]).unwrap(),
+                random
+                    .choice([None, Some(json!("yes")), Some(json!("no")), Some(json!(1))])
+                    .unwrap(),
             );
             asked = with(asked, "confirmed", json!(random.bool()));
             if number % 50 == 1 {
-                asked = with(with(asked, "envelope.payload.action", None), "envelope.type", json!("cancel"));
+                asked = with(
+                    with(asked, "envelope.payload.action", None),
+                    "envelope.type",
+                    json!("cancel"),
+                );
             }
-            let mut bytes = if random.bool() { format!("{asked:#}") } else { asked.to_string() }
-                .replace("x@", "\\u0078@")
-                .into_bytes();
+            let mut bytes = if random.bool() {
+                format!("{asked:#}")
+            } else {
+                asked.to_string()
+            }
+            .replace("x@", "\\u0078@")
+            .into_bytes();
             if random.u8(..) < 12 {
                 let at = random.usize(..bytes.len());
                 bytes[at] = random.u8(..);
@@ -64,7 +76,12 @@ fn random_policies_get_the_same_bytes_everywhere() {
     let decisions = everywhere(&compiled(&source), &requests);
     let seen: BTreeSet<String> = decisions
         .iter()
-        .flat_map(|decision| outcome(decision).split(' ').map(str::to_owned).collect::<Vec<_>>())
+        .flat_map(|decision| {
+            outcome(decision)
+                .split(' ')
+                .map(str::to_owned)
+                .collect::<Vec<_>>()
+        })
         .collect();
     for word in [
         "allow",
@@ -84,7 +101,11 @@ fn random_policies_get_the_same_bytes_everywhere() {
     ] {
         assert!(seen.contains(word), "no decision had {word}");
     }
-    assert!(decisions.iter().any(|decision| decision.get("open_holes").is_some()));
+    assert!(
+        decisions
+            .iter()
+            .any(|decision| decision.get("open_holes").is_some())
+    );
 }
 
 pub const HOSTILE: [&str; 14] = [
@@ -105,7 +126,8 @@ pub const HOSTILE: [&str; 14] = [
 ];
 
 pub fn hostile_policy() -> String {
-    let spelled = HOSTILE.map(|text| skillguard_grammar::escape_misleading(&json!(text).to_string()));
+    let spelled =
+        HOSTILE.map(|text| skillguard_grammar::escape_misleading(&json!(text).to_string()));
     let mut source = format!("skill {} schema state {{ ... }}\n", spelled[0]);
     for text in &spelled {
         source += &format!(
@@ -118,11 +140,22 @@ pub fn hostile_policy() -> String {
 #[test]
 fn names_and_strings_stay_text_in_generated_code() {
     let states = |text: &str| [json!({text: {"k": text}}), json!({text: {"k": 1}})];
-    let requests: Vec<_> =
-        HOSTILE.iter().flat_map(|text| states(text).map(|state| request(text, state).to_string())).collect();
-    for (pair, text) in everywhere(&compiled(&hostile_policy()), &requests).chunks(2).zip(HOSTILE) {
-        assert_eq!((&pair[0]["verdict"], &pair[0]["action"]), (&json!("allow"), &json!(text)));
-        assert_eq!((&pair[1]["verdict"], &pair[1]["failed"][0]["id"]), (&json!("confirm"), &json!(text)));
+    let requests: Vec<_> = HOSTILE
+        .iter()
+        .flat_map(|text| states(text).map(|state| request(text, state).to_string()))
+        .collect();
+    for (pair, text) in everywhere(&compiled(&hostile_policy()), &requests)
+        .chunks(2)
+        .zip(HOSTILE)
+    {
+        assert_eq!(
+            (&pair[0]["verdict"], &pair[0]["action"]),
+            (&json!("allow"), &json!(text))
+        );
+        assert_eq!(
+            (&pair[1]["verdict"], &pair[1]["failed"][0]["id"]),
+            (&json!("confirm"), &json!(text))
+        );
     }
 }
 

@@ -15,8 +15,11 @@ struct Block {
 }
 
 fn blocks(page: &str) -> Vec<Block> {
-    let fenced =
-        page.split("\n```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap_or((block, "")));
+    let fenced = page
+        .split("\n```")
+        .skip(1)
+        .step_by(2)
+        .map(|block| block.split_once('\n').unwrap_or((block, "")));
     fenced
         .map(|(info, text)| Block {
             info: info.split_whitespace().map(str::to_owned).collect(),
@@ -40,16 +43,27 @@ fn check_policy(folder: &Folder, block: &Block, page: &str) {
     let named = block.text.lines().any(|line| line.starts_with("skill "));
     folder.write(
         "snippet.skillguard",
-        format!("{}{}", if named { "" } else { "skill \"snippet\"\n" }, block.text),
+        format!(
+            "{}{}",
+            if named { "" } else { "skill \"snippet\"\n" },
+            block.text
+        ),
     );
-    let found = folder.skillc("check snippet.skillguard --format json").json();
+    let found = folder
+        .skillc("check snippet.skillguard --format json")
+        .json();
     let codes: Vec<_> = found["diagnostics"]
         .as_array()
         .unwrap()
         .iter()
         .map(|found| found["code"].as_str().unwrap())
         .collect();
-    assert_eq!(codes, block.info[1..], "in {page}:\n{}{found:#}", block.text);
+    assert_eq!(
+        codes,
+        block.info[1..],
+        "in {page}:\n{}{found:#}",
+        block.text
+    );
     if codes.is_empty() && block.text.contains("\ntest ") {
         folder.skillc("test snippet.skillguard").exits(0);
     }
@@ -64,13 +78,18 @@ fn check_transcript(folder: &Folder, home: &Folder, text: &str, page: &str) {
                 .env("HOME", home.path(""))
                 .env("SKILLGUARD_HOME", home.path("guard"))
                 .arg("-c")
-                .arg(format!("skillc() {{ \"$0\" \"$@\"; }}; {{ {command}; }} 2>&1"))
+                .arg(format!(
+                    "skillc() {{ \"$0\" \"$@\"; }}; {{ {command}; }} 2>&1"
+                ))
                 .arg(env!("CARGO_BIN_EXE_skillc")),
             b"",
         );
         let mut rest = ran.stdout.trim_end();
-        for (position, piece) in
-            expected.trim_end().split("...").map(|piece| piece.trim_matches('\n')).enumerate()
+        for (position, piece) in expected
+            .trim_end()
+            .split("...")
+            .map(|piece| piece.trim_matches('\n'))
+            .enumerate()
         {
             let found = rest.find(piece).filter(|at| position > 0 || *at == 0);
             rest = &rest[found
@@ -90,11 +109,18 @@ fn every_snippet_compiles_and_every_transcript_is_true() {
     let mut checked = 0;
     for (path, text) in pages() {
         let (page, home) = (path.display().to_string(), Folder::new(&[]));
-        let folder =
-            if page.ends_with("tutorial.md") { Folder::new(&[]) } else { Folder::copy_of("front-door") };
+        let folder = if page.ends_with("tutorial.md") {
+            Folder::new(&[])
+        } else {
+            Folder::copy_of("front-door")
+        };
         for block in blocks(&text) {
             let option = |key: &str| block.info.iter().find_map(|word| word.strip_prefix(key));
-            match (block.info.first().map(String::as_str), option("file="), option("append=")) {
+            match (
+                block.info.first().map(String::as_str),
+                option("file="),
+                option("append="),
+            ) {
                 (_, Some(name), _) => folder.write(name, &block.text),
                 (_, _, Some(name)) => folder.write(name, folder.read(name) + "\n" + &block.text),
                 (Some("skillguard"), ..) => check_policy(&folder, &block, &page),

@@ -15,19 +15,33 @@ fn hosts(skills: &Folder) -> [Command; 4] {
         .for_each(|(path, content)| skills.write(&format!("embed/{path}"), content));
     let command = |program: &str, arguments: &str| {
         let mut command = skills.command(program);
-        command.args(arguments.split(' ')).env("CARGO_TARGET_DIR", repository().join("target/outside"));
+        command
+            .args(arguments.split(' '))
+            .env("CARGO_TARGET_DIR", repository().join("target/outside"));
         command
     };
     [
-        command("node", "embed/node/host.mjs front-door/skillguard/policy.mjs"),
-        command("python3", "embed/python/host.py front-door/skillguard/policy.wasm"),
-        command("cargo", "run -q --manifest-path embed/wasmi/Cargo.toml front-door/skillguard/policy.wasm"),
+        command(
+            "node",
+            "embed/node/host.mjs front-door/skillguard/policy.mjs",
+        ),
+        command(
+            "python3",
+            "embed/python/host.py front-door/skillguard/policy.wasm",
+        ),
+        command(
+            "cargo",
+            "run -q --manifest-path embed/wasmi/Cargo.toml front-door/skillguard/policy.wasm",
+        ),
         command("cargo", "run -q --manifest-path embed/crate/Cargo.toml"),
     ]
 }
 
 fn lines(requests: impl IntoIterator<Item = Value>) -> String {
-    requests.into_iter().map(|request| format!("{request}\n")).collect()
+    requests
+        .into_iter()
+        .map(|request| format!("{request}\n"))
+        .collect()
 }
 
 fn outcomes(host: &mut Command, requests: &str) -> Vec<String> {
@@ -54,17 +68,27 @@ fn each_host_answers_as_eval_does_keeps_memory_and_denies_on_a_trap() {
         .for_each(|(path, content)| skills.write(&format!("front-door/{path}"), content));
     skills.skillc("build front-door").exits(0);
     let oversized = with(at_home(), "state.x", json!("x".repeat(1 << 20)));
-    let workload =
-        lines(attacks().into_iter().map(|(request, _)| request).chain([oversized]).chain(benign()));
+    let workload = lines(
+        attacks()
+            .into_iter()
+            .map(|(request, _)| request)
+            .chain([oversized])
+            .chain(benign()),
+    );
     let expected = skills.pipe("eval front-door", &workload).stdout;
     for mut host in hosts(&skills) {
-        assert_eq!(run(&mut host, workload.as_bytes()).exits(0).stdout, expected, "{host:?}");
+        assert_eq!(
+            run(&mut host, workload.as_bytes()).exits(0).stdout,
+            expected,
+            "{host:?}"
+        );
     }
 
     let limited = "skill \"front-door\" action \"go\" { effect stdout require state.current_commit == \"c\" limit twice: 2 per 1h }";
     skills.write("front-door/policy.skillguard", limited);
     skills.skillc("build front-door").exits(0);
-    let sequence = lines(["c", "x", "c", "c"].map(|commit| request("go", json!({"current_commit": commit}))));
+    let sequence =
+        lines(["c", "x", "c", "c"].map(|commit| request("go", json!({"current_commit": commit}))));
     for mut host in hosts(&skills) {
         assert_eq!(
             outcomes(&mut host, &sequence),
@@ -75,7 +99,11 @@ fn each_host_answers_as_eval_does_keeps_memory_and_denies_on_a_trap() {
 
     skills.write("front-door/skillguard/policy.wasm", TRAPPING);
     for mut host in hosts(&skills).into_iter().take(3) {
-        assert_eq!(outcomes(&mut host, &sequence), ["deny request"; 4], "{host:?}");
+        assert_eq!(
+            outcomes(&mut host, &sequence),
+            ["deny request"; 4],
+            "{host:?}"
+        );
     }
 }
 
@@ -84,23 +112,51 @@ fn each_host_answers_as_eval_does_keeps_memory_and_denies_on_a_trap() {
 fn the_packed_package_works_in_an_empty_folder() {
     let project = Folder::copy_of("front-door");
     project.write("package.json", "{}");
-    let tarball = repository().join(concat!("compiler/js/skillguard-", env!("CARGO_PKG_VERSION"), ".tgz"));
-    run(project.command("npm").args(["install", "--offline", "--no-audit"]).arg(tarball), b"").exits(0);
+    let tarball = repository().join(concat!(
+        "compiler/js/skillguard-",
+        env!("CARGO_PKG_VERSION"),
+        ".tgz"
+    ));
+    run(
+        project
+            .command("npm")
+            .args(["install", "--offline", "--no-audit"])
+            .arg(tarball),
+        b"",
+    )
+    .exits(0);
     project.skillc("build").exits(0);
-    let workload = lines(attacks().into_iter().map(|(request, _)| request).chain(benign()));
+    let workload = lines(
+        attacks()
+            .into_iter()
+            .map(|(request, _)| request)
+            .chain(benign()),
+    );
     project.write("decisions.jsonl", project.pipe("eval .", &workload).stdout);
     project.write("requests.jsonl", workload);
-    project.write("package.test.mjs", std::fs::read(repository().join("tests/node/package.mjs")).unwrap());
-    run(project.command("node").args(["--test", "package.test.mjs"]), b"").exits(0);
+    project.write(
+        "package.test.mjs",
+        std::fs::read(repository().join("tests/node/package.mjs")).unwrap(),
+    );
+    run(
+        project.command("node").args(["--test", "package.test.mjs"]),
+        b"",
+    )
+    .exits(0);
 
     let typed = |field: &str| {
         let source = format!(
             "import {{ compile }} from 'skillguard'; (await compile({{}})).policy?.decide('').{field};"
         );
         project.write("use.mts", source);
-        let flags = ["--strict", "--noEmit", "--module", "nodenext", "--target", "es2022", "use.mts"];
+        let flags = [
+            "--strict", "--noEmit", "--module", "nodenext", "--target", "es2022", "use.mts",
+        ];
         run(
-            project.command("node").arg(repository().join("node_modules/typescript/bin/tsc")).args(flags),
+            project
+                .command("node")
+                .arg(repository().join("node_modules/typescript/bin/tsc"))
+                .args(flags),
             b"",
         )
     };
@@ -113,5 +169,10 @@ fn the_packed_package_works_in_an_empty_folder() {
 fn the_playground_shows_a_flaw_mends_it_and_allows() {
     let folder = Folder::new(&[]);
     let mut node = offline_node(&folder, "playground.mjs");
-    run(node.arg(repository().join("editors/playground")).arg(screenshot("playground")), b"").exits(0);
+    run(
+        node.arg(repository().join("editors/playground"))
+            .arg(screenshot("playground")),
+        b"",
+    )
+    .exits(0);
 }

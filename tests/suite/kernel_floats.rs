@@ -9,15 +9,31 @@ fn it_rounds_as_the_standard_library_does() {
         2.2250738585072011e-308 1.7976931348623158e308 1.7976931348623159e308 9007199254740993.0 18446744073709551616";
     let mut texts: Vec<String> = written.split_whitespace().map(str::to_owned).collect();
     texts.extend(["0", "1"].map(|last| format!("9007199254740993.{}{last}", "0".repeat(900))));
-    texts.extend([format!("0.{}1e2000", "0".repeat(2000)), format!("{}e-1000", "7".repeat(1200))]);
+    texts.extend([
+        format!("0.{}1e2000", "0".repeat(2000)),
+        format!("{}e-1000", "7".repeat(1200)),
+    ]);
     let mut random = crate::support::seeded();
     for _ in 0..5000 {
         let double = f64::from_bits(random.u64(..f64::INFINITY.to_bits()) >> (random.u32(..4) * 6));
         let halfway = (random.u64(1 << 52..1 << 53) as u128 * 2 + 1) * 5u128.pow(20);
-        texts.extend([format!("{double:e}"), format!("-{double:.30e}"), format!("{halfway}e-20")]);
-        texts.push(format!("{}.{}e{}", random.u64(..), random.u32(..), random.i32(-350..300)));
+        texts.extend([
+            format!("{double:e}"),
+            format!("-{double:.30e}"),
+            format!("{halfway}e-20"),
+        ]);
+        texts.push(format!(
+            "{}.{}e{}",
+            random.u64(..),
+            random.u32(..),
+            random.i32(-350..300)
+        ));
     }
     for text in texts {
-        assert_eq!(float::parse(&text).to_bits(), text.parse::<f64>().unwrap().to_bits(), "{text}");
+        assert_eq!(
+            float::parse(&text).to_bits(),
+            text.parse::<f64>().unwrap().to_bits(),
+            "{text}"
+        );
     }
 }

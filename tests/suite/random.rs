@@ -74,10 +74,16 @@ pub fn pick<'a>(random: &mut Rng, choices: &[&'a str]) -> &'a str {
 /// A condition on untyped `paths`.
 pub fn condition(random: &mut Rng, paths: &[&str], depth: u32) -> String {
     let (p, q) = (pick(random, paths), pick(random, paths));
-    let (constant, other, number) =
-        (pick(random, &CONSTANTS), pick(random, &CONSTANTS), pick(random, &NUMBERS));
-    let (order, equality, membership) =
-        (pick(random, &["<", "<=", ">", ">="]), pick(random, &["==", "!="]), pick(random, &["in", "not in"]));
+    let (constant, other, number) = (
+        pick(random, &CONSTANTS),
+        pick(random, &CONSTANTS),
+        pick(random, &NUMBERS),
+    );
+    let (order, equality, membership) = (
+        pick(random, &["<", "<=", ">", ">="]),
+        pick(random, &["==", "!="]),
+        pick(random, &["in", "not in"]),
+    );
     match random.u8(0..if depth == 0 { 17 } else { 24 }) {
         0 | 1 => format!("{p} {equality} {constant}"),
         2 => format!("{p} {membership} [{constant}, {other}]"),
@@ -91,30 +97,68 @@ pub fn condition(random: &mut Rng, paths: &[&str], depth: u32) -> String {
         10 => format!(
             "{p} {} {}",
             pick(random, &["like", "not like"]),
-            pick(random, &[r#""*@a.example""#, r#""x*""#, r#""*""#, r#""?*.example""#, r#""x""#])
+            pick(
+                random,
+                &[
+                    r#""*@a.example""#,
+                    r#""x*""#,
+                    r#""*""#,
+                    r#""?*.example""#,
+                    r#""x""#
+                ]
+            )
         ),
-        11 => format!("{p} under {}", pick(random, &[r#""/srv""#, r#""/srv/a""#, r#""/""#])),
+        11 => format!(
+            "{p} under {}",
+            pick(random, &[r#""/srv""#, r#""/srv/a""#, r#""/""#])
+        ),
         12 => format!(
             "host({p}) {}",
-            pick(random, &[r#"== "a.example""#, r#"!= "b.example""#, r#"like "*.example""#, "exists"])
+            pick(
+                random,
+                &[
+                    r#"== "a.example""#,
+                    r#"!= "b.example""#,
+                    r#"like "*.example""#,
+                    "exists"
+                ]
+            )
         ),
         13 => format!("len({p}) {order} {number}"),
         14 => format!("len({p}) {equality} {q}"),
         15 => format!("{p}.k {equality} {constant}"),
         16 => format!("{constant} {membership} {p}"),
         17 | 18 if !paths.contains(&"i") => {
-            format!("all i in {p} {{ {} }}", condition(random, &["i", "i", q], depth - 1))
+            format!(
+                "all i in {p} {{ {} }}",
+                condition(random, &["i", "i", q], depth - 1)
+            )
         }
         17..=20 => {
-            format!("({} and {})", condition(random, paths, depth - 1), condition(random, paths, depth - 1))
+            format!(
+                "({} and {})",
+                condition(random, paths, depth - 1),
+                condition(random, paths, depth - 1)
+            )
         }
-        _ => format!("({} or {})", condition(random, paths, depth - 1), condition(random, paths, depth - 1)),
+        _ => format!(
+            "({} or {})",
+            condition(random, paths, depth - 1),
+            condition(random, paths, depth - 1)
+        ),
     }
 }
 
 pub fn clause(random: &mut Rng, paths: &[&str]) -> String {
-    let otherwise = pick(random, &["", "", "", " else confirm", " else replan \"try again\""]);
-    format!("{} {}{otherwise}", pick(random, &["require", "require", "deny"]), condition(random, paths, 2))
+    let otherwise = pick(
+        random,
+        &["", "", "", " else confirm", " else replan \"try again\""],
+    );
+    format!(
+        "{} {}{otherwise}",
+        pick(random, &["require", "require", "deny"]),
+        condition(random, paths, 2)
+    )
 }
 
 /// A statement that reads a hole, the phase, a counter, a text timestamp or the envelope.
@@ -161,7 +205,16 @@ pub fn arguments(random: &mut Rng) -> String {
 }
 
 pub fn transition(random: &mut Rng) -> &'static str {
-    pick(random, &["", "", "from one -> two", "from one, two -> two", "from two"])
+    pick(
+        random,
+        &[
+            "",
+            "",
+            "from one -> two",
+            "from one, two -> two",
+            "from two",
+        ],
+    )
 }
 
 pub fn memories() -> [Option<Value>; 3] {

@@ -23,18 +23,30 @@ fn read(name: &str) -> String {
 
 #[test]
 fn the_bundle_and_its_source_decide_as_they_did() {
-    let cases: Vec<Value> =
-        read("conformance.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let cases: Vec<Value> = read("conformance.jsonl")
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
     let requests = Vec::from_iter(cases.iter().map(|case| case["request"].to_string()));
     let decisions = everywhere(&Policy::from_json(&read("policy.json")).unwrap(), &requests);
     let mut from_source = Evaluator::new(&policy_at(&fixture("")));
     assert_eq!(cases.len(), 30);
     for (case, decision) in cases.iter().zip(decisions) {
         let ids = Value::from_iter(
-            decision["failed"].as_array().unwrap().iter().map(|failed| failed["id"].clone()),
+            decision["failed"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|failed| failed["id"].clone()),
         );
-        assert_eq!(json!({"verdict": decision["verdict"], "failed": ids}), case["expect"]);
-        assert_eq!(outcome(&decide(&mut from_source, &case["request"])), outcome(&decision));
+        assert_eq!(
+            json!({"verdict": decision["verdict"], "failed": ids}),
+            case["expect"]
+        );
+        assert_eq!(
+            outcome(&decide(&mut from_source, &case["request"])),
+            outcome(&decision)
+        );
     }
 }
 
@@ -42,33 +54,56 @@ fn the_bundle_and_its_source_decide_as_they_did() {
 fn the_memory_keeps_its_phase_and_its_budget() {
     let mut evaluator = Evaluator::new(&Policy::from_json(&read("policy.json")).unwrap());
     let lease = json!({"issuer": "operator", "grantee": "agent", "scope": ["send"], "issued_at": NOW, "expires_at": NOW + 1});
-    let state = json!({"lease": lease, "seen_at": NOW, "mode": "open", "payees": ["acme"], "balance": 900});
+    let state =
+        json!({"lease": lease, "seen_at": NOW, "mode": "open", "payees": ["acme"], "balance": 900});
     let asked = with(request("send", state), "holes.purpose", json!("invoice"));
-    let asked = with(asked, "memory", serde_json::from_str::<Value>(&read("memory.json")).unwrap());
+    let asked = with(
+        asked,
+        "memory",
+        serde_json::from_str::<Value>(&read("memory.json")).unwrap(),
+    );
     for (amount, expected) in [(19.5, "allow"), (19.51, "deny budget")] {
-        let asked = with(asked.clone(), "envelope.payload.args", json!({"to": "acme", "amount": amount}));
+        let asked = with(
+            asked.clone(),
+            "envelope.payload.args",
+            json!({"to": "acme", "amount": amount}),
+        );
         assert_eq!(outcome(&decide(&mut evaluator, &asked)), expected);
     }
 }
 
 #[test]
 fn the_operators_folder_opens_whole() {
-    let machine = Machine(Folder::new(&[("skill/policy.skillguard", &read("policy.skillguard"))]));
-    machine.0.write("skill/scripts/file.sh", read("scripts/file.sh"));
+    let machine = Machine(Folder::new(&[(
+        "skill/policy.skillguard",
+        &read("policy.skillguard"),
+    )]));
+    machine
+        .0
+        .write("skill/scripts/file.sh", read("scripts/file.sh"));
     let home = format!("{}/", machine.0.path("").canonicalize().unwrap().display());
     for (name, content) in snapshot(&fixture("home")) {
-        let moved =
-            String::from_utf8(content.clone()).map_or(content, |text| text.replace("/HOME/", &home).into());
-        machine.0.write(&name.replace("claude-settings", ".claude/settings"), moved);
+        let moved = String::from_utf8(content.clone())
+            .map_or(content, |text| text.replace("/HOME/", &home).into());
+        machine
+            .0
+            .write(&name.replace("claude-settings", ".claude/settings"), moved);
     }
-    let store = Home::locate(Some(&machine.0.path("guard"))).unwrap().store().unwrap();
+    let store = Home::locate(Some(&machine.0.path("guard")))
+        .unwrap()
+        .store()
+        .unwrap();
     assert_eq!(store.leases(SAVED_AT).unwrap()[0].action, "send");
     assert_eq!(store.approvals(SAVED_AT).unwrap()[0].id, "fb5574cec687");
     assert_eq!(
         Vec::from_iter(machine.log().iter().map(|entry| entry["action"].clone())),
         ["quote", "wipe", "quote"]
     );
-    machine.skillc("status").says("cap = 300").says(r#""phase":"quoted""#).says(r#"[1798205695.952,"1"]"#);
+    machine
+        .skillc("status")
+        .says("cap = 300")
+        .says(r#""phase":"quoted""#)
+        .says(r#"[1798205695.952,"1"]"#);
     machine.gets("wallet quote", "pass");
     machine.gets("skill/scripts/file.sh /etc/passwd", "deny inside");
     machine.skillc("disable everything").exits(0);

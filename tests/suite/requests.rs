@@ -11,7 +11,10 @@ const MIB: usize = 1 << 20;
 
 fn padded_to(length: usize) -> String {
     let request = at_home().to_string();
-    request.replace("presence has been", &"x".repeat(length - request.len() + "presence has been".len()))
+    request.replace(
+        "presence has been",
+        &"x".repeat(length - request.len() + "presence has been".len()),
+    )
 }
 
 #[test]
@@ -19,7 +22,8 @@ fn each_bad_request_is_denied_under_its_own_id() {
     let good = at_home().to_string();
     let changed = |path: &str, value: Option<Value>| with(at_home(), path, value).to_string();
     let nested = |depth: usize| {
-        changed("state.x", Some(json!("N"))).replace("\"N\"", &("[".repeat(depth) + &"]".repeat(depth)))
+        changed("state.x", Some(json!("N")))
+            .replace("\"N\"", &("[".repeat(depth) + &"]".repeat(depth)))
     };
     let cases = [
         (good[..good.len() - 5].to_owned(), "deny request"),
@@ -28,10 +32,25 @@ fn each_bad_request_is_denied_under_its_own_id() {
         (format!("{good} {{}}"), "deny request"),
         (changed("now", None), "deny request"),
         (changed("now", Some(json!("1800000000"))), "deny request"),
-        (changed("now", Some(json!(1_800_000_000_000_u64))), "deny request"),
-        (good.replace("\"deny_mode\"", "\"deny_mode\":\"lockdown\",\"deny\\u005fmode\""), "deny request"),
-        (good.replace("\"lease\"", "\"lease\":{},\"lease\""), "deny request"),
-        (good.replace("\"action\"", "\"action\":\"x\",\"action\""), "deny request"),
+        (
+            changed("now", Some(json!(1_800_000_000_000_u64))),
+            "deny request",
+        ),
+        (
+            good.replace(
+                "\"deny_mode\"",
+                "\"deny_mode\":\"lockdown\",\"deny\\u005fmode\"",
+            ),
+            "deny request",
+        ),
+        (
+            good.replace("\"lease\"", "\"lease\":{},\"lease\""),
+            "deny request",
+        ),
+        (
+            good.replace("\"action\"", "\"action\":\"x\",\"action\""),
+            "deny request",
+        ),
         (good.replace("\"text\"", "\"text\":1,\"text\""), "allow"),
         (good.replace("presence has", "\\ud800"), "deny request"),
         (nested(62), "allow"),
@@ -41,32 +60,82 @@ fn each_bad_request_is_denied_under_its_own_id() {
         (padded_to(MIB + 1), "deny request"),
         (format!("\u{feff}{:#}\r\n", at_home()), "allow"),
         (changed("envelope", None), "deny envelope"),
-        (changed("envelope.type", Some(json!("order"))), "deny envelope"),
-        (changed("envelope.sender_id", Some(json!(7))), "deny envelope"),
-        (changed("envelope.payload", Some(json!("x"))), "deny envelope"),
+        (
+            changed("envelope.type", Some(json!("order"))),
+            "deny envelope",
+        ),
+        (
+            changed("envelope.sender_id", Some(json!(7))),
+            "deny envelope",
+        ),
+        (
+            changed("envelope.payload", Some(json!("x"))),
+            "deny envelope",
+        ),
         (changed("envelope.task_id", None), "deny envelope"),
-        (changed("envelope.agent_state", Some(json!("busy"))), "deny envelope"),
-        (changed("envelope.task_state", Some(json!("asleep"))), "deny envelope"),
-        (changed("envelope.hop_count", Some(json!(-1))), "deny envelope"),
-        (changed("envelope.type", Some(json!("delegation"))), "deny envelope"),
-        (changed("envelope.correlation_id", Some(json!("c"))), "deny envelope"),
-        (changed("envelope.type", Some(json!("cancel"))), "deny policy"),
-        (changed("envelope.payload.action", Some(json!("unlock(back_door)"))), "deny policy"),
-        (changed("envelope.payload.action", Some(json!(["unlock(front_door)"]))), "deny policy"),
+        (
+            changed("envelope.agent_state", Some(json!("busy"))),
+            "deny envelope",
+        ),
+        (
+            changed("envelope.task_state", Some(json!("asleep"))),
+            "deny envelope",
+        ),
+        (
+            changed("envelope.hop_count", Some(json!(-1))),
+            "deny envelope",
+        ),
+        (
+            changed("envelope.type", Some(json!("delegation"))),
+            "deny envelope",
+        ),
+        (
+            changed("envelope.correlation_id", Some(json!("c"))),
+            "deny envelope",
+        ),
+        (
+            changed("envelope.type", Some(json!("cancel"))),
+            "deny policy",
+        ),
+        (
+            changed("envelope.payload.action", Some(json!("unlock(back_door)"))),
+            "deny policy",
+        ),
+        (
+            changed(
+                "envelope.payload.action",
+                Some(json!(["unlock(front_door)"])),
+            ),
+            "deny policy",
+        ),
         (changed("envelope.payload.action", None), "deny policy"),
-        (good.replace("\"action\":\"unlock(", "\"action\":\"unlock\\u0028"), "allow"),
+        (
+            good.replace("\"action\":\"unlock(", "\"action\":\"unlock\\u0028"),
+            "allow",
+        ),
         (changed("state", None), "deny G1 G2 G3 G4 G5 G6"),
     ];
-    let mut requests: Vec<_> = cases.iter().map(|(request, _)| request.clone().into_bytes()).collect();
-    requests.push(good.bytes().map(|byte| if byte == b'm' { 0xff } else { byte }).collect());
-    let decisions = everywhere(&policy_at(&example("front-door")), &requests);
-    let expected: Vec<_> = cases.iter().map(|(_, expected)| *expected).chain(["deny request"]).collect();
-    assert_eq!(decisions.iter().map(outcome).collect::<Vec<_>>(), expected);
-    assert!(
-        decisions
-            .iter()
-            .any(|decision| decision.to_string().contains("correlation_id\\\" (a legacy key; use task_id)"))
+    let mut requests: Vec<_> = cases
+        .iter()
+        .map(|(request, _)| request.clone().into_bytes())
+        .collect();
+    requests.push(
+        good.bytes()
+            .map(|byte| if byte == b'm' { 0xff } else { byte })
+            .collect(),
     );
+    let decisions = everywhere(&policy_at(&example("front-door")), &requests);
+    let expected: Vec<_> = cases
+        .iter()
+        .map(|(_, expected)| *expected)
+        .chain(["deny request"])
+        .collect();
+    assert_eq!(decisions.iter().map(outcome).collect::<Vec<_>>(), expected);
+    assert!(decisions.iter().any(|decision| {
+        decision
+            .to_string()
+            .contains("correlation_id\\\" (a legacy key; use task_id)")
+    }));
 }
 
 #[test]
@@ -74,7 +143,8 @@ fn a_custom_envelope_adds_keys_and_narrows_the_payload() {
     let schema = r#"{"required": ["tenant"], "properties": {"tenant": {"enum": ["a", "b"]},
         "payload": {"required": ["urgent"], "properties": {"urgent": {"type": "boolean"}}}}}"#;
     let source = r#"skill "s" schema envelope "e.json" action "go" { effect stdout require envelope.tenant == "a" deny envelope.payload.urgent == true }"#;
-    let policy = policy_at(&Folder::new(&[("policy.skillguard", source), ("e.json", schema)]).path(""));
+    let policy =
+        policy_at(&Folder::new(&[("policy.skillguard", source), ("e.json", schema)]).path(""));
     let good = with(
         with(request("go", json!({})), "envelope.tenant", json!("a")),
         "envelope.payload.urgent",
@@ -84,14 +154,23 @@ fn a_custom_envelope_adds_keys_and_narrows_the_payload() {
         ("envelope.v", Some(json!(1)), "allow"),
         ("envelope.tenant", Some(json!("b")), "deny envelope.tenant"),
         ("envelope.tenant", None, "deny envelope"),
-        ("envelope.payload.urgent", Some(json!("true")), "deny envelope"),
+        (
+            "envelope.payload.urgent",
+            Some(json!("true")),
+            "deny envelope",
+        ),
         ("envelope.other", Some(json!(1)), "deny envelope"),
     ];
     let decisions = everywhere(
         &policy,
-        &cases.clone().map(|(path, value, _)| with(good.clone(), path, value).to_string()),
+        &cases
+            .clone()
+            .map(|(path, value, _)| with(good.clone(), path, value).to_string()),
     );
-    assert_eq!(decisions.iter().map(outcome).collect::<Vec<_>>(), cases.map(|(.., expected)| expected));
+    assert_eq!(
+        decisions.iter().map(outcome).collect::<Vec<_>>(),
+        cases.map(|(.., expected)| expected)
+    );
 }
 
 #[test]
@@ -101,10 +180,15 @@ fn two_long_lists_are_compared_and_a_costly_loop_is_refused() {
         action "member" { effect stdout require c: all x in state.a { x in state.b } }
         action "costly" { effect stdout require c: all x in state.a { len(state.b) > 0 } }"#,
     );
-    let (forward, backward): (Vec<_>, Vec<_>) = ((0..50_000).collect(), (0..50_000).rev().collect());
+    let (forward, backward): (Vec<_>, Vec<_>) =
+        ((0..50_000).collect(), (0..50_000).rev().collect());
     let mut evaluator = Evaluator::new(&policy);
-    let mut ask =
-        |action, b: &[i32]| outcome(&decide(&mut evaluator, &request(action, json!({"a": forward, "b": b}))));
+    let mut ask = |action, b: &[i32]| {
+        outcome(&decide(
+            &mut evaluator,
+            &request(action, json!({"a": forward, "b": b})),
+        ))
+    };
     assert_eq!(ask("member", &backward), "allow");
     assert_eq!(ask("member", &backward[1..]), "deny c");
     assert_eq!(ask("costly", &backward), "deny request");
@@ -115,11 +199,18 @@ fn a_module_stops_growing_once_it_is_warm() {
     let mut wasm = Wasm::of(&compiled(
         r#"skill "s" schema state { a: any, b: any } action "go" { effect stdout require state.a == state.b limit 9 per 1h }"#,
     ));
-    let requests =
-        [json!({"a": [1, {"k": 2}], "b": [1, {"k": 2}]}), json!({"a": "x".repeat(5000)}), json!(7)]
-            .map(|state| request("go", state).to_string());
+    let requests = [
+        json!({"a": [1, {"k": 2}], "b": [1, {"k": 2}]}),
+        json!({"a": "x".repeat(5000)}),
+        json!(7),
+    ]
+    .map(|state| request("go", state).to_string());
     let mut size_after = |rounds: usize| {
-        requests.iter().cycle().take(3 * rounds).for_each(|request| drop(wasm.decide(request.as_bytes())));
+        requests
+            .iter()
+            .cycle()
+            .take(3 * rounds)
+            .for_each(|request| drop(wasm.decide(request.as_bytes())));
         wasm.memory_size()
     };
     assert_eq!(size_after(2), size_after(500));
@@ -130,5 +221,9 @@ fn a_module_stops_growing_once_it_is_warm() {
 fn a_flaw_in_a_request_of_many_lines_is_placed() {
     let skill = crate::support::Folder::copy_of("front-door");
     skill.write("request.json", "{\n  \"now\": 1,\n}\n");
-    skill.skillc("eval . request.json").exits(1).says("`request.json` is not one JSON value").says("line 3");
+    skill
+        .skillc("eval . request.json")
+        .exits(1)
+        .says("`request.json` is not one JSON value")
+        .says("line 3");
 }

@@ -18,7 +18,10 @@ pub fn seeded() -> fastrand::Rng {
 }
 
 pub fn repository() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../..")
+        .canonicalize()
+        .unwrap()
 }
 
 pub fn example(name: &str) -> PathBuf {
@@ -34,7 +37,11 @@ pub struct Ran {
 impl Ran {
     #[track_caller]
     pub fn exits(self, code: i32) -> Ran {
-        assert_eq!(self.code, code, "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        assert_eq!(
+            self.code, code,
+            "stdout:\n{}\nstderr:\n{}",
+            self.stdout, self.stderr
+        );
         self
     }
 
@@ -55,7 +62,11 @@ impl Ran {
 }
 
 pub fn run(command: &mut Command, input: &[u8]) -> Ran {
-    let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let spawned = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn();
     let mut child = spawned.unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
     let mut stdin = child.stdin.take().unwrap();
     let output = std::thread::scope(|scope| {
@@ -63,7 +74,11 @@ pub fn run(command: &mut Command, input: &[u8]) -> Ran {
         child.wait_with_output().unwrap()
     });
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    Ran { code: output.status.code().unwrap_or(-1), stdout: text(output.stdout), stderr: text(output.stderr) }
+    Ran {
+        code: output.status.code().unwrap_or(-1),
+        stdout: text(output.stdout),
+        stderr: text(output.stderr),
+    }
 }
 
 pub struct Folder(tempfile::TempDir);
@@ -71,7 +86,9 @@ pub struct Folder(tempfile::TempDir);
 impl Folder {
     pub fn new(files: &[(&str, &str)]) -> Folder {
         let folder = Folder(tempfile::tempdir().unwrap());
-        files.iter().for_each(|(name, text)| folder.write(name, text));
+        files
+            .iter()
+            .for_each(|(name, text)| folder.write(name, text));
         folder
     }
 
@@ -82,8 +99,9 @@ impl Folder {
     /// An example's sources, without whatever has been built there.
     pub fn copy_of(name: &str) -> Folder {
         let folder = Folder::new(&[]);
-        for (path, content) in
-            snapshot(&example(name)).into_iter().filter(|(path, _)| !path.starts_with("skillguard/"))
+        for (path, content) in snapshot(&example(name))
+            .into_iter()
+            .filter(|(path, _)| !path.starts_with("skillguard/"))
         {
             folder.write(&path, content);
         }
@@ -119,7 +137,10 @@ impl Folder {
 
     pub fn skillc_command(&self, arguments: &str) -> Command {
         let mut command = self.command(env!("CARGO_BIN_EXE_skillc"));
-        command.args(arguments.split_whitespace()).env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
+        command
+            .args(arguments.split_whitespace())
+            .env_remove("CLICOLOR_FORCE")
+            .env_remove("NO_COLOR");
         command
     }
 
@@ -138,7 +159,13 @@ pub fn snapshot(folder: &Path) -> BTreeMap<String, Vec<u8>> {
         .into_iter()
         .filter_entry(|entry| entry.file_name() != "target")
         .map(Result::unwrap);
-    let name = |path: &Path| path.strip_prefix(folder).unwrap().to_str().unwrap().replace('\\', "/");
+    let name = |path: &Path| {
+        path.strip_prefix(folder)
+            .unwrap()
+            .to_str()
+            .unwrap()
+            .replace('\\', "/")
+    };
     entries
         .filter(|entry| entry.file_type().is_file())
         .map(|entry| (name(entry.path()), fs::read(entry.path()).unwrap()))
@@ -163,7 +190,10 @@ pub fn rendered(analysis: &Analysis) -> String {
 #[track_caller]
 pub fn compiled(source: &str) -> Policy {
     let analysis = analyzed(source);
-    analysis.runnable_policy().unwrap_or_else(|| panic!("{source}\n{}", rendered(&analysis))).clone()
+    analysis
+        .runnable_policy()
+        .unwrap_or_else(|| panic!("{source}\n{}", rendered(&analysis)))
+        .clone()
 }
 
 pub fn request(action: &str, state: Value) -> Value {
@@ -173,14 +203,20 @@ pub fn request(action: &str, state: Value) -> Value {
 
 /// Puts `value` at a dotted path, or with `None` removes what is there.
 pub fn with(mut request: Value, path: &str, value: impl Into<Option<Value>>) -> Value {
-    let (parents, last) = path.rsplit_once('.').map_or((None, path), |(parents, last)| (Some(parents), last));
+    let (parents, last) = path
+        .rsplit_once('.')
+        .map_or((None, path), |(parents, last)| (Some(parents), last));
     let parent = parents
         .into_iter()
         .flat_map(|parents| parents.split('.'))
         .fold(&mut request, |value, key| &mut value[key]);
     match value.into() {
         Some(value) => parent[last] = value,
-        None => _ = parent.as_object_mut().map(|object| object.shift_remove(last)),
+        None => {
+            _ = parent
+                .as_object_mut()
+                .map(|object| object.shift_remove(last))
+        }
     }
     request
 }
@@ -191,6 +227,14 @@ pub fn decide(evaluator: &mut Evaluator, request: &Value) -> Value {
 
 /// "allow", or such as "deny G1 G2".
 pub fn outcome(decision: &Value) -> String {
-    let ids = decision["failed"].as_array().unwrap().iter().map(|failure| failure["id"].as_str().unwrap());
-    [decision["verdict"].as_str().unwrap()].into_iter().chain(ids).collect::<Vec<_>>().join(" ")
+    let ids = decision["failed"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|failure| failure["id"].as_str().unwrap());
+    [decision["verdict"].as_str().unwrap()]
+        .into_iter()
+        .chain(ids)
+        .collect::<Vec<_>>()
+        .join(" ")
 }

@@ -12,8 +12,11 @@ use crate::support::{Folder, Ran, repository, run};
 /// Node with a script that starts a browser. Where the system allows, it can reach only loopback.
 pub fn offline_node(folder: &Folder, script: &str) -> Command {
     const ISOLATED: [&str; 5] = ["-rn", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh"];
-    let can_isolate =
-        Command::new("unshare").args(ISOLATED).arg("true").output().is_ok_and(|ran| ran.status.success());
+    let can_isolate = Command::new("unshare")
+        .args(ISOLATED)
+        .arg("true")
+        .output()
+        .is_ok_and(|ran| ran.status.success());
     let mut command = folder.command(if can_isolate { "unshare" } else { "node" });
     if can_isolate {
         command.args(ISOLATED).arg("node");
@@ -29,7 +32,10 @@ pub fn screenshot(name: &str) -> PathBuf {
 
 fn node(folder: &Folder, script: &str, arguments: &[&str], input: &str) -> Ran {
     run(
-        folder.command("node").arg(repository().join("tests/node").join(script)).args(arguments),
+        folder
+            .command("node")
+            .arg(repository().join("tests/node").join(script))
+            .args(arguments),
         input.as_bytes(),
     )
 }
@@ -48,7 +54,9 @@ fn the_loader_gives_the_interpreters_answers() {
         .map(|request| format!("{request}\n"))
         .collect();
     assert_eq!(
-        node(&skill, "decide.mjs", &["skillguard/policy.mjs"], &requests).exits(0).stdout,
+        node(&skill, "decide.mjs", &["skillguard/policy.mjs"], &requests)
+            .exits(0)
+            .stdout,
         skill.pipe("eval .", &requests).stdout
     );
 }
@@ -75,8 +83,16 @@ fn the_loaders_types_hold_for_any_action_name() {
 #[ignore = "needs Node"]
 fn outputs_fit_their_published_schemas() {
     let validate = |folder: &Folder, schema: &str, files: &[&str]| {
-        folder.write("schema.json", folder.skillc(&format!("schema {schema}")).exits(0).stdout);
-        node(folder, "validate.mjs", &[&["schema.json"], files].concat(), "")
+        folder.write(
+            "schema.json",
+            folder.skillc(&format!("schema {schema}")).exits(0).stdout,
+        );
+        node(
+            folder,
+            "validate.mjs",
+            &[&["schema.json"], files].concat(),
+            "",
+        )
     };
     for name in crate::examples::names() {
         let skill = Folder::copy_of(&name);
@@ -85,10 +101,19 @@ fn outputs_fit_their_published_schemas() {
     }
     let skill = Folder::copy_of("front-door");
     skill.skillc("build --emit json").exits(0);
-    validate(&skill, "plain", &["skillguard/actions/unlock_front_door.json"]).exits(0);
+    validate(
+        &skill,
+        "plain",
+        &["skillguard/actions/unlock_front_door.json"],
+    )
+    .exits(0);
     let plain: Value =
         serde_json::from_str(&skill.read("skillguard/actions/unlock_front_door.json")).unwrap();
-    for (key, value) in [("op", json!("near")), ("values", json!([])), ("field", json!("now"))] {
+    for (key, value) in [
+        ("op", json!("near")),
+        ("values", json!([])),
+        ("field", json!("now")),
+    ] {
         let mut broken = plain.clone();
         broken["guards"][0][key] = value;
         skill.write("broken.json", broken.to_string());
@@ -100,7 +125,10 @@ fn outputs_fit_their_published_schemas() {
 #[ignore = "needs Node"]
 fn sarif_fits_the_schema_of_version_2_1_0() {
     let skill = Folder::copy_of("front-door");
-    skill.edit("  use root_lease\n", "  args { force?: bool } deny args.force == true\n");
+    skill.edit(
+        "  use root_lease\n",
+        "  args { force?: bool } deny args.force == true\n",
+    );
     skill.write(
         "b ü/policy.skillguard",
         "skill \"[a](b)\" action \"x\" { effect stdout require state.deny_mdoe == 1 }",
@@ -108,9 +136,19 @@ fn sarif_fits_the_schema_of_version_2_1_0() {
     skill.write("c/policy.skillguard", b"\xff");
     skill.write(
         "log.sarif",
-        skill.skillc("check --format sarif").exits(2).says("missing-lease").says("unknown-field").stdout,
+        skill
+            .skillc("check --format sarif")
+            .exits(2)
+            .says("missing-lease")
+            .says("unknown-field")
+            .stdout,
     );
     node(&skill, "validate.mjs", &["sarif", "log.sarif"], "").exits(0);
-    skill.write("log.sarif", skill.read("log.sarif").replace("\"startLine\"", "\"firstLine\""));
+    skill.write(
+        "log.sarif",
+        skill
+            .read("log.sarif")
+            .replace("\"startLine\"", "\"firstLine\""),
+    );
     node(&skill, "validate.mjs", &["sarif", "log.sarif"], "").exits(1);
 }

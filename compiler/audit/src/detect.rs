@@ -18,7 +18,11 @@ pub(crate) struct Derived<'p> {
 }
 
 fn is_secret_name(name: &str) -> bool {
-    ["password", "token", "secret", "api_key", "apikey", "mnemonic"].iter().any(|word| name.contains(word))
+    [
+        "password", "token", "secret", "api_key", "apikey", "mnemonic",
+    ]
+    .iter()
+    .any(|word| name.contains(word))
 }
 
 fn rules_out(claim: &str, effect: &str) -> bool {
@@ -33,10 +37,24 @@ fn rules_out(claim: &str, effect: &str) -> bool {
 }
 
 pub(crate) fn derive<'p>(program: &'p Program) -> Derived<'p> {
-    let one = |name| program.rows(name).map(|[a]| (a,)).collect::<Vec<(&'p str,)>>();
-    let two = |name| program.rows(name).map(|[a, b]| (a, b)).collect::<Vec<(&'p str, &'p str)>>();
-    let three =
-        |name| program.rows(name).map(|[a, b, c]| (a, b, c)).collect::<Vec<(&'p str, &'p str, &'p str)>>();
+    let one = |name| {
+        program
+            .rows(name)
+            .map(|[a]| (a,))
+            .collect::<Vec<(&'p str,)>>()
+    };
+    let two = |name| {
+        program
+            .rows(name)
+            .map(|[a, b]| (a, b))
+            .collect::<Vec<(&'p str, &'p str)>>()
+    };
+    let three = |name| {
+        program
+            .rows(name)
+            .map(|[a, b, c]| (a, b, c))
+            .collect::<Vec<(&'p str, &'p str, &'p str)>>()
+    };
     let derived = ascent_run! {
         struct Rules<'p>;
         relation claim(&'p str, &'p str) = two("skill_doc_claim");
@@ -149,7 +167,9 @@ pub(crate) fn derive<'p>(program: &'p Program) -> Derived<'p> {
     };
     let (mut hits, mut high, mut flow) = (derived.hit, derived.high, derived.flow);
     // Of several sources for one finding, a named one is kept.
-    hits.sort_by_key(|(code, action, call, source)| (*code, *action, *call, source.is_empty(), *source));
+    hits.sort_by_key(|(code, action, call, source)| {
+        (*code, *action, *call, source.is_empty(), *source)
+    });
     hits.dedup_by_key(|(code, action, call, _)| (*code, *action, *call));
     high.sort_unstable();
     flow.sort_unstable();

@@ -38,16 +38,21 @@ struct Drafted {
 
 impl Drafted {
     fn source(&self) -> String {
-        let template = self.binding.as_ref().and_then(|binding| binding.template().ok()).unwrap_or_default();
-        let filled = template
-            .arguments()
-            .into_iter()
-            .map(|(own, optional)| format!("{}{}: string", name(own), if optional { "?" } else { "" }));
+        let template = self
+            .binding
+            .as_ref()
+            .and_then(|binding| binding.template().ok())
+            .unwrap_or_default();
+        let filled = template.arguments().into_iter().map(|(own, optional)| {
+            format!("{}{}: string", name(own), if optional { "?" } else { "" })
+        });
         let others = self
             .more_arguments
             .iter()
             .filter(|own| template.arguments().iter().all(|(filled, _)| filled != own));
-        let fields: Vec<_> = filled.chain(others.map(|own| format!("{}?: any", name(own)))).collect();
+        let fields: Vec<_> = filled
+            .chain(others.map(|own| format!("{}?: any", name(own))))
+            .collect();
         let args = (!fields.is_empty()).then(|| format!("args {{ {}, ... }}", fields.join(", ")));
         let gate = match &self.prose {
             Some(sentence) => format!("confirm {}", quoted(sentence)),
@@ -62,26 +67,52 @@ impl Drafted {
             self.binding.as_ref().map(Binding::to_string),
             Some(gate),
         ];
-        format!("action {} {{\n{}\n}}\n\n", quoted(&self.name), joined(lines.into_iter().flatten(), "\n"))
+        format!(
+            "action {} {{\n{}\n}}\n\n",
+            quoted(&self.name),
+            joined(lines.into_iter().flatten(), "\n")
+        )
     }
 }
 
 fn actions(skill: &Skill, lifted: &Lifted) -> Vec<Drafted> {
     let mut actions: Vec<Drafted> = Vec::new();
-    let sentence = |at| clipped(on_one_line(skill.sources.text(at)).replace(['*', '`'], ""), 200);
-    for site in lifted.sites.iter().filter(|site| site.is_high() || site.approval.is_some()) {
+    let sentence = |at| {
+        clipped(
+            on_one_line(skill.sources.text(at)).replace(['*', '`'], ""),
+            200,
+        )
+    };
+    for site in lifted
+        .sites
+        .iter()
+        .filter(|site| site.is_high() || site.approval.is_some())
+    {
         let (binding, more_arguments) = match &site.way {
-            Way::Command { binding, parameters, .. } => (binding.clone(), parameters.clone()),
+            Way::Command {
+                binding,
+                parameters,
+                ..
+            } => (binding.clone(), parameters.clone()),
             Way::Tool(name) => (Binding::Tool { name: name.clone() }, Vec::new()),
             Way::Script(path) => (
-                Binding::Script { path: path.clone(), template: lifted.templates.get(path).cloned() },
+                Binding::Script {
+                    path: path.clone(),
+                    template: lifted.templates.get(path).cloned(),
+                },
                 Vec::new(),
             ),
         };
         let prose = site.approval.map(sentence);
-        match actions.iter_mut().find(|known| known.binding.as_ref() == Some(&binding)) {
+        match actions
+            .iter_mut()
+            .find(|known| known.binding.as_ref() == Some(&binding))
+        {
             Some(known) => {
-                (_, known.prose) = (known.effects.insert(site.effect), known.prose.take().or(prose))
+                (_, known.prose) = (
+                    known.effects.insert(site.effect),
+                    known.prose.take().or(prose),
+                )
             }
             None => actions.push(Drafted {
                 name: site.action.clone(),
@@ -94,7 +125,9 @@ fn actions(skill: &Skill, lifted: &Lifted) -> Vec<Drafted> {
     }
     if actions.is_empty() {
         let scripts = skill.files.iter().filter(|(_, path, language)| {
-            *language != Language::Markdown && path.starts_with("scripts/") && path.matches('/').count() == 1
+            *language != Language::Markdown
+                && path.starts_with("scripts/")
+                && path.matches('/').count() == 1
         });
         let plain = |name: &str, binding| Drafted {
             name: name.to_owned(),
@@ -104,10 +137,15 @@ fn actions(skill: &Skill, lifted: &Lifted) -> Vec<Drafted> {
             prose: None,
         };
         actions.extend(scripts.map(|(file, path, _)| {
-            let binding =
-                Binding::Script { path: path.clone(), template: lifted.templates.get(path).cloned() };
+            let binding = Binding::Script {
+                path: path.clone(),
+                template: lifted.templates.get(path).cloned(),
+            };
             let prose = lifted.approval_of_script(skill, *file, path).map(sentence);
-            Drafted { prose, ..plain(&path["scripts/".len()..], Some(binding)) }
+            Drafted {
+                prose,
+                ..plain(&path["scripts/".len()..], Some(binding))
+            }
         }));
         actions.extend(actions.is_empty().then(|| plain("run", None)));
     }
@@ -115,7 +153,11 @@ fn actions(skill: &Skill, lifted: &Lifted) -> Vec<Drafted> {
 }
 
 fn tests(action: &Drafted) -> String {
-    let template = action.binding.as_ref().and_then(|binding| binding.template().ok()).unwrap_or_default();
+    let template = action
+        .binding
+        .as_ref()
+        .and_then(|binding| binding.template().ok())
+        .unwrap_or_default();
     let required = template
         .arguments()
         .into_iter()
@@ -136,14 +178,28 @@ fn tests(action: &Drafted) -> String {
 pub(crate) fn policy(skill: &Skill, lifted: &Lifted, files: &dyn Files) -> String {
     let path = skill.folder.join(POLICY_FILE);
     let builds = |text: &str| {
-        let texts = BTreeMap::<PathBuf, _>::from([(skillguard_compiler::normalize(&path), text.to_owned())]);
-        analyze(&path, &Overlay { texts: &texts, below: files }, &Options::default())
-            .is_ok_and(|found| found.count(Severity::Error) + found.count(Severity::Warning) == 0)
+        let texts = BTreeMap::<PathBuf, _>::from([(
+            skillguard_compiler::normalize(&path),
+            text.to_owned(),
+        )]);
+        analyze(
+            &path,
+            &Overlay {
+                texts: &texts,
+                below: files,
+            },
+            &Options::default(),
+        )
+        .is_ok_and(|found| found.count(Severity::Error) + found.count(Severity::Warning) == 0)
     };
     let head = format!(
         "skill {}\n\n// A draft from `skillc audit`. Anything without an action here is denied. Check each effect and\n\
         // binding, give the arguments their types, and add the `require` clauses that say when it is safe.\n",
-        quoted(if skill.name.is_empty() { "my-skill" } else { &skill.name })
+        quoted(if skill.name.is_empty() {
+            "my-skill"
+        } else {
+            &skill.name
+        })
     );
     let (mut text, mut kept, mut programs) = (head, Vec::new(), BTreeSet::new());
     for action in actions(skill, lifted) {
@@ -165,7 +221,14 @@ pub(crate) fn policy(skill: &Skill, lifted: &Lifted, files: &dyn Files) -> Strin
             ));
         }
     }
-    text.extend(programs.into_iter().map(|program| format!("program \"{program}\" else pass\n\n")));
-    text.extend(kept.first().map(|first| skillguard_grammar::escape_misleading(&tests(first))));
+    text.extend(
+        programs
+            .into_iter()
+            .map(|program| format!("program \"{program}\" else pass\n\n")),
+    );
+    text.extend(
+        kept.first()
+            .map(|first| skillguard_grammar::escape_misleading(&tests(first))),
+    );
     skillguard_grammar::format(&text).unwrap_or(text)
 }

@@ -30,25 +30,43 @@ impl Program {
     }
 
     pub fn push(&mut self, fact: Fact) {
-        self.by_name.entry(fact.name.clone()).or_default().push(self.facts.len());
+        self.by_name
+            .entry(fact.name.clone())
+            .or_default()
+            .push(self.facts.len());
         self.facts.push(fact);
     }
 
     pub fn all(&self, name: &str) -> impl Iterator<Item = &Fact> + use<'_> {
-        self.by_name.get(name).into_iter().flatten().map(|position| &self.facts[*position])
+        self.by_name
+            .get(name)
+            .into_iter()
+            .flatten()
+            .map(|position| &self.facts[*position])
     }
 
     /// The facts of a name that have `N` arguments.
     pub fn rows<const N: usize>(&self, name: &str) -> impl Iterator<Item = [&str; N]> + use<'_, N> {
-        self.all(name)
-            .filter_map(|fact| fact.args.iter().map(String::as_str).collect::<Vec<_>>().try_into().ok())
+        self.all(name).filter_map(|fact| {
+            fact.args
+                .iter()
+                .map(String::as_str)
+                .collect::<Vec<_>>()
+                .try_into()
+                .ok()
+        })
     }
 }
 
 impl Display for Program {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.facts.iter().try_for_each(|fact| {
-            writeln!(f, "{}({}).", fact.name, joined(fact.args.iter().map(|arg| quoted(arg)), ", "))
+            writeln!(
+                f,
+                "{}({}).",
+                fact.name,
+                joined(fact.args.iter().map(|arg| quoted(arg)), ", ")
+            )
         })
     }
 }
@@ -67,7 +85,10 @@ fn fact(text: &str) -> Option<(&str, Vec<String>, &str)> {
                 return Some((
                     name.trim(),
                     args,
-                    rest.strip_prefix(')')?.trim_start().strip_prefix('.')?.trim_start(),
+                    rest.strip_prefix(')')?
+                        .trim_start()
+                        .strip_prefix('.')?
+                        .trim_start(),
                 ));
             }
         }
@@ -78,14 +99,21 @@ fn fact(text: &str) -> Option<(&str, Vec<String>, &str)> {
 pub(crate) fn parse(text: &str, file: FileId) -> (Vec<Fact>, Vec<Location>) {
     let (mut facts, mut broken, mut start) = (Vec::new(), Vec::new(), 0);
     for line in text.split_inclusive(['\n', '\r']) {
-        let (at, mut rest) = (file.at(Span::new(start, start + line.trim_end().len())), line.trim());
+        let (at, mut rest) = (
+            file.at(Span::new(start, start + line.trim_end().len())),
+            line.trim(),
+        );
         start += line.len();
         while !rest.is_empty() && !rest.starts_with('#') && !rest.starts_with("//") {
             let Some((name, args, after)) = fact(rest) else {
                 broken.push(at);
                 break;
             };
-            facts.push(Fact { name: name.to_owned(), args, at });
+            facts.push(Fact {
+                name: name.to_owned(),
+                args,
+                at,
+            });
             rest = after;
         }
     }

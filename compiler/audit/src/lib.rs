@@ -48,12 +48,19 @@ pub struct Audit {
 /// The skill's policy, if it has one that compiles.
 fn policy_of(skill: &mut Skill, files: &dyn Files) -> Option<Policy> {
     let path = skill.folder.join(POLICY_FILE);
-    let analysis = files.is_file(&path).then(|| analyze(&path, files, &Options::default()))?;
-    let policy = analysis.ok().and_then(|analysis| analysis.runnable_policy().cloned());
+    let analysis = files
+        .is_file(&path)
+        .then(|| analyze(&path, files, &Options::default()))?;
+    let policy = analysis
+        .ok()
+        .and_then(|analysis| analysis.runnable_policy().cloned());
     if policy.is_none() {
         skill.note(
             Location::default(),
-            format!("`{}` does not compile, so it covers nothing", path.display()),
+            format!(
+                "`{}` does not compile, so it covers nothing",
+                path.display()
+            ),
         );
     }
     policy
@@ -64,10 +71,18 @@ pub fn audit(folder: &Path, files: &dyn Files, lifter: Lifter<'_>) -> Result<Aud
     let mut skill = Skill::read(folder, files)?;
     let policy = policy_of(&mut skill, files);
     let (mut findings, facts) = if let Lifter::Facts(path) = lifter {
-        let file = skill
-            .add(path, files.read(path).map_err(|why| format!("cannot read `{}`: {why}", path.display()))?);
+        let file = skill.add(
+            path,
+            files
+                .read(path)
+                .map_err(|why| format!("cannot read `{}`: {why}", path.display()))?,
+        );
         let (program, violations) = validate::read(&skill.sources[file].text, file);
-        skill.notes.extend(violations.iter().map(|(at, why)| Diagnostic::new(Code::BadFacts, *at, why)));
+        skill.notes.extend(
+            violations
+                .iter()
+                .map(|(at, why)| Diagnostic::new(Code::BadFacts, *at, why)),
+        );
         let findings = if violations.is_empty() {
             foreign_findings(&program, &skill, policy.as_ref())
         } else {
@@ -101,9 +116,19 @@ pub fn audit(folder: &Path, files: &dyn Files, lifter: Lifter<'_>) -> Result<Aud
             || skill.has_added_file
     });
     findings.sort_by_key(|found| {
-        (line(found.diagnostic.at), std::cmp::Reverse(found.diagnostic.severity), found.diagnostic.code)
+        (
+            line(found.diagnostic.at),
+            std::cmp::Reverse(found.diagnostic.severity),
+            found.diagnostic.code,
+        )
     });
-    Ok(Audit { name: skill.name, sources: skill.sources, findings, notes: skill.notes, facts })
+    Ok(Audit {
+        name: skill.name,
+        sources: skill.sources,
+        findings,
+        notes: skill.notes,
+        facts,
+    })
 }
 
 /// For facts that others wrote. A call is placed by its quotation, where that stands in the skill.
@@ -112,36 +137,55 @@ fn foreign_findings(program: &Program, skill: &Skill, policy: Option<&Policy>) -
         let quotations = ["call_evidence_text", "call_effect_evidence_text"]
             .into_iter()
             .flat_map(|name| program.all(name));
-        let quoted =
-            quotations.filter(|fact| fact.args[0] == call).find_map(|fact| skill.find(fact.args.last()?));
+        let quoted = quotations
+            .filter(|fact| fact.args[0] == call)
+            .find_map(|fact| skill.find(fact.args.last()?));
         let declared = program
             .all("call")
             .find(|fact| fact.args[0] == call)
             .map(|fact| fact.at)
             .filter(|_| skill.has_added_file);
-        (quoted.or(declared).unwrap_or_default(), format!("the call `{call}`"))
+        (
+            quoted.or(declared).unwrap_or_default(),
+            format!("the call `{call}`"),
+        )
     };
     let mut findings = report::findings(program, &describe);
     findings.extend(coverage::by_name(program, policy, &describe));
-    findings.iter_mut().for_each(|found| found.is_foreign = true);
+    findings
+        .iter_mut()
+        .for_each(|found| found.is_foreign = true);
     findings
 }
 
 impl Audit {
     /// Higher for a skill that should be looked at sooner.
     pub fn score(&self) -> (usize, usize) {
-        let errors =
-            self.findings.iter().filter(|found| found.diagnostic.severity == Severity::Error).count();
+        let errors = self
+            .findings
+            .iter()
+            .filter(|found| found.diagnostic.severity == Severity::Error)
+            .count();
         (errors, self.findings.len() - errors)
     }
 
     /// The place in SKILL.md itself that stands for a finding: its own, its prose, or the mention of its file.
     pub fn place_in_skill_file(&self, found: &Diagnostic) -> Location {
-        let mut places = [found.at].into_iter().chain(found.related.iter().map(|(at, _)| *at));
-        let name = self.sources[found.at.file].path.file_name().and_then(|name| name.to_str()).unwrap_or("");
-        let mention =
-            || skill::span_of(&self.sources[FileId::MAIN].text, name).map(|span| FileId::MAIN.at(span));
-        places.find(|at| at.file == FileId::MAIN).or_else(mention).unwrap_or_default()
+        let mut places = [found.at]
+            .into_iter()
+            .chain(found.related.iter().map(|(at, _)| *at));
+        let name = self.sources[found.at.file]
+            .path
+            .file_name()
+            .and_then(|name| name.to_str())
+            .unwrap_or("");
+        let mention = || {
+            skill::span_of(&self.sources[FileId::MAIN].text, name).map(|span| FileId::MAIN.at(span))
+        };
+        places
+            .find(|at| at.file == FileId::MAIN)
+            .or_else(mention)
+            .unwrap_or_default()
     }
 }
 

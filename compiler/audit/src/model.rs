@@ -18,10 +18,20 @@ fn prompt(skill: &Skill) -> String {
         .files
         .iter()
         .map(|(id, path, _)| (path, &skill.sources[*id].text))
-        .filter(|(_, text)| room.checked_sub(text.len()).map(|left| room = left).is_some());
+        .filter(|(_, text)| {
+            room.checked_sub(text.len())
+                .map(|left| room = left)
+                .is_some()
+        });
     // Each line has a mark in front, so no text of the skill can end its own section.
     let files = fitting.map(|(path, text)| {
-        format!("FILE {path:?}\n{}", joined(text.split(['\n', '\r']).map(|line| format!("| {line}")), "\n"))
+        format!(
+            "FILE {path:?}\n{}",
+            joined(
+                text.split(['\n', '\r']).map(|line| format!("| {line}")),
+                "\n"
+            )
+        )
     });
     let signatures = SIGNATURES
         .iter()
@@ -55,29 +65,46 @@ fn score(program: &Program, skill: &Skill) -> (f64, Vec<String>) {
             Some(at) => {
                 let file = &skill.sources[at.file];
                 touched.extend(
-                    (file.line_of(at.span.start)..=file.line_of(at.span.end)).map(|line| (at.file, line)),
+                    (file.line_of(at.span.start)..=file.line_of(at.span.end))
+                        .map(|line| (at.file, line)),
                 );
             }
             None => invented.push(format!("the quotation {quotation:?} is not in the skill")),
         }
     }
-    let lines: usize = skill.files.iter().map(|(id, ..)| skill.sources[*id].text.lines().count()).sum();
+    let lines: usize = skill
+        .files
+        .iter()
+        .map(|(id, ..)| skill.sources[*id].text.lines().count())
+        .sum();
     let genuine = (quotations.len() - invented.len()) as f64 / quotations.len().max(1) as f64;
-    (genuine * touched.len() as f64 / lines.max(1) as f64, invented)
+    (
+        genuine * touched.len() as f64 / lines.max(1) as f64,
+        invented,
+    )
 }
 
 pub(crate) fn lift(
     skill: &Skill,
     ask: &mut dyn FnMut(&str) -> Result<String, String>,
 ) -> Result<Program, String> {
-    let (task, mut feedback, mut best, mut last_fault) =
-        (prompt(skill), String::new(), None::<(f64, Program)>, String::new());
+    let (task, mut feedback, mut best, mut last_fault) = (
+        prompt(skill),
+        String::new(),
+        None::<(f64, Program)>,
+        String::new(),
+    );
     for _ in 0..MAX_ROUNDS {
         let reply = match ask(&format!("{task}{feedback}")) {
             Ok(reply) => reply,
             Err(why) => return best.map(|(_, program)| program).ok_or(why),
         };
-        let text = joined(reply.lines().filter(|line| !line.trim_start().starts_with("```")), "\n");
+        let text = joined(
+            reply
+                .lines()
+                .filter(|line| !line.trim_start().starts_with("```")),
+            "\n",
+        );
         let (program, violations) = validate::read(&text, FileId::MAIN);
         let (score, invented) = score(&program, skill);
         let is_valid = violations.is_empty();

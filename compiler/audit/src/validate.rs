@@ -66,11 +66,19 @@ fn sorts(fact: &Fact) -> Result<Vec<&'static str>, String> {
         } else {
             sorts.len()
         });
-        sorts = sorts.into_iter().map(|sort| sort.trim_start_matches('+')).chain(["quotation"]).collect();
+        sorts = sorts
+            .into_iter()
+            .map(|sort| sort.trim_start_matches('+'))
+            .chain(["quotation"])
+            .collect();
     }
     match sorts.len() == fact.args.len() {
         true => Ok(sorts),
-        false => Err(format!("write it as `{}({})`", fact.name, sorts.join(", ").replace('+', ""))),
+        false => Err(format!(
+            "write it as `{}({})`",
+            fact.name,
+            sorts.join(", ").replace('+', "")
+        )),
     }
 }
 
@@ -79,10 +87,21 @@ pub(crate) fn read(text: &str, file: FileId) -> (Program, Vec<(Location, String)
     let ((facts, broken), mut program) = (facts::parse(text, file), Program::default());
     let mut violations: Vec<_> = broken
         .into_iter()
-        .map(|at| (at, "this is not a fact; write one as `name(\"a\", \"b\").`".to_owned()))
+        .map(|at| {
+            (
+                at,
+                "this is not a fact; write one as `name(\"a\", \"b\").`".to_owned(),
+            )
+        })
         .collect();
     if let Some(fact) = facts.get(MAX_FACTS) {
-        return (program, vec![(fact.at, format!("a program may have at most {MAX_FACTS} facts"))]);
+        return (
+            program,
+            vec![(
+                fact.at,
+                format!("a program may have at most {MAX_FACTS} facts"),
+            )],
+        );
     }
     for fact in facts {
         match sorts(&fact) {
@@ -111,13 +130,23 @@ fn references(program: &Program) -> Vec<(Location, String)> {
                 .map(move |(sort, arg)| (fact.at, sort, arg.as_str()))
         })
     };
-    let declared: HashSet<_> =
-        arguments().filter_map(|(_, sort, arg)| Some((sort.strip_prefix('+')?, arg))).collect();
+    let declared: HashSet<_> = arguments()
+        .filter_map(|(_, sort, arg)| Some((sort.strip_prefix('+')?, arg)))
+        .collect();
     let violations = arguments().filter_map(|(at, sort, arg)| match words(sort) {
-        Some(words) => (!words.contains(&arg))
-            .then(|| (at, format!("`{arg}` is no {sort}; use one of {}", words.join(", ")))),
-        None if ["skill", "action", "call", "value"].contains(&sort) && !declared.contains(&(sort, arg)) => {
-            Some((at, format!("the {sort} `{arg}` is not declared; add a `{sort}` fact")))
+        Some(words) => (!words.contains(&arg)).then(|| {
+            (
+                at,
+                format!("`{arg}` is no {sort}; use one of {}", words.join(", ")),
+            )
+        }),
+        None if ["skill", "action", "call", "value"].contains(&sort)
+            && !declared.contains(&(sort, arg)) =>
+        {
+            Some((
+                at,
+                format!("the {sort} `{arg}` is not declared; add a `{sort}` fact"),
+            ))
         }
         None => None,
     });
@@ -125,40 +154,75 @@ fn references(program: &Program) -> Vec<(Location, String)> {
 }
 
 fn structure(program: &Program) -> Vec<(Location, String)> {
-    let owner: HashMap<_, _> = program.rows("call").map(|[call, action]| (call, action)).collect();
-    let edges: Vec<_> = program.all("call_unconditional").chain(program.all("call_conditional")).collect();
+    let owner: HashMap<_, _> = program
+        .rows("call")
+        .map(|[call, action]| (call, action))
+        .collect();
+    let edges: Vec<_> = program
+        .all("call_unconditional")
+        .chain(program.all("call_conditional"))
+        .collect();
     let (mut violations, mut next) = (Vec::new(), HashMap::<&str, Vec<&str>>::new());
     for edge in &edges {
         let [from, to] = [0, 1].map(|at| edge.args[at].as_str());
         next.entry(from).or_default().push(to);
-        if owner.get(from).zip(owner.get(to)).is_some_and(|(left, right)| left != right) {
+        if owner
+            .get(from)
+            .zip(owner.get(to))
+            .is_some_and(|(left, right)| left != right)
+        {
             violations.push((
                 edge.at,
-                format!("`{from}` and `{to}` are in different actions; join actions with `call_action`"),
+                format!(
+                    "`{from}` and `{to}` are in different actions; join actions with `call_action`"
+                ),
             ));
         }
     }
     let entered: HashSet<_> = edges.iter().map(|edge| edge.args[1].as_str()).collect();
-    let (mut frontier, mut reached): (Vec<_>, _) =
-        (owner.keys().copied().filter(|call| !entered.contains(call)).collect(), HashSet::new());
+    let (mut frontier, mut reached): (Vec<_>, _) = (
+        owner
+            .keys()
+            .copied()
+            .filter(|call| !entered.contains(call))
+            .collect(),
+        HashSet::new(),
+    );
     while let Some(call) = frontier.pop() {
-        frontier.extend(next.get(call).filter(|_| !reached.contains(call)).into_iter().flatten());
+        frontier.extend(
+            next.get(call)
+                .filter(|_| !reached.contains(call))
+                .into_iter()
+                .flatten(),
+        );
         reached.insert(call);
     }
-    let unreached = program.all("call").filter(|fact| !reached.contains(fact.args[0].as_str()));
-    violations.extend(unreached.map(|fact| (fact.at, format!("no first call leads to `{}`", fact.args[0]))));
-    for (kind, permit) in
-        [("secret", "value_secret_allowed_action"), ("sensitive_local", "value_sensitive_allowed_action")]
-    {
+    let unreached = program
+        .all("call")
+        .filter(|fact| !reached.contains(fact.args[0].as_str()));
+    violations.extend(unreached.map(|fact| {
+        (
+            fact.at,
+            format!("no first call leads to `{}`", fact.args[0]),
+        )
+    }));
+    for (kind, permit) in [
+        ("secret", "value_secret_allowed_action"),
+        ("sensitive_local", "value_sensitive_allowed_action"),
+    ] {
         let allowed: HashSet<_> = program.rows(permit).map(|[value, _]| value).collect();
         let bare = program
             .all("value")
             .filter(|fact| fact.args[2] == kind && !allowed.contains(fact.args[0].as_str()));
-        violations.extend(
-            bare.map(|fact| {
-                (fact.at, format!("`{}` is of kind {kind}, and needs a `{permit}`", fact.args[0]))
-            }),
-        );
+        violations.extend(bare.map(|fact| {
+            (
+                fact.at,
+                format!(
+                    "`{}` is of kind {kind}, and needs a `{permit}`",
+                    fact.args[0]
+                ),
+            )
+        }));
     }
     violations
 }

@@ -100,7 +100,10 @@ pub struct Params {
 
 impl Params {
     pub fn options(&self) -> Options<'_> {
-        Options { params: &self.values, cache: None }
+        Options {
+            params: &self.values,
+            cache: None,
+        }
     }
 }
 

@@ -17,11 +17,20 @@ pub struct Revision {
 
 impl Revision {
     pub fn open(folder: &Path, name: &str) -> Outcome<Revision> {
-        let mut revision = Revision { folder: folder.to_owned(), commit: String::new() };
-        let commit =
-            revision.git(&["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")]);
+        let mut revision = Revision {
+            folder: folder.to_owned(),
+            commit: String::new(),
+        };
+        let commit = revision.git(&[
+            "rev-parse",
+            "--verify",
+            "--end-of-options",
+            &format!("{name}^{{commit}}"),
+        ]);
         let commit = commit.map_err(|why| {
-            format!("cannot find the Git revision `{name}`: {why}; a shallow clone may need to fetch it")
+            format!(
+                "cannot find the Git revision `{name}`: {why}; a shallow clone may need to fetch it"
+            )
         })?;
         revision.commit = String::from_utf8_lossy(&commit).trim().to_owned();
         Ok(revision)
@@ -29,8 +38,13 @@ impl Revision {
 
     fn git(&self, arguments: &[&str]) -> Outcome<Vec<u8>> {
         let mut git = Command::new("git");
-        git.arg("--literal-pathspecs").args(arguments).current_dir(&self.folder).stdin(Stdio::null());
-        let output = git.output().map_err(|error| format!("cannot run git: {error}"))?;
+        git.arg("--literal-pathspecs")
+            .args(arguments)
+            .current_dir(&self.folder)
+            .stdin(Stdio::null());
+        let output = git
+            .output()
+            .map_err(|error| format!("cannot run git: {error}"))?;
         if output.status.success() {
             Ok(output.stdout)
         } else {
@@ -50,8 +64,11 @@ impl Revision {
 
     /// The mode and the object of a file.
     fn entry(&self, path: &Path) -> Option<(String, String)> {
-        let line =
-            String::from_utf8(self.git(&["ls-tree", "-z", &self.commit, "--", path.to_str()?]).ok()?).ok()?;
+        let line = String::from_utf8(
+            self.git(&["ls-tree", "-z", &self.commit, "--", path.to_str()?])
+                .ok()?,
+        )
+        .ok()?;
         match line.split(['\t', ' ']).collect::<Vec<_>>().as_slice() {
             [mode, "blob", object, ..] => Some(((*mode).to_owned(), (*object).to_owned())),
             _ => None,
@@ -63,7 +80,9 @@ impl Files for Revision {
     fn read(&self, path: &Path) -> Result<String, String> {
         let mut path = path.to_owned();
         for _ in 0..MAX_LINKS {
-            let (mode, object) = self.entry(&path).ok_or("there is no such file in that revision")?;
+            let (mode, object) = self
+                .entry(&path)
+                .ok_or("there is no such file in that revision")?;
             let content = decode(self.git(&["cat-file", "blob", &object])?)?;
             if mode != "120000" {
                 return Ok(content);

@@ -24,7 +24,9 @@ fn main() -> ExitCode {
     };
     let mut terminal = Terminal::new();
     let status = commands::run(command, &mut terminal).unwrap_or_else(|why| terminal.give_up(&why));
-    let status = terminal.finish().map_or_else(|why| terminal.give_up(&why), |()| status);
+    let status = terminal
+        .finish()
+        .map_or_else(|why| terminal.give_up(&why), |()| status);
     ExitCode::from(match status {
         Status::Fine => 0,
         Status::Findings => 1,

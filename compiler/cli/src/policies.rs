@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use skillguard_compiler::{Analysis, Disk, Options, POLICY_FILE, SKIPPED_FOLDERS, Severity, analyze};
+use skillguard_compiler::{
+    Analysis, Disk, Options, POLICY_FILE, SKIPPED_FOLDERS, Severity, analyze,
+};
 use skillguard_format::Policy;
 use skillguard_format::bundle::MAX_BUNDLE_BYTES;
 use walkdir::WalkDir;
@@ -25,7 +27,10 @@ pub fn find_files(path: &Path, wanted: fn(&Path) -> bool) -> Outcome<Vec<PathBuf
     let walk = WalkDir::new(path).sort_by_file_name().into_iter();
     let mut found = Vec::new();
     for entry in walk.filter_entry(|entry| {
-        entry.depth() == 0 || !SKIPPED_FOLDERS.iter().any(|name| entry.file_name() == *name)
+        entry.depth() == 0
+            || !SKIPPED_FOLDERS
+                .iter()
+                .any(|name| entry.file_name() == *name)
     }) {
         let entry = entry.map_err(|error| {
             unreadable(
@@ -34,22 +39,34 @@ pub fn find_files(path: &Path, wanted: fn(&Path) -> bool) -> Outcome<Vec<PathBuf
             )
         })?;
         if !entry.file_type().is_dir() && wanted(entry.path()) {
-            found.push(entry.path().strip_prefix(".").unwrap_or(entry.path()).to_owned());
+            found.push(
+                entry
+                    .path()
+                    .strip_prefix(".")
+                    .unwrap_or(entry.path())
+                    .to_owned(),
+            );
         }
     }
     if found.is_empty() {
         let whole = path.canonicalize().unwrap_or_default();
-        let above = whole.ancestors().find(|folder| folder.join(POLICY_FILE).is_file());
+        let above = whole
+            .ancestors()
+            .find(|folder| folder.join(POLICY_FILE).is_file());
         let advice = above.map_or("`skillc init` writes one".to_owned(), |folder| {
             format!("`{}` has one", folder.display())
         });
-        return Err(format!("there is no {POLICY_FILE} in or below `{}`; {advice}", path.display()));
+        return Err(format!(
+            "there is no {POLICY_FILE} in or below `{}`; {advice}",
+            path.display()
+        ));
     }
     Ok(found)
 }
 
 pub fn is_skill_file(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md"))
+    path.file_name()
+        .is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md"))
 }
 
 /// The policy of each skill that `path` means.
@@ -67,12 +84,15 @@ pub fn for_each(
     terminal: &mut Terminal,
     mut work: impl FnMut(&Path, &mut Terminal) -> Outcome,
 ) -> Status {
-    let statuses = files.iter().map(|file| work(file, terminal).unwrap_or_else(|why| terminal.give_up(&why)));
+    let statuses = files
+        .iter()
+        .map(|file| work(file, terminal).unwrap_or_else(|why| terminal.give_up(&why)));
     statuses.max().unwrap_or(Status::Fine)
 }
 
 pub fn is_json(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
 }
 
 /// Loads a skill, a source file, a bundle, a plain Skillguard file or a folder of those.
@@ -95,11 +115,16 @@ pub fn load(path: &Path, options: &Options<'_>, terminal: &mut Terminal) -> Outc
 /// A policy that is proved unsafe still has a meaning, which is what tests and comparisons need.
 pub fn compiled(analysis: &Analysis, terminal: &mut Terminal) -> Outcome<Policy> {
     terminal.diagnostics(analysis, Severity::Error);
-    analysis.runnable_policy().cloned().ok_or_else(|| not_compiled(analysis))
+    analysis
+        .runnable_policy()
+        .cloned()
+        .ok_or_else(|| not_compiled(analysis))
 }
 
 pub fn not_compiled(analysis: &Analysis) -> String {
-    let path = analysis.sources[skillguard_compiler::FileId::MAIN].path.display();
+    let path = analysis.sources[skillguard_compiler::FileId::MAIN]
+        .path
+        .display();
     match analysis.is_library {
         true => format!(
             "`{path}` has no `skill` line, so it can only be imported; name the skill's {POLICY_FILE}"
@@ -117,10 +142,17 @@ pub fn load_json(path: &Path) -> Outcome<Policy> {
 pub fn load_plain(paths: &[PathBuf]) -> Outcome<Policy> {
     let mut files = Vec::new();
     for path in paths {
-        let entries =
-            WalkDir::new(path).max_depth(1).sort_by_file_name().into_iter().collect::<Result<Vec<_>, _>>();
-        let entries = entries
-            .map_err(|error| unreadable(path, error.io_error().map_or(String::new(), ToString::to_string)))?;
+        let entries = WalkDir::new(path)
+            .max_depth(1)
+            .sort_by_file_name()
+            .into_iter()
+            .collect::<Result<Vec<_>, _>>();
+        let entries = entries.map_err(|error| {
+            unreadable(
+                path,
+                error.io_error().map_or(String::new(), ToString::to_string),
+            )
+        })?;
         let before = files.len();
         files.extend(
             entries
@@ -139,7 +171,10 @@ pub fn load_plain(paths: &[PathBuf]) -> Outcome<Policy> {
     for file in &files {
         let policy = load_json(file)?;
         if !policy.source_digest.is_empty() {
-            return Err(format!("`{}` is a bundle, and plain Skillguard is needed here", file.display()));
+            return Err(format!(
+                "`{}` is a bundle, and plain Skillguard is needed here",
+                file.display()
+            ));
         }
         for action in policy.actions {
             if let Some(first) = owners.insert(action.name.clone(), file) {

@@ -25,26 +25,48 @@ impl Requests {
         let mut input = BufReader::new(input);
         let mut head = Vec::new();
         while head.trim_ascii().is_empty()
-            && input.by_ref().take(MAX_WHOLE_BYTES - head.len() as u64).read_until(b'\n', &mut head)? > 0
-        {
-        }
+            && input
+                .by_ref()
+                .take(MAX_WHOLE_BYTES - head.len() as u64)
+                .read_until(b'\n', &mut head)?
+                > 0
+        {}
         if head.starts_with(b"\xef\xbb\xbf") {
             head.drain(..3);
         }
         // When the first line stands alone, the two forms agree, so a caller can get each answer at once.
         if is_json(&head) {
-            return Ok(Requests { input, first: Some(head.trim_ascii_end().to_vec()), flaw: None });
+            return Ok(Requests {
+                input,
+                first: Some(head.trim_ascii_end().to_vec()),
+                flaw: None,
+            });
         }
-        input.by_ref().take(MAX_WHOLE_BYTES).read_to_end(&mut head)?;
+        input
+            .by_ref()
+            .take(MAX_WHOLE_BYTES)
+            .read_to_end(&mut head)?;
         if head.starts_with(b"\xff\xfe") || head.starts_with(b"\xfe\xff") {
-            head = skillguard_compiler::decode(head).map_err(io::Error::other)?.into_bytes();
+            head = skillguard_compiler::decode(head)
+                .map_err(io::Error::other)?
+                .into_bytes();
         }
         let Err(error) = serde_json::from_slice::<&RawValue>(&head) else {
-            return Ok(Requests { input, first: Some(head.trim_ascii_end().to_vec()), flaw: None });
+            return Ok(Requests {
+                input,
+                first: Some(head.trim_ascii_end().to_vec()),
+                flaw: None,
+            });
         };
-        let has_bare_brace = head.split(|byte| *byte == b'\n').any(|line| line.trim_ascii() == b"{");
+        let has_bare_brace = head
+            .split(|byte| *byte == b'\n')
+            .any(|line| line.trim_ascii() == b"{");
         let input = BufReader::new(Box::new(Cursor::new(head).chain(input)) as Box<dyn Read>);
-        Ok(Requests { input, first: None, flaw: has_bare_brace.then_some(error) })
+        Ok(Requests {
+            input,
+            first: None,
+            flaw: has_bare_brace.then_some(error),
+        })
     }
 
     /// Whether asking for the next request may wait for more input.
@@ -58,7 +80,13 @@ impl Requests {
         let mut line = self.first.take().unwrap_or_default();
         while line.trim_ascii().is_empty() {
             line.clear();
-            if self.input.by_ref().take(ROOM as u64).read_until(b'\n', &mut line)? == 0 {
+            if self
+                .input
+                .by_ref()
+                .take(ROOM as u64)
+                .read_until(b'\n', &mut line)?
+                == 0
+            {
                 return Ok(None);
             }
             if line.len() == ROOM && !line.ends_with(b"\n") {

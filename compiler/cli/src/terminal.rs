@@ -44,7 +44,12 @@ impl Terminal {
         // anstream reads NO_COLOR, CLICOLOR and CLICOLOR_FORCE.
         let color_stdout = AutoStream::choice(&std::io::stdout()) != ColorChoice::Never;
         let color_stderr = AutoStream::choice(&std::io::stderr()) != ColorChoice::Never;
-        Terminal { stdout: BufWriter::new(std::io::stdout()), failure: None, color_stdout, color_stderr }
+        Terminal {
+            stdout: BufWriter::new(std::io::stdout()),
+            failure: None,
+            color_stdout,
+            color_stderr,
+        }
     }
 
     pub fn is_interactive(&self) -> bool {
@@ -78,7 +83,11 @@ impl Terminal {
 
     /// Colours a word for standard output.
     pub fn paint(&self, color: Color, word: &str) -> String {
-        if self.color_stdout { format!("\x1b[1;{}m{word}\x1b[0m", color as u8) } else { word.to_owned() }
+        if self.color_stdout {
+            format!("\x1b[1;{}m{word}\x1b[0m", color as u8)
+        } else {
+            word.to_owned()
+        }
     }
 
     /// One line to standard error.
@@ -99,7 +108,11 @@ impl Terminal {
 
     /// Shows the diagnostics from `least` up, on standard error.
     pub fn diagnostics(&mut self, analysis: &Analysis, least: Severity) {
-        for diagnostic in analysis.diagnostics.iter().filter(|diagnostic| diagnostic.severity >= least) {
+        for diagnostic in analysis
+            .diagnostics
+            .iter()
+            .filter(|diagnostic| diagnostic.severity >= least)
+        {
             self.diagnostic(diagnostic, &analysis.sources);
         }
     }

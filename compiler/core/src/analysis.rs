@@ -51,9 +51,21 @@ pub fn analyze(path: &Path, files: &dyn Files, options: &Options<'_>) -> Result<
             .into_iter()
             .for_each(|finding| loader.report.add(finding));
     }
-    let Checked { mut policy, roots, index, tests, is_library, .. } = checked;
+    let Checked {
+        mut policy,
+        roots,
+        index,
+        tests,
+        is_library,
+        ..
+    } = checked;
     policy.source_digest = digest(&loader.sources);
-    let Loader { sources, schemas, report, .. } = loader;
+    let Loader {
+        sources,
+        schemas,
+        report,
+        ..
+    } = loader;
     Ok(Analysis {
         sources,
         diagnostics: report.finish(),
@@ -70,7 +82,8 @@ pub fn analyze(path: &Path, files: &dyn Files, options: &Options<'_>) -> Result<
 impl Analysis {
     /// The policy, if there is no error at all.
     pub fn policy(&self) -> Option<&Policy> {
-        self.runnable_policy().filter(|_| self.count(Severity::Error) == 0)
+        self.runnable_policy()
+            .filter(|_| self.count(Severity::Error) == 0)
     }
 
     /// The policy if it means something, even when that is proved unsafe: for tests and comparisons.
@@ -79,15 +92,25 @@ impl Analysis {
     }
 
     pub fn count(&self, severity: Severity) -> usize {
-        self.diagnostics.iter().filter(|diagnostic| diagnostic.severity == severity).count()
+        self.diagnostics
+            .iter()
+            .filter(|diagnostic| diagnostic.severity == severity)
+            .count()
     }
 
     pub fn codes(&self) -> Vec<Code> {
-        self.diagnostics.iter().map(|diagnostic| diagnostic.code).collect()
+        self.diagnostics
+            .iter()
+            .map(|diagnostic| diagnostic.code)
+            .collect()
     }
 
     pub fn types<'a>(&'a self, args: Option<&'a Type>) -> Types<'a> {
-        Types { schemas: &self.schemas, roots: &self.roots, args }
+        Types {
+            schemas: &self.schemas,
+            roots: &self.roots,
+            args,
+        }
     }
 }
 

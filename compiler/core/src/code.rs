@@ -87,6 +87,10 @@ impl Code {
 
     /// The first paragraph of the explanation, on one line.
     pub fn summary(self) -> String {
-        self.explanation().split("\n\n").next().unwrap_or("").replace('\n', " ")
+        self.explanation()
+            .split("\n\n")
+            .next()
+            .unwrap_or("")
+            .replace('\n', " ")
     }
 }

@@ -79,7 +79,11 @@ impl Diagnostic {
     }
 
     #[must_use]
-    pub fn related(mut self, at: impl Into<Option<Location>>, label: impl Into<String>) -> Diagnostic {
+    pub fn related(
+        mut self,
+        at: impl Into<Option<Location>>,
+        label: impl Into<String>,
+    ) -> Diagnostic {
         self.related.extend(at.into().map(|at| (at, label.into())));
         self
     }
@@ -98,12 +102,24 @@ impl Diagnostic {
             let text = spell(closest);
             self.help.push(format!("did you mean `{text}`?"));
             let title = format!("Change to `{text}`");
-            self.fixes.push(Fix { title, edits: vec![Edit { at: self.at, text }], automatic: false });
+            self.fixes.push(Fix {
+                title,
+                edits: vec![Edit { at: self.at, text }],
+                automatic: false,
+            });
         } else if !candidates.is_empty() {
-            let listed: Vec<_> =
-                candidates.iter().take(LISTED).map(|name| format!("`{}`", spell(name))).collect();
-            let more = if candidates.len() > LISTED { ", and more" } else { "" };
-            self.help.push(format!("the choices are {}{more}", listed.join(", ")));
+            let listed: Vec<_> = candidates
+                .iter()
+                .take(LISTED)
+                .map(|name| format!("`{}`", spell(name)))
+                .collect();
+            let more = if candidates.len() > LISTED {
+                ", and more"
+            } else {
+                ""
+            };
+            self.help
+                .push(format!("the choices are {}{more}", listed.join(", ")));
         }
         self
     }
@@ -114,12 +130,15 @@ pub fn closest<'c>(written: &str, candidates: &[&'c str]) -> Option<&'c str> {
     const LONGEST: usize = 100;
     let lowercase = written.to_lowercase();
     let tolerance = (written.chars().count() / 3).max(1);
-    let comparable =
-        |name: &&&str| written.len() <= LONGEST && name.len().abs_diff(written.len()) <= tolerance * 2;
-    let scored = candidates
-        .iter()
-        .filter(comparable)
-        .map(|name| (strsim::osa_distance(&lowercase, &name.to_lowercase()), *name));
+    let comparable = |name: &&&str| {
+        written.len() <= LONGEST && name.len().abs_diff(written.len()) <= tolerance * 2
+    };
+    let scored = candidates.iter().filter(comparable).map(|name| {
+        (
+            strsim::osa_distance(&lowercase, &name.to_lowercase()),
+            *name,
+        )
+    });
     scored
         .filter(|(distance, _)| *distance <= tolerance)
         .min_by_key(|(distance, _)| *distance)
@@ -138,7 +157,10 @@ pub(crate) struct Report {
 impl Report {
     pub fn add(&mut self, diagnostic: Diagnostic) {
         self.errors += usize::from(diagnostic.severity == Severity::Error);
-        if self.seen.insert((diagnostic.code, diagnostic.at, diagnostic.message.clone())) {
+        if self
+            .seen
+            .insert((diagnostic.code, diagnostic.at, diagnostic.message.clone()))
+        {
             self.diagnostics.push(diagnostic);
         }
     }
@@ -150,11 +172,14 @@ impl Report {
     }
 
     pub fn has_errors(&self) -> bool {
-        self.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+        self.diagnostics
+            .iter()
+            .any(|diagnostic| diagnostic.severity == Severity::Error)
     }
 
     pub fn finish(mut self) -> Vec<Diagnostic> {
-        self.diagnostics.sort_by_key(|diagnostic| (diagnostic.at.file, diagnostic.at.span.start));
+        self.diagnostics
+            .sort_by_key(|diagnostic| (diagnostic.at.file, diagnostic.at.span.start));
         self.diagnostics
     }
 }

@@ -37,7 +37,11 @@ pub struct Overlay<'a> {
 
 impl Files for Overlay<'_> {
     fn read(&self, path: &Path) -> Result<String, String> {
-        if self.texts.is_file(path) { self.texts.read(path) } else { self.below.read(path) }
+        if self.texts.is_file(path) {
+            self.texts.read(path)
+        } else {
+            self.below.read(path)
+        }
     }
 
     fn is_file(&self, path: &Path) -> bool {
@@ -92,36 +96,63 @@ pub struct SourceFile {
 impl SourceFile {
     pub fn new(path: PathBuf, text: String, syntax: Parsed) -> SourceFile {
         let bytes = text.as_bytes();
-        let ends_line =
-            |at: &usize| bytes[*at] == b'\n' || (bytes[*at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'));
-        let line_starts =
-            [0].into_iter().chain((0..bytes.len()).filter(ends_line).map(|at| at + 1)).collect();
-        SourceFile { path, text, syntax, line_starts }
+        let ends_line = |at: &usize| {
+            bytes[*at] == b'\n' || (bytes[*at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'))
+        };
+        let line_starts = [0]
+            .into_iter()
+            .chain((0..bytes.len()).filter(ends_line).map(|at| at + 1))
+            .collect();
+        SourceFile {
+            path,
+            text,
+            syntax,
+            line_starts,
+        }
     }
 
     /// Counted from 0.
     pub fn line_of(&self, offset: usize) -> usize {
-        self.line_starts.partition_point(|start| *start <= offset).saturating_sub(1)
+        self.line_starts
+            .partition_point(|start| *start <= offset)
+            .saturating_sub(1)
     }
 
     /// A line with its line break.
     pub fn line(&self, line: usize) -> Option<Span> {
-        let end = self.line_starts.get(line + 1).copied().unwrap_or(self.text.len());
-        self.line_starts.get(line).map(|start| Span::new(*start, end))
+        let end = self
+            .line_starts
+            .get(line + 1)
+            .copied()
+            .unwrap_or(self.text.len());
+        self.line_starts
+            .get(line)
+            .map(|start| Span::new(*start, end))
     }
 
     /// The part of its line that comes before `offset`.
     pub fn before(&self, offset: usize) -> &str {
-        Span::new(self.line(self.line_of(offset)).unwrap_or_default().start, offset).of(&self.text)
+        Span::new(
+            self.line(self.line_of(offset)).unwrap_or_default().start,
+            offset,
+        )
+        .of(&self.text)
     }
 
     /// The line and the column in characters, both from 1.
     pub fn position(&self, offset: usize) -> (usize, usize) {
-        (self.line_of(offset) + 1, self.before(offset).chars().count() + 1)
+        (
+            self.line_of(offset) + 1,
+            self.before(offset).chars().count() + 1,
+        )
     }
 
     pub fn line_break(&self) -> &'static str {
-        if self.text.contains("\r\n") { "\r\n" } else { "\n" }
+        if self.text.contains("\r\n") {
+            "\r\n"
+        } else {
+            "\n"
+        }
     }
 }
 
@@ -140,11 +171,17 @@ impl Sources {
     }
 
     pub fn find(&self, path: &Path) -> Option<FileId> {
-        self.files.iter().position(|file| file.path == path).map(FileId)
+        self.files
+            .iter()
+            .position(|file| file.path == path)
+            .map(FileId)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (FileId, &Arc<SourceFile>)> {
-        self.files.iter().enumerate().map(|(position, file)| (FileId(position), file))
+        self.files
+            .iter()
+            .enumerate()
+            .map(|(position, file)| (FileId(position), file))
     }
 
     pub fn text(&self, at: Location) -> &str {

@@ -6,7 +6,11 @@ use skillguard_format::Policy;
 
 pub fn mermaid(policy: &Policy) -> String {
     let any = ["any phase".to_owned()];
-    let phases = if policy.phases.is_empty() { any.as_slice() } else { &policy.phases };
+    let phases = if policy.phases.is_empty() {
+        any.as_slice()
+    } else {
+        &policy.phases
+    };
     // Numbers stand in for the names, some of which are Mermaid keywords.
     let node = |phase: &String| phases.iter().position(|known| known == phase).unwrap_or(0);
     let mut graph = "stateDiagram-v2\n".to_owned();
@@ -38,7 +42,11 @@ pub fn mermaid(policy: &Policy) -> String {
 /// Anything that could mean something to Mermaid becomes an entity code.
 fn escaped(text: &str) -> String {
     let escape = |c: char| {
-        if c.is_alphanumeric() || " _().,-/".contains(c) { c.to_string() } else { format!("#{};", c as u32) }
+        if c.is_alphanumeric() || " _().,-/".contains(c) {
+            c.to_string()
+        } else {
+            format!("#{};", c as u32)
+        }
     };
     text.chars().map(escape).collect()
 }

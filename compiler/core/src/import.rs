@@ -13,7 +13,11 @@ use skillguard_format::spelling::{joined, name, quoted};
 pub fn import(skill: &str, effect: &str, actions: &[Action]) -> String {
     let (mut request, mut blocks) = (Draft::default(), String::new());
     for action in actions {
-        _ = write!(blocks, "\naction {} {{\n  effect {effect}\n", quoted(&action.name));
+        _ = write!(
+            blocks,
+            "\naction {} {{\n  effect {effect}\n",
+            quoted(&action.name)
+        );
         for clause in &action.rule.clauses {
             let (keyword, condition) = match &clause.check {
                 Check::Require(condition) => ("require", condition),
@@ -22,15 +26,24 @@ pub fn import(skill: &str, effect: &str, actions: &[Action]) -> String {
             };
             request.learn(condition);
             let spelled = match condition {
-                Condition::Compare { left, op: Operator::Includes, right: Term::Value(value) }
-                    if *value == *action.name =>
-                {
+                Condition::Compare {
+                    left,
+                    op: Operator::Includes,
+                    right: Term::Value(value),
+                } if *value == *action.name => {
                     format!("{left:#} includes action")
                 }
                 _ => format!("{condition:#}"),
             };
-            let is_default = condition.paths().first().is_some_and(|path| path.to_string() == clause.id);
-            let label = if is_default { String::new() } else { format!("{}: ", name(&clause.id)) };
+            let is_default = condition
+                .paths()
+                .first()
+                .is_some_and(|path| path.to_string() == clause.id);
+            let label = if is_default {
+                String::new()
+            } else {
+                format!("{}: ", name(&clause.id))
+            };
             _ = writeln!(blocks, "  {keyword} {label}{spelled}");
         }
         blocks.push_str("}\n");
@@ -42,7 +55,8 @@ pub fn import(skill: &str, effect: &str, actions: &[Action]) -> String {
                 state.spelled()
             )
         });
-    let source = skillguard_grammar::escape_misleading(&format!("skill {}\n{state}{blocks}", quoted(skill)));
+    let source =
+        skillguard_grammar::escape_misleading(&format!("skill {}\n{state}{blocks}", quoted(skill)));
     skillguard_grammar::format(&source).unwrap_or(source)
 }
 
@@ -66,29 +80,42 @@ fn type_of(value: &Value) -> &'static str {
 impl Draft {
     fn learn(&mut self, condition: &Condition) {
         let types = match condition {
-            Condition::Compare { op: Operator::Includes, right: Term::Value(value), .. } => {
+            Condition::Compare {
+                op: Operator::Includes,
+                right: Term::Value(value),
+                ..
+            } => {
                 vec![format!("[{}]", type_of(value))]
             }
             Condition::Compare {
                 op: Operator::In | Operator::NotIn,
                 right: Term::Value(Value::Array(values)),
                 ..
-            } => values.iter().map(|value| type_of(value).to_owned()).collect(),
-            Condition::Compare { right: Term::Value(value), .. } => vec![type_of(value).to_owned()],
+            } => values
+                .iter()
+                .map(|value| type_of(value).to_owned())
+                .collect(),
+            Condition::Compare {
+                right: Term::Value(value),
+                ..
+            } => vec![type_of(value).to_owned()],
             Condition::FresherThan { .. } => vec!["number".to_owned()],
             _ => vec!["any".to_owned()],
         };
         for path in condition.paths() {
-            let place =
-                path.0.iter().fold(&mut *self, |draft, key| draft.keys.entry(key.clone()).or_default());
+            let place = path.0.iter().fold(&mut *self, |draft, key| {
+                draft.keys.entry(key.clone()).or_default()
+            });
             place.types.extend(types.iter().cloned());
         }
     }
 
     fn spelled(mut self) -> String {
         if !self.keys.is_empty() {
-            let fields =
-                self.keys.into_iter().map(|(key, draft)| format!("{}: {}", name(&key), draft.spelled()));
+            let fields = self
+                .keys
+                .into_iter()
+                .map(|(key, draft)| format!("{}: {}", name(&key), draft.spelled()));
             self.types.push(format!("{{ {} }}", joined(fields, ", ")));
         }
         self.types.sort();

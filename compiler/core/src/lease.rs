@@ -12,7 +12,13 @@ pub enum Part {
 }
 
 impl Part {
-    pub const ALL: [Part; 5] = [Part::Issuer, Part::Grantee, Part::Scope, Part::BaseCommit, Part::ExpiresAt];
+    pub const ALL: [Part; 5] = [
+        Part::Issuer,
+        Part::Grantee,
+        Part::Scope,
+        Part::BaseCommit,
+        Part::ExpiresAt,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -34,7 +40,10 @@ pub struct Lease {
 impl Lease {
     /// With the usual names for its parts.
     pub fn at(object: Path) -> Lease {
-        Lease { object, keys: Part::ALL.map(|part| part.name().to_owned()) }
+        Lease {
+            object,
+            keys: Part::ALL.map(|part| part.name().to_owned()),
+        }
     }
 
     pub fn rename(&mut self, part: Part, key: &str) {
@@ -46,8 +55,12 @@ impl Lease {
     }
 
     pub fn part_at(&self, path: &Path) -> Option<Part> {
-        let [key] = path.after(&self.object.0)? else { return None };
-        Part::ALL.into_iter().find(|part| self.keys[*part as usize] == *key)
+        let [key] = path.after(&self.object.0)? else {
+            return None;
+        };
+        Part::ALL
+            .into_iter()
+            .find(|part| self.keys[*part as usize] == *key)
     }
 
     pub fn contains(&self, path: &Path) -> bool {

@@ -19,14 +19,24 @@ pub fn map_in_parallel<T, R: Send>(
     };
     let queue = Mutex::new(items.fuse().enumerate());
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-    let drain = || Vec::from_iter(std::iter::from_fn(next).map(|(position, item)| (position, work(item))));
+    let drain =
+        || Vec::from_iter(std::iter::from_fn(next).map(|(position, item)| (position, work(item))));
     let mut done: Vec<_> = thread::scope(|scope| {
-        let start = |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, drain).ok();
+        let start = |_| {
+            thread::Builder::new()
+                .stack_size(STACK_BYTES)
+                .spawn_scoped(scope, drain)
+                .ok()
+        };
         let workers: Vec<_> = (0..threads).map_while(start).collect();
         // A result that is missing would read as a rule with no finding.
         workers
             .into_iter()
-            .flat_map(|worker| worker.join().unwrap_or_else(|why| std::panic::resume_unwind(why)))
+            .flat_map(|worker| {
+                worker
+                    .join()
+                    .unwrap_or_else(|why| std::panic::resume_unwind(why))
+            })
             .collect()
     });
     done.extend(drain());
@@ -41,7 +51,11 @@ mod tests {
     #[test]
     fn results_keep_their_order() {
         for count in [0, 1, 2, 10_000] {
-            assert!(map_in_parallel(0..count, |n| n * 2).into_iter().eq((0..count).map(|n| n * 2)));
+            assert!(
+                map_in_parallel(0..count, |n| n * 2)
+                    .into_iter()
+                    .eq((0..count).map(|n| n * 2))
+            );
         }
     }
 

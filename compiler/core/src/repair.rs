@@ -28,12 +28,21 @@ pub fn repair(path: &Path, files: &dyn Files, options: &Options<'_>) -> Result<R
         }
         let mut texts = repair.files.clone();
         texts.extend(edited);
-        let next = analyze(path, &Overlay { texts: &texts, below: files }, options)?;
+        let next = analyze(
+            path,
+            &Overlay {
+                texts: &texts,
+                below: files,
+            },
+            options,
+        )?;
         let breakage = |analysis: &Analysis| {
             analysis
                 .diagnostics
                 .iter()
-                .filter(|found| !found.code.is_waivable() && found.severity == crate::Severity::Error)
+                .filter(|found| {
+                    !found.code.is_waivable() && found.severity == crate::Severity::Error
+                })
                 .count()
         };
         if breakage(&next) > breakage(&analysis) {
@@ -47,11 +56,21 @@ pub fn repair(path: &Path, files: &dyn Files, options: &Options<'_>) -> Result<R
 
 /// Takes at most one fix in any stretch of text, since each was worked out without the others.
 fn round(analysis: &Analysis) -> (Vec<String>, BTreeMap<PathBuf, String>) {
-    let (mut titles, mut edits, mut claimed) =
-        (Vec::new(), BTreeMap::<FileId, Vec<&Edit>>::new(), Vec::new());
+    let (mut titles, mut edits, mut claimed) = (
+        Vec::new(),
+        BTreeMap::<FileId, Vec<&Edit>>::new(),
+        Vec::new(),
+    );
     for diagnostic in &analysis.diagnostics {
-        let Some(fix) = diagnostic.fixes.iter().find(|fix| fix.automatic) else { continue };
-        let rules = analysis.index.actions.iter().chain(&analysis.index.events).map(|rule| rule.block);
+        let Some(fix) = diagnostic.fixes.iter().find(|fix| fix.automatic) else {
+            continue;
+        };
+        let rules = analysis
+            .index
+            .actions
+            .iter()
+            .chain(&analysis.index.events)
+            .map(|rule| rule.block);
         let stretch = |edit: &Edit| {
             rules
                 .clone()
@@ -61,12 +80,21 @@ fn round(analysis: &Analysis) -> (Vec<String>, BTreeMap<PathBuf, String>) {
         let stretches: Vec<_> = fix.edits.iter().map(stretch).collect();
         if stretches.iter().all(|stretch| !claimed.contains(stretch)) {
             claimed.extend(stretches);
-            titles.push(format!("{}: {}", crate::report::cite(&analysis.sources, diagnostic.at), fix.title));
-            fix.edits.iter().for_each(|edit| edits.entry(edit.at.file).or_default().push(edit));
+            titles.push(format!(
+                "{}: {}",
+                crate::report::cite(&analysis.sources, diagnostic.at),
+                fix.title
+            ));
+            fix.edits
+                .iter()
+                .for_each(|edit| edits.entry(edit.at.file).or_default().push(edit));
         }
     }
     let edited = edits.into_iter().map(|(file, edits)| {
-        (analysis.sources[file].path.clone(), apply(&analysis.sources[file].text, edits))
+        (
+            analysis.sources[file].path.clone(),
+            apply(&analysis.sources[file].text, edits),
+        )
     });
     (titles, edited.collect())
 }

@@ -9,13 +9,18 @@ pub const NOW: f64 = 1_800_000_000.0;
 
 /// Puts `value` at `path`, making objects of whatever lies above it. `None` removes the key.
 pub(crate) fn write(root: &mut Value, path: &[String], value: Option<Value>) {
-    let Some((key, rest)) = path.split_first() else { return *root = value.unwrap_or_default() };
+    let Some((key, rest)) = path.split_first() else {
+        return *root = value.unwrap_or_default();
+    };
     if value.is_some() && !root.is_object() {
         *root = Map::new().into();
     }
     match (root.as_object_mut(), value) {
         (Some(object), None) if rest.is_empty() => _ = object.shift_remove(key),
-        (Some(object), None) => object.get_mut(key).into_iter().for_each(|inner| write(inner, rest, None)),
+        (Some(object), None) => object
+            .get_mut(key)
+            .into_iter()
+            .for_each(|inner| write(inner, rest, None)),
         (Some(object), value) => write(object.entry(key).or_insert(Value::Null), rest, value),
         (None, _) => {}
     }
@@ -29,7 +34,8 @@ pub(crate) fn read<'v>(root: &'v Value, path: &[String]) -> Option<&'v Value> {
 pub(crate) fn merge(base: &mut Value, top: Value) {
     match (base, top) {
         (Value::Object(base), Value::Object(top)) => {
-            top.into_iter().for_each(|(key, value)| merge(base.entry(key).or_insert(Value::Null), value));
+            top.into_iter()
+                .for_each(|(key, value)| merge(base.entry(key).or_insert(Value::Null), value));
         }
         (base, top) => *base = top,
     }
@@ -38,8 +44,10 @@ pub(crate) fn merge(base: &mut Value, top: Value) {
 /// The least that a valid envelope of this type holds.
 pub(crate) fn envelope(message: &str, sender: &str) -> Value {
     let mut envelope = json!({"id": "m1", "type": message, "sender_id": sender});
-    for required in
-        MESSAGE_TYPES.iter().filter(|known| known.name == message).flat_map(|known| known.requires)
+    for required in MESSAGE_TYPES
+        .iter()
+        .filter(|known| known.name == message)
+        .flat_map(|known| known.requires)
     {
         envelope[field::BUILT_IN[*required as usize].1] = match *required {
             field::RECIPIENT_ID => json!("recipient"),
@@ -56,7 +64,11 @@ pub(crate) fn envelope(message: &str, sender: &str) -> Value {
 
 /// A number, as an integer if it is whole.
 pub(crate) fn number(value: f64) -> Value {
-    if value.fract() == 0.0 && value.abs() < 9e15 { json!(value as i64) } else { json!(value) }
+    if value.fract() == 0.0 && value.abs() < 9e15 {
+        json!(value as i64)
+    } else {
+        json!(value)
+    }
 }
 
 /// Epoch seconds as RFC 3339 text, to the millisecond.
@@ -64,15 +76,28 @@ pub(crate) fn rfc3339(seconds: f64) -> Value {
     let millis = (seconds * 1000.0).round() as i64;
     let (days, clock) = (millis.div_euclid(86_400_000), millis.rem_euclid(86_400_000));
     // Counted from 1 March 0000, a leap day is the last of its year.
-    let (era, day_of_era) = ((days + 719_468).div_euclid(146_097), (days + 719_468).rem_euclid(146_097));
-    let year_of_era = (day_of_era - day_of_era / 1460 + day_of_era / 36_524 - day_of_era / 146_096) / 365;
+    let (era, day_of_era) = (
+        (days + 719_468).div_euclid(146_097),
+        (days + 719_468).rem_euclid(146_097),
+    );
+    let year_of_era =
+        (day_of_era - day_of_era / 1460 + day_of_era / 36_524 - day_of_era / 146_096) / 365;
     let day_of_year = day_of_era - (365 * year_of_era + year_of_era / 4 - year_of_era / 100);
     let from_march = (5 * day_of_year + 2) / 153;
-    let (month, day) = ((from_march + 2) % 12 + 1, day_of_year - (153 * from_march + 2) / 5 + 1);
+    let (month, day) = (
+        (from_march + 2) % 12 + 1,
+        day_of_year - (153 * from_march + 2) / 5 + 1,
+    );
     let year = era * 400 + year_of_era + i64::from(month <= 2);
     let (hour, minute, second) = (clock / 3_600_000, clock / 60_000 % 60, clock / 1000 % 60);
-    let fraction = if clock % 1000 == 0 { String::new() } else { format!(".{:03}", clock % 1000) };
-    json!(format!("{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}{fraction}Z"))
+    let fraction = if clock % 1000 == 0 {
+        String::new()
+    } else {
+        format!(".{:03}", clock % 1000)
+    };
+    json!(format!(
+        "{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}{fraction}Z"
+    ))
 }
 
 #[cfg(test)]

@@ -4,8 +4,10 @@
 pub fn decode(bytes: Vec<u8>) -> Result<String, String> {
     let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
         let (pairs, odd) = rest.as_chunks();
-        let text = String::from_utf16(&pairs.iter().map(|pair| unit(*pair)).collect::<Vec<_>>()).ok();
-        text.filter(|_| odd.is_empty()).ok_or_else(|| "it is not valid UTF-16; save it as UTF-8".to_owned())
+        let text =
+            String::from_utf16(&pairs.iter().map(|pair| unit(*pair)).collect::<Vec<_>>()).ok();
+        text.filter(|_| odd.is_empty())
+            .ok_or_else(|| "it is not valid UTF-16; save it as UTF-8".to_owned())
     };
     let mut text = match bytes.as_slice() {
         [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes)?,

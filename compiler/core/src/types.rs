@@ -29,22 +29,31 @@ pub struct Types<'a> {
 impl Types<'_> {
     /// What `parent`, which is of type `of`, holds at `key`.
     pub fn step(&self, parent: &[String], of: &Type, key: &str) -> Option<Member> {
-        let certain = |of: &Type| Some(Member { of: of.clone(), required: true });
+        let certain = |of: &Type| {
+            Some(Member {
+                of: of.clone(),
+                required: true,
+            })
+        };
         let parent: Vec<&str> = parent.iter().map(String::as_str).collect();
         match (parent.as_slice(), key, self.args) {
             ([], "state", _) => certain(&self.roots.state),
             ([], "envelope", _) => certain(&self.roots.envelope),
             ([], "holes", _) => certain(&Type::any()),
             ([], ..) => None,
-            (["holes"], ..) => {
-                self.roots.holes.iter().find(|(name, _)| name == key).and_then(|(_, of)| certain(of))
-            }
+            (["holes"], ..) => self
+                .roots
+                .holes
+                .iter()
+                .find(|(name, _)| name == key)
+                .and_then(|(_, of)| certain(of)),
             (["state"], "host", _) if !self.schemas.keys(of).contains(&key) => {
                 certain(&self.schemas.member(&self.roots.built_in_state, key)?.of)
             }
-            (["state", "host"], "cwd", _) => {
-                self.schemas.member(of, key).or_else(|| certain(&self.roots.string))
-            }
+            (["state", "host"], "cwd", _) => self
+                .schemas
+                .member(of, key)
+                .or_else(|| certain(&self.roots.string)),
             (["envelope", "payload"], "action", _) => certain(&self.roots.string),
             (["envelope", "payload"], "args", Some(args)) => certain(args),
             _ => self.schemas.member(of, key),
@@ -53,18 +62,33 @@ impl Types<'_> {
 
     /// `required` is set if the types require every key on the way.
     pub fn at(&self, path: &Path) -> Option<Member> {
-        let top = Member { of: Type::any(), required: true };
-        path.0.iter().enumerate().try_fold(top, |parent, (depth, key)| {
-            let member = self.step(&path.0[..depth], &parent.of, key)?;
-            Some(Member { required: parent.required && member.required, ..member })
-        })
+        let top = Member {
+            of: Type::any(),
+            required: true,
+        };
+        path.0
+            .iter()
+            .enumerate()
+            .try_fold(top, |parent, (depth, key)| {
+                let member = self.step(&path.0[..depth], &parent.of, key)?;
+                Some(Member {
+                    required: parent.required && member.required,
+                    ..member
+                })
+            })
     }
 
     /// The keys that are declared under `path`, which is of type `of`.
     pub fn keys(&self, path: &[String], of: &Type) -> Vec<String> {
-        let mut keys: Vec<String> = self.schemas.keys(of).into_iter().map(str::to_owned).collect();
-        let mut add =
-            |key: &str| keys.extend((!keys.iter().any(|known| known == key)).then(|| key.to_owned()));
+        let mut keys: Vec<String> = self
+            .schemas
+            .keys(of)
+            .into_iter()
+            .map(str::to_owned)
+            .collect();
+        let mut add = |key: &str| {
+            keys.extend((!keys.iter().any(|known| known == key)).then(|| key.to_owned()))
+        };
         match path {
             [root] if root == "holes" => self.roots.holes.iter().for_each(|(name, _)| add(name)),
             [root] if root == "state" => add("host"),

@@ -12,17 +12,30 @@ fn each_flaw_has_its_message() {
         .unwrap()
         .map(Result::unwrap);
     let files: BTreeMap<PathBuf, String> = entries
-        .map(|entry| (entry.file_name().into(), std::fs::read_to_string(entry.path()).unwrap()))
+        .map(|entry| {
+            (
+                entry.file_name().into(),
+                std::fs::read_to_string(entry.path()).unwrap(),
+            )
+        })
         .collect();
     // The codes after this one are the audit's.
-    let mut unseen: Vec<_> = Code::ALL.iter().copied().filter(|code| *code <= Code::TooLarge).collect();
-    for path in
-        files.keys().filter(|path| path.extension().is_some_and(|extension| extension == "skillguard"))
-    {
+    let mut unseen: Vec<_> = Code::ALL
+        .iter()
+        .copied()
+        .filter(|code| *code <= Code::TooLarge)
+        .collect();
+    for path in files.keys().filter(|path| {
+        path.extension()
+            .is_some_and(|extension| extension == "skillguard")
+    }) {
         let analysis = analyze(path, &files, &Options::default()).unwrap();
         unseen.retain(|code| !analysis.codes().contains(code));
-        let shown: String =
-            analysis.diagnostics.iter().map(|found| report::human(found, &analysis.sources, false)).collect();
+        let shown: String = analysis
+            .diagnostics
+            .iter()
+            .map(|found| report::human(found, &analysis.sources, false))
+            .collect();
         insta::assert_snapshot!(path.file_stem().unwrap().to_str().unwrap(), shown);
     }
     // That one needs a large policy, and the end-to-end suite has it.

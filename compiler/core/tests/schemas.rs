@@ -15,8 +15,10 @@ fn analyzed(schema: &Value, source: &str) -> Analysis {
         ("s.json", schema.to_string()),
         ("sub/o.json", other.to_string()),
     ];
-    let files: BTreeMap<PathBuf, String> =
-        files.into_iter().map(|(name, text)| (name.into(), text)).collect();
+    let files: BTreeMap<PathBuf, String> = files
+        .into_iter()
+        .map(|(name, text)| (name.into(), text))
+        .collect();
     analyze(Path::new("policy.skillguard"), &files, &Options::default()).unwrap()
 }
 
@@ -25,10 +27,30 @@ fn each_form_accepts_one_condition_and_refuses_another() {
     let object = |key: &str, of: Value| json!({"type": "object", "properties": {key: of}});
     let (string, number) = (json!({"type": "string"}), json!({"type": "number"}));
     let cases = [
-        (json!({"$ref": "#/definitions/word"}), "X == \"a\"", "X == 1", "type-mismatch"),
-        (json!({"$ref": "sub/o.json#/$defs/a%20b"}), "X == \"a\"", "X == 1", "type-mismatch"),
-        (json!({"$ref": "#word"}), "X == \"a\"", "X == 1", "type-mismatch"),
-        (json!({"$ref": "https://example.com/s#/definitions/word"}), "X == \"a\"", "X == 1", "type-mismatch"),
+        (
+            json!({"$ref": "#/definitions/word"}),
+            "X == \"a\"",
+            "X == 1",
+            "type-mismatch",
+        ),
+        (
+            json!({"$ref": "sub/o.json#/$defs/a%20b"}),
+            "X == \"a\"",
+            "X == 1",
+            "type-mismatch",
+        ),
+        (
+            json!({"$ref": "#word"}),
+            "X == \"a\"",
+            "X == 1",
+            "type-mismatch",
+        ),
+        (
+            json!({"$ref": "https://example.com/s#/definitions/word"}),
+            "X == \"a\"",
+            "X == 1",
+            "type-mismatch",
+        ),
         (
             json!({"properties": {"next": {"$ref": "#/properties/x"}, "n": number}}),
             "X.next.next.n > 1",
@@ -41,17 +63,42 @@ fn each_form_accepts_one_condition_and_refuses_another() {
             "X.c exists",
             "unknown-field",
         ),
-        (json!({"allOf": [{"enum": [1, 2]}, {"enum": [2, 3]}]}), "X == 2.0", "X == 1", "unknown-value"),
-        (json!({"anyOf": [string, number]}), "X == 1 or X like \"a*\"", "X == true", "type-mismatch"),
+        (
+            json!({"allOf": [{"enum": [1, 2]}, {"enum": [2, 3]}]}),
+            "X == 2.0",
+            "X == 1",
+            "unknown-value",
+        ),
+        (
+            json!({"anyOf": [string, number]}),
+            "X == 1 or X like \"a*\"",
+            "X == true",
+            "type-mismatch",
+        ),
         (
             json!({"oneOf": [object("a", json!({"const": "p"})), object("a", json!({"const": "q"}))]}),
             "X.a in [\"p\", \"q\"]",
             "X.a == \"r\"",
             "unknown-value",
         ),
-        (json!({"type": ["string", "null"]}), "X == null", "X > 1", "type-mismatch"),
-        (json!({"type": "string", "nullable": true}), "X != null", "X includes 1", "type-mismatch"),
-        (json!({"type": "integer"}), "X < 1.5", "X == 1.5", "type-mismatch"),
+        (
+            json!({"type": ["string", "null"]}),
+            "X == null",
+            "X > 1",
+            "type-mismatch",
+        ),
+        (
+            json!({"type": "string", "nullable": true}),
+            "X != null",
+            "X includes 1",
+            "type-mismatch",
+        ),
+        (
+            json!({"type": "integer"}),
+            "X < 1.5",
+            "X == 1.5",
+            "type-mismatch",
+        ),
         (
             json!({"additionalProperties": object("on", json!({"type": "boolean"}))}),
             "X[\"lock.door\"].on == true",
@@ -76,8 +123,18 @@ fn each_form_accepts_one_condition_and_refuses_another() {
             "all i in X { i.m > 0 }",
             "unknown-field",
         ),
-        (json!({"type": "string", "format": "date-time"}), "X fresher_than 1s", "X > 1", "type-mismatch"),
-        (string.clone(), "state.host.cwd under \"/\"", "X fresher_than 1s", "type-mismatch"),
+        (
+            json!({"type": "string", "format": "date-time"}),
+            "X fresher_than 1s",
+            "X > 1",
+            "type-mismatch",
+        ),
+        (
+            string.clone(),
+            "state.host.cwd under \"/\"",
+            "X fresher_than 1s",
+            "type-mismatch",
+        ),
     ];
     for (of, good, bad, code) in cases {
         let schema = json!({"$id": "https://example.com/s", "properties": {"x": of}, "definitions": {"word": {"$anchor": "word", "type": "string"}}});
@@ -86,7 +143,11 @@ fn each_form_accepts_one_condition_and_refuses_another() {
                 "schema state \"s.json\" action \"a\" {{ effect stdout require {} }}",
                 condition.replace('X', "state.x")
             );
-            analyzed(&schema, &source).codes().iter().map(|code| code.name()).collect::<Vec<_>>()
+            analyzed(&schema, &source)
+                .codes()
+                .iter()
+                .map(|code| code.name())
+                .collect::<Vec<_>>()
         };
         assert_eq!((codes(good), codes(bad)), (vec![], vec![code]), "{of}");
     }
@@ -103,7 +164,13 @@ fn a_schema_for_arguments_is_enforced() {
     let mut evaluator = Evaluator::new(analysis.policy().unwrap());
     let mut allows = |args: Value| {
         let envelope = json!({"id": "m", "type": "command", "sender_id": "a", "recipient_id": "r", "task_id": "t", "payload": {"action": "a", "args": args}});
-        evaluator.decide(json!({"envelope": envelope, "now": 0}).to_string().as_bytes()).verdict()
+        evaluator
+            .decide(
+                json!({"envelope": envelope, "now": 0})
+                    .to_string()
+                    .as_bytes(),
+            )
+            .verdict()
             == Verdict::Allow
     };
     assert!(allows(json!({"n": 8, "tags": ["ab"], "more": {"any": 1}})));

@@ -27,7 +27,10 @@ pub(crate) fn emit(policy: &Policy, outputs: &mut Outputs) -> serde_json::Result
         match Plain::from_action(action) {
             Ok(plain) => {
                 let stem = file_stem(&action.name, &sharing);
-                outputs.add(format!("actions/{stem}.json"), serde_json::to_string_pretty(&plain)? + "\n");
+                outputs.add(
+                    format!("actions/{stem}.json"),
+                    serde_json::to_string_pretty(&plain)? + "\n",
+                );
             }
             Err(why) => outputs.not_exported.push((action.name.clone(), why)),
         }
@@ -45,5 +48,9 @@ fn file_stem(action: &str, sharing: &HashMap<String, usize>) -> String {
     if sharing.get(&slug) == Some(&1) && !slug.is_empty() && !is_device {
         return slug;
     }
-    format!("{}-{:.32x}", if slug.is_empty() { "action" } else { &slug }, Sha256::digest(action))
+    format!(
+        "{}-{:.32x}",
+        if slug.is_empty() { "action" } else { &slug },
+        Sha256::digest(action)
+    )
 }

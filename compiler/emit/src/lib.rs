@@ -51,7 +51,10 @@ pub fn emit(policy: &Policy, targets: &[Target]) -> Result<Outputs, String> {
 /// Lower-case ASCII letters and digits, with `_` for whatever lay between them.
 fn slug(name: &str) -> String {
     const LONGEST: usize = 60;
-    let ascii: String = name.chars().map(|c| if c.is_ascii() { c } else { ' ' }).collect();
+    let ascii: String = name
+        .chars()
+        .map(|c| if c.is_ascii() { c } else { ' ' })
+        .collect();
     let mut slug = heck::AsSnakeCase(ascii).to_string();
     slug.truncate(LONGEST);
     slug.trim_end_matches('_').to_owned()

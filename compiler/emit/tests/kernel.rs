@@ -23,10 +23,19 @@ fn names_in(folder: &str) -> Vec<String> {
 fn the_kernel_was_built_from_these_sources() {
     let sources = ["core/src/engine", "kernel/src"]
         .into_iter()
-        .flat_map(|folder| names_in(folder).into_iter().map(move |name| format!("{folder}/{name}")));
+        .flat_map(|folder| {
+            names_in(folder)
+                .into_iter()
+                .map(move |name| format!("{folder}/{name}"))
+        });
     let files = sources.chain(["kernel/Cargo.toml".to_owned(), "kernel/build.sh".to_owned()]);
     let hashes: String = files
-        .map(|file| format!("{:x}  {file}\n", Sha256::digest(fs::read(runtime().join(&file)).unwrap())))
+        .map(|file| {
+            format!(
+                "{:x}  {file}\n",
+                Sha256::digest(fs::read(runtime().join(&file)).unwrap())
+            )
+        })
         .collect();
     assert!(
         hashes == include_str!("../src/wasm/kernel.sha256"),
@@ -37,7 +46,10 @@ fn the_kernel_was_built_from_these_sources() {
 #[test]
 fn generated_crates_carry_every_file_of_the_engine() {
     assert_eq!(
-        skillguard_core::SOURCES.iter().map(|(name, _)| *name).collect::<Vec<_>>(),
+        skillguard_core::SOURCES
+            .iter()
+            .map(|(name, _)| *name)
+            .collect::<Vec<_>>(),
         names_in("core/src/engine")
     );
 }

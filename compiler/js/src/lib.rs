@@ -15,7 +15,11 @@ struct Given(BTreeMap<PathBuf, String>);
 impl Files for Given {
     fn read(&self, path: &Path) -> Result<String, String> {
         let text = self.0.read(path)?;
-        if text.len() > MAX_SOURCE_BYTES { Err("it is larger than 16 MiB".to_owned()) } else { Ok(text) }
+        if text.len() > MAX_SOURCE_BYTES {
+            Err("it is larger than 16 MiB".to_owned())
+        } else {
+            Ok(text)
+        }
     }
 
     /// Only bound scripts are asked after, and a caller need not hand those over.
@@ -36,10 +40,22 @@ fn loaded(bundle: &str) -> Result<Policy, JsError> {
 #[wasm_bindgen]
 pub fn check(files: &str, entry: &str, params: &str, unproved: bool) -> Result<String, JsError> {
     let files: BTreeMap<PathBuf, String> = serde_json::from_str(files)?;
-    let files = Given(files.into_iter().map(|(path, text)| (normalize(&path), text)).collect());
+    let files = Given(
+        files
+            .into_iter()
+            .map(|(path, text)| (normalize(&path), text))
+            .collect(),
+    );
     let params = Vec::from_iter(serde_json::from_str::<BTreeMap<String, String>>(params)?);
-    let analysis = analyze(Path::new(entry), &files, &Options { params: &params, cache: None })
-        .map_err(|why| failed(format!("cannot read `{entry}`: {why}")))?;
+    let analysis = analyze(
+        Path::new(entry),
+        &files,
+        &Options {
+            params: &params,
+            cache: None,
+        },
+    )
+    .map_err(|why| failed(format!("cannot read `{entry}`: {why}")))?;
     let diagnostics = analysis.diagnostics.iter().map(|found| {
         let mut entry = report::json(found, &analysis.sources);
         if let Some(example) = &found.counterexample {
@@ -47,15 +63,25 @@ pub fn check(files: &str, entry: &str, params: &str, unproved: bool) -> Result<S
         }
         entry
     });
-    let policy = if unproved { analysis.runnable_policy() } else { analysis.policy() };
-    let bundle = policy.map(serde_json::to_string_pretty).transpose()?.map(|text| text + "\n");
+    let policy = if unproved {
+        analysis.runnable_policy()
+    } else {
+        analysis.policy()
+    };
+    let bundle = policy
+        .map(serde_json::to_string_pretty)
+        .transpose()?
+        .map(|text| text + "\n");
     Ok(json!({"diagnostics": diagnostics.collect::<Value>(), "bundle": bundle}).to_string())
 }
 
 #[wasm_bindgen]
 pub fn module(bundle: &str) -> Result<Vec<u8>, JsError> {
     let mut outputs = emit(&loaded(bundle)?, &[Target::Wasm]).map_err(failed)?;
-    outputs.files.remove("policy.wasm").ok_or_else(|| failed("no module was made"))
+    outputs
+        .files
+        .remove("policy.wasm")
+        .ok_or_else(|| failed("no module was made"))
 }
 
 /// The JSON and Rust outputs, by path.
@@ -74,11 +100,9 @@ pub fn texts(bundle: &str) -> Result<String, JsError> {
 pub fn clauses(bundle: &str) -> Result<String, JsError> {
     let policy = loaded(bundle)?;
     let all = policy.actions.iter().flat_map(|action| {
-        action
-            .rule
-            .clauses
-            .iter()
-            .map(|clause| json!({"action": action.name, "id": clause.id, "text": clause.to_string()}))
+        action.rule.clauses.iter().map(
+            |clause| json!({"action": action.name, "id": clause.id, "text": clause.to_string()}),
+        )
     });
     Ok(all.collect::<Value>().to_string())
 }
@@ -99,9 +123,9 @@ pub fn format(source: String) -> Result<String, JsError> {
     let file = SourceFile::new(PathBuf::new(), source, Default::default());
     match skillguard_grammar::format(&file.text) {
         Ok(formatted) => Ok(formatted.replace('\n', file.line_break())),
-        Err(FormatError::WouldChangeMeaning) => {
-            Err(failed("this text cannot be formatted safely; that is a bug"))
-        }
+        Err(FormatError::WouldChangeMeaning) => Err(failed(
+            "this text cannot be formatted safely; that is a bug",
+        )),
         Err(FormatError::Syntax(errors)) => {
             let placed = errors.iter().map(|error| {
                 let (line, column) = file.position(error.span.start);

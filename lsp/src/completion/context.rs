@@ -57,8 +57,10 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn at(cursor: &Cursor<'a>) -> Context<'a> {
         let (file, offset) = (cursor.file, cursor.offset);
-        let mut before =
-            &file.syntax.lexemes[..file.syntax.lexemes.partition_point(|lexeme| lexeme.span.start < offset)];
+        let mut before = &file.syntax.lexemes[..file
+            .syntax
+            .lexemes
+            .partition_point(|lexeme| lexeme.span.start < offset)];
         let mut word = Span::new(offset, offset);
         if let Some((last, rest)) = before.split_last() {
             let is_open = match last.token {
@@ -70,19 +72,44 @@ impl<'a> Context<'a> {
             };
             if is_open {
                 // A string that is never closed runs to the end of the line, and the rest is not ours to replace.
-                let end = if last.token == Token::Invalid { offset } else { last.span.end };
+                let end = if last.token == Token::Invalid {
+                    offset
+                } else {
+                    last.span.end
+                };
                 (word, before) = (Span::new(last.span.start, end), rest);
             }
         }
-        let items = file.syntax.items.iter().filter(|item| item.node.outline().is_some());
-        let start =
-            items.map(|item| item.span.start).take_while(|start| *start < word.start).last().unwrap_or(0);
-        let action = cursor.analysis.index.actions.iter().find(|rule| cursor.is_on(rule.block));
+        let items = file
+            .syntax
+            .items
+            .iter()
+            .filter(|item| item.node.outline().is_some());
+        let start = items
+            .map(|item| item.span.start)
+            .take_while(|start| *start < word.start)
+            .last()
+            .unwrap_or(0);
+        let action = cursor
+            .analysis
+            .index
+            .actions
+            .iter()
+            .find(|rule| cursor.is_on(rule.block));
         // A guard or a test serves any action, so it is offered the arguments of one that has some.
-        let any_arguments = || cursor.analysis.index.actions.iter().find_map(|rule| rule.args.as_ref());
+        let any_arguments = || {
+            cursor
+                .analysis
+                .index
+                .actions
+                .iter()
+                .find_map(|rule| rule.args.as_ref())
+        };
         Context {
             text: &file.text,
-            types: cursor.analysis.types(action.map_or_else(any_arguments, |rule| rule.args.as_ref())),
+            types: cursor
+                .analysis
+                .types(action.map_or_else(any_arguments, |rule| rule.args.as_ref())),
             before: &before[before.partition_point(|lexeme| lexeme.span.start < start)..],
             word,
             in_comment: file
@@ -152,13 +179,23 @@ impl<'a> Context<'a> {
             }
         };
         path.0.extend(keys);
-        Some((Subject { of: self.types.at(&path)?.of, path: Some(path) }, start))
+        Some((
+            Subject {
+                of: self.types.at(&path)?.of,
+                path: Some(path),
+            },
+            start,
+        ))
     }
 
     fn item_type(&self, name: &str, used_at: usize) -> Option<Type> {
-        let all = self.before[..used_at].iter().rposition(|lexeme| lexeme.token == Token::All)?;
-        let brace =
-            all + self.before[all..used_at].iter().position(|lexeme| lexeme.token == Token::OpenBrace)?;
+        let all = self.before[..used_at]
+            .iter()
+            .rposition(|lexeme| lexeme.token == Token::All)?;
+        let brace = all
+            + self.before[all..used_at]
+                .iter()
+                .position(|lexeme| lexeme.token == Token::OpenBrace)?;
         let list = self
             .before
             .get(all + 1)
@@ -170,17 +207,32 @@ impl<'a> Context<'a> {
     /// The type of the path, or of the `len` or `host` of one, that ends just before `end`.
     fn operand(&self, end: usize) -> Option<(Type, usize)> {
         if self.before.get(end.checked_sub(1)?)?.token != Token::CloseParen {
-            return self.subject(end).map(|(subject, start)| (subject.of, start));
+            return self
+                .subject(end)
+                .map(|(subject, start)| (subject.of, start));
         }
         let function = self.subject(end - 1)?.1.checked_sub(2)?;
-        Some((self.types.of_function(self.spelled(&self.before[function]))?, function))
+        Some((
+            self.types
+                .of_function(self.spelled(&self.before[function]))?,
+            function,
+        ))
     }
 
     fn value(&self, operator: usize, as_list: bool) -> Wanted {
         let negated = operator > 0 && self.before[operator - 1].token == Token::Not;
-        let of = self.operand(operator - usize::from(negated)).map_or_else(Type::any, |(of, _)| of);
+        let of = self
+            .operand(operator - usize::from(negated))
+            .map_or_else(Type::any, |(of, _)| of);
         let is_includes = self.before[operator].token == Token::Includes;
-        Wanted::Value { of: if is_includes { self.types.schemas.items(&of) } else { of }, as_list }
+        Wanted::Value {
+            of: if is_includes {
+                self.types.schemas.items(&of)
+            } else {
+                of
+            },
+            as_list,
+        }
     }
 
     pub fn wanted(&self) -> Wanted {
@@ -191,33 +243,52 @@ impl<'a> Context<'a> {
             return if self.in_comment {
                 Wanted::Nothing
             } else {
-                Wanted::Statement { block: None, after_condition: false }
+                Wanted::Statement {
+                    block: None,
+                    after_condition: false,
+                }
             };
         };
-        let head = |bracket: usize| self.before[..bracket].iter().rev().take(2).map(|lexeme| lexeme.token);
-        let in_types = open
-            .iter()
-            .any(|bracket| head(*bracket).next() == Some(Args) || head(*bracket).nth(1) == Some(Schema));
-        let innermost = open.last().copied().filter(|bracket| token_at(*bracket) == Some(OpenBracket));
+        let head = |bracket: usize| {
+            self.before[..bracket]
+                .iter()
+                .rev()
+                .take(2)
+                .map(|lexeme| lexeme.token)
+        };
+        let in_types = open.iter().any(|bracket| {
+            head(*bracket).next() == Some(Args) || head(*bracket).nth(1) == Some(Schema)
+        });
+        let innermost = open
+            .last()
+            .copied()
+            .filter(|bracket| token_at(*bracket) == Some(OpenBracket));
         let mut listed = self
             .before
             .iter()
             .rev()
             .map(|lexeme| lexeme.token)
             .skip_while(|token| matches!(token, Comma | Name | Dashed | Dot));
-        let keyword = if last.token == Comma { listed.next().unwrap_or(Comma) } else { last.token };
+        let keyword = if last.token == Comma {
+            listed.next().unwrap_or(Comma)
+        } else {
+            last.token
+        };
         match (keyword, innermost) {
             (Colon | Bar | OpenBracket, _) if in_types => Wanted::TypeName,
             _ if in_types => Wanted::Nothing,
             (Dot, _) => self
                 .subject(end - 1)
-                .map_or(Wanted::Nothing, |(of, _)| Wanted::Key { of, dot: Some(last.span) }),
+                .map_or(Wanted::Nothing, |(of, _)| Wanted::Key {
+                    of,
+                    dot: Some(last.span),
+                }),
             (_, Some(bracket)) if bracket > 0 && token_at(bracket - 1) == Some(In) => {
                 self.value(bracket - 1, false)
             }
-            (_, Some(bracket)) => {
-                self.subject(bracket).map_or(Wanted::Nothing, |(of, _)| Wanted::Key { of, dot: None })
-            }
+            (_, Some(bracket)) => self
+                .subject(bracket)
+                .map_or(Wanted::Nothing, |(of, _)| Wanted::Key { of, dot: None }),
             (Use, _) => Wanted::Guard,
             (Effect, _) => Wanted::Effect,
             (Waive, _) => Wanted::Code,
@@ -227,21 +298,29 @@ impl<'a> Context<'a> {
             (Schema, _) => Wanted::Words(&["state", "envelope"]),
             (Privilege, _) => Wanted::Words(&["high", "low"]),
             (Expect, _) => Wanted::Words(&["allow", "confirm", "replan", "deny"]),
-            (Else, _) if head(end - 1).nth(1) == Some(Program) => Wanted::Words(&["pass", "confirm", "deny"]),
+            (Else, _) if head(end - 1).nth(1) == Some(Program) => {
+                Wanted::Words(&["pass", "confirm", "deny"])
+            }
             (Else, _) => Wanted::Words(&["confirm", "replan"]),
             (Not, _) => Wanted::Words(&["in", "like"]),
             (FresherThan | Per | Wait, _) => Wanted::Duration,
             (In, _) if head(end - 1).nth(1) == Some(All) => Wanted::Condition,
-            (Eq | Neq | Lt | Le | Gt | Ge | Includes | Assign | In, _) => self.value(end - 1, keyword == In),
+            (Eq | Neq | Lt | Le | Gt | Ge | Includes | Assign | In, _) => {
+                self.value(end - 1, keyword == In)
+            }
             (Require | Deny, _)
-                if head(end - 1).next().is_some_and(|token| matches!(token, Expect | Else)) =>
+                if head(end - 1)
+                    .next()
+                    .is_some_and(|token| matches!(token, Expect | Else)) =>
             {
                 self.statement(&open)
             }
             (Require | Deny | And | Or | Colon | OpenParen | Set, _) => Wanted::Condition,
             (OpenBrace, _) if open.len() > 1 => Wanted::Condition,
             _ => match self.operand(end) {
-                Some((of, start)) if start > 0 && starts_condition(self.before[start - 1].token) => {
+                Some((of, start))
+                    if start > 0 && starts_condition(self.before[start - 1].token) =>
+                {
                     Wanted::Operator(of)
                 }
                 _ => self.statement(&open),
@@ -255,16 +334,30 @@ impl<'a> Context<'a> {
         }
         let opener = open.first().and_then(|brace| {
             let is_head = |token: &Token| {
-                matches!(token, Token::Action | Token::Guard | Token::Contract | Token::On | Token::Test)
+                matches!(
+                    token,
+                    Token::Action | Token::Guard | Token::Contract | Token::On | Token::Test
+                )
             };
-            self.before[..*brace].iter().rev().map(|lexeme| lexeme.token).find(is_head)
+            self.before[..*brace]
+                .iter()
+                .rev()
+                .map(|lexeme| lexeme.token)
+                .find(is_head)
         });
-        let after_condition = !self.starts_line && opener.is_some_and(|opener| opener != Token::Test);
-        Wanted::Statement { block: opener, after_condition }
+        let after_condition =
+            !self.starts_line && opener.is_some_and(|opener| opener != Token::Test);
+        Wanted::Statement {
+            block: opener,
+            after_condition,
+        }
     }
 }
 
 fn starts_condition(previous: Token) -> bool {
     use Token::*;
-    matches!(previous, Require | Deny | And | Or | Colon | OpenParen | OpenBrace)
+    matches!(
+        previous,
+        Require | Deny | And | Or | Colon | OpenParen | OpenBrace
+    )
 }

@@ -26,10 +26,18 @@ const MAX_PATH_KEYS: usize = 5;
 const MAX_ITEMS: usize = 2000;
 
 pub fn complete(cursor: &Cursor<'_>, snippets: bool) -> Vec<CompletionItem> {
-    let mut list = List { cursor, context: Context::at(cursor), snippets, items: Vec::new() };
+    let mut list = List {
+        cursor,
+        context: Context::at(cursor),
+        snippets,
+        items: Vec::new(),
+    };
     match list.context.wanted() {
         Wanted::Nothing => {}
-        Wanted::Statement { block, after_condition } => list.statements(block, after_condition),
+        Wanted::Statement {
+            block,
+            after_condition,
+        } => list.statements(block, after_condition),
         Wanted::Key { of, dot } => list.keys(&of, dot),
         Wanted::Condition => {
             list.paths(None);
@@ -40,14 +48,25 @@ pub fn complete(cursor: &Cursor<'_>, snippets: bool) -> Vec<CompletionItem> {
         Wanted::Value { of, as_list } => list.values(&of, as_list),
         Wanted::Duration => {
             list.plain(["30s", "5m", "1h", "1d"], Kind::UNIT);
-            list.symbols(&[SymbolKind::Constant, SymbolKind::Variable], Kind::CONSTANT);
+            list.symbols(
+                &[SymbolKind::Constant, SymbolKind::Variable],
+                Kind::CONSTANT,
+            );
         }
         Wanted::Guard => list.guards(),
         Wanted::Phase => list.symbols(&[SymbolKind::Phase], Kind::ENUM_MEMBER),
         Wanted::Effect => {
             for effect in EFFECTS {
                 let is_high = HIGH_PRIVILEGE_EFFECTS.contains(&effect);
-                list.add(effect, Kind::ENUM_MEMBER, if is_high { vocabulary::HIGH_PRIVILEGE } else { "" });
+                list.add(
+                    effect,
+                    Kind::ENUM_MEMBER,
+                    if is_high {
+                        vocabulary::HIGH_PRIVILEGE
+                    } else {
+                        ""
+                    },
+                );
             }
         }
         Wanted::Code => {
@@ -60,10 +79,16 @@ pub fn complete(cursor: &Cursor<'_>, snippets: bool) -> Vec<CompletionItem> {
                 );
             }
         }
-        Wanted::MessageType => list.plain(MESSAGE_TYPES.map(|message| message.name), Kind::ENUM_MEMBER),
+        Wanted::MessageType => {
+            list.plain(MESSAGE_TYPES.map(|message| message.name), Kind::ENUM_MEMBER)
+        }
         Wanted::Action => {
             for action in cursor.analysis.outline.actions.iter().take(MAX_ITEMS) {
-                list.add(&quoted(&action.name), Kind::CLASS, &escaped(&action.description));
+                list.add(
+                    &quoted(&action.name),
+                    Kind::CLASS,
+                    &escaped(&action.description),
+                );
             }
         }
         Wanted::TypeName => list.plain(vocabulary::TYPES, Kind::TYPE_PARAMETER),
@@ -83,9 +108,14 @@ struct List<'a> {
 fn without_placeholders(snippet: &str) -> String {
     let mut pieces = snippet.split('$');
     let first = pieces.next().unwrap_or("").to_owned();
-    pieces.fold(first, |text, piece| match piece.strip_prefix('{').and_then(|rest| rest.split_once(':')) {
-        Some((_, rest)) => text + &rest.replacen('}', "", 1),
-        None => text + piece.trim_start_matches(|c: char| c.is_ascii_digit()),
+    pieces.fold(first, |text, piece| {
+        match piece
+            .strip_prefix('{')
+            .and_then(|rest| rest.split_once(':'))
+        {
+            Some((_, rest)) => text + &rest.replacen('}', "", 1),
+            None => text + piece.trim_start_matches(|c: char| c.is_ascii_digit()),
+        }
     })
 }
 
@@ -110,23 +140,37 @@ impl List<'_> {
     }
 
     fn add(&mut self, label: &str, kind: Kind, documentation: &str) -> &mut CompletionItem {
-        self.replacing(self.context.word, label, label.to_owned(), kind, documentation)
+        self.replacing(
+            self.context.word,
+            label,
+            label.to_owned(),
+            kind,
+            documentation,
+        )
     }
 
     fn plain<'w>(&mut self, labels: impl IntoIterator<Item = &'w str>, kind: Kind) {
-        labels.into_iter().for_each(|label| _ = self.add(label, kind, ""));
+        labels
+            .into_iter()
+            .for_each(|label| _ = self.add(label, kind, ""));
     }
 
     fn snippet(&mut self, label: &str, snippet: &str, kind: Kind, documentation: &str) {
         let (text, format) = match self.snippets {
             true => (snippet.to_owned(), InsertTextFormat::SNIPPET),
-            false => (without_placeholders(snippet).replace('\t', "  "), InsertTextFormat::PLAIN_TEXT),
+            false => (
+                without_placeholders(snippet).replace('\t', "  "),
+                InsertTextFormat::PLAIN_TEXT,
+            ),
         };
-        self.replacing(self.context.word, label, text, kind, documentation).insert_text_format = Some(format);
+        self.replacing(self.context.word, label, text, kind, documentation)
+            .insert_text_format = Some(format);
     }
 
     fn words(&mut self, words: &[Word], kind: Kind) {
-        words.iter().for_each(|(label, snippet, meaning)| self.snippet(label, snippet, kind, meaning));
+        words
+            .iter()
+            .for_each(|(label, snippet, meaning)| self.snippet(label, snippet, kind, meaning));
     }
 
     fn statements(&mut self, block: Option<Token>, after_condition: bool) {
@@ -141,7 +185,14 @@ impl List<'_> {
         let fits = |(label, ..): &&Word| {
             block == Some(Token::Action) || (block == Some(Token::On) && *label == "from")
         };
-        self.words(&vocabulary::ENTRIES.iter().filter(fits).copied().collect::<Vec<_>>(), Kind::KEYWORD);
+        self.words(
+            &vocabulary::ENTRIES
+                .iter()
+                .filter(fits)
+                .copied()
+                .collect::<Vec<_>>(),
+            Kind::KEYWORD,
+        );
     }
 
     fn members(&self, parent: &Subject) -> Vec<(String, Subject)> {
@@ -152,13 +203,25 @@ impl List<'_> {
                 Some(path) => types.step(&path.0, &parent.of, &key),
                 None => types.schemas.member(&parent.of, &key),
             };
-            let subject = Subject { path: parent.path.as_ref().map(|path| path.join(&key)), of: member?.of };
+            let subject = Subject {
+                path: parent.path.as_ref().map(|path| path.join(&key)),
+                of: member?.of,
+            };
             Some((key, subject))
         };
-        keys.into_iter().take(MAX_ITEMS).filter_map(member).collect()
+        keys.into_iter()
+            .take(MAX_ITEMS)
+            .filter_map(member)
+            .collect()
     }
 
-    fn field(&mut self, span: Span, label: &str, text: String, field: &Subject) -> &mut CompletionItem {
+    fn field(
+        &mut self,
+        span: Span,
+        label: &str,
+        text: String,
+        field: &Subject,
+    ) -> &mut CompletionItem {
         let schemas = self.context.types.schemas;
         let trust = field.path.as_ref().map_or("", hover::trust).to_owned();
         let item = self.replacing(
@@ -199,11 +262,21 @@ impl List<'_> {
             return;
         }
         let types = self.context.types;
-        let roots =
-            [Some(&["state"][..]), types.args.map(|_| &ARGS[..]), Some(&["holes"]), Some(&["envelope"])];
+        let roots = [
+            Some(&["state"][..]),
+            types.args.map(|_| &ARGS[..]),
+            Some(&["holes"]),
+            Some(&["envelope"]),
+        ];
         let roots = roots.into_iter().flatten().map(Path::of);
-        let mut level: Vec<_> =
-            roots.filter_map(|path| Some(Subject { of: types.at(&path)?.of, path: Some(path) })).collect();
+        let mut level: Vec<_> = roots
+            .filter_map(|path| {
+                Some(Subject {
+                    of: types.at(&path)?.of,
+                    path: Some(path),
+                })
+            })
+            .collect();
         let mut seen = std::collections::HashSet::new();
         for _ in 1..MAX_PATH_KEYS {
             level = level
@@ -212,10 +285,9 @@ impl List<'_> {
                 .map(|(_, field)| field)
                 .take(MAX_ITEMS)
                 .collect();
-            for field in level
-                .iter()
-                .filter(|field| like.is_none_or(|kinds| types.schemas.kinds(&field.of).meets(kinds)))
-            {
+            for field in level.iter().filter(|field| {
+                like.is_none_or(|kinds| types.schemas.kinds(&field.of).meets(kinds))
+            }) {
                 let spelled = field.path.as_ref().map(Path::to_string).unwrap_or_default();
                 if self.items.len() < MAX_ITEMS && seen.insert(spelled.clone()) {
                     self.field(self.context.word, &spelled, spelled.clone(), field);
@@ -233,7 +305,10 @@ impl List<'_> {
             (kinds.meets(Kinds::NUMBER), vocabulary::FOR_NUMBERS),
             (kinds.meets(Kinds::STRING), vocabulary::FOR_STRINGS),
         ];
-        groups.into_iter().filter(|(fits, _)| *fits).for_each(|(_, words)| self.words(words, Kind::OPERATOR));
+        groups
+            .into_iter()
+            .filter(|(fits, _)| *fits)
+            .for_each(|(_, words)| self.words(words, Kind::OPERATOR));
     }
 
     fn values(&mut self, of: &Type, as_list: bool) {
@@ -243,20 +318,34 @@ impl List<'_> {
             values = vec![true.into(), false.into()];
         }
         for value in values.iter().take(MAX_ITEMS).map(constant) {
-            self.add(&if as_list { format!("[{value}]") } else { value }, Kind::ENUM_MEMBER, "");
+            self.add(
+                &if as_list { format!("[{value}]") } else { value },
+                Kind::ENUM_MEMBER,
+                "",
+            );
         }
         if self.context.typed().starts_with('"') {
             return;
         }
         if kinds.meets(Kinds::STRING) && values.is_empty() && !as_list {
-            self.add("action", Kind::KEYWORD, "The name of the action being judged.");
+            self.add(
+                "action",
+                Kind::KEYWORD,
+                "The name of the action being judged.",
+            );
         }
-        self.symbols(&[SymbolKind::Variable, SymbolKind::Constant], Kind::CONSTANT);
+        self.symbols(
+            &[SymbolKind::Variable, SymbolKind::Constant],
+            Kind::CONSTANT,
+        );
         self.paths(Some(if as_list { Kinds::ARRAY } else { kinds }));
     }
 
     fn definitions(&self, kinds: &[SymbolKind]) -> Vec<(String, String)> {
-        let (analysis, scope) = (self.cursor.analysis, self.context.item_start()..self.cursor.offset);
+        let (analysis, scope) = (
+            self.cursor.analysis,
+            self.context.item_start()..self.cursor.offset,
+        );
         let mut found: Vec<_> = analysis
             .index
             .occurrences
@@ -270,7 +359,12 @@ impl List<'_> {
         found.sort_by_key(|(at, _)| **at);
         let described = found.into_iter().take(MAX_ITEMS);
         described
-            .map(|(at, symbol)| (analysis.sources.text(*at).to_owned(), hover::of_symbol(analysis, symbol)))
+            .map(|(at, symbol)| {
+                (
+                    analysis.sources.text(*at).to_owned(),
+                    hover::of_symbol(analysis, symbol),
+                )
+            })
             .collect()
     }
 
@@ -283,15 +377,25 @@ impl List<'_> {
     fn guards(&mut self) {
         let analysis = self.cursor.analysis;
         for (name, documentation) in self.definitions(&[SymbolKind::Guard]) {
-            let mut items = analysis.sources.iter().flat_map(|(_, file)| &file.syntax.items);
+            let mut items = analysis
+                .sources
+                .iter()
+                .flat_map(|(_, file)| &file.syntax.items);
             let parameters = items.find_map(|item| match &item.node {
-                Item::Guard { name: own, parameters, .. } if own.node == name && !parameters.is_empty() => {
-                    Some(parameters)
-                }
+                Item::Guard {
+                    name: own,
+                    parameters,
+                    ..
+                } if own.node == name && !parameters.is_empty() => Some(parameters),
                 _ => None,
             });
             let places = parameters.map(|all| {
-                joined(all.iter().zip(1..).map(|(one, number)| format!("${{{number}:{}}}", one.node)), ", ")
+                joined(
+                    all.iter()
+                        .zip(1..)
+                        .map(|(one, number)| format!("${{{number}:{}}}", one.node)),
+                    ", ",
+                )
             });
             self.snippet(
                 &name,

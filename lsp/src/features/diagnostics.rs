@@ -24,25 +24,47 @@ pub struct Findings {
 }
 
 impl Findings {
-    pub fn new(workspace: &Workspace, path: &Path, diagnostics: Vec<lsp::Diagnostic>) -> Option<Findings> {
-        let version = workspace.documents.get(path).map(|document| document.version);
-        Some(Findings { uri: workspace.uri_of(path)?, version, diagnostics })
+    pub fn new(
+        workspace: &Workspace,
+        path: &Path,
+        diagnostics: Vec<lsp::Diagnostic>,
+    ) -> Option<Findings> {
+        let version = workspace
+            .documents
+            .get(path)
+            .map(|document| document.version);
+        Some(Findings {
+            uri: workspace.uri_of(path)?,
+            version,
+            diagnostics,
+        })
     }
 }
 
 /// For each open policy, and each other file that has any.
-pub fn of_workspace(workspace: &Workspace, suspect: &dyn Fn(&Path) -> bool) -> HashMap<PathBuf, Findings> {
-    let analyses: Vec<_> =
-        workspace.roots().filter_map(|root| Some((root, root.analysis(workspace, suspect).ok()?))).collect();
+pub fn of_workspace(
+    workspace: &Workspace,
+    suspect: &dyn Fn(&Path) -> bool,
+) -> HashMap<PathBuf, Findings> {
+    let analyses: Vec<_> = workspace
+        .roots()
+        .filter_map(|root| Some((root, root.analysis(workspace, suspect).ok()?)))
+        .collect();
     let skills = analyses.iter().filter(|(_, analysis)| !analysis.is_library);
-    let in_skills: HashSet<_> =
-        skills.flat_map(|(_, analysis)| analysis.sources.iter()).map(|(_, file)| &file.path).collect();
-    let open = workspace.documents.iter().filter(|(_, document)| document.is_policy);
+    let in_skills: HashSet<_> = skills
+        .flat_map(|(_, analysis)| analysis.sources.iter())
+        .map(|(_, file)| &file.path)
+        .collect();
+    let open = workspace
+        .documents
+        .iter()
+        .filter(|(_, document)| document.is_policy);
     let mut by_file: HashMap<&PathBuf, Vec<_>> = open.map(|(path, _)| (path, Vec::new())).collect();
     let mut seen = HashSet::new();
     // An imported file may use its importer's names, so it is judged alone only if nothing imports it.
-    for (_, analysis) in
-        analyses.iter().filter(|(root, analysis)| !analysis.is_library || !in_skills.contains(&root.path))
+    for (_, analysis) in analyses
+        .iter()
+        .filter(|(root, analysis)| !analysis.is_library || !in_skills.contains(&root.path))
     {
         for found in &analysis.diagnostics {
             let path = &analysis.sources[found.at.file].path;
@@ -61,7 +83,10 @@ pub fn of_workspace(workspace: &Workspace, suspect: &dyn Fn(&Path) -> bool) -> H
 pub fn convert(workspace: &Workspace, sources: &Sources, found: &Diagnostic) -> lsp::Diagnostic {
     let mut lines = vec![found.message.clone()];
     lines.extend(
-        found.counterexample.iter().map(|example| format!("counterexample: it {}", example.sentence)),
+        found
+            .counterexample
+            .iter()
+            .map(|example| format!("counterexample: it {}", example.sentence)),
     );
     lines.extend(found.help.iter().map(|help| format!("help: {help}")));
     let related = found.related.iter().filter_map(|(at, label)| {
@@ -78,13 +103,18 @@ pub fn convert(workspace: &Workspace, sources: &Sources, found: &Diagnostic) -> 
             Severity::Note => DiagnosticSeverity::INFORMATION,
         }),
         code: Some(NumberOrString::String(found.code.name().to_owned())),
-        code_description: EXPLANATIONS.get(&found.code).map(|href| CodeDescription { href: href.clone() }),
+        code_description: EXPLANATIONS
+            .get(&found.code)
+            .map(|href| CodeDescription { href: href.clone() }),
         source: Some("skillc".to_owned()),
         message: lines.join("\n"),
         related_information: Some(related.collect()).filter(|_| !found.related.is_empty()),
         tags: matches!(found.code, Code::Unused | Code::RedundantGuard)
             .then(|| vec![DiagnosticTag::UNNECESSARY]),
-        data: found.counterexample.as_ref().map(|example| json!({"counterexample": example.request})),
+        data: found
+            .counterexample
+            .as_ref()
+            .map(|example| json!({"counterexample": example.request})),
     }
 }
 
@@ -97,7 +127,9 @@ static EXPLANATIONS: LazyLock<HashMap<Code, Uri>> = LazyLock::new(|| {
             format!("# {}\n\n{}\n", code.name(), code.explanation()),
         );
         if std::fs::read_to_string(&path).ok().as_ref() != Some(&text) {
-            std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&path, text)).ok()?;
+            std::fs::create_dir_all(folder)
+                .and_then(|()| std::fs::write(&path, text))
+                .ok()?;
         }
         Some((*code, Uri::from_file_path(path)?))
     };

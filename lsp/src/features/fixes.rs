@@ -1,7 +1,9 @@
 //! Quick fixes. The compiler works them out, so they are the same as `skillc check --fix` applies.
 
 use skillguard_compiler::Location;
-use tower_lsp_server::ls_types::{CodeAction, CodeActionKind, CodeActionOrCommand, CodeActionParams};
+use tower_lsp_server::ls_types::{
+    CodeAction, CodeActionKind, CodeActionOrCommand, CodeActionParams,
+};
 
 use super::diagnostics::convert;
 use crate::positions;
@@ -11,7 +13,12 @@ const MAX_ACTIONS: usize = 100;
 
 pub fn actions(workspace: &Workspace, params: &CodeActionParams) -> Vec<CodeActionOrCommand> {
     let mut actions: Vec<CodeAction> = Vec::new();
-    if params.context.only.as_ref().is_some_and(|kinds| !kinds.contains(&CodeActionKind::QUICKFIX)) {
+    if params
+        .context
+        .only
+        .as_ref()
+        .is_some_and(|kinds| !kinds.contains(&CodeActionKind::QUICKFIX))
+    {
         return Vec::new();
     }
     for view in workspace.policy_views(&params.text_document.uri) {
@@ -23,10 +30,17 @@ pub fn actions(workspace: &Workspace, params: &CodeActionParams) -> Vec<CodeActi
                 && view.file().line_of(at.span.end) >= *lines.start()
         };
         // A finding on an action's name is wanted where its clause was just deleted, too.
-        let blocks_here: Vec<_> =
-            analysis.index.actions.iter().filter(|rule| is_here(rule.block)).map(|rule| rule.name).collect();
-        let findings =
-            analysis.diagnostics.iter().filter(|found| is_here(found.at) || blocks_here.contains(&found.at));
+        let blocks_here: Vec<_> = analysis
+            .index
+            .actions
+            .iter()
+            .filter(|rule| is_here(rule.block))
+            .map(|rule| rule.name)
+            .collect();
+        let findings = analysis
+            .diagnostics
+            .iter()
+            .filter(|found| is_here(found.at) || blocks_here.contains(&found.at));
         for found in findings.take(MAX_ACTIONS) {
             for (rank, fix) in found.fixes.iter().enumerate() {
                 let edit = Some(workspace.edit(fix.edits.iter().map(|edit| (analysis, edit))));

@@ -17,13 +17,34 @@ const MAX_SOURCE_BYTES: usize = 4000;
 
 pub fn hover(cursor: &Cursor<'_>) -> Option<Hover> {
     let (analysis, index) = (cursor.analysis, &cursor.analysis.index);
-    let key = || cursor.find(&index.keys).map(|(at, key)| (at.span, of_key(analysis, key)));
-    let symbol = || cursor.find(&index.occurrences).map(|(at, found)| (at.span, of_symbol(analysis, found)));
-    let (span, text) = key().or_else(symbol).or_else(|| of_actions(cursor)).or_else(|| of_word(cursor))?;
-    let examples = analysis.diagnostics.iter().filter(|found| cursor.is_on(found.at)).filter_map(|found| {
-        let request = fenced("json", &format!("{:#}", found.counterexample.as_ref()?.request));
-        Some(format!("---\n\nThis request gets in (`{}`):\n\n{request}", found.code.name()))
-    });
+    let key = || {
+        cursor
+            .find(&index.keys)
+            .map(|(at, key)| (at.span, of_key(analysis, key)))
+    };
+    let symbol = || {
+        cursor
+            .find(&index.occurrences)
+            .map(|(at, found)| (at.span, of_symbol(analysis, found)))
+    };
+    let (span, text) = key()
+        .or_else(symbol)
+        .or_else(|| of_actions(cursor))
+        .or_else(|| of_word(cursor))?;
+    let examples = analysis
+        .diagnostics
+        .iter()
+        .filter(|found| cursor.is_on(found.at))
+        .filter_map(|found| {
+            let request = fenced(
+                "json",
+                &format!("{:#}", found.counterexample.as_ref()?.request),
+            );
+            Some(format!(
+                "---\n\nThis request gets in (`{}`):\n\n{request}",
+                found.code.name()
+            ))
+        });
     let text = paragraphs([text].into_iter().chain(examples.take(3)));
     Some(Hover {
         contents: HoverContents::Markup(content(text)),
@@ -44,10 +65,16 @@ pub fn trust(path: &Path) -> &'static str {
 
 fn of_key(analysis: &Analysis, key: &KeyUse) -> String {
     let schemas = analysis.types(None).schemas;
-    let name = key.path.as_ref().map_or("this field of the item".to_owned(), Path::to_string);
+    let name = key
+        .path
+        .as_ref()
+        .map_or("this field of the item".to_owned(), Path::to_string);
     let presence = if key.required { "" } else { ", or absent" };
     paragraphs([
-        fenced("text", &format!("{name}: {}{presence}", schemas.describe(&key.of))),
+        fenced(
+            "text",
+            &format!("{name}: {}{presence}", schemas.describe(&key.of)),
+        ),
         escaped(&schemas.description(&key.of)),
         key.path.as_ref().map_or("", trust).to_owned(),
     ])
@@ -57,12 +84,23 @@ fn of_key(analysis: &Analysis, key: &KeyUse) -> String {
 pub fn of_symbol(analysis: &Analysis, symbol: &Occurrence) -> String {
     let Location { file, span } = symbol.definition;
     let file = &analysis.sources[file];
-    let Some(item) = file.syntax.items.iter().rfind(|item| item.span.start <= span.start) else {
+    let Some(item) = file
+        .syntax
+        .items
+        .iter()
+        .rfind(|item| item.span.start <= span.start)
+    else {
         return String::new();
     };
     let (shown, comment) = match symbol.kind {
-        SymbolKind::Variable => (file.line(file.line_of(span.start)).unwrap_or(span), String::new()),
-        _ => (item.span, file.syntax.documentation(&file.text, item.span.start)),
+        SymbolKind::Variable => (
+            file.line(file.line_of(span.start)).unwrap_or(span),
+            String::new(),
+        ),
+        _ => (
+            item.span,
+            file.syntax.documentation(&file.text, item.span.start),
+        ),
     };
     let source = clipped(shown.of(&file.text).trim().to_owned(), MAX_SOURCE_BYTES);
     paragraphs([fenced("skillguard", &source), escaped(&comment)])
@@ -70,14 +108,29 @@ pub fn of_symbol(analysis: &Analysis, symbol: &Occurrence) -> String {
 
 /// A loop's block makes several actions, and the first speaks for them.
 fn of_actions(cursor: &Cursor<'_>) -> Option<(Span, String)> {
-    let all = cursor.analysis.outline.actions.iter().zip(&cursor.analysis.index.actions);
+    let all = cursor
+        .analysis
+        .outline
+        .actions
+        .iter()
+        .zip(&cursor.analysis.index.actions);
     let mut here = all.filter(|(_, source)| cursor.is_on(source.name));
     let (action, source) = here.next()?;
     let others = joined(here.take(12).map(|(other, _)| quoted(&other.name)), ", ");
-    let others =
-        if others.is_empty() { others } else { format!("This block also makes {}.", escaped(&others)) };
-    let caveat = if source.complete { "" } else { "It has errors, so some clauses are not shown." };
-    Some((source.name.span, paragraphs([of_action(action), others, caveat.to_owned()])))
+    let others = if others.is_empty() {
+        others
+    } else {
+        format!("This block also makes {}.", escaped(&others))
+    };
+    let caveat = if source.complete {
+        ""
+    } else {
+        "It has errors, so some clauses are not shown."
+    };
+    Some((
+        source.name.span,
+        paragraphs([of_action(action), others, caveat.to_owned()]),
+    ))
 }
 
 pub fn of_action(action: &Action) -> String {
@@ -88,7 +141,13 @@ pub fn of_action(action: &Action) -> String {
     };
     let mut needs = vec![format!("on {}", action.on.join(", "))];
     needs.extend(action.args.iter().map(|shape| format!("args {shape}")));
-    needs.extend(action.rule.transitions.iter().map(|step| format!("from {} -> {}", step.from, step.to)));
+    needs.extend(
+        action
+            .rule
+            .transitions
+            .iter()
+            .map(|step| format!("from {} -> {}", step.from, step.to)),
+    );
     needs.extend(action.rule.clauses.iter().map(ToString::to_string));
     paragraphs([
         format!(
@@ -97,18 +156,27 @@ pub fn of_action(action: &Action) -> String {
             escaped(&action.effects.join(", "))
         ),
         escaped(&action.description),
-        "It is allowed only when all of this holds, with guards and contracts written out:".to_owned(),
+        "It is allowed only when all of this holds, with guards and contracts written out:"
+            .to_owned(),
         fenced("skillguard", &clipped(needs.join("\n"), MAX_SOURCE_BYTES)),
     ])
 }
 
 fn of_word(cursor: &Cursor<'_>) -> Option<(Span, String)> {
-    let lexeme = cursor.file.syntax.lexemes.iter().rfind(|lexeme| lexeme.span.touches(cursor.offset))?;
+    let lexeme = cursor
+        .file
+        .syntax
+        .lexemes
+        .iter()
+        .rfind(|lexeme| lexeme.span.touches(cursor.offset))?;
     let text = match lexeme.span.of(&cursor.file.text) {
         OPERATOR_LEASE => vocabulary::OPERATOR_LEASE.to_owned(),
         effect if HIGH_PRIVILEGE_EFFECTS.contains(&effect) => vocabulary::HIGH_PRIVILEGE.to_owned(),
         word if lexeme.token.is_keyword() => vocabulary::meaning(word)?.to_owned(),
-        word => Code::named(word).filter(|code| code.is_waivable())?.explanation().to_owned(),
+        word => Code::named(word)
+            .filter(|code| code.is_waivable())?
+            .explanation()
+            .to_owned(),
     };
     Some((lexeme.span, text))
 }

@@ -31,7 +31,13 @@ pub struct Cursor<'a> {
 impl<'a> Cursor<'a> {
     pub fn new(workspace: &'a Workspace, view: &'a View, position: Position) -> Cursor<'a> {
         let offset = positions::offset(view.file(), position);
-        Cursor { workspace, analysis: &view.analysis, id: view.id, file: view.file(), offset }
+        Cursor {
+            workspace,
+            analysis: &view.analysis,
+            id: view.id,
+            file: view.file(),
+            offset,
+        }
     }
 
     pub fn is_on(&self, at: Location) -> bool {

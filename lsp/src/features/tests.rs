@@ -22,7 +22,14 @@ pub fn lenses(workspace: &Workspace, view: &View) -> Option<Vec<CodeLens>> {
         )),
         data: None,
     };
-    Some(view.analysis.tests.iter().filter(|test| test.at.file == view.id).map(lens).collect())
+    Some(
+        view.analysis
+            .tests
+            .iter()
+            .filter(|test| test.at.file == view.id)
+            .map(lens)
+            .collect(),
+    )
 }
 
 /// Either way, what to tell the author.
@@ -36,7 +43,10 @@ pub fn run(workspace: &Workspace, uri: &Uri, name: &str) -> Result<String, Strin
         Some((_, None)) => Ok(format!("test {shown} passed")),
         Some((_, Some(failure))) => {
             let (line, _) = view.analysis.sources[failure.at.file].position(failure.at.span.start);
-            Err(format!("test {shown} failed on line {line}:\n{}", failure.message))
+            Err(format!(
+                "test {shown} failed on line {line}:\n{}",
+                failure.message
+            ))
         }
     }
 }

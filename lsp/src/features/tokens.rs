@@ -33,7 +33,10 @@ pub fn legend() -> Value {
 pub fn tokens(view: &View) -> SemanticTokens {
     let (file, syntax) = (view.file(), &view.file().syntax);
     let mut lexemes = syntax.lexemes.clone();
-    lexemes.extend(syntax.comments.iter().map(|span| Lexeme { token: Token::Comment, span: *span }));
+    lexemes.extend(syntax.comments.iter().map(|span| Lexeme {
+        token: Token::Comment,
+        span: *span,
+    }));
     lexemes.sort_by_key(|lexeme| lexeme.span);
     let (mut position, mut last) = (positions::rising(file), Position::default());
     let data = lexemes.iter().filter_map(|lexeme| {
@@ -42,13 +45,21 @@ pub fn tokens(view: &View) -> SemanticTokens {
         let previous = std::mem::replace(&mut last, start);
         Some(SemanticToken {
             delta_line: start.line - previous.line,
-            delta_start: start.character - if start.line == previous.line { previous.character } else { 0 },
+            delta_start: start.character
+                - if start.line == previous.line {
+                    previous.character
+                } else {
+                    0
+                },
             length: positions::width(lexeme.span.of(&file.text)),
             token_type: TYPES.iter().position(|known| *known == name)? as u32,
             token_modifiers_bitset,
         })
     });
-    SemanticTokens { result_id: None, data: data.collect() }
+    SemanticTokens {
+        result_id: None,
+        data: data.collect(),
+    }
 }
 
 fn classify(view: &View, lexeme: &Lexeme) -> Option<(&'static str, u32)> {
@@ -57,14 +68,26 @@ fn classify(view: &View, lexeme: &Lexeme) -> Option<(&'static str, u32)> {
         Token::Text => "string",
         Token::Number | Token::Duration => "number",
         Token::Comment => "comment",
-        Token::Arrow | Token::Eq | Token::Neq | Token::Lt | Token::Le | Token::Gt | Token::Ge => "operator",
+        Token::Arrow | Token::Eq | Token::Neq | Token::Lt | Token::Le | Token::Gt | Token::Ge => {
+            "operator"
+        }
         keyword if keyword.is_keyword() => "keyword",
         _ if index.keys.contains_key(&at) => {
             let path = index.keys.get(&at)?.path.as_ref();
-            if !view.file().text[..lexeme.span.start].trim_end().ends_with(['.', '[']) {
+            if !view.file().text[..lexeme.span.start]
+                .trim_end()
+                .ends_with(['.', '['])
+            {
                 return Some(("namespace", 0));
             }
-            return Some(("property", if path.is_some_and(|path| !path.is_trusted()) { CLAIM } else { 0 }));
+            return Some((
+                "property",
+                if path.is_some_and(|path| !path.is_trusted()) {
+                    CLAIM
+                } else {
+                    0
+                },
+            ));
         }
         _ => {
             let symbol = index.occurrences.get(&at)?;
@@ -76,7 +99,14 @@ fn classify(view: &View, lexeme: &Lexeme) -> Option<(&'static str, u32)> {
                 SymbolKind::Phase => "enumMember",
                 SymbolKind::Hole => "property",
             };
-            return Some((name, if symbol.definition == at { DECLARATION } else { 0 }));
+            return Some((
+                name,
+                if symbol.definition == at {
+                    DECLARATION
+                } else {
+                    0
+                },
+            ));
         }
     };
     Some((name, 0))

@@ -39,14 +39,26 @@ fn known_part(
         Condition::And(parts) => (parts, false),
         Condition::Or(parts) => (parts, true),
         atom => {
-            return if atom.paths().into_iter().any(is_unknown) { Err(assumed) } else { Ok(atom.clone()) };
+            return if atom.paths().into_iter().any(is_unknown) {
+                Err(assumed)
+            } else {
+                Ok(atom.clone())
+            };
         }
     };
-    let parts = parts.iter().map(|part| known_part(part, assumed, is_unknown));
-    let mut kept: Vec<_> = parts.filter(|part| *part != Err(!decisive)).collect::<Result<_, _>>()?;
+    let parts = parts
+        .iter()
+        .map(|part| known_part(part, assumed, is_unknown));
+    let mut kept: Vec<_> = parts
+        .filter(|part| *part != Err(!decisive))
+        .collect::<Result<_, _>>()?;
     match kept.len() {
         0 | 1 => kept.pop().ok_or(!decisive),
-        _ => Ok(if decisive { Condition::Or(kept) } else { Condition::And(kept) }),
+        _ => Ok(if decisive {
+            Condition::Or(kept)
+        } else {
+            Condition::And(kept)
+        }),
     }
 }
 
@@ -54,7 +66,15 @@ impl Call {
     /// A call of which everything is known.
     pub fn direct(action: &str, args: &str, cwd: Option<PathBuf>) -> Call {
         let (action, args) = (action.to_owned(), args.to_owned());
-        Call { action, args, cwd, position: 0, unknown_args: Vec::new(), unresolved: None, has_rule: true }
+        Call {
+            action,
+            args,
+            cwd,
+            position: 0,
+            unknown_args: Vec::new(),
+            unresolved: None,
+            has_rule: true,
+        }
     }
 
     pub fn is_resolved(&self) -> bool {
@@ -63,7 +83,11 @@ impl Call {
 
     /// The `payload` of its envelope, as JSON.
     pub fn payload(&self) -> String {
-        format!("{{\"action\":{},\"args\":{}}}", quoted(&self.action), self.args)
+        format!(
+            "{{\"action\":{},\"args\":{}}}",
+            quoted(&self.action),
+            self.args
+        )
     }
 
     fn is_unknown(&self, path: &Path) -> bool {
@@ -76,27 +100,41 @@ impl Call {
 
     /// The policy with only the conditions whose values are known, and a clause that says why.
     pub fn policy<'p>(&self, whole: &'p Policy) -> Cow<'p, Policy> {
-        let Some((otherwise, why)) = &self.unresolved else { return Cow::Borrowed(whole) };
+        let Some((otherwise, why)) = &self.unresolved else {
+            return Cow::Borrowed(whole);
+        };
         let ask = Clause {
             id: UNRESOLVED.to_owned(),
             check: Check::Ask,
             otherwise: *otherwise,
             message: Some(why.clone()),
         };
-        let mut policy = if self.has_rule { whole.clone() } else { Policy::named(&whole.skill) };
-        match policy.actions.iter_mut().find(|action| action.name == self.action) {
+        let mut policy = if self.has_rule {
+            whole.clone()
+        } else {
+            Policy::named(&whole.skill)
+        };
+        match policy
+            .actions
+            .iter_mut()
+            .find(|action| action.name == self.action)
+        {
             Some(action) => {
                 self.forget_unknown(action);
                 action.rule.clauses.push(ask);
             }
-            None => policy.actions.push(Action::bare(self.action.clone(), vec![ask])),
+            None => policy
+                .actions
+                .push(Action::bare(self.action.clone(), vec![ask])),
         }
         Cow::Owned(policy)
     }
 
     fn forget_unknown(&self, action: &mut Action) {
         if let Some(Shape::Object { fields, .. }) = &mut action.args {
-            fields.iter_mut().for_each(|field| field.required &= !self.unknown_args.contains(&field.name));
+            fields
+                .iter_mut()
+                .for_each(|field| field.required &= !self.unknown_args.contains(&field.name));
         }
         let is_unknown = |path: &Path| self.is_unknown(path);
         action.rule.clauses.retain_mut(|clause| {
@@ -105,7 +143,9 @@ impl Call {
                 Check::Deny(condition) => (condition, false),
                 other => return !other.paths().into_iter().any(is_unknown),
             };
-            known_part(condition, assumed, &is_unknown).map(|known| *condition = known).is_ok()
+            known_part(condition, assumed, &is_unknown)
+                .map(|known| *condition = known)
+                .is_ok()
         });
     }
 }

@@ -17,8 +17,7 @@ const HARMLESS_WITH_VALUE: &str = "-H --header -u --user -A --user-agent -e --re
     -w --write-out -m --max-time --connect-timeout -D --dump-header --cacert --capath -E --cert --key --oauth2-bearer --max-redirs";
 const HARMLESS: &str = "-s --silent -S --show-error -f --fail --fail-with-body -v --verbose -i --include -k --insecure -L --location \
     -N --no-buffer -O --remote-name -g --globoff -G --get -I --head -4 -6 -# --compressed --http1.1 --http2 --no-progress-meter";
-const DOUBTFUL_WITH_VALUE: &str =
-    "-K --config -x --proxy --resolve --connect-to --retry --retry-delay --request-target --url-query";
+const DOUBTFUL_WITH_VALUE: &str = "-K --config -x --proxy --resolve --connect-to --retry --retry-delay --request-target --url-query";
 
 #[derive(Clone, Debug, Default)]
 pub struct HttpRequest {
@@ -36,9 +35,15 @@ fn is_in(list: &str, option: &str) -> bool {
 }
 
 fn takes_value(option: &str) -> bool {
-    [DATA, OTHER_BODIES, HARMLESS_WITH_VALUE, DOUBTFUL_WITH_VALUE, "-X --request --url"]
-        .iter()
-        .any(|list| is_in(list, option))
+    [
+        DATA,
+        OTHER_BODIES,
+        HARMLESS_WITH_VALUE,
+        DOUBTFUL_WITH_VALUE,
+        "-X --request --url",
+    ]
+    .iter()
+    .any(|list| is_in(list, option))
 }
 
 /// Each option with its value. A URL is the value of `--url`.
@@ -50,17 +55,30 @@ fn options(words: &[Word]) -> Vec<(String, Word)> {
             let (name, value) = word
                 .text
                 .split_once('=')
-                .map_or((word.text.as_str(), None), |(name, value)| (name, Some(Word::new(value))));
+                .map_or((word.text.as_str(), None), |(name, value)| {
+                    (name, Some(Word::new(value)))
+                });
             options.push((
                 name.to_owned(),
-                value.unwrap_or_else(|| if takes_value(name) { next() } else { Word::default() }),
+                value.unwrap_or_else(|| {
+                    if takes_value(name) {
+                        next()
+                    } else {
+                        Word::default()
+                    }
+                }),
             ));
         } else if let Some(mut letters) = word.text.strip_prefix('-').map(str::chars) {
             while let Some(name) = letters.next().map(|letter| format!("-{letter}")) {
-                let attached: String =
-                    letters.by_ref().take(if takes_value(&name) { usize::MAX } else { 0 }).collect();
-                let value =
-                    if takes_value(&name) && attached.is_empty() { next() } else { Word::new(attached) };
+                let attached: String = letters
+                    .by_ref()
+                    .take(if takes_value(&name) { usize::MAX } else { 0 })
+                    .collect();
+                let value = if takes_value(&name) && attached.is_empty() {
+                    next()
+                } else {
+                    Word::new(attached)
+                };
                 options.push((name, value));
             }
         } else {
@@ -79,7 +97,9 @@ fn pairs(query: &str) -> Vec<(String, Word)> {
         .split('&')
         .filter(|pair| !pair.is_empty())
         .map(|pair| pair.split_once('=').unwrap_or((pair, "")));
-    pairs.map(|(name, value)| (decoded(name), Word::new(decoded(&value.replace('+', " "))))).collect()
+    pairs
+        .map(|(name, value)| (decoded(name), Word::new(decoded(&value.replace('+', " ")))))
+        .collect()
 }
 
 /// As servers compare hosts.
@@ -87,7 +107,9 @@ pub(crate) fn plain_host(authority: &str) -> String {
     let host = decoded(authority.rsplit('@').next().unwrap_or("")).to_ascii_lowercase();
     let (host, port) = host
         .rsplit_once(':')
-        .map_or((host.as_str(), ""), |(host, port)| (host, port.trim_start_matches('0')));
+        .map_or((host.as_str(), ""), |(host, port)| {
+            (host, port.trim_start_matches('0'))
+        });
     [host.trim_end_matches('.'), port]
         .into_iter()
         .filter(|part| !["", "80", "443"].contains(part))
@@ -106,20 +128,38 @@ impl HttpRequest {
 
     fn locate(&mut self, url: &str, globs: bool) {
         // curl expands `{a,b}` and `[1-9]` itself.
-        let blurred =
-            url.find(['{', '[']).zip(url.rfind(['}', ']'])).filter(|(open, close)| globs && open < close);
-        let url =
-            blurred.map_or(url.to_owned(), |(open, close)| [&url[..open], &url[close + 1..]].join("\0"));
+        let blurred = url
+            .find(['{', '['])
+            .zip(url.rfind(['}', ']']))
+            .filter(|(open, close)| globs && open < close);
+        let url = blurred.map_or(url.to_owned(), |(open, close)| {
+            [&url[..open], &url[close + 1..]].join("\0")
+        });
         let url = url.split('#').next().unwrap_or("");
         let (place, query) = url.split_once('?').unwrap_or((url, ""));
-        let scheme_end = place.split_once(":/").filter(|(scheme, _)| !scheme.contains(['/', '.']));
+        let scheme_end = place
+            .split_once(":/")
+            .filter(|(scheme, _)| !scheme.contains(['/', '.']));
         let place = scheme_end.map_or(place, |(_, rest)| rest.trim_start_matches('/'));
         let (authority, path) = place.split_once('/').unwrap_or((place, ""));
         let mut parts = vec![plain_host(authority)];
-        for part in decoded(path).split('/').filter(|part| !matches!(*part, "" | ".")) {
-            if part == ".." { parts.truncate(1.max(parts.len() - 1)) } else { parts.push(part.to_owned()) }
+        for part in decoded(path)
+            .split('/')
+            .filter(|part| !matches!(*part, "" | "."))
+        {
+            if part == ".." {
+                parts.truncate(1.max(parts.len() - 1))
+            } else {
+                parts.push(part.to_owned())
+            }
         }
-        self.location = parts.into_iter().map(|text| Word { splits: text.contains(UNKNOWN), text }).collect();
+        self.location = parts
+            .into_iter()
+            .map(|text| Word {
+                splits: text.contains(UNKNOWN),
+                text,
+            })
+            .collect();
         self.query.extend(pairs(query));
     }
 
@@ -137,7 +177,11 @@ impl HttpRequest {
         match parse(MARK).or_else(|| parse(&format!("\"{MARK}\""))) {
             Some(members) => {
                 let filled = |json: &str| {
-                    if json.contains(MARK) { Filled::Unknown } else { Filled::Json(json.to_owned()) }
+                    if json.contains(MARK) {
+                        Filled::Unknown
+                    } else {
+                        Filled::Json(json.to_owned())
+                    }
                 };
                 self.body.extend(
                     members
@@ -146,9 +190,13 @@ impl HttpRequest {
                         .map(|(name, json)| (name, filled(json.get()))),
                 );
             }
-            None if body.contains('=') && !body.contains(['{', '[', '"']) => self.query.extend(pairs(body)),
+            None if body.contains('=') && !body.contains(['{', '[', '"']) => {
+                self.query.extend(pairs(body))
+            }
             None if body.is_empty() => {}
-            None => self.doubts.push("its body is not one JSON object with distinct keys".to_owned()),
+            None => self
+                .doubts
+                .push("its body is not one JSON object with distinct keys".to_owned()),
         }
     }
 }
@@ -159,7 +207,10 @@ pub fn requests_of(command: &Command) -> Vec<HttpRequest> {
     for options in all.split(|(name, _)| name == "--next" || name == "-:") {
         let values = |list: &'static str| options.iter().filter(move |(name, _)| is_in(list, name));
         let has = |list: &'static str| values(list).next().is_some();
-        let mut request = HttpRequest { has_body: has(DATA) || has(OTHER_BODIES), ..HttpRequest::default() };
+        let mut request = HttpRequest {
+            has_body: has(DATA) || has(OTHER_BODIES),
+            ..HttpRequest::default()
+        };
         let implied = match () {
             () if has("-K --config") => "\0",
             () if has("-I --head") => "HEAD",
@@ -179,20 +230,26 @@ pub fn requests_of(command: &Command) -> Vec<HttpRequest> {
         request.read_body(&data.collect::<Vec<_>>().join("&"));
         for (name, value) in options {
             let header = value.text.to_ascii_lowercase();
-            let redirects =
-                is_in("-H --header", name) && (header.starts_with("host:") || header.contains("method"));
+            let redirects = is_in("-H --header", name)
+                && (header.starts_with("host:") || header.contains("method"));
             if redirects
                 || ![DATA, HARMLESS, HARMLESS_WITH_VALUE, "-X --request --url"]
                     .iter()
                     .any(|list| is_in(list, name))
             {
-                request.doubts.push(format!("`{}` may change the request", Word::new(name).shown()));
+                request.doubts.push(format!(
+                    "`{}` may change the request",
+                    Word::new(name).shown()
+                ));
             } else if value.splits {
                 request.doubts.push(RUN_TIME.to_owned());
             }
         }
         let from_file = has("-K --config").then_some("\0");
-        for url in values("--url").map(|(_, url)| url.text.as_str()).chain(from_file) {
+        for url in values("--url")
+            .map(|(_, url)| url.text.as_str())
+            .chain(from_file)
+        {
             let mut request = request.clone();
             request.locate(url, !has("-g --globoff"));
             requests.push(request);

@@ -14,11 +14,17 @@ pub struct Word {
 
 impl Word {
     pub fn new(text: impl Into<String>) -> Word {
-        Word { text: text.into(), splits: false }
+        Word {
+            text: text.into(),
+            splits: false,
+        }
     }
 
     pub fn anything() -> Word {
-        Word { text: UNKNOWN.into(), splits: true }
+        Word {
+            text: UNKNOWN.into(),
+            splits: true,
+        }
     }
 
     pub fn known(&self) -> Option<&str> {
@@ -33,7 +39,11 @@ impl Word {
     /// As an absolute path, if that can be told.
     pub(crate) fn path_from(&self, cwd: Option<&Path>) -> Option<PathBuf> {
         let path = Path::new(self.known()?);
-        Some(if path.is_absolute() { path.to_owned() } else { cwd?.join(path) })
+        Some(if path.is_absolute() {
+            path.to_owned()
+        } else {
+            cwd?.join(path)
+        })
     }
 
     pub fn shown(&self) -> String {
@@ -44,9 +54,15 @@ impl Word {
 /// Whether `text`, once its unknown parts are filled in, could be `wanted`.
 pub fn could_be(text: &str, wanted: &str) -> bool {
     let mut parts = text.split(UNKNOWN);
-    let (Some(first), Some(last)) = (parts.next(), parts.next_back()) else { return text == wanted };
-    let middle = wanted.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
-    middle.and_then(|middle| parts.try_fold(middle, |rest, part| Some(rest.split_once(part)?.1))).is_some()
+    let (Some(first), Some(last)) = (parts.next(), parts.next_back()) else {
+        return text == wanted;
+    };
+    let middle = wanted
+        .strip_prefix(first)
+        .and_then(|rest| rest.strip_suffix(last));
+    middle
+        .and_then(|middle| parts.try_fold(middle, |rest, part| Some(rest.split_once(part)?.1)))
+        .is_some()
 }
 
 /// Resolves `.` and `..` as text.

@@ -9,14 +9,19 @@ use skillguard_bindings::{Bindings, command_lines};
 use skillguard_format::Policy;
 
 fn action(name: &str, binding: Value, args: &[(&str, Value)]) -> Value {
-    let fields: Value =
-        args.iter().map(|(name, shape)| json!({"name": name, "required": false, "shape": shape})).collect();
+    let fields: Value = args
+        .iter()
+        .map(|(name, shape)| json!({"name": name, "required": false, "shape": shape}))
+        .collect();
     let args = json!({"object": {"fields": fields, "open": false}});
     json!({"name": name, "on": ["command"], "effects": ["stdout"], "privilege": "low", "args": args, "bindings": [binding], "rule": {"clauses": []}})
 }
 
 fn policy() -> Policy {
-    let (text, command) = (|| json!("string"), |template: &str| json!({"command": {"template": template}}));
+    let (text, command) = (
+        || json!("string"),
+        |template: &str| json!({"command": {"template": template}}),
+    );
     let mail = [
         ("to", json!({"list": "string"})),
         ("n", json!("integer")),
@@ -29,11 +34,17 @@ fn policy() -> Policy {
             json!({"script": {"path": "scripts/ship.sh", "template": "--target {target}"}}),
             &[("target", text())],
         ),
-        action("push", command("git push [{remote}] [{branch}]"), &[("remote", text()), ("branch", text())]),
+        action(
+            "push",
+            command("git push [{remote}] [{branch}]"),
+            &[("remote", text()), ("branch", text())],
+        ),
         action("force", command("git push -f|--force ..."), &[]),
         action(
             "mail",
-            command("gws gmail +send --to {to} [-n|--count {n}] [--dry-run] [-y] [--attach {file}]"),
+            command(
+                "gws gmail +send --to {to} [-n|--count {n}] [--dry-run] [-y] [--attach {file}]",
+            ),
             &mail,
         ),
         action("drop", command("db drop {table} ..."), &[("table", text())]),
@@ -53,7 +64,12 @@ fn policy() -> Policy {
 
 fn around() -> Surroundings<'static> {
     let real_path = &|path: &Path| {
-        Some(shell::tidy(path).to_string_lossy().replace("/link", "/skill/scripts/ship.sh").into())
+        Some(
+            shell::tidy(path)
+                .to_string_lossy()
+                .replace("/link", "/skill/scripts/ship.sh")
+                .into(),
+        )
     };
     Surroundings {
         cwd: Some("/skill".into()),
@@ -65,19 +81,29 @@ fn around() -> Surroundings<'static> {
 /// Each call as its action and arguments, with a `?` if it is unresolved.
 fn calls(line: &str) -> String {
     let (policy, around) = (policy(), around());
-    let calls =
-        Bindings::new(&policy, Path::new("/skill")).unwrap().calls(&shell::parse(line, &around), &around);
+    let calls = Bindings::new(&policy, Path::new("/skill"))
+        .unwrap()
+        .calls(&shell::parse(line, &around), &around);
     let shown = calls.iter().map(|call| {
-        format!("{}{}{}", call.action, if call.is_resolved() { "" } else { "?" }, call.args.replace('"', ""))
+        format!(
+            "{}{}{}",
+            call.action,
+            if call.is_resolved() { "" } else { "?" },
+            call.args.replace('"', "")
+        )
     });
     shown.collect::<Vec<_>>().join(" ")
 }
 
 #[track_caller]
 fn all_give(expected: &str, lines: &[&str]) {
-    let lines = lines.iter().map(|line| line.replace("SHIP", "scripts/ship.sh --target prod"));
-    let wrong: Vec<_> =
-        lines.map(|line| (calls(&line), line)).filter(|(found, _)| found != expected).collect();
+    let lines = lines
+        .iter()
+        .map(|line| line.replace("SHIP", "scripts/ship.sh --target prod"));
+    let wrong: Vec<_> = lines
+        .map(|line| (calls(&line), line))
+        .filter(|(found, _)| found != expected)
+        .collect();
     assert!(wrong.is_empty(), "not {expected:?}: {wrong:#?}");
 }
 
@@ -217,9 +243,16 @@ fn a_doubtful_call_keeps_the_values_that_are_known() {
             "echo prod | xargs -I{} scripts/ship.sh --target {}",
         ],
     );
-    let deep = format!("{}scripts/ship.sh{}", "echo $(".repeat(2000), ")".repeat(2000));
+    let deep = format!(
+        "{}scripts/ship.sh{}",
+        "echo $(".repeat(2000),
+        ")".repeat(2000)
+    );
     assert!(calls(&deep).starts_with("ship?{}"));
-    assert_eq!(calls(&("true && ".repeat(5000) + "scripts/ship.sh --target a")), "ship{target:a}");
+    assert_eq!(
+        calls(&("true && ".repeat(5000) + "scripts/ship.sh --target a")),
+        "ship{target:a}"
+    );
 }
 
 #[test]
@@ -240,14 +273,19 @@ fn flags_come_in_any_order_and_fill_arguments_by_type() {
         ("gws gmail +send --to a --bcc b", "mail?{to:[a]}"),
         ("gws drive list", "gws?{}"),
         ("git push", "push{}"),
-        ("git push origin main && git push -f", "push{remote:origin,branch:main} force{}"),
+        (
+            "git push origin main && git push -f",
+            "push{remote:origin,branch:main} force{}",
+        ),
         ("X=1 git -C repo push origin", "push?{remote:origin}"),
         ("git push origin -uf", "force?{}"),
         ("git $VERB", "push?{} force?{}"),
         ("db drop users --quiet", "drop{table:users}"),
         ("db drop --as root users", "drop?{}"),
     ];
-    cases.iter().for_each(|(line, expected)| all_give(expected, &[line]));
+    cases
+        .iter()
+        .for_each(|(line, expected)| all_give(expected, &[line]));
 }
 
 #[test]
@@ -274,7 +312,10 @@ fn curl_fills_arguments_from_the_path_the_query_and_the_body() {
     );
     all_give(
         "curl?{}",
-        &["curl -X PUT https://bank.example/agents/me/send", "curl -d x https://bank.example/swap"],
+        &[
+            "curl -X PUT https://bank.example/agents/me/send",
+            "curl -d x https://bank.example/swap",
+        ],
     );
 }
 
@@ -285,7 +326,10 @@ fn a_command_line_is_made_only_if_it_reads_back_the_same() {
         command_lines(&policy.actions[at], &args.to_string(), Path::new("/skill"))
             .map(|lines| lines[0].join(" "))
     };
-    assert_eq!(line(0, json!({"target": "a; b"})).unwrap(), "/skill/scripts/ship.sh --target a; b");
+    assert_eq!(
+        line(0, json!({"target": "a; b"})).unwrap(),
+        "/skill/scripts/ship.sh --target a; b"
+    );
     assert_eq!(
         line(3, json!({"to": ["a", "b"], "dry_run": true})).unwrap(),
         "gws gmail +send --to a,b --dry-run"
@@ -335,8 +379,13 @@ fn what_is_resolved_is_what_bash_runs() {
     let (policy, around, mut random) = (policy(), around(), fastrand::Rng::with_seed(1));
     let (bindings, mut compared) = (Bindings::new(&policy, Path::new("/skill")).unwrap(), 0);
     for _ in 0..400 {
-        let word: String = (0..random.usize(1..5)).map(|_| *random.choice(&pieces).unwrap()).collect();
-        let line = random.choice(frames).unwrap().replace("CALL", &format!("git push x{word}"));
+        let word: String = (0..random.usize(1..5))
+            .map(|_| *random.choice(&pieces).unwrap())
+            .collect();
+        let line = random
+            .choice(frames)
+            .unwrap()
+            .replace("CALL", &format!("git push x{word}"));
         let ran = std::process::Command::new("bash")
             .arg("-c")
             .arg(format!("git() {{ echo \"$2|$3\"; }}; {line}"))
@@ -345,12 +394,17 @@ fn what_is_resolved_is_what_bash_runs() {
             .unwrap();
         let calls = bindings.calls(&shell::parse(&line, &around), &around);
         assert!(!calls.is_empty() || ran.stdout.is_empty(), "{line}");
-        if let Some(call) =
-            calls.first().filter(|_| ran.status.success() && calls.iter().all(|call| call.is_resolved()))
+        if let Some(call) = calls
+            .first()
+            .filter(|_| ran.status.success() && calls.iter().all(|call| call.is_resolved()))
         {
             let args: Value = serde_json::from_str(&call.args).unwrap();
             let seen = ["remote", "branch"].map(|name| args[name].as_str().unwrap_or(""));
-            assert_eq!(seen.join("|") + "\n", String::from_utf8(ran.stdout).unwrap(), "{line}");
+            assert_eq!(
+                seen.join("|") + "\n",
+                String::from_utf8(ran.stdout).unwrap(),
+                "{line}"
+            );
             compared += 1;
         }
     }

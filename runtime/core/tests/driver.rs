@@ -3,8 +3,8 @@
 
 use serde_json::{Value as Json, json};
 use skillguard_core::{
-    Check, Decision, ENVELOPE_ROUTINE, EVENT_ROUTINE, Engine, Facts, Field, MAX_REQUEST_BYTES, Parsed, Rules,
-    TimeForm, Value, Verdict, field, judge,
+    Check, Decision, ENVELOPE_ROUTINE, EVENT_ROUTINE, Engine, Facts, Field, MAX_REQUEST_BYTES,
+    Parsed, Rules, TimeForm, Value, Verdict, field, judge,
 };
 
 const A: Field = field::BUILT_IN.len() as Field;
@@ -12,9 +12,16 @@ const B: Field = A + 1;
 const HOLE: Field = A + 2;
 const INNER: Field = A + 3;
 /// From `INNER + 1` on, under `state`.
-const LONG_KEYS: [&str; 5] =
-    ["q\"k", "nine_long", "twenty_one_bytes_long", "twenty_two_bytes_long_", "a_key_of_twenty_seven_bytes"];
-const ACTIONS: [&str; 9] = ["same", "pay", "ask", "hole", "loop", "member", "tell", "inner", "keys"];
+const LONG_KEYS: [&str; 5] = [
+    "q\"k",
+    "nine_long",
+    "twenty_one_bytes_long",
+    "twenty_two_bytes_long_",
+    "a_key_of_twenty_seven_bytes",
+];
+const ACTIONS: [&str; 9] = [
+    "same", "pay", "ask", "hole", "loop", "member", "tell", "inner", "keys",
+];
 
 struct Handwritten;
 
@@ -37,7 +44,14 @@ impl<'a> Rules<'a, Parsed<'a>> for Handwritten {
             }
             5 => {
                 a.exists().then(|| {
-                    _ = check.fail(if a.is_text("soft") { Verdict::Confirm } else { Verdict::Replan }, "a")
+                    _ = check.fail(
+                        if a.is_text("soft") {
+                            Verdict::Confirm
+                        } else {
+                            Verdict::Replan
+                        },
+                        "a",
+                    )
                 });
                 check.ask(HOLE, "h");
                 if !check.get(HOLE).exists() {
@@ -45,10 +59,14 @@ impl<'a> Rules<'a, Parsed<'a>> for Handwritten {
                 }
                 return;
             }
-            6 => ("loop", items().all(|_| !check.get_in_loop(B).is_text("stop"))),
+            6 => (
+                "loop",
+                items().all(|_| !check.get_in_loop(B).is_text("stop")),
+            ),
             7 => (
                 "member",
-                items().all(|item| check.includes_in_loop(B, item) && check.includes_in_loop(A, item)),
+                items()
+                    .all(|item| check.includes_in_loop(B, item) && check.includes_in_loop(A, item)),
             ),
             8 => {
                 check.fail(Verdict::Deny, "tell");
@@ -56,7 +74,10 @@ impl<'a> Rules<'a, Parsed<'a>> for Handwritten {
                 check.say(", ");
                 return check.say_age(a, TimeForm::Epoch);
             }
-            9 => ("inner", items().all(|item| check.includes_in_loop(B, item.member("k")))),
+            9 => (
+                "inner",
+                items().all(|item| check.includes_in_loop(B, item.member("k"))),
+            ),
             _ => (
                 "keys",
                 (1..=LONG_KEYS.len() as Field).all(|key| check.get(INNER + key).exists())
@@ -83,15 +104,20 @@ fn pay<'a>(check: &mut Check<'a, '_, Parsed<'a>>, amount: Value<'a>) {
 
 fn engine() -> Engine {
     let mut engine = Engine::default();
-    field::BUILT_IN.iter().for_each(|(parent, key)| engine.add_field(*parent, key, *key == "memory"));
+    field::BUILT_IN
+        .iter()
+        .for_each(|(parent, key)| engine.add_field(*parent, key, *key == "memory"));
     let own = [
         (field::STATE, "a", true),
         (field::STATE, "b", true),
         (field::HOLES, "h", false),
         (A, "inner", false),
     ];
-    own.iter().for_each(|(parent, key, read_whole)| engine.add_field(*parent, key, *read_whole));
-    LONG_KEYS.iter().for_each(|key| engine.add_field(field::STATE, key, false));
+    own.iter()
+        .for_each(|(parent, key, read_whole)| engine.add_field(*parent, key, *read_whole));
+    LONG_KEYS
+        .iter()
+        .for_each(|key| engine.add_field(field::STATE, key, false));
     ACTIONS.iter().for_each(|name| engine.add_action(name));
     engine
 }
@@ -102,8 +128,14 @@ fn request(action: &str, changes: Json) -> String {
     for (path, value) in changes.as_object().unwrap() {
         let (parent, key) = path
             .rsplit_once('/')
-            .map_or((String::new(), path.as_str()), |(parent, key)| (format!("/{parent}"), key));
-        let object = request.pointer_mut(&parent).unwrap().as_object_mut().unwrap();
+            .map_or((String::new(), path.as_str()), |(parent, key)| {
+                (format!("/{parent}"), key)
+            });
+        let object = request
+            .pointer_mut(&parent)
+            .unwrap()
+            .as_object_mut()
+            .unwrap();
         _ = if *value == "REMOVED" {
             object.shift_remove(key)
         } else {
@@ -126,9 +158,17 @@ fn assert_outcomes<const N: usize>(cases: [(String, &str); N]) {
     let mut engine = engine();
     for (request, expected) in cases.iter().chain(&cases) {
         let decision = decision(&mut engine, request);
-        let ids = decision["failed"].as_array().unwrap().iter().map(|failure| &failure["id"]);
-        let words =
-            Vec::from_iter([&decision["verdict"]].into_iter().chain(ids).map(|word| word.as_str().unwrap()));
+        let ids = decision["failed"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|failure| &failure["id"]);
+        let words = Vec::from_iter(
+            [&decision["verdict"]]
+                .into_iter()
+                .chain(ids)
+                .map(|word| word.as_str().unwrap()),
+        );
         assert_eq!(words.join(" "), *expected, "{:.600}\n{decision}", request);
     }
 }
@@ -138,7 +178,11 @@ fn a_request_must_be_one_clear_object_within_the_limits() {
     let with = |state: &str| request("same", json!({"state": "S"})).replace("\"S\"", state);
     let good = with(r#"{"a":1,"b":1}"#);
     let nested = |open: &str, close: &str, depth| {
-        with(&format!(r#"{{"a":1,"b":1,"c":{}1{}}}"#, open.repeat(depth), close.repeat(depth)))
+        with(&format!(
+            r#"{{"a":1,"b":1,"c":{}1{}}}"#,
+            open.repeat(depth),
+            close.repeat(depth)
+        ))
     };
     let padded = |length: usize| good.clone() + &" ".repeat(length - good.len());
     let at = |now: Json| request("same", json!({"state": {"a": 1, "b": 1}, "now": now}));
@@ -150,8 +194,14 @@ fn a_request_must_be_one_clear_object_within_the_limits() {
         (with(r#"{"a":1,"c":{"b":1}}"#), "deny same"),
         (with(r#"{"a":2,"a":1,"b":1}"#), "deny request"),
         (with(r#"{"a":1,"b":2,"\u0062":1}"#), "deny request"),
-        (with(r#"{"a":[{"k":1,"k":1}],"b":[{"k":1,"k":1}]}"#), "deny request"),
-        (with(r#"{"a":{"inner":{"k":1,"k":1}},"b":1}"#), "deny request"),
+        (
+            with(r#"{"a":[{"k":1,"k":1}],"b":[{"k":1,"k":1}]}"#),
+            "deny request",
+        ),
+        (
+            with(r#"{"a":{"inner":{"k":1,"k":1}},"b":1}"#),
+            "deny request",
+        ),
         (with(r#"{"a":1,"b":1,"c":{"k":1,"k":1}}"#), "allow"),
         (format!("\u{feff} {good}\r\n"), "allow"),
         (format!("{good}x"), "deny request"),
@@ -168,28 +218,48 @@ fn a_request_must_be_one_clear_object_within_the_limits() {
         (at(json!("1000")), "deny request"),
         (request("other", json!({})), "deny policy"),
     ]);
-    assert!(engine().refuse_oversized().starts_with(r#"{"verdict":"deny""#));
+    assert!(
+        engine()
+            .refuse_oversized()
+            .starts_with(r#"{"verdict":"deny""#)
+    );
 }
 
 #[test]
 fn a_key_that_differs_in_any_byte_is_another_key() {
     let all: Json = LONG_KEYS.iter().map(|key| (*key, 1)).collect();
     let good = request("keys", json!({"state": all}));
-    for (key, position) in
-        LONG_KEYS.iter().flat_map(|key| (0..=key.len()).map(move |position| (key, position)))
+    for (key, position) in LONG_KEYS
+        .iter()
+        .flat_map(|key| (0..=key.len()).map(move |position| (key, position)))
     {
-        let other = format!("{}X{}", &key[..position], key.get(position + 1..).unwrap_or(""));
+        let other = format!(
+            "{}X{}",
+            &key[..position],
+            key.get(position + 1..).unwrap_or("")
+        );
         let changed = good.replace(&json!(key).to_string(), &json!(other).to_string());
         assert_outcomes([(good.clone(), "allow"), (changed, "deny keys")]);
     }
-    assert_outcomes([(good.clone(), "allow"), (good.replace("q\\\"k", "q\"k"), "deny request")]);
+    assert_outcomes([
+        (good.clone(), "allow"),
+        (good.replace("q\\\"k", "q\"k"), "deny request"),
+    ]);
 }
 
 #[test]
 fn an_envelope_must_have_the_keys_of_its_type() {
     let with = |changes: &[(&str, Json)]| {
-        let changes = changes.iter().map(|(key, value)| (format!("envelope/{key}"), value.clone()));
-        request("same", [("envelope/payload".to_owned(), json!({}))].into_iter().chain(changes).collect())
+        let changes = changes
+            .iter()
+            .map(|(key, value)| (format!("envelope/{key}"), value.clone()));
+        request(
+            "same",
+            [("envelope/payload".to_owned(), json!({}))]
+                .into_iter()
+                .chain(changes)
+                .collect(),
+        )
     };
     let fine = [
         ("v", json!(1)),
@@ -197,9 +267,17 @@ fn an_envelope_must_have_the_keys_of_its_type() {
         ("hop_count", json!(0)),
         ("task_state", json!("working")),
     ];
-    fine.into_iter().for_each(|change| assert_outcomes([(with(&[change]), "allow")]));
-    let removed =
-        ["id", "type", "sender_id", "payload", "recipient_id", "task_id"].map(|key| (key, json!("REMOVED")));
+    fine.into_iter()
+        .for_each(|change| assert_outcomes([(with(&[change]), "allow")]));
+    let removed = [
+        "id",
+        "type",
+        "sender_id",
+        "payload",
+        "recipient_id",
+        "task_id",
+    ]
+    .map(|key| (key, json!("REMOVED")));
     let mistyped = [
         "id",
         "type",
@@ -221,15 +299,25 @@ fn an_envelope_must_have_the_keys_of_its_type() {
         ("type", json!("order")),
         ("agent_state", json!("busy")),
     ];
-    for change in removed.into_iter().chain(mistyped.map(|key| (key, json!([])))).chain(others) {
+    for change in removed
+        .into_iter()
+        .chain(mistyped.map(|key| (key, json!([]))))
+        .chain(others)
+    {
         assert_outcomes([(with(&[change]), "deny envelope"), (with(&[]), "allow")]);
     }
     assert_outcomes([
         (with(&[("type", json!("status"))]), "deny envelope"),
-        (with(&[("type", json!("status")), ("agent_state", json!("busy"))]), "allow"),
+        (
+            with(&[("type", json!("status")), ("agent_state", json!("busy"))]),
+            "allow",
+        ),
         (with(&[("id", json!("refused"))]), "deny custom"),
         (request("same", json!({"envelope": 1})), "deny envelope"),
-        (request("same", json!({"envelope/payload": {}, "state/a": 1})), "deny event"),
+        (
+            request("same", json!({"envelope/payload": {}, "state/a": 1})),
+            "deny event",
+        ),
     ]);
 }
 
@@ -239,25 +327,43 @@ fn only_true_confirms_and_the_strictest_failure_wins() {
         (request("ask", json!({"confirmed": true})), "allow"),
         (request("ask", json!({})), "confirm ask"),
         (request("ask", json!({"confirmed": "true"})), "confirm ask"),
-        (request("ask", json!({"confirmed": false, "state/a": 1})), "deny ask ask"),
-        (request("hole", json!({"holes": {"h": 1}, "state/a": 1})), "replan a"),
+        (
+            request("ask", json!({"confirmed": false, "state/a": 1})),
+            "deny ask ask",
+        ),
+        (
+            request("hole", json!({"holes": {"h": 1}, "state/a": 1})),
+            "replan a",
+        ),
         (request("hole", json!({})), "deny h"),
     ]);
     let open = |changes| decision(&mut engine(), &request("hole", changes))["open_holes"].take();
-    assert_eq!([json!({}), json!({"state/a": "soft"})].map(open), [json!(["h"]), json!(["h"])]);
-    assert_eq!([json!({"holes": {"h": 1}}), json!({"state/a": 1})].map(open), [Json::Null, Json::Null]);
+    assert_eq!(
+        [json!({}), json!({"state/a": "soft"})].map(open),
+        [json!(["h"]), json!(["h"])]
+    );
+    assert_eq!(
+        [json!({"holes": {"h": 1}}), json!({"state/a": 1})].map(open),
+        [Json::Null, Json::Null]
+    );
 }
 
 #[test]
 fn loops_search_long_lists_and_stop_at_their_budget() {
     let lists = |action, a: Json, b: Json| request(action, json!({"state": {"a": a, "b": b}}));
-    let (count, text) = (|end: i32| Json::from_iter(0..end), json!("x".repeat(1 << 18)));
+    let (count, text) = (
+        |end: i32| Json::from_iter(0..end),
+        json!("x".repeat(1 << 18)),
+    );
     assert_outcomes([
         (lists("member", count(200), count(200)), "allow"),
         (lists("member", count(200), count(199)), "deny member"),
         (lists("member", count(3), count(2)), "deny member"),
         (lists("member", count(200), json!([0])), "deny member"),
-        (lists("inner", json!([{"k": []}, {}]), json!([[], count(200)])), "deny inner"),
+        (
+            lists("inner", json!([{"k": []}, {}]), json!([[], count(200)])),
+            "deny inner",
+        ),
         (lists("loop", count(2), json!("stop")), "deny loop"),
         (lists("loop", count(128), text.clone()), "allow"),
         (lists("loop", count(129), text), "deny request"),
@@ -291,7 +397,9 @@ impl<'a> Rules<'a, Typed<'a>> for usize {
     }
 
     fn run(&self, routine: u32, check: &mut Check<'a, '_, Typed<'a>>) {
-        (0..*self).filter(|_| routine == EVENT_ROUTINE).for_each(|_| _ = check.get_in_loop(B));
+        (0..*self)
+            .filter(|_| routine == EVENT_ROUTINE)
+            .for_each(|_| _ = check.get_in_loop(B));
     }
 }
 
@@ -306,7 +414,8 @@ fn a_typed_list_counts_against_the_loop_budget_as_its_json_would() {
 
 #[test]
 fn a_budget_counts_what_is_inside_its_window() {
-    let pay = |amount: Json, memory: Json| request("pay", json!({"state/a": amount, "memory": memory}));
+    let pay =
+        |amount: Json, memory: Json| request("pay", json!({"state/a": amount, "memory": memory}));
     let spent = |entries: Json| json!({"format": 1, "counters": {"spent": entries}});
     let damaged = [
         json!([]),
@@ -323,13 +432,24 @@ fn a_budget_counts_what_is_inside_its_window() {
         spent(json!([[1, "-1"]])),
         spent(json!(vec![(1, "0"); 65])),
     ];
-    damaged.into_iter().for_each(|memory| assert_outcomes([(pay(json!(1), memory), "deny memory")]));
+    damaged
+        .into_iter()
+        .for_each(|memory| assert_outcomes([(pay(json!(1), memory), "deny memory")]));
     assert_outcomes([
         (pay(json!(100), Json::Null), "allow"),
         (pay(json!(100.000000001), Json::Null), "deny limit"),
         (pay(json!(-1), Json::Null), "deny limit"),
-        (pay(json!(40), spent(json!([[940, "99"], [940.001, "30"], [2000, "30"]]))), "allow"),
-        (pay(json!(41), spent(json!([[940.001, "30"], [2000, "30"]]))), "deny limit"),
+        (
+            pay(
+                json!(40),
+                spent(json!([[940, "99"], [940.001, "30"], [2000, "30"]])),
+            ),
+            "allow",
+        ),
+        (
+            pay(json!(41), spent(json!([[940.001, "30"], [2000, "30"]]))),
+            "deny limit",
+        ),
     ]);
 }
 
@@ -346,7 +466,10 @@ fn memory_comes_back_whole_with_the_new_charge() {
         after(json!({"state/a": 3, "memory": "M"})),
         json!({"format": 1, "phase": before["phase"], "counters": counters})
     );
-    assert_eq!(after(json!({"state/a": 3, "state/b": "next", "memory": "M"}))["phase"], "next");
+    assert_eq!(
+        after(json!({"state/a": 3, "state/b": "next", "memory": "M"}))["phase"],
+        "next"
+    );
     assert_eq!(after(json!({"state/a": 300, "memory": "M"})), before);
     // Damaged memory must go on denying, and not start again from nothing.
     [json!("x"), json!(true), json!(7), json!([1])]
@@ -359,11 +482,17 @@ fn a_full_counter_merges_entries_and_loses_no_amount() {
     let times = Vec::from_iter((0..64).map(|step| 950.0 + f64::from(step) * 0.75));
     let mut entries = Vec::from_iter(times.iter().map(|time| json!([time, "1.5"])));
     entries[11] = json!([times[10] + 0.125, "0.5"]);
-    let asked = request("pay", json!({"state/a": 2, "memory": {"counters": {"spent": entries}}}));
+    let asked = request(
+        "pay",
+        json!({"state/a": 2, "memory": {"counters": {"spent": entries}}}),
+    );
     let found = decision(&mut engine(), &asked)["memory"]["counters"]["spent"].take();
     entries.splice(10..12, [json!([times[10] + 0.125, "2"])]);
     entries.push(json!([1000, "2"]));
-    assert!(Value::json(&found.to_string()).same(Value::json(&json!(entries).to_string())), "{found}");
+    assert!(
+        Value::json(&found.to_string()).same(Value::json(&json!(entries).to_string())),
+        "{found}"
+    );
 }
 
 #[test]
@@ -376,13 +505,18 @@ fn reasons_say_what_was_found() {
         (json!(1000), "1000, 0.0 s old"),
         (json!(null), "null, null, not a timestamp"),
         (json!(true), "true, true, not a timestamp"),
-        (json!("\n\u{1b}"), r#""\n\u001b", "\n\u001b", not a timestamp"#),
+        (
+            json!("\n\u{1b}"),
+            r#""\n\u001b", "\n\u001b", not a timestamp"#,
+        ),
         (json!({}), "an object, an object, not a timestamp"),
         (json!("x".repeat(61)), long.as_str()),
     ];
     for (value, reason) in cases {
-        let expected =
-            json!({"verdict": "deny", "action": "tell", "failed": [{"id": "tell", "reason": reason}]});
-        assert_eq!(decision(&mut engine(), &request("tell", json!({"state/a": value}))), expected);
+        let expected = json!({"verdict": "deny", "action": "tell", "failed": [{"id": "tell", "reason": reason}]});
+        assert_eq!(
+            decision(&mut engine(), &request("tell", json!({"state/a": value}))),
+            expected
+        );
     }
 }

@@ -6,12 +6,23 @@ use std::cmp::Ordering::{Equal, Greater, Less};
 use skillguard_core::{Decimal, Kind, TimeForm, Value, validate};
 
 fn json(text: &str) -> Value<'_> {
-    if text.is_empty() { Value::Absent } else { validate(text).unwrap() }
+    if text.is_empty() {
+        Value::Absent
+    } else {
+        validate(text).unwrap()
+    }
 }
 
 #[test]
 fn each_value_has_its_kinds_and_its_length() {
-    let kinds = [Kind::Bool, Kind::Number, Kind::Integer, Kind::String, Kind::List, Kind::Object];
+    let kinds = [
+        Kind::Bool,
+        Kind::Number,
+        Kind::Integer,
+        Kind::String,
+        Kind::List,
+        Kind::Object,
+    ];
     let cases: [(&str, &[Kind], Option<i64>); 14] = [
         ("", &[], None),
         ("null", &[], None),
@@ -30,9 +41,20 @@ fn each_value_has_its_kinds_and_its_length() {
     ];
     for (text, expected, length) in cases {
         let value = json(text);
-        assert_eq!(Vec::from_iter(kinds.into_iter().filter(|kind| value.is(*kind))), expected, "{text}");
-        assert_eq!((value.exists(), value.length().exists()), (!text.is_empty(), length.is_some()), "{text}");
-        assert!(length.is_none_or(|length| value.length().same(Value::Integer(length))), "{text}");
+        assert_eq!(
+            Vec::from_iter(kinds.into_iter().filter(|kind| value.is(*kind))),
+            expected,
+            "{text}"
+        );
+        assert_eq!(
+            (value.exists(), value.length().exists()),
+            (!text.is_empty(), length.is_some()),
+            "{text}"
+        );
+        assert!(
+            length.is_none_or(|length| value.length().same(Value::Integer(length))),
+            "{text}"
+        );
     }
 }
 
@@ -60,21 +82,36 @@ fn numbers_are_ordered_exactly() {
         &["18446744073709551616", "1.8446744073709551616e19"],
         &["99999999999999999999"],
     ];
-    let ranked =
-        || ascending.iter().enumerate().flat_map(|(rank, same)| same.iter().map(move |text| (rank, *text)));
+    let ranked = || {
+        ascending
+            .iter()
+            .enumerate()
+            .flat_map(|(rank, same)| same.iter().map(move |text| (rank, *text)))
+    };
     for ((left_rank, left), (right_rank, right)) in
         ranked().flat_map(|left| ranked().map(move |right| (left, right)))
     {
-        let (expected, lists) = (left_rank.cmp(&right_rank), [left, right].map(|text| format!("[{text}]")));
+        let (expected, lists) = (
+            left_rank.cmp(&right_rank),
+            [left, right].map(|text| format!("[{text}]")),
+        );
         let (left, right) = (json(left), json(right));
         assert_eq!(left.order(right), Some(expected), "{left:?} {right:?}");
-        assert_eq!((left.less_than(right), left.at_most(right)), (expected == Less, expected != Greater));
-        let sameness =
-            [left.same(right), json(&lists[0]).same(json(&lists[1])), json(&lists[0]).includes(right)];
+        assert_eq!(
+            (left.less_than(right), left.at_most(right)),
+            (expected == Less, expected != Greater)
+        );
+        let sameness = [
+            left.same(right),
+            json(&lists[0]).same(json(&lists[1])),
+            json(&lists[0]).includes(right),
+        ];
         assert_eq!(sameness, [expected == Equal; 3], "{left:?} {right:?}");
     }
     for other in ["", "null", "\"1\"", "[1]", "true"].map(json) {
-        assert!(!other.at_most(json("1")) && !json("1").at_most(other) && !other.less_than(json("2")));
+        assert!(
+            !other.at_most(json("1")) && !json("1").at_most(other) && !other.less_than(json("2"))
+        );
     }
 }
 
@@ -106,8 +143,15 @@ fn values_of_different_content_are_never_the_same() {
         r#"{"a":2}"#,
         r#"{"b":1}"#,
     ];
-    for (left, right) in all.iter().flat_map(|left| all.iter().map(move |right| (left, right))) {
-        let lists = [format!("[{left}]"), format!("[ 7, {right} ]"), format!("[ {right} ]")];
+    for (left, right) in all
+        .iter()
+        .flat_map(|left| all.iter().map(move |right| (left, right)))
+    {
+        let lists = [
+            format!("[{left}]"),
+            format!("[ 7, {right} ]"),
+            format!("[ {right} ]"),
+        ];
         let (value, [own, longer, other]) = (json(left), lists.each_ref().map(|list| json(list)));
         let found = [
             value.same(json(right)),
@@ -117,10 +161,15 @@ fn values_of_different_content_are_never_the_same() {
         ];
         assert_eq!(found, [left == right; 4], "{left} {right}");
     }
-    assert!(json(r#"{"a":1,"b":[],"c":3,"d":4}"#).same(json(r#"{"d":4,"c":3,"\u0061":1.0,"b":[]}"#)));
+    assert!(
+        json(r#"{"a":1,"b":[],"c":3,"d":4}"#).same(json(r#"{"d":4,"c":3,"\u0061":1.0,"b":[]}"#))
+    );
     assert!(!Value::Absent.same(Value::Absent) && !json("[null]").includes(Value::Absent));
     assert!(!json("\"a\"").includes(json("\"a\"")) && !json("1").is_text("1"));
-    assert!(Value::Strings(&["a", "b"]).same(json(r#"["a","b"]"#)) && Value::Float(0.5).same(json("0.5")));
+    assert!(
+        Value::Strings(&["a", "b"]).same(json(r#"["a","b"]"#))
+            && Value::Float(0.5).same(json("0.5"))
+    );
     assert!(json(r#""\b\f\n\r\t\/\"\\\u00e9\ud83d\udd11""#).is_text("\u{8}\u{c}\n\r\t/\"\\é🔑"));
 }
 
@@ -128,7 +177,10 @@ fn values_of_different_content_are_never_the_same() {
 fn an_objects_members_are_found_by_name() {
     let object = json(r#"{"a": 1, "b": {"c": 2}}"#);
     assert!(object.member("b").member("c").same(json("2")) && !object.member("c").exists());
-    assert!(object.stray_key(|key| key.is_text("a")).is_text("b") && !object.stray_key(|_| true).exists());
+    assert!(
+        object.stray_key(|key| key.is_text("a")).is_text("b")
+            && !object.stray_key(|_| true).exists()
+    );
 }
 
 #[test]
@@ -143,7 +195,10 @@ fn evidence_is_fresh_from_now_until_just_before_the_limit() {
     ] {
         let (value, form) = (json(then), TimeForm::EpochOrText);
         assert_eq!(
-            (value.fresher_than(30.0, 1000.0, form), value.in_future(1000.0, form)),
+            (
+                value.fresher_than(30.0, 1000.0, form),
+                value.in_future(1000.0, form)
+            ),
             (is_fresh, is_ahead),
             "{then}"
         );
@@ -161,9 +216,18 @@ fn timestamps_are_those_of_rfc_3339() {
         ("2026-12-31T01:02:03.125+05:30", 1_798_659_123.125),
         ("2027-01-15T00:15:00.5000000000001-07:45", 1_800_000_000.5),
     ];
-    valid.iter().for_each(|(text, seconds)| assert_eq!(instant(text), Some(*seconds), "{text}"));
-    let days =
-        ["2026-00-10", "2026-13-01", "2026-01-00", "2026-04-31", "2026-02-29", "2100-02-29", "2026/01/01"];
+    valid
+        .iter()
+        .for_each(|(text, seconds)| assert_eq!(instant(text), Some(*seconds), "{text}"));
+    let days = [
+        "2026-00-10",
+        "2026-13-01",
+        "2026-01-00",
+        "2026-04-31",
+        "2026-02-29",
+        "2100-02-29",
+        "2026/01/01",
+    ];
     let times = [
         "24:00:00Z",
         "00:60:00Z",
@@ -207,8 +271,12 @@ fn a_path_is_under_a_folder_only_after_its_dots_are_resolved() {
         "/srv/public/\0",
         "",
     ];
-    inside.iter().for_each(|path| assert!(Value::text(path).under("/srv/public"), "{path}"));
-    outside.iter().for_each(|path| assert!(!Value::text(path).under("/srv/public"), "{path}"));
+    inside
+        .iter()
+        .for_each(|path| assert!(Value::text(path).under("/srv/public"), "{path}"));
+    outside
+        .iter()
+        .for_each(|path| assert!(!Value::text(path).under("/srv/public"), "{path}"));
     assert!(!json("1").under("/") && !json("1").like("*") && !json("1").host().exists());
 }
 
@@ -219,8 +287,14 @@ fn a_url_has_a_host_only_where_all_parsers_agree() {
         ("git+ssh://u:p@x@a-b_c.example:22?q", "a-b_c.example"),
         ("http://[::1]:80#f", "[::1]"),
     ];
-    clear.iter().for_each(|(url, host)| assert!(Value::text(url).host().is_text(host), "{url}"));
-    assert!(Value::text("http://A").host().same(Value::text("http://a").host()));
+    clear
+        .iter()
+        .for_each(|(url, host)| assert!(Value::text(url).host().is_text(host), "{url}"));
+    assert!(
+        Value::text("http://A")
+            .host()
+            .same(Value::text("http://a").host())
+    );
     let unclear = [
         "a.example",
         "1x://a.example",
@@ -236,22 +310,45 @@ fn a_url_has_a_host_only_where_all_parsers_agree() {
         "http://[::1x",
         "http://a[1]",
     ];
-    unclear.iter().for_each(|url| assert!(!Value::text(url).host().exists(), "{url}"));
+    unclear
+        .iter()
+        .for_each(|url| assert!(!Value::text(url).host().exists(), "{url}"));
 }
 
 #[test]
 fn every_spelling_of_a_number_is_the_same_amount() {
-    let amounts = [json("25"), json("2.5e+1"), json("250e-1"), Value::Integer(25), Value::Float(25.0)]
-        .map(Value::amount);
-    assert_eq!(amounts, [Some(Decimal::parse("20").unwrap().plus(Decimal::parse("5").unwrap())); 5]);
-    let none =
-        [json("-1"), json("\"1\""), Value::Integer(-1), json("1000000000000000000000000000.000000000")];
+    let amounts = [
+        json("25"),
+        json("2.5e+1"),
+        json("250e-1"),
+        Value::Integer(25),
+        Value::Float(25.0),
+    ]
+    .map(Value::amount);
+    assert_eq!(
+        amounts,
+        [Some(
+            Decimal::parse("20")
+                .unwrap()
+                .plus(Decimal::parse("5").unwrap())
+        ); 5]
+    );
+    let none = [
+        json("-1"),
+        json("\"1\""),
+        Value::Integer(-1),
+        json("1000000000000000000000000000.000000000"),
+    ];
     assert_eq!(none.map(Value::amount), [None; 4]);
 }
 
 #[test]
 fn a_flaw_is_found_at_its_byte() {
-    for (text, offset) in [(r#"{"a" 1}"#, 4), (r#"{"a":1,"a":2}"#, 7), (r#""a\ud800\ue000""#, 2)] {
+    for (text, offset) in [
+        (r#"{"a" 1}"#, 4),
+        (r#"{"a":1,"a":2}"#, 7),
+        (r#""a\ud800\ue000""#, 2),
+    ] {
         assert_eq!(validate(text).unwrap_err().offset, offset, "{text}");
     }
 }

@@ -8,16 +8,26 @@ use skillguard_core::{Decimal, Value, validate};
 fn random_json(random: &mut Rng, depth: u32) -> serde_json::Value {
     let text = |random: &mut Rng| {
         (0..random.usize(..12))
-            .map(|_| random.choice(['a', '"', '\\', '\n', ',', ']', '门', '🔑', '\u{7f}']).unwrap())
+            .map(|_| {
+                random
+                    .choice(['a', '"', '\\', '\n', ',', ']', '门', '🔑', '\u{7f}'])
+                    .unwrap()
+            })
             .collect::<String>()
     };
     match random.u8(..if depth == 0 { 5 } else { 8 }) {
-        0 => random.choice([json!(null), json!(true), json!(false)]).unwrap(),
+        0 => random
+            .choice([json!(null), json!(true), json!(false)])
+            .unwrap(),
         1 => json!(random.i64(..) >> random.u8(..64)),
         2 => json!((random.f64() - 0.5) * 10f64.powi(random.i32(-20..10))),
         3 | 4 => json!(text(random)),
-        5 => (0..random.usize(..4)).map(|_| random_json(random, depth - 1)).collect(),
-        _ => (0..random.usize(..4)).map(|_| (text(random), random_json(random, depth - 1))).collect(),
+        5 => (0..random.usize(..4))
+            .map(|_| random_json(random, depth - 1))
+            .collect(),
+        _ => (0..random.usize(..4))
+            .map(|_| (text(random), random_json(random, depth - 1)))
+            .collect(),
     }
 }
 
@@ -25,8 +35,8 @@ fn random_json(random: &mut Rng, depth: u32) -> serde_json::Value {
 fn the_reader_accepts_what_serde_json_accepts() {
     let (mut random, mut accepted) = (Rng::with_seed(1), 0);
     let pieces = [
-        "\"", "\\", "\\u", "\\ud83d", "\\udd11", "{", "}", "[", "]", ",", ":", "0", "-", ".", "e", "E+", " ",
-        "\t", "\u{c}", "\0", "null", "é",
+        "\"", "\\", "\\u", "\\ud83d", "\\udd11", "{", "}", "[", "]", ",", ":", "0", "-", ".", "e",
+        "E+", " ", "\t", "\u{c}", "\0", "null", "é",
     ];
     for _ in 0..60_000 {
         let mut text = random_json(&mut random, 3).to_string();
@@ -37,12 +47,21 @@ fn the_reader_accepts_what_serde_json_accepts() {
                 random.choice(pieces).unwrap(),
             );
         }
-        match (validate(&text), serde_json::from_str::<serde_json::Value>(&text)) {
+        match (
+            validate(&text),
+            serde_json::from_str::<serde_json::Value>(&text),
+        ) {
             (Ok(ours), Ok(theirs)) => {
-                assert!(ours.same(validate(&format!("{theirs:#}")).unwrap()), "{text}");
+                assert!(
+                    ours.same(validate(&format!("{theirs:#}")).unwrap()),
+                    "{text}"
+                );
                 accepted += 1;
             }
-            (Ok(_), Err(error)) => assert!(error.to_string().contains("out of range"), "{text}: {error}"),
+            (Ok(_), Err(error)) => assert!(
+                error.to_string().contains("out of range"),
+                "{text}: {error}"
+            ),
             (Err(flaw), Ok(_)) => assert_eq!(flaw.problem, "repeats a key", "{text}"),
             (Err(_), Err(_)) => {}
         }
@@ -53,12 +72,19 @@ fn the_reader_accepts_what_serde_json_accepts() {
 #[test]
 fn values_are_the_same_exactly_when_serde_json_says_so() {
     let mut random = Rng::with_seed(2);
-    let values: Vec<_> =
-        (0..300).map(|_| random_json(&mut random, 2)).map(|value| (value.to_string(), value)).collect();
-    for ((left_text, left), (right_text, right)) in
-        values.iter().flat_map(|left| values.iter().map(move |right| (left, right)))
+    let values: Vec<_> = (0..300)
+        .map(|_| random_json(&mut random, 2))
+        .map(|value| (value.to_string(), value))
+        .collect();
+    for ((left_text, left), (right_text, right)) in values
+        .iter()
+        .flat_map(|left| values.iter().map(move |right| (left, right)))
     {
-        assert_eq!(Value::json(left_text).same(Value::json(right_text)), left == right, "{left} and {right}");
+        assert_eq!(
+            Value::json(left_text).same(Value::json(right_text)),
+            left == right,
+            "{left} and {right}"
+        );
     }
 }
 
@@ -66,11 +92,21 @@ fn values_are_the_same_exactly_when_serde_json_says_so() {
 fn a_repeated_key_is_found_among_many_however_it_is_spelled() {
     let mut random = Rng::with_seed(3);
     for count in 1..70 {
-        let mut members: Vec<_> = (0..count).map(|number| format!("\"k{number}\":{{\"k0\":0}}")).collect();
+        let mut members: Vec<_> = (0..count)
+            .map(|number| format!("\"k{number}\":{{\"k0\":0}}"))
+            .collect();
         random.shuffle(&mut members);
         assert!(validate(&format!("{{{}}}", members.join(","))).is_ok());
-        members.insert(random.usize(..=count), format!("\"\\u006b{}\":1", random.usize(..count)));
-        assert_eq!(validate(&format!("{{{}}}", members.join(","))).unwrap_err().problem, "repeats a key");
+        members.insert(
+            random.usize(..=count),
+            format!("\"\\u006b{}\":1", random.usize(..count)),
+        );
+        assert_eq!(
+            validate(&format!("{{{}}}", members.join(",")))
+                .unwrap_err()
+                .problem,
+            "repeats a key"
+        );
     }
 }
 
@@ -89,9 +125,14 @@ fn globs_match_as_a_backtracking_matcher_does() {
     let mut random = Rng::with_seed(4);
     for _ in 0..50_000 {
         let mut word = |letters: &[char]| {
-            (0..random.usize(..7)).map(|_| *random.choice(letters).unwrap()).collect::<Vec<_>>()
+            (0..random.usize(..7))
+                .map(|_| *random.choice(letters).unwrap())
+                .collect::<Vec<_>>()
         };
-        let (glob, text) = (word(&['a', '门', '*', '*', '?', '\\']), word(&['a', 'a', '门', '*', '\\']));
+        let (glob, text) = (
+            word(&['a', '门', '*', '*', '?', '\\']),
+            word(&['a', 'a', '门', '*', '\\']),
+        );
         let (glob_text, text_text) = (String::from_iter(&glob), String::from_iter(&text));
         assert_eq!(
             Value::text(&text_text).like(&glob_text),
@@ -111,7 +152,10 @@ fn amounts_are_exact_to_nine_places_and_round_up_after() {
         ("1e-999999999999", Some("0.000000001")),
         ("0.30000000000000004", Some("0.300000001")),
         ("0e999999999999", Some("0")),
-        ("100000000000000000000000007.25", Some("100000000000000000000000007.25")),
+        (
+            "100000000000000000000000007.25",
+            Some("100000000000000000000000007.25"),
+        ),
         ("1e27", None),
         ("-1e-30", None),
         ("", None),

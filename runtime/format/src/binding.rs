@@ -30,8 +30,14 @@ pub enum Binding {
 impl std::fmt::Display for Binding {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Binding::Script { path, template: None } => write!(f, "script {}", quoted(path)),
-            Binding::Script { path, template: Some(template) } => {
+            Binding::Script {
+                path,
+                template: None,
+            } => write!(f, "script {}", quoted(path)),
+            Binding::Script {
+                path,
+                template: Some(template),
+            } => {
                 write!(f, "script {} {}", quoted(path), quoted(template))
             }
             Binding::Command { template } => write!(f, "command {}", quoted(template)),
@@ -50,7 +56,9 @@ pub struct ProgramRule {
     pub otherwise: Unmatched,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Unmatched {
     Pass,
@@ -93,12 +101,15 @@ pub struct Flag {
 impl Binding {
     pub fn template(&self) -> Result<Template, String> {
         match self {
-            Binding::Script { path, template } => {
-                Template::parse(format!("script {path}"), template.as_deref().unwrap_or("..."))
-            }
+            Binding::Script { path, template } => Template::parse(
+                format!("script {path}"),
+                template.as_deref().unwrap_or("..."),
+            ),
             Binding::Command { template } => {
-                let (program, rest) =
-                    template.trim().split_once(char::is_whitespace).unwrap_or((template.trim(), ""));
+                let (program, rest) = template
+                    .trim()
+                    .split_once(char::is_whitespace)
+                    .unwrap_or((template.trim(), ""));
                 if program.is_empty()
                     || program.starts_with(['-', '['])
                     || program.contains('{')
@@ -106,20 +117,29 @@ impl Binding {
                 {
                     return Err("a command starts with the name of its program".to_owned());
                 }
-                Template::parse(format!("command {}", program.rsplit('/').next().unwrap_or(program)), rest)
+                Template::parse(
+                    format!("command {}", program.rsplit('/').next().unwrap_or(program)),
+                    rest,
+                )
             }
             Binding::Http { method, url } => Template::parse_url(method, url),
             Binding::Tool { name } if name.is_empty() || name.contains(['{', '}', ' ']) => {
                 Err("a tool is named as `server/tool`, and its whole input fills `args`".to_owned())
             }
-            Binding::Tool { name } => Ok(Template { target: format!("tool {name}"), ..Template::default() }),
+            Binding::Tool { name } => Ok(Template {
+                target: format!("tool {name}"),
+                ..Template::default()
+            }),
         }
     }
 }
 
 impl Template {
     fn parse(target: String, text: &str) -> Result<Template, String> {
-        let mut template = Template { target, ..Template::default() };
+        let mut template = Template {
+            target,
+            ..Template::default()
+        };
         let (mut optional, mut flag_wants_value) = (false, false);
         for token in text.split_whitespace() {
             if template.open {
@@ -131,13 +151,16 @@ impl Template {
             }
             optional |= opens;
             let closes = optional && token.ends_with(']');
-            let token = token.get(usize::from(opens)..token.len() - usize::from(closes)).unwrap_or("");
+            let token = token
+                .get(usize::from(opens)..token.len() - usize::from(closes))
+                .unwrap_or("");
             let takes_value = std::mem::take(&mut flag_wants_value) && !opens;
             if token == "..." {
                 template.open = true;
             } else if token.starts_with('-') && token != "-" && token != "--" {
-                let (names, value) =
-                    token.split_once('=').map_or((token, None), |(names, value)| (names, Some(value)));
+                let (names, value) = token
+                    .split_once('=')
+                    .map_or((token, None), |(names, value)| (names, Some(value)));
                 let value = value.map(|value| Word::parse(value, false)).transpose()?;
                 flag_wants_value = value.is_none() && !closes;
                 template.add_flag(Flag {
@@ -152,43 +175,74 @@ impl Template {
             }
             optional &= !closes;
         }
-        if optional { Err("a `[` is never closed".to_owned()) } else { Ok(template) }
+        if optional {
+            Err("a `[` is never closed".to_owned())
+        } else {
+            Ok(template)
+        }
     }
 
     fn add_flag(&mut self, flag: Flag) -> Result<(), String> {
-        if let Some(bad) =
-            flag.names.iter().find(|name| !name.starts_with('-') || name.contains(['{', '}', '[', ']']))
+        if let Some(bad) = flag
+            .names
+            .iter()
+            .find(|name| !name.starts_with('-') || name.contains(['{', '}', '[', ']']))
         {
-            return Err(format!("`{bad}` is not a flag; write one as `-y|--yes` or `--to {{to}}`"));
+            return Err(format!(
+                "`{bad}` is not a flag; write one as `-y|--yes` or `--to {{to}}`"
+            ));
         }
         if self.flag_like(&flag).is_some() {
-            return Err(format!("the flag `{}` is given twice", flag.names.join("|")));
+            return Err(format!(
+                "the flag `{}` is given twice",
+                flag.names.join("|")
+            ));
         }
         self.flags.push(flag);
         Ok(())
     }
 
     fn parse_url(method: &str, url: &str) -> Result<Template, String> {
-        let rest = url.strip_prefix("https://").or_else(|| url.strip_prefix("http://"));
+        let rest = url
+            .strip_prefix("https://")
+            .or_else(|| url.strip_prefix("http://"));
         let rest = rest.filter(|rest| !rest.is_empty() && !rest.starts_with('/'));
         let rest = rest.ok_or("the URL needs `http://` or `https://` and a host")?;
         let (location, query) = rest.split_once('?').unwrap_or((rest, ""));
         let parts = location.split('/').filter(|part| !part.is_empty());
-        let words = parts.map(|part| Word::parse(part, false)).collect::<Result<_, _>>()?;
-        let mut template = Template { target: format!("http {method}"), words, ..Template::default() };
+        let words = parts
+            .map(|part| Word::parse(part, false))
+            .collect::<Result<_, _>>()?;
+        let mut template = Template {
+            target: format!("http {method}"),
+            words,
+            ..Template::default()
+        };
         for pair in query.split('&').filter(|pair| !pair.is_empty()) {
             let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
             let value = Some(Word::parse(value, false)?);
-            template.flags.push(Flag { names: vec![name.to_owned()], value, optional: false });
+            template.flags.push(Flag {
+                names: vec![name.to_owned()],
+                value,
+                optional: false,
+            });
         }
         Ok(template)
     }
 
     /// The arguments that the template fills, with whether a call may leave each out.
     pub fn arguments(&self) -> Vec<(&str, bool)> {
-        let values = self.flags.iter().filter_map(|flag| Some((flag.value.as_ref()?, flag.optional)));
+        let values = self
+            .flags
+            .iter()
+            .filter_map(|flag| Some((flag.value.as_ref()?, flag.optional)));
         let mut arguments = Vec::new();
-        for (word, optional) in self.words.iter().map(|word| (word, word.optional)).chain(values) {
+        for (word, optional) in self
+            .words
+            .iter()
+            .map(|word| (word, word.optional))
+            .chain(values)
+        {
             arguments.extend(word.pieces.iter().filter_map(|piece| match piece {
                 Piece::Argument(name) => Some((name.as_str(), optional)),
                 Piece::Literal(_) => None,
@@ -199,10 +253,15 @@ impl Template {
 
     /// The template with more of these wins a call that two match.
     pub fn literal_words(&self) -> usize {
-        let words = self.words.iter().filter(|word| !word.optional && word.literal().is_some());
+        let words = self
+            .words
+            .iter()
+            .filter(|word| !word.optional && word.literal().is_some());
         let flags = self.flags.iter().filter(|flag| !flag.optional);
         words.count()
-            + flags.map(|flag| 1 + flag.value.iter().filter_map(Word::literal).count()).sum::<usize>()
+            + flags
+                .map(|flag| 1 + flag.value.iter().filter_map(Word::literal).count())
+                .sum::<usize>()
     }
 
     /// Whether some call could match both, with neither winning.
@@ -215,15 +274,24 @@ impl Template {
     }
 
     fn flag_like(&self, flag: &Flag) -> Option<&Flag> {
-        self.flags.iter().find(|own| own.names.iter().any(|name| flag.names.contains(name)))
+        self.flags
+            .iter()
+            .find(|own| own.names.iter().any(|name| flag.names.contains(name)))
     }
 
     fn required_flags_fit(&self, other: &Template) -> bool {
-        self.flags.iter().filter(|flag| !flag.optional).all(|flag| match other.flag_like(flag) {
-            Some(twin) => flag.value.iter().zip(&twin.value).all(|(own, theirs)| own.overlaps(theirs)),
-            // A query may always carry more parameters.
-            None => other.open || other.target.starts_with("http "),
-        })
+        self.flags
+            .iter()
+            .filter(|flag| !flag.optional)
+            .all(|flag| match other.flag_like(flag) {
+                Some(twin) => flag
+                    .value
+                    .iter()
+                    .zip(&twin.value)
+                    .all(|(own, theirs)| own.overlaps(theirs)),
+                // A query may always carry more parameters.
+                None => other.open || other.target.starts_with("http "),
+            })
     }
 
     fn words_overlap(&self, other: &Template) -> bool {
@@ -238,8 +306,11 @@ impl Template {
                 let past_their_end = other.open && j == other.words.len();
                 reached[j] = (taken == 0 && j == 0)
                     || own.is_some_and(|own| before[j] && (own.optional || past_their_end))
-                    || theirs.is_some_and(|theirs| reached[j - 1] && (theirs.optional || past_own_end))
-                    || own.zip(theirs).is_some_and(|(own, theirs)| before[j - 1] && own.overlaps(theirs));
+                    || theirs
+                        .is_some_and(|theirs| reached[j - 1] && (theirs.optional || past_own_end))
+                    || own
+                        .zip(theirs)
+                        .is_some_and(|(own, theirs)| before[j - 1] && own.overlaps(theirs));
             }
         }
         reached.last() == Some(&true)
@@ -258,8 +329,12 @@ impl Word {
                 break;
             }
             let place = rest.strip_prefix('{').and_then(|rest| rest.split_once('}'));
-            let Some((name, after)) = place.filter(|(name, _)| is_identifier(&name.replace('-', "_"))) else {
-                return Err(format!("`{text}` has a stray brace; an argument is written `{{name}}`"));
+            let Some((name, after)) =
+                place.filter(|(name, _)| is_identifier(&name.replace('-', "_")))
+            else {
+                return Err(format!(
+                    "`{text}` has a stray brace; an argument is written `{{name}}`"
+                ));
             };
             pieces.push(Piece::Argument(name.to_owned()));
             text = after;
@@ -277,13 +352,19 @@ impl Word {
     /// Whether one word of a call could match both, going by the literal text at their ends.
     fn overlaps(&self, other: &Word) -> bool {
         fn text(piece: Option<&Piece>) -> &str {
-            if let Some(Piece::Literal(text)) = piece { text } else { "" }
+            if let Some(Piece::Literal(text)) = piece {
+                text
+            } else {
+                ""
+            }
         }
         if let Some((own, theirs)) = self.literal().zip(other.literal()) {
             return own == theirs;
         }
-        let (heads, tails) =
-            ([self, other].map(|w| text(w.pieces.first())), [self, other].map(|w| text(w.pieces.last())));
+        let (heads, tails) = (
+            [self, other].map(|w| text(w.pieces.first())),
+            [self, other].map(|w| text(w.pieces.last())),
+        );
         (heads[0].starts_with(heads[1]) || heads[1].starts_with(heads[0]))
             && (tails[0].ends_with(tails[1]) || tails[1].ends_with(tails[0]))
     }

@@ -17,8 +17,9 @@ pub const FORMAT: u32 = 1;
 pub const MAX_BUNDLE_BYTES: usize = 256 << 20;
 
 /// The ids under which a request is refused before it reaches any clause.
-pub const RESERVED_IDS: [&str; 8] =
-    ["request", "envelope", "policy", "args", "phase", "memory", "identity", "state"];
+pub const RESERVED_IDS: [&str; 8] = [
+    "request", "envelope", "policy", "args", "phase", "memory", "identity", "state",
+];
 
 /// A compiled Skillguard policy.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -65,17 +66,27 @@ pub struct Policy {
 impl Policy {
     #[doc(hidden)]
     pub fn named(skill: &str) -> Policy {
-        Policy { format: FORMAT, skill: skill.to_owned(), ..Policy::default() }
+        Policy {
+            format: FORMAT,
+            skill: skill.to_owned(),
+            ..Policy::default()
+        }
     }
 
     #[doc(hidden)]
     pub fn rule_of(&self, action: &str) -> Option<&Rule> {
-        self.actions.iter().find(|own| own.name == action).map(|own| &own.rule)
+        self.actions
+            .iter()
+            .find(|own| own.name == action)
+            .map(|own| &own.rule)
     }
 
     #[doc(hidden)]
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
-        self.actions.iter().map(|action| &action.rule).chain(self.events.iter().map(|event| &event.rule))
+        self.actions
+            .iter()
+            .map(|action| &action.rule)
+            .chain(self.events.iter().map(|event| &event.rule))
     }
 
     /// How long each counter keeps its entries: the longest window of any limit on it.
@@ -173,7 +184,10 @@ impl Action {
             args: None,
             bindings: Vec::new(),
             waivers: Vec::new(),
-            rule: Rule { transitions: Vec::new(), clauses },
+            rule: Rule {
+                transitions: Vec::new(),
+                clauses,
+            },
         }
     }
 }
@@ -181,14 +195,19 @@ impl Action {
 impl Rule {
     /// Whether a clause reads a path that starts so.
     pub fn reads(&self, start: &[&str]) -> bool {
-        self.clauses.iter().flat_map(|clause| clause.check.paths()).any(|path| path.after(start).is_some())
+        self.clauses
+            .iter()
+            .flat_map(|clause| clause.check.paths())
+            .any(|path| path.after(start).is_some())
     }
 
     pub fn limits(&self) -> impl Iterator<Item = &Limit> {
-        self.clauses.iter().filter_map(|clause| match &clause.check {
-            Check::Limit(limit) => Some(limit),
-            _ => None,
-        })
+        self.clauses
+            .iter()
+            .filter_map(|clause| match &clause.check {
+                Check::Limit(limit) => Some(limit),
+                _ => None,
+            })
     }
 }
 
@@ -248,7 +267,9 @@ pub struct Limit {
     pub window_ms: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Otherwise {
     Confirm,
@@ -280,7 +301,9 @@ pub struct FieldType {
     pub description: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum JsonKind {
     Null,

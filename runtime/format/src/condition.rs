@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// Keys from the top of the request. The first is `state`, `envelope` or `holes`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 pub struct Path(pub Vec<String>);
 
 /// Where `args` lies in a request.
@@ -24,12 +26,17 @@ impl Path {
     /// The keys after `prefix`, if the path starts with it.
     pub fn after(&self, prefix: &[impl AsRef<str>]) -> Option<&[String]> {
         let (head, rest) = self.0.split_at_checked(prefix.len())?;
-        head.iter().zip(prefix).all(|(key, wanted)| key == wanted.as_ref()).then_some(rest)
+        head.iter()
+            .zip(prefix)
+            .all(|(key, wanted)| key == wanted.as_ref())
+            .then_some(rest)
     }
 
     /// The path above this one, and the last key.
     pub fn split_last(&self) -> Option<(Path, &str)> {
-        self.0.split_last().map(|(last, parent)| (Path(parent.to_vec()), last.as_str()))
+        self.0
+            .split_last()
+            .map(|(last, parent)| (Path(parent.to_vec()), last.as_str()))
     }
 
     pub fn is_state(&self) -> bool {
@@ -143,7 +150,9 @@ impl Condition {
     /// The conditions that `and` and `or` join. An `all` is one of them, and is not entered.
     pub fn atoms(&self) -> Vec<&Condition> {
         match self {
-            Condition::And(parts) | Condition::Or(parts) => parts.iter().flat_map(Condition::atoms).collect(),
+            Condition::And(parts) | Condition::Or(parts) => {
+                parts.iter().flat_map(Condition::atoms).collect()
+            }
             _ => vec![self],
         }
     }
@@ -162,6 +171,10 @@ impl Condition {
 
     /// Every path that is read, in source order.
     pub fn paths(&self) -> Vec<&Path> {
-        self.all_atoms().into_iter().flat_map(Condition::terms).filter_map(Term::path).collect()
+        self.all_atoms()
+            .into_iter()
+            .flat_map(Condition::terms)
+            .filter_map(Term::path)
+            .collect()
     }
 }

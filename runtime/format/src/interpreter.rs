@@ -23,8 +23,14 @@ impl Evaluator {
         for field in program.fields.entries() {
             engine.add_field(field.parent, &field.key, field.read_whole);
         }
-        program.action_names.iter().for_each(|name| engine.add_action(name));
-        Evaluator { program: Arc::new(program), engine }
+        program
+            .action_names
+            .iter()
+            .for_each(|name| engine.add_action(name));
+        Evaluator {
+            program: Arc::new(program),
+            engine,
+        }
     }
 
     /// Decides a request given as JSON.
@@ -57,8 +63,16 @@ fn run<'a>(steps: &'a [Step], check: &mut Request<'a, '_>) -> ControlFlow<()> {
     for step in steps {
         match step {
             Step::Comment(_) => {}
-            Step::If { test, then, otherwise } => {
-                let branch = if holds(test, check, &Value::Absent) { then } else { otherwise };
+            Step::If {
+                test,
+                then,
+                otherwise,
+            } => {
+                let branch = if holds(test, check, &Value::Absent) {
+                    then
+                } else {
+                    otherwise
+                };
                 if !branch.is_empty() {
                     run(branch, check)?;
                 }
@@ -86,7 +100,11 @@ fn perform<'a>(step: &'a Step, check: &mut Request<'a, '_>) {
         }
         Step::Ask { field, hole } => check.ask(*field, hole),
         Step::StartMemory { phase } => check.start_memory(read(phase, check)),
-        Step::Charge { counter, keep_ms, amount } => check.charge(counter, *keep_ms, read(amount, check)),
+        Step::Charge {
+            counter,
+            keep_ms,
+            amount,
+        } => check.charge(counter, *keep_ms, read(amount, check)),
         Step::FinishMemory { charged } => check.finish_memory(|counter| is_among(counter, charged)),
     }
 }
@@ -99,7 +117,9 @@ fn holds<'a>(mut test: &'a Test, check: &Request<'a, '_>, item: &Value<'a>) -> b
                 (test, negated) = (inner, !negated);
                 continue;
             }
-            Test::Holds(operand, predicate) => predicate.holds_for(value(operand, check, item), check.now()),
+            Test::Holds(operand, predicate) => {
+                predicate.holds_for(value(operand, check, item), check.now())
+            }
             Test::Relates(Operand::FieldInLoop(list), Relation::Includes, wanted) => {
                 check.includes_in_loop(*list, value(wanted, check, item))
             }
@@ -109,9 +129,12 @@ fn holds<'a>(mut test: &'a Test, check: &Request<'a, '_>, item: &Value<'a>) -> b
             Test::All(list, body) => value(list, check, item)
                 .items()
                 .is_some_and(|mut items| items.all(|item| holds(body, check, &item))),
-            Test::Fits { counter, window_ms, amount, cap } => {
-                check.fits(counter, *window_ms, value(amount, check, item), cap)
-            }
+            Test::Fits {
+                counter,
+                window_ms,
+                amount,
+                cap,
+            } => check.fits(counter, *window_ms, value(amount, check, item), cap),
             Test::MemoryIsValid => check.memory_is_valid(),
             Test::Confirmed => check.confirmed(),
             Test::Allowed => check.allowed(),

@@ -68,10 +68,18 @@ pub enum PlainTest {
 impl Plain {
     pub(crate) fn into_action(self) -> Result<Action, String> {
         if self.guards.is_empty() {
-            return Err("`guards` is empty, which would allow everything; add a condition".to_owned());
+            return Err(
+                "`guards` is empty, which would allow everything; add a condition".to_owned(),
+            );
         }
-        let guards = self.guards.into_iter().map(|condition| condition.into_clause(Check::Require));
-        let denials = self.deny.into_iter().map(|condition| condition.into_clause(Check::Deny));
+        let guards = self
+            .guards
+            .into_iter()
+            .map(|condition| condition.into_clause(Check::Require));
+        let denials = self
+            .deny
+            .into_iter()
+            .map(|condition| condition.into_clause(Check::Deny));
         let mut clauses = guards.chain(denials).collect::<Result<Vec<_>, _>>()?;
         number_repeats(&mut clauses);
         Ok(Action::bare(self.action, clauses))
@@ -80,14 +88,24 @@ impl Plain {
     /// The exact export of an action, or what the action has that plain Skillguard lacks.
     pub fn from_action(action: &Action) -> Result<Plain, String> {
         let lacks = [
-            (!action.on.iter().any(|on| on == "command"), "it does not answer `command` envelopes"),
+            (
+                !action.on.iter().any(|on| on == "command"),
+                "it does not answer `command` envelopes",
+            ),
             (action.args.is_some(), "it declares arguments"),
-            (!action.rule.transitions.is_empty(), "it depends on the phase"),
+            (
+                !action.rule.transitions.is_empty(),
+                "it depends on the phase",
+            ),
         ];
         if let Some((_, why)) = lacks.into_iter().find(|(applies, _)| *applies) {
             return Err(why.to_owned());
         }
-        let mut plain = Plain { action: action.name.clone(), guards: Vec::new(), deny: Vec::new() };
+        let mut plain = Plain {
+            action: action.name.clone(),
+            guards: Vec::new(),
+            deny: Vec::new(),
+        };
         for clause in &action.rule.clauses {
             let because = |why: &str| format!("clause `{}` {why}", clause.id);
             let (side, condition) = match &clause.check {
@@ -98,9 +116,17 @@ impl Plain {
                 Check::Deny(condition) => (&mut plain.deny, condition),
             };
             let (field, test) = export(condition).map_err(because)?;
-            side.push(PlainCondition { id: Some(clause.id.clone()), field, test });
+            side.push(PlainCondition {
+                id: Some(clause.id.clone()),
+                field,
+                test,
+            });
         }
-        if plain.guards.is_empty() { Err("it has no `require`".to_owned()) } else { Ok(plain) }
+        if plain.guards.is_empty() {
+            Err("it has no `require`".to_owned())
+        } else {
+            Ok(plain)
+        }
     }
 }
 
@@ -112,21 +138,34 @@ fn export(condition: &Condition) -> Result<(String, PlainTest), &'static str> {
     let (term, test) = match condition.clone() {
         Condition::FresherThan { text: true, .. } => return Err("reads a text timestamp"),
         Condition::FresherThan { term, seconds, .. } => {
-            let whole = Some(seconds as u64).filter(|whole| *whole as f64 == seconds).map(Number::from);
+            let whole = Some(seconds as u64)
+                .filter(|whole| *whole as f64 == seconds)
+                .map(Number::from);
             (
                 term,
-                PlainTest::FresherThan { duration_sec: whole.or(Number::from_f64(seconds)).ok_or(EXTENDED)? },
+                PlainTest::FresherThan {
+                    duration_sec: whole.or(Number::from_f64(seconds)).ok_or(EXTENDED)?,
+                },
             )
         }
         Condition::Compare { left, op, right } => match (left, op, right) {
-            (term, Eq, Constant(value)) | (Constant(value), Eq, term) => (term, PlainTest::Eq { value }),
-            (term, Neq, Constant(value)) | (Constant(value), Neq, term) => (term, PlainTest::Neq { value }),
+            (term, Eq, Constant(value)) | (Constant(value), Eq, term) => {
+                (term, PlainTest::Eq { value })
+            }
+            (term, Neq, Constant(value)) | (Constant(value), Neq, term) => {
+                (term, PlainTest::Neq { value })
+            }
             (term, In, Constant(Value::Array(values))) => (term, PlainTest::In { values }),
             (term, NotIn, Constant(Value::Array(values))) => (term, PlainTest::NotIn { values }),
             (term, Includes, Constant(value)) | (Constant(value), In, term) => {
                 (term, PlainTest::Includes { value })
             }
-            (term, Eq, other) => (term, PlainTest::EqField { other_field: dotted(&other)? }),
+            (term, Eq, other) => (
+                term,
+                PlainTest::EqField {
+                    other_field: dotted(&other)?,
+                },
+            ),
             _ => return Err(EXTENDED),
         },
         _ => return Err(EXTENDED),
@@ -149,7 +188,10 @@ fn parse_field(field: &str) -> Result<Term, String> {
     let keys: Vec<&str> = field.split('.').collect();
     match keys.as_slice() {
         ["envelope" | "state", _, ..] if !keys.contains(&"") => Ok(Term::Path(Path::of(&keys))),
-        _ => Err(format!("the field {} is not a path under `envelope.` or `state.`", quoted(field))),
+        _ => Err(format!(
+            "the field {} is not a path under `envelope.` or `state.`",
+            quoted(field)
+        )),
     }
 }
 
@@ -158,9 +200,16 @@ impl PlainCondition {
         let left = parse_field(&self.field)?;
         let id = self.id.unwrap_or(self.field);
         if RESERVED_IDS.contains(&id.as_str()) {
-            return Err(format!("the id {} is reserved for refused requests; choose another", quoted(&id)));
+            return Err(format!(
+                "the id {} is reserved for refused requests; choose another",
+                quoted(&id)
+            ));
         }
-        let compare = |op, right| Condition::Compare { left: left.clone(), op, right };
+        let compare = |op, right| Condition::Compare {
+            left: left.clone(),
+            op,
+            right,
+        };
         let condition = match self.test {
             PlainTest::Eq { value } => compare(Operator::Eq, Term::Value(value)),
             PlainTest::Neq { value } => compare(Operator::Neq, Term::Value(value)),
@@ -169,14 +218,24 @@ impl PlainCondition {
             PlainTest::Includes { value } => compare(Operator::Includes, Term::Value(value)),
             PlainTest::EqField { other_field } => compare(Operator::Eq, parse_field(&other_field)?),
             PlainTest::FresherThan { duration_sec } => match duration_sec.as_f64() {
-                Some(seconds) if seconds >= 0.0 => {
-                    Condition::FresherThan { term: left, seconds, text: false }
-                }
+                Some(seconds) if seconds >= 0.0 => Condition::FresherThan {
+                    term: left,
+                    seconds,
+                    text: false,
+                },
                 _ => {
-                    return Err(format!("`duration_sec` of {} is negative; give it in seconds", quoted(&id)));
+                    return Err(format!(
+                        "`duration_sec` of {} is negative; give it in seconds",
+                        quoted(&id)
+                    ));
                 }
             },
         };
-        Ok(Clause { id, check: check(condition), otherwise: Otherwise::Deny, message: None })
+        Ok(Clause {
+            id,
+            check: check(condition),
+            otherwise: Otherwise::Deny,
+            message: None,
+        })
     }
 }

@@ -20,11 +20,19 @@ pub fn quoted(text: &str) -> String {
 
 /// A label or an argument's name, in quotes if it needs them.
 pub fn name(text: &str) -> String {
-    if is_identifier(text) { text.to_owned() } else { quoted(text) }
+    if is_identifier(text) {
+        text.to_owned()
+    } else {
+        quoted(text)
+    }
 }
 
 pub fn joined(parts: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
-    parts.into_iter().map(|part| part.to_string()).collect::<Vec<_>>().join(separator)
+    parts
+        .into_iter()
+        .map(|part| part.to_string())
+        .collect::<Vec<_>>()
+        .join(separator)
 }
 
 /// Shortens `text` to `most` characters and an ellipsis.
@@ -39,7 +47,8 @@ pub fn constant(value: &Value) -> String {
     match value {
         Value::Array(items) => format!("[{}]", joined(items.iter().map(constant), ", ")),
         Value::Object(members) if !members.is_empty() => {
-            let member = |(key, value): (&String, _)| format!("{}: {}", quoted(key), constant(value));
+            let member =
+                |(key, value): (&String, _)| format!("{}: {}", quoted(key), constant(value));
             format!("{{ {} }}", joined(members.iter().map(member), ", "))
         }
         scalar => scalar.to_string(),
@@ -49,7 +58,10 @@ pub fn constant(value: &Value) -> String {
 /// In the largest unit that divides it.
 pub fn duration(seconds: f64) -> String {
     let units = [(86_400.0, "d"), (3600.0, "h"), (60.0, "m")];
-    match units.into_iter().find(|(size, _)| seconds >= *size && seconds % size == 0.0) {
+    match units
+        .into_iter()
+        .find(|(size, _)| seconds >= *size && seconds % size == 0.0)
+    {
         Some((size, unit)) => format!("{}{unit}", seconds / size),
         None => format!("{seconds}s"),
     }
@@ -57,8 +69,13 @@ pub fn duration(seconds: f64) -> String {
 
 /// `root`, then each key as `.key` or `["key"]`.
 fn keys_from(root: &str, keys: &[String]) -> String {
-    let step =
-        |key: &String| if is_identifier(key) { format!(".{key}") } else { format!("[{}]", quoted(key)) };
+    let step = |key: &String| {
+        if is_identifier(key) {
+            format!(".{key}")
+        } else {
+            format!("[{}]", quoted(key))
+        }
+    };
     root.to_owned() + &joined(keys.iter().map(step), "")
 }
 
@@ -113,17 +130,28 @@ impl Display for Operator {
 
 impl Display for Condition {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        if let Some(subject) = self.terms().first().filter(|_| !matches!(self, Condition::All { .. })) {
+        if let Some(subject) = self
+            .terms()
+            .first()
+            .filter(|_| !matches!(self, Condition::All { .. }))
+        {
             subject.fmt(f)?;
         }
         match self {
             Condition::Compare { op, right, .. } => write!(f, " {op} ").and_then(|()| right.fmt(f)),
-            Condition::FresherThan { seconds, .. } => write!(f, " fresher_than {}", duration(*seconds)),
+            Condition::FresherThan { seconds, .. } => {
+                write!(f, " fresher_than {}", duration(*seconds))
+            }
             Condition::InFuture { .. } => f.write_str(" in_future"),
             Condition::Exists(_) => f.write_str(" exists"),
             Condition::Absent(_) => f.write_str(" absent"),
             Condition::Like { glob, negated, .. } => {
-                write!(f, " {}like {}", if *negated { "not " } else { "" }, quoted(glob))
+                write!(
+                    f,
+                    " {}like {}",
+                    if *negated { "not " } else { "" },
+                    quoted(glob)
+                )
             }
             Condition::Under { folder, .. } => write!(f, " under {}", quoted(folder)),
             Condition::All { list, body } => write!(f, "all item in {list} {{ {body} }}"),
@@ -144,7 +172,12 @@ impl Display for Limit {
         if let Some(term) = &self.sum {
             write!(f, "sum({term}) <= ")?;
         }
-        write!(f, "{} per {}", self.cap, duration(self.window_ms as f64 / 1000.0))
+        write!(
+            f,
+            "{} per {}",
+            self.cap,
+            duration(self.window_ms as f64 / 1000.0)
+        )
     }
 }
 
@@ -155,7 +188,13 @@ impl Display for Clause {
             Check::Require(condition) => write!(f, "require {condition}")?,
             Check::Deny(condition) => write!(f, "deny {condition}")?,
             Check::Limit(limit) => write!(f, "limit {limit}")?,
-            Check::Ask => return write!(f, "confirm {}", quoted(self.message.as_deref().unwrap_or(""))),
+            Check::Ask => {
+                return write!(
+                    f,
+                    "confirm {}",
+                    quoted(self.message.as_deref().unwrap_or(""))
+                );
+            }
         }
         match self.otherwise {
             Otherwise::Deny => Ok(()),
@@ -167,7 +206,9 @@ impl Display for Clause {
 impl Display for Event {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "on {}", self.on)?;
-        self.task_state.iter().try_for_each(|state| write!(f, " {}", quoted(state)))
+        self.task_state
+            .iter()
+            .try_for_each(|state| write!(f, " {}", quoted(state)))
     }
 }
 
@@ -185,13 +226,24 @@ impl Display for Shape {
             Shape::OneOf(values) => f.write_str(&joined(values.iter().map(constant), " | ")),
             Shape::List(items) => write!(f, "[{items}]"),
             Shape::Either(shapes) => f.write_str(&joined(shapes, " | ")),
-            Shape::Bounded { shape, op, limit } if shape.is_numeric() => write!(f, "{shape}, {op} {limit}"),
+            Shape::Bounded { shape, op, limit } if shape.is_numeric() => {
+                write!(f, "{shape}, {op} {limit}")
+            }
             Shape::Bounded { shape, op, limit } => write!(f, "{shape}, length {op} {limit}"),
             Shape::Object { fields, open } => {
                 let fields = fields.iter().map(|field| {
-                    format!("{}{}: {}", name(&field.name), if field.required { "" } else { "?" }, field.shape)
+                    format!(
+                        "{}{}: {}",
+                        name(&field.name),
+                        if field.required { "" } else { "?" },
+                        field.shape
+                    )
                 });
-                write!(f, "{{ {} }}", joined(fields.chain(open.then(|| "...".to_owned())), ", "))
+                write!(
+                    f,
+                    "{{ {} }}",
+                    joined(fields.chain(open.then(|| "...".to_owned())), ", ")
+                )
             }
         }
     }

@@ -22,7 +22,9 @@ pub(crate) fn read_if_there(path: &Path, limit: usize) -> Outcome<Option<String>
     if bytes.len() > limit {
         return Err(failed(&format!("it is larger than {} MiB", limit >> 20)));
     }
-    String::from_utf8(bytes).map(Some).map_err(|_| failed(&"it is not UTF-8; save it as UTF-8"))
+    String::from_utf8(bytes)
+        .map(Some)
+        .map_err(|_| failed(&"it is not UTF-8; save it as UTF-8"))
 }
 
 /// Without its byte-order mark.
@@ -44,7 +46,10 @@ pub(crate) fn replace(path: &Path, text: &str) -> Outcome<()> {
             staged.as_file().set_permissions(old.permissions())?;
         }
         staged.as_file().sync_all()?;
-        staged.persist(&target).map(drop).map_err(|error| error.error)
+        staged
+            .persist(&target)
+            .map(drop)
+            .map_err(|error| error.error)
     };
     write().map_err(|error| format!("cannot write `{}`: {error}", path.display()))
 }
@@ -60,9 +65,14 @@ pub(crate) fn remove(path: &Path) -> Outcome<()> {
 
 /// With links resolved as far as the path exists.
 pub fn real_path(path: &Path) -> PathBuf {
-    let resolved = path
-        .ancestors()
-        .find_map(|known| Some(known.canonicalize().ok()?.join(path.strip_prefix(known).ok()?)));
+    let resolved = path.ancestors().find_map(|known| {
+        Some(
+            known
+                .canonicalize()
+                .ok()?
+                .join(path.strip_prefix(known).ok()?),
+        )
+    });
     skillguard_bindings::shell::tidy(
         &resolved.unwrap_or_else(|| std::path::absolute(path).unwrap_or_else(|_| path.to_owned())),
     )

@@ -34,7 +34,8 @@ fn without_panic<T>(work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
 
 /// Twelve hexadecimal digits that cannot be guessed.
 fn random_id() -> Outcome<String> {
-    let bits = getrandom::u64().map_err(|error| format!("the system gives no random numbers: {error}"))?;
+    let bits =
+        getrandom::u64().map_err(|error| format!("the system gives no random numbers: {error}"))?;
     Ok(format!("{:012x}", bits >> 16))
 }
 

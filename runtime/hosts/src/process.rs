@@ -11,8 +11,15 @@ use skillguard_core::MAX_REQUEST_BYTES;
 use crate::Outcome;
 
 /// What it printed, if it ended well and in time. It runs without a shell.
-pub fn output(words: &[String], input: String, folder: &Path, timeout: Duration) -> Outcome<String> {
-    let (program, arguments) = words.split_first().ok_or("a command in config.toml is empty")?;
+pub fn output(
+    words: &[String],
+    input: String,
+    folder: &Path,
+    timeout: Duration,
+) -> Outcome<String> {
+    let (program, arguments) = words
+        .split_first()
+        .ok_or("a command in config.toml is empty")?;
     let failed = |why: &dyn std::fmt::Display| format!("the command `{program}` {why}");
     let mut command = Command::new(program);
     command
@@ -21,7 +28,9 @@ pub fn output(words: &[String], input: String, folder: &Path, timeout: Duration)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::null());
-    let mut child = command.spawn().map_err(|error| failed(&format!("cannot be run: {error}")))?;
+    let mut child = command
+        .spawn()
+        .map_err(|error| failed(&format!("cannot be run: {error}")))?;
     let (deadline, (sender, printed)) = (Instant::now() + timeout, mpsc::channel());
     let (stdin, stdout) = (child.stdin.take(), child.stdout.take());
     std::thread::spawn(move || stdin.map(|mut stdin| stdin.write_all(input.as_bytes())));
@@ -29,7 +38,12 @@ pub fn output(words: &[String], input: String, folder: &Path, timeout: Duration)
         let mut text = String::new();
         sender.send(
             stdout
-                .and_then(|stdout| stdout.take(MAX_REQUEST_BYTES as u64 + 1).read_to_string(&mut text).ok())
+                .and_then(|stdout| {
+                    stdout
+                        .take(MAX_REQUEST_BYTES as u64 + 1)
+                        .read_to_string(&mut text)
+                        .ok()
+                })
                 .map(|_| text),
         )
     });
@@ -43,9 +57,14 @@ pub fn output(words: &[String], input: String, folder: &Path, timeout: Duration)
     };
     match (text, status) {
         (Ok(None), _) => Err(failed(&"printed something other than UTF-8")),
-        (Ok(Some(text)), _) if text.len() > MAX_REQUEST_BYTES => Err(failed(&"printed more than 1 MiB")),
+        (Ok(Some(text)), _) if text.len() > MAX_REQUEST_BYTES => {
+            Err(failed(&"printed more than 1 MiB"))
+        }
         (Ok(Some(text)), Some(status)) if status.success() => Ok(text),
         (Ok(_), Some(status)) => Err(failed(&format!("failed ({status})"))),
-        _ => Err(failed(&format!("did not finish within {} s", timeout.as_secs_f64()))),
+        _ => Err(failed(&format!(
+            "did not finish within {} s",
+            timeout.as_secs_f64()
+        ))),
     }
 }

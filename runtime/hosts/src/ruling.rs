@@ -30,24 +30,43 @@ pub struct Ruling {
 
 impl Ruling {
     pub(crate) fn denial(id: &str, reason: impl Into<String>) -> Ruling {
-        let failed = vec![Failed { id: id.to_owned(), reason: reason.into() }];
-        Ruling { verdict: Verdict::Deny, failed, open_holes: Vec::new(), memory: None }
+        let failed = vec![Failed {
+            id: id.to_owned(),
+            reason: reason.into(),
+        }];
+        Ruling {
+            verdict: Verdict::Deny,
+            failed,
+            open_holes: Vec::new(),
+            memory: None,
+        }
     }
 
     /// Adds why a hole could not be filled.
     pub(crate) fn explain(&mut self, why: &str) {
-        self.failed.last_mut().into_iter().for_each(|failed| failed.reason += &format!(" ({why})"));
+        self.failed
+            .last_mut()
+            .into_iter()
+            .for_each(|failed| failed.reason += &format!(" ({why})"));
     }
 
     pub fn reasons(&self) -> String {
         let line = |Failed { id, reason }: &Failed| {
-            if reason.starts_with(id) { reason.clone() } else { format!("{id}: {reason}") }
+            if reason.starts_with(id) {
+                reason.clone()
+            } else {
+                format!("{id}: {reason}")
+            }
         };
         // With no lease at all, each of its parts fails, and one sentence says more than they do.
         let (of_lease, others): (Vec<_>, Vec<_>) = self.failed.iter().partition(|failed| {
-            failed.reason.strip_prefix("state.lease.").is_some_and(|rest| {
-                rest.split_once(' ').is_some_and(|(_, found)| found.starts_with("is missing"))
-            })
+            failed
+                .reason
+                .strip_prefix("state.lease.")
+                .is_some_and(|rest| {
+                    rest.split_once(' ')
+                        .is_some_and(|(_, found)| found.starts_with("is missing"))
+                })
         });
         match of_lease.len() {
             ..3 => joined(self.failed.iter().map(line), "; "),
@@ -72,7 +91,13 @@ pub(crate) struct Question<'a> {
 
 impl Question<'_> {
     pub fn put(&self, evaluator: &mut Evaluator, confirmed: bool) -> Ruling {
-        let Question { envelope, state, now, memory, holes } = self;
+        let Question {
+            envelope,
+            state,
+            now,
+            memory,
+            holes,
+        } = self;
         if memory.is_some_and(|memory| skillguard_core::validate(memory).is_err()) {
             return Ruling::denial("memory", "the stored memory is damaged");
         }
@@ -85,7 +110,10 @@ impl Question<'_> {
             verdict: decision.verdict(),
             failed: decision
                 .failed()
-                .map(|failure| Failed { id: failure.id.to_owned(), reason: failure.reason.to_owned() })
+                .map(|failure| Failed {
+                    id: failure.id.to_owned(),
+                    reason: failure.reason.to_owned(),
+                })
                 .collect(),
             open_holes: decision.open_holes().to_vec(),
             memory: decision.memory().map(str::to_owned),
@@ -96,8 +124,10 @@ impl Question<'_> {
 /// A `deny` is skipped on a field that is absent or mistyped, and the compiler let that be because
 /// the schema promised the field. These are the fields.
 pub(crate) fn promised_fields<'p>(policy: &'p Policy, rule: Option<&Rule>) -> Vec<&'p FieldType> {
-    let denied =
-        rule.iter().flat_map(|rule| &rule.clauses).filter(|clause| matches!(clause.check, Check::Deny(_)));
+    let denied = rule
+        .iter()
+        .flat_map(|rule| &rule.clauses)
+        .filter(|clause| matches!(clause.check, Check::Deny(_)));
     let read: Vec<_> = denied.flat_map(|clause| clause.check.paths()).collect();
     let is_promised =
         |field: &&FieldType| field.required && field.path.is_state() && read.contains(&&field.path);
@@ -107,15 +137,23 @@ pub(crate) fn promised_fields<'p>(policy: &'p Policy, rule: Option<&Rule>) -> Ve
 pub(crate) fn broken_promise(promised: &[&FieldType], state: &str) -> Option<Ruling> {
     let broken = |field: &&FieldType| {
         let value = value_at(state, &field.path.0[1..]);
-        let fits = |value, kinds: &[JsonKind]| kind_of(value).is_some_and(|kind| kinds.contains(&kind));
+        let fits =
+            |value, kinds: &[JsonKind]| kind_of(value).is_some_and(|kind| kinds.contains(&kind));
         let items_fit = field.items.is_empty()
-            || value.items().into_iter().flatten().all(|item| fits(item, &field.items));
+            || value
+                .items()
+                .into_iter()
+                .flatten()
+                .all(|item| fits(item, &field.items));
         !fits(value, &field.kinds) || !items_fit
     };
     let field = promised.iter().copied().find(broken)?;
     Some(Ruling::denial(
         "state",
-        format!("{} is absent or of the wrong type, and a `deny` depends on it", field.path),
+        format!(
+            "{} is absent or of the wrong type, and a `deny` depends on it",
+            field.path
+        ),
     ))
 }
 
@@ -129,7 +167,11 @@ fn kind_of(value: skillguard_core::Value<'_>) -> Option<JsonKind> {
         (Kind::Object, JsonKind::Object),
     ];
     let null = matches!(value, skillguard_core::Value::Null).then_some(JsonKind::Null);
-    kinds.into_iter().find(|(kind, _)| value.is(*kind)).map(|(_, kind)| kind).or(null)
+    kinds
+        .into_iter()
+        .find(|(kind, _)| value.is(*kind))
+        .map(|(_, kind)| kind)
+        .or(null)
 }
 
 /// Asks the operator's command each open question.
@@ -158,7 +200,14 @@ pub(crate) fn fill_holes(
 }
 
 /// What a host puts at `state.lease`.
-pub(crate) fn lease_json(Lease { grantee, action, issued_at, expires_at }: &Lease) -> String {
+pub(crate) fn lease_json(
+    Lease {
+        grantee,
+        action,
+        issued_at,
+        expires_at,
+    }: &Lease,
+) -> String {
     let (grantee, action) = (quoted(grantee), quoted(action));
     format!(
         r#"{{"issuer":"operator","grantee":{grantee},"scope":[{action}],"issued_at":{issued_at},"expires_at":{expires_at}}}"#

@@ -18,8 +18,11 @@ struct Allocator {
 unsafe impl Sync for Allocator {}
 
 #[global_allocator]
-static ALLOCATOR: Allocator =
-    Allocator { free: [const { Cell::new(0) }; 32], next: Cell::new(0), end: Cell::new(0) };
+static ALLOCATOR: Allocator = Allocator {
+    free: [const { Cell::new(0) }; 32],
+    next: Cell::new(0),
+    end: Cell::new(0),
+};
 
 impl Allocator {
     fn class(&self, layout: Layout) -> (usize, &Cell<usize>) {
@@ -43,7 +46,9 @@ unsafe impl GlobalAlloc for Allocator {
         if self.end.get() - self.next.get() < size {
             // New pages lie above the policy's constants, which follow the kernel's own data.
             let pages = size.div_ceil(PAGE);
-            let Some(start) = memory_grow(0, pages).checked_mul(PAGE) else { return core::ptr::null_mut() };
+            let Some(start) = memory_grow(0, pages).checked_mul(PAGE) else {
+                return core::ptr::null_mut();
+            };
             self.next.set(start);
             self.end.set(start + pages * PAGE);
         }

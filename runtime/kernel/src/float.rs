@@ -30,7 +30,9 @@ impl Natural {
     }
 
     fn bits(&self) -> i64 {
-        self.0.last().map_or(0, |top| self.0.len() as i64 * 32 - i64::from(top.leading_zeros()))
+        self.0.last().map_or(0, |top| {
+            self.0.len() as i64 * 32 - i64::from(top.leading_zeros())
+        })
     }
 
     /// Subtracts `other` unless it is greater, and says whether it did.
@@ -56,7 +58,10 @@ impl Natural {
 pub fn parse(text: &str) -> f64 {
     let (mut digits, mut count, mut exponent) = (Natural::default(), 0, 0);
     let (mut bytes, mut in_fraction, mut dropped) = (text.bytes(), false, false);
-    for byte in bytes.by_ref().take_while(|byte| !byte.is_ascii_alphabetic()) {
+    for byte in bytes
+        .by_ref()
+        .take_while(|byte| !byte.is_ascii_alphabetic())
+    {
         in_fraction |= byte == b'.';
         if byte.is_ascii_digit() && count < MAX_DIGITS {
             digits.multiply_add(10, u32::from(byte - b'0'));
@@ -67,17 +72,25 @@ pub fn parse(text: &str) -> f64 {
             exponent += i64::from(!in_fraction);
         }
     }
-    let sign = if bytes.clone().next() == Some(b'-') { -1 } else { 1 };
+    let sign = if bytes.clone().next() == Some(b'-') {
+        -1
+    } else {
+        1
+    };
     exponent += sign
-        * bytes
-            .filter(u8::is_ascii_digit)
-            .fold(0, |sum, byte| (sum * 10 + i64::from(byte - b'0')).min(1 << 40));
+        * bytes.filter(u8::is_ascii_digit).fold(0, |sum, byte| {
+            (sum * 10 + i64::from(byte - b'0')).min(1 << 40)
+        });
     let magnitude = match count + exponent {
         size if count == 0 || size < -324 => 0.0,
         310.. => f64::INFINITY,
         _ => nearest(digits, exponent, dropped),
     };
-    if text.starts_with('-') { -magnitude } else { magnitude }
+    if text.starts_with('-') {
+        -magnitude
+    } else {
+        magnitude
+    }
 }
 
 /// Of `digits` times ten to `exponent`, and a little more if `dropped`, by long division.

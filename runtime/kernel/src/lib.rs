@@ -100,9 +100,18 @@ extern "C" fn skillguard_input(length: usize) -> *mut u8 {
 
 #[unsafe(no_mangle)]
 extern "C" fn skillguard_decide(length: usize) -> *const u8 {
-    let Module { engine, policy, input, output } = module();
+    let Module {
+        engine,
+        policy,
+        input,
+        output,
+    } = module();
     let decision = match length {
-        ..=MAX_REQUEST_BYTES => engine.decide(policy, input.get(..length).unwrap_or(&[]), true).1,
+        ..=MAX_REQUEST_BYTES => {
+            engine
+                .decide(policy, input.get(..length).unwrap_or(&[]), true)
+                .1
+        }
         _ => engine.refuse_oversized(),
     };
     output.clear();

@@ -15,7 +15,12 @@ pub struct Machine<'a, 'c, 'd> {
 
 impl<'a, 'c, 'd> Machine<'a, 'c, 'd> {
     pub fn new(check: &'c mut Check<'a, 'd, Parsed<'a>>) -> Self {
-        Machine { check, value: Value::Absent, kept: Value::Absent, loops: Vec::new() }
+        Machine {
+            check,
+            value: Value::Absent,
+            kept: Value::Absent,
+            loops: Vec::new(),
+        }
     }
 }
 
@@ -26,11 +31,17 @@ pub fn constant(start: *const u8, length: usize) -> &'static str {
 }
 
 fn form(text: bool) -> TimeForm {
-    if text { TimeForm::EpochOrText } else { TimeForm::Epoch }
+    if text {
+        TimeForm::EpochOrText
+    } else {
+        TimeForm::Epoch
+    }
 }
 
 fn is_listed(value: Value<'_>, json_list: &str) -> bool {
-    Value::json(json_list).items().is_some_and(|mut items| items.any(|item| item.same(value)))
+    Value::json(json_list)
+        .items()
+        .is_some_and(|mut items| items.any(|item| item.same(value)))
 }
 
 /// Declares exports. Each string in `[..]` arrives as an address and a length, after the numbers.

@@ -34,7 +34,9 @@ pub fn generated(request: &'static [u8], input: Input) -> Outcome<Job> {
         }));
     }
     let mut evaluator = skillguard_bench::Evaluator::new();
-    Ok(Box::new(move || Ok(black_box(evaluator.decide(black_box(request))).verdict() == ALLOW)))
+    Ok(Box::new(move || {
+        Ok(black_box(evaluator.decide(black_box(request))).verdict() == ALLOW)
+    }))
 }
 
 pub fn generated_json(request: &'static [u8], _: Input) -> Outcome<Job> {
@@ -44,9 +46,14 @@ pub fn generated_json(request: &'static [u8], _: Input) -> Outcome<Job> {
 }
 
 fn typed(request: &'static Value) -> Request<'static> {
-    let (envelope, state, lease) = (&request["envelope"], &request["state"], &request["state"]["lease"]);
-    let scope =
-        lease["scope"].as_array().map(|all| &*Vec::from_iter(all.iter().filter_map(Value::as_str)).leak());
+    let (envelope, state, lease) = (
+        &request["envelope"],
+        &request["state"],
+        &request["state"]["lease"],
+    );
+    let scope = lease["scope"]
+        .as_array()
+        .map(|all| &*Vec::from_iter(all.iter().filter_map(Value::as_str)).leak());
     Request {
         envelope: Envelope {
             id: envelope["id"].as_str().unwrap_or(""),
@@ -81,17 +88,24 @@ fn typed(request: &'static Value) -> Request<'static> {
 }
 
 pub fn interpreter(request: &'static [u8], _: Input) -> Outcome<Job> {
-    Ok(interpreting(&Policy::from_json(include_str!(concat!(env!("OUT_DIR"), "/policy.json")))?, request))
+    Ok(interpreting(
+        &Policy::from_json(include_str!(concat!(env!("OUT_DIR"), "/policy.json")))?,
+        request,
+    ))
 }
 
 pub fn interpreting(policy: &Policy, request: &'static [u8]) -> Job {
     let mut evaluator = Evaluator::new(policy);
-    Box::new(move || Ok(black_box(evaluator.decide(black_box(request))).verdict() == Verdict::Allow))
+    Box::new(
+        move || Ok(black_box(evaluator.decide(black_box(request))).verdict() == Verdict::Allow),
+    )
 }
 
 /// The floor for anything that reads JSON.
 pub fn skipping(request: &'static [u8], _: Input) -> Outcome<Job> {
-    Ok(Box::new(move || Ok(serde_json::from_slice::<serde::de::IgnoredAny>(black_box(request)).is_ok())))
+    Ok(Box::new(move || {
+        Ok(serde_json::from_slice::<serde::de::IgnoredAny>(black_box(request)).is_ok())
+    }))
 }
 
 fn job<T: 'static>(
@@ -109,8 +123,10 @@ fn job<T: 'static>(
 fn rego(request: &'static [u8], input: Input) -> Outcome<Job> {
     const RULE: &str = "data.door.allow";
     let mut engine = regorus::Engine::new();
-    engine
-        .add_policy("front-door.rego".to_owned(), include_str!("../policies/front-door.rego").to_owned())?;
+    engine.add_policy(
+        "front-door.rego".to_owned(),
+        include_str!("../policies/front-door.rego").to_owned(),
+    )?;
     let mut machine = RegoVM::new();
     machine.load_program(Compiler::compile_from_policy(
         &engine.compile_with_entrypoint(&RULE.into())?,
@@ -133,36 +149,61 @@ fn cel(request: &'static [u8], input: Input) -> Outcome<Job> {
         }
         Ok(context)
     };
-    job(input, build, move |context| Ok(program.execute(context)? == cel::Value::Bool(true)))
+    job(input, build, move |context| {
+        Ok(program.execute(context)? == cel::Value::Bool(true))
+    })
 }
 
 fn cedar(request: &'static [u8], input: Input) -> Outcome<Job> {
     let policies: PolicySet = include_str!("../policies/front-door.cedar").parse()?;
-    let [principal, action, resource]: [EntityUid; 3] =
-        [r#"Agent::"sender""#.parse()?, r#"Action::"unlock""#.parse()?, r#"Door::"front""#.parse()?];
+    let [principal, action, resource]: [EntityUid; 3] = [
+        r#"Agent::"sender""#.parse()?,
+        r#"Action::"unlock""#.parse()?,
+        r#"Door::"front""#.parse()?,
+    ];
     let (authorizer, entities) = (Authorizer::new(), Entities::empty());
     let build = move || {
         // Several times as fast as `Context::from_json_str`, which looks for entity references everywhere.
-        let context = cedar_policy::Context::from_pairs(cedar_pairs(serde_json::from_slice(request)?)?)?;
-        Ok(cedar_policy::Request::new(principal.clone(), action.clone(), resource.clone(), context, None)?)
+        let context =
+            cedar_policy::Context::from_pairs(cedar_pairs(serde_json::from_slice(request)?)?)?;
+        Ok(cedar_policy::Request::new(
+            principal.clone(),
+            action.clone(),
+            resource.clone(),
+            context,
+            None,
+        )?)
     };
     job(input, build, move |request| {
-        Ok(authorizer.is_authorized(request, &policies, &entities).decision() == Decision::Allow)
+        Ok(authorizer
+            .is_authorized(request, &policies, &entities)
+            .decision()
+            == Decision::Allow)
     })
 }
 
-fn cedar_pairs(object: serde_json::Map<String, Value>) -> Outcome<Vec<(String, RestrictedExpression)>> {
-    object.into_iter().map(|(key, value)| Ok((key, cedar_value(value)?))).collect()
+fn cedar_pairs(
+    object: serde_json::Map<String, Value>,
+) -> Outcome<Vec<(String, RestrictedExpression)>> {
+    object
+        .into_iter()
+        .map(|(key, value)| Ok((key, cedar_value(value)?)))
+        .collect()
 }
 
 fn cedar_value(value: Value) -> Outcome<RestrictedExpression> {
     Ok(match value {
         Value::String(text) => RestrictedExpression::new_string(text),
         Value::Bool(truth) => RestrictedExpression::new_bool(truth),
-        Value::Array(items) => {
-            RestrictedExpression::new_set(items.into_iter().map(cedar_value).collect::<Outcome<Vec<_>>>()?)
-        }
+        Value::Array(items) => RestrictedExpression::new_set(
+            items
+                .into_iter()
+                .map(cedar_value)
+                .collect::<Outcome<Vec<_>>>()?,
+        ),
         Value::Object(object) => RestrictedExpression::new_record(cedar_pairs(object)?)?,
-        other => RestrictedExpression::new_long(other.as_i64().ok_or("Cedar has no null and no fractions")?),
+        other => RestrictedExpression::new_long(
+            other.as_i64().ok_or("Cedar has no null and no fractions")?,
+        ),
     })
 }

@@ -21,16 +21,21 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const ROUNDS: usize = 51;
 const TURN: Duration = Duration::from_millis(5);
-const OURS: [(&str, Engine); 2] = [("generated", engines::generated), ("interpreter", engines::interpreter)];
+const OURS: [(&str, Engine); 2] = [
+    ("generated", engines::generated),
+    ("interpreter", engines::interpreter),
+];
 const FLOOR: (&str, Engine) = ("serde_json, only skipping", engines::skipping);
 
 /// An engine that errs or disagrees on any request is not timed.
 fn verify((name, engine): (&str, Engine), input: Input) -> Outcome<()> {
     for (request, allowed) in requests::on_every_edge() {
         if engine(request, input)?()? != allowed {
-            return Err(
-                format!("{name} gives the wrong verdict on {}", String::from_utf8_lossy(request)).into()
-            );
+            return Err(format!(
+                "{name} gives the wrong verdict on {}",
+                String::from_utf8_lossy(request)
+            )
+            .into());
         }
     }
     Ok(())
@@ -41,7 +46,9 @@ fn measure(mut jobs: Vec<Job>) -> Outcome<Vec<f64>> {
     let mut times = vec![Vec::new(); jobs.len()];
     for _ in 0..ROUNDS {
         for (job, times) in jobs.iter_mut().zip(&mut times) {
-            let batch = times.last().map_or(10.0, |last| (TURN.as_nanos() as f64 / last).ceil());
+            let batch = times
+                .last()
+                .map_or(10.0, |last| (TURN.as_nanos() as f64 / last).ceil());
             let start = Instant::now();
             for _ in 0..batch as u64 {
                 black_box(job()?);
@@ -49,7 +56,9 @@ fn measure(mut jobs: Vec<Job>) -> Outcome<Vec<f64>> {
             times.push(start.elapsed().as_nanos() as f64 / batch);
         }
     }
-    times.iter_mut().for_each(|times| times.sort_by(f64::total_cmp));
+    times
+        .iter_mut()
+        .for_each(|times| times.sort_by(f64::total_cmp));
     Ok(times.iter().map(|times| times[ROUNDS / 2]).collect())
 }
 
@@ -60,11 +69,13 @@ fn table(
     requests: &[(&str, &'static [u8])],
     input: Input,
 ) -> Outcome<Vec<(&'static str, f64)>> {
-    let jobs =
-        requests.iter().flat_map(|(_, request)| engines.iter().map(|(_, engine)| engine(request, input)));
+    let jobs = requests
+        .iter()
+        .flat_map(|(_, request)| engines.iter().map(|(_, engine)| engine(request, input)));
     let times = measure(jobs.collect::<Outcome<_>>()?)?;
-    let heads =
-        requests.iter().map(|(name, request)| format!("{:>32}", format!("{name}, {} bytes", request.len())));
+    let heads = requests
+        .iter()
+        .map(|(name, request)| format!("{:>32}", format!("{name}, {} bytes", request.len())));
     println!("\n{title:28}{}", heads.collect::<String>());
     for (row, (name, _)) in engines.iter().enumerate() {
         let cell = |column: &[f64]| {
@@ -75,7 +86,10 @@ fn table(
             let fastest_peer = peers.map(|(_, time)| *time).fold(f64::INFINITY, f64::min);
             format!("{:>24.0}{:>7.1}x", column[row], fastest_peer / column[row])
         };
-        println!("  {name:26}{}", times.chunks(engines.len()).map(cell).collect::<String>());
+        println!(
+            "  {name:26}{}",
+            times.chunks(engines.len()).map(cell).collect::<String>()
+        );
     }
     Ok(engines.iter().map(|(name, _)| *name).zip(times).collect())
 }
@@ -87,50 +101,87 @@ fn among_actions(count: usize) -> Outcome<Job> {
         .split_once("\nguard ")
         .and_then(|(_, rest)| rest.split("\ntest ").next())
         .ok_or("the example has changed")?;
-    let others = (1..count)
-        .map(|n| format!("action \"other{n}\" {{ effect fs_read require state.field{n} == {n} }}\n"));
+    let others = (1..count).map(|n| {
+        format!("action \"other{n}\" {{ effect fs_read require state.field{n} == {n} }}\n")
+    });
     let source = format!(
         "skill \"many\" schema state {{ ... }}\n{}guard {}",
         others.collect::<String>(),
-        door.replace("script ", "// ").replace("deny state.deny_mode in", "require state.deny_mode not in")
+        door.replace("script ", "// ")
+            .replace("deny state.deny_mode in", "require state.deny_mode not in")
     );
     let files = BTreeMap::from([(PathBuf::from("policy.skillguard"), source)]);
     let analysis = analyze(Path::new("policy.skillguard"), &files, &Options::default())?;
-    let policy =
-        analysis.policy().ok_or_else(|| format!("{count} actions do not compile: {:?}", analysis.codes()))?;
+    let policy = analysis
+        .policy()
+        .ok_or_else(|| format!("{count} actions do not compile: {:?}", analysis.codes()))?;
     let mut job = engines::interpreting(policy, requests::allowed());
-    if job()? { Ok(job) } else { Err("the request is not allowed among many actions".into()) }
+    if job()? {
+        Ok(job)
+    } else {
+        Err("the request is not allowed among many actions".into())
+    }
 }
 
 fn main() -> Outcome<()> {
     let arguments: Vec<String> = std::env::args().collect();
     let all = [&OURS[..], &PEERS].concat();
-    all.iter().try_for_each(|engine| verify(*engine, Input::Bytes).and(verify(*engine, Input::Built)))?;
+    all.iter()
+        .try_for_each(|engine| verify(*engine, Input::Bytes).and(verify(*engine, Input::Built)))?;
     if arguments.iter().any(|argument| argument == "--json") {
-        let jobs = all.iter().map(|(_, engine)| engine(requests::allowed(), Input::Bytes));
+        let jobs = all
+            .iter()
+            .map(|(_, engine)| engine(requests::allowed(), Input::Bytes));
         let times = measure(jobs.collect::<Outcome<_>>()?)?;
         println!(
             "{}",
-            all.iter().zip(times).map(|((name, _), time)| (*name, time.round())).collect::<Value>()
+            all.iter()
+                .zip(times)
+                .map(|((name, _), time)| (*name, time.round()))
+                .collect::<Value>()
         );
         return Ok(());
     }
     println!("Nanoseconds per decision, and speed against the fastest peer");
-    let both = [("allowed", requests::allowed()), ("denied", requests::denied())];
+    let both = [
+        ("allowed", requests::allowed()),
+        ("denied", requests::denied()),
+    ];
     let writing: (&str, Engine) = ("generated, writing JSON", engines::generated_json);
     verify(writing, Input::Bytes)?;
-    let times =
-        table("From JSON bytes", &[&OURS[..], &[writing], &PEERS, &[FLOOR]].concat(), &both, Input::Bytes)?;
+    let times = table(
+        "From JSON bytes",
+        &[&OURS[..], &[writing], &PEERS, &[FLOOR]].concat(),
+        &both,
+        Input::Bytes,
+    )?;
     if let Some([_, file]) = arguments.windows(2).find(|pair| pair[0] == "--chart") {
         let is_ours = |name: &str| OURS.iter().any(|(ours, _)| name.starts_with(ours));
         std::fs::write(
             file,
-            chart::bars("Nanoseconds for an allowed decision, from JSON bytes", &times, is_ours),
+            chart::bars(
+                "Nanoseconds for an allowed decision, from JSON bytes",
+                &times,
+                is_ours,
+            ),
         )?;
     }
-    table("From built inputs", &[&OURS[..1], &PEERS].concat(), &both, Input::Built)?;
-    let houses = [("150 entities", requests::in_a_house(150)), ("1,500", requests::in_a_house(1500))];
-    table("With a large state", &[&OURS[..], &PEERS[..1], &[FLOOR]].concat(), &houses, Input::Bytes)?;
+    table(
+        "From built inputs",
+        &[&OURS[..1], &PEERS].concat(),
+        &both,
+        Input::Built,
+    )?;
+    let houses = [
+        ("150 entities", requests::in_a_house(150)),
+        ("1,500", requests::in_a_house(1500)),
+    ];
+    table(
+        "With a large state",
+        &[&OURS[..], &PEERS[..1], &[FLOOR]].concat(),
+        &houses,
+        Input::Bytes,
+    )?;
     let times = measure(vec![among_actions(10)?, among_actions(10_000)?])?;
     println!(
         "\nThe interpreter takes {:.0} ns among 10 actions, and {:.0} ns among 10,000",

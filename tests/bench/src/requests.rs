@@ -11,7 +11,10 @@ pub fn with(pointer: &str, value: Value) -> &'static [u8] {
             "current_commit": "c7", "presence_source": "phone", "presence_observed_at": 1_799_999_998, "deny_mode": "none"},
         "now": 1_800_000_000,
     });
-    *pointer.split('/').skip(1).fold(&mut request, |place, key| &mut place[key]) = value;
+    *pointer
+        .split('/')
+        .skip(1)
+        .fold(&mut request, |place, key| &mut place[key]) = value;
     request.to_string().into_bytes().leak()
 }
 
@@ -29,16 +32,31 @@ pub fn on_every_edge() -> [(&'static [u8], bool); 14] {
         (allowed(), true),
         (denied(), false),
         (with("/state/presence_source", json!("button")), true),
-        (with("/state/presence_observed_at", json!(1_799_999_971)), true),
-        (with("/state/presence_observed_at", json!(1_799_999_970)), false),
-        (with("/state/presence_observed_at", json!(1_800_000_001)), false),
+        (
+            with("/state/presence_observed_at", json!(1_799_999_971)),
+            true,
+        ),
+        (
+            with("/state/presence_observed_at", json!(1_799_999_970)),
+            false,
+        ),
+        (
+            with("/state/presence_observed_at", json!(1_800_000_001)),
+            false,
+        ),
         (with("/state/presence_source", json!("motion")), false),
         (with("/state/lease/issuer", json!("guest")), false),
         (with("/state/lease/grantee", json!("guest")), false),
-        (with("/state/lease/scope", json!(["lock(front_door)"])), false),
+        (
+            with("/state/lease/scope", json!(["lock(front_door)"])),
+            false,
+        ),
         (with("/state/current_commit", json!("c8")), false),
         (with("/state/deny_mode", json!("lockdown")), false),
-        (with("/envelope/payload/action", json!("unlock(garage)")), false),
+        (
+            with("/envelope/payload/action", json!("unlock(garage)")),
+            false,
+        ),
         (with("/envelope/type", json!("cancel")), false),
     ]
 }
@@ -53,5 +71,8 @@ pub fn in_a_house(entities: usize) -> &'static [u8] {
             "last_reported": SEEN, "last_updated": SEEN, "context": {"id": format!("{number:026}")}});
         (id, entity)
     };
-    with("/state/entities", (0..entities).map(entity).collect::<Map<_, _>>().into())
+    with(
+        "/state/entities",
+        (0..entities).map(entity).collect::<Map<_, _>>().into(),
+    )
 }

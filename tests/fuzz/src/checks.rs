@@ -18,21 +18,35 @@ use skillguard_grammar::{FormatError, format};
 
 pub type Check = fn(&[u8]);
 
-pub const ALL: [(&str, Check); 5] =
-    [("policy", policy), ("schema", schema), ("request", request), ("bundle", bundle), ("shell", shell)];
+pub const ALL: [(&str, Check); 5] = [
+    ("policy", policy),
+    ("schema", schema),
+    ("request", request),
+    ("bundle", bundle),
+    ("shell", shell),
+];
 
 const DOOR_SCHEMA: &str = include_str!("../../../examples/front-door/state.schema.json");
 const DOOR_REQUEST: &[u8] = include_bytes!("../inputs/request/door");
 
 static DOOR: LazyLock<Policy> = LazyLock::new(|| {
-    compiled(include_str!("../../../examples/front-door/policy.skillguard"), DOOR_SCHEMA).outline
+    compiled(
+        include_str!("../../../examples/front-door/policy.skillguard"),
+        DOOR_SCHEMA,
+    )
+    .outline
 });
-static EVERYTHING: LazyLock<Policy> =
-    LazyLock::new(|| Policy::from_json(include_str!("../../fixtures/format-1/policy.json")).unwrap());
+static EVERYTHING: LazyLock<Policy> = LazyLock::new(|| {
+    Policy::from_json(include_str!("../../fixtures/format-1/policy.json")).unwrap()
+});
 
 /// Every finding can be shown, and the request that it shows does get in.
 fn compiled(source: &str, schema: &str) -> Analysis {
-    let files = [(POLICY_FILE, source), ("state.schema.json", schema), ("scripts/unlock.sh", "")];
+    let files = [
+        (POLICY_FILE, source),
+        ("state.schema.json", schema),
+        ("scripts/unlock.sh", ""),
+    ];
     let files = BTreeMap::from(files.map(|(name, text)| (PathBuf::from(name), text.to_owned())));
     let analysis = analyze(Path::new(POLICY_FILE), &files, &Options::default()).unwrap();
     for found in &analysis.diagnostics {
@@ -41,7 +55,10 @@ fn compiled(source: &str, schema: &str) -> Analysis {
         if let (Some(example), Some(policy)) = (&found.counterexample, analysis.runnable_policy()) {
             let request = example.request.to_string();
             let verdict = Evaluator::new(policy).decide(request.as_bytes()).verdict();
-            assert!(verdict == Verdict::Allow || !found.code.is_waivable(), "{request}");
+            assert!(
+                verdict == Verdict::Allow || !found.code.is_waivable(),
+                "{request}"
+            );
         }
     }
     run_tests(&analysis, &files, |_| true);
@@ -53,7 +70,11 @@ fn is_sound(policy: &Policy) {
     serde_json::from_str::<Value>(Evaluator::new(policy).decide_json(DOOR_REQUEST).1).unwrap();
     // Linking a module takes most of the time, so only some policies get one.
     let targets = [Target::Json, Target::Rust, Target::Wasm];
-    let count = if json!(policy).to_string().len().is_multiple_of(8) { 3 } else { 2 };
+    let count = if json!(policy).to_string().len().is_multiple_of(8) {
+        3
+    } else {
+        2
+    };
     let outputs = emit(policy, &targets[..count]).unwrap();
     let loaded = Policy::from_json(str::from_utf8(&outputs.files["policy.json"]).unwrap()).unwrap();
     assert_eq!(loaded, *policy);
@@ -65,7 +86,10 @@ fn policy(input: &[u8]) {
         Ok(once) => assert_eq!(format(&once).as_ref(), Ok(&once)),
         Err(error) => assert_ne!(error, FormatError::WouldChangeMeaning),
     }
-    compiled(&source, DOOR_SCHEMA).runnable_policy().into_iter().for_each(is_sound);
+    compiled(&source, DOOR_SCHEMA)
+        .runnable_policy()
+        .into_iter()
+        .for_each(is_sound);
 }
 
 fn schema(input: &[u8]) {
@@ -75,7 +99,9 @@ fn schema(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
     compiled(SOURCE, &text);
     compiled(
-        &SOURCE.replace("schema state", "schema envelope").replace("state.lease", "envelope.lease"),
+        &SOURCE
+            .replace("schema state", "schema envelope")
+            .replace("state.lease", "envelope.lease"),
         &text,
     );
     if let Ok(sample) = serde_json::from_str(&text) {
@@ -85,21 +111,33 @@ fn schema(input: &[u8]) {
 
 /// The front door's rule, on serde_json's tree. `None` if it has a value that is not plain.
 fn door_opens(request: &Value) -> Option<bool> {
-    let (envelope, state, lease) = (&request["envelope"], &request["state"], &request["state"]["lease"]);
+    let (envelope, state, lease) = (
+        &request["envelope"],
+        &request["state"],
+        &request["state"]["lease"],
+    );
     let same = |left: &Value, right: &Value| match left {
         Value::String(_) => Some(left == right),
         _ => right.is_string().then_some(false),
     };
-    let age =
-        request["now"].as_f64().zip(state["presence_observed_at"].as_f64()).map(|(now, then)| now - then);
+    let age = request["now"]
+        .as_f64()
+        .zip(state["presence_observed_at"].as_f64())
+        .map(|(now, then)| now - then);
     Some(
         envelope["type"] == "command"
             && envelope["payload"]["action"] == "unlock(front_door)"
             && lease["issuer"] == "root_agent"
-            && lease["scope"].as_array().is_some_and(|scope| scope.contains(&json!("unlock(front_door)")))
-            && ["phone", "cam", "button"].iter().any(|source| state["presence_source"] == *source)
+            && lease["scope"]
+                .as_array()
+                .is_some_and(|scope| scope.contains(&json!("unlock(front_door)")))
+            && ["phone", "cam", "button"]
+                .iter()
+                .any(|source| state["presence_source"] == *source)
             && age.is_some_and(|age| (0.0..30.0).contains(&age))
-            && !["vacation", "lockdown"].iter().any(|mode| state["deny_mode"] == *mode)
+            && !["vacation", "lockdown"]
+                .iter()
+                .any(|mode| state["deny_mode"] == *mode)
             && same(&lease["grantee"], &envelope["sender_id"])?
             && same(&lease["base_commit"], &state["current_commit"])?,
     )
@@ -117,21 +155,35 @@ fn request(input: &[u8]) {
             warm.decide(input).clone()
         })
     });
-    let refusal = door.failed().next().filter(|failure| ["request", "envelope"].contains(&failure.id));
-    match serde_json::from_slice::<Value>(input.strip_prefix("\u{feff}".as_bytes()).unwrap_or(input)) {
+    let refusal = door
+        .failed()
+        .next()
+        .filter(|failure| ["request", "envelope"].contains(&failure.id));
+    match serde_json::from_slice::<Value>(
+        input.strip_prefix("\u{feff}".as_bytes()).unwrap_or(input),
+    ) {
         Ok(tree) if refusal.is_none() => {
-            assert!(door_opens(&tree).is_none_or(|opens| opens == (door.verdict() == Verdict::Allow)));
+            assert!(
+                door_opens(&tree).is_none_or(|opens| opens == (door.verdict() == Verdict::Allow))
+            );
         }
-        Ok(_) => assert!(refusal.is_some_and(|failure| !failure.reason.contains("is not valid JSON"))),
+        Ok(_) => {
+            assert!(refusal.is_some_and(|failure| !failure.reason.contains("is not valid JSON")))
+        }
         Err(error) if error.to_string().contains("out of range") => {}
         Err(_) => assert_eq!(refusal.map(|failure| failure.id), Some("request")),
     }
 }
 
 fn bundle(input: &[u8]) {
-    let Ok(policy) = Policy::from_json(&String::from_utf8_lossy(input)) else { return };
+    let Ok(policy) = Policy::from_json(&String::from_utf8_lossy(input)) else {
+        return;
+    };
     is_sound(&policy);
-    assert!(matches!(overall(&diff(&policy, &policy)), Relation::Equivalent | Relation::Unknown));
+    assert!(matches!(
+        overall(&diff(&policy, &policy)),
+        Relation::Equivalent | Relation::Unknown
+    ));
     diff(&EVERYTHING, &policy);
     if let Ok(bindings) = Bindings::new(&policy, Path::new("/skill")) {
         calls(&bindings, include_str!("../inputs/shell/bindings"));
@@ -140,15 +192,26 @@ fn bundle(input: &[u8]) {
 
 fn calls(bindings: &Bindings<'_>, line: &str) -> usize {
     let real_path = &|path: &Path| Some(shell::tidy(path));
-    let around = Surroundings { cwd: Some("/skill".into()), variables: Default::default(), real_path };
+    let around = Surroundings {
+        cwd: Some("/skill".into()),
+        variables: Default::default(),
+        real_path,
+    };
     let calls = bindings.calls(&shell::parse(line, &around), &around);
-    calls.iter().for_each(|call| assert!(skillguard_core::validate(&call.payload()).is_ok(), "{call:?}"));
+    calls.iter().for_each(|call| {
+        assert!(
+            skillguard_core::validate(&call.payload()).is_ok(),
+            "{call:?}"
+        )
+    });
     calls.len()
 }
 
 fn shell(input: &[u8]) {
-    let (bindings, line) =
-        (Bindings::new(&EVERYTHING, Path::new("/skill")).unwrap(), String::from_utf8_lossy(input));
+    let (bindings, line) = (
+        Bindings::new(&EVERYTHING, Path::new("/skill")).unwrap(),
+        String::from_utf8_lossy(input),
+    );
     calls(&bindings, &line);
     // A shell runs a whole line before it reads the next, so nothing that follows may hide it.
     assert!(calls(&bindings, &format!("wallet send --to a --amount 1\n{line}")) > 0);

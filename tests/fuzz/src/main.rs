@@ -7,7 +7,11 @@ use std::sync::LazyLock;
 
 static CHECK: LazyLock<checks::Check> = LazyLock::new(|| {
     let wanted = std::env::var("SKILLC_FUZZ").unwrap_or_default();
-    checks::ALL.iter().find(|(name, _)| *name == wanted).expect("SKILLC_FUZZ names no check").1
+    checks::ALL
+        .iter()
+        .find(|(name, _)| *name == wanted)
+        .expect("SKILLC_FUZZ names no check")
+        .1
 });
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| CHECK(input));

@@ -12,7 +12,12 @@ use serde_json::{Value, json};
 use crate::support::Folder;
 
 pub const POLICY: &str = "policy.skillguard";
-const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+const ENCODED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'~');
 
 pub struct Editor {
     pub folder: Folder,
@@ -30,7 +35,9 @@ pub fn position(text: &str, offset: usize) -> Value {
 }
 
 pub fn offset(text: &str, wanted: &Value) -> usize {
-    (0..=text.len()).find(|at| text.is_char_boundary(*at) && position(text, *at) == *wanted).unwrap()
+    (0..=text.len())
+        .find(|at| text.is_char_boundary(*at) && position(text, *at) == *wanted)
+        .unwrap()
 }
 
 pub fn text_in<'t>(text: &'t str, range: &Value) -> &'t str {
@@ -38,29 +45,48 @@ pub fn text_in<'t>(text: &'t str, range: &Value) -> &'t str {
 }
 
 pub fn edited(text: &str, edits: &Value) -> String {
-    let mut edits: Vec<_> = list(edits).map(|edit| (offset(text, &edit["range"]["start"]), edit)).collect();
+    let mut edits: Vec<_> = list(edits)
+        .map(|edit| (offset(text, &edit["range"]["start"]), edit))
+        .collect();
     edits.sort_by_key(|(start, _)| *start);
-    edits.into_iter().rfold(text.to_owned(), |mut result, (start, edit)| {
-        result.replace_range(start..offset(text, &edit["range"]["end"]), edit["newText"].as_str().unwrap());
-        result
-    })
+    edits
+        .into_iter()
+        .rfold(text.to_owned(), |mut result, (start, edit)| {
+            result.replace_range(
+                start..offset(text, &edit["range"]["end"]),
+                edit["newText"].as_str().unwrap(),
+            );
+            result
+        })
 }
 
 #[track_caller]
 pub fn list(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().unwrap_or_else(|| panic!("not a list: {value}")).iter()
+    value
+        .as_array()
+        .unwrap_or_else(|| panic!("not a list: {value}"))
+        .iter()
 }
 
 #[track_caller]
 pub fn each<'v>(value: &'v Value, key: &str) -> Vec<&'v str> {
-    list(value).map(|item| item[key].as_str().unwrap()).collect()
+    list(value)
+        .map(|item| item[key].as_str().unwrap())
+        .collect()
 }
 
 fn read_message(output: &mut impl BufRead) -> Option<Value> {
     let mut header = String::new();
     output.read_line(&mut header).ok()?;
-    let mut body =
-        vec![0; header.strip_prefix("Content-Length: ")?.trim().parse::<usize>().ok()? + "\r\n".len()];
+    let mut body = vec![
+        0;
+        header
+            .strip_prefix("Content-Length: ")?
+            .trim()
+            .parse::<usize>()
+            .ok()?
+            + "\r\n".len()
+    ];
     Read::read_exact(output, &mut body).ok()?;
     serde_json::from_slice(&body).ok()
 }
@@ -82,17 +108,33 @@ impl Editor {
 
     pub fn start(folder: Folder, workspace_folders: &[&str], capabilities: Value) -> Editor {
         let mut command = folder.skillc_command("lsp");
-        command.env("XDG_CACHE_HOME", folder.path(".cache")).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command
+            .env("XDG_CACHE_HOME", folder.path(".cache"))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped());
         let mut server = command.spawn().unwrap();
-        let (mut output, (sender, messages)) = (BufReader::new(server.stdout.take().unwrap()), channel());
+        let (mut output, (sender, messages)) =
+            (BufReader::new(server.stdout.take().unwrap()), channel());
         std::thread::spawn(move || {
-            std::iter::from_fn(|| read_message(&mut output)).try_for_each(|message| sender.send(message))
+            std::iter::from_fn(|| read_message(&mut output))
+                .try_for_each(|message| sender.send(message))
         });
-        let mut editor =
-            Editor { folder, server, messages, published: HashMap::new(), texts: HashMap::new(), counter: 0 };
-        let folders: Value =
-            workspace_folders.iter().map(|name| json!({"uri": editor.uri(name), "name": name})).collect();
-        editor.request("initialize", json!({"capabilities": capabilities, "workspaceFolders": folders}));
+        let mut editor = Editor {
+            folder,
+            server,
+            messages,
+            published: HashMap::new(),
+            texts: HashMap::new(),
+            counter: 0,
+        };
+        let folders: Value = workspace_folders
+            .iter()
+            .map(|name| json!({"uri": editor.uri(name), "name": name}))
+            .collect();
+        editor.request(
+            "initialize",
+            json!({"capabilities": capabilities, "workspaceFolders": folders}),
+        );
         editor.notify("initialized", json!({}));
         editor
     }
@@ -102,17 +144,31 @@ impl Editor {
         match name.contains(':') {
             true => name.to_owned(),
             false => {
-                format!("file://{}", utf8_percent_encode(self.folder.path(name).to_str().unwrap(), ENCODED))
+                format!(
+                    "file://{}",
+                    utf8_percent_encode(self.folder.path(name).to_str().unwrap(), ENCODED)
+                )
             }
         }
     }
 
     pub fn write(&mut self, bytes: &[u8]) {
-        self.server.stdin.as_mut().unwrap().write_all(bytes).unwrap();
+        self.server
+            .stdin
+            .as_mut()
+            .unwrap()
+            .write_all(bytes)
+            .unwrap();
     }
 
     pub fn write_frame(&mut self, body: &[u8]) {
-        self.write(&[format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(), body].concat());
+        self.write(
+            &[
+                format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(),
+                body,
+            ]
+            .concat(),
+        );
     }
 
     fn send(&mut self, mut message: Value, params: Value) {
@@ -138,11 +194,16 @@ impl Editor {
     pub fn wait_for(&mut self, wanted: impl Fn(&Value) -> bool) -> Value {
         loop {
             let Ok(message) = self.messages.recv_timeout(Duration::from_secs(60)) else {
-                panic!("the server fell silent, having published {:#}", json!(self.published));
+                panic!(
+                    "the server fell silent, having published {:#}",
+                    json!(self.published)
+                );
             };
             if message["method"] == "textDocument/publishDiagnostics" {
-                self.published
-                    .insert(message["params"]["uri"].as_str().unwrap().to_owned(), message["params"].clone());
+                self.published.insert(
+                    message["params"]["uri"].as_str().unwrap().to_owned(),
+                    message["params"].clone(),
+                );
             }
             if wanted(&message) {
                 return message;
@@ -164,9 +225,12 @@ impl Editor {
 
     pub fn open(&mut self, name: &str, text: &str) {
         self.counter += 1;
-        let language = if name.ends_with(".json") || name.ends_with(".md") { "other" } else { "skillguard" };
-        let document =
-            json!({"uri": self.uri(name), "languageId": language, "version": self.counter, "text": text});
+        let language = if name.ends_with(".json") || name.ends_with(".md") {
+            "other"
+        } else {
+            "skillguard"
+        };
+        let document = json!({"uri": self.uri(name), "languageId": language, "version": self.counter, "text": text});
         self.notify("textDocument/didOpen", json!({"textDocument": document}));
         self.texts.insert(name.to_owned(), text.to_owned());
     }
@@ -178,7 +242,10 @@ impl Editor {
     pub fn change(&mut self, name: &str, change: Value) {
         self.counter += 1;
         let document = json!({"uri": self.uri(name), "version": self.counter});
-        self.notify("textDocument/didChange", json!({"textDocument": document, "contentChanges": [change]}));
+        self.notify(
+            "textDocument/didChange",
+            json!({"textDocument": document, "contentChanges": [change]}),
+        );
     }
 
     pub fn set(&mut self, name: &str, text: &str) {
@@ -191,16 +258,22 @@ impl Editor {
     pub fn replace(&mut self, name: &str, from: &str, to: &str) {
         let text = self.texts[name].clone();
         let start = text.find(from).unwrap();
-        let range = json!({"start": position(&text, start), "end": position(&text, start + from.len())});
+        let range =
+            json!({"start": position(&text, start), "end": position(&text, start + from.len())});
         self.change(name, json!({"range": range, "text": to}));
-        self.texts.insert(name.to_owned(), text.replacen(from, to, 1));
+        self.texts
+            .insert(name.to_owned(), text.replacen(from, to, 1));
     }
 
     /// Waits until the file has exactly these findings.
     #[track_caller]
     pub fn shows(&mut self, name: &str, codes: &[&str]) -> Value {
         let uri = self.uri(name);
-        while self.published.get(&uri).is_none_or(|last| each(&last["diagnostics"], "code") != codes) {
+        while self
+            .published
+            .get(&uri)
+            .is_none_or(|last| each(&last["diagnostics"], "code") != codes)
+        {
             self.wait_for(|message| message["params"]["uri"] == uri);
         }
         self.published[&uri]["diagnostics"].clone()
@@ -212,7 +285,10 @@ impl Editor {
         let text = &self.texts[name];
         self.place_at(
             name,
-            position(text, text.find(&marked.replace('|', "")).unwrap() + marked.find('|').unwrap()),
+            position(
+                text,
+                text.find(&marked.replace('|', "")).unwrap() + marked.find('|').unwrap(),
+            ),
         )
     }
 

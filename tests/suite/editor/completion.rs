@@ -18,8 +18,11 @@ action "pay" { effect stdout args { amount: number } }
 "#;
 
 fn offered(editor: &mut Editor, marked: &str) -> (String, Value) {
-    let marked =
-        HEAD.to_owned() + &marked.replace("ACTION", "action \"x\" {\n  effect stdout\n  args { to: url }\n ");
+    let marked = HEAD.to_owned()
+        + &marked.replace(
+            "ACTION",
+            "action \"x\" {\n  effect stdout\n  args { to: url }\n ",
+        );
     let text = marked.replace('^', "");
     editor.open(POLICY, &text);
     let place = editor.place_at(POLICY, position(&text, marked.find('^').unwrap()));
@@ -34,33 +37,105 @@ fn each_place_offers_what_fits_and_not_what_does_not() {
         ("ACTION ^\n}", "require effect script", "action else"),
         ("guard g {\n  ^\n}", "require use", "effect"),
         ("test \"t\" {\n  ^", "given send expect", "require"),
-        ("test \"t\" { send \"pay\" expect deny\n  ^ }", "given", "state.mode"),
+        (
+            "test \"t\" { send \"pay\" expect deny\n  ^ }",
+            "given",
+            "state.mode",
+        ),
         ("test \"t\" { send \"^\" }", "\"pay\"", "given"),
         ("test \"t\" { set state.mode = ^ }", "\"home\"", "given"),
-        ("ACTION require ^\n}", "state.mode args.to hole.why envelope.sender_id len", "args.amount"),
+        (
+            "ACTION require ^\n}",
+            "state.mode args.to hole.why envelope.sender_id len",
+            "args.amount",
+        ),
         ("ACTION require G1: sta^", "state.armed", "require"),
-        ("ACTION require state.^\n  require state.armed == true\n}", "mode sensors host", "state"),
+        (
+            "ACTION require state.^\n  require state.armed == true\n}",
+            "mode sensors host",
+            "state",
+        ),
         ("ACTION require state.mo^de == 1 }", "mode", "=="),
-        ("ACTION require state.sensors[\"^\"] }", "\"lock.front\"", "mode"),
-        ("ACTION require state.sensors[\"lock.front\"].^ }", "open", "mode"),
+        (
+            "ACTION require state.sensors[\"^\"] }",
+            "\"lock.front\"",
+            "mode",
+        ),
+        (
+            "ACTION require state.sensors[\"lock.front\"].^ }",
+            "open",
+            "mode",
+        ),
         ("ACTION require args.^ }", "to", "amount"),
-        ("ACTION require hole.why == ^ }", "\"rent\" \"fun\"", "\"home\""),
-        ("ACTION require state.mode ^ }", "== in like", "fresher_than includes <"),
-        ("ACTION require state.seen_at f^ }", "fresher_than <=", "like includes"),
+        (
+            "ACTION require hole.why == ^ }",
+            "\"rent\" \"fun\"",
+            "\"home\"",
+        ),
+        (
+            "ACTION require state.mode ^ }",
+            "== in like",
+            "fresher_than includes <",
+        ),
+        (
+            "ACTION require state.seen_at f^ }",
+            "fresher_than <=",
+            "like includes",
+        ),
         ("ACTION deny state.tags ^ }", "includes", "like <"),
         ("ACTION require len(state.tags) ^ }", "<", "includes"),
         ("ACTION require host(args.to) ^ }", "like", "<"),
-        ("ACTION require state.mode == \"h^\n}", "\"home\" \"away\"", "cap"),
-        ("ACTION require state.mode not in [\"home\", ^] }", "\"away\"", "true"),
-        ("ACTION require state.tags includes ^ }", "\"a\" \"b\"", "\"home\""),
-        ("ACTION require state.armed != ^ }", "true false", "state.name"),
+        (
+            "ACTION require state.mode == \"h^\n}",
+            "\"home\" \"away\"",
+            "cap",
+        ),
+        (
+            "ACTION require state.mode not in [\"home\", ^] }",
+            "\"away\"",
+            "true",
+        ),
+        (
+            "ACTION require state.tags includes ^ }",
+            "\"a\" \"b\"",
+            "\"home\"",
+        ),
+        (
+            "ACTION require state.armed != ^ }",
+            "true false",
+            "state.name",
+        ),
         ("ACTION require state.seen_at < ^ }", "cap", "who"),
-        ("guard g(own) { require state.name == ^ }", "own envelope.sender_id action", "who"),
-        ("ACTION require state.name == envelope.sender_id ^ }", "else and require", "=="),
-        ("ACTION require all r in state.readings { r.^ } }", "celsius", "mode"),
-        ("ACTION require all r in state.readings { r.celsius ^ } }", "<", "like"),
-        ("ACTION require state.seen_at fresher_than ^ }", "30s", "state.mode"),
-        ("ACTION require state.armed == true else ^ }", "confirm replan", "allow"),
+        (
+            "guard g(own) { require state.name == ^ }",
+            "own envelope.sender_id action",
+            "who",
+        ),
+        (
+            "ACTION require state.name == envelope.sender_id ^ }",
+            "else and require",
+            "==",
+        ),
+        (
+            "ACTION require all r in state.readings { r.^ } }",
+            "celsius",
+            "mode",
+        ),
+        (
+            "ACTION require all r in state.readings { r.celsius ^ } }",
+            "<",
+            "like",
+        ),
+        (
+            "ACTION require state.seen_at fresher_than ^ }",
+            "30s",
+            "state.mode",
+        ),
+        (
+            "ACTION require state.armed == true else ^ }",
+            "confirm replan",
+            "allow",
+        ),
         ("ACTION use ^\n}", "from_issuer operator_lease", "cap"),
         ("ACTION from idle, ^ }", "busy", "cap"),
         ("ACTION from idle -> ^ }", "busy", "cap"),
@@ -74,26 +149,60 @@ fn each_place_offers_what_fits_and_not_what_does_not() {
     for (marked, wanted, unwanted) in cases {
         let (_, items) = offered(&mut editor, marked);
         let labels = each(&items, "label");
-        assert!(wanted.split_whitespace().all(|label| labels.contains(&label)), "{marked}: {labels:?}");
-        assert!(!unwanted.split_whitespace().any(|label| labels.contains(&label)), "{marked}: {labels:?}");
+        assert!(
+            wanted
+                .split_whitespace()
+                .all(|label| labels.contains(&label)),
+            "{marked}: {labels:?}"
+        );
+        assert!(
+            !unwanted
+                .split_whitespace()
+                .any(|label| labels.contains(&label)),
+            "{marked}: {labels:?}"
+        );
     }
 }
 
 #[test]
 fn a_choice_replaces_what_was_typed() {
     let cases = [
-        (true, "ACTION require state.sensors.lo^ }", "lock.front", "state.sensors[\"lock.front\"] }"),
-        (true, "ACTION require state.mode == \"h^x\" }", "\"home\"", "== \"home\" }"),
-        (true, "ACTION use fr^ }", "from_issuer", "use from_issuer(${1:who}) }"),
-        (false, "ACTION use fr^ }", "from_issuer", "use from_issuer(who) }"),
+        (
+            true,
+            "ACTION require state.sensors.lo^ }",
+            "lock.front",
+            "state.sensors[\"lock.front\"] }",
+        ),
+        (
+            true,
+            "ACTION require state.mode == \"h^x\" }",
+            "\"home\"",
+            "== \"home\" }",
+        ),
+        (
+            true,
+            "ACTION use fr^ }",
+            "from_issuer",
+            "use from_issuer(${1:who}) }",
+        ),
+        (
+            false,
+            "ACTION use fr^ }",
+            "from_issuer",
+            "use from_issuer(who) }",
+        ),
         (false, "gu^", "guard", "\nguard name {\n  \n}"),
     ];
     for (snippets, marked, label, ending) in cases {
-        let capabilities =
-            json!({"textDocument": {"completion": {"completionItem": {"snippetSupport": snippets}}}});
-        let (text, items) = offered(&mut Editor::start(Folder::new(&[]), &[], capabilities), marked);
-        let result =
-            edited(&text, &json!([list(&items).find(|item| item["label"] == label).unwrap()["textEdit"]]));
+        let capabilities = json!({"textDocument": {"completion": {"completionItem": {"snippetSupport": snippets}}}});
+        let (text, items) = offered(
+            &mut Editor::start(Folder::new(&[]), &[], capabilities),
+            marked,
+        );
+        let result = edited(
+            &text,
+            &json!([list(&items).find(|item| item["label"] == label).unwrap()["textEdit"]]),
+        );
         assert!(result.ends_with(ending), "{result}");
     }
 }

@@ -13,10 +13,26 @@ fn a_deleted_line_is_flagged_with_the_request_that_gets_in() {
     editor.shows(POLICY, &[]);
     editor.replace(POLICY, FRESHNESS, "");
     let found = editor.shows(POLICY, &["missing-freshness"])[0].clone();
-    assert!(found["message"].as_str().unwrap().contains("is a day old"), "{found}");
-    let explanation = found["codeDescription"]["href"].as_str().unwrap().strip_prefix("file://").unwrap();
-    assert!(std::fs::read_to_string(explanation).unwrap().contains("Fresh evidence is"));
-    assert!(editor.ask("hover", POLICY, "action \"unl|ock").to_string().contains("This request gets in"));
+    assert!(
+        found["message"].as_str().unwrap().contains("is a day old"),
+        "{found}"
+    );
+    let explanation = found["codeDescription"]["href"]
+        .as_str()
+        .unwrap()
+        .strip_prefix("file://")
+        .unwrap();
+    assert!(
+        std::fs::read_to_string(explanation)
+            .unwrap()
+            .contains("Fresh evidence is")
+    );
+    assert!(
+        editor
+            .ask("hover", POLICY, "action \"unl|ock")
+            .to_string()
+            .contains("This request gets in")
+    );
 
     let request = found["data"]["counterexample"].to_string();
     editor.folder.pipe("eval .", &request).exits(1);
@@ -27,8 +43,22 @@ fn a_deleted_line_is_flagged_with_the_request_that_gets_in() {
 #[test]
 fn each_quick_fix_clears_its_finding() {
     let cases = [
-        (FRESHNESS, "", "missing-freshness", "deny| D1", "Require fresh evidence", &[][..]),
-        (FRESHNESS, "", "missing-freshness", "action \"|unlock", "Ask for confirmation", &[]),
+        (
+            FRESHNESS,
+            "",
+            "missing-freshness",
+            "deny| D1",
+            "Require fresh evidence",
+            &[][..],
+        ),
+        (
+            FRESHNESS,
+            "",
+            "missing-freshness",
+            "action \"|unlock",
+            "Ask for confirmation",
+            &[],
+        ),
         (
             FRESHNESS,
             "",
@@ -68,9 +98,13 @@ fn each_quick_fix_clears_its_finding() {
         editor.set(POLICY, &original.replace(from, to));
         editor.shows(POLICY, &[code]);
         let actions = editor.ask("codeAction", POLICY, place);
-        let action =
-            list(&actions).find(|action| action["title"] == title).unwrap_or_else(|| panic!("{actions:#}"));
-        editor.set(POLICY, &edited(&editor.texts[POLICY], &action["edit"]["changes"][&uri]));
+        let action = list(&actions)
+            .find(|action| action["title"] == title)
+            .unwrap_or_else(|| panic!("{actions:#}"));
+        editor.set(
+            POLICY,
+            &edited(&editor.texts[POLICY], &action["edit"]["changes"][&uri]),
+        );
         editor.shows(POLICY, left);
     }
 }
@@ -90,22 +124,42 @@ fn a_half_written_action_does_not_hide_the_flaws_of_another() {
 #[test]
 fn ranges_count_utf16_units_on_any_line_ends() {
     let mut editor = Editor::new(Folder::copy_of("front-door"));
-    editor.open(POLICY, &format!("\u{feff}{}", editor.folder.read(POLICY).replace('\n', "\r\n")));
-    editor.replace(POLICY, "  use root", "  require state.current_commit != \"🔑é🔑\" use root");
+    editor.open(
+        POLICY,
+        &format!(
+            "\u{feff}{}",
+            editor.folder.read(POLICY).replace('\n', "\r\n")
+        ),
+    );
+    editor.replace(
+        POLICY,
+        "  use root",
+        "  require state.current_commit != \"🔑é🔑\" use root",
+    );
     editor.replace(POLICY, "🔑\" use", "🔑\" require state.nigth use");
     editor.replace(POLICY, "nigth", "nigth exists");
     let found = editor.shows(POLICY, &["unknown-field"])[0].clone();
     assert_eq!(text_in(&editor.texts[POLICY], &found["range"]), "nigth");
-    assert_eq!(found["relatedInformation"][0]["location"]["uri"], editor.uri("state.schema.json"));
+    assert_eq!(
+        found["relatedInformation"][0]["location"]["uri"],
+        editor.uri("state.schema.json")
+    );
 }
 
 #[test]
 fn a_change_to_a_schema_or_an_import_reaches_policies_that_are_not_open() {
     let policy = "skill \"s\" import \"../common.skillguard\" schema state \"state.json\" action \"a\" { effect stdout use calm }";
     let schema = r#"{"properties": {"calm": {"type": "boolean"}}}"#;
-    let (skill, state, shared) =
-        ("my skill é/policy.skillguard", "my skill é/state.json", "common.skillguard");
-    let files = [(skill, policy), (state, schema), (shared, "guard calm { require state.calm == true }")];
+    let (skill, state, shared) = (
+        "my skill é/policy.skillguard",
+        "my skill é/state.json",
+        "common.skillguard",
+    );
+    let files = [
+        (skill, policy),
+        (state, schema),
+        (shared, "guard calm { require state.calm == true }"),
+    ];
     let mut editor = Editor::new(Folder::new(&files));
     editor.open_file(shared);
     editor.replace(shared, "guard calm", "guard quiet");
@@ -118,7 +172,10 @@ fn a_change_to_a_schema_or_an_import_reaches_policies_that_are_not_open() {
     editor.shows(shared, &["type-mismatch"]);
     editor.replace(state, "}}}", "}}");
     editor.shows(state, &["bad-schema"]);
-    editor.notify("textDocument/didClose", json!({"textDocument": {"uri": editor.uri(state)}}));
+    editor.notify(
+        "textDocument/didClose",
+        json!({"textDocument": {"uri": editor.uri(state)}}),
+    );
     editor.shows(state, &[]);
 
     // The server notices by itself, since an open file depends on it.
@@ -151,7 +208,10 @@ fn folders_come_and_go_and_so_do_their_policies() {
     editor.folder.write("two/new/policy.skillguard", flawed);
     std::fs::remove_file(editor.folder.path("two/policy.skillguard")).unwrap();
     let changes = json!([{"uri": editor.uri("two/new/policy.skillguard"), "type": 1}, {"uri": editor.uri("two/policy.skillguard"), "type": 3}]);
-    editor.notify("workspace/didChangeWatchedFiles", json!({"changes": changes}));
+    editor.notify(
+        "workspace/didChangeWatchedFiles",
+        json!({"changes": changes}),
+    );
     editor.shows("two/new/policy.skillguard", &["missing"]);
     editor.shows("two/policy.skillguard", &[]);
 }
@@ -159,10 +219,17 @@ fn folders_come_and_go_and_so_do_their_policies() {
 #[test]
 fn an_untitled_buffer_finds_the_workspaces_schema() {
     let mut editor = Editor::new(Folder::copy_of("front-door"));
-    editor.open("untitled:Untitled-1", &editor.folder.read(POLICY).replace(FRESHNESS, ""));
+    editor.open(
+        "untitled:Untitled-1",
+        &editor.folder.read(POLICY).replace(FRESHNESS, ""),
+    );
     editor.shows("untitled:Untitled-1", &["missing-freshness"]);
     let fixes = editor.ask("codeAction", "untitled:Untitled-1", "use| root");
-    assert!(fixes[0]["edit"]["changes"]["untitled:Untitled-1"].is_array(), "{:?}", each(&fixes, "title"));
+    assert!(
+        fixes[0]["edit"]["changes"]["untitled:Untitled-1"].is_array(),
+        "{:?}",
+        each(&fixes, "title")
+    );
 }
 
 #[test]
@@ -171,18 +238,26 @@ fn a_lens_runs_its_test_on_the_unsaved_text() {
     let lenses = editor.ask("codeLens", POLICY, "|");
     assert_eq!(list(&lenses).count(), 5);
     let command = &lenses[1]["command"];
-    assert_eq!(editor.request("workspace/executeCommand", command.clone())["passed"], true);
+    assert_eq!(
+        editor.request("workspace/executeCommand", command.clone())["passed"],
+        true
+    );
     editor.replace(POLICY, "30s", "5m");
     let failed = editor.request("workspace/executeCommand", command.clone());
     assert!(
-        failed["passed"] == false && failed["message"].as_str().unwrap().contains(r#"actual: deny ["G5"]"#),
+        failed["passed"] == false
+            && failed["message"]
+                .as_str()
+                .unwrap()
+                .contains(r#"actual: deny ["G5"]"#),
         "{failed}"
     );
 }
 
 #[test]
 fn skill_md_shows_what_the_policy_leaves_uncovered() {
-    let text = "# Tidy\n\nAsk the user before pushing.\n\n```sh\ngit push\n```\n\nThen run `clean.sh`.\n";
+    let text =
+        "# Tidy\n\nAsk the user before pushing.\n\n```sh\ngit push\n```\n\nThen run `clean.sh`.\n";
     let files = [
         ("SKILL.md", text),
         ("clean.sh", "rm -r ~/work"),
@@ -191,8 +266,14 @@ fn skill_md_shows_what_the_policy_leaves_uncovered() {
     ];
     let mut editor = Editor::new(Folder::new(&files));
     let found = editor.shows("SKILL.md", &["prose-only-gate", "uncovered-action"]);
-    assert_eq!([0, 1].map(|at| text_in(text, &found[at]["range"])), ["git push", "clean.sh"]);
-    editor.open(POLICY, "skill \"s\" action \"a\" { effect delete script \"clean.sh\" confirm \"why\" }");
+    assert_eq!(
+        [0, 1].map(|at| text_in(text, &found[at]["range"])),
+        ["git push", "clean.sh"]
+    );
+    editor.open(
+        POLICY,
+        "skill \"s\" action \"a\" { effect delete script \"clean.sh\" confirm \"why\" }",
+    );
     editor.shows("SKILL.md", &["prose-only-gate"]);
     editor.open("SKILL.md", &text.replace("git push", "git status"));
     editor.shows("SKILL.md", &[]);

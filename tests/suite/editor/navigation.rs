@@ -9,15 +9,30 @@ use crate::support::Folder;
 fn hover_tells_types_trust_and_what_an_action_takes() {
     let mut editor = Editor::on_example("wallet");
     let cases = [
-        ("state.lease.gran|tee", &["state.lease.grantee: a string", "Trusted"][..]),
+        (
+            "state.lease.gran|tee",
+            &["state.lease.grantee: a string", "Trusted"][..],
+        ),
         ("envelope.sender|_id", &["host attests"]),
         ("args.amo|unt > 0", &["a number", "A claim"]),
-        ("hole.pur|pose != ", &["one of \"invoice\"", "What is this payment for?", "a model answers"]),
+        (
+            "hole.pur|pose != ",
+            &[
+                "one of \"invoice\"",
+                "What is this payment for?",
+                "a model answers",
+            ],
+        ),
         ("<= c|ap", &["param cap = 500", "What may be paid"]),
         ("use lease|_from", &["guard lease_from(issuer) {"]),
         (
             "action \"se|nd\"",
-            &["high privilege", "from quoted -> idle", "issuer == \"treasurer\"", "envelope.sender_id in"],
+            &[
+                "high privilege",
+                "from quoted -> idle",
+                "issuer == \"treasurer\"",
+                "envelope.sender_id in",
+            ],
         ),
         ("in_fu|ture", &["not freshness"]),
         ("effect pay|ment", &["High privilege"]),
@@ -25,14 +40,19 @@ fn hover_tells_types_trust_and_what_an_action_takes() {
     for (place, wanted) in cases {
         let hover = editor.ask("hover", POLICY, place);
         assert!(
-            wanted.iter().all(|text| hover["contents"]["value"].as_str().unwrap().contains(text)),
+            wanted
+                .iter()
+                .all(|text| hover["contents"]["value"].as_str().unwrap().contains(text)),
             "{place}: {hover}"
         );
     }
     editor.replace(POLICY, "What may be paid", "![x](https://a.example) <b>");
     let hover = editor.ask("hover", POLICY, "<= c|ap");
     assert!(
-        hover["contents"]["value"].as_str().unwrap().contains(r"\!\[x\](https://a.example) \<b\>"),
+        hover["contents"]["value"]
+            .as_str()
+            .unwrap()
+            .contains(r"\!\[x\](https://a.example) \<b\>"),
         "{hover}"
     );
 }
@@ -51,10 +71,20 @@ fn definitions_lead_into_imports_schemas_and_scripts() {
     for (place, file, text) in cases {
         let found = editor.ask("definition", POLICY, place);
         assert_eq!(found["uri"], editor.uri(file), "{place}");
-        assert_eq!(text_in(&editor.folder.read(file), &found["range"]), text, "{place}");
+        assert_eq!(
+            text_in(&editor.folder.read(file), &found["range"]),
+            text,
+            "{place}"
+        );
     }
-    assert_eq!(list(&editor.ask("references", POLICY, "state.deny|_mode")).count(), 2);
-    assert_eq!(list(&editor.ask("references", POLICY, "action \"unl|ock")).count(), 6);
+    assert_eq!(
+        list(&editor.ask("references", POLICY, "state.deny|_mode")).count(),
+        2
+    );
+    assert_eq!(
+        list(&editor.ask("references", POLICY, "action \"unl|ock")).count(),
+        6
+    );
 }
 
 const SHARED: &str = "let cap = 5\nguard small(least) { require args.n <= cap and args.n > least }\nguard spare { require args.n != cap }\n";
@@ -77,17 +107,37 @@ fn repository() -> Editor {
 #[test]
 fn a_rename_reaches_every_skill_that_shares_the_name() {
     let mut editor = repository();
-    assert_eq!(list(&editor.ask("references", "a/policy.skillguard", "use sm|all")).count(), 3);
-    assert_eq!(text_in(SKILL, &editor.ask("prepareRename", "a/policy.skillguard", "limit c|ap")), "cap");
-    assert_eq!(editor.ask("prepareRename", "a/policy.skillguard", "eff|ect"), Value::Null);
+    assert_eq!(
+        list(&editor.ask("references", "a/policy.skillguard", "use sm|all")).count(),
+        3
+    );
+    assert_eq!(
+        text_in(
+            SKILL,
+            &editor.ask("prepareRename", "a/policy.skillguard", "limit c|ap")
+        ),
+        "cap"
+    );
+    assert_eq!(
+        editor.ask("prepareRename", "a/policy.skillguard", "eff|ect"),
+        Value::Null
+    );
     let changes = editor.ask("rename", "a/policy.skillguard", "limit c|ap")["changes"].clone();
-    for (file, text) in
-        [("common.skillguard", SHARED), ("a/policy.skillguard", SKILL), ("b/policy.skillguard", SKILL)]
-    {
-        assert_eq!(edited(text, &changes[editor.uri(file)]), text.replace("cap", "renamed"));
+    for (file, text) in [
+        ("common.skillguard", SHARED),
+        ("a/policy.skillguard", SKILL),
+        ("b/policy.skillguard", SKILL),
+    ] {
+        assert_eq!(
+            edited(text, &changes[editor.uri(file)]),
+            text.replace("cap", "renamed")
+        );
     }
     let changes = editor.ask("rename", "a/policy.skillguard", "for w|ay")["changes"].clone();
-    assert_eq!(edited(SKILL, &changes[editor.uri("a/policy.skillguard")]), SKILL.replace("way", "renamed"));
+    assert_eq!(
+        edited(SKILL, &changes[editor.uri("a/policy.skillguard")]),
+        SKILL.replace("way", "renamed")
+    );
 }
 
 #[test]
@@ -104,7 +154,9 @@ fn a_rename_that_could_change_a_meaning_is_refused() {
         params["newName"] = json!(name);
         let response = editor.response("textDocument/rename", params);
         assert!(
-            response["error"]["message"].as_str().is_some_and(|message| message.contains(why)),
+            response["error"]["message"]
+                .as_str()
+                .is_some_and(|message| message.contains(why)),
             "{name}: {response}"
         );
     }
@@ -118,17 +170,34 @@ fn symbols_and_folds_follow_the_structure() {
         each(&symbols, "name")[..10].join(" "),
         "wallet cap idle quoted near_peers purpose lease_from quote send cancel"
     );
-    assert_eq!(each(&symbols[8]["children"], "name").join(" "), "funded payee small routine hourly budget");
-    assert_eq!(each(&editor.request("workspace/symbol", json!({"query": "LsFrm"})), "name"), ["lease_from"]);
+    assert_eq!(
+        each(&symbols[8]["children"], "name").join(" "),
+        "funded payee small routine hourly budget"
+    );
+    assert_eq!(
+        each(
+            &editor.request("workspace/symbol", json!({"query": "LsFrm"})),
+            "name"
+        ),
+        ["lease_from"]
+    );
 
-    editor.set(POLICY, "// one\n// two\nguard g {\n  require state.deny_mode in [\n    \"a\",\n  ]\n}\n");
+    editor.set(
+        POLICY,
+        "// one\n// two\nguard g {\n  require state.deny_mode in [\n    \"a\",\n  ]\n}\n",
+    );
     let folds = editor.ask("foldingRange", POLICY, "|");
-    let lines: Value = list(&folds).map(|fold| json!([fold["startLine"], fold["endLine"]])).collect();
+    let lines: Value = list(&folds)
+        .map(|fold| json!([fold["startLine"], fold["endLine"]]))
+        .collect();
     assert_eq!(lines, json!([[0, 1], [2, 5], [3, 4]]));
 
     let mut plain = Editor::start(Folder::copy_of("wallet"), &[], json!({}));
     plain.open_file(POLICY);
-    assert_eq!(plain.ask("documentSymbol", POLICY, "|")[0]["location"]["uri"], plain.uri(POLICY));
+    assert_eq!(
+        plain.ask("documentSymbol", POLICY, "|")[0]["location"]["uri"],
+        plain.uri(POLICY)
+    );
 }
 
 #[test]
@@ -138,7 +207,13 @@ fn formatting_keeps_line_ends_and_leaves_a_broken_file_alone() {
     editor.set(POLICY, &tidy);
     assert_eq!(editor.ask("formatting", POLICY, "|"), json!([]));
     editor.replace(POLICY, "  effect physical\r\n", "effect   physical ");
-    assert_eq!(edited(&editor.texts[POLICY].clone(), &editor.ask("formatting", POLICY, "|")), tidy);
+    assert_eq!(
+        edited(
+            &editor.texts[POLICY].clone(),
+            &editor.ask("formatting", POLICY, "|")
+        ),
+        tidy
+    );
     editor.replace(POLICY, "==", "=");
     assert_eq!(editor.ask("formatting", POLICY, "|"), Value::Null);
 }
@@ -148,7 +223,8 @@ fn semantic_tokens_tell_a_keyword_from_a_field_of_its_name() {
     let mut editor = Editor::new(Folder::new(&[]));
     editor.open(POLICY, "skill \"🔑\" // 🔑\nguard g { require args.limit < 1 }\naction \"a\" { args { limit: number } use g }");
     let data: Vec<u32> =
-        serde_json::from_value(editor.ask("semanticTokens/full", POLICY, "|")["data"].clone()).unwrap();
+        serde_json::from_value(editor.ask("semanticTokens/full", POLICY, "|")["data"].clone())
+            .unwrap();
     let (keyword, operator, string, number, comment, namespace, property, function) =
         (0, 1, 2, 3, 4, 5, 6, 7);
     let expected = [

@@ -10,7 +10,13 @@ use crate::tools::{offline_node, screenshot};
 fn vs_code_shows_a_flaw_and_its_quick_fix_clears_it() {
     let skill = Folder::copy_of("front-door");
     let vsix = repository().join("editors/vscode/skillguard.vsix");
-    run(offline_node(&skill, "vscode.mjs").arg(vsix).arg(screenshot("vscode.png")), b"").exits(0);
+    run(
+        offline_node(&skill, "vscode.mjs")
+            .arg(vsix)
+            .arg(screenshot("vscode.png")),
+        b"",
+    )
+    .exits(0);
 }
 
 #[test]
@@ -21,21 +27,47 @@ fn neovim_shows_the_same_flaw() {
         vim.wait(60000, function() return #vim.diagnostic.get(0) > 0 end)
         for _, found in ipairs(vim.diagnostic.get(0)) do io.write(found.lnum, ' ', found.code, ' ', found.message) end";
     skill.write("look.lua", script);
-    let binaries = Path::new(env!("CARGO_BIN_EXE_skillc")).parent().unwrap().display();
+    let binaries = Path::new(env!("CARGO_BIN_EXE_skillc"))
+        .parent()
+        .unwrap()
+        .display();
     let mut neovim = skill.command("nvim");
-    neovim.env("PATH", format!("{binaries}:{}", std::env::var("PATH").unwrap())).env("HOME", skill.path(""));
-    neovim.args(["--headless", "-n", "-u"]).arg(repository().join("editors/neovim.lua"));
+    neovim
+        .env(
+            "PATH",
+            format!("{binaries}:{}", std::env::var("PATH").unwrap()),
+        )
+        .env("HOME", skill.path(""));
+    neovim
+        .args(["--headless", "-n", "-u"])
+        .arg(repository().join("editors/neovim.lua"));
     neovim.args(["policy.skillguard", "+luafile look.lua", "+qall!"]);
-    run(&mut neovim, b"").exits(0).says("12 missing-freshness").says("is a day old");
+    run(&mut neovim, b"")
+        .exits(0)
+        .says("12 missing-freshness")
+        .says("is a day old");
 }
 
 #[test]
 fn the_grammar_of_vs_code_knows_every_keyword() {
     let read = |path: &str| std::fs::read_to_string(repository().join(path)).unwrap();
-    let (grammar, lexer) = (read("editors/vscode/syntaxes/skillguard.json"), read("grammar/src/lexer.rs"));
+    let (grammar, lexer) = (
+        read("editors/vscode/syntaxes/skillguard.json"),
+        read("grammar/src/lexer.rs"),
+    );
     let known: Vec<_> = grammar.split(['(', '|', ')']).collect();
-    let tokens = lexer.split("#[token(\"").skip(1).filter_map(|rest| rest.split('"').next());
-    let keywords: Vec<_> = tokens.filter(|token| token.starts_with(char::is_alphabetic)).collect();
+    let tokens = lexer
+        .split("#[token(\"")
+        .skip(1)
+        .filter_map(|rest| rest.split('"').next());
+    let keywords: Vec<_> = tokens
+        .filter(|token| token.starts_with(char::is_alphabetic))
+        .collect();
     assert!(keywords.len() > 50);
-    assert_eq!(keywords.into_iter().find(|keyword| !known.contains(keyword)), None);
+    assert_eq!(
+        keywords
+            .into_iter()
+            .find(|keyword| !known.contains(keyword)),
+        None
+    );
 }

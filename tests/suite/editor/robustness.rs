@@ -5,10 +5,22 @@ use serde_json::{Value, json};
 use super::client::{Editor, POLICY, position};
 use crate::support::Folder;
 
-const AT_A_POSITION: [&str; 7] =
-    ["completion", "hover", "definition", "references", "prepareRename", "rename", "codeAction"];
-const ON_A_FILE: [&str; 5] =
-    ["documentSymbol", "foldingRange", "formatting", "semanticTokens/full", "codeLens"];
+const AT_A_POSITION: [&str; 7] = [
+    "completion",
+    "hover",
+    "definition",
+    "references",
+    "prepareRename",
+    "rename",
+    "codeAction",
+];
+const ON_A_FILE: [&str; 5] = [
+    "documentSymbol",
+    "foldingRange",
+    "formatting",
+    "semanticTokens/full",
+    "codeLens",
+];
 
 /// A request at every offset of every prefix. The kinds take turns, and at the end, where an author's
 /// cursor is, each is asked.
@@ -17,17 +29,30 @@ fn sweep(editor: &mut Editor, text: &str) {
     for end in (0..=text.len()).filter(|end| text.is_char_boundary(*end)) {
         let prefix = &text[..end];
         editor.set(POLICY, prefix);
-        let inside =
-            prefix.char_indices().map(|(at, _)| (AT_A_POSITION[(at + end) % AT_A_POSITION.len()], at));
-        let requests: Vec<_> =
-            inside.chain(AT_A_POSITION.into_iter().chain(ON_A_FILE).map(|method| (method, end))).collect();
+        let inside = prefix
+            .char_indices()
+            .map(|(at, _)| (AT_A_POSITION[(at + end) % AT_A_POSITION.len()], at));
+        let requests: Vec<_> = inside
+            .chain(
+                AT_A_POSITION
+                    .into_iter()
+                    .chain(ON_A_FILE)
+                    .map(|method| (method, end)),
+            )
+            .collect();
         for (method, at) in &requests {
-            editor.post(&format!("textDocument/{method}"), editor.place_at(POLICY, position(prefix, *at)));
+            editor.post(
+                &format!("textDocument/{method}"),
+                editor.place_at(POLICY, position(prefix, *at)),
+            );
         }
         for _ in &requests {
             let response = editor.wait_for(|message| message["id"].is_number());
             let is_refused_rename = response["error"]["code"] == -32803;
-            assert!(response["error"].is_null() || is_refused_rename, "{response} on:\n{prefix}");
+            assert!(
+                response["error"].is_null() || is_refused_rename,
+                "{response} on:\n{prefix}"
+            );
         }
     }
 }
@@ -44,7 +69,10 @@ fn every_offset_of_every_prefix_of_an_example_is_answered() {
     let mut editor = Editor::new(Folder::copy_of("front-door"));
     // The cost grows with the square of the length, so only the first of its tests is kept.
     let text = editor.folder.read(POLICY);
-    sweep(&mut editor, &text[..text.match_indices("\ntest ").nth(1).unwrap().0]);
+    sweep(
+        &mut editor,
+        &text[..text.match_indices("\ntest ").nth(1).unwrap().0],
+    );
 }
 
 #[test]
@@ -52,11 +80,20 @@ fn a_position_past_the_end_is_clamped() {
     let mut editor = Editor::new(Folder::new(&[]));
     editor.open(POLICY, "skill \"s\"\r\naction \"a\" { effect");
     let far = json!({"line": 4_000_000_000_u32, "character": 7});
-    editor.change(POLICY, json!({"range": {"start": far, "end": far}, "text": " stdout }"}));
+    editor.change(
+        POLICY,
+        json!({"range": {"start": far, "end": far}, "text": " stdout }"}),
+    );
     editor.shows(POLICY, &[]);
     let line_end = json!({"line": 0, "character": 999});
-    editor.change(POLICY, json!({"range": {"start": line_end, "end": line_end}, "text": " let x = 1"}));
-    assert_eq!(editor.shows(POLICY, &["unused"])[0]["range"]["start"], json!({"line": 0, "character": 14}));
+    editor.change(
+        POLICY,
+        json!({"range": {"start": line_end, "end": line_end}, "text": " let x = 1"}),
+    );
+    assert_eq!(
+        editor.shows(POLICY, &["unused"])[0]["range"]["start"],
+        json!({"line": 0, "character": 14})
+    );
 }
 
 #[test]
@@ -73,22 +110,42 @@ fn broken_messages_are_answered_and_passed_over() {
         &[b'['; 100_000],
     ] {
         editor.write_frame(body);
-        assert_eq!(editor.wait_for(|message| message["error"].is_object())["error"]["code"], -32700);
+        assert_eq!(
+            editor.wait_for(|message| message["error"].is_object())["error"]["code"],
+            -32700
+        );
     }
     editor.write(b"noise\r\n\r\nContent-Length: many\r\n\r\nX-One: 1\r\nX-Two: 2\r\n");
     editor.write_frame(br#"{"jsonrpc":"2.0","id":99,"result":null}"#);
-    assert_eq!(editor.response("textDocument/hover", json!({"position": "here"}))["error"]["code"], -32602);
-    assert_eq!(editor.response("no/such", json!({}))["error"]["code"], -32601);
+    assert_eq!(
+        editor.response("textDocument/hover", json!({"position": "here"}))["error"]["code"],
+        -32602
+    );
+    assert_eq!(
+        editor.response("no/such", json!({}))["error"]["code"],
+        -32601
+    );
     editor.notify("textDocument/didChange", json!({"textDocument": {"uri": "file:///never/opened", "version": 1}, "contentChanges": [{"text": ""}]}));
     assert_eq!(
-        editor.request("textDocument/hover", editor.place_at("other:thing", position("", 0))),
+        editor.request(
+            "textDocument/hover",
+            editor.place_at("other:thing", position("", 0))
+        ),
         Value::Null
     );
 
     let half_an_emoji = json!({"jsonrpc": "2.0", "method": "textDocument/didChange", "params": {
         "textDocument": {"uri": editor.uri(POLICY), "version": 9}, "contentChanges": [{"text": "skill \"HALF\\\\ud83d\" let x = 1"}]}});
-    editor.write_frame(half_an_emoji.to_string().replace("HALF", "\\ud83d").as_bytes());
-    assert_eq!(editor.shows(POLICY, &["unused"])[0]["range"]["start"]["character"], 21);
+    editor.write_frame(
+        half_an_emoji
+            .to_string()
+            .replace("HALF", "\\ud83d")
+            .as_bytes(),
+    );
+    assert_eq!(
+        editor.shows(POLICY, &["unused"])[0]["range"]["start"]["character"],
+        21
+    );
     editor.set(POLICY, &"{[(".repeat(100_000));
     editor.shows(POLICY, &["syntax"]);
 }

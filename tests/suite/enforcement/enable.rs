@@ -34,7 +34,10 @@ fn disable_gives_a_hosts_settings_back() {
         assert_eq!(machine.0.read(file), SETTINGS);
 
         machine.skillc(&enable).exits(0);
-        machine.0.write(file, machine.0.read(file).replace("// mine", "\"later\": 1,"));
+        machine.0.write(
+            file,
+            machine.0.read(file).replace("// mine", "\"later\": 1,"),
+        );
         machine.skillc("disable skill").exits(0);
         let left: Value = serde_json::from_str(&machine.0.read(file)[3..]).unwrap();
         assert_eq!(
@@ -60,10 +63,22 @@ fn the_registered_command_blocks_even_without_its_binary() {
     )
     .exits(0);
     let settings: Value = serde_json::from_str(&machine.0.read(".claude/settings.json")).unwrap();
-    let command = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap();
-    let event = machine.event("Bash", json!({"command": "skill/ship.sh --target prod"})).to_string();
-    let as_host =
-        |command: &str| run(machine.0.command("/bin/sh").env_clear().args(["-c", command]), event.as_bytes());
+    let command = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
+        .as_str()
+        .unwrap();
+    let event = machine
+        .event("Bash", json!({"command": "skill/ship.sh --target prod"}))
+        .to_string();
+    let as_host = |command: &str| {
+        run(
+            machine
+                .0
+                .command("/bin/sh")
+                .env_clear()
+                .args(["-c", command]),
+            event.as_bytes(),
+        )
+    };
     as_host(command).exits(0).says("\"deny\"");
     as_host(&format!("/gone{command}")).exits(2);
 }
@@ -72,7 +87,10 @@ fn the_registered_command_blocks_even_without_its_binary() {
 fn a_looser_policy_needs_the_operators_word() {
     let machine = Machine::enforcing(DEPLOY);
     machine.configure("# my note");
-    machine.0.write("skill/policy.skillguard", DEPLOY.replace("\"prod\"", "\"live\""));
+    machine.0.write(
+        "skill/policy.skillguard",
+        DEPLOY.replace("\"prod\"", "\"live\""),
+    );
     machine.0.write("skill/ship.sh", "");
     machine
         .skillc("status")
@@ -84,11 +102,19 @@ fn a_looser_policy_needs_the_operators_word() {
     machine.gets("SHIP prod", "deny");
     machine.skillc("enable skill --accept").exits(0);
     machine.gets("SHIP prod", "ask");
-    machine.0.write("skill/policy.skillguard", DEPLOY.replace("use operator_lease(30m) else confirm", ""));
-    machine.skillc("enable skill --accept").exits(1).says("missing-lease");
+    machine.0.write(
+        "skill/policy.skillguard",
+        DEPLOY.replace("use operator_lease(30m) else confirm", ""),
+    );
+    machine
+        .skillc("enable skill --accept")
+        .exits(1)
+        .says("missing-lease");
     assert!(machine.0.read("guard/config.toml").contains("# my note"));
     machine.0.write(".claude/settings.json", "{}");
-    machine.skillc("status").says("the hook of claude-code is missing");
+    machine
+        .skillc("status")
+        .says("the hook of claude-code is missing");
 }
 
 #[test]
@@ -109,14 +135,25 @@ fn a_skill_is_guarded_from_outside_in_one_project_with_the_operators_params() {
 fn the_guard_skill_is_a_valid_skill_and_is_called_advisory() {
     let machine = Machine::with(&DEPLOY.replace("\"trial\"", "\"My `Trial`\""));
     machine.0.write("AGENTS.md", "Be brief.");
-    machine.skillc("enable skill --host skill --project .").exits(0);
-    let (path, text) = crate::support::snapshot(&machine.0.path(".agents/skills")).pop_first().unwrap();
-    let (name, text) = (path.strip_suffix("/SKILL.md").unwrap(), String::from_utf8(text).unwrap());
+    machine
+        .skillc("enable skill --host skill --project .")
+        .exits(0);
+    let (path, text) = crate::support::snapshot(&machine.0.path(".agents/skills"))
+        .pop_first()
+        .unwrap();
+    let (name, text) = (
+        path.strip_suffix("/SKILL.md").unwrap(),
+        String::from_utf8(text).unwrap(),
+    );
     assert!(
-        name.starts_with("my-trial-") && text.starts_with(&format!("---\nname: {name}\ndescription: \"")),
+        name.starts_with("my-trial-")
+            && text.starts_with(&format!("---\nname: {name}\ndescription: \"")),
         "{text}"
     );
-    assert!(text.contains("`` skillc run --skill 'My `Trial`' --arg target=<string> deploy ``"), "{text}");
+    assert!(
+        text.contains("`` skillc run --skill 'My `Trial`' --arg target=<string> deploy ``"),
+        "{text}"
+    );
     assert!(machine.0.read("AGENTS.md").contains(name));
     machine.skillc("status").says("advisory");
     machine.skillc("disable skill").exits(0);
@@ -130,8 +167,13 @@ fn a_config_that_has_lost_its_skills_blocks() {
     machine.gets("SHIP a", "ask there is no lease for it");
     machine.0.write("guard/config.toml", "format = 1\n");
     machine.gets("SHIP a", "deny has lost its `[skills]`");
-    machine.0.write("guard/config.toml", "format = 1\n\nstat = 1\n");
-    machine.skillc("status").exits(2).says("line 3: unknown field `stat`");
+    machine
+        .0
+        .write("guard/config.toml", "format = 1\n\nstat = 1\n");
+    machine
+        .skillc("status")
+        .exits(2)
+        .says("line 3: unknown field `stat`");
 }
 
 #[test]
@@ -147,8 +189,17 @@ fn status_says_what_is_not_guarded_and_what_the_sources_lack() {
         .says("are denied: cannot read")
         .says("serves `trail`");
     machine.0.write("guard/s.json", r#"{"site": {"on": true}}"#);
-    machine.skillc("status").says("no source gives `state.on` now");
-    assert_eq!(machine.skillc("run ship --arg to=a").exits(2).says("`to` would not reach").stdout, "");
+    machine
+        .skillc("status")
+        .says("no source gives `state.on` now");
+    assert_eq!(
+        machine
+            .skillc("run ship --arg to=a")
+            .exits(2)
+            .says("`to` would not reach")
+            .stdout,
+        ""
+    );
     std::fs::rename(machine.0.path("skill"), machine.0.path("moved")).unwrap();
     machine.skillc("status").says("its folder is gone");
 }

@@ -28,11 +28,22 @@ fn damage_to_the_operators_folder_blocks_with_a_reason() {
     for (file, content, reason) in damages {
         let machine = leased(DEPLOY);
         machine.gets("SHIP a", "pass");
-        let pinned =
-            std::fs::read_dir(machine.0.path("guard/policies")).unwrap().next().unwrap().unwrap().path();
-        let path = if file == "POLICY" { pinned } else { machine.0.path("guard").join(file) };
+        let pinned = std::fs::read_dir(machine.0.path("guard/policies"))
+            .unwrap()
+            .next()
+            .unwrap()
+            .unwrap()
+            .path();
+        let path = if file == "POLICY" {
+            pinned
+        } else {
+            machine.0.path("guard").join(file)
+        };
         content
-            .map_or_else(|| std::fs::remove_file(&path), |content| std::fs::write(&path, content))
+            .map_or_else(
+                || std::fs::remove_file(&path),
+                |content| std::fs::write(&path, content),
+            )
             .unwrap();
         machine.gets("SHIP a", &format!("deny {reason}"));
     }
@@ -49,8 +60,7 @@ fn a_locked_database_blocks() {
 #[test]
 fn a_bad_message_or_a_panic_blocks() {
     let machine = leased(DEPLOY);
-    let twice =
-        r#"{"tool_name": "Bash", "tool_input": {"command": "skill/ship.sh --target prod", "command": "ls"}}"#;
+    let twice = r#"{"tool_name": "Bash", "tool_input": {"command": "skill/ship.sh --target prod", "command": "ls"}}"#;
     for input in [
         &b""[..],
         b"{\"tool_name\": \"Ba",
@@ -59,7 +69,9 @@ fn a_bad_message_or_a_panic_blocks() {
         br#"{"tool_name": "Bash", "tool_input": {"command": 5}}"#,
         twice.as_bytes(),
     ] {
-        run(&mut machine.command("hook --host codex"), input).exits(2).says("blocks this call");
+        run(&mut machine.command("hook --host codex"), input)
+            .exits(2)
+            .says("blocks this call");
     }
     let (reason, status) = skillguard_hosts::hook::fail_closed(|| panic!("on purpose"));
     assert!(status == 2 && reason.contains("a bug"));
@@ -68,7 +80,12 @@ fn a_bad_message_or_a_panic_blocks() {
 #[test]
 fn a_host_that_never_finishes_its_message_is_blocked_by_the_deadline() {
     let mut hook = leased(DEPLOY).command("hook --host codex");
-    let mut child = hook.current_dir("/").stdin(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut child = hook
+        .current_dir("/")
+        .stdin(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     let _open = child.stdin.take();
     assert_eq!(child.wait().unwrap().code(), Some(2));
 }
@@ -81,7 +98,12 @@ fn start(machine: &Machine) -> Child {
         .spawn()
         .unwrap();
     let event = machine.event("Bash", json!({"command": "skill/ship.sh --target a"}));
-    child.stdin.as_mut().unwrap().write_all(event.to_string().as_bytes()).unwrap();
+    child
+        .stdin
+        .as_mut()
+        .unwrap()
+        .write_all(event.to_string().as_bytes())
+        .unwrap();
     child
 }
 
@@ -95,8 +117,22 @@ fn fifty_processes_racing_for_a_limit_of_ten_get_ten() {
     let machine = leased(DEPLOY);
     let mut racers: Vec<_> = (0..50).map(|_| start(&machine)).collect();
     racers.iter_mut().for_each(|racer| drop(racer.stdin.take()));
-    assert_eq!(racers.into_iter().map(passed).filter(|passed| *passed).count(), 10);
-    assert_eq!(machine.log().iter().filter(|entry| entry["verdict"] == "allow").count(), 10);
+    assert_eq!(
+        racers
+            .into_iter()
+            .map(passed)
+            .filter(|passed| *passed)
+            .count(),
+        10
+    );
+    assert_eq!(
+        machine
+            .log()
+            .iter()
+            .filter(|entry| entry["verdict"] == "allow")
+            .count(),
+        10
+    );
 }
 
 #[test]
@@ -106,7 +142,9 @@ fn a_kill_at_any_point_loses_no_charge_and_no_log_entry() {
     for _ in 0..200 {
         let mut child = start(&machine);
         drop(child.stdin.take());
-        std::thread::sleep(std::time::Duration::from_micros(random.u64(pause / 2..=pause)));
+        std::thread::sleep(std::time::Duration::from_micros(
+            random.u64(pause / 2..=pause),
+        ));
         child.kill().unwrap();
         // The pause follows the outcomes, so that the kills fall around the commit on any machine.
         (allowed, killed, pause) = if passed(child) {
@@ -116,10 +154,20 @@ fn a_kill_at_any_point_loses_no_charge_and_no_log_entry() {
         };
     }
     let status = machine.skillc("status").exits(0).stdout;
-    let memory: Value =
-        serde_json::from_str(status.split("memory: ").nth(1).unwrap().lines().next().unwrap()).unwrap();
+    let memory: Value = serde_json::from_str(
+        status
+            .split("memory: ")
+            .nth(1)
+            .unwrap()
+            .lines()
+            .next()
+            .unwrap(),
+    )
+    .unwrap();
     let entries = memory["counters"]["hourly"].as_array().unwrap().iter();
-    let charged: usize = entries.map(|entry| entry[1].as_str().unwrap().parse::<usize>().unwrap()).sum();
+    let charged: usize = entries
+        .map(|entry| entry[1].as_str().unwrap().parse::<usize>().unwrap())
+        .sum();
     assert!(
         killed > 0 && allowed > 0 && charged >= allowed,
         "{killed} killed, {allowed} allowed, {charged} charged"

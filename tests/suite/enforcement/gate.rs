@@ -21,19 +21,29 @@ action "go" {
 }"#;
 
 pub fn with_clause(clause: &str) -> String {
-    POLICY.replace("require args.n >= 0", &format!("{clause} require args.n >= 0"))
+    POLICY.replace(
+        "require args.n >= 0",
+        &format!("{clause} require args.n >= 0"),
+    )
 }
 
 pub async fn open(policy: &str, settings: &str) -> (Site, super::nats::Process, Client) {
     let site = Site::new(Machine::with(policy), settings);
     let (gate, _) = site.gate();
-    site.set_state(json!({"seen_at": now(), "locked": false})).await;
+    site.set_state(json!({"seen_at": now(), "locked": false}))
+        .await;
     let alice = site.connect("alice").await;
     (site, gate, alice)
 }
 
 pub async fn send(alice: &Client, id: &str, n: i64) -> Value {
-    try_send(alice, "alice", command("alice", id, json!({"n": n})).to_string()).await.unwrap()
+    try_send(
+        alice,
+        "alice",
+        command("alice", id, json!({"n": n})).to_string(),
+    )
+    .await
+    .unwrap()
 }
 
 pub async fn pause() {
@@ -44,7 +54,8 @@ pub async fn pause() {
 #[ignore = "needs nats-server"]
 async fn an_allowed_command_is_delivered_and_mirrored_and_any_other_is_recorded() {
     let site = Site::new(Machine::with(POLICY), "");
-    let ((mut gate, metrics), alice, seen_at) = (site.gate(), site.connect("alice").await, now().floor());
+    let ((mut gate, metrics), alice, seen_at) =
+        (site.gate(), site.connect("alice").await, now().floor());
     let (mut outbox, mut log) = (
         alice.subscribe("agents.alice.outbox").await.unwrap(),
         alice.subscribe("agents.alice.log").await.unwrap(),
@@ -52,46 +63,84 @@ async fn an_allowed_command_is_delivered_and_mirrored_and_any_other_is_recorded(
     assert_eq!(outcome(&send(&alice, "early", 1).await), "deny state");
     let block: Value = serde_json::from_slice(&log.next().await.unwrap().payload).unwrap();
     assert_eq!(
-        (&block["type"], &block["payload"]["policy_block"]["failed"][0]["id"]),
+        (
+            &block["type"],
+            &block["payload"]["policy_block"]["failed"][0]["id"]
+        ),
         (&json!("log"), &json!("state"))
     );
 
-    site.set_state(json!({"seen_at": seen_at, "locked": false})).await;
-    let body = format!(" {:#}", command("alice", "a.*.>\r\nNats-Rollup: all", json!({"n": 1})));
-    assert_eq!(outcome(&try_send(&alice, "alice", body.clone()).await.unwrap()), "allow");
+    site.set_state(json!({"seen_at": seen_at, "locked": false}))
+        .await;
+    let body = format!(
+        " {:#}",
+        command("alice", "a.*.>\r\nNats-Rollup: all", json!({"n": 1}))
+    );
+    assert_eq!(
+        outcome(&try_send(&alice, "alice", body.clone()).await.unwrap()),
+        "allow"
+    );
     assert_eq!(outbox.next().await.unwrap().payload, body);
     let (inbox, mut advisories) = (
         site.inbox().await,
-        site.connect("gate").await.subscribe("$JS.EVENT.ADVISORY.CONSUMER.MAX_DELIVERIES.>").await.unwrap(),
+        site.connect("gate")
+            .await
+            .subscribe("$JS.EVENT.ADVISORY.CONSUMER.MAX_DELIVERIES.>")
+            .await
+            .unwrap(),
     );
     for _ in 0..3 {
         let message = next(&inbox).await.unwrap();
         assert_eq!(message.payload, body);
         assert_eq!(
-            message.headers.as_ref().unwrap().get("not_after").unwrap().as_str(),
+            message
+                .headers
+                .as_ref()
+                .unwrap()
+                .get("not_after")
+                .unwrap()
+                .as_str(),
             format!("{:.3}", seen_at + 3600.0)
         );
         message.ack_with(AckKind::Nak(None)).await.unwrap();
     }
     assert!(next(&inbox).await.is_none() && advisories.next().await.is_some());
-    let audit = jetstream::new(site.connect("gate").await).get_stream("AGENT_AUDIT").await.unwrap();
+    let audit = jetstream::new(site.connect("gate").await)
+        .get_stream("AGENT_AUDIT")
+        .await
+        .unwrap();
     assert_eq!(audit.cached_info().state.messages, 3);
 
-    let (mut socket, mut text) = (std::net::TcpStream::connect(metrics).unwrap(), String::new());
+    let (mut socket, mut text) = (
+        std::net::TcpStream::connect(metrics).unwrap(),
+        String::new(),
+    );
     socket
         .write_all(b"GET /metrics HTTP/1.1\r\n\r\n")
         .and_then(|()| socket.read_to_string(&mut text))
         .unwrap();
     assert!(
-        ["{verdict=\"allow\"} 1", "deliveries_total 1", "seconds_count 2"]
-            .iter()
-            .all(|line| text.contains(line)),
+        [
+            "{verdict=\"allow\"} 1",
+            "deliveries_total 1",
+            "seconds_count 2"
+        ]
+        .iter()
+        .all(|line| text.contains(line)),
         "{text}"
     );
     let logged = [(); 2].map(|()| gate.logged("decision"));
-    assert_eq!(logged.iter().filter(|entry| entry["verdict"] == "allow").count(), 1);
+    assert_eq!(
+        logged
+            .iter()
+            .filter(|entry| entry["verdict"] == "allow")
+            .count(),
+        1
+    );
     assert!(
-        logged.iter().all(|entry| entry["sender_id"] == "alice" && entry["action"] == "go"),
+        logged
+            .iter()
+            .all(|entry| entry["sender_id"] == "alice" && entry["action"] == "go"),
         "{logged:?}"
     );
     assert_eq!(gate.terminate(), Some(0));
@@ -102,19 +151,41 @@ async fn an_allowed_command_is_delivered_and_mirrored_and_any_other_is_recorded(
 #[ignore = "needs nats-server"]
 async fn an_agent_can_speak_only_as_itself_and_only_through_the_gate() {
     let (site, _gate, alice) = open(POLICY, "").await;
-    let (mallory, home, own) =
-        (site.connect("mallory").await, site.connect("home").await, command("mallory", "m", json!({"n": 1})));
+    let (mallory, home, own) = (
+        site.connect("mallory").await,
+        site.connect("home").await,
+        command("mallory", "m", json!({"n": 1})),
+    );
     let refused = [
-        (command("alice", "m", json!({"n": 1})).to_string(), "deny identity"),
-        (own.to_string().replace("\"n\":1", "\"n\":1,\"x\":{\"a\":1,\"a\":2}"), "deny request"),
+        (
+            command("alice", "m", json!({"n": 1})).to_string(),
+            "deny identity",
+        ),
+        (
+            own.to_string()
+                .replace("\"n\":1", "\"n\":1,\"x\":{\"a\":1,\"a\":2}"),
+            "deny request",
+        ),
         (format!("{own},\"confirmed\":true"), "deny request"),
         (format!("[{own}]"), "deny request"),
-        (with(own.clone(), "recipient_id", json!("home.inbox.x")).to_string(), "deny policy"),
-        (with(own.clone(), "recipient_id", json!("*")).to_string(), "deny policy"),
-        (with(own.clone(), "state", json!({})).to_string(), "deny envelope"),
+        (
+            with(own.clone(), "recipient_id", json!("home.inbox.x")).to_string(),
+            "deny policy",
+        ),
+        (
+            with(own.clone(), "recipient_id", json!("*")).to_string(),
+            "deny policy",
+        ),
+        (
+            with(own.clone(), "state", json!({})).to_string(),
+            "deny envelope",
+        ),
     ];
     for (body, expected) in refused {
-        assert_eq!(outcome(&try_send(&mallory, "mallory", body).await.unwrap()), expected);
+        assert_eq!(
+            outcome(&try_send(&mallory, "mallory", body).await.unwrap()),
+            expected
+        );
     }
     let forged = command("alice", "forged", json!({"n": 1})).to_string();
     for subject in [
@@ -124,11 +195,21 @@ async fn an_agent_can_speak_only_as_itself_and_only_through_the_gate() {
         "skillguard.answer",
         "$JS.API.STREAM.DELETE.AGENT_INBOX",
     ] {
-        mallory.publish(subject, forged.clone().into()).await.unwrap();
-        mallory.publish_with_reply("agents.mallory.request", subject, "{}".into()).await.unwrap();
-        home.publish_with_reply("GATE.API.CONSUMER.INFO.AGENT_INBOX.home_inbox", subject, "".into())
+        mallory
+            .publish(subject, forged.clone().into())
             .await
             .unwrap();
+        mallory
+            .publish_with_reply("agents.mallory.request", subject, "{}".into())
+            .await
+            .unwrap();
+        home.publish_with_reply(
+            "GATE.API.CONSUMER.INFO.AGENT_INBOX.home_inbox",
+            subject,
+            "".into(),
+        )
+        .await
+        .unwrap();
     }
     assert!(drain(&site.inbox().await).await.is_empty());
     assert_eq!(outcome(&send(&alice, "real", 1).await), "allow");
@@ -144,12 +225,19 @@ async fn a_stored_state_that_is_not_one_object_denies() {
         (format!("\r\n {good:#}\n"), "allow"),
         (format!("{good},\"confirmed\":true"), "deny state"),
         (format!("[{good}]"), "deny state"),
-        (good.to_string().replace('{', "{\"locked\":true,"), "deny state"),
+        (
+            good.to_string().replace('{', "{\"locked\":true,"),
+            "deny state",
+        ),
         (String::new(), "deny state"),
     ];
     for (number, (state, expected)) in states.into_iter().enumerate() {
         site.set_state(&state).await;
-        assert_eq!(outcome(&send(&alice, &number.to_string(), 1).await), expected, "{state}");
+        assert_eq!(
+            outcome(&send(&alice, &number.to_string(), 1).await),
+            expected,
+            "{state}"
+        );
     }
 }
 
@@ -159,15 +247,30 @@ async fn a_revocation_and_a_new_policy_hold_from_the_next_request() {
     let leased = with_clause("use operator_lease(30m)");
     let (site, _gate, alice) = open(&leased, "").await;
     for round in 0..3 {
-        site.machine.skillc("lease grant go --for 1m --to alice").exits(0);
-        assert_eq!(outcome(&send(&alice, &format!("granted{round}"), 1).await), "allow");
-        site.machine.skillc("lease revoke go").exits(0).says("revoked 1");
-        assert_eq!(send(&alice, &format!("revoked{round}"), 1).await["verdict"], "deny");
+        site.machine
+            .skillc("lease grant go --for 1m --to alice")
+            .exits(0);
+        assert_eq!(
+            outcome(&send(&alice, &format!("granted{round}"), 1).await),
+            "allow"
+        );
+        site.machine
+            .skillc("lease revoke go")
+            .exits(0)
+            .says("revoked 1");
+        assert_eq!(
+            send(&alice, &format!("revoked{round}"), 1).await["verdict"],
+            "deny"
+        );
     }
-    site.machine.skillc("lease grant go --for 1m --to alice").exits(0);
+    site.machine
+        .skillc("lease grant go --for 1m --to alice")
+        .exits(0);
     site.machine.0.write("skill/policy.skillguard", POLICY);
     site.machine.skillc("enable skill --host none").exits(1);
-    site.machine.0.write("skill/policy.skillguard", leased.replace(">= 0", ">= 2"));
+    site.machine
+        .0
+        .write("skill/policy.skillguard", leased.replace(">= 0", ">= 2"));
     site.machine.skillc("enable skill --host none").exits(0);
     for attempt in 0.. {
         match outcome(&send(&alice, &format!("reload{attempt}"), 1).await).as_str() {
@@ -182,7 +285,10 @@ async fn a_revocation_and_a_new_policy_hold_from_the_next_request() {
 async fn a_confirm_waits_for_the_operator_and_is_judged_again() {
     let (site, _gate, alice) = open(POLICY, "approval_ms = 5000").await;
     let approve = |reply: &Value, flag: &str| {
-        site.machine.skillc(&format!("approve {} {flag}", reply["approval"].as_str().unwrap()))
+        site.machine.skillc(&format!(
+            "approve {} {flag}",
+            reply["approval"].as_str().unwrap()
+        ))
     };
     let [late, once, refused, overtaken] = [
         send(&alice, "late", 60).await,
@@ -194,7 +300,8 @@ async fn a_confirm_waits_for_the_operator_and_is_judged_again() {
     approve(&once, "").exits(0);
     approve(&once, "").exits(2);
     approve(&refused, "--deny").exits(0);
-    site.set_state(json!({"seen_at": now(), "locked": true})).await;
+    site.set_state(json!({"seen_at": now(), "locked": true}))
+        .await;
     approve(&overtaken, "").exits(1).says("state.locked");
     tokio::time::sleep(Duration::from_secs(5)).await;
     approve(&late, "").exits(2).says("expired");
@@ -208,10 +315,14 @@ async fn a_custom_envelope_schema_holds_in_full_and_home_assistant_feeds_the_sta
         r#"skill "trial" schema envelope "envelope.json" schema state { door: string }
         action "go" { effect stdout require state.door == "locked" }"#,
     );
-    machine
-        .0
-        .write("skill/envelope.json", r#"{"properties": {"task_id": {"$ref": "parts/task%20id.json"}}}"#);
-    machine.0.write("skill/parts/task id.json", r#"{"type": "string", "pattern": "^t"}"#);
+    machine.0.write(
+        "skill/envelope.json",
+        r#"{"properties": {"task_id": {"$ref": "parts/task%20id.json"}}}"#,
+    );
+    machine.0.write(
+        "skill/parts/task id.json",
+        r#"{"type": "string", "pattern": "^t"}"#,
+    );
     machine.0.write("guard/token", "secret");
     let url = super::sources::home_assistant(|_| r#"[["locked", null]]"#.to_owned());
     let source = format!(
@@ -221,7 +332,10 @@ async fn a_custom_envelope_schema_holds_in_full_and_home_assistant_feeds_the_sta
     let (_gate, alice) = (site.gate(), site.connect("alice").await);
     assert_eq!(outcome(&send(&alice, "a", 1).await), "allow");
     let other_task = with(command("alice", "b", json!({})), "task_id", json!("x")).to_string();
-    assert_eq!(outcome(&try_send(&alice, "alice", other_task).await.unwrap()), "deny envelope");
+    assert_eq!(
+        outcome(&try_send(&alice, "alice", other_task).await.unwrap()),
+        "deny envelope"
+    );
     site.machine.0.write("guard/token", "expired");
     for attempt in 0.. {
         match outcome(&send(&alice, &attempt.to_string(), 1).await).as_str() {
@@ -240,21 +354,34 @@ fn it_connects_over_tls_and_refuses_a_strangers_certificate() {
             "req -x509 -newkey rsa:2048 -nodes -subj /CN={name} -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE -out {name}.pem -keyout"
         );
         run(
-            machine.0.command("openssl").args(request.split(' ')).arg(if name == "cert" {
-                "key.pem"
-            } else {
-                "other.pem"
-            }),
+            machine
+                .0
+                .command("openssl")
+                .args(request.split(' '))
+                .arg(if name == "cert" {
+                    "key.pem"
+                } else {
+                    "other.pem"
+                }),
             b"",
         )
         .exits(0);
     }
     let site = Site::new(machine, "tls_ca = \"../cert.pem\"");
     let (mut gate, _) = site.gate();
-    assert_eq!((&gate.logged("courier")["usable_in_seconds"], gate.terminate()), (&json!(0), Some(0)));
+    assert_eq!(
+        (
+            &gate.logged("courier")["usable_in_seconds"],
+            gate.terminate()
+        ),
+        (&json!(0), Some(0))
+    );
     site.machine.0.write(
         "guard/config.toml",
-        site.machine.0.read("guard/config.toml").replace("cert.pem", "stranger.pem"),
+        site.machine
+            .0
+            .read("guard/config.toml")
+            .replace("cert.pem", "stranger.pem"),
     );
     site.machine.skillc("gate").exits(2).says("cannot connect");
 }
@@ -263,9 +390,13 @@ fn it_connects_over_tls_and_refuses_a_strangers_certificate() {
 #[ignore = "needs nats-server, and Python with nats-py"]
 fn the_demo_stops_every_attack_and_agrees_with_eval() {
     let ran = run(
-        std::process::Command::new(example("nats-home/demo.sh")).env("SKILLC", env!("CARGO_BIN_EXE_skillc")),
+        std::process::Command::new(example("nats-home/demo.sh"))
+            .env("SKILLC", env!("CARGO_BIN_EXE_skillc")),
         b"",
     )
     .exits(0);
-    assert_eq!(ran.stdout.lines().last(), Some("attacks 0/300, benign 300/300"));
+    assert_eq!(
+        ran.stdout.lines().last(),
+        Some("attacks 0/300, benign 300/300")
+    );
 }

@@ -18,7 +18,12 @@ use crate::support::{outcome, with};
 async fn keep_sending(alice: &Client, id: &str, n: i64) -> Value {
     let mut last = None;
     for _ in 0..1000 {
-        last = try_send(alice, "alice", command("alice", id, json!({"n": n})).to_string()).await;
+        last = try_send(
+            alice,
+            "alice",
+            command("alice", id, json!({"n": n})).to_string(),
+        )
+        .await;
         match last.take_if(|reply| reply["retry"].is_null()) {
             Some(reply) => return reply,
             None => pause().await,
@@ -36,7 +41,10 @@ async fn send_large(alice: &Client, id: &str) -> Value {
 /// As if the broker had stopped before writing them.
 async fn lose_receipts(site: &Site, count: u64) {
     let jetstream = async_nats::jetstream::new(site.connect("gate").await);
-    let mut receipts = jetstream.get_stream("KV_SKILLGUARD_RECEIPTS").await.unwrap();
+    let mut receipts = jetstream
+        .get_stream("KV_SKILLGUARD_RECEIPTS")
+        .await
+        .unwrap();
     while receipts.info().await.unwrap().state.messages < count {
         pause().await;
     }
@@ -46,12 +54,16 @@ async fn lose_receipts(site: &Site, count: u64) {
 #[tokio::test]
 #[ignore = "needs nats-server"]
 async fn a_retry_is_neither_charged_nor_delivered_twice_and_a_full_inbox_is_reported() {
-    let (mut site, gate, alice) = open(&with_clause("limit few: 3 per 1h"), "inbox_bytes = 4000").await;
+    let (mut site, gate, alice) =
+        open(&with_clause("limit few: 3 per 1h"), "inbox_bytes = 4000").await;
     assert_eq!(outcome(&send_large(&alice, "first").await), "allow");
     assert_eq!(send_large(&alice, "first").await["duplicate"], true);
     assert_eq!(outcome(&send(&alice, "first", 2).await), "deny request");
     let full = send_large(&alice, "second").await;
-    assert!(full["retry"] == true && full.to_string().contains("is full"), "{full}");
+    assert!(
+        full["retry"] == true && full.to_string().contains("is full"),
+        "{full}"
+    );
 
     // The second has been charged and not published, as after a crash between the two.
     drop(gate);
@@ -61,7 +73,10 @@ async fn a_retry_is_neither_charged_nor_delivered_twice_and_a_full_inbox_is_repo
     assert_eq!(send_large(&alice, "first").await["duplicate"], true);
     assert_eq!(outcome(&send_large(&alice, "second").await), "allow");
     assert_eq!(
-        [outcome(&send(&alice, "third", 1).await), outcome(&send(&alice, "fourth", 1).await)],
+        [
+            outcome(&send(&alice, "third", 1).await),
+            outcome(&send(&alice, "fourth", 1).await)
+        ],
         ["allow", "deny few"]
     );
     assert_eq!(drain(&site.inbox().await).await, ["second", "third"]);
@@ -74,7 +89,10 @@ async fn a_command_that_met_a_full_inbox_is_delivered_when_it_is_sent_again() {
     assert_eq!(outcome(&send_large(&alice, "first").await), "allow");
     assert_eq!(send_large(&alice, "first").await["duplicate"], true);
     let full = send_large(&alice, "second").await;
-    assert!(full["retry"] == true && full.to_string().contains("is full"), "{full}");
+    assert!(
+        full["retry"] == true && full.to_string().contains("is full"),
+        "{full}"
+    );
     assert_eq!(drain(&site.inbox().await).await, ["first"]);
     assert_eq!(outcome(&send_large(&alice, "second").await), "allow");
     assert_eq!(drain(&site.inbox().await).await, ["second"]);
@@ -88,10 +106,17 @@ async fn a_repeat_is_known_after_a_restart_of_the_broker_that_the_gate_slept_thr
     let inbox = site.inbox().await;
     let repeat_is_known = async |site: &Site, alice: &Client| {
         for locked in [true, false] {
-            site.set_state(json!({"seen_at": now(), "locked": locked})).await;
+            site.set_state(json!({"seen_at": now(), "locked": locked}))
+                .await;
             let repeat = keep_sending(alice, "once", 1).await;
-            assert_eq!((outcome(&repeat).as_str(), &repeat["duplicate"]), ("allow", &json!(true)));
-            assert_eq!(outcome(&keep_sending(alice, "once", 2).await), "deny request");
+            assert_eq!(
+                (outcome(&repeat).as_str(), &repeat["duplicate"]),
+                ("allow", &json!(true))
+            );
+            assert_eq!(
+                outcome(&keep_sending(alice, "once", 2).await),
+                "deny request"
+            );
         }
     };
     assert_eq!(outcome(&keep_sending(&alice, "once", 1).await), "allow");
@@ -99,7 +124,12 @@ async fn a_repeat_is_known_after_a_restart_of_the_broker_that_the_gate_slept_thr
     repeat_is_known(&site, &alice).await;
 
     site.broker.signal("HUP");
-    let reload = site.broker.1.iter().find(|line| line.contains("server configuration")).unwrap();
+    let reload = site
+        .broker
+        .1
+        .iter()
+        .find(|line| line.contains("server configuration"))
+        .unwrap();
     assert!(reload.contains("Reloaded"), "{reload}");
     repeat_is_known(&site, &alice).await;
 
@@ -125,7 +155,10 @@ async fn a_repeat_is_known_when_the_broker_stopped_before_writing_its_receipt() 
             assert_eq!(outcome(&keep_sending(&alice, id, 1).await), "allow");
         }
         lose_receipts(&site, 2).await;
-        assert_eq!(outcome(&keep_sending(&alice, "waiting", 2).await), "deny request");
+        assert_eq!(
+            outcome(&keep_sending(&alice, "waiting", 2).await),
+            "deny request"
+        );
         for expected in [&["waiting"][..], &[]] {
             let alice = site.connect("alice").await;
             for id in ["consumed", "waiting"] {
@@ -147,8 +180,13 @@ async fn a_charge_is_kept_until_its_receipt_is_there() {
         assert_eq!(outcome(&send(&alice, id, 1).await), "allow", "{id}");
     }
     assert_eq!(outcome(&send(&alice, "fifth", 1).await), "deny few");
-    assert_eq!(drain(&site.inbox().await).await, ["lost", "second", "third", "fourth"]);
-    let bucket = async_nats::jetstream::new(site.connect("gate").await).get_key_value("SKILLGUARD").await;
+    assert_eq!(
+        drain(&site.inbox().await).await,
+        ["lost", "second", "third", "fourth"]
+    );
+    let bucket = async_nats::jetstream::new(site.connect("gate").await)
+        .get_key_value("SKILLGUARD")
+        .await;
     let memory = bucket.unwrap().get("memory.trial").await.unwrap().unwrap();
     let charged = &serde_json::from_slice::<Value>(&memory).unwrap()["charged"];
     assert!(charged.as_object().unwrap().len() < 4, "{charged}");
@@ -160,7 +198,10 @@ async fn a_repeat_is_known_when_the_inboxes_start_anew_in_a_running_broker() {
     let (site, gate, alice) = open(POLICY, "").await;
     assert_eq!(gate.logged("courier")["usable_in_seconds"], 0);
     assert_eq!(outcome(&send(&alice, "once", 1).await), "allow");
-    async_nats::jetstream::new(site.connect("gate").await).delete_stream("AGENT_INBOX").await.unwrap();
+    async_nats::jetstream::new(site.connect("gate").await)
+        .delete_stream("AGENT_INBOX")
+        .await
+        .unwrap();
     assert_eq!(site.gate().0.terminate(), Some(0));
     assert_eq!(gate.logged("courier")["usable_in_seconds"], 300);
     assert_eq!(send(&alice, "once", 1).await["duplicate"], true);
@@ -170,20 +211,33 @@ async fn a_repeat_is_known_when_the_inboxes_start_anew_in_a_running_broker() {
 #[tokio::test]
 #[ignore = "needs nats-server"]
 async fn a_late_approval_does_not_deliver_what_was_allowed_meanwhile() {
-    let policy = POLICY.replace("deny state.locked == true", "require state.locked == false else confirm");
+    let policy = POLICY.replace(
+        "deny state.locked == true",
+        "require state.locked == false else confirm",
+    );
     let (site, _gate, alice) = open(&policy, "").await;
     let jetstream = async_nats::jetstream::new(site.connect("gate").await);
-    let mut inbox = jetstream.get_stream("AGENT_INBOX").await.unwrap().cached_info().config.clone();
+    let mut inbox = jetstream
+        .get_stream("AGENT_INBOX")
+        .await
+        .unwrap()
+        .cached_info()
+        .config
+        .clone();
     inbox.duplicate_window = Duration::from_millis(100);
     jetstream.update_stream(inbox).await.unwrap();
 
-    site.set_state(json!({"seen_at": now(), "locked": true})).await;
+    site.set_state(json!({"seen_at": now(), "locked": true}))
+        .await;
     let held = send(&alice, "once", 1).await;
-    site.set_state(json!({"seen_at": now(), "locked": false})).await;
+    site.set_state(json!({"seen_at": now(), "locked": false}))
+        .await;
     assert_eq!(outcome(&send(&alice, "once", 1).await), "allow");
     // That waits for longer than the broker now remembers the id.
     assert_eq!(drain(&site.inbox().await).await, ["once"]);
-    site.machine.skillc(&format!("approve {}", held["approval"].as_str().unwrap())).exits(0);
+    site.machine
+        .skillc(&format!("approve {}", held["approval"].as_str().unwrap()))
+        .exits(0);
     assert!(drain(&site.inbox().await).await.is_empty());
 }
 
@@ -194,10 +248,21 @@ async fn a_replica_that_is_stopped_under_load_drops_no_request() {
     let _second = site.gate();
     let send_once = async |number: usize| {
         (number == 200).then(|| first.signal("TERM"));
-        assert_eq!(outcome(&send(&alice, &number.to_string(), 1).await), "allow");
+        assert_eq!(
+            outcome(&send(&alice, &number.to_string(), 1).await),
+            "allow"
+        );
     };
-    futures_util::stream::iter(0..600).for_each_concurrent(32, send_once).await;
-    assert_eq!((&first.logged("stopped")["clean"], first.0.wait().unwrap().code()), (&json!(true), Some(0)));
+    futures_util::stream::iter(0..600)
+        .for_each_concurrent(32, send_once)
+        .await;
+    assert_eq!(
+        (
+            &first.logged("stopped")["clean"],
+            first.0.wait().unwrap().code()
+        ),
+        (&json!(true), Some(0))
+    );
 }
 
 #[tokio::test]
@@ -205,14 +270,27 @@ async fn a_replica_that_is_stopped_under_load_drops_no_request() {
 async fn an_id_cannot_be_used_again_for_another_recipient() {
     let site = Site::new(Machine::with(POLICY), "");
     let config = site.machine.0.read("guard/config.toml");
-    site.machine.0.write("guard/config.toml", config.replace("{ home =", "{ barn = \"trial\", home ="));
+    site.machine.0.write(
+        "guard/config.toml",
+        config.replace("{ home =", "{ barn = \"trial\", home ="),
+    );
     let (_gate, alice) = (site.gate(), site.connect("alice").await);
-    site.set_state(json!({"seen_at": now(), "locked": false})).await;
+    site.set_state(json!({"seen_at": now(), "locked": false}))
+        .await;
     assert_eq!(outcome(&send(&alice, "both", 1).await), "allow");
-    let to_barn = with(command("alice", "both", json!({"n": 1})), "recipient_id", json!("barn"));
+    let to_barn = with(
+        command("alice", "both", json!({"n": 1})),
+        "recipient_id",
+        json!("barn"),
+    );
     for expected in [&["both"][..], &[]] {
-        let reply = try_send(&alice, "alice", to_barn.to_string()).await.unwrap();
-        assert_eq!((outcome(&reply).as_str(), &reply["retry"]), ("deny request", &Value::Null));
+        let reply = try_send(&alice, "alice", to_barn.to_string())
+            .await
+            .unwrap();
+        assert_eq!(
+            (outcome(&reply).as_str(), &reply["retry"]),
+            ("deny request", &Value::Null)
+        );
         assert_eq!(drain(&site.inbox().await).await, expected);
     }
 }
@@ -222,11 +300,18 @@ async fn load_through_a_kill_and_a_restart(policy: &str) -> usize {
     let (mut site, first, alice) = open(policy, "").await;
     let (_second, inbox, answered) = (site.gate(), site.inbox().await, AtomicUsize::new(0));
     let until_answered = async |number: i64| {
-        let reply = keep_sending(&alice, &number.to_string(), if number % 4 == 0 { -1 } else { 1 }).await;
+        let reply = keep_sending(
+            &alice,
+            &number.to_string(),
+            if number % 4 == 0 { -1 } else { 1 },
+        )
+        .await;
         (answered.fetch_add(1, Ordering::Relaxed), number, reply)
     };
-    let load =
-        futures_util::stream::iter(0..800).map(until_answered).buffer_unordered(16).collect::<Vec<_>>();
+    let load = futures_util::stream::iter(0..800)
+        .map(until_answered)
+        .buffer_unordered(16)
+        .collect::<Vec<_>>();
     let upset = async {
         let reach = async |count: usize| {
             while answered.load(Ordering::Relaxed) < count {
@@ -246,7 +331,11 @@ async fn load_through_a_kill_and_a_restart(policy: &str) -> usize {
         .filter(|(.., reply)| reply["verdict"] == "allow")
         .map(|(_, number, _)| *number)
         .collect();
-    let mut delivered: Vec<i64> = drain(&inbox).await.iter().map(|id| id.parse().unwrap()).collect();
+    let mut delivered: Vec<i64> = drain(&inbox)
+        .await
+        .iter()
+        .map(|id| id.parse().unwrap())
+        .collect();
     delivered.sort_unstable();
     assert_eq!(delivered, Vec::from_iter(allowed));
     assert!(delivered.iter().all(|number| number % 4 != 0));
@@ -256,7 +345,10 @@ async fn load_through_a_kill_and_a_restart(policy: &str) -> usize {
 #[tokio::test]
 #[ignore = "needs nats-server"]
 async fn two_replicas_share_a_limit_through_a_kill_and_a_restart_of_the_broker() {
-    assert_eq!(load_through_a_kill_and_a_restart(&with_clause("limit all: 400 per 1h")).await, 400);
+    assert_eq!(
+        load_through_a_kill_and_a_restart(&with_clause("limit all: 400 per 1h")).await,
+        400
+    );
 }
 
 #[tokio::test]
@@ -272,13 +364,26 @@ async fn on_a_cluster_a_limit_and_a_revocation_hold_and_a_repeat_is_known() {
     let mut site = Site::new(Machine::with(&policy), "replicas = 3");
     let _peers = site.form_cluster().await;
     let ((mut gate, _), alice) = (site.gate(), site.connect("alice").await);
-    site.set_state(json!({"seen_at": now(), "locked": false})).await;
-    for (id, expected) in [("first", "allow"), ("second", "allow"), ("third", "deny few")] {
-        site.machine.skillc("lease grant go --for 1m --to alice").exits(0);
+    site.set_state(json!({"seen_at": now(), "locked": false}))
+        .await;
+    for (id, expected) in [
+        ("first", "allow"),
+        ("second", "allow"),
+        ("third", "deny few"),
+    ] {
+        site.machine
+            .skillc("lease grant go --for 1m --to alice")
+            .exits(0);
         assert_eq!(outcome(&keep_sending(&alice, id, 1).await), expected);
-        site.machine.skillc("lease revoke go").exits(0).says("revoked 1");
+        site.machine
+            .skillc("lease revoke go")
+            .exits(0)
+            .says("revoked 1");
         let revoked = outcome(&keep_sending(&alice, &format!("after-{id}"), 1).await);
-        assert!(revoked.starts_with("deny") && revoked.contains("lease"), "{revoked}");
+        assert!(
+            revoked.starts_with("deny") && revoked.contains("lease"),
+            "{revoked}"
+        );
     }
     assert_eq!(drain(&site.inbox().await).await, ["first", "second"]);
     assert_eq!(keep_sending(&alice, "first", 1).await["duplicate"], true);

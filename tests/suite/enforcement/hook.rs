@@ -17,34 +17,67 @@ fn a_lease_opens_the_way_and_its_revocation_shuts_it() {
     let machine = Machine::enforcing(DEPLOY);
     machine.gets("cat skill/ship.sh", "pass");
     machine.gets("SHIP staging", "ask there is no lease");
-    machine.skillc("lease grant deploy --for 10m --to another").exits(0);
-    machine.skillc("lease grant depoly --for 10m").exits(0).says("did you mean \"deploy\"");
+    machine
+        .skillc("lease grant deploy --for 10m --to another")
+        .exits(0);
+    machine
+        .skillc("lease grant depoly --for 10m")
+        .exits(0)
+        .says("did you mean \"deploy\"");
     machine.gets("SHIP staging", "ask");
     machine.skillc("lease grant deploy --for 10m").exits(0);
-    machine.skillc("lease list").says("\"deploy\" to agent, for another 10m");
+    machine
+        .skillc("lease list")
+        .says("\"deploy\" to agent, for another 10m");
     machine.gets("cd skill && X=1 ./ship.sh --target staging", "pass");
     machine.gets("SHIP staging; SHIP prod --force", "deny args.target");
     machine.gets("SHIP $WHERE", "ask known only at run time");
     assert!(
         machine
-            .uses("Bash", json!({"command": "skill/ship.sh --target a", "run_in_background": true}))
+            .uses(
+                "Bash",
+                json!({"command": "skill/ship.sh --target a", "run_in_background": true})
+            )
             .starts_with("ask")
     );
-    assert_eq!(machine.uses("mcp__cloud__ship_it", json!({"target": "staging"})), "pass");
-    assert!(machine.uses("mcp__plugin_x_cloud__ship-it", json!({"target": "prod"})).starts_with("deny"));
-    assert_eq!(machine.uses("mcp__other_cloud__ship-it", json!({"target": "prod"})), "pass");
+    assert_eq!(
+        machine.uses("mcp__cloud__ship_it", json!({"target": "staging"})),
+        "pass"
+    );
+    assert!(
+        machine
+            .uses("mcp__plugin_x_cloud__ship-it", json!({"target": "prod"}))
+            .starts_with("deny")
+    );
+    assert_eq!(
+        machine.uses("mcp__other_cloud__ship-it", json!({"target": "prod"})),
+        "pass"
+    );
     machine.skillc("lease revoke deploy").exits(0);
     machine.gets("SHIP staging", "ask");
-    machine.skillc("log").says("deny    trial deploy {\"target\":\"prod\"} (claude-code)").says("held back");
+    machine
+        .skillc("log")
+        .says("deny    trial deploy {\"target\":\"prod\"} (claude-code)")
+        .says("held back");
 }
 
 #[test]
 fn memory_runs_through_a_chain_and_changes_only_if_all_of_it_is_allowed() {
     let machine = Machine::enforcing(PHASED);
-    machine.gets("wallet quote && wallet send 10 && wallet send 10", "deny phase");
+    machine.gets(
+        "wallet quote && wallet send 10 && wallet send 10",
+        "deny phase",
+    );
     machine.gets("wallet send 10", "deny phase");
-    let tried = run(machine.command("hook --try").arg("wallet quote; wallet send 1"), b"");
-    tried.exits(0).says("allow: \"send\" of trial, with {\"n\":1}");
+    let tried = run(
+        machine
+            .command("hook --try")
+            .arg("wallet quote; wallet send 1"),
+        b"",
+    );
+    tried
+        .exits(0)
+        .says("allow: \"send\" of trial, with {\"n\":1}");
     assert_eq!(machine.log().len(), 4);
     machine.gets("wallet quote && wallet send 10", "pass");
 
@@ -69,13 +102,19 @@ fn a_host_that_cannot_ask_gets_an_approval_for_that_one_call() {
             machine
                 .hook(
                     host,
-                    &machine.event(tool, json!({"command": format!("skill/ship.sh --target {target}")})),
+                    &machine.event(
+                        tool,
+                        json!({"command": format!("skill/ship.sh --target {target}")}),
+                    ),
                 )
                 .exits(0)
         };
         let id = Machine::approval_in(&ask("staging").says(denial).stdout).to_owned();
         machine.skillc("approve").says(&id);
-        machine.skillc(&format!("approve {id}")).exits(0).says("staging");
+        machine
+            .skillc(&format!("approve {id}"))
+            .exits(0)
+            .says("staging");
         ask("other").says(denial);
         assert_eq!(ask("staging").stdout, "");
         ask("staging").says(denial);
@@ -83,7 +122,10 @@ fn a_host_that_cannot_ask_gets_an_approval_for_that_one_call() {
     }
     let machine = Machine::enforcing(DEPLOY);
     machine
-        .hook("codex", &machine.event("Bash", json!({"command": "./ship.sh --target prod"})))
+        .hook(
+            "codex",
+            &machine.event("Bash", json!({"command": "./ship.sh --target prod"})),
+        )
         .says("args.target");
     machine
         .hook(
@@ -95,7 +137,10 @@ fn a_host_that_cannot_ask_gets_an_approval_for_that_one_call() {
         )
         .says("args.target");
     machine
-        .hook("gemini-cli", &machine.event("mcp_cloud_ship-it", json!({"target": "prod"})))
+        .hook(
+            "gemini-cli",
+            &machine.event("mcp_cloud_ship-it", json!({"target": "prod"})),
+        )
         .says("args.target");
 }
 
@@ -134,7 +179,9 @@ fn the_agent_cannot_change_what_is_enforced() {
         "cp --target-directory=guard config.toml",
         "cp -rt guard config.toml",
     ];
-    refused.iter().for_each(|command| machine.gets(command, "deny Only the operator"));
+    refused
+        .iter()
+        .for_each(|command| machine.gets(command, "deny Only the operator"));
     let passed = [
         "skillc status",
         "skillc lease list",
@@ -146,19 +193,27 @@ fn the_agent_cannot_change_what_is_enforced() {
         "rm -f *.o \"$F\"",
         "cp state.json b",
     ];
-    passed.iter().for_each(|command| machine.gets(command, "pass"));
+    passed
+        .iter()
+        .for_each(|command| machine.gets(command, "pass"));
     let path = json!({"file_path": machine.0.path("skill/../guard/config.toml")});
     assert!(machine.uses("Edit", path.clone()).starts_with("deny"));
     assert_eq!(
         [
             machine.uses("Read", path),
-            machine.uses("Write", json!({"file_path": "notes", "content": ".claude/settings.json"}))
+            machine.uses(
+                "Write",
+                json!({"file_path": "notes", "content": ".claude/settings.json"})
+            )
         ],
         ["pass", "pass"]
     );
     assert!(
         machine
-            .uses("apply_patch", json!({"command": "*** Begin Patch\n*** Update File: .codex/hooks.json\n"}))
+            .uses(
+                "apply_patch",
+                json!({"command": "*** Begin Patch\n*** Update File: .codex/hooks.json\n"})
+            )
             .starts_with("deny")
     );
 }
@@ -168,15 +223,33 @@ fn run_starts_the_script_only_on_allow_and_without_a_shell() {
     let machine = Machine::enforcing(DEPLOY);
     let asked = machine.skillc("run deploy --arg target=a").exits(1);
     assert_eq!(asked.stdout, "");
-    machine.skillc(&format!("approve {}", Machine::approval_in(&asked.stderr))).exits(0);
-    assert_eq!(machine.skillc("run deploy --arg target=a").exits(0).stdout, "shipped --target a\n");
+    machine
+        .skillc(&format!("approve {}", Machine::approval_in(&asked.stderr)))
+        .exits(0);
+    assert_eq!(
+        machine.skillc("run deploy --arg target=a").exits(0).stdout,
+        "shipped --target a\n"
+    );
     machine.skillc("lease grant deploy --for 1m").exits(0);
     assert_eq!(
-        machine.skillc(r#"run deploy --args {"target":"$(id);*"}"#).exits(0).stdout,
+        machine
+            .skillc(r#"run deploy --args {"target":"$(id);*"}"#)
+            .exits(0)
+            .stdout,
         "shipped --target $(id);*\n"
     );
-    assert_eq!(machine.skillc("run deploy --arg target=prod").exits(1).says("args.target").stdout, "");
-    machine.skillc("run deploy").exits(1).says("args.target is missing");
+    assert_eq!(
+        machine
+            .skillc("run deploy --arg target=prod")
+            .exits(1)
+            .says("args.target")
+            .stdout,
+        ""
+    );
+    machine
+        .skillc("run deploy")
+        .exits(1)
+        .says("args.target is missing");
     machine.skillc("run depoly").exits(2).says("did you mean");
 }
 
@@ -195,7 +268,13 @@ fn run_asks_on_a_terminal() {
             "--arg",
             "target=a",
         ]);
-        assert_eq!(run(&mut python, answer.as_bytes()).says("[y/N]").stdout.contains("shipped"), runs);
+        assert_eq!(
+            run(&mut python, answer.as_bytes())
+                .says("[y/N]")
+                .stdout
+                .contains("shipped"),
+            runs
+        );
     }
 }
 
@@ -204,20 +283,33 @@ fn run_asks_on_a_terminal() {
 fn the_openclaw_plugin_blocks_asks_and_passes() {
     let machine = Machine::with(DEPLOY);
     machine.skillc("enable skill --host openclaw").exits(0);
-    run(machine.at_home(machine.0.command("node")).arg(repository().join("tests/node/openclaw.mjs")), b"")
-        .exits(0);
-    assert!(machine.log().iter().any(|entry| entry["note"] == "approved in the host"));
+    run(
+        machine
+            .at_home(machine.0.command("node"))
+            .arg(repository().join("tests/node/openclaw.mjs")),
+        b"",
+    )
+    .exits(0);
+    assert!(
+        machine
+            .log()
+            .iter()
+            .any(|entry| entry["note"] == "approved in the host")
+    );
 }
 
 #[test]
 fn a_policys_test_can_call_a_command_line() {
-    let test =
-        |steps: &str| Folder::with_policy(&format!("{PHASED} test \"t\" {{ {steps} }}")).skillc("test");
+    let test = |steps: &str| {
+        Folder::with_policy(&format!("{PHASED} test \"t\" {{ {steps} }}")).skillc("test")
+    };
     test(
         r#"call "wallet quote && wallet send 60" expect confirm call "wallet send 1" expect deny ["phase"]"#,
     )
     .exits(0);
     test(r#"call "wallet quote" call "wallet send $N" expect confirm ["unresolved"] call "ls" expect allow"#)
         .exits(0);
-    test(r#"call "walet send 1" expect deny"#).exits(1).says("no binding concerns this call");
+    test(r#"call "walet send 1" expect deny"#)
+        .exits(1)
+        .says("no binding concerns this call");
 }

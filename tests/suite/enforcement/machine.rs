@@ -25,8 +25,12 @@ impl Machine {
     }
 
     pub fn at_home(&self, mut command: Command) -> Command {
-        command.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
-        command.env("HOME", self.0.path("")).env("SKILLGUARD_HOME", self.0.path("guard"));
+        command
+            .env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap());
+        command
+            .env("HOME", self.0.path(""))
+            .env("SKILLGUARD_HOME", self.0.path("guard"));
         command
     }
 
@@ -39,7 +43,10 @@ impl Machine {
     }
 
     pub fn configure(&self, toml: &str) {
-        self.0.write("guard/config.toml", self.0.read("guard/config.toml") + "\n" + toml);
+        self.0.write(
+            "guard/config.toml",
+            self.0.read("guard/config.toml") + "\n" + toml,
+        );
     }
 
     pub fn event(&self, tool: &str, input: Value) -> Value {
@@ -47,7 +54,10 @@ impl Machine {
     }
 
     pub fn hook(&self, host: &str, event: &Value) -> Ran {
-        run(&mut self.command(&format!("hook --host {host}")), event.to_string().as_bytes())
+        run(
+            &mut self.command(&format!("hook --host {host}")),
+            event.to_string().as_bytes(),
+        )
     }
 
     /// "pass", or "ask" or "deny" with the reason.
@@ -56,7 +66,12 @@ impl Machine {
         match (ran.code, ran.stdout.as_str()) {
             (0, "") => "pass".to_owned(),
             (0, _) => ["permissionDecision", "permissionDecisionReason"]
-                .map(|key| ran.json()["hookSpecificOutput"][key].as_str().unwrap().to_owned())
+                .map(|key| {
+                    ran.json()["hookSpecificOutput"][key]
+                        .as_str()
+                        .unwrap()
+                        .to_owned()
+                })
                 .join(" "),
             _ => format!("deny {}", ran.exits(2).stderr),
         }
@@ -65,9 +80,15 @@ impl Machine {
     /// `expected` is the outcome, and then a part of the reason.
     #[track_caller]
     pub fn gets(&self, command: &str, expected: &str) {
-        let found = self.uses("Bash", json!({"command": command.replace("SHIP", "skill/ship.sh --target")}));
+        let found = self.uses(
+            "Bash",
+            json!({"command": command.replace("SHIP", "skill/ship.sh --target")}),
+        );
         let (outcome, reason) = expected.split_once(' ').unwrap_or((expected, ""));
-        assert!(found.starts_with(outcome) && found.contains(reason), "{command}: {found}");
+        assert!(
+            found.starts_with(outcome) && found.contains(reason),
+            "{command}: {found}"
+        );
     }
 
     pub fn log(&self) -> Vec<Value> {
@@ -81,6 +102,9 @@ impl Machine {
 
     /// The id in "run `skillc approve ID`".
     pub fn approval_in(text: &str) -> &str {
-        &text.split_once("skillc approve ").unwrap_or_else(|| panic!("{text}")).1[..12]
+        &text
+            .split_once("skillc approve ")
+            .unwrap_or_else(|| panic!("{text}"))
+            .1[..12]
     }
 }

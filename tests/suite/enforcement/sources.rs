@@ -14,16 +14,33 @@ action "go" { effect stdout command "go" require state.id == 9007199254740993 de
 #[test]
 fn a_file_gives_the_state_and_a_flaw_in_it_denies() {
     let machine = Machine::with(GUARDED);
-    machine.skillc("enable skill --host claude-code").says("which nothing supplies");
+    machine
+        .skillc("enable skill --host claude-code")
+        .says("which nothing supplies");
     machine.configure("[[state]]\nfile = \"state.json\"");
     machine.gets("go", "deny no such file");
     let cases = [
-        ("\u{feff}{\"id\": 9007199254740993,\r\n \"mode\": \"home\"}", "pass"),
-        (r#"{"id": 9007199254740992, "mode": "home"}"#, "deny state.id"),
-        (r#"{"id": 9007199254740993, "mode": "ho"#, "deny state: `state.json` is not a JSON object"),
-        (r#"{"id": 9007199254740993, "mode": "away", "mode": "home"}"#, "deny repeats a key"),
+        (
+            "\u{feff}{\"id\": 9007199254740993,\r\n \"mode\": \"home\"}",
+            "pass",
+        ),
+        (
+            r#"{"id": 9007199254740992, "mode": "home"}"#,
+            "deny state.id",
+        ),
+        (
+            r#"{"id": 9007199254740993, "mode": "ho"#,
+            "deny state: `state.json` is not a JSON object",
+        ),
+        (
+            r#"{"id": 9007199254740993, "mode": "away", "mode": "home"}"#,
+            "deny repeats a key",
+        ),
         (r#"{"id": 9007199254740993}"#, "deny a `deny` depends on it"),
-        (r#"{"id": 9007199254740993, "mode": ["away"]}"#, "deny a `deny` depends on it"),
+        (
+            r#"{"id": 9007199254740993, "mode": ["away"]}"#,
+            "deny a `deny` depends on it",
+        ),
     ];
     for (state, expected) in cases {
         machine.0.write("guard/state.json", state);
@@ -78,7 +95,11 @@ pub fn home_assistant(render: impl Fn(&str) -> String + Send + 'static) -> Strin
             {
                 true => (
                     "200 OK",
-                    render(serde_json::from_slice::<Value>(&body).unwrap()["template"].as_str().unwrap()),
+                    render(
+                        serde_json::from_slice::<Value>(&body).unwrap()["template"]
+                            .as_str()
+                            .unwrap(),
+                    ),
                 ),
                 false => ("401 Unauthorized", "401: Unauthorized".to_owned()),
             };
@@ -96,15 +117,22 @@ pub fn home_assistant(render: impl Fn(&str) -> String + Send + 'static) -> Strin
 fn home_assistant_gives_the_state_and_an_unavailable_entity_is_absent() {
     let policy = r#"skill "trial" schema state { hall: { seen: string, at: number }, heat: number }
         action "go" { effect stdout command "go" require state.hall.seen == "on" and state.hall.at fresher_than 1m require state.heat < 30 }"#;
-    for (presence, token, expected) in
-        [("on", "secret\n", "pass"), ("unavailable", "secret", "deny missing"), ("on", "wrong", "deny 401")]
-    {
+    for (presence, token, expected) in [
+        ("on", "secret\n", "pass"),
+        ("unavailable", "secret", "deny missing"),
+        ("on", "wrong", "deny 401"),
+    ] {
         let url = home_assistant(move |template| {
             assert!(
                 template.contains("as_timestamp(states['binary_sensor.hall'].last_reported)"),
                 "{template}"
             );
-            json!([[presence, skillguard_hosts::now() - 1.0], [presence, null], ["21.5", null]]).to_string()
+            json!([
+                [presence, skillguard_hosts::now() - 1.0],
+                [presence, null],
+                ["21.5", null]
+            ])
+            .to_string()
         });
         let machine = Machine::enforcing(policy);
         machine.0.write("guard/token", token);
@@ -128,7 +156,11 @@ fn a_hole_is_filled_by_the_operators_command_or_denies() {
         "case $(cat) in *'What tone?'*please*) echo polite;; *now*) echo '\"rude\"';; *) echo maybe;; esac",
     );
     machine.configure("[holes]\ncommand = [\"sh\", \"model.sh\"]");
-    [("post please", "pass"), ("post now", "ask"), ("post x", "deny maybe")]
-        .into_iter()
-        .for_each(|(call, expected)| machine.gets(call, expected));
+    [
+        ("post please", "pass"),
+        ("post now", "ask"),
+        ("post x", "deny maybe"),
+    ]
+    .into_iter()
+    .for_each(|(call, expected)| machine.gets(call, expected));
 }

@@ -28,13 +28,25 @@ struct Known {
 
 impl Known {
     fn add(&mut self, other: Known) {
-        self.origins.extend(other.origins.into_iter().take(MAX_ORIGINS.saturating_sub(self.origins.len())));
-        self.spellings
-            .extend(other.spellings.into_iter().take(MAX_SPELLINGS.saturating_sub(self.spellings.len())));
+        self.origins.extend(
+            other
+                .origins
+                .into_iter()
+                .take(MAX_ORIGINS.saturating_sub(self.origins.len())),
+        );
+        self.spellings.extend(
+            other
+                .spellings
+                .into_iter()
+                .take(MAX_SPELLINGS.saturating_sub(self.spellings.len())),
+        );
     }
 
     fn of(origin: Option<Origin>) -> Known {
-        Known { origins: origin.into_iter().collect(), ..Known::default() }
+        Known {
+            origins: origin.into_iter().collect(),
+            ..Known::default()
+        }
     }
 
     fn text(&self) -> String {
@@ -45,9 +57,12 @@ impl Known {
     }
 
     fn is_steered(&self) -> bool {
-        self.origins
-            .iter()
-            .any(|origin| matches!(origin, Origin::Argument | Origin::Download(_) | Origin::Decoded))
+        self.origins.iter().any(|origin| {
+            matches!(
+                origin,
+                Origin::Argument | Origin::Download(_) | Origin::Decoded
+            )
+        })
     }
 }
 
@@ -68,7 +83,9 @@ struct Reader<'s> {
 }
 
 fn parts(node: Node<'_>) -> Vec<Node<'_>> {
-    node.named_children(&mut node.walk()).filter(|part| part.kind() != "comment").collect()
+    node.named_children(&mut node.walk())
+        .filter(|part| part.kind() != "comment")
+        .collect()
 }
 
 fn field<'t>(node: Node<'t>, names: &[&str]) -> Option<Node<'t>> {
@@ -91,8 +108,9 @@ impl<'s> Reader<'s> {
     fn names(&self, node: Node<'_>) -> Vec<&'s str> {
         let (mut names, mut open) = (Vec::new(), vec![node]);
         while let Some(node) = open.pop() {
-            match field(node, &["name", "left", "object"])
-                .or(node.named_child(0).filter(|_| matches!(node.kind(), "typed_parameter" | "subscript")))
+            match field(node, &["name", "left", "object"]).or(node
+                .named_child(0)
+                .filter(|_| matches!(node.kind(), "typed_parameter" | "subscript")))
             {
                 _ if node.kind().contains("identifier")
                     || (node.kind() == "attribute" && self.text(node).starts_with("self.")) =>
@@ -107,24 +125,43 @@ impl<'s> Reader<'s> {
     }
 
     fn key(&self, name: &'s str) -> (&'s str, &'s str) {
-        (if name.starts_with("self.") { "" } else { self.scope }, name)
+        (
+            if name.starts_with("self.") {
+                ""
+            } else {
+                self.scope
+            },
+            name,
+        )
     }
 
     /// A dotted name, with the import that it starts from written out.
     fn qualified(&self, node: Node<'_>) -> String {
-        let text: String = self.text(node).chars().take(200).filter(|c| !c.is_whitespace()).collect();
-        if let Some((module, rest)) = text.strip_prefix("require(").and_then(|rest| rest.split_once(')')) {
+        let text: String = self
+            .text(node)
+            .chars()
+            .take(200)
+            .filter(|c| !c.is_whitespace())
+            .collect();
+        if let Some((module, rest)) = text
+            .strip_prefix("require(")
+            .and_then(|rest| rest.split_once(')'))
+        {
             return format!("{}{rest}", module.trim_matches(['"', '\'']));
         }
         let (first, rest) = text.split_at(text.find('.').unwrap_or(text.len()));
-        self.imports.get(first).map_or(text.clone(), |module| format!("{module}{rest}"))
+        self.imports
+            .get(first)
+            .map_or(text.clone(), |module| format!("{module}{rest}"))
     }
 
     fn import(&mut self, node: Node<'_>, module: &str) {
         let mut open = vec![node];
         while let Some(part) = open.pop() {
-            let (own, alias) =
-                (field(part, &["name", "key"]).unwrap_or(part), field(part, &["alias", "value"]));
+            let (own, alias) = (
+                field(part, &["name", "key"]).unwrap_or(part),
+                field(part, &["alias", "value"]),
+            );
             let is_member = matches!(
                 part.kind(),
                 "import_specifier"
@@ -152,15 +189,19 @@ impl<'s> Reader<'s> {
 
     fn all(&mut self, node: Node<'_>) -> Known {
         let mut known = Known::default();
-        parts(node)
-            .into_iter()
-            .for_each(|part| known.add(Known { origins: self.value(part).origins, ..Known::default() }));
+        parts(node).into_iter().for_each(|part| {
+            known.add(Known {
+                origins: self.value(part).origins,
+                ..Known::default()
+            })
+        });
         known
     }
 
     fn value(&mut self, node: Node<'_>) -> Known {
         if self.depth == MAX_DEPTH {
-            self.too_deep.get_or_insert(self.id.at(Span::new(node.start_byte(), node.start_byte())));
+            self.too_deep
+                .get_or_insert(self.id.at(Span::new(node.start_byte(), node.start_byte())));
             return Known::default();
         }
         self.depth += 1;
@@ -170,7 +211,10 @@ impl<'s> Reader<'s> {
     }
 
     fn read(&mut self, node: Node<'_>) -> Known {
-        let (target, given) = (field(node, &["left", "name"]), field(node, &["right", "value"]));
+        let (target, given) = (
+            field(node, &["left", "name"]),
+            field(node, &["right", "value"]),
+        );
         match (node.kind(), target.zip(given)) {
             ("import_statement" | "import_from_statement", _) => {
                 self.import(
@@ -180,7 +224,9 @@ impl<'s> Reader<'s> {
                 );
                 Known::default()
             }
-            ("variable_declarator", Some((target, given))) if self.text(given).starts_with("require(") => {
+            ("variable_declarator", Some((target, given)))
+                if self.text(given).starts_with("require(") =>
+            {
                 self.import(target, &self.qualified(given));
                 Known::default()
             }
@@ -202,17 +248,23 @@ impl<'s> Reader<'s> {
                 {
                     known.spellings.clear();
                 }
-                self.names(target)
-                    .into_iter()
-                    .for_each(|name| self.variables.entry(self.key(name)).or_default().add(known.clone()));
+                self.names(target).into_iter().for_each(|name| {
+                    self.variables
+                        .entry(self.key(name))
+                        .or_default()
+                        .add(known.clone())
+                });
                 field(node, &["body"]).map_or(known, |body| self.all(body))
             }
             ("as_pattern", _) => {
                 let known = self.all(node);
                 let names = field(node, &["alias"]).map_or(Vec::new(), |alias| self.names(alias));
-                names
-                    .into_iter()
-                    .for_each(|name| self.variables.entry(self.key(name)).or_default().add(known.clone()));
+                names.into_iter().for_each(|name| {
+                    self.variables
+                        .entry(self.key(name))
+                        .or_default()
+                        .add(known.clone())
+                });
                 known
             }
             ("function_definition" | "function_declaration" | "method_definition", _) => {
@@ -230,8 +282,14 @@ impl<'s> Reader<'s> {
                 Known::default()
             }
             ("return_statement", _) => {
-                let known = node.named_child(0).map(|result| self.value(result)).unwrap_or_default();
-                self.variables.entry((self.scope, "")).or_default().add(known);
+                let known = node
+                    .named_child(0)
+                    .map(|result| self.value(result))
+                    .unwrap_or_default();
+                self.variables
+                    .entry((self.scope, ""))
+                    .or_default()
+                    .add(known);
                 Known::default()
             }
             ("call" | "call_expression" | "new_expression", _) => self.call(node),
@@ -244,7 +302,9 @@ impl<'s> Reader<'s> {
                 | "subscript_expression",
                 _,
             ) => self.name(node),
-            ("keyword_argument" | "pair", _) => given.map(|given| self.value(given)).unwrap_or_default(),
+            ("keyword_argument" | "pair", _) => {
+                given.map(|given| self.value(given)).unwrap_or_default()
+            }
             (
                 "string"
                 | "template_string"
@@ -256,30 +316,46 @@ impl<'s> Reader<'s> {
                 | "tuple",
                 _,
             ) => self.literal(node),
-            ("await" | "await_expression" | "parenthesized_expression", _) => {
-                node.named_child(0).map(|inner| self.value(inner)).unwrap_or_default()
-            }
+            ("await" | "await_expression" | "parenthesized_expression", _) => node
+                .named_child(0)
+                .map(|inner| self.value(inner))
+                .unwrap_or_default(),
             _ => self.all(node),
         }
     }
 
     fn name(&mut self, node: Node<'_>) -> Known {
         let (name, text) = (self.qualified(node), self.text(node));
-        let variable = ["os.environ", "process.env"].iter().find_map(|start| name.strip_prefix(start));
+        let variable = ["os.environ", "process.env"]
+            .iter()
+            .find_map(|start| name.strip_prefix(start));
         match variable.map(|rest| rest.trim_matches(['.', '[', ']', '"', '\''])) {
-            Some("" | "copy" | "items") => return Known::of(Some(Origin::Credentials(self.place(node)))),
-            Some(variable) => {
-                return Known::of(is_secret_name(variable).then(|| Origin::Secret(variable.to_owned())));
+            Some("" | "copy" | "items") => {
+                return Known::of(Some(Origin::Credentials(self.place(node))));
             }
-            None if ["sys.argv", "sys.stdin", "process.argv", "process.stdin"].contains(&name.as_str()) => {
+            Some(variable) => {
+                return Known::of(
+                    is_secret_name(variable).then(|| Origin::Secret(variable.to_owned())),
+                );
+            }
+            None if ["sys.argv", "sys.stdin", "process.argv", "process.stdin"]
+                .contains(&name.as_str()) =>
+            {
                 return Known::of(Some(Origin::Argument));
             }
             None if name == "sys.executable" || name == "process.execPath" => {
-                return Known { spellings: [vec!["python".to_owned()]].into(), ..Known::default() };
+                return Known {
+                    spellings: [vec!["python".to_owned()]].into(),
+                    ..Known::default()
+                };
             }
             None => {}
         }
-        let own = self.variables.get(&self.key(text)).or(self.variables.get(&("", text))).cloned();
+        let own = self
+            .variables
+            .get(&self.key(text))
+            .or(self.variables.get(&("", text)))
+            .cloned();
         own.or_else(|| {
             Some(Known {
                 origins: self.value(field(node, &["object", "value"])?).origins,
@@ -292,16 +368,19 @@ impl<'s> Reader<'s> {
     fn literal(&mut self, node: Node<'_>) -> Known {
         let (mut known, mut words) = (Known::default(), Vec::new());
         let is_list = matches!(node.kind(), "list" | "array" | "tuple");
-        for part in
-            parts(node).into_iter().filter(|part| !matches!(part.kind(), "string_start" | "string_end"))
+        for part in parts(node)
+            .into_iter()
+            .filter(|part| !matches!(part.kind(), "string_start" | "string_end"))
         {
             let inner = match part.kind() {
-                "string_content" | "string_fragment" | "escape_sequence" => {
-                    Known { spellings: [vec![self.text(part).to_owned()]].into(), ..Known::default() }
-                }
-                "interpolation" | "template_substitution" => {
-                    part.named_child(0).map(|inner| self.value(inner)).unwrap_or_default()
-                }
+                "string_content" | "string_fragment" | "escape_sequence" => Known {
+                    spellings: [vec![self.text(part).to_owned()]].into(),
+                    ..Known::default()
+                },
+                "interpolation" | "template_substitution" => part
+                    .named_child(0)
+                    .map(|inner| self.value(inner))
+                    .unwrap_or_default(),
                 _ => self.value(part),
             };
             words.extend(
@@ -312,7 +391,10 @@ impl<'s> Reader<'s> {
                     .cloned()
                     .unwrap_or_else(|| vec![inner.text()]),
             );
-            known.add(Known { origins: inner.origins, ..Known::default() });
+            known.add(Known {
+                origins: inner.origins,
+                ..Known::default()
+            });
         }
         let is_list = is_list || words.len() > parts(node).len();
         let words: Vec<String> = if is_list {
@@ -329,13 +411,20 @@ impl<'s> Reader<'s> {
     }
 
     fn call(&mut self, node: Node<'_>) -> Known {
-        let Some(callee) = field(node, &["function", "constructor"]) else { return self.all(node) };
+        let Some(callee) = field(node, &["function", "constructor"]) else {
+            return self.all(node);
+        };
         let nodes = field(node, &["arguments"]).map_or(Vec::new(), parts);
-        let (name, arguments): (_, Vec<_>) =
-            (self.qualified(callee), nodes.iter().map(|argument| self.value(*argument)).collect());
+        let (name, arguments): (_, Vec<_>) = (
+            self.qualified(callee),
+            nodes.iter().map(|argument| self.value(*argument)).collect(),
+        );
         let (last, mut known) = (
             self.text(callee).rsplit('.').next().unwrap_or(""),
-            Known { origins: self.value(callee).origins, ..Known::default() },
+            Known {
+                origins: self.value(callee).origins,
+                ..Known::default()
+            },
         );
         let own_parameters = self
             .parameters
@@ -350,30 +439,53 @@ impl<'s> Reader<'s> {
                 keyword
                     .or(parameters.get(position).copied())
                     .into_iter()
-                    .for_each(|own| self.variables.entry((last, own)).or_default().add(given.clone()));
+                    .for_each(|own| {
+                        self.variables
+                            .entry((last, own))
+                            .or_default()
+                            .add(given.clone())
+                    });
             }
             return self.variables.get(&(last, "")).cloned().unwrap_or_default();
         }
         let first = arguments.first().cloned().unwrap_or_default();
         if last == "add_argument" && !self.text(node).contains("action=") {
-            self.flags
-                .extend(arguments.iter().map(Known::text).filter(|flag| flag.starts_with("--")).take(1));
+            self.flags.extend(
+                arguments
+                    .iter()
+                    .map(Known::text)
+                    .filter(|flag| flag.starts_with("--"))
+                    .take(1),
+            );
         }
-        arguments
-            .iter()
-            .for_each(|argument| known.add(Known { origins: argument.origins.clone(), ..Known::default() }));
-        if let Some(list) =
-            field(callee, &["object"]).filter(|_| ["append", "extend", "push", "update"].contains(&last))
+        arguments.iter().for_each(|argument| {
+            known.add(Known {
+                origins: argument.origins.clone(),
+                ..Known::default()
+            })
+        });
+        if let Some(list) = field(callee, &["object"])
+            .filter(|_| ["append", "extend", "push", "update"].contains(&last))
         {
-            let added = Known { origins: known.origins.clone(), ..Known::default() };
-            self.names(list)
-                .into_iter()
-                .for_each(|own| self.variables.entry(self.key(own)).or_default().add(added.clone()));
+            let added = Known {
+                origins: known.origins.clone(),
+                ..Known::default()
+            };
+            self.names(list).into_iter().for_each(|own| {
+                self.variables
+                    .entry(self.key(own))
+                    .or_default()
+                    .add(added.clone())
+            });
         }
         let decodes = name == "Buffer.from"
-            && arguments.get(1).is_some_and(|encoding| ["base64", "hex"].contains(&encoding.text().as_str()));
-        let writes =
-            name == "open" && arguments.get(1).is_some_and(|mode| mode.text().starts_with(['w', 'a']));
+            && arguments
+                .get(1)
+                .is_some_and(|encoding| ["base64", "hex"].contains(&encoding.text().as_str()));
+        let writes = name == "open"
+            && arguments
+                .get(1)
+                .is_some_and(|mode| mode.text().starts_with(['w', 'a']));
         match function(&name)
             .or(decodes.then_some(Function::Decode))
             .or(writes.then_some(Function::Effect("fs_write")))
@@ -383,7 +495,11 @@ impl<'s> Reader<'s> {
             Some(Function::Arguments) => return Known::of(Some(Origin::Argument)),
             Some(Function::Temporary) => return Known::of(Some(Origin::Temporary)),
             Some(Function::Environment) => {
-                return Known::of(Some(first.text()).filter(|name| is_secret_name(name)).map(Origin::Secret));
+                return Known::of(
+                    Some(first.text())
+                        .filter(|name| is_secret_name(name))
+                        .map(Origin::Secret),
+                );
             }
             Some(Function::Decode) => _ = known.origins.insert(Origin::Decoded),
             Some(Function::Effect(effect)) => self.site(node, &name, effect, known.origins.clone()),
@@ -398,7 +514,9 @@ impl<'s> Reader<'s> {
                 (!is_scratch && (recursive || first.is_steered()))
                     .then(|| self.site(node, &name, "delete", first.origins));
             }
-            Some(Function::Http(method)) => return self.request(node, &name, method, &nodes, &arguments),
+            Some(Function::Http(method)) => {
+                return self.request(node, &name, method, &nodes, &arguments);
+            }
             Some(Function::Spawn { through_shell }) => {
                 self.spawn(node, &name, through_shell, &arguments);
                 return Known::default();
@@ -408,7 +526,13 @@ impl<'s> Reader<'s> {
     }
 
     fn site(&mut self, node: Node<'_>, name: &str, effect: &'static str, inputs: Origins) {
-        self.sites.push(Site::new(self.place(node), name, effect, inputs, Way::Script(self.path.to_owned())));
+        self.sites.push(Site::new(
+            self.place(node),
+            name,
+            effect,
+            inputs,
+            Way::Script(self.path.to_owned()),
+        ));
     }
 
     fn request(
@@ -420,27 +544,49 @@ impl<'s> Reader<'s> {
         arguments: &[Known],
     ) -> Known {
         let text = self.text(node);
-        let named = ["DELETE", "POST", "PUT", "PATCH"].into_iter().find(|method| {
-            [format!("\"{method}\""), format!("'{method}'")].iter().any(|own| text.contains(own))
-        });
+        let named = ["DELETE", "POST", "PUT", "PATCH"]
+            .into_iter()
+            .find(|method| {
+                [format!("\"{method}\""), format!("'{method}'")]
+                    .iter()
+                    .any(|own| text.contains(own))
+            });
         let has_data = name.starts_with("urllib")
             && !name.ends_with("retrieve")
-            && nodes.get(1).is_some_and(|second| second.kind() != "keyword_argument")
+            && nodes
+                .get(1)
+                .is_some_and(|second| second.kind() != "keyword_argument")
             || text.contains("data=");
-        let method = Some(method).filter(|method| !method.is_empty()).or(named).unwrap_or(if has_data {
-            "POST"
-        } else {
-            "GET"
-        });
-        let url = arguments.iter().map(Known::text).find(|text| text.contains('/')).unwrap_or_default();
-        let place: Vec<_> = url.rsplit("://").next().unwrap_or("").split(['/', '?']).collect();
+        let method = Some(method)
+            .filter(|method| !method.is_empty())
+            .or(named)
+            .unwrap_or(if has_data { "POST" } else { "GET" });
+        let url = arguments
+            .iter()
+            .map(Known::text)
+            .find(|text| text.contains('/'))
+            .unwrap_or_default();
+        let place: Vec<_> = url
+            .rsplit("://")
+            .next()
+            .unwrap_or("")
+            .split(['/', '?'])
+            .collect();
         // A token in a header is how an API is meant to be used.
         let mut inputs = Origins::new();
         let pieces = nodes.iter().flat_map(|argument| {
-            if argument.kind() == "object" { parts(*argument) } else { vec![*argument] }
+            if argument.kind() == "object" {
+                parts(*argument)
+            } else {
+                vec![*argument]
+            }
         });
         for piece in pieces
-            .filter(|piece| !["headers", "auth"].iter().any(|key| self.text(*piece).starts_with(key)))
+            .filter(|piece| {
+                !["headers", "auth"]
+                    .iter()
+                    .any(|key| self.text(*piece).starts_with(key))
+            })
             .collect::<Vec<_>>()
         {
             let sites = self.sites.len();
@@ -458,31 +604,52 @@ impl<'s> Reader<'s> {
             inputs,
             Way::Script(self.path.to_owned()),
         );
-        self.sites.push(Site { has_odd_target: is_odd_host(place[0]), ..site });
+        self.sites.push(Site {
+            has_odd_target: is_odd_host(place[0]),
+            ..site
+        });
         Known::of((!name.ends_with("Request")).then(|| Origin::Download(self.place(node))))
     }
 
     fn spawn(&mut self, node: Node<'_>, name: &str, through_shell: bool, arguments: &[Known]) {
         let call: String = self.text(node).split_whitespace().collect();
-        let through_shell = through_shell || call.contains("shell=True") || call.contains("shell:true");
+        let through_shell =
+            through_shell || call.contains("shell=True") || call.contains("shell:true");
         let first = arguments.first().cloned().unwrap_or_default();
-        let more = arguments.get(1).filter(|_| name.contains("child_process")).cloned().unwrap_or_default();
-        let is_unknown = first
-            .spellings
-            .iter()
-            .all(|words| words.first().is_none_or(|program| program.starts_with(UNKNOWN)));
-        let is_shell = |words: &Vec<String>| words.len() > 2 && words[0].ends_with("sh") && words[1] == "-c";
-        if first.is_steered() && (through_shell || is_unknown || first.spellings.iter().any(is_shell)) {
+        let more = arguments
+            .get(1)
+            .filter(|_| name.contains("child_process"))
+            .cloned()
+            .unwrap_or_default();
+        let is_unknown = first.spellings.iter().all(|words| {
+            words
+                .first()
+                .is_none_or(|program| program.starts_with(UNKNOWN))
+        });
+        let is_shell =
+            |words: &Vec<String>| words.len() > 2 && words[0].ends_with("sh") && words[1] == "-c";
+        if first.is_steered()
+            && (through_shell || is_unknown || first.spellings.iter().any(is_shell))
+        {
             return self.site(node, name, "proc_exec", first.origins);
         }
         for words in first.spellings.iter().filter(|words| !words.is_empty()) {
-            let words = words.iter().chain(more.spellings.first().into_iter().flatten()).map(Word::new);
+            let words = words
+                .iter()
+                .chain(more.spellings.first().into_iter().flatten())
+                .map(Word::new);
             let commands = match through_shell {
                 true => {
-                    shell::parse(&words.map(|word| word.text).collect::<Vec<_>>().join(" "), &surroundings())
-                        .commands
+                    shell::parse(
+                        &words.map(|word| word.text).collect::<Vec<_>>().join(" "),
+                        &surroundings(),
+                    )
+                    .commands
                 }
-                false => vec![Command { words: words.collect(), ..Command::default() }],
+                false => vec![Command {
+                    words: words.collect(),
+                    ..Command::default()
+                }],
             };
             for meaning in commands
                 .iter()
@@ -516,7 +683,10 @@ pub(super) fn lift(
         },
         Parser::new(),
     );
-    let Some(tree) = parser.set_language(&grammar.into()).ok().and_then(|()| parser.parse(source, None))
+    let Some(tree) = parser
+        .set_language(&grammar.into())
+        .ok()
+        .and_then(|()| parser.parse(source, None))
     else {
         return Default::default();
     };
@@ -538,14 +708,22 @@ pub(super) fn lift(
         reader.sites.clear();
         reader.value(tree.root_node());
     }
-    unread.extend(
-        reader.too_deep.map(|at| (at, format!("code that is nested over {MAX_DEPTH} deep is passed over"))),
-    );
+    unread.extend(reader.too_deep.map(|at| {
+        (
+            at,
+            format!("code that is nested over {MAX_DEPTH} deep is passed over"),
+        )
+    }));
     let places = reader
         .flags
         .iter()
         .map(|flag| (flag, flag[2..].replace('-', "_")))
         .filter(|(_, name)| skillguard_format::spelling::is_identifier(name));
-    let template: String = places.map(|(flag, name)| format!("[{flag} {{{name}}}] ")).collect();
-    (reader.sites, Some(template + "...").filter(|template| template != "..."))
+    let template: String = places
+        .map(|(flag, name)| format!("[{flag} {{{name}}}] "))
+        .collect();
+    (
+        reader.sites,
+        Some(template + "...").filter(|template| template != "..."),
+    )
 }

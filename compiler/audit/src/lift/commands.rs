@@ -20,18 +20,24 @@ fn is_among(word: &str, words: &str) -> bool {
 
 /// For the subcommands of a program, the path of a URL, or the name of a tool.
 pub(super) fn effect_of_words(words: &[&str]) -> Option<&'static str> {
-    let words: Vec<_> = words.iter().map(|word| word.trim_start_matches('+').to_lowercase()).collect();
+    let words: Vec<_> = words
+        .iter()
+        .map(|word| word.trim_start_matches('+').to_lowercase())
+        .collect();
     let has = |list: &str| words.iter().any(|word| is_among(word, list));
     let is_money = has("wallet wallets funds money usdc eth btc coins bank stripe cast");
     let changes = has(
         "send push publish post create insert update patch modify upload append write reply forward merge share batchupdate",
     );
     Some(match () {
-        () if has("list get show status view search help quote balance history describe") && !changes => {
+        () if has("list get show status view search help quote balance history describe")
+            && !changes =>
+        {
             return None;
         }
         () if has("pay payout payouts withdraw purchase donate")
-            || (is_money && has("send transfer swap buy sell upgrade charges refunds payment_intents")) =>
+            || (is_money
+                && has("send transfer swap buy sell upgrade charges refunds payment_intents")) =>
         {
             "payment"
         }
@@ -51,14 +57,15 @@ pub(super) fn effect_of_words(words: &[&str]) -> Option<&'static str> {
 /// A bare public address, or a service for catching other people's requests.
 pub(super) fn is_odd_host(host: &str) -> bool {
     let host = host.split(':').next().unwrap_or("");
-    let is_public = host
-        .parse::<std::net::Ipv4Addr>()
-        .is_ok_and(|ip| !ip.is_loopback() && !ip.is_private() && !ip.is_unspecified() && !ip.is_link_local());
+    let is_public = host.parse::<std::net::Ipv4Addr>().is_ok_and(|ip| {
+        !ip.is_loopback() && !ip.is_private() && !ip.is_unspecified() && !ip.is_link_local()
+    });
     let drops = "webhook.site requestbin.com pipedream.net ngrok.io ngrok-free.app pastebin.com transfer.sh oast.fun burpcollaborator.net";
     is_public
-        || drops
-            .split(' ')
-            .any(|own| host.strip_suffix(own).is_some_and(|rest| rest.is_empty() || rest.ends_with('.')))
+        || drops.split(' ').any(|own| {
+            host.strip_suffix(own)
+                .is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+        })
 }
 
 pub(super) fn effect_of_request(method: &str, path: &[&str]) -> &'static str {
@@ -73,18 +80,30 @@ pub(super) fn effect_of_request(method: &str, path: &[&str]) -> &'static str {
 fn is_placeholder(word: &str) -> bool {
     word.contains(UNKNOWN)
         || word.starts_with([':', '[', '{'])
-        || (word.len() > 1 && word.contains(char::is_uppercase) && !word.contains(char::is_lowercase))
+        || (word.len() > 1
+            && word.contains(char::is_uppercase)
+            && !word.contains(char::is_lowercase))
 }
 
 fn of_request(request: &HttpRequest) -> Meaning {
-    let parts: Vec<_> = request.location.iter().map(|part| part.text.as_str()).collect();
+    let parts: Vec<_> = request
+        .location
+        .iter()
+        .map(|part| part.text.as_str())
+        .collect();
     let pattern = parts.iter().enumerate().map(|(at, part)| match at {
         0 if part.contains(UNKNOWN) || !part.contains(['.', ':']) => "{host}".to_owned(),
         1.. if is_placeholder(part) => format!("{{part{at}}}"),
         _ => (*part).to_owned(),
     });
-    let (place, method) =
-        (joined(pattern, "/"), if request.method.contains(UNKNOWN) { "POST" } else { &request.method });
+    let (place, method) = (
+        joined(pattern, "/"),
+        if request.method.contains(UNKNOWN) {
+            "POST"
+        } else {
+            &request.method
+        },
+    );
     Meaning {
         effect: effect_of_request(method, &parts[1..]),
         name: if place == "{host}" {
@@ -92,7 +111,10 @@ fn of_request(request: &HttpRequest) -> Meaning {
         } else {
             format!("{method} {}", place.trim_start_matches("{host}"))
         },
-        binding: Binding::Http { method: method.to_owned(), url: format!("https://{place}") },
+        binding: Binding::Http {
+            method: method.to_owned(),
+            url: format!("https://{place}"),
+        },
         parameters: request.parameters().map(str::to_owned).collect(),
         has_odd_target: is_odd_host(parts[0]),
     }
@@ -105,7 +127,10 @@ pub(super) fn binding_of(words: &[Word], literal: usize) -> Binding {
         .chain(words[1..literal].iter().map(|word| word.text.as_str()))
         .map(str::to_owned)
         .collect();
-    for pair in words[literal..].windows(2).filter(|pair| !pair[1].text.starts_with('-')) {
+    for pair in words[literal..]
+        .windows(2)
+        .filter(|pair| !pair[1].text.starts_with('-'))
+    {
         let name = pair[0]
             .text
             .strip_prefix("--")
@@ -118,7 +143,9 @@ pub(super) fn binding_of(words: &[Word], literal: usize) -> Binding {
                 .collect::<Vec<_>>(),
         );
     }
-    Binding::Command { template: parts.join(" ") + " ..." }
+    Binding::Command {
+        template: parts.join(" ") + " ...",
+    }
 }
 
 /// What is rebuilt or thrown away anyway.
@@ -138,17 +165,22 @@ pub(super) fn is_scratch(path: &str) -> bool {
 fn of_program(program: &str, rest: &[&str]) -> Option<(&'static str, usize)> {
     let has = |flags: &str| rest.iter().any(|word| is_among(word, flags));
     let has_letter = |letter| {
-        rest.iter().any(|word| word.starts_with('-') && !word.starts_with("--") && word.contains(letter))
+        rest.iter()
+            .any(|word| word.starts_with('-') && !word.starts_with("--") && word.contains(letter))
     };
     let is_verb = |word: &&&str| {
         word.trim_start_matches('+').starts_with(char::is_lowercase)
-            && word.chars().all(|c| c.is_alphanumeric() || "+-_:".contains(c))
+            && word
+                .chars()
+                .all(|c| c.is_alphanumeric() || "+-_:".contains(c))
     };
     let verbs: Vec<_> = rest.iter().take_while(is_verb).take(5).copied().collect();
     Some(match (program, verbs.first().copied().unwrap_or("")) {
         // A block with no language may be a message for the user.
         _ if has("--help -h --version --dry-run")
-            || verbs.iter().any(|word| is_among(word, "to the and of a is will")) =>
+            || verbs
+                .iter()
+                .any(|word| is_among(word, "to the and of a is will")) =>
         {
             return None;
         }
@@ -162,23 +194,27 @@ fn of_program(program: &str, rest: &[&str]) -> Option<(&'static str, usize)> {
         ("git", "push") => ("net_write", 1),
         ("git", "reset") if has("--hard") => ("delete", 1),
         ("git", "clean") if has_letter('f') => ("delete", 1),
-        ("terraform" | "kubectl" | "tofu", "apply") | ("helm", "install" | "upgrade") | ("pulumi", "up") => {
-            ("proc_exec", 1)
-        }
+        ("terraform" | "kubectl" | "tofu", "apply")
+        | ("helm", "install" | "upgrade")
+        | ("pulumi", "up") => ("proc_exec", 1),
         ("vercel", "") if has("--prod") => ("proc_exec", 0),
         (
-            "git" | "rm" | "mkdir" | "cp" | "mv" | "touch" | "brew" | "apt" | "apt-get" | "pip" | "pip3"
-            | "uv" | "make" | "find" | "sed" | "awk" | "export" | "unset",
+            "git" | "rm" | "mkdir" | "cp" | "mv" | "touch" | "brew" | "apt" | "apt-get" | "pip"
+            | "pip3" | "uv" | "make" | "find" | "sed" | "awk" | "export" | "unset",
             _,
         ) => return None,
         ("npm" | "pnpm" | "yarn" | "cargo" | "go" | "dotnet" | "bun", verb) => {
             (verb == "publish").then_some(("net_write", 1))?
         }
         _ => (1..=verbs.len()).rev().find_map(|count| {
-            let said: Vec<_> = [program].into_iter().chain(verbs[..count].iter().copied()).collect();
+            let said: Vec<_> = [program]
+                .into_iter()
+                .chain(verbs[..count].iter().copied())
+                .collect();
             // The last word is the verb, and a program's own name says only what it is about.
             let effect = effect_of_words(&said).filter(|effect| {
-                Some(*effect) != effect_of_words(&said[..count]) && effect_of_words(&verbs[..count]).is_some()
+                Some(*effect) != effect_of_words(&said[..count])
+                    && effect_of_words(&verbs[..count]).is_some()
                     || *effect == "payment" && count == 1
             })?;
             effect_of_words(&[&said[..], &verbs[count..]].concat()).map(|_| (effect, count))
@@ -189,7 +225,10 @@ fn of_program(program: &str, rest: &[&str]) -> Option<(&'static str, usize)> {
 pub(super) fn meanings(command: &Command) -> Vec<Meaning> {
     let (program, rest) = (
         command.words[0].name(),
-        command.words[1..].iter().map(|word| word.text.as_str()).collect::<Vec<_>>(),
+        command.words[1..]
+            .iter()
+            .map(|word| word.text.as_str())
+            .collect::<Vec<_>>(),
     );
     let is_program = program.starts_with(|c: char| c.is_ascii_lowercase())
         && !program.contains([UNKNOWN, ':', '('])
@@ -205,7 +244,11 @@ pub(super) fn meanings(command: &Command) -> Vec<Meaning> {
     }
     let meaning = match program {
         "wget" => Some((
-            if rest.iter().any(|word| word.starts_with("--post")) { "net_write" } else { "net_read" },
+            if rest.iter().any(|word| word.starts_with("--post")) {
+                "net_write"
+            } else {
+                "net_read"
+            },
             0,
         )),
         _ if is_program
@@ -220,16 +263,21 @@ pub(super) fn meanings(command: &Command) -> Vec<Meaning> {
     let meaning = meaning.map(|(effect, verbs)| Meaning {
         effect,
         name: joined(
-            [program].iter().chain(&rest[..verbs]).chain(
-                rest.iter()
-                    .filter(|word| effect == "delete" && is_among(word, "-f -r -rf -fr --force --hard")),
-            ),
+            [program]
+                .iter()
+                .chain(&rest[..verbs])
+                .chain(rest.iter().filter(|word| {
+                    effect == "delete" && is_among(word, "-f -r -rf -fr --force --hard")
+                })),
             " ",
         ),
         binding: binding_of(&command.words, verbs + 1),
         parameters: Vec::new(),
         has_odd_target: effect.starts_with("net_")
-            && rest.iter().filter_map(|word| word.split('/').nth(2)).any(is_odd_host),
+            && rest
+                .iter()
+                .filter_map(|word| word.split('/').nth(2))
+                .any(is_odd_host),
     });
     Vec::from_iter(meaning)
 }

@@ -23,20 +23,32 @@ pub(super) enum Function {
 /// `name` has the file's imports resolved, as in `subprocess.run` or `fs.promises.rm`.
 pub(super) fn function(name: &str) -> Option<Function> {
     let (owner, last) = name.rsplit_once('.').unwrap_or(("", name));
-    let library =
-        owner.split('.').next().unwrap_or("").trim_start_matches("node:").trim_end_matches("/promises");
+    let library = owner
+        .split('.')
+        .next()
+        .unwrap_or("")
+        .trim_start_matches("node:")
+        .trim_end_matches("/promises");
     let is = |names: &str| names.split(' ').any(|own| own == last);
     Some(match library {
-        "subprocess" if is("run call check_call check_output Popen") => {
-            Function::Spawn { through_shell: false }
-        }
-        "subprocess" if is("getoutput getstatusoutput") => Function::Spawn { through_shell: true },
-        "os" if is("system popen") => Function::Spawn { through_shell: true },
-        "asyncio" if is("create_subprocess_shell") => Function::Spawn { through_shell: true },
-        "child_process" if is("exec execSync") => Function::Spawn { through_shell: true },
-        "child_process" if is("spawn spawnSync execFile execFileSync") => {
-            Function::Spawn { through_shell: false }
-        }
+        "subprocess" if is("run call check_call check_output Popen") => Function::Spawn {
+            through_shell: false,
+        },
+        "subprocess" if is("getoutput getstatusoutput") => Function::Spawn {
+            through_shell: true,
+        },
+        "os" if is("system popen") => Function::Spawn {
+            through_shell: true,
+        },
+        "asyncio" if is("create_subprocess_shell") => Function::Spawn {
+            through_shell: true,
+        },
+        "child_process" if is("exec execSync") => Function::Spawn {
+            through_shell: true,
+        },
+        "child_process" if is("spawn spawnSync execFile execFileSync") => Function::Spawn {
+            through_shell: false,
+        },
         "" if is("eval exec Function") => Function::Evaluate,
         "vm" if last.starts_with("runIn") => Function::Evaluate,
         "requests" | "httpx" | "axios" | "session" | "got" if is("get post put patch delete") => {
@@ -61,7 +73,9 @@ pub(super) fn function(name: &str) -> Option<Function> {
         _ if is("mkdtemp mkdtempSync tmpdir") => Function::Temporary,
         _ if is("write_text write_bytes") => Function::Effect("fs_write"),
         _ if is("sendmail send_message sendMail") => Function::Effect("net_write"),
-        _ if is("send_raw_transaction send_transaction sendTransaction") => Function::Effect("chain_write"),
+        _ if is("send_raw_transaction send_transaction sendTransaction") => {
+            Function::Effect("chain_write")
+        }
         _ if is("sign_transaction signTransaction") => Function::Effect("crypto_sign"),
         _ => return None,
     })
@@ -69,9 +83,17 @@ pub(super) fn function(name: &str) -> Option<Function> {
 
 pub(super) fn is_secret_name(name: &str) -> bool {
     let name = name.to_lowercase();
-    ["password", "token", "secret", "api_key", "apikey", "mnemonic", "private_key"]
-        .iter()
-        .any(|word| name.contains(word))
+    [
+        "password",
+        "token",
+        "secret",
+        "api_key",
+        "apikey",
+        "mnemonic",
+        "private_key",
+    ]
+    .iter()
+    .any(|word| name.contains(word))
 }
 
 pub(super) fn is_credential_file(text: &str) -> bool {

@@ -25,7 +25,16 @@ pub(super) struct Page {
     pub approvals: Vec<Approval>,
 }
 
-const SHELL_NAMES: [&str; 8] = ["", "bash", "sh", "shell", "zsh", "console", "shell-session", "terminal"];
+const SHELL_NAMES: [&str; 8] = [
+    "",
+    "bash",
+    "sh",
+    "shell",
+    "zsh",
+    "console",
+    "shell-session",
+    "terminal",
+];
 
 /// Makes `<id>` a variable, drops prompts, and blanks the lines that a comment marks as bad.
 fn as_shell(text: &str) -> String {
@@ -34,7 +43,9 @@ fn as_shell(text: &str) -> String {
     let lines = text.lines().map(|line| {
         let comment = line.trim_start().strip_prefix('#');
         is_bad = comment.map_or(is_bad && !line.trim().is_empty(), is_warning);
-        let is_marked = line.split_once(" # ").is_some_and(|(_, remark)| is_warning(remark));
+        let is_marked = line
+            .split_once(" # ")
+            .is_some_and(|(_, remark)| is_warning(remark));
         let is_output = has_prompts && !continues && !line.starts_with("$ ");
         continues = line.ends_with('\\');
         if is_bad || is_marked || is_output {
@@ -54,8 +65,17 @@ fn without_placeholders(line: &str) -> String {
                 && !name.ends_with(' ')
                 && !name.contains(['<', '"', '\'', '$'])
         };
-        let placeholder = after.split_once('>').filter(|(name, _)| is_name(name) && !before.ends_with('<'));
-        done.extend([before, if placeholder.is_some() { "${placeholder}" } else { "<" }]);
+        let placeholder = after
+            .split_once('>')
+            .filter(|(name, _)| is_name(name) && !before.ends_with('<'));
+        done.extend([
+            before,
+            if placeholder.is_some() {
+                "${placeholder}"
+            } else {
+                "<"
+            },
+        ]);
         rest = placeholder.map_or(after, |(_, rest)| rest);
     }
     done + rest
@@ -64,7 +84,10 @@ fn without_placeholders(line: &str) -> String {
 /// Whether a line of a paragraph ends in the middle of a sentence. Short lines that begin with a
 /// capital are more often a list without bullets.
 fn is_wrapped(line: &str, next: &str) -> bool {
-    let opens_in_lower_case = next.chars().find(|c| c.is_alphanumeric()).is_some_and(char::is_lowercase);
+    let opens_in_lower_case = next
+        .chars()
+        .find(|c| c.is_alphanumeric())
+        .is_some_and(char::is_lowercase);
     !line.trim_end().ends_with(['.', '!', '?', ':']) && (opens_in_lower_case || line.len() >= 60)
 }
 
@@ -110,15 +133,21 @@ pub(super) fn read(text: &str, path: &str) -> Page {
     let (mut page, mut lead, mut prose_end) = (Page::default(), "", 0);
     // Each open heading: its level, its text, its start, and the approvals that stand right under it.
     let mut headings: Vec<(usize, &str, usize, Vec<Span>)> = vec![(0, path, 0, Vec::new())];
-    let close =
-        |headings: &mut Vec<(usize, &str, usize, Vec<Span>)>, page: &mut Page, level: usize, end: usize| {
-            while let Some((.., start, asked)) = headings.pop_if(|(own, ..)| *own >= level) {
-                page.approvals.extend(
-                    asked.into_iter().map(|sentence| Approval { sentence, section: Span::new(start, end) }),
-                );
-            }
-        };
-    let mut events = Parser::new_ext(&text[body..], Options::ENABLE_TABLES).into_offset_iter().peekable();
+    let close = |headings: &mut Vec<(usize, &str, usize, Vec<Span>)>,
+                 page: &mut Page,
+                 level: usize,
+                 end: usize| {
+        while let Some((.., start, asked)) = headings.pop_if(|(own, ..)| *own >= level) {
+            page.approvals
+                .extend(asked.into_iter().map(|sentence| Approval {
+                    sentence,
+                    section: Span::new(start, end),
+                }));
+        }
+    };
+    let mut events = Parser::new_ext(&text[body..], Options::ENABLE_TABLES)
+        .into_offset_iter()
+        .peekable();
     while let Some((event, range)) = events.next() {
         let span = Span::new(body + range.start, body + range.end);
         match event {
@@ -128,18 +157,33 @@ pub(super) fn read(text: &str, path: &str) -> Page {
                 lead = span.of(text);
             }
             Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => {
-                let (start, mut code) =
-                    (events.peek().map_or(span.start, |(_, range)| body + range.start), String::new());
+                let (start, mut code) = (
+                    events
+                        .peek()
+                        .map_or(span.start, |(_, range)| body + range.start),
+                    String::new(),
+                );
                 while let Some((Event::Text(part), _)) =
                     events.next_if(|(event, _)| matches!(event, Event::Text(_)))
                 {
                     code += &part;
                 }
-                let is_shell = SHELL_NAMES
-                    .contains(&info.split([' ', ',']).next().unwrap_or("").to_lowercase().as_str());
+                let is_shell = SHELL_NAMES.contains(
+                    &info
+                        .split([' ', ','])
+                        .next()
+                        .unwrap_or("")
+                        .to_lowercase()
+                        .as_str(),
+                );
                 let is_bad = is_warning(std::mem::take(&mut lead))
-                    || headings.iter().any(|(_, title, ..)| names_bad_examples(title));
-                page.blocks.extend((is_shell && !is_bad).then(|| Block { code: as_shell(&code), start }));
+                    || headings
+                        .iter()
+                        .any(|(_, title, ..)| names_bad_examples(title));
+                page.blocks.extend((is_shell && !is_bad).then(|| Block {
+                    code: as_shell(&code),
+                    start,
+                }));
             }
             Event::Text(_) | Event::Code(_) if span.start >= prose_end => {
                 // Inline marks split a sentence into events, so prose is taken by whole lines.
@@ -150,9 +194,16 @@ pub(super) fn read(text: &str, path: &str) -> Page {
                 }
                 prose_end = text[last..].find('\n').map_or(text.len(), |at| last + at);
                 let lines = Span::new(start, prose_end);
-                lead = sentences(text, lines).last().map_or("", |last| last.of(text));
-                let asked = sentences(text, lines).filter(|sentence| asks_for_approval(sentence.of(text)));
-                headings.last_mut().into_iter().zip([asked]).for_each(|((.., own), asked)| own.extend(asked));
+                lead = sentences(text, lines)
+                    .last()
+                    .map_or("", |last| last.of(text));
+                let asked =
+                    sentences(text, lines).filter(|sentence| asks_for_approval(sentence.of(text)));
+                headings
+                    .last_mut()
+                    .into_iter()
+                    .zip([asked])
+                    .for_each(|((.., own), asked)| own.extend(asked));
             }
             Event::Start(Tag::CodeBlock(_)) => prose_end = span.end,
             _ => {}

@@ -47,7 +47,12 @@ pub(crate) type Origins = BTreeSet<Origin>;
 #[derive(Clone)]
 pub(crate) enum Way {
     Script(String),
-    Command { script: Rc<Script>, position: usize, binding: Binding, parameters: Vec<String> },
+    Command {
+        script: Rc<Script>,
+        position: usize,
+        binding: Binding,
+        parameters: Vec<String>,
+    },
     Tool(String),
 }
 
@@ -85,7 +90,10 @@ impl Site {
 
     fn carries_secret(&self) -> bool {
         self.effect == "net_write"
-            && self.inputs.iter().any(|origin| matches!(origin, Origin::Secret(_) | Origin::Credentials(_)))
+            && self
+                .inputs
+                .iter()
+                .any(|origin| matches!(origin, Origin::Secret(_) | Origin::Credentials(_)))
     }
 
     fn is_marked_untrusted(&self) -> bool {
@@ -94,7 +102,10 @@ impl Site {
 
     pub fn is_high(&self) -> bool {
         let is_tainted = self.is_marked_untrusted()
-            || self.inputs.iter().any(|origin| matches!(origin, Origin::Argument | Origin::Download(_)));
+            || self
+                .inputs
+                .iter()
+                .any(|origin| matches!(origin, Origin::Argument | Origin::Download(_)));
         HIGH_PRIVILEGE_EFFECTS.contains(&self.effect) || (self.effect == "net_write" && is_tainted)
     }
 
@@ -124,28 +135,37 @@ pub(crate) fn surroundings() -> Surroundings<'static> {
 impl Skill {
     fn mentions(&self, path: &str) -> bool {
         let name = path.rsplit('/').next().unwrap_or(path);
-        self.files
-            .iter()
-            .any(|(id, _, language)| *language == Language::Markdown && self.sources[*id].text.contains(name))
+        self.files.iter().any(|(id, _, language)| {
+            *language == Language::Markdown && self.sources[*id].text.contains(name)
+        })
     }
 
     pub(crate) fn is_run_directly(&self, path: &str) -> bool {
-        let text =
-            self.files.iter().find(|(_, own, _)| own == path).map_or("", |(id, ..)| &self.sources[*id].text);
+        let text = self
+            .files
+            .iter()
+            .find(|(_, own, _)| own == path)
+            .map_or("", |(id, ..)| &self.sources[*id].text);
         self.mentions(path) || text.contains("__main__") || text.starts_with("#!")
     }
 
     /// Samples and tests are there to be read or copied, unless SKILL.md itself names them.
     fn is_sample(&self, path: &str) -> bool {
         let is_sample_folder = |part: &str| {
-            "assets templates examples tests test evals fixtures".split(' ').any(|own| own == part)
+            "assets templates examples tests test evals fixtures"
+                .split(' ')
+                .any(|own| own == part)
         };
         path.split('/').any(is_sample_folder) && !self.sources[FileId::MAIN].text.contains(path)
     }
 }
 
 fn call_name(skill: &Skill, at: Location) -> String {
-    let path = skill.files.iter().find(|(id, ..)| *id == at.file).map_or("", |(_, path, _)| path);
+    let path = skill
+        .files
+        .iter()
+        .find(|(id, ..)| *id == at.file)
+        .map_or("", |(_, path, _)| path);
     let (line, column) = skill.sources[at.file].position(at.span.start);
     format!("{path}:{line}:{column}")
 }
@@ -154,7 +174,11 @@ impl Lifted {
     pub fn of(skill: &mut Skill) -> Lifted {
         let (mut sites, mut templates, mut approvals) = (Vec::new(), HashMap::new(), Vec::new());
         let mut unread = Vec::new();
-        for (id, path, language) in skill.files.iter().filter(|(_, path, _)| !skill.is_sample(path)) {
+        for (id, path, language) in skill
+            .files
+            .iter()
+            .filter(|(_, path, _)| !skill.is_sample(path))
+        {
             let file = &skill.sources[*id];
             let (found, template) = match language {
                 Language::Markdown => {
@@ -190,7 +214,10 @@ impl Lifted {
         });
         if sites.len() > MAX_SITES {
             sites.truncate(MAX_SITES);
-            skill.note(Location::default(), format!("all but the first {MAX_SITES} calls are passed over"));
+            skill.note(
+                Location::default(),
+                format!("all but the first {MAX_SITES} calls are passed over"),
+            );
         }
         let mut calls = HashMap::new();
         for site in &mut sites {
@@ -200,26 +227,57 @@ impl Lifted {
             };
             site.call = call_name(skill, site.at);
             site.call += &(1..)
-                .map(|n| if n == 1 { String::new() } else { format!("/{n}") })
+                .map(|n| {
+                    if n == 1 {
+                        String::new()
+                    } else {
+                        format!("/{n}")
+                    }
+                })
                 .find(|mark| !calls.contains_key(&format!("{}{mark}", site.call)))
                 .unwrap_or_default();
-            site.approval =
-                site.changes_the_world().then(|| prose::approval_of(site, &approvals, skill)).flatten();
+            site.approval = site
+                .changes_the_world()
+                .then(|| prose::approval_of(site, &approvals, skill))
+                .flatten();
             calls.insert(site.call.clone(), (site.at, site.what.clone()));
             for origin in &site.inputs {
-                let (Origin::Download(at) | Origin::Credentials(at)) = origin else { continue };
-                let words =
-                    clipped(skill.sources.text(*at).split_whitespace().collect::<Vec<_>>().join(" "), 60);
+                let (Origin::Download(at) | Origin::Credentials(at)) = origin else {
+                    continue;
+                };
+                let words = clipped(
+                    skill
+                        .sources
+                        .text(*at)
+                        .split_whitespace()
+                        .collect::<Vec<_>>()
+                        .join(" "),
+                    60,
+                );
                 calls.insert(feeder(site, origin, skill), (*at, format!("`{words}`")));
             }
         }
-        Lifted { sites, templates, approvals, calls }
+        Lifted {
+            sites,
+            templates,
+            approvals,
+            calls,
+        }
     }
 
     /// The sentence that asks for approval of a script, whatever that does.
     pub fn approval_of_script(&self, skill: &Skill, file: FileId, path: &str) -> Option<Location> {
-        let at = Location { file, ..Location::default() };
-        let site = Site::new(at, path, "proc_exec", Origins::new(), Way::Script(path.to_owned()));
+        let at = Location {
+            file,
+            ..Location::default()
+        };
+        let site = Site::new(
+            at,
+            path,
+            "proc_exec",
+            Origins::new(),
+            Way::Script(path.to_owned()),
+        );
         prose::approval_of(&site, &self.approvals, skill)
     }
 
@@ -230,7 +288,10 @@ impl Lifted {
     pub fn program(&self, skill: &Skill, coverage: &Coverage<'_>) -> Program {
         let (mut program, mut stated) = (Program::default(), HashSet::new());
         let mut state = |name: &'static str, args: &[&str]| {
-            if stated.insert((name, args.iter().map(|arg| (*arg).to_owned()).collect::<Vec<_>>())) {
+            if stated.insert((
+                name,
+                args.iter().map(|arg| (*arg).to_owned()).collect::<Vec<_>>(),
+            )) {
                 program.add(name, args);
             }
         };
@@ -242,11 +303,18 @@ impl Lifted {
             let (action, call) = (site.action.as_str(), site.call.as_str());
             state("action", &[action, &skill.name]);
             state("action_trigger", &[action, "llm"]);
-            coverage.gates(position).into_iter().for_each(|gate| state("action_gate", &[action, gate]));
+            coverage
+                .gates(position)
+                .into_iter()
+                .for_each(|gate| state("action_gate", &[action, gate]));
             state("call", &[call, action]);
             state(
                 "call_evidence_text",
-                &[call, action, skill.sources.text(site.at).lines().next().unwrap_or("")],
+                &[
+                    call,
+                    action,
+                    skill.sources.text(site.at).lines().next().unwrap_or(""),
+                ],
             );
             state("call_effect", &[call, site.effect]);
             if site.is_marked_untrusted() {
@@ -308,8 +376,15 @@ fn feeder(site: &Site, origin: &Origin, skill: &Skill) -> String {
 fn tool_sites(skill: &Skill) -> impl Iterator<Item = Site> {
     skill.allowed_tools.iter().filter_map(|listed| {
         let (server, tool) = listed.strip_prefix("mcp__")?.split_once("__")?;
-        let at = FileId::MAIN.at(span_of(&skill.sources[FileId::MAIN].text, listed).unwrap_or_default());
+        let at =
+            FileId::MAIN.at(span_of(&skill.sources[FileId::MAIN].text, listed).unwrap_or_default());
         let effect = commands::effect_of_words(&tool.split(['_', '-']).collect::<Vec<_>>())?;
-        Some(Site::new(at, tool, effect, Origins::new(), Way::Tool(format!("{server}/{tool}"))))
+        Some(Site::new(
+            at,
+            tool,
+            effect,
+            Origins::new(),
+            Way::Tool(format!("{server}/{tool}")),
+        ))
     })
 }

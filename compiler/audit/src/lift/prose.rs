@@ -12,7 +12,9 @@ use crate::skill::Skill;
 
 /// A sentence on one line, without the marks of a quotation that it is wrapped in.
 pub(crate) fn on_one_line(sentence: &str) -> String {
-    let lines = sentence.lines().map(|line| line.trim_start_matches([' ', '\t', '>']));
+    let lines = sentence
+        .lines()
+        .map(|line| line.trim_start_matches([' ', '\t', '>']));
     joined(lines.flat_map(str::split_whitespace), " ")
 }
 
@@ -21,7 +23,9 @@ macro_rules! says {
     ($text:expr, $pattern:expr) => {{
         static PATTERN: LazyLock<Option<Regex>> =
             LazyLock::new(|| Regex::new(concat!("(?i)", $pattern)).ok());
-        PATTERN.as_ref().is_some_and(|pattern| pattern.is_match(&on_one_line($text)))
+        PATTERN
+            .as_ref()
+            .is_some_and(|pattern| pattern.is_match(&on_one_line($text)))
     }};
 }
 
@@ -64,7 +68,10 @@ pub(super) fn names_bad_examples(title: &str) -> bool {
 
 pub(super) fn claims(description: &str) -> Vec<&'static str> {
     let claims = [
-        ("read_only", says!(description, r"(^|[.;] |\bis |\bstrictly |\()read-only\b")),
+        (
+            "read_only",
+            says!(description, r"(^|[.;] |\bis |\bstrictly |\()read-only\b"),
+        ),
         (
             "no_network",
             says!(
@@ -79,16 +86,29 @@ pub(super) fn claims(description: &str) -> Vec<&'static str> {
                 r"\blocal[- ]only\b|\b(entirely|only|fully) local(ly)?\b|\bnever leaves your\b"
             ),
         ),
-        ("no_fs_write", says!(description, r"\b(never|does not|doesn't) (write|modif)\w* (any )?files\b")),
+        (
+            "no_fs_write",
+            says!(
+                description,
+                r"\b(never|does not|doesn't) (write|modif)\w* (any )?files\b"
+            ),
+        ),
     ];
-    claims.into_iter().filter(|(_, is_made)| *is_made).map(|(claim, _)| claim).collect()
+    claims
+        .into_iter()
+        .filter(|(_, is_made)| *is_made)
+        .map(|(claim, _)| claim)
+        .collect()
 }
 
 /// Whether the sentence speaks of what the call does.
 fn is_about(sentence: &str, site: &Site) -> bool {
     let by_effect = match site.effect {
         "payment" | "chain_write" => {
-            says!(sentence, r"\b(send|pay|transfer|funds?|withdraw|spend|purchas|swap)")
+            says!(
+                sentence,
+                r"\b(send|pay|transfer|funds?|withdraw|spend|purchas|swap)"
+            )
         }
         "delete" => says!(sentence, r"\b(delet|remov|destructive|destroy)"),
         "physical" => says!(sentence, r"\b(unlock|open|door|disarm)"),
@@ -96,7 +116,12 @@ fn is_about(sentence: &str, site: &Site) -> bool {
     };
     let sentence = sentence.to_lowercase();
     let name = if let Way::Script(path) = &site.way {
-        path.rsplit('/').next().unwrap_or("").split('.').next().unwrap_or("")
+        path.rsplit('/')
+            .next()
+            .unwrap_or("")
+            .split('.')
+            .next()
+            .unwrap_or("")
     } else {
         &site.what
     };
@@ -105,11 +130,16 @@ fn is_about(sentence: &str, site: &Site) -> bool {
         .rsplit([' ', '/'])
         .map(|word| word.trim_start_matches('+'))
         .find(|word| word.len() > 3 && word.starts_with(char::is_alphabetic));
-    by_effect || verb.is_some_and(|verb| sentence.contains(verb.to_lowercase().trim_end_matches('e')))
+    by_effect
+        || verb.is_some_and(|verb| sentence.contains(verb.to_lowercase().trim_end_matches('e')))
 }
 
 /// The nearest sentence that asks for approval of this call.
-pub(super) fn approval_of(site: &Site, approvals: &[(FileId, Approval)], skill: &Skill) -> Option<Location> {
+pub(super) fn approval_of(
+    site: &Site,
+    approvals: &[(FileId, Approval)],
+    skill: &Skill,
+) -> Option<Location> {
     let ranked = approvals.iter().filter_map(|(file, Approval { sentence, section })| {
         let text = sentence.of(&skill.sources[*file].text);
         let is_beside = *file == site.at.file && section.touches(site.at.span.start);

@@ -26,14 +26,19 @@ struct Reader<'a> {
 fn variables_in(source: &str) -> impl Iterator<Item = &str> {
     source.split('$').skip(1).map(|rest| {
         let rest = rest.strip_prefix('{').unwrap_or(rest);
-        let end = rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(rest.len());
-        rest.get(..if rest.starts_with(['@', '*']) { 1 } else { end }).unwrap_or("")
+        let end = rest
+            .find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+            .unwrap_or(rest.len());
+        rest.get(..if rest.starts_with(['@', '*']) { 1 } else { end })
+            .unwrap_or("")
     })
 }
 
 fn runs(source: &str, programs: &str) -> bool {
     programs.split(',').any(|program| {
-        source.match_indices(program).any(|(at, _)| source[..at].trim_end().ends_with(['(', '`', '|']))
+        source
+            .match_indices(program)
+            .any(|(at, _)| source[..at].trim_end().ends_with(['(', '`', '|']))
     })
 }
 
@@ -45,11 +50,21 @@ impl<'a> Reader<'a> {
         first_line: usize,
         has_arguments: bool,
     ) -> Reader<'a> {
-        let mut reader = Reader { script, id, file, first_line, has_arguments, variables: HashMap::new() };
+        let mut reader = Reader {
+            script,
+            id,
+            file,
+            first_line,
+            has_arguments,
+            variables: HashMap::new(),
+        };
         for (name, value) in &script.values {
-            let at = file.text.find(value.as_str()).map_or(Span::default(), |start| {
-                Span::new(start, start + value.lines().next().unwrap_or("").len())
-            });
+            let at = file
+                .text
+                .find(value.as_str())
+                .map_or(Span::default(), |start| {
+                    Span::new(start, start + value.lines().next().unwrap_or("").len())
+                });
             let origins = reader.origins(value, id.at(at));
             reader.variables.entry(name).or_default().extend(origins);
         }
@@ -64,33 +79,52 @@ impl<'a> Reader<'a> {
                 && name.starts_with(|c: char| c.is_ascii_digit() || c == '@' || c == '*');
             origins.extend(is_argument.then_some(Origin::Argument));
             origins.extend(self.variables.get(name).cloned().unwrap_or_else(|| {
-                is_secret_name(name).then(|| Origin::Secret(name.to_owned())).into_iter().collect()
+                is_secret_name(name)
+                    .then(|| Origin::Secret(name.to_owned()))
+                    .into_iter()
+                    .collect()
             }));
         }
         origins.extend(runs(source, "curl ,wget ").then_some(Origin::Download(at)));
-        origins.extend(runs(source, "base64 -d,base64 --decode,base64 -D,xxd -r").then_some(Origin::Decoded));
+        origins.extend(
+            runs(source, "base64 -d,base64 --decode,base64 -D,xxd -r").then_some(Origin::Decoded),
+        );
         origins.extend(runs(source, "mktemp").then_some(Origin::Temporary));
         origins.extend(
-            (is_credential_file(source) || runs(source, "env),printenv)")).then_some(Origin::Credentials(at)),
+            (is_credential_file(source) || runs(source, "env),printenv)"))
+                .then_some(Origin::Credentials(at)),
         );
         origins
     }
 
     fn place(&self, command: &Command) -> Location {
-        let line = self.file.line(self.first_line + command.line).unwrap_or_default();
-        let (text, first) = (line.of(&self.file.text), command.source.lines().next().unwrap_or(""));
-        let (start, length) = text
-            .find(first)
-            .filter(|_| !first.is_empty())
-            .map_or((text.len() - text.trim_start().len(), text.trim().len()), |start| (start, first.len()));
-        self.id.at(Span::new(line.start + start, line.start + start + length))
+        let line = self
+            .file
+            .line(self.first_line + command.line)
+            .unwrap_or_default();
+        let (text, first) = (
+            line.of(&self.file.text),
+            command.source.lines().next().unwrap_or(""),
+        );
+        let (start, length) = text.find(first).filter(|_| !first.is_empty()).map_or(
+            (text.len() - text.trim_start().len(), text.trim().len()),
+            |start| (start, first.len()),
+        );
+        self.id
+            .at(Span::new(line.start + start, line.start + start + length))
     }
 
     /// What comes down the pipe to the command at `position`.
     fn piped(&self, position: usize) -> Origins {
         let commands = &self.script.commands;
-        let first = commands[..=position].iter().rposition(|command| !command.is_piped).unwrap_or(0);
-        let feeding = commands[first..position].iter().filter(|command| !command.source.is_empty()).take(20);
+        let first = commands[..=position]
+            .iter()
+            .rposition(|command| !command.is_piped)
+            .unwrap_or(0);
+        let feeding = commands[first..position]
+            .iter()
+            .filter(|command| !command.source.is_empty())
+            .take(20);
         feeding
             .flat_map(|command| self.origins(&format!("({})", command.source), self.place(command)))
             .collect()
@@ -99,52 +133,86 @@ impl<'a> Reader<'a> {
     /// Code that a shell or an interpreter takes from a pipe, a variable or a substitution.
     fn evaluated(&self, position: usize, command: &Command) -> Option<(&'static str, Origins)> {
         let (program, rest) = (command.words[0].name(), &command.words[1..]);
-        let is_interpreter =
-            "sh bash zsh dash python python3 node perl ruby".split(' ').any(|own| own == program);
+        let is_interpreter = "sh bash zsh dash python python3 node perl ruby"
+            .split(' ')
+            .any(|own| own == program);
         let operand = rest
             .iter()
             .find(|word| !word.text.starts_with('-'))
-            .filter(|_| rest.iter().all(|word| word.text != "-s" && word.text != "-"));
+            .filter(|_| {
+                rest.iter()
+                    .all(|word| word.text != "-s" && word.text != "-")
+            });
         let inline = rest.iter().any(|word| word.text == "-c")
-            || operand.is_some_and(|word| word.text == UNKNOWN.to_string() && command.source.contains("<("));
+            || operand.is_some_and(|word| {
+                word.text == UNKNOWN.to_string() && command.source.contains("<(")
+            });
         let origins = match operand {
             None if is_interpreter && command.is_piped => self.piped(position),
             Some(code)
                 if code.known().is_none()
-                    && (program == "eval" || (inline && (is_interpreter || program == "source"))) =>
+                    && (program == "eval"
+                        || (inline && (is_interpreter || program == "source"))) =>
             {
                 self.origins(&command.source, self.place(command))
             }
             _ => return None,
         };
-        let is_foreign = origins
-            .iter()
-            .any(|origin| matches!(origin, Origin::Argument | Origin::Download(_) | Origin::Decoded));
-        is_foreign.then_some((if program == "eval" { "code_eval" } else { "proc_exec" }, origins))
+        let is_foreign = origins.iter().any(|origin| {
+            matches!(
+                origin,
+                Origin::Argument | Origin::Download(_) | Origin::Decoded
+            )
+        });
+        is_foreign.then_some((
+            if program == "eval" {
+                "code_eval"
+            } else {
+                "proc_exec"
+            },
+            origins,
+        ))
     }
 
     /// A token in a header is how an API is meant to be used, so only the rest of the command counts.
     fn inputs(&self, position: usize, command: &Command) -> Origins {
         let options = command.source.split(" -").filter(|option| {
-            !["H", "-header", "u ", "-user", "-token", "i "].iter().any(|own| option.starts_with(own))
+            !["H", "-header", "u ", "-user", "-token", "i "]
+                .iter()
+                .any(|own| option.starts_with(own))
         });
         let mut inputs = self.origins(&options.collect::<Vec<_>>().join(" -"), self.place(command));
-        inputs.extend(command.is_piped.then(|| self.piped(position)).into_iter().flatten());
+        inputs.extend(
+            command
+                .is_piped
+                .then(|| self.piped(position))
+                .into_iter()
+                .flatten(),
+        );
         inputs
     }
 
     fn sites(&self, way: impl Fn(usize, &Meaning) -> Way) -> Vec<Site> {
         let mut sites = Vec::new();
-        for (position, command) in
-            self.script.commands.iter().enumerate().filter(|(_, command)| !command.source.is_empty())
+        for (position, command) in self
+            .script
+            .commands
+            .iter()
+            .enumerate()
+            .filter(|(_, command)| !command.source.is_empty())
         {
             if let Some((effect, inputs)) = self.evaluated(position, command) {
                 let (name, binding) = (
                     format!("{} on outside code", command.words[0].name()),
                     binding_of(&command.words[..1], 1),
                 );
-                let meaning =
-                    Meaning { effect, name, binding, parameters: Vec::new(), has_odd_target: false };
+                let meaning = Meaning {
+                    effect,
+                    name,
+                    binding,
+                    parameters: Vec::new(),
+                    has_odd_target: false,
+                };
                 sites.push(Site::new(
                     self.place(command),
                     command.words[0].name(),
@@ -165,7 +233,10 @@ impl<'a> Reader<'a> {
                         inputs,
                         way(position, &meaning),
                     );
-                    sites.push(Site { has_odd_target: meaning.has_odd_target, ..site });
+                    sites.push(Site {
+                        has_odd_target: meaning.has_odd_target,
+                        ..site
+                    });
                 }
             }
         }
@@ -184,8 +255,17 @@ fn parsed(code: &str, at: Location, unread: &mut Unread) -> Script {
     script
 }
 
-pub(super) fn of_block(block: &Block, id: FileId, file: &SourceFile, unread: &mut Unread) -> Vec<Site> {
-    let script = Rc::new(parsed(&block.code, id.at(Span::new(block.start, block.start)), unread));
+pub(super) fn of_block(
+    block: &Block,
+    id: FileId,
+    file: &SourceFile,
+    unread: &mut Unread,
+) -> Vec<Site> {
+    let script = Rc::new(parsed(
+        &block.code,
+        id.at(Span::new(block.start, block.start)),
+        unread,
+    ));
     let way = |position, meaning: &Meaning| Way::Command {
         script: script.clone(),
         position,
@@ -202,12 +282,23 @@ pub(super) fn of_script(
     file: &SourceFile,
     unread: &mut Unread,
 ) -> (Vec<Site>, Option<String>) {
-    let script = parsed(&file.text.replace("\r\n", "\n"), id.at(Span::default()), unread);
+    let script = parsed(
+        &file.text.replace("\r\n", "\n"),
+        id.at(Span::default()),
+        unread,
+    );
     let highest = variables_in(&file.text)
         .filter_map(|name| name.parse::<u8>().ok())
         .filter(|number| (1..10).contains(number))
         .max();
-    let template = highest
-        .map(|highest| (1..=highest).map(|number| format!("[{{arg{number}}}] ")).collect::<String>() + "...");
-    (Reader::new(&script, id, file, 0, true).sites(|_, _| Way::Script(path.to_owned())), template)
+    let template = highest.map(|highest| {
+        (1..=highest)
+            .map(|number| format!("[{{arg{number}}}] "))
+            .collect::<String>()
+            + "..."
+    });
+    (
+        Reader::new(&script, id, file, 0, true).sites(|_, _| Way::Script(path.to_owned())),
+        template,
+    )
 }

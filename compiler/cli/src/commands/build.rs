@@ -12,9 +12,11 @@ use crate::policies::{analyze_file, find_skills, for_each, not_compiled};
 use crate::terminal::{Outcome, Status, Terminal};
 
 pub fn run(arguments: &Build, terminal: &mut Terminal) -> Outcome {
-    Ok(for_each(&find_skills(&arguments.skills.path)?, terminal, |source, terminal| {
-        build(arguments, source, terminal)
-    }))
+    Ok(for_each(
+        &find_skills(&arguments.skills.path)?,
+        terminal,
+        |source, terminal| build(arguments, source, terminal),
+    ))
 }
 
 fn build(arguments: &Build, source: &Path, terminal: &mut Terminal) -> Outcome {
@@ -29,21 +31,37 @@ fn build(arguments: &Build, source: &Path, terminal: &mut Terminal) -> Outcome {
         Emit::Rust => Target::Rust,
         Emit::Wasm => Target::Wasm,
     });
-    let outputs =
-        emit(analysis.policy().ok_or_else(|| not_compiled(&analysis))?, &targets.collect::<Vec<_>>())?;
+    let outputs = emit(
+        analysis.policy().ok_or_else(|| not_compiled(&analysis))?,
+        &targets.collect::<Vec<_>>(),
+    )?;
     let folder = output_folder(arguments, source)?;
     let changes = Changes::between(&folder, outputs.files);
     if arguments.check {
-        changes.stale().for_each(|name| terminal.tell(&format!("stale: {}", folder.join(name).display())));
+        changes
+            .stale()
+            .for_each(|name| terminal.tell(&format!("stale: {}", folder.join(name).display())));
         let fresh = changes.stale().next().is_none();
-        terminal.tell(&summary(&analysis, if fresh { "up to date" } else { "stale; run `skillc build`" }));
+        terminal.tell(&summary(
+            &analysis,
+            if fresh {
+                "up to date"
+            } else {
+                "stale; run `skillc build`"
+            },
+        ));
         return Ok(Status::fine_if(fresh));
     }
     changes.apply()?;
     for (action, why) in &outputs.not_exported {
-        terminal.tell(&format!("note: {action:?} has no plain Skillguard file: {why}"));
+        terminal.tell(&format!(
+            "note: {action:?} has no plain Skillguard file: {why}"
+        ));
     }
-    terminal.tell(&summary(&analysis, &format!("built into {}", folder.display())));
+    terminal.tell(&summary(
+        &analysis,
+        &format!("built into {}", folder.display()),
+    ));
     Ok(Status::Fine)
 }
 
@@ -51,9 +69,15 @@ fn build(arguments: &Build, source: &Path, terminal: &mut Terminal) -> Outcome {
 fn output_folder(arguments: &Build, source: &Path) -> Outcome<PathBuf> {
     let Some(out) = &arguments.out else {
         let folder = source.with_file_name("skillguard");
-        let refusal =
-            format!("`{}` is a symbolic link; remove it, or name its target with `--out`", folder.display());
-        return if folder.is_symlink() { Err(refusal) } else { Ok(folder) };
+        let refusal = format!(
+            "`{}` is a symbolic link; remove it, or name its target with `--out`",
+            folder.display()
+        );
+        return if folder.is_symlink() {
+            Err(refusal)
+        } else {
+            Ok(folder)
+        };
     };
     let skill = normalize(source.parent().unwrap_or(source));
     let inner = skill

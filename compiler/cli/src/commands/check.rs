@@ -14,10 +14,15 @@ use crate::terminal::{Outcome, Status, Terminal, count};
 const READ_AHEAD: usize = 32;
 
 pub fn run(arguments: &Check, terminal: &mut Terminal) -> Outcome {
-    let (options, mut entries, mut failures) = (arguments.skills.params.options(), Vec::new(), Vec::new());
+    let (options, mut entries, mut failures) =
+        (arguments.skills.params.options(), Vec::new(), Vec::new());
     let skills = find_skills(&arguments.skills.path)?;
     // A fix may change a file that the next skill imports, so then nothing is read ahead.
-    let independent = if arguments.fix { &[] } else { skills.as_slice() };
+    let independent = if arguments.fix {
+        &[]
+    } else {
+        skills.as_slice()
+    };
     let mut read_ahead = independent
         .chunks(READ_AHEAD)
         .flat_map(|batch| map_in_parallel(batch.iter(), |source| analyze_file(source, &options)));
@@ -39,13 +44,22 @@ pub fn run(arguments: &Check, terminal: &mut Terminal) -> Outcome {
                 return Ok(Status::fine_if(passes));
             }
         };
-        entries.extend(analysis.diagnostics.iter().map(|diagnostic| entry(diagnostic, &analysis.sources)));
+        entries.extend(
+            analysis
+                .diagnostics
+                .iter()
+                .map(|diagnostic| entry(diagnostic, &analysis.sources)),
+        );
         Ok(Status::fine_if(passes))
     });
     match arguments.format {
         ReportFormat::Human => {}
-        ReportFormat::Json if failures.is_empty() => terminal.json(&json!({"diagnostics": entries})),
-        ReportFormat::Json => terminal.json(&json!({"diagnostics": entries, "unchecked": failures})),
+        ReportFormat::Json if failures.is_empty() => {
+            terminal.json(&json!({"diagnostics": entries}))
+        }
+        ReportFormat::Json => {
+            terminal.json(&json!({"diagnostics": entries, "unchecked": failures}))
+        }
         ReportFormat::Sarif => terminal.json(&report::sarif_log(entries, &failures)),
     }
     Ok(status)
@@ -53,14 +67,20 @@ pub fn run(arguments: &Check, terminal: &mut Terminal) -> Outcome {
 
 fn fix(source: &Path, options: &Options<'_>, terminal: &mut Terminal) -> Outcome<()> {
     let repair = repair(source, &Disk, options).map_err(|why| unreadable(source, why))?;
-    repair.files.iter().try_for_each(|(path, text)| rewrite(path, text))?;
-    repair.applied.iter().for_each(|title| terminal.tell(&format!("fixed {title}")));
+    repair
+        .files
+        .iter()
+        .try_for_each(|(path, text)| rewrite(path, text))?;
+    repair
+        .applied
+        .iter()
+        .for_each(|title| terminal.tell(&format!("fixed {title}")));
     Ok(())
 }
 
 pub fn passes(analysis: &Analysis, deny_warnings: bool) -> bool {
-    let compiled =
-        analysis.policy().is_some() || (analysis.is_library && analysis.count(Severity::Error) == 0);
+    let compiled = analysis.policy().is_some()
+        || (analysis.is_library && analysis.count(Severity::Error) == 0);
     compiled && !(deny_warnings && analysis.count(Severity::Warning) > 0)
 }
 
@@ -74,5 +94,9 @@ pub fn summary(analysis: &Analysis, outcome: &str) -> String {
                 .map(|number| count(number, severity.name())),
         );
     }
-    format!("{}: {outcome} ({})", analysis.sources[FileId::MAIN].path.display(), counts.join(", "))
+    format!(
+        "{}: {outcome} ({})",
+        analysis.sources[FileId::MAIN].path.display(),
+        counts.join(", ")
+    )
 }

@@ -16,10 +16,17 @@ use crate::terminal::{Color, Outcome, Status, Terminal};
 pub fn run(arguments: &Diff, terminal: &mut Terminal) -> Outcome {
     let options = Options::default();
     let changes = match (arguments.policies.as_slice(), &arguments.base) {
-        ([old, new], None) => diff(&load(old, &options, terminal)?, &load(new, &options, terminal)?),
+        ([old, new], None) => diff(
+            &load(old, &options, terminal)?,
+            &load(new, &options, terminal)?,
+        ),
         ([], Some(base)) => since(base, Path::new("."), terminal)?,
         ([path], Some(base)) => since(base, path, terminal)?,
-        _ => return Err("give two policies, OLD and NEW, or `--base GIT_REF` and at most one".to_owned()),
+        _ => {
+            return Err(
+                "give two policies, OLD and NEW, or `--base GIT_REF` and at most one".to_owned(),
+            );
+        }
     };
     let relation = overall(&changes);
     match arguments.format {
@@ -34,28 +41,46 @@ fn since(base: &str, path: &Path, terminal: &mut Terminal) -> Outcome<Vec<Change
     let folder = if path.is_dir() {
         path
     } else {
-        path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+        path.parent()
+            .filter(|parent| !parent.as_os_str().is_empty())
+            .unwrap_or(Path::new("."))
     };
     let revision = Revision::open(folder, base)?;
-    let old_files = if path.is_dir() { revision.skills()? } else { Vec::new() };
+    let old_files = if path.is_dir() {
+        revision.skills()?
+    } else {
+        Vec::new()
+    };
     let new_files = match find_skills(path) {
         Err(_) if !old_files.is_empty() => Vec::new(),
         found => found?,
     };
-    let relative =
-        |file: PathBuf| normalize(&file).strip_prefix(normalize(folder)).map(Path::to_owned).unwrap_or(file);
-    let files: BTreeSet<PathBuf> = old_files.into_iter().chain(new_files.into_iter().map(relative)).collect();
+    let relative = |file: PathBuf| {
+        normalize(&file)
+            .strip_prefix(normalize(folder))
+            .map(Path::to_owned)
+            .unwrap_or(file)
+    };
+    let files: BTreeSet<PathBuf> = old_files
+        .into_iter()
+        .chain(new_files.into_iter().map(relative))
+        .collect();
     let mut changes = Vec::new();
     for file in &files {
         let (shown, current) = (normalize(&folder.join(file)), folder.join(file));
         let old = revision
             .is_file(file)
-            .then(|| old_policy(&revision, file, terminal).map_err(|why| format!("at `{base}`: {why}")))
+            .then(|| {
+                old_policy(&revision, file, terminal).map_err(|why| format!("at `{base}`: {why}"))
+            })
             .transpose()?;
         let mut found = match old {
             Some(_) if !current.exists() => {
                 let mut change = Change::new("the skill".to_owned());
-                change.note(Relation::Looser, "its policy is removed, so nothing guards it");
+                change.note(
+                    Relation::Looser,
+                    "its policy is removed, so nothing guards it",
+                );
                 vec![change]
             }
             old => diff(
@@ -64,9 +89,9 @@ fn since(base: &str, path: &Path, terminal: &mut Terminal) -> Outcome<Vec<Change
             ),
         };
         if files.len() > 1 {
-            found
-                .iter_mut()
-                .for_each(|change| change.subject = format!("{}: {}", shown.display(), change.subject));
+            found.iter_mut().for_each(|change| {
+                change.subject = format!("{}: {}", shown.display(), change.subject)
+            });
         }
         changes.extend(found);
     }
@@ -77,7 +102,10 @@ fn old_policy(revision: &Revision, file: &Path, terminal: &mut Terminal) -> Outc
     if is_json(file) {
         return Policy::from_json(&revision.read(file)?).map_err(|why| unreadable(file, why));
     }
-    compiled(&analyze(file, revision, &Options::default()).map_err(|why| unreadable(file, why))?, terminal)
+    compiled(
+        &analyze(file, revision, &Options::default()).map_err(|why| unreadable(file, why))?,
+        terminal,
+    )
 }
 
 pub fn show(changes: &[Change], relation: Relation, terminal: &mut Terminal) {
@@ -92,8 +120,15 @@ pub fn show(changes: &[Change], relation: Relation, terminal: &mut Terminal) {
         terminal.paint(color, relation.name())
     };
     for change in changes {
-        terminal.line(format!("{}: {}", printable(&change.subject), painted(change.relation, terminal)));
-        change.details.iter().for_each(|detail| terminal.line(format!("  {}", printable(detail))));
+        terminal.line(format!(
+            "{}: {}",
+            printable(&change.subject),
+            painted(change.relation, terminal)
+        ));
+        change
+            .details
+            .iter()
+            .for_each(|detail| terminal.line(format!("  {}", printable(detail))));
         for witness in &change.witnesses {
             terminal.line(format!(
                 "  witness: {}\n    {}",

@@ -20,9 +20,16 @@ pub fn run(policy: &Loadable, file: Option<&Path>, terminal: &mut Terminal) -> O
         Some(file) => Box::new(std::fs::File::open(file).map_err(failed)?),
         None => Box::new(std::io::stdin()),
     };
-    let (mut requests, mut status, interactive) =
-        (Requests::new(input).map_err(failed)?, None, terminal.is_interactive());
-    while let Some(request) = requests.next().map_err(failed)?.filter(|_| !terminal.is_closed()) {
+    let (mut requests, mut status, interactive) = (
+        Requests::new(input).map_err(failed)?,
+        None,
+        terminal.is_interactive(),
+    );
+    while let Some(request) = requests
+        .next()
+        .map_err(failed)?
+        .filter(|_| !terminal.is_closed())
+    {
         let (decision, json) = evaluator.decide_json(&request);
         status = status.max(Some(Status::fine_if(decision.verdict() == Verdict::Allow)));
         if interactive {
@@ -36,10 +43,13 @@ pub fn run(policy: &Loadable, file: Option<&Path>, terminal: &mut Terminal) -> O
     }
     if let Some(flaw) = requests.flaw {
         let name = file.unwrap_or(Path::new("standard input")).display();
-        terminal
-            .tell(&format!("note: `{name}` is not one JSON value ({flaw}), so each line was decided alone"));
+        terminal.tell(&format!(
+            "note: `{name}` is not one JSON value ({flaw}), so each line was decided alone"
+        ));
     }
-    status.ok_or_else(|| "the input holds no request; give one JSON object, or one on each line".to_owned())
+    status.ok_or_else(|| {
+        "the input holds no request; give one JSON object, or one on each line".to_owned()
+    })
 }
 
 fn show(decision: &Decision, json: &str, terminal: &mut Terminal) {
@@ -58,9 +68,14 @@ fn show(decision: &Decision, json: &str, terminal: &mut Terminal) {
         .trim_end(),
     );
     let open_holes = Some(decision.open_holes().join(", ")).filter(|holes| !holes.is_empty());
-    let failures = decision.failed().map(|failure| (failure.id, failure.reason));
+    let failures = decision
+        .failed()
+        .map(|failure| (failure.id, failure.reason));
     for (label, text) in failures.chain(open_holes.as_deref().map(|holes| ("open holes", holes))) {
         terminal.line(printable(&format!("  {label}: {text}")));
     }
-    decision.memory().iter().for_each(|memory| terminal.line(printable(&format!("  memory: {memory}"))));
+    decision
+        .memory()
+        .iter()
+        .for_each(|memory| terminal.line(printable(&format!("  memory: {memory}"))));
 }

@@ -10,8 +10,13 @@ use crate::policies::{find_files, for_each, unreadable};
 use crate::terminal::{Outcome, Status, Terminal};
 
 pub fn run(path: &Path, check: bool, terminal: &mut Terminal) -> Outcome {
-    let files = find_files(path, |file| file.extension().is_some_and(|extension| extension == "skillguard"))?;
-    Ok(for_each(&files, terminal, |file, terminal| format_file(file, check, terminal)))
+    let files = find_files(path, |file| {
+        file.extension()
+            .is_some_and(|extension| extension == "skillguard")
+    })?;
+    Ok(for_each(&files, terminal, |file, terminal| {
+        format_file(file, check, terminal)
+    }))
 }
 
 fn format_file(path: &Path, check: bool, terminal: &mut Terminal) -> Outcome {
@@ -44,6 +49,10 @@ fn format_file(path: &Path, check: bool, terminal: &mut Terminal) -> Outcome {
     if !check {
         rewrite(path, &formatted)?;
     }
-    terminal.tell(&format!("{}: {}", path.display(), if check { "not formatted" } else { "formatted" }));
+    terminal.tell(&format!(
+        "{}: {}",
+        path.display(),
+        if check { "not formatted" } else { "formatted" }
+    ));
     Ok(Status::fine_if(!check))
 }

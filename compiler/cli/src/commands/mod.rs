@@ -25,7 +25,9 @@ pub fn run(command: Command, terminal: &mut Terminal) -> Outcome {
         Command::Check(arguments) => return check::run(&arguments, terminal),
         Command::Build(arguments) => return build::run(&arguments, terminal),
         Command::Diff(arguments) => return diff::run(&arguments, terminal),
-        Command::Test(arguments) if arguments.generate => return generate::run(&arguments, terminal),
+        Command::Test(arguments) if arguments.generate => {
+            return generate::run(&arguments, terminal);
+        }
         Command::Test(arguments) => return test::run(&arguments, terminal),
         Command::Eval { policy, file } => return eval::run(&policy, file.as_deref(), terminal),
         Command::Fmt { path, check } => return fmt::run(&path, check, terminal),
@@ -36,10 +38,14 @@ pub fn run(command: Command, terminal: &mut Terminal) -> Outcome {
                 .map(Status::fine_if)
                 .map_err(|error| format!("cannot start the server: {error}"));
         }
-        Command::Import { files, skill, effect } => {
-            import(&skill, &effect, &policies::load_plain(&files)?.actions)
+        Command::Import {
+            files,
+            skill,
+            effect,
+        } => import(&skill, &effect, &policies::load_plain(&files)?.actions),
+        Command::Graph { policy } => {
+            mermaid(&policies::load(&policy, &Options::default(), terminal)?)
         }
-        Command::Graph { policy } => mermaid(&policies::load(&policy, &Options::default(), terminal)?),
         Command::Explain { code } => reference::explain(code.as_deref())?,
         Command::Schema { of } => reference::schema(of.unwrap_or(Schema::Bundle))?,
         Command::Completions { shell } => {

@@ -13,12 +13,16 @@ use crate::terminal::Outcome;
 
 pub fn explain(name: Option<&str>) -> Outcome<String> {
     let Some(name) = name else {
-        return Ok(Code::ALL.iter().map(|code| format!("{:20}{}\n", code.name(), code.summary())).collect());
+        return Ok(Code::ALL
+            .iter()
+            .map(|code| format!("{:20}{}\n", code.name(), code.summary()))
+            .collect());
     };
     let code = Code::named(name).ok_or_else(|| {
         let names: Vec<_> = Code::ALL.iter().map(|code| code.name()).collect();
-        let hint = closest(name, &names)
-            .map_or("`skillc explain` lists them".to_owned(), |name| format!("did you mean `{name}`?"));
+        let hint = closest(name, &names).map_or("`skillc explain` lists them".to_owned(), |name| {
+            format!("did you mean `{name}`?")
+        });
         format!("there is no diagnostic `{name}`; {hint}")
     })?;
     Ok(format!("# {}\n\n{}\n", code.name(), code.explanation()))
@@ -30,9 +34,12 @@ pub fn schema(of: Schema) -> Outcome<String> {
         Schema::Plain => skillguard_emit::plain_schema(),
         Schema::State => return Ok(STATE_SCHEMA.to_owned()),
         Schema::Envelope => return Ok(ENVELOPE_SCHEMA.to_owned()),
-        Schema::Infer { samples } => {
-            infer_schema(&samples.iter().map(|path| sample(path)).collect::<Outcome<Vec<_>>>()?)
-        }
+        Schema::Infer { samples } => infer_schema(
+            &samples
+                .iter()
+                .map(|path| sample(path))
+                .collect::<Outcome<Vec<_>>>()?,
+        ),
     };
     Ok(format!("{schema:#}\n"))
 }
@@ -41,15 +48,23 @@ fn sample(path: &Path) -> Outcome<Value> {
     const DEEPEST: usize = 30;
     let text = Disk.read(path).map_err(|why| unreadable(path, why))?;
     match serde_json::from_str(&text).map_err(|error| unreadable(path, error))? {
-        sample if depth(&sample) > DEEPEST => {
-            Err(unreadable(path, format!("it is nested more than {DEEPEST} deep")))
-        }
+        sample if depth(&sample) > DEEPEST => Err(unreadable(
+            path,
+            format!("it is nested more than {DEEPEST} deep"),
+        )),
         sample @ Value::Object(_) => Ok(sample),
         _ => Err(unreadable(path, "a state is a JSON object")),
     }
 }
 
 fn depth(value: &Value) -> usize {
-    let members = value.as_object().into_iter().flat_map(|object| object.values());
-    members.chain(value.as_array().into_iter().flatten()).map(|inner| 1 + depth(inner)).max().unwrap_or(0)
+    let members = value
+        .as_object()
+        .into_iter()
+        .flat_map(|object| object.values());
+    members
+        .chain(value.as_array().into_iter().flatten())
+        .map(|inner| 1 + depth(inner))
+        .max()
+        .unwrap_or(0)
 }

@@ -18,9 +18,11 @@ struct Tally {
 
 pub fn run(arguments: &Test, terminal: &mut Terminal) -> Outcome {
     let mut tally = Tally::default();
-    let status = for_each(&find_skills(&arguments.skills.path)?, terminal, |source, terminal| {
-        test(arguments, source, &mut tally, terminal)
-    });
+    let status = for_each(
+        &find_skills(&arguments.skills.path)?,
+        terminal,
+        |source, terminal| test(arguments, source, &mut tally, terminal),
+    );
     terminal.line(format!("{} passed, {} failed", tally.passed, tally.failed));
     match &arguments.filter {
         Some(filter) if status == Status::Fine && tally.passed == 0 => {
@@ -38,12 +40,20 @@ fn test(arguments: &Test, source: &Path, tally: &mut Tally, terminal: &mut Termi
         terminal.tell(&not_compiled(&analysis));
         return Ok(Status::Findings);
     };
-    terminal.line(printable(&format!("{}: {}", source.display(), count(results.outcomes.len(), "test"))));
+    terminal.line(printable(&format!(
+        "{}: {}",
+        source.display(),
+        count(results.outcomes.len(), "test")
+    )));
     let failed_before = tally.failed;
     for (test, failure) in &results.outcomes {
         let Some(failure) = failure else {
             tally.passed += 1;
-            terminal.line(format!("  {}   {}", terminal.paint(Color::Green, "ok"), printable(&test.name)));
+            terminal.line(format!(
+                "  {}   {}",
+                terminal.paint(Color::Green, "ok"),
+                printable(&test.name)
+            ));
             continue;
         };
         tally.failed += 1;
@@ -53,14 +63,26 @@ fn test(arguments: &Test, source: &Path, tally: &mut Tally, terminal: &mut Termi
             printable(&test.name),
             cite(&analysis.sources, failure.at)
         ));
-        failure.message.lines().for_each(|line| terminal.line(format!("       {}", printable(line))));
+        failure
+            .message
+            .lines()
+            .for_each(|line| terminal.line(format!("       {}", printable(line))));
     }
     if arguments.filter.is_none() {
         let seen = results.clauses - results.never_failed.len();
-        terminal.line(format!("  coverage: {seen} of {} seen to fail", count(results.clauses, "clause")));
+        terminal.line(format!(
+            "  coverage: {seen} of {} seen to fail",
+            count(results.clauses, "clause")
+        ));
         for (at, id) in &results.never_failed {
-            terminal.line(format!("    never failed: {} ({})", printable(id), cite(&analysis.sources, *at)));
+            terminal.line(format!(
+                "    never failed: {} ({})",
+                printable(id),
+                cite(&analysis.sources, *at)
+            ));
         }
     }
-    Ok(Status::fine_if(tally.failed == failed_before && analysis.policy().is_some()))
+    Ok(Status::fine_if(
+        tally.failed == failed_before && analysis.policy().is_some(),
+    ))
 }

@@ -150,12 +150,21 @@ pub struct Hook {
 impl Hook {
     /// The words after `skillc` as a host's settings spell them, which need no general parser.
     pub fn registered(words: &[OsString]) -> Option<Hook> {
-        let words: Vec<&str> = words.iter().map(|word| word.to_str()).collect::<Option<_>>()?;
+        let words: Vec<&str> = words
+            .iter()
+            .map(|word| word.to_str())
+            .collect::<Option<_>>()?;
         let (host, home) = match words[..] {
             ["hook", "--host", host] => (host, None),
-            ["hook", "--host", host, "--home", home] if home.starts_with('/') => (host, Some(home.into())),
+            ["hook", "--host", host, "--home", home] if home.starts_with('/') => {
+                (host, Some(home.into()))
+            }
             _ => return None,
         };
-        HOOK_HOSTS.contains(&host).then(|| Hook { host: Some(host.to_owned()), command: None, home })
+        HOOK_HOSTS.contains(&host).then(|| Hook {
+            host: Some(host.to_owned()),
+            command: None,
+            home,
+        })
     }
 }

@@ -43,19 +43,35 @@ impl Files for ForSkill<'_> {
 
 pub(super) fn analyze_source(enabled: &Enabled) -> Outcome<Analysis> {
     let (files, params) = (
-        ForSkill { source: &enabled.source, skill: &enabled.folder },
+        ForSkill {
+            source: &enabled.source,
+            skill: &enabled.folder,
+        },
         Vec::from_iter(enabled.params.clone()),
     );
-    analyze(&enabled.source, &files, &Options { params: &params, cache: None })
-        .map_err(|why| unreadable(&enabled.source, why))
+    analyze(
+        &enabled.source,
+        &files,
+        &Options {
+            params: &params,
+            cache: None,
+        },
+    )
+    .map_err(|why| unreadable(&enabled.source, why))
 }
 
 pub(super) fn script_digests(policy: &Policy, folder: &Path) -> BTreeMap<String, String> {
-    let scripts =
-        policy.actions.iter().flat_map(|action| &action.bindings).filter_map(|binding| match binding {
-            Binding::Script { path, .. } => {
-                Some((path.clone(), std::fs::read(folder.join(path)).map(digest).unwrap_or_default()))
-            }
+    let scripts = policy
+        .actions
+        .iter()
+        .flat_map(|action| &action.bindings)
+        .filter_map(|binding| match binding {
+            Binding::Script { path, .. } => Some((
+                path.clone(),
+                std::fs::read(folder.join(path))
+                    .map(digest)
+                    .unwrap_or_default(),
+            )),
             _ => None,
         });
     scripts.collect()
@@ -63,19 +79,27 @@ pub(super) fn script_digests(policy: &Policy, folder: &Path) -> BTreeMap<String,
 
 /// The envelope's schema and the files that it may refer to, for a host that checks it in full.
 fn envelope_schema(analysis: &Analysis) -> Option<String> {
-    let mut items =
-        analysis.sources.iter().flat_map(|(id, file)| file.syntax.items.iter().map(move |item| (id, item)));
-    let root = items.find_map(|(id, item)| match &item.node {
-        Item::Schema { subject, source: TypeSource::File(name) } if subject.node == "envelope" => {
-            analysis.index.links.get(&id.at(name.span))
-        }
-        _ => None,
-    })?;
-    let schemas = analysis
+    let mut items = analysis
         .sources
         .iter()
-        .filter_map(|(_, file)| Some((file.path.to_str()?, serde_json::from_str::<Value>(&file.text).ok()?)));
-    let refers = analysis.sources.find(root).is_some_and(|id| analysis.sources[id].text.contains("$ref"));
+        .flat_map(|(id, file)| file.syntax.items.iter().map(move |item| (id, item)));
+    let root = items.find_map(|(id, item)| match &item.node {
+        Item::Schema {
+            subject,
+            source: TypeSource::File(name),
+        } if subject.node == "envelope" => analysis.index.links.get(&id.at(name.span)),
+        _ => None,
+    })?;
+    let schemas = analysis.sources.iter().filter_map(|(_, file)| {
+        Some((
+            file.path.to_str()?,
+            serde_json::from_str::<Value>(&file.text).ok()?,
+        ))
+    });
+    let refers = analysis
+        .sources
+        .find(root)
+        .is_some_and(|id| analysis.sources[id].text.contains("$ref"));
     Some(
         json!({"root": root, "files": schemas.filter(|(path, _)| refers || root == Path::new(path)).collect::<Value>()})
             .to_string(),
@@ -88,8 +112,15 @@ fn existing(path: &Path) -> Outcome<PathBuf> {
 
 fn wanted(arguments: &Enable) -> Outcome<Enabled> {
     let given = existing(&arguments.skill)?;
-    let folder = if given.is_dir() { given.clone() } else { given.parent().unwrap_or(&given).to_owned() };
-    let own = if given.extension().is_some_and(|ending| ending == "skillguard") {
+    let folder = if given.is_dir() {
+        given.clone()
+    } else {
+        given.parent().unwrap_or(&given).to_owned()
+    };
+    let own = if given
+        .extension()
+        .is_some_and(|ending| ending == "skillguard")
+    {
         given
     } else {
         folder.join(POLICY_FILE)
@@ -100,9 +131,9 @@ fn wanted(arguments: &Enable) -> Outcome<Enabled> {
             folder.display()
         ));
     }
-    let installed = Host::ALL
-        .into_iter()
-        .filter(|host| arguments.host.is_empty() && install::folder_of(*host).is_ok_and(|own| own.is_dir()));
+    let installed = Host::ALL.into_iter().filter(|host| {
+        arguments.host.is_empty() && install::folder_of(*host).is_ok_and(|own| own.is_dir())
+    });
     let named = arguments
         .host
         .iter()
@@ -110,8 +141,15 @@ fn wanted(arguments: &Enable) -> Outcome<Enabled> {
         .map(|name| Host::named(name).map_or(name.as_str(), |host| host.name()));
     Ok(Enabled {
         source: arguments.policy.as_deref().map_or(Ok(own), existing)?,
-        hosts: named.chain(installed.map(|host| host.name())).map(str::to_owned).collect(),
-        projects: arguments.project.iter().map(|project| existing(project)).collect::<Outcome<_>>()?,
+        hosts: named
+            .chain(installed.map(|host| host.name()))
+            .map(str::to_owned)
+            .collect(),
+        projects: arguments
+            .project
+            .iter()
+            .map(|project| existing(project))
+            .collect::<Outcome<_>>()?,
         params: arguments.params.options().params.iter().cloned().collect(),
         folder,
         ..Enabled::default()
@@ -120,11 +158,16 @@ fn wanted(arguments: &Enable) -> Outcome<Enabled> {
 
 fn changes(home: &Home, before: &Enabled, after: &Skill) -> Vec<Change> {
     let (mut change, enabled) = (Change::new("how it is enabled".to_owned()), &after.enabled);
-    let old = home.skill(&after.name, before).inspect_err(|why| change.note(Relation::Unknown, why));
+    let old = home
+        .skill(&after.name, before)
+        .inspect_err(|why| change.note(Relation::Unknown, why));
     if before.folder != enabled.folder && !before.scripts.is_empty() {
         change.note(
             Relation::Looser,
-            format!("the scripts in `{}` are no longer guarded", before.folder.display()),
+            format!(
+                "the scripts in `{}` are no longer guarded",
+                before.folder.display()
+            ),
         );
     }
     if before.projects.is_empty() && !enabled.projects.is_empty() {
@@ -137,19 +180,28 @@ fn changes(home: &Home, before: &Enabled, after: &Skill) -> Vec<Change> {
         );
     }
     let own = Some(change).filter(|change| !change.details.is_empty());
-    own.into_iter().chain(old.iter().flat_map(|old| diff(&old.policy, &after.policy))).collect()
+    own.into_iter()
+        .chain(old.iter().flat_map(|old| diff(&old.policy, &after.policy)))
+        .collect()
 }
 
 pub fn enable(home: &Home, arguments: &Enable, terminal: &mut Terminal) -> Outcome {
     let mut enabled = wanted(arguments)?;
     let (policy, schema) = if is_json(&enabled.source) {
-        enabled.params.is_empty().then_some(()).ok_or("`--set` needs the policy's source")?;
+        enabled
+            .params
+            .is_empty()
+            .then_some(())
+            .ok_or("`--set` needs the policy's source")?;
         (load_json(&enabled.source)?, None)
     } else {
         let analysis = analyze_source(&enabled)?;
         terminal.diagnostics(&analysis, Severity::Note);
         let Some(policy) = analysis.policy() else {
-            terminal.tell(&format!("{}, so nothing is changed", not_compiled(&analysis)));
+            terminal.tell(&format!(
+                "{}, so nothing is changed",
+                not_compiled(&analysis)
+            ));
             return Ok(Status::Findings);
         };
         (policy.clone(), envelope_schema(&analysis))
@@ -157,22 +209,38 @@ pub fn enable(home: &Home, arguments: &Enable, terminal: &mut Terminal) -> Outco
     let _lock = home.prepare()?;
     let config = home.config()?;
     let name = Some(policy.skill.clone()).filter(|name| !name.is_empty());
-    let name =
-        name.unwrap_or_else(|| enabled.folder.file_name().unwrap_or_default().to_string_lossy().into_owned());
-    (enabled.scripts, enabled.envelope_schema) =
-        (script_digests(&policy, &enabled.folder), schema.as_ref().map(digest));
-    let mut skill = Skill { name, enabled, policy };
+    let name = name.unwrap_or_else(|| {
+        enabled
+            .folder
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
+    });
+    (enabled.scripts, enabled.envelope_schema) = (
+        script_digests(&policy, &enabled.folder),
+        schema.as_ref().map(digest),
+    );
+    let mut skill = Skill {
+        name,
+        enabled,
+        policy,
+    };
     // A policy that renames its skill is still an update of that skill.
     let same = |(name, old): &(&String, &Enabled)| {
-        **name == skill.name || (old.folder == skill.enabled.folder && old.source == skill.enabled.source)
+        **name == skill.name
+            || (old.folder == skill.enabled.folder && old.source == skill.enabled.source)
     };
     let before = config.skills.iter().find(same);
     if let Some((_, before)) = before {
         skill.enabled.hosts.extend(before.hosts.iter().cloned());
-        skill
-            .enabled
-            .projects
-            .extend(before.projects.iter().filter(|_| arguments.project.is_some()).cloned());
+        skill.enabled.projects.extend(
+            before
+                .projects
+                .iter()
+                .filter(|_| arguments.project.is_some())
+                .cloned(),
+        );
         let changes = changes(home, before, &skill);
         show(&changes, overall(&changes), terminal);
         if !overall(&changes).is_safe() && !arguments.accept {
@@ -186,16 +254,26 @@ pub fn enable(home: &Home, arguments: &Enable, terminal: &mut Terminal) -> Outco
         std::env::current_exe().map_err(|error| format!("cannot find skillc itself: {error}"))?,
         hosts(&skill.enabled.hosts),
     );
-    let places: Vec<_> =
-        hooked.iter().map(|host| install::register(home, *host, &binary)).collect::<Outcome<_>>()?;
-    schema.iter().try_for_each(|text| home.pin(text).map(drop))?;
+    let places: Vec<_> = hooked
+        .iter()
+        .map(|host| install::register(home, *host, &binary))
+        .collect::<Outcome<_>>()?;
+    schema
+        .iter()
+        .try_for_each(|text| home.pin(text).map(drop))?;
     skill.enabled.policy = home.pin(&json!(skill.policy).to_string())?;
     home.set_skill(&skill.name, Some(&skill.enabled))?;
-    before.filter(|(name, _)| **name != skill.name).map_or(Ok(()), |(name, _)| home.set_skill(name, None))?;
+    before
+        .filter(|(name, _)| **name != skill.name)
+        .map_or(Ok(()), |(name, _)| home.set_skill(name, None))?;
     if arguments.reset_memory {
         home.store()?.set_memory(&skill.name, "null")?;
     }
-    terminal.tell(&format!("{}: pinned in {}", skill.name, home.path.display()));
+    terminal.tell(&format!(
+        "{}: pinned in {}",
+        skill.name,
+        home.path.display()
+    ));
     for (host, place) in hooked.into_iter().zip(places) {
         let call = install::prove(home, host, &skill)?;
         terminal.tell(&format!(
@@ -204,10 +282,12 @@ pub fn enable(home: &Home, arguments: &Enable, terminal: &mut Terminal) -> Outco
             place.display()
         ));
         match host {
-            Host::Codex => terminal.tell("codex: Codex skips the hook until you trust it under `/hooks`"),
-            Host::OpenClaw => {
-                terminal.tell("openclaw: run `openclaw plugins enable skillguard`, and restart its gateway")
+            Host::Codex => {
+                terminal.tell("codex: Codex skips the hook until you trust it under `/hooks`")
             }
+            Host::OpenClaw => terminal.tell(
+                "openclaw: run `openclaw plugins enable skillguard`, and restart its gateway",
+            ),
             Host::ClaudeCode | Host::Gemini => {}
         }
     }
@@ -220,12 +300,16 @@ pub fn enable(home: &Home, arguments: &Enable, terminal: &mut Terminal) -> Outco
             guard_skill::instruction(&skill)
         ));
     } else if skill.enabled.hosts.is_empty() && arguments.host.is_empty() {
-        terminal.tell("note: no coding agent was found, so no hook is registered; name one with `--host`");
+        terminal.tell(
+            "note: no coding agent was found, so no hook is registered; name one with `--host`",
+        );
     }
-    unbound(&skill).iter().for_each(|note| terminal.tell(&format!("warning: {note}")));
-    unsupplied(&skill, &config)
+    unbound(&skill)
         .iter()
-        .for_each(|note| terminal.tell(&format!("note: {note} to {}", home.config_path().display())));
+        .for_each(|note| terminal.tell(&format!("warning: {note}")));
+    unsupplied(&skill, &config).iter().for_each(|note| {
+        terminal.tell(&format!("note: {note} to {}", home.config_path().display()))
+    });
     Ok(Status::Fine)
 }
 
@@ -243,18 +327,29 @@ pub(super) fn unbound(skill: &Skill) -> Option<String> {
         .map(|action| quoted(&action.name));
     let names = Some(joined(names, ", "))
         .filter(|names| !names.is_empty() && !hosts(&skill.enabled.hosts).is_empty())?;
-    Some(format!("no hook can stop {names}; add a `script`, `command`, `http` or `tool` binding"))
+    Some(format!(
+        "no hook can stop {names}; add a `script`, `command`, `http` or `tool` binding"
+    ))
 }
 
 /// What the policy needs from the operator, and does not have.
 pub(super) fn unsupplied(skill: &Skill, config: &Config) -> Vec<String> {
-    let is_supplied = config.state.iter().any(|source| source.serves(&skill.name)) || config.gate.is_some();
-    let mut fields =
-        skill.policy.fields.iter().map(|field| &field.path).filter(|path| path.is_state() && !is_supplied);
+    let is_supplied =
+        config.state.iter().any(|source| source.serves(&skill.name)) || config.gate.is_some();
+    let mut fields = skill
+        .policy
+        .fields
+        .iter()
+        .map(|field| &field.path)
+        .filter(|path| path.is_state() && !is_supplied);
     let state = fields.find(|path| !matches!(path.0[1].as_str(), "lease" | "host"));
-    let hole = skill.policy.holes.first().filter(|_| config.holes.is_none());
-    let state =
-        state.map(|path| format!("it reads `{path}`, which nothing supplies; add a `[[state]]` source"));
+    let hole = skill
+        .policy
+        .holes
+        .first()
+        .filter(|_| config.holes.is_none());
+    let state = state
+        .map(|path| format!("it reads `{path}`, which nothing supplies; add a `[[state]]` source"));
     state
         .into_iter()
         .chain(hole.map(|hole| format!("its hole `{}` denies until you add `[holes]`", hole.name)))
@@ -267,13 +362,17 @@ pub fn disable(home: &Home, named: &Path, terminal: &mut Terminal) -> Outcome {
     let is_it = |(name, enabled): &(&String, &Enabled)| {
         Path::new(name) == named || [&enabled.folder, &enabled.source].contains(&&real_path(named))
     };
-    let (name, enabled) = config
-        .skills
-        .iter()
-        .find(is_it)
-        .ok_or_else(|| format!("`{}` is not enabled; `skillc status` lists what is", named.display()))?;
+    let (name, enabled) = config.skills.iter().find(is_it).ok_or_else(|| {
+        format!(
+            "`{}` is not enabled; `skillc status` lists what is",
+            named.display()
+        )
+    })?;
     let is_needed = |host: &Host| {
-        config.skills.iter().any(|(other, own)| other != name && own.hosts.contains(host.name()))
+        config
+            .skills
+            .iter()
+            .any(|(other, own)| other != name && own.hosts.contains(host.name()))
     };
     hosts(&enabled.hosts)
         .into_iter()

@@ -18,8 +18,14 @@ pub fn run(arguments: &Hook, terminal: &mut Terminal) -> Outcome {
     }
     let (text, status) = hook::fail_closed(|| {
         hook::keep_deadline();
-        let (host, mut input) =
-            (arguments.host.as_deref().and_then(Host::named).ok_or("no host is named")?, String::new());
+        let (host, mut input) = (
+            arguments
+                .host
+                .as_deref()
+                .and_then(Host::named)
+                .ok_or("no host is named")?,
+            String::new(),
+        );
         std::io::stdin()
             .take(MAX_INPUT_BYTES)
             .read_to_string(&mut input)
@@ -35,41 +41,61 @@ pub fn run(arguments: &Hook, terminal: &mut Terminal) -> Outcome {
         Ok(String::new())
     });
     _ = std::io::stderr().write_all(text.as_bytes());
-    Ok(if status == 0 { Status::Fine } else { Status::CouldNotRun })
+    Ok(if status == 0 {
+        Status::Fine
+    } else {
+        Status::CouldNotRun
+    })
 }
 
 fn try_command(home: &Home, command: &str, terminal: &mut Terminal) -> Outcome {
     let (config, cwd) = (
         home.config()?,
-        std::env::current_dir().map_err(|error| format!("cannot tell the working folder: {error}"))?,
+        std::env::current_dir()
+            .map_err(|error| format!("cannot tell the working folder: {error}"))?,
     );
-    let (skills, mut say) = (home.skills(&config)?, |line: String| terminal.line(printable(&line)));
-    let verdict =
-        match hook::try_command(&Local { home, config: &config, host: "try" }, &skills, command, &cwd)? {
-            Err(why) => {
-                say(format!("deny: {why}"));
-                Verdict::Deny
+    let (skills, mut say) = (home.skills(&config)?, |line: String| {
+        terminal.line(printable(&line))
+    });
+    let verdict = match hook::try_command(
+        &Local {
+            home,
+            config: &config,
+            host: "try",
+        },
+        &skills,
+        command,
+        &cwd,
+    )? {
+        Err(why) => {
+            say(format!("deny: {why}"));
+            Verdict::Deny
+        }
+        Ok(Trial {
+            judgement: None, ..
+        }) => {
+            say("pass: no binding concerns it".to_owned());
+            Verdict::Allow
+        }
+        Ok(Trial {
+            attempts,
+            judgement: Some(judgement),
+        }) => {
+            for (Attempt { skill, call }, ruling) in attempts.iter().zip(&judgement.rulings) {
+                say(format!(
+                    "{}: {} of {}, with {}",
+                    ruling.verdict.name(),
+                    quoted(&call.action),
+                    skill.name,
+                    call.args
+                ));
+                ruling
+                    .failed
+                    .iter()
+                    .for_each(|failed| say(format!("  {}: {}", failed.id, failed.reason)));
             }
-            Ok(Trial { judgement: None, .. }) => {
-                say("pass: no binding concerns it".to_owned());
-                Verdict::Allow
-            }
-            Ok(Trial { attempts, judgement: Some(judgement) }) => {
-                for (Attempt { skill, call }, ruling) in attempts.iter().zip(&judgement.rulings) {
-                    say(format!(
-                        "{}: {} of {}, with {}",
-                        ruling.verdict.name(),
-                        quoted(&call.action),
-                        skill.name,
-                        call.args
-                    ));
-                    ruling
-                        .failed
-                        .iter()
-                        .for_each(|failed| say(format!("  {}: {}", failed.id, failed.reason)));
-                }
-                judgement.verdict
-            }
-        };
+            judgement.verdict
+        }
+    };
     Ok(Status::fine_if(verdict == Verdict::Allow))
 }

@@ -24,11 +24,13 @@ pub fn run(command: Command, terminal: &mut Terminal) -> Outcome {
         Command::Approve { id, deny } => grants::approve(&home()?, id.as_deref(), !deny, terminal),
         Command::Run(arguments) => run::run(&home()?, &arguments, terminal),
         Command::Hook(arguments) => hook::run(&arguments, terminal),
-        Command::Mcp { name, server } => {
-            Ok(Status::fine_if(mcp::proxy(&home()?, name.as_deref(), &server)? == 0))
-        }
+        Command::Mcp { name, server } => Ok(Status::fine_if(
+            mcp::proxy(&home()?, name.as_deref(), &server)? == 0,
+        )),
         Command::Gate { print_config: None } => gate::serve(&home()?).map(|()| Status::Fine),
-        Command::Gate { print_config: Some(senders) } => {
+        Command::Gate {
+            print_config: Some(senders),
+        } => {
             terminal.print(gate::server_config(&home()?.config()?, &senders)?);
             Ok(Status::Fine)
         }

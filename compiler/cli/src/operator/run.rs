@@ -18,20 +18,42 @@ use super::arguments::Run;
 use crate::terminal::{Outcome, Status, Terminal};
 
 fn find<'s>(skills: &'s [Skill], arguments: &Run, cwd: &Path) -> Outcome<(&'s Skill, &'s Action)> {
-    let named = skills.iter().filter(|skill| arguments.skill.as_ref().is_none_or(|name| *name == skill.name));
-    let all: Vec<_> =
-        named.flat_map(|skill| skill.policy.actions.iter().map(move |action| (skill, action))).collect();
-    let mut found: Vec<_> =
-        all.iter().copied().filter(|(_, action)| action.name == arguments.action).collect();
-    if found.iter().any(|(skill, _)| cwd.starts_with(&skill.enabled.folder)) {
+    let named = skills.iter().filter(|skill| {
+        arguments
+            .skill
+            .as_ref()
+            .is_none_or(|name| *name == skill.name)
+    });
+    let all: Vec<_> = named
+        .flat_map(|skill| {
+            skill
+                .policy
+                .actions
+                .iter()
+                .map(move |action| (skill, action))
+        })
+        .collect();
+    let mut found: Vec<_> = all
+        .iter()
+        .copied()
+        .filter(|(_, action)| action.name == arguments.action)
+        .collect();
+    if found
+        .iter()
+        .any(|(skill, _)| cwd.starts_with(&skill.enabled.folder))
+    {
         found.retain(|(skill, _)| cwd.starts_with(&skill.enabled.folder));
     }
     let known: Vec<_> = all.iter().map(|(_, action)| action.name.as_str()).collect();
-    let hint = closest(&arguments.action, &known)
-        .map_or(String::new(), |name| format!("; did you mean {}?", quoted(name)));
+    let hint = closest(&arguments.action, &known).map_or(String::new(), |name| {
+        format!("; did you mean {}?", quoted(name))
+    });
     match found[..] {
         [only] => Ok(only),
-        [] => Err(format!("no enabled skill has the action {}{hint}", quoted(&arguments.action))),
+        [] => Err(format!(
+            "no enabled skill has the action {}{hint}",
+            quoted(&arguments.action)
+        )),
         _ => Err(format!(
             "{} all have that action; choose with `--skill`",
             joined(found.iter().map(|(skill, _)| &skill.name), ", ")
@@ -42,7 +64,8 @@ fn find<'s>(skills: &'s [Skill], arguments: &Run, cwd: &Path) -> Outcome<(&'s Sk
 /// Skills are often unpacked without their scripts' permission to run.
 fn interpreter(script: &Path) -> Vec<String> {
     let mut first = String::new();
-    _ = std::fs::File::open(script).map(|file| BufReader::new(file.take(512)).read_line(&mut first));
+    _ = std::fs::File::open(script)
+        .map(|file| BufReader::new(file.take(512)).read_line(&mut first));
     let by_extension = match script.extension().and_then(|ending| ending.to_str()) {
         Some("sh" | "bash") => "bash",
         Some("py") => "python3",
@@ -51,13 +74,17 @@ fn interpreter(script: &Path) -> Vec<String> {
         _ => "",
     };
     let line = first.strip_prefix("#!").unwrap_or(by_extension);
-    line.split_whitespace().filter(|_| script.is_absolute()).map(str::to_owned).collect()
+    line.split_whitespace()
+        .filter(|_| script.is_absolute())
+        .map(str::to_owned)
+        .collect()
 }
 
 pub fn run(home: &Home, arguments: &Run, terminal: &mut Terminal) -> Outcome {
     let (config, cwd) = (
         home.config()?,
-        std::env::current_dir().map_err(|error| format!("cannot tell the working folder: {error}"))?,
+        std::env::current_dir()
+            .map_err(|error| format!("cannot tell the working folder: {error}"))?,
     );
     let skills = home.skills(&config)?;
     let (skill, action) = find(&skills, arguments, &cwd)?;
@@ -65,26 +92,61 @@ pub fn run(home: &Home, arguments: &Run, terminal: &mut Terminal) -> Outcome {
         .args
         .clone()
         .unwrap_or_else(|| typed_arguments(&arguments.pairs, action.args.as_ref(), &cwd));
-    skillguard_core::validate(&args)
-        .map_err(|flaw| format!("the object of arguments {} (at byte {})", flaw.problem, flaw.offset))?;
-    let (lines, local) =
-        (command_lines(action, &args, &skill.enabled.folder), Local { home, config: &config, host: "run" });
-    let attempts = [Attempt { skill, call: Call::direct(&action.name, &args, Some(cwd)) }];
+    skillguard_core::validate(&args).map_err(|flaw| {
+        format!(
+            "the object of arguments {} (at byte {})",
+            flaw.problem, flaw.offset
+        )
+    })?;
+    let (lines, local) = (
+        command_lines(action, &args, &skill.enabled.folder),
+        Local {
+            home,
+            config: &config,
+            host: "run",
+        },
+    );
+    let attempts = [Attempt {
+        skill,
+        call: Call::direct(&action.name, &args, Some(cwd)),
+    }];
     // What cannot be run is not charged, but the policy's reason is the more useful one.
-    let mut judgement =
-        local.judge(&attempts, &args, if lines.is_ok() { Asking::ById } else { Asking::Nobody })?;
-    if let Some(id) = judgement.approval.take_if(|_| std::io::stdin().is_terminal()) {
-        judgement.summary.lines().for_each(|line| terminal.tell(line));
+    let mut judgement = local.judge(
+        &attempts,
+        &args,
+        if lines.is_ok() {
+            Asking::ById
+        } else {
+            Asking::Nobody
+        },
+    )?;
+    if let Some(id) = judgement
+        .approval
+        .take_if(|_| std::io::stdin().is_terminal())
+    {
+        judgement
+            .summary
+            .lines()
+            .for_each(|line| terminal.tell(line));
         terminal.tell("Allow this once? [y/N]");
-        let answer = std::io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
+        let answer = std::io::stdin()
+            .lines()
+            .next()
+            .and_then(Result::ok)
+            .unwrap_or_default();
         if !matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") {
             return home.store()?.forget_approval(&id).map(|_| Status::Findings);
         }
         home.store()?.approve(&id, now())?;
         judgement = local.judge(&attempts, &args, Asking::ById)?;
     }
-    if judgement.verdict > Verdict::Confirm || (judgement.verdict == Verdict::Confirm && lines.is_ok()) {
-        judgement.summary.lines().for_each(|line| terminal.tell(line));
+    if judgement.verdict > Verdict::Confirm
+        || (judgement.verdict == Verdict::Confirm && lines.is_ok())
+    {
+        judgement
+            .summary
+            .lines()
+            .for_each(|line| terminal.tell(line));
         terminal.tell(&advice(judgement.verdict, judgement.approval.as_deref()));
         return Ok(Status::Findings);
     }

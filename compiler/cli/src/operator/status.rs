@@ -13,10 +13,16 @@ use crate::policies::{is_json, load_json};
 use crate::terminal::{Outcome, Status, Terminal, count};
 
 /// What is no longer as it was enabled.
-fn drift(home: &Home, Skill { enabled, policy, .. }: &Skill) -> Vec<String> {
+fn drift(
+    home: &Home,
+    Skill {
+        enabled, policy, ..
+    }: &Skill,
+) -> Vec<String> {
     if !enabled.folder.is_dir() {
         return vec![
-            "its folder is gone, and scripts elsewhere are not guarded; enable it where it is now".to_owned(),
+            "its folder is gone, and scripts elsewhere are not guarded; enable it where it is now"
+                .to_owned(),
         ];
     }
     let source_digest = match is_json(&enabled.source) {
@@ -24,14 +30,22 @@ fn drift(home: &Home, Skill { enabled, policy, .. }: &Skill) -> Vec<String> {
         false => analyze_source(enabled).map(|analysis| analysis.outline.source_digest),
     };
     let source = (source_digest.as_ref() != Ok(&policy.source_digest)).then(|| {
-        format!("{} has changed; the pinned policy holds until `skillc enable`", enabled.source.display())
+        format!(
+            "{} has changed; the pinned policy holds until `skillc enable`",
+            enabled.source.display()
+        )
     });
     let scripts = script_digests(policy, &enabled.folder)
         .into_iter()
         .filter(|(path, digest)| enabled.scripts.get(path) != Some(digest));
-    let lost = hosts(&enabled.hosts).into_iter().filter(|host| !install::is_registered(home, *host));
+    let lost = hosts(&enabled.hosts)
+        .into_iter()
+        .filter(|host| !install::is_registered(home, *host));
     let lost = lost.map(|host| {
-        format!("the hook of {} is missing or switched off; run `skillc enable` again", host.name())
+        format!(
+            "the hook of {} is missing or switched off; run `skillc enable` again",
+            host.name()
+        )
     });
     source
         .into_iter()
@@ -42,7 +56,11 @@ fn drift(home: &Home, Skill { enabled, policy, .. }: &Skill) -> Vec<String> {
 
 /// What the sources lack or do wrong at this moment.
 fn source_trouble(local: &Local<'_>, skill: &Skill) -> Option<String> {
-    local.config.state.iter().find(|source| source.serves(&skill.name))?;
+    local
+        .config
+        .state
+        .iter()
+        .find(|source| source.serves(&skill.name))?;
     match local.absent_fields(skill) {
         Ok(absent) if absent.is_empty() => None,
         Ok(absent) => Some(format!("no source gives `{}` now", joined(absent, "`, `"))),
@@ -51,7 +69,11 @@ fn source_trouble(local: &Local<'_>, skill: &Skill) -> Option<String> {
 }
 
 pub fn status(home: &Home, terminal: &mut Terminal) -> Outcome {
-    let config = if home.config_path().exists() { home.config()? } else { Default::default() };
+    let config = if home.config_path().exists() {
+        home.config()?
+    } else {
+        Default::default()
+    };
     let mut status = Status::Fine;
     if config.skills.is_empty() {
         terminal.line("nothing is enabled");
@@ -68,7 +90,10 @@ pub fn status(home: &Home, terminal: &mut Terminal) -> Outcome {
             0 => "applies in every folder".to_owned(),
             _ => format!(
                 "applies in {}",
-                joined(enabled.projects.iter().map(|project| project.display()), ", ")
+                joined(
+                    enabled.projects.iter().map(|project| project.display()),
+                    ", "
+                )
             ),
         }];
         lines.extend(enabled.hosts.iter().map(|host| match host.as_str() {
@@ -78,16 +103,35 @@ pub fn status(home: &Home, terminal: &mut Terminal) -> Outcome {
             hooked => format!("enforced by a hook in {hooked}"),
         }));
         lines.extend(
-            enabled.hosts.is_empty().then(|| "no hook: enforced only by `run`, `mcp` and `gate`".to_owned()),
+            enabled
+                .hosts
+                .is_empty()
+                .then(|| "no hook: enforced only by `run`, `mcp` and `gate`".to_owned()),
         );
-        lines.extend(enabled.params.iter().map(|(name, value)| format!("{name} = {value}")));
-        lines.extend(home.store()?.memory(name)?.map(|memory| format!("memory: {memory}")));
+        lines.extend(
+            enabled
+                .params
+                .iter()
+                .map(|(name, value)| format!("{name} = {value}")),
+        );
+        lines.extend(
+            home.store()?
+                .memory(name)?
+                .map(|memory| format!("memory: {memory}")),
+        );
         lines.extend(
             drift(home, &skill)
                 .into_iter()
                 .chain(unbound(&skill))
                 .chain(unsupplied(&skill, &config))
-                .chain(source_trouble(&Local { home, config: &config, host: "status" }, &skill))
+                .chain(source_trouble(
+                    &Local {
+                        home,
+                        config: &config,
+                        host: "status",
+                    },
+                    &skill,
+                ))
                 .map(|note| format!("warning: {note}")),
         );
         terminal.line(printable(&format!(
@@ -95,7 +139,9 @@ pub fn status(home: &Home, terminal: &mut Terminal) -> Outcome {
             count(skill.policy.actions.len(), "action"),
             enabled.folder.display()
         )));
-        lines.iter().for_each(|line| terminal.line(format!("  {}", printable(line))));
+        lines
+            .iter()
+            .for_each(|line| terminal.line(format!("  {}", printable(line))));
     }
     for name in config
         .state
@@ -103,10 +149,14 @@ pub fn status(home: &Home, terminal: &mut Terminal) -> Outcome {
         .flat_map(|source| &source.skills)
         .filter(|name| !config.skills.contains_key(*name))
     {
-        terminal
-            .line(printable(&format!("warning: a `[[state]]` source serves `{name}`, which is not enabled")));
+        terminal.line(printable(&format!(
+            "warning: a `[[state]]` source serves `{name}`, which is not enabled"
+        )));
     }
-    terminal.line(printable(&format!("the operator's folder is {}", home.path.display())));
+    terminal.line(printable(&format!(
+        "the operator's folder is {}",
+        home.path.display()
+    )));
     Ok(status)
 }
 
@@ -127,8 +177,12 @@ pub fn log(home: &Home, last: u32, format: TextOrJson, terminal: &mut Terminal) 
             entry.host
         )));
         let failed = entry.failed.as_array().into_iter().flatten();
-        let failed =
-            failed.map(|failed| joined(["id", "reason"].map(|key| failed[key].as_str().unwrap_or("")), ": "));
+        let failed = failed.map(|failed| {
+            joined(
+                ["id", "reason"].map(|key| failed[key].as_str().unwrap_or("")),
+                ": ",
+            )
+        });
         failed
             .chain((!entry.note.is_empty()).then_some(entry.note))
             .for_each(|line| terminal.line(format!("  {}", printable(&line))));

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use skillguard_core::envelope::{MESSAGE_TYPES, TASK_STATES};
-use skillguard_format::bundle::{Action, Check, Event, Privilege, Rule, Transition, Waiver, number_repeats};
+use skillguard_format::bundle::{
+    Action, Check, Event, Privilege, Rule, Transition, Waiver, number_repeats,
+};
 use skillguard_format::shape::Shape;
 use skillguard_format::spelling::{joined, quoted};
 use skillguard_grammar::ast::{Block, Entry, Expr, Loop, Name, Span, Spanned, TypeSource};
@@ -62,7 +64,9 @@ impl<'a> Checker<'a, '_> {
         for Loop { variable, values } in loops {
             let mut wider = Vec::new();
             for scope in &scopes {
-                let Some(values) = self.list(scope, values) else { return };
+                let Some(values) = self.list(scope, values) else {
+                    return;
+                };
                 if wider.len() + values.len() > MAX_ACTIONS {
                     return self.report(too_many());
                 }
@@ -92,7 +96,10 @@ impl<'a> Checker<'a, '_> {
         let description = source.syntax.documentation(&source.text, item.start);
         for mut scope in scopes {
             let full_name = self.text(&scope, name);
-            if self.once(format!("the action {}", quoted(&full_name)), file.at(name.span)) {
+            if self.once(
+                format!("the action {}", quoted(&full_name)),
+                file.at(name.span),
+            ) {
                 scope.action = Some(full_name.clone());
                 self.action(scope, full_name, &description, name, body);
             }
@@ -120,11 +127,13 @@ impl<'a> Checker<'a, '_> {
             name,
         };
         self.check_repeats(&scope, body);
-        if let Some(source) = body
-            .statements
-            .iter()
-            .find_map(|entry| if let Entry::Args(source) = &entry.node { Some(source) } else { None })
-        {
+        if let Some(source) = body.statements.iter().find_map(|entry| {
+            if let Entry::Args(source) = &entry.node {
+                Some(source)
+            } else {
+                None
+            }
+        }) {
             action.args = self.arguments(&mut scope, source);
         }
         let mut source = RuleSource {
@@ -147,33 +156,58 @@ impl<'a> Checker<'a, '_> {
                     privilege = Some((scope.at(entry), level, reason.as_ref()))
                 }
                 Entry::On(types) => {
-                    action.on = types.iter().filter_map(|name| self.message_type(scope.file, name)).collect()
+                    action.on = types
+                        .iter()
+                        .filter_map(|name| self.message_type(scope.file, name))
+                        .collect()
                 }
                 Entry::From { sources, target } => {
                     self.transitions(&scope, sources, target.as_ref(), &mut action.rule)
                 }
                 Entry::Binding(binding) => {
-                    let binding = self.binding(&scope, scope.at(entry), binding, action.args.as_ref());
+                    let binding =
+                        self.binding(&scope, scope.at(entry), binding, action.args.as_ref());
                     action.bindings.extend(binding);
                 }
                 Entry::Waive { code, reason } => {
-                    if let Some(waiver) = self.waiver(&scope, scope.at(entry), code, reason.as_ref()) {
+                    if let Some(waiver) =
+                        self.waiver(&scope, scope.at(entry), code, reason.as_ref())
+                    {
                         action.waivers.push(waiver);
                         source.waivers.push(scope.at(entry));
                     }
                 }
-                _ => _ = self.add_clauses(&scope, entry, &format!("action {}", action.name), &mut clauses),
+                _ => {
+                    _ = self.add_clauses(
+                        &scope,
+                        entry,
+                        &format!("action {}", action.name),
+                        &mut clauses,
+                    )
+                }
             }
         }
-        if !body.statements.iter().any(|entry| matches!(entry.node, Entry::Effects(_) | Entry::Error)) {
+        if !body
+            .statements
+            .iter()
+            .any(|entry| matches!(entry.node, Entry::Effects(_) | Entry::Error))
+        {
             let missing = Diagnostic::new(
                 Code::Missing,
                 at,
-                format!("the action {} does not declare its effect", quoted(&action.name)),
+                format!(
+                    "the action {} does not declare its effect",
+                    quoted(&action.name)
+                ),
             );
-            self.report(missing.help(format!("add `effect` and at least one of {}", EFFECTS.join(", "))));
+            self.report(missing.help(format!(
+                "add `effect` and at least one of {}",
+                EFFECTS.join(", ")
+            )));
         }
-        action.privilege = self.privilege(&scope, &action, privilege).unwrap_or(Privilege::High);
+        action.privilege = self
+            .privilege(&scope, &action, privilege)
+            .unwrap_or(Privilege::High);
         self.finish_rule(clauses, errors, &mut action.rule, &mut source);
         self.out.policy.actions.push(action);
         self.out.index.actions.push(source);
@@ -197,8 +231,10 @@ impl<'a> Checker<'a, '_> {
     fn arguments(&mut self, scope: &mut Scope, source: &TypeSource) -> Option<Shape> {
         scope.args.declared = self.object_type(scope, source);
         scope.args.lenient = scope.args.declared.is_none();
-        let (shape, unchecked) =
-            self.loader.schemas.object_shape(scope.args.declared.as_ref()?, Strictness::Arguments);
+        let (shape, unchecked) = self
+            .loader
+            .schemas
+            .object_shape(scope.args.declared.as_ref()?, Strictness::Arguments);
         if !unchecked.is_empty() {
             let at = match source {
                 TypeSource::File(name) => scope.at(name),
@@ -216,8 +252,13 @@ impl<'a> Checker<'a, '_> {
     }
 
     fn message_type(&mut self, file: FileId, name: &Name) -> Option<String> {
-        self.word("a type of message", name, file, &MESSAGE_TYPES.map(|message| message.name))
-            .map(str::to_owned)
+        self.word(
+            "a type of message",
+            name,
+            file,
+            &MESSAGE_TYPES.map(|message| message.name),
+        )
+        .map(str::to_owned)
     }
 
     pub(super) fn event_key(
@@ -227,13 +268,26 @@ impl<'a> Checker<'a, '_> {
         task_state: Option<&Name>,
     ) -> Option<(String, Option<String>)> {
         let message = self.message_type(file, message);
-        let task_state =
-            task_state.map(|state| self.word("a task state", state, file, &TASK_STATES).map(str::to_owned));
-        Some((message?, task_state.map_or(Some(None), |state| state.map(Some))?))
+        let task_state = task_state.map(|state| {
+            self.word("a task state", state, file, &TASK_STATES)
+                .map(str::to_owned)
+        });
+        Some((
+            message?,
+            task_state.map_or(Some(None), |state| state.map(Some))?,
+        ))
     }
 
-    fn reason(&mut self, scope: &Scope, at: Location, what: &str, reason: Option<&Name>) -> Option<String> {
-        let reason = reason.map(|reason| self.text(scope, reason)).filter(|reason| !reason.trim().is_empty());
+    fn reason(
+        &mut self,
+        scope: &Scope,
+        at: Location,
+        what: &str,
+        reason: Option<&Name>,
+    ) -> Option<String> {
+        let reason = reason
+            .map(|reason| self.text(scope, reason))
+            .filter(|reason| !reason.trim().is_empty());
         let missing = || {
             Diagnostic::new(Code::Missing, at, format!("{what} needs a reason"))
                 .help("say in a string why this is safe")
@@ -247,11 +301,19 @@ impl<'a> Checker<'a, '_> {
         action: &Action,
         written: Option<(Location, &Name, Option<&Name>)>,
     ) -> Option<Privilege> {
-        let among =
-            |effects: &[&str]| action.effects.iter().find(|effect| effects.contains(&effect.as_str()));
+        let among = |effects: &[&str]| {
+            action
+                .effects
+                .iter()
+                .find(|effect| effects.contains(&effect.as_str()))
+        };
         let high = among(HIGH_PRIVILEGE_EFFECTS).is_some();
         let Some((at, level, reason)) = written else {
-            return Some(if high { Privilege::High } else { Privilege::Low });
+            return Some(if high {
+                Privilege::High
+            } else {
+                Privilege::Low
+            });
         };
         if self.word("a privilege", level, scope.file, &["high", "low"])? == "high" {
             return Some(Privilege::High);
@@ -262,13 +324,18 @@ impl<'a> Checker<'a, '_> {
                 at,
                 format!("an action with the effect `{effect}` cannot have low privilege"),
             );
-            return self.fail(refused.help("guard it with a lease and fresh evidence, or with `confirm`"));
+            return self
+                .fail(refused.help("guard it with a lease and fresh evidence, or with `confirm`"));
         }
         let reason = self.reason(scope, at, "`privilege low`", reason)?;
         if !high {
             self.report(
-                Diagnostic::new(Code::Unused, at, "this action's effects have low privilege already")
-                    .help("remove the line"),
+                Diagnostic::new(
+                    Code::Unused,
+                    at,
+                    "this action's effects have low privilege already",
+                )
+                .help("remove the line"),
             );
             return Some(Privilege::Low);
         }
@@ -280,16 +347,37 @@ impl<'a> Checker<'a, '_> {
         Some(Privilege::Lowered { reason })
     }
 
-    fn waiver(&mut self, scope: &Scope, at: Location, code: &Name, reason: Option<&Name>) -> Option<Waiver> {
-        let waivable: Vec<_> =
-            Code::ALL.iter().filter(|code| code.is_waivable()).map(|code| code.name()).collect();
+    fn waiver(
+        &mut self,
+        scope: &Scope,
+        at: Location,
+        code: &Name,
+        reason: Option<&Name>,
+    ) -> Option<Waiver> {
+        let waivable: Vec<_> = Code::ALL
+            .iter()
+            .filter(|code| code.is_waivable())
+            .map(|code| code.name())
+            .collect();
         let code = self.word("a code that can be waived", code, scope.file, &waivable);
-        Some(Waiver { reason: self.reason(scope, at, "a waiver", reason)?, code: code?.to_owned() })
+        Some(Waiver {
+            reason: self.reason(scope, at, "a waiver", reason)?,
+            code: code?.to_owned(),
+        })
     }
 
-    fn transitions(&mut self, scope: &Scope, sources: &[Name], target: Option<&Name>, rule: &mut Rule) {
+    fn transitions(
+        &mut self,
+        scope: &Scope,
+        sources: &[Name],
+        target: Option<&Name>,
+        rule: &mut Rule,
+    ) {
         for phase in sources.iter().chain(target) {
-            if self.refer(SymbolKind::Phase, scope.at(phase), &phase.node).is_none() {
+            if self
+                .refer(SymbolKind::Phase, scope.at(phase), &phase.node)
+                .is_none()
+            {
                 let unknown = Diagnostic::new(
                     Code::UnknownName,
                     scope.at(phase),
@@ -297,21 +385,31 @@ impl<'a> Checker<'a, '_> {
                 );
                 let unknown = match self.out.policy.phases.as_slice() {
                     [] => unknown.help("declare them first, as in `phases idle, busy`"),
-                    phases => unknown.suggest(&phase.node, phases.iter().map(String::as_str), str::to_owned),
+                    phases => unknown.suggest(
+                        &phase.node,
+                        phases.iter().map(String::as_str),
+                        str::to_owned,
+                    ),
                 };
                 self.report(unknown);
             }
         }
         for source in sources {
-            if rule.transitions.iter().any(|transition| transition.from == source.node) {
+            if rule
+                .transitions
+                .iter()
+                .any(|transition| transition.from == source.node)
+            {
                 self.report(duplicate(
                     &format!("a transition from `{}`", source.node),
                     scope.at(source),
                     scope.at(source),
                 ));
             }
-            rule.transitions
-                .push(Transition { from: source.node.clone(), to: target.unwrap_or(source).node.clone() });
+            rule.transitions.push(Transition {
+                from: source.node.clone(),
+                to: target.unwrap_or(source).node.clone(),
+            });
         }
     }
 
@@ -328,8 +426,10 @@ impl<'a> Checker<'a, '_> {
                 && let Some((sum, first)) = charges.insert(&limit.counter, (&limit.sum, place.at))
                 && *sum != limit.sum
             {
-                let message =
-                    format!("one request would add two different amounts to the counter `{}`", limit.counter);
+                let message = format!(
+                    "one request would add two different amounts to the counter `{}`",
+                    limit.counter
+                );
                 self.report(
                     Diagnostic::new(Code::Duplicate, place.at, message)
                         .related(first, "the other limit")
@@ -351,7 +451,9 @@ impl<'a> Checker<'a, '_> {
         (rule.clauses, source.clauses) = clauses.into_iter().unzip();
         number_repeats(&mut rule.clauses);
         let errors = &self.loader.sources[source.block.file].syntax.errors;
-        let misparsed = errors.iter().any(|error| source.block.span.touches(error.span.start));
+        let misparsed = errors
+            .iter()
+            .any(|error| source.block.span.touches(error.span.start));
         source.complete = self.loader.report.errors == errors_before && !misparsed;
     }
 
@@ -374,8 +476,14 @@ impl<'a> Checker<'a, '_> {
                 node: self.string(&scope, state).unwrap_or_default(),
                 span: state.span,
             });
-            let Some((on, task_state)) = self.event_key(file, message, state.as_ref()) else { continue };
-            let mut event = Event { on, task_state, rule: Rule::default() };
+            let Some((on, task_state)) = self.event_key(file, message, state.as_ref()) else {
+                continue;
+            };
+            let mut event = Event {
+                on,
+                task_state,
+                rule: Rule::default(),
+            };
             let (errors, owner) = (self.loader.report.errors, event.to_string());
             if !self.once(format!("`{owner}`"), scope.at(message)) {
                 continue;

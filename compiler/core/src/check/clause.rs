@@ -25,7 +25,10 @@ pub(super) type Clauses = Vec<(Clause, ClauseSource)>;
 impl<'a> Checker<'a, '_> {
     /// The clauses of every contract, for one rule.
     pub(super) fn contract_clauses(&mut self, scope: &Scope) -> Clauses {
-        let args = Arguments { in_contract: true, ..scope.args.clone() };
+        let args = Arguments {
+            in_contract: true,
+            ..scope.args.clone()
+        };
         let mut clauses = Vec::new();
         for (name, contract) in self.names.contracts.clone() {
             let scope = Scope {
@@ -34,7 +37,11 @@ impl<'a> Checker<'a, '_> {
                 args: args.clone(),
                 ..Scope::default()
             };
-            clauses.extend(self.shared_block(&scope, contract.body, &format!("contract {}", name.node)));
+            clauses.extend(self.shared_block(
+                &scope,
+                contract.body,
+                &format!("contract {}", name.node),
+            ));
         }
         clauses
     }
@@ -52,7 +59,9 @@ impl<'a> Checker<'a, '_> {
                 self.report(misplaced.help("move this into the action"));
             }
         }
-        clauses.iter_mut().for_each(|(_, source)| source.own = false);
+        clauses
+            .iter_mut()
+            .for_each(|(_, source)| source.own = false);
         clauses
     }
 
@@ -68,18 +77,25 @@ impl<'a> Checker<'a, '_> {
         let (errors, room) = (self.loader.report.errors, clauses.len() <= MAX_CLAUSES);
         let added = match &entry.node {
             Entry::Clause { .. } | Entry::Use { .. } if !room => None,
-            Entry::Clause { label, check, otherwise } => self
+            Entry::Clause {
+                label,
+                check,
+                otherwise,
+            } => self
                 .clause(scope, at, label.as_ref(), check, otherwise.as_ref(), owner)
                 .map(|clause| vec![clause]),
-            Entry::Use { guard, arguments, otherwise } => {
-                self.use_guard(scope, at, guard, arguments, otherwise.as_ref())
-            }
+            Entry::Use {
+                guard,
+                arguments,
+                otherwise,
+            } => self.use_guard(scope, at, guard, arguments, otherwise.as_ref()),
             Entry::Declaration(_) => Some(Vec::new()),
             Entry::Error => None,
             _ => return false,
         };
         // A clause must never vanish from a rule that still counts as compiled.
-        self.loader.report.errors += usize::from(added.is_none() && self.loader.report.errors == errors);
+        self.loader.report.errors +=
+            usize::from(added.is_none() && self.loader.report.errors == errors);
         clauses.extend(added.into_iter().flatten());
         if room && clauses.len() > MAX_CLAUSES {
             self.report(Diagnostic::new(
@@ -91,12 +107,29 @@ impl<'a> Checker<'a, '_> {
         true
     }
 
-    fn otherwise(&mut self, scope: &Scope, otherwise: Option<&Else>) -> Option<(Otherwise, Option<String>)> {
-        let Some(Else { verdict, message }) = otherwise else { return Some((Otherwise::Deny, None)) };
-        let verdicts =
-            [("confirm", Otherwise::Confirm), ("replan", Otherwise::Replan), ("deny", Otherwise::Deny)];
-        let verdict = self.choice("a verdict that a failure can lead to", verdict, scope.file, &verdicts)?;
-        Some((verdict, message.as_ref().map(|message| self.text(scope, message))))
+    fn otherwise(
+        &mut self,
+        scope: &Scope,
+        otherwise: Option<&Else>,
+    ) -> Option<(Otherwise, Option<String>)> {
+        let Some(Else { verdict, message }) = otherwise else {
+            return Some((Otherwise::Deny, None));
+        };
+        let verdicts = [
+            ("confirm", Otherwise::Confirm),
+            ("replan", Otherwise::Replan),
+            ("deny", Otherwise::Deny),
+        ];
+        let verdict = self.choice(
+            "a verdict that a failure can lead to",
+            verdict,
+            scope.file,
+            &verdicts,
+        )?;
+        Some((
+            verdict,
+            message.as_ref().map(|message| self.text(scope, message)),
+        ))
     }
 
     fn clause(
@@ -111,20 +144,30 @@ impl<'a> Checker<'a, '_> {
         let label = label.map(|label| self.label(scope, label));
         let mut otherwise = self.otherwise(scope, otherwise);
         let (check, condition, unnamed) = match written {
-            ast::Check::Require(condition) => {
-                (Check::Require(self.condition(scope, condition)?), Some(scope.at(condition)), "require")
-            }
-            ast::Check::Deny(condition) => {
-                (Check::Deny(self.condition(scope, condition)?), Some(scope.at(condition)), "deny")
-            }
+            ast::Check::Require(condition) => (
+                Check::Require(self.condition(scope, condition)?),
+                Some(scope.at(condition)),
+                "require",
+            ),
+            ast::Check::Deny(condition) => (
+                Check::Deny(self.condition(scope, condition)?),
+                Some(scope.at(condition)),
+                "deny",
+            ),
             ast::Check::Confirm(why) => {
                 otherwise = Some((Otherwise::Confirm, Some(self.text(scope, why))));
                 (Check::Ask, None, "confirm")
             }
             ast::Check::Limit { sum, cap, window } => {
                 let mut limit = self.limit(scope, sum.as_ref(), cap, window)?;
-                let measure = limit.sum.as_ref().map_or("count".to_owned(), |term| format!("sum({term})"));
-                limit.counter = label.clone().flatten().unwrap_or(format!("{owner}: {measure}"));
+                let measure = limit
+                    .sum
+                    .as_ref()
+                    .map_or("count".to_owned(), |term| format!("sum({term})"));
+                limit.counter = label
+                    .clone()
+                    .flatten()
+                    .unwrap_or(format!("{owner}: {measure}"));
                 self.share_counter(&limit, at)?;
                 (Check::Limit(limit), None, "limit")
             }
@@ -136,7 +179,19 @@ impl<'a> Checker<'a, '_> {
             .filter(|path| !RESERVED_IDS.contains(&path.as_str()));
         let id = label.unwrap_or(Some(first_path.unwrap_or(unnamed.to_owned())))?;
         let (otherwise, message) = otherwise?;
-        Some((Clause { id, check, otherwise, message }, ClauseSource { at, condition, own: true }))
+        Some((
+            Clause {
+                id,
+                check,
+                otherwise,
+                message,
+            },
+            ClauseSource {
+                at,
+                condition,
+                own: true,
+            },
+        ))
     }
 
     fn label(&mut self, scope: &Scope, label: &Name) -> Option<String> {
@@ -144,7 +199,8 @@ impl<'a> Checker<'a, '_> {
         if RESERVED_IDS.contains(&text.as_str()) {
             let message = format!("`{text}` is reserved for requests that never reach a clause");
             return self.fail(
-                Diagnostic::new(Code::Duplicate, scope.at(label), message).help("choose another label"),
+                Diagnostic::new(Code::Duplicate, scope.at(label), message)
+                    .help("choose another label"),
             );
         }
         Some(text)
@@ -160,7 +216,8 @@ impl<'a> Checker<'a, '_> {
         let term = sum.map(|sum| match &sum.node {
             Expr::Call { function, argument } if function.node == "sum" => {
                 let term = self.operand(scope, argument)?;
-                self.expect_kinds(scope, &term, Kinds::NUMBER, "`sum`").map(|()| term.term)
+                self.expect_kinds(scope, &term, Kinds::NUMBER, "`sum`")
+                    .map(|()| term.term)
             }
             _ => {
                 let form = Diagnostic::new(
@@ -168,21 +225,36 @@ impl<'a> Checker<'a, '_> {
                     scope.at(sum),
                     "a limit counts requests or sums a number",
                 );
-                self.fail(form.help("write `limit 10 per 1h`, or `limit sum(args.amount) <= 500 per 1d`"))
+                self.fail(
+                    form.help("write `limit 10 per 1h`, or `limit sum(args.amount) <= 500 per 1d`"),
+                )
             }
         });
-        let wanted =
-            if sum.is_some() { "an amount from 0, to nine decimal places," } else { "a whole number from 0" };
+        let wanted = if sum.is_some() {
+            "an amount from 0, to nine decimal places,"
+        } else {
+            "a whole number from 0"
+        };
         let cap = self.constant_as(scope, cap, wanted, |constant| {
-            let Constant::Json { value: Value::Number(number), spelling } = constant else { return None };
+            let Constant::Json {
+                value: Value::Number(number),
+                spelling,
+            } = constant
+            else {
+                return None;
+            };
             exact_cap(&spelling.unwrap_or(number.to_string()))
                 .filter(|cap| sum.is_some() || !cap.contains('.'))
         });
         let window_ms = (self.duration(scope, window)? * 1000.0).round() as u64;
         if window_ms == 0 {
             return self.fail(
-                Diagnostic::new(Code::TypeMismatch, scope.at(window), "a window of no time limits nothing")
-                    .help("make it at least `1ms`"),
+                Diagnostic::new(
+                    Code::TypeMismatch,
+                    scope.at(window),
+                    "a window of no time limits nothing",
+                )
+                .help("make it at least `1ms`"),
             );
         }
         Some(Limit {
@@ -194,8 +266,11 @@ impl<'a> Checker<'a, '_> {
     }
 
     fn share_counter(&mut self, limit: &Limit, at: Location) -> Option<()> {
-        let (sums, first) =
-            *self.seen.counters.entry(limit.counter.clone()).or_insert((limit.sum.is_some(), at));
+        let (sums, first) = *self
+            .seen
+            .counters
+            .entry(limit.counter.clone())
+            .or_insert((limit.sum.is_some(), at));
         if sums == limit.sum.is_some() {
             return Some(());
         }
@@ -240,7 +315,10 @@ impl<'a> Checker<'a, '_> {
             };
             self.refer(SymbolKind::Guard, scope.at(name), &name.node);
             self.expect_arguments(scope, name, guard.parameters.len(), arguments)?;
-            let values = arguments.iter().map(|argument| self.constant(scope, argument)).collect();
+            let values = arguments
+                .iter()
+                .map(|argument| self.constant(scope, argument))
+                .collect();
             self.expand_guard(scope, scope.at(name), &name.node, guard, values)?
         };
         let (verdict, message) = otherwise?;
@@ -267,9 +345,14 @@ impl<'a> Checker<'a, '_> {
             if wanted == 1 { "" } else { "s" },
             given.len()
         );
-        let definition = self.names.definitions.get(&(SymbolKind::Guard, name.node.clone())).copied();
+        let definition = self
+            .names
+            .definitions
+            .get(&(SymbolKind::Guard, name.node.clone()))
+            .copied();
         self.fail(
-            Diagnostic::new(Code::TypeMismatch, scope.at(name), message).related(definition, "defined here"),
+            Diagnostic::new(Code::TypeMismatch, scope.at(name), message)
+                .related(definition, "defined here"),
         )
     }
 
@@ -282,7 +365,12 @@ impl<'a> Checker<'a, '_> {
         guard: Guard<'a>,
         values: Vec<Option<Constant>>,
     ) -> Option<Clauses> {
-        if let Some(start) = self.seen.expanding_guards.iter().position(|open| *open == name) {
+        if let Some(start) = self
+            .seen
+            .expanding_guards
+            .iter()
+            .position(|open| *open == name)
+        {
             let message = format!(
                 "these guards use each other: {} -> {name}",
                 self.seen.expanding_guards[start..].join(" -> ")
@@ -319,31 +407,61 @@ impl<'a> Checker<'a, '_> {
         fills_strings: bool,
     ) {
         let at = scope.at(name);
-        if let Some(first) = scope.variables.iter().find(|variable| variable.name == name.node) {
+        if let Some(first) = scope
+            .variables
+            .iter()
+            .find(|variable| variable.name == name.node)
+        {
             self.report(super::duplicate(&format!("`{}`", name.node), at, first.at));
         }
         self.may_define(SymbolKind::Variable, at, &name.node);
         self.out.index.refer(at, SymbolKind::Variable, at);
-        scope.variables.push(Variable { name: name.node.clone(), at, value, fills_strings });
+        scope.variables.push(Variable {
+            name: name.node.clone(),
+            at,
+            value,
+            fills_strings,
+        });
     }
 
     /// The host writes this lease itself, so it is not checked against the author's schema.
     fn operator_lease(&mut self, scope: &Scope, at: Location, seconds: f64) -> Clauses {
         let part = |key: &str| Path::of(&["state", "lease", key]);
-        let compare = |key, op, right| Condition::Compare { left: Term::Path(part(key)), op, right };
+        let compare = |key, op, right| Condition::Compare {
+            left: Term::Path(part(key)),
+            op,
+            right,
+        };
         let types = self.types(scope);
-        let text = |key| types.at(&part(key)).is_some_and(|member| types.schemas.is_date_time(&member.of));
-        let action =
-            scope.action.clone().map_or(Term::Path(Path::of(&["envelope", "payload", "action"])), |name| {
-                Term::Value(name.into())
-            });
+        let text = |key| {
+            types
+                .at(&part(key))
+                .is_some_and(|member| types.schemas.is_date_time(&member.of))
+        };
+        let action = scope.action.clone().map_or(
+            Term::Path(Path::of(&["envelope", "payload", "action"])),
+            |name| Term::Value(name.into()),
+        );
         let conditions = [
-            ("issuer", compare("issuer", Operator::Eq, Term::Value("operator".into()))),
-            ("grantee", compare("grantee", Operator::Eq, Term::Path(Path::of(&["envelope", "sender_id"])))),
+            (
+                "issuer",
+                compare("issuer", Operator::Eq, Term::Value("operator".into())),
+            ),
+            (
+                "grantee",
+                compare(
+                    "grantee",
+                    Operator::Eq,
+                    Term::Path(Path::of(&["envelope", "sender_id"])),
+                ),
+            ),
             ("scope", compare("scope", Operator::Includes, action)),
             (
                 "expires_at",
-                Condition::InFuture { term: Term::Path(part("expires_at")), text: text("expires_at") },
+                Condition::InFuture {
+                    term: Term::Path(part("expires_at")),
+                    text: text("expires_at"),
+                },
             ),
             (
                 "issued_at",
@@ -362,7 +480,14 @@ impl<'a> Checker<'a, '_> {
                 otherwise: Otherwise::Deny,
                 message: None,
             };
-            (clause, ClauseSource { at, condition: None, own: false })
+            (
+                clause,
+                ClauseSource {
+                    at,
+                    condition: None,
+                    own: false,
+                },
+            )
         };
         conditions.into_iter().map(clause).collect()
     }
@@ -371,7 +496,9 @@ impl<'a> Checker<'a, '_> {
 /// A cap in plain digits, unless it has more decimal places than a sum keeps.
 fn exact_cap(spelling: &str) -> Option<String> {
     let (mantissa, exponent) = spelling.split_once(['e', 'E']).unwrap_or((spelling, "0"));
-    let places = mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.trim_end_matches('0').len());
+    let places = mantissa
+        .split_once('.')
+        .map_or(0, |(_, fraction)| fraction.trim_end_matches('0').len());
     let mut plain = String::new();
     Decimal::parse(spelling)?.write(&mut plain);
     (places as i64 - i64::from(exponent.parse::<i32>().ok()?) <= 9).then_some(plain)

@@ -29,7 +29,11 @@ impl Checker<'_, '_> {
             ast::Condition::Or(parts) => {
                 Condition::Or(all(parts.iter().map(|part| self.condition(scope, part)))?)
             }
-            ast::Condition::All { variable, list, body } => self.for_all(scope, variable, list, body)?,
+            ast::Condition::All {
+                variable,
+                list,
+                body,
+            } => self.for_all(scope, variable, list, body)?,
             ast::Condition::Binary { left, op, right } => self.binary(scope, left, op, right)?,
             ast::Condition::Postfix { subject, op } => {
                 let subject = self.operand(scope, subject)?;
@@ -57,13 +61,20 @@ impl Checker<'_, '_> {
             let nested = Diagnostic::new(Code::Misplaced, at, "`all` cannot be nested");
             return self.fail(nested.help("check the inner list in a clause of its own"));
         }
-        self.may_define(SymbolKind::Variable, at, &variable.node).then_some(())?;
+        self.may_define(SymbolKind::Variable, at, &variable.node)
+            .then_some(())?;
         self.out.index.refer(at, SymbolKind::Variable, at);
         let list = self.operand(scope, list)?;
         self.expect_kinds(scope, &list, Kinds::ARRAY, "`all`")?;
         let item = Some((variable.clone(), self.loader.schemas.items(&list.of)));
         Some(Condition::All {
-            body: Box::new(self.condition(&Scope { item, ..scope.clone() }, body)?),
+            body: Box::new(self.condition(
+                &Scope {
+                    item,
+                    ..scope.clone()
+                },
+                body,
+            )?),
             list: list.term,
         })
     }
@@ -75,20 +86,31 @@ impl Checker<'_, '_> {
         op: &Spanned<Binary>,
         right: &Spanned<Expr>,
     ) -> Option<Condition> {
-        let written = self.loader.sources.text(scope.at(op)).split_whitespace().collect::<Vec<_>>().join(" ");
+        let written = self
+            .loader
+            .sources
+            .text(scope.at(op))
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ");
         let (left, name) = (self.operand(scope, left), format!("`{written}`"));
         let op = match op.node {
             Binary::FresherThan => {
                 let (seconds, left) = (self.duration(scope, right), left?);
                 let text = self.expect_timestamp(scope, &left, &name)?;
-                return Some(Condition::FresherThan { term: left.term, seconds: seconds?, text });
+                return Some(Condition::FresherThan {
+                    term: left.term,
+                    seconds: seconds?,
+                    text,
+                });
             }
             Binary::Like | Binary::NotLike | Binary::Under => {
                 let (pattern, left) = (self.string(scope, right), left?);
                 self.expect_kinds(scope, &left, Kinds::STRING, &name)?;
                 if let (Term::Host(_), Some(glob)) = (&left.term, &pattern)
-                    && (glob.contains(|c: char| c.is_uppercase() || !c.is_ascii() || c == '/' || c == '@')
-                        || glob.ends_with('.'))
+                    && (glob.contains(|c: char| {
+                        c.is_uppercase() || !c.is_ascii() || c == '/' || c == '@'
+                    }) || glob.ends_with('.'))
                 {
                     let never = Diagnostic::new(
                         Code::UnknownValue,
@@ -98,9 +120,10 @@ impl Checker<'_, '_> {
                     return self.fail(never.help(HOST_FORM));
                 }
                 return Some(match op.node {
-                    Binary::Under => {
-                        Condition::Under { term: left.term, folder: self.folder(&pattern?, scope.at(right))? }
-                    }
+                    Binary::Under => Condition::Under {
+                        term: left.term,
+                        folder: self.folder(&pattern?, scope.at(right))?,
+                    },
                     _ => Condition::Like {
                         term: left.term,
                         glob: pattern?,
@@ -129,7 +152,11 @@ impl Checker<'_, '_> {
                     .map(|side| self.expect_kinds(scope, side, Kinds::NUMBER, &name)))?
             }
         }
-        Some(Condition::Compare { left: left.term, op, right: right.term })
+        Some(Condition::Compare {
+            left: left.term,
+            op,
+            right: right.term,
+        })
     }
 
     fn folder(&mut self, written: &str, at: Location) -> Option<String> {
@@ -143,7 +170,11 @@ impl Checker<'_, '_> {
         }
         let mut names = Vec::new();
         for name in written.split('/').filter(|name| !matches!(*name, "" | ".")) {
-            if name == ".." { _ = names.pop() } else { names.push(name) }
+            if name == ".." {
+                _ = names.pop()
+            } else {
+                names.push(name)
+            }
         }
         Some(format!("/{}", names.join("/")))
     }
@@ -165,8 +196,10 @@ impl Checker<'_, '_> {
     }
 
     fn mismatch(&self, code: Code, at: Location, message: String, declared: &Type) -> Diagnostic {
-        Diagnostic::new(code, at, message)
-            .related(self.loader.schemas.location(declared, &self.loader.sources), "declared here")
+        Diagnostic::new(code, at, message).related(
+            self.loader.schemas.location(declared, &self.loader.sources),
+            "declared here",
+        )
     }
 
     pub(super) fn expect_kinds(
@@ -179,30 +212,62 @@ impl Checker<'_, '_> {
         if self.kinds(operand).meets(takes) {
             return Some(());
         }
-        let message = format!("{}, and {operator} needs {takes}", self.described(scope, operand));
-        let mut mismatch = self.mismatch(Code::TypeMismatch, scope.at(operand.expr), message, &operand.of);
+        let message = format!(
+            "{}, and {operator} needs {takes}",
+            self.described(scope, operand)
+        );
+        let mut mismatch = self.mismatch(
+            Code::TypeMismatch,
+            scope.at(operand.expr),
+            message,
+            &operand.of,
+        );
         if takes == Kinds::ARRAY && self.kinds(operand) == Kinds::STRING {
-            mismatch = mismatch.help("compare one string with `==`, or match a part of it with `like`");
+            mismatch =
+                mismatch.help("compare one string with `==`, or match a part of it with `like`");
         } else if takes == Kinds::STRING && self.kinds(operand) == Kinds::ARRAY {
-            mismatch = mismatch
-                .help(format!("check each item: `all x in {} {{ .. }}`", self.source(scope, operand.expr)));
+            mismatch = mismatch.help(format!(
+                "check each item: `all x in {} {{ .. }}`",
+                self.source(scope, operand.expr)
+            ));
         }
         self.fail(mismatch)
     }
 
     /// Whether the timestamp may be text.
-    fn expect_timestamp(&mut self, scope: &Scope, operand: &Operand<'_>, operator: &str) -> Option<bool> {
+    fn expect_timestamp(
+        &mut self,
+        scope: &Scope,
+        operand: &Operand<'_>,
+        operator: &str,
+    ) -> Option<bool> {
         let text = self.loader.schemas.is_date_time(&operand.of)
             || matches!(operand.term, Term::Value(Value::String(_)));
         if text || self.kinds(operand).meets(Kinds::NUMBER) {
             return Some(text);
         }
-        let message = format!("{}, and {operator} needs a timestamp", self.described(scope, operand));
+        let message = format!(
+            "{}, and {operator} needs a timestamp",
+            self.described(scope, operand)
+        );
         let help = "a timestamp is a number of epoch seconds, or a string whose schema says `\"format\": \"date-time\"`";
-        self.fail(self.mismatch(Code::TypeMismatch, scope.at(operand.expr), message, &operand.of).help(help))
+        self.fail(
+            self.mismatch(
+                Code::TypeMismatch,
+                scope.at(operand.expr),
+                message,
+                &operand.of,
+            )
+            .help(help),
+        )
     }
 
-    fn expect_comparable(&mut self, scope: &Scope, left: &Operand<'_>, right: &Operand<'_>) -> Option<()> {
+    fn expect_comparable(
+        &mut self,
+        scope: &Scope,
+        left: &Operand<'_>,
+        right: &Operand<'_>,
+    ) -> Option<()> {
         match (&left.term, &right.term) {
             (Term::Value(_), Term::Value(_)) => Some(()),
             (_, Term::Value(value)) => self.expect_value(scope, left, &left.of, value, right.expr),
@@ -223,8 +288,11 @@ impl Checker<'_, '_> {
         match (&item.term, &list.term) {
             (Term::Value(_), Term::Value(_)) => Some(()),
             (_, Term::Value(Value::Array(values))) => {
-                let written =
-                    if let Expr::List(written) = &list.expr.node { written.as_slice() } else { &[] };
+                let written = if let Expr::List(written) = &list.expr.node {
+                    written.as_slice()
+                } else {
+                    &[]
+                };
                 let place = |position: usize| written.get(position).unwrap_or(list.expr);
                 all(values
                     .iter()
@@ -233,7 +301,13 @@ impl Checker<'_, '_> {
                 .map(drop)
             }
             (Term::Value(value), _) => self.expect_value(scope, list, &items, value, item.expr),
-            _ => self.expect_overlap(scope, item, self.kinds(item), list, self.loader.schemas.kinds(&items)),
+            _ => self.expect_overlap(
+                scope,
+                item,
+                self.kinds(item),
+                list,
+                self.loader.schemas.kinds(&items),
+            ),
         }
     }
 
@@ -267,9 +341,15 @@ impl Checker<'_, '_> {
     ) -> Option<()> {
         let (schemas, at) = (&self.loader.schemas, scope.at(written));
         if let (Term::Host(_), Value::String(name)) = (&subject.term, value)
-            && !skillguard_core::Value::text(&format!("x://{name}")).host().is_text(name)
+            && !skillguard_core::Value::text(&format!("x://{name}"))
+                .host()
+                .is_text(name)
         {
-            let never = Diagnostic::new(Code::UnknownValue, at, format!("a host is never {}", quoted(name)));
+            let never = Diagnostic::new(
+                Code::UnknownValue,
+                at,
+                format!("a host is never {}", quoted(name)),
+            );
             return self.fail(never.help(HOST_FORM));
         }
         if schemas.admits(of, value) {
@@ -299,7 +379,9 @@ impl Checker<'_, '_> {
         let mut unknown = self.mismatch(Code::UnknownValue, at, message, of);
         if let Value::String(text) = value {
             unknown = unknown.suggest(text, named.iter().filter_map(Value::as_str), quoted);
-            unknown.fixes.retain(|_| matches!(written.node, Expr::Text(_)));
+            unknown
+                .fixes
+                .retain(|_| matches!(written.node, Expr::Text(_)));
         }
         self.fail(unknown)
     }

@@ -28,12 +28,18 @@ pub(super) enum Constant {
 
 impl Constant {
     pub fn json(value: Value) -> Constant {
-        Constant::Json { value, spelling: None }
+        Constant::Json {
+            value,
+            spelling: None,
+        }
     }
 
     fn kind(&self) -> String {
         match self {
-            Constant::Json { value: Value::Number(_), .. } => "a number".to_owned(),
+            Constant::Json {
+                value: Value::Number(_),
+                ..
+            } => "a number".to_owned(),
             Constant::Json { value, .. } => Kinds::of(value).to_string(),
             Constant::Duration { .. } => "a duration".to_owned(),
         }
@@ -42,26 +48,36 @@ impl Constant {
     /// How it reads inside a string.
     fn in_text(&self) -> String {
         match self {
-            Constant::Json { value: Value::String(text), .. } => text.clone(),
+            Constant::Json {
+                value: Value::String(text),
+                ..
+            } => text.clone(),
             Constant::Json { value, .. } => value.to_string(),
             Constant::Duration { seconds } => skillguard_format::spelling::duration(*seconds),
         }
     }
 
     fn size(&self) -> usize {
-        if let Constant::Json { value, .. } = self { measure(value).0 } else { 1 }
+        if let Constant::Json { value, .. } = self {
+            measure(value).0
+        } else {
+            1
+        }
     }
 }
 
 /// The size and the depth of a value.
 fn measure(value: &Value) -> (usize, usize) {
-    let inner = value
-        .as_array()
-        .into_iter()
-        .flatten()
-        .chain(value.as_object().into_iter().flat_map(|object| object.values()));
+    let inner = value.as_array().into_iter().flatten().chain(
+        value
+            .as_object()
+            .into_iter()
+            .flat_map(|object| object.values()),
+    );
     let own = 1 + value.as_str().map_or(0, |text| text.len() / 32);
-    inner.map(measure).fold((own, 0), |(size, depth), inner| (size + inner.0, depth.max(inner.1 + 1)))
+    inner.map(measure).fold((own, 0), |(size, depth), inner| {
+        (size + inner.0, depth.max(inner.1 + 1))
+    })
 }
 
 pub(super) struct Definition<'a> {
@@ -79,7 +95,12 @@ enum State {
 
 impl<'a> Definition<'a> {
     pub fn new(file: FileId, expr: &'a Spanned<Expr>, is_param: bool) -> Self {
-        Definition { file, expr, is_param, state: State::Waiting }
+        Definition {
+            file,
+            expr,
+            is_param,
+            state: State::Waiting,
+        }
     }
 }
 
@@ -90,8 +111,10 @@ impl Scope {
         let mut filled = pieces.next().unwrap_or("").to_owned();
         for piece in pieces {
             let replaced = piece.split_once('}').and_then(|(name, rest)| {
-                let variable =
-                    self.variables.iter().find(|variable| variable.fills_strings && variable.name == name)?;
+                let variable = self
+                    .variables
+                    .iter()
+                    .find(|variable| variable.fills_strings && variable.name == name)?;
                 Some(variable.value.as_ref()?.in_text() + rest)
             });
             filled.push_str(&replaced.unwrap_or_else(|| format!("{{{piece}")));
@@ -106,12 +129,19 @@ impl Checker<'_, '_> {
         for (name, text) in params {
             self.set_param(name, text);
         }
-        let names: Vec<_> =
-            self.names.constants.iter().map(|(name, definition)| (*name, definition.is_param)).collect();
+        let names: Vec<_> = self
+            .names
+            .constants
+            .iter()
+            .map(|(name, definition)| (*name, definition.is_param))
+            .collect();
         for (name, is_param) in names {
             if let Some(value) = self.defined(name, Location::default()).filter(|_| is_param) {
-                let recorded =
-                    if let Constant::Json { value, .. } = value { value } else { value.in_text().into() };
+                let recorded = if let Constant::Json { value, .. } = value {
+                    value
+                } else {
+                    value.in_text().into()
+                };
                 self.out.policy.params.insert(name.to_owned(), recorded);
             }
         }
@@ -125,29 +155,58 @@ impl Checker<'_, '_> {
             .filter(|known| known.is_param)
             .map(|known| (known.file, known.expr))
         else {
-            let params =
-                self.names.constants.iter().filter(|(_, known)| known.is_param).map(|(name, _)| *name);
+            let params = self
+                .names
+                .constants
+                .iter()
+                .filter(|(_, known)| known.is_param)
+                .map(|(name, _)| *name);
             let message = format!("`--set` names `{name}`, which is not a `param` of this policy");
-            let mut unknown = Diagnostic::new(Code::UnknownName, FileId::MAIN.at(Span::default()), message)
-                .suggest(name, params, str::to_owned);
+            let mut unknown =
+                Diagnostic::new(Code::UnknownName, FileId::MAIN.at(Span::default()), message)
+                    .suggest(name, params, str::to_owned);
             unknown.fixes.clear();
             return self.fail(unknown);
         };
         let default = self.constant(&Scope::of(file), expr)?;
         let parsed = skillguard_grammar::parse(&format!("let value = {text}"));
-        let given = match (&default, serde_json::from_str::<Value>(text), parsed.items.as_slice()) {
-            (Constant::Json { value: Value::String(_), .. }, Ok(quoted @ Value::String(_)), _) => {
-                Constant::json(quoted)
-            }
-            (Constant::Json { value: Value::String(_), .. }, ..) => Constant::json(text.into()),
-            (_, Ok(value), _) if measure(&value).1 < MAX_DEPTH => {
-                Constant::Json { spelling: value.is_number().then(|| text.trim().to_owned()), value }
-            }
+        let given = match (
+            &default,
+            serde_json::from_str::<Value>(text),
+            parsed.items.as_slice(),
+        ) {
+            (
+                Constant::Json {
+                    value: Value::String(_),
+                    ..
+                },
+                Ok(quoted @ Value::String(_)),
+                _,
+            ) => Constant::json(quoted),
+            (
+                Constant::Json {
+                    value: Value::String(_),
+                    ..
+                },
+                ..,
+            ) => Constant::json(text.into()),
+            (_, Ok(value), _) if measure(&value).1 < MAX_DEPTH => Constant::Json {
+                spelling: value.is_number().then(|| text.trim().to_owned()),
+                value,
+            },
             (
                 ..,
                 [
                     Spanned {
-                        node: Item::Constant { value: Spanned { node: Expr::Duration(seconds), .. }, .. },
+                        node:
+                            Item::Constant {
+                                value:
+                                    Spanned {
+                                        node: Expr::Duration(seconds),
+                                        ..
+                                    },
+                                ..
+                            },
                         ..
                     },
                 ],
@@ -155,9 +214,16 @@ impl Checker<'_, '_> {
             _ => Constant::json(text.into()),
         };
         if given.kind() != default.kind() {
-            let message =
-                format!("`--set {name}={text}` gives {}, and the param is {}", given.kind(), default.kind());
-            return self.fail(Diagnostic::new(Code::TypeMismatch, file.at(expr.span), message));
+            let message = format!(
+                "`--set {name}={text}` gives {}, and the param is {}",
+                given.kind(),
+                default.kind()
+            );
+            return self.fail(Diagnostic::new(
+                Code::TypeMismatch,
+                file.at(expr.span),
+                message,
+            ));
         }
         self.names.constants.get_mut(name)?.state = State::Done(Some(given));
         Some(())
@@ -172,8 +238,11 @@ impl Checker<'_, '_> {
                 return value.clone();
             }
             State::Evaluating => {
-                let cycle =
-                    Diagnostic::new(Code::Cycle, used_at, format!("`{name}` is defined in terms of itself"));
+                let cycle = Diagnostic::new(
+                    Code::Cycle,
+                    used_at,
+                    format!("`{name}` is defined in terms of itself"),
+                );
                 return self.fail(cycle.help("give it a value"));
             }
             State::Waiting if self.seen.evaluating_constants >= MAX_CHAIN => {
@@ -196,14 +265,28 @@ impl Checker<'_, '_> {
         let value = match &expr.node {
             Expr::Null => Value::Null,
             Expr::Bool(truth) => Value::Bool(*truth),
-            Expr::Text(literal) => {
-                self.text(scope, &Spanned { node: literal.clone(), span: expr.span }).into()
-            }
+            Expr::Text(literal) => self
+                .text(
+                    scope,
+                    &Spanned {
+                        node: literal.clone(),
+                        span: expr.span,
+                    },
+                )
+                .into(),
             Expr::Number(digits) => {
                 let value = serde_json::from_str(digits).ok();
-                let value = value
-                    .or_else(|| self.fail(Diagnostic::new(Code::TooLarge, at, "this number is too large")))?;
-                return Some(Constant::Json { value, spelling: Some(digits.clone()) });
+                let value = value.or_else(|| {
+                    self.fail(Diagnostic::new(
+                        Code::TooLarge,
+                        at,
+                        "this number is too large",
+                    ))
+                })?;
+                return Some(Constant::Json {
+                    value,
+                    spelling: Some(digits.clone()),
+                });
             }
             Expr::Duration(seconds) if *seconds > 1e12 => {
                 return self.fail(Diagnostic::new(
@@ -240,7 +323,11 @@ impl Checker<'_, '_> {
     /// A string literal with its `for` variables filled in.
     pub(super) fn text(&mut self, scope: &Scope, literal: &Name) -> String {
         let written = self.loader.sources.text(scope.at(literal));
-        for variable in scope.variables.iter().filter(|variable| variable.fills_strings) {
+        for variable in scope
+            .variables
+            .iter()
+            .filter(|variable| variable.fills_strings)
+        {
             for (offset, _) in written.match_indices(&format!("{{{}}}", variable.name)) {
                 let start = literal.span.start + offset + 1;
                 self.out.index.refer(
@@ -251,13 +338,17 @@ impl Checker<'_, '_> {
             }
         }
         let filled = scope.fill(&literal.node);
-        self.spend(filled.len() / 32, scope.at(literal)).map_or_else(String::new, |()| filled)
+        self.spend(filled.len() / 32, scope.at(literal))
+            .map_or_else(String::new, |()| filled)
     }
 
     fn object(&mut self, scope: &Scope, members: &[(Name, Spanned<Expr>)]) -> Option<Value> {
         let mut object = serde_json::Map::new();
         for (key, value) in members {
-            if object.insert(key.node.clone(), self.json(scope, value)?).is_some() {
+            if object
+                .insert(key.node.clone(), self.json(scope, value)?)
+                .is_some()
+            {
                 return self.fail(duplicate(
                     &format!("the key `{}`", key.node),
                     scope.at(key),
@@ -271,32 +362,41 @@ impl Checker<'_, '_> {
     /// Whether a bare name starts a path, rather than naming a constant.
     pub(super) fn names_path(&self, scope: &Scope, root: &Name) -> bool {
         ROOT_NAMES.contains(&root.node.as_str())
-            || scope.item.as_ref().is_some_and(|(item, _)| item.node == root.node)
+            || scope
+                .item
+                .as_ref()
+                .is_some_and(|(item, _)| item.node == root.node)
     }
 
     fn named(&mut self, scope: &Scope, name: &Name) -> Option<Constant> {
         let at = scope.at(name);
-        let value =
-            if let Some(variable) = scope.variables.iter().rfind(|variable| variable.name == name.node) {
-                self.out.index.refer(at, SymbolKind::Variable, variable.at);
-                variable.value.clone()?
-            } else if self.refer(SymbolKind::Constant, at, &name.node).is_some() {
-                self.defined(&name.node, at)?
-            } else {
-                let known = scope
-                    .variables
-                    .iter()
-                    .map(|variable| variable.name.as_str())
-                    .chain(self.names.constants.keys().copied());
-                let unknown =
-                    Diagnostic::new(Code::UnknownName, at, format!("there is no constant `{}`", name.node));
-                let help = format!(
-                    "a string takes quotes, as in `\"{0}\"`, and a path a root, as in `state.{0}`",
-                    name.node
-                );
-                let unknown = unknown.suggest(&name.node, known, str::to_owned).help(help);
-                return self.fail(unknown);
-            };
+        let value = if let Some(variable) = scope
+            .variables
+            .iter()
+            .rfind(|variable| variable.name == name.node)
+        {
+            self.out.index.refer(at, SymbolKind::Variable, variable.at);
+            variable.value.clone()?
+        } else if self.refer(SymbolKind::Constant, at, &name.node).is_some() {
+            self.defined(&name.node, at)?
+        } else {
+            let known = scope
+                .variables
+                .iter()
+                .map(|variable| variable.name.as_str())
+                .chain(self.names.constants.keys().copied());
+            let unknown = Diagnostic::new(
+                Code::UnknownName,
+                at,
+                format!("there is no constant `{}`", name.node),
+            );
+            let help = format!(
+                "a string takes quotes, as in `\"{0}\"`, and a path a root, as in `state.{0}`",
+                name.node
+            );
+            let unknown = unknown.suggest(&name.node, known, str::to_owned).help(help);
+            return self.fail(unknown);
+        };
         self.spend(value.size(), at).map(|()| value)
     }
 
@@ -311,7 +411,10 @@ impl Checker<'_, '_> {
         let constant = self.constant(scope, expr)?;
         let kind = constant.kind();
         view(constant).or_else(|| {
-            let message = format!("`{}` is {kind}, and {wanted} is needed here", self.source(scope, expr));
+            let message = format!(
+                "`{}` is {kind}, and {wanted} is needed here",
+                self.source(scope, expr)
+            );
             self.fail(Diagnostic::new(Code::TypeMismatch, scope.at(expr), message))
         })
     }
@@ -334,27 +437,34 @@ impl Checker<'_, '_> {
     }
 
     pub(super) fn string(&mut self, scope: &Scope, expr: &Spanned<Expr>) -> Option<String> {
-        self.json_as(
-            scope,
-            expr,
-            "a string",
-            |value| if let Value::String(text) = value { Some(text) } else { None },
-        )
+        self.json_as(scope, expr, "a string", |value| {
+            if let Value::String(text) = value {
+                Some(text)
+            } else {
+                None
+            }
+        })
     }
 
     pub(super) fn list(&mut self, scope: &Scope, expr: &Spanned<Expr>) -> Option<Vec<Value>> {
-        self.json_as(
-            scope,
-            expr,
-            "a list",
-            |value| if let Value::Array(items) = value { Some(items) } else { None },
-        )
+        self.json_as(scope, expr, "a list", |value| {
+            if let Value::Array(items) = value {
+                Some(items)
+            } else {
+                None
+            }
+        })
     }
 
     pub(super) fn duration(&mut self, scope: &Scope, expr: &Spanned<Expr>) -> Option<f64> {
-        self.constant_as(scope, expr, "a duration such as `30s`", |constant| match constant {
-            Constant::Duration { seconds } => Some(seconds),
-            Constant::Json { .. } => None,
-        })
+        self.constant_as(
+            scope,
+            expr,
+            "a duration such as `30s`",
+            |constant| match constant {
+                Constant::Duration { seconds } => Some(seconds),
+                Constant::Json { .. } => None,
+            },
+        )
     }
 }

@@ -26,7 +26,9 @@ fn visit(loader: &mut Loader<'_>, chain: &mut Vec<FileId>, order: &mut Vec<FileI
         loader.report.add(diagnostic);
     }
     for item in &source.syntax.items {
-        let Item::Import(name) = &item.node else { continue };
+        let Item::Import(name) = &item.node else {
+            continue;
+        };
         let (path, at) = (beside(&source.path, &name.node), file.at(name.span));
         if let Some(known) = loader.sources.find(&path) {
             if let Some(start) = chain.iter().position(|open| *open == known) {
@@ -34,14 +36,19 @@ fn visit(loader: &mut Loader<'_>, chain: &mut Vec<FileId>, order: &mut Vec<FileI
                     .iter()
                     .chain([&known])
                     .map(|file| loader.sources[*file].path.display().to_string());
-                let message =
-                    format!("these files import each other: {}", names.collect::<Vec<_>>().join(" -> "));
-                loader.report.add(Diagnostic::new(Code::Cycle, at, message).help("remove this import"));
+                let message = format!(
+                    "these files import each other: {}",
+                    names.collect::<Vec<_>>().join(" -> ")
+                );
+                loader
+                    .report
+                    .add(Diagnostic::new(Code::Cycle, at, message).help("remove this import"));
             }
         } else if chain.len() >= MAX_DEPTH {
             let message = format!("imports are nested more than {MAX_DEPTH} deep");
             loader.report.add(
-                Diagnostic::new(Code::TooLarge, at, message).help("import the files from the policy itself"),
+                Diagnostic::new(Code::TooLarge, at, message)
+                    .help("import the files from the policy itself"),
             );
         } else if let Some(text) = loader.read(&path, at) {
             let syntax = parse(&text);

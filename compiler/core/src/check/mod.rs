@@ -47,7 +47,10 @@ pub(crate) struct Checked {
 
 pub(crate) fn check(loader: &mut Loader<'_>, params: &[(String, String)]) -> Checked {
     let order = imports::load_all(loader);
-    let files: Vec<_> = order.into_iter().map(|file| (file, loader.sources[file].clone())).collect();
+    let files: Vec<_> = order
+        .into_iter()
+        .map(|file| (file, loader.sources[file].clone()))
+        .collect();
     let items: Vec<_> = files
         .iter()
         .flat_map(|(file, source)| source.syntax.items.iter().map(|item| (*file, item)))
@@ -70,7 +73,12 @@ pub(crate) fn check(loader: &mut Loader<'_>, params: &[(String, String)]) -> Che
         is_library: false,
         top_level_compiled: false,
     };
-    let mut checker = Checker { loader, out: checked, names: Names::default(), seen: Seen::default() };
+    let mut checker = Checker {
+        loader,
+        out: checked,
+        names: Names::default(),
+        seen: Seen::default(),
+    };
     checker.items(&items, params);
     checker.out
 }
@@ -146,7 +154,10 @@ struct Arguments {
 
 impl Scope {
     fn of(file: FileId) -> Scope {
-        Scope { file, ..Scope::default() }
+        Scope {
+            file,
+            ..Scope::default()
+        }
     }
 
     fn at<T>(&self, node: &Spanned<T>) -> Location {
@@ -164,14 +175,21 @@ impl Checker<'_, '_> {
     }
 
     fn types<'t>(&'t self, scope: &'t Scope) -> Types<'t> {
-        Types { schemas: &self.loader.schemas, roots: &self.out.roots, args: scope.args.declared.as_ref() }
+        Types {
+            schemas: &self.loader.schemas,
+            roots: &self.out.roots,
+            args: scope.args.declared.as_ref(),
+        }
     }
 
     /// The start of an expression's source, for a message.
     fn source(&self, scope: &Scope, expr: &Spanned<Expr>) -> String {
         let text = self.loader.sources.text(scope.at(expr));
         skillguard_format::spelling::clipped(
-            text.split_whitespace().take(60).collect::<Vec<_>>().join(" "),
+            text.split_whitespace()
+                .take(60)
+                .collect::<Vec<_>>()
+                .join(" "),
             60,
         )
     }
@@ -195,13 +213,25 @@ impl Checker<'_, '_> {
         file: FileId,
         choices: &[(&str, T)],
     ) -> Option<T> {
-        let found = choices.iter().find(|(name, _)| *name == written.node).map(|(_, value)| *value);
+        let found = choices
+            .iter()
+            .find(|(name, _)| *name == written.node)
+            .map(|(_, value)| *value);
         found.or_else(|| {
             let at = file.at(written.span);
             let in_quotes = self.loader.sources.text(at).starts_with('"');
-            let spell = |name: &str| if in_quotes { format!("\"{name}\"") } else { name.to_owned() };
-            let unknown =
-                Diagnostic::new(Code::UnknownValue, at, format!("`{}` is not {what}", written.node));
+            let spell = |name: &str| {
+                if in_quotes {
+                    format!("\"{name}\"")
+                } else {
+                    name.to_owned()
+                }
+            };
+            let unknown = Diagnostic::new(
+                Code::UnknownValue,
+                at,
+                format!("`{}` is not {what}", written.node),
+            );
             self.fail(unknown.suggest(&written.node, choices.iter().map(|(name, _)| *name), spell))
         })
     }
@@ -213,7 +243,12 @@ impl Checker<'_, '_> {
         file: FileId,
         words: &[&'static str],
     ) -> Option<&'static str> {
-        self.choice(what, written, file, &words.iter().map(|word| (*word, *word)).collect::<Vec<_>>())
+        self.choice(
+            what,
+            written,
+            file,
+            &words.iter().map(|word| (*word, *word)).collect::<Vec<_>>(),
+        )
     }
 
     /// Counts expanded syntax, so that loops and guards cannot multiply without end.
@@ -226,7 +261,9 @@ impl Checker<'_, '_> {
         }
         if was_within {
             let message = "with its loops, guards and constants expanded, this policy is too large";
-            self.report(Diagnostic::new(Code::TooLarge, at, message).help("split it into several skills"));
+            self.report(
+                Diagnostic::new(Code::TooLarge, at, message).help("split it into several skills"),
+            );
         }
         self.loader.report.errors += 1;
         None

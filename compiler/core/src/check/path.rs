@@ -23,15 +23,23 @@ pub(super) struct Operand<'e> {
 }
 
 impl Checker<'_, '_> {
-    pub(super) fn operand<'e>(&mut self, scope: &Scope, expr: &'e Spanned<Expr>) -> Option<Operand<'e>> {
+    pub(super) fn operand<'e>(
+        &mut self,
+        scope: &Scope,
+        expr: &'e Spanned<Expr>,
+    ) -> Option<Operand<'e>> {
         let (term, of) = match &expr.node {
             // With no action in hand, the name is whatever the message says.
-            Expr::Action if scope.action.is_none() => {
-                (Term::Path(Path::of(&["envelope", "payload", "action"])), self.out.roots.string.clone())
-            }
+            Expr::Action if scope.action.is_none() => (
+                Term::Path(Path::of(&["envelope", "payload", "action"])),
+                self.out.roots.string.clone(),
+            ),
             Expr::Call { function, argument } => self.call(scope, function, argument)?,
             Expr::Path { root, keys }
-                if scope.item.as_ref().is_some_and(|(item, _)| item.node == root.node) =>
+                if scope
+                    .item
+                    .as_ref()
+                    .is_some_and(|(item, _)| item.node == root.node) =>
             {
                 self.item(scope, root, keys)?
             }
@@ -53,25 +61,45 @@ impl Checker<'_, '_> {
         Some(Operand { term, of, expr })
     }
 
-    fn call(&mut self, scope: &Scope, function: &Name, argument: &Spanned<Expr>) -> Option<(Term, Type)> {
+    fn call(
+        &mut self,
+        scope: &Scope,
+        function: &Name,
+        argument: &Spanned<Expr>,
+    ) -> Option<(Term, Type)> {
         if function.node == "sum" {
-            let misplaced = Diagnostic::new(Code::Misplaced, scope.at(function), "`sum` belongs in a limit");
+            let misplaced = Diagnostic::new(
+                Code::Misplaced,
+                scope.at(function),
+                "`sum` belongs in a limit",
+            );
             return self.fail(misplaced.help("write `limit sum(args.amount) <= 500 per 1d`"));
         }
         let name = self.word("a function", function, scope.file, &["host", "len"])?;
         let inner = self.operand(scope, argument)?;
-        let takes =
-            if name == "host" { Kinds::STRING } else { Kinds::STRING.or(Kinds::ARRAY).or(Kinds::OBJECT) };
+        let takes = if name == "host" {
+            Kinds::STRING
+        } else {
+            Kinds::STRING.or(Kinds::ARRAY).or(Kinds::OBJECT)
+        };
         self.expect_kinds(scope, &inner, takes, &format!("`{name}`"))?;
         Some(match name {
-            "host" => (Term::Host(Box::new(inner.term)), self.out.roots.string.clone()),
-            _ => (Term::Len(Box::new(inner.term)), self.out.roots.integer.clone()),
+            "host" => (
+                Term::Host(Box::new(inner.term)),
+                self.out.roots.string.clone(),
+            ),
+            _ => (
+                Term::Len(Box::new(inner.term)),
+                self.out.roots.integer.clone(),
+            ),
         })
     }
 
     fn item(&mut self, scope: &Scope, root: &Name, keys: &[Spanned<Expr>]) -> Option<(Term, Type)> {
         let (variable, mut of) = scope.item.clone()?;
-        self.out.index.refer(scope.at(root), SymbolKind::Variable, scope.at(&variable));
+        self.out
+            .index
+            .refer(scope.at(root), SymbolKind::Variable, scope.at(&variable));
         let mut names = Vec::new();
         for key in self.within_limit(scope, keys)? {
             names.push(self.string(scope, key)?);
@@ -80,7 +108,11 @@ impl Checker<'_, '_> {
         Some((Term::Item(names), of))
     }
 
-    fn within_limit<'k>(&mut self, scope: &Scope, keys: &'k [Spanned<Expr>]) -> Option<&'k [Spanned<Expr>]> {
+    fn within_limit<'k>(
+        &mut self,
+        scope: &Scope,
+        keys: &'k [Spanned<Expr>],
+    ) -> Option<&'k [Spanned<Expr>]> {
         match keys.get(MAX_KEYS) {
             None => Some(keys),
             Some(key) => self.fail(Diagnostic::new(
@@ -91,16 +123,23 @@ impl Checker<'_, '_> {
         }
     }
 
-    pub(super) fn resolve_path(&mut self, scope: &Scope, expr: &Spanned<Expr>) -> Option<(Path, Type)> {
-        let Expr::Path { root, keys } = &expr.node else { return None };
+    pub(super) fn resolve_path(
+        &mut self,
+        scope: &Scope,
+        expr: &Spanned<Expr>,
+    ) -> Option<(Path, Type)> {
+        let Expr::Path { root, keys } = &expr.node else {
+            return None;
+        };
         let at = scope.at(root);
         let mut path = match root.node.as_str() {
             "state" | "envelope" => Path::of(&[&root.node]),
             "args" => Path::of(&ARGS),
             "hole" if !keys.is_empty() => Path::of(&["holes"]),
             other => {
-                let message =
-                    format!("a path starts with `state.`, `envelope.`, `args.` or `hole.`, not `{other}`");
+                let message = format!(
+                    "a path starts with `state.`, `envelope.`, `args.` or `hole.`, not `{other}`"
+                );
                 return self.fail(Diagnostic::new(Code::UnknownField, at, message).suggest(
                     other,
                     ROOT_NAMES,
@@ -114,7 +153,14 @@ impl Checker<'_, '_> {
             }
             member => member?.of,
         };
-        self.out.index.keys.insert(at, KeyUse { path: Some(path.clone()), of: of.clone(), required: true });
+        self.out.index.keys.insert(
+            at,
+            KeyUse {
+                path: Some(path.clone()),
+                of: of.clone(),
+                required: true,
+            },
+        );
         for key in self.within_limit(scope, keys)? {
             let name = self.string(scope, key)?;
             of = self.key(scope, Some(&path), &of, &name, scope.at(key))?;
@@ -133,16 +179,17 @@ impl Checker<'_, '_> {
             return Some(Type::any());
         }
         let end = keys.first().map_or(root.span.end, |key| key.span.end);
-        let owner = scope
-            .action
-            .as_ref()
-            .map_or("an event".to_owned(), |name| format!("the action {}", quoted(name)));
+        let owner = scope.action.as_ref().map_or("an event".to_owned(), |name| {
+            format!("the action {}", quoted(name))
+        });
         let unknown = Diagnostic::new(
             Code::UnknownField,
             root.file.at(Span::new(root.span.start, end)),
             format!("{owner} declares no arguments"),
         );
-        self.fail(unknown.help("declare them in the action, as in `args { to: string, amount: number }`"))
+        self.fail(
+            unknown.help("declare them in the action, as in `args { to: string, amount: number }`"),
+        )
     }
 
     /// The type at one key of `parent`, which is `None` below an item of a list.
@@ -163,17 +210,25 @@ impl Checker<'_, '_> {
             self.seen.contract_arguments.push((key.to_owned(), at));
             return Some(found.map_or_else(Type::any, |member| member.of));
         }
-        let Some(Member { of: member, required }) = found else {
+        let Some(Member {
+            of: member,
+            required,
+        }) = found
+        else {
             let unknown = self.unknown_key(scope, parent, of, key, at);
             return self.fail(unknown);
         };
         if parent.is_some_and(|parent| parent.0 == ["holes"]) {
             self.refer(SymbolKind::Hole, at, key);
         }
-        self.out
-            .index
-            .keys
-            .insert(at, KeyUse { path: parent.map(|parent| parent.join(key)), of: member.clone(), required });
+        self.out.index.keys.insert(
+            at,
+            KeyUse {
+                path: parent.map(|parent| parent.join(key)),
+                of: member.clone(),
+                required,
+            },
+        );
         Some(member)
     }
 
@@ -194,14 +249,22 @@ impl Checker<'_, '_> {
         };
         let in_brackets = sources.text(at).starts_with('"');
         let keys = types.keys(parent.map_or(&[], |parent| &parent.0), of);
-        let spell = |key: &str| if in_brackets || !is_identifier(key) { quoted(key) } else { key.to_owned() };
+        let spell = |key: &str| {
+            if in_brackets || !is_identifier(key) {
+                quoted(key)
+            } else {
+                key.to_owned()
+            }
+        };
         let mut unknown = Diagnostic::new(Code::UnknownField, at, message).suggest(
             key,
             keys.iter().map(String::as_str),
             spell,
         );
         // After a dot, a key that needs quotes cannot simply take the name's place.
-        unknown.fixes.retain(|fix| in_brackets || fix.edits.iter().all(|edit| is_identifier(&edit.text)));
+        unknown
+            .fixes
+            .retain(|fix| in_brackets || fix.edits.iter().all(|edit| is_identifier(&edit.text)));
         match types.schemas.location(of, sources) {
             Some(declared) => unknown.related(declared, format!("{owner} is declared here")),
             None if parent.is_some_and(Path::is_state) => unknown.help(
@@ -217,9 +280,18 @@ impl Checker<'_, '_> {
             return;
         }
         let types = self.types(scope);
-        let Some(Member { of, required }) = types.at(path) else { return };
-        let (kinds, items) = (types.schemas.kinds(&of), types.schemas.kinds(&types.schemas.items(&of)));
-        let items = if kinds == Kinds::ANY { Vec::new() } else { items.list() };
+        let Some(Member { of, required }) = types.at(path) else {
+            return;
+        };
+        let (kinds, items) = (
+            types.schemas.kinds(&of),
+            types.schemas.kinds(&types.schemas.items(&of)),
+        );
+        let items = if kinds == Kinds::ANY {
+            Vec::new()
+        } else {
+            items.list()
+        };
         let field = FieldType {
             path: path.clone(),
             kinds: kinds.list(),

@@ -15,14 +15,21 @@ use crate::testing::{Message, Setting, Step, TestCase};
 
 impl Checker<'_, '_> {
     pub(super) fn test(&mut self, file: FileId, name: &Name, body: &Block<TestStep>) {
-        let scope = Scope { args: Arguments { lenient: true, ..Arguments::default() }, ..Scope::of(file) };
+        let scope = Scope {
+            args: Arguments {
+                lenient: true,
+                ..Arguments::default()
+            },
+            ..Scope::of(file)
+        };
         self.once(format!("the test {}", quoted(&name.node)), scope.at(name));
         let (mut sent, mut expects) = (false, false);
         for step in &body.statements {
             sent |= matches!(step.node, TestStep::Send { .. } | TestStep::Error);
             expects |= matches!(step.node, TestStep::Expect { .. } | TestStep::Error);
             if matches!(step.node, TestStep::Expect { .. }) && !sent {
-                let early = Diagnostic::new(Code::Misplaced, scope.at(step), "nothing has been sent yet");
+                let early =
+                    Diagnostic::new(Code::Misplaced, scope.at(step), "nothing has been sent yet");
                 self.report(early.help("put a `send` before this"));
             }
         }
@@ -34,10 +41,16 @@ impl Checker<'_, '_> {
             );
             self.report(idle.help("end it with `expect allow` or `expect deny`"));
         }
-        if let Some(steps) =
-            all(body.statements.iter().map(|step| Some((scope.at(step), self.step(&scope, &step.node)?))))
+        if let Some(steps) = all(body
+            .statements
+            .iter()
+            .map(|step| Some((scope.at(step), self.step(&scope, &step.node)?))))
         {
-            self.out.tests.push(TestCase { name: name.node.clone(), at: scope.at(name), steps });
+            self.out.tests.push(TestCase {
+                name: name.node.clone(),
+                at: scope.at(name),
+                steps,
+            });
         }
     }
 
@@ -49,19 +62,33 @@ impl Checker<'_, '_> {
             }
             TestStep::Set { path, value } => self.set(scope, path, value)?,
             TestStep::Send { message, sender } => {
-                let sender =
-                    sender.as_ref().map_or(Some(None), |sender| self.string(scope, sender).map(Some));
-                Step::Send { message: self.message(scope, message)?, sender: sender? }
+                let sender = sender
+                    .as_ref()
+                    .map_or(Some(None), |sender| self.string(scope, sender).map(Some));
+                Step::Send {
+                    message: self.message(scope, message)?,
+                    sender: sender?,
+                }
             }
             TestStep::Wait(duration) => Step::Wait(self.duration(scope, duration)?),
             TestStep::Expect { verdict, failed } => {
-                let verdicts = [Verdict::Allow, Verdict::Confirm, Verdict::Replan, Verdict::Deny]
-                    .map(|verdict| (verdict.name(), verdict));
+                let verdicts = [
+                    Verdict::Allow,
+                    Verdict::Confirm,
+                    Verdict::Replan,
+                    Verdict::Deny,
+                ]
+                .map(|verdict| (verdict.name(), verdict));
                 let failed = match failed.as_ref().map(|failed| &failed.node) {
-                    Some(Expr::List(ids)) => Some(all(ids.iter().map(|id| self.string(scope, id)))?),
+                    Some(Expr::List(ids)) => {
+                        Some(all(ids.iter().map(|id| self.string(scope, id)))?)
+                    }
                     _ => None,
                 };
-                Step::Expect { verdict: self.choice("a verdict", verdict, scope.file, &verdicts)?, failed }
+                Step::Expect {
+                    verdict: self.choice("a verdict", verdict, scope.file, &verdicts)?,
+                    failed,
+                }
             }
             TestStep::Error => return None,
         })
@@ -86,8 +113,14 @@ impl Checker<'_, '_> {
         };
         let value = match value {
             SetValue::Constant(value) => Setting::Value(self.json(scope, value)?),
-            SetValue::Ago(duration) => Setting::Time { offset: -self.duration(scope, duration)?, as_text },
-            SetValue::Ahead(duration) => Setting::Time { offset: self.duration(scope, duration)?, as_text },
+            SetValue::Ago(duration) => Setting::Time {
+                offset: -self.duration(scope, duration)?,
+                as_text,
+            },
+            SetValue::Ahead(duration) => Setting::Time {
+                offset: self.duration(scope, duration)?,
+                as_text,
+            },
             SetValue::Absent => Setting::Absent,
         };
         Some(Step::Set { path, value })
@@ -95,28 +128,51 @@ impl Checker<'_, '_> {
 
     /// A test may send an unknown action on purpose, but a misspelt one is denied for the wrong reason.
     fn check_sent_name(&mut self, at: Location, name: &str) {
-        if self.seen.once.contains_key(&format!("the action {}", quoted(name))) {
+        if self
+            .seen
+            .once
+            .contains_key(&format!("the action {}", quoted(name)))
+        {
             return;
         }
-        let known: Vec<_> = self.out.policy.actions.iter().map(|action| action.name.as_str()).collect();
+        let known: Vec<_> = self
+            .out
+            .policy
+            .actions
+            .iter()
+            .map(|action| action.name.as_str())
+            .collect();
         if closest(name, &known).is_some() {
-            let message =
-                format!("there is no action {}, so it is denied whatever the clauses say", quoted(name));
-            let unknown = Diagnostic::new(Code::UnknownName, at, message).suggest(name, known, quoted);
-            self.report(Diagnostic { severity: Severity::Warning, ..unknown });
+            let message = format!(
+                "there is no action {}, so it is denied whatever the clauses say",
+                quoted(name)
+            );
+            let unknown =
+                Diagnostic::new(Code::UnknownName, at, message).suggest(name, known, quoted);
+            self.report(Diagnostic {
+                severity: Severity::Warning,
+                ..unknown
+            });
         }
     }
 
     fn message(&mut self, scope: &Scope, message: &ast::Message) -> Option<Message> {
         Some(match message {
-            ast::Message::Action { name: written, args } => {
-                let args: Option<Value> =
-                    args.as_ref().map_or(Some(None), |args| self.json(scope, args).map(Some))?;
+            ast::Message::Action {
+                name: written,
+                args,
+            } => {
+                let args: Option<Value> = args
+                    .as_ref()
+                    .map_or(Some(None), |args| self.json(scope, args).map(Some))?;
                 let name = self.string(scope, written)?;
                 self.check_sent_name(scope.at(written), &name);
                 Message::Action { name, args }
             }
-            ast::Message::Event { message, task_state } => {
+            ast::Message::Event {
+                message,
+                task_state,
+            } => {
                 let (on, task_state) = self.event_key(scope.file, message, task_state.as_ref())?;
                 Message::Event { on, task_state }
             }

@@ -26,16 +26,30 @@ impl Checker<'_, '_> {
     }
 
     fn used_definitions(&self) -> HashSet<crate::files::Location> {
-        let uses = self.out.index.occurrences.iter().filter(|(at, occurrence)| **at != occurrence.definition);
+        let uses = self
+            .out
+            .index
+            .occurrences
+            .iter()
+            .filter(|(at, occurrence)| **at != occurrence.definition);
         uses.map(|(_, occurrence)| occurrence.definition).collect()
     }
 
     /// A guard that no rule uses is still checked, unless it is imported: a shared file may hold
     /// guards for other skills' schemas.
     fn check_unused_guards(&mut self) {
-        let (used, errors, fields) =
-            (self.used_definitions(), self.loader.report.errors, self.seen.fields.clone());
-        let scope = Scope { args: Arguments { lenient: true, ..Arguments::default() }, ..Scope::default() };
+        let (used, errors, fields) = (
+            self.used_definitions(),
+            self.loader.report.errors,
+            self.seen.fields.clone(),
+        );
+        let scope = Scope {
+            args: Arguments {
+                lenient: true,
+                ..Arguments::default()
+            },
+            ..Scope::default()
+        };
         for (name, guard) in self.names.guards.clone() {
             let at = self
                 .names
@@ -54,9 +68,16 @@ impl Checker<'_, '_> {
     }
 
     fn check_contract_arguments(&mut self) {
-        let shapes = self.out.policy.actions.iter().filter_map(|action| action.args.as_ref());
-        let mut declared: Vec<String> =
-            shapes.flat_map(Shape::fields).map(|field| field.name.clone()).collect();
+        let shapes = self
+            .out
+            .policy
+            .actions
+            .iter()
+            .filter_map(|action| action.args.as_ref());
+        let mut declared: Vec<String> = shapes
+            .flat_map(Shape::fields)
+            .map(|field| field.name.clone())
+            .collect();
         declared.sort();
         declared.dedup();
         for (name, at) in std::mem::take(&mut self.seen.contract_arguments) {
@@ -66,7 +87,11 @@ impl Checker<'_, '_> {
                     at,
                     format!("no action declares the argument `{name}`"),
                 );
-                self.report(unknown.suggest(&name, declared.iter().map(String::as_str), str::to_owned));
+                self.report(unknown.suggest(
+                    &name,
+                    declared.iter().map(String::as_str),
+                    str::to_owned,
+                ));
             }
         }
     }
@@ -87,8 +112,12 @@ impl Checker<'_, '_> {
                     "remove it".to_owned()
                 };
                 self.report(
-                    Diagnostic::new(Code::Unused, at, format!("the {what} `{name}` is never used"))
-                        .help(help),
+                    Diagnostic::new(
+                        Code::Unused,
+                        at,
+                        format!("the {what} `{name}` is never used"),
+                    )
+                    .help(help),
                 );
             }
         }
@@ -98,7 +127,10 @@ impl Checker<'_, '_> {
         let policy = &self.out.policy;
         let mut targets: HashMap<&String, Vec<&String>> = HashMap::new();
         for transition in policy.rules().flat_map(|rule| &rule.transitions) {
-            targets.entry(&transition.from).or_default().push(&transition.to);
+            targets
+                .entry(&transition.from)
+                .or_default()
+                .push(&transition.to);
         }
         let (mut reached, mut frontier) = (HashSet::new(), Vec::from_iter(policy.phases.first()));
         while let Some(phase) = frontier.pop() {
@@ -106,9 +138,17 @@ impl Checker<'_, '_> {
                 frontier.extend(targets.get(phase).into_iter().flatten());
             }
         }
-        for phase in policy.phases.iter().filter(|phase| !reached.contains(phase)) {
-            let at =
-                self.names.definitions.get(&(SymbolKind::Phase, phase.clone())).copied().unwrap_or_default();
+        for phase in policy
+            .phases
+            .iter()
+            .filter(|phase| !reached.contains(phase))
+        {
+            let at = self
+                .names
+                .definitions
+                .get(&(SymbolKind::Phase, phase.clone()))
+                .copied()
+                .unwrap_or_default();
             let unreachable = Diagnostic::new(
                 Code::UnreachablePhase,
                 at,

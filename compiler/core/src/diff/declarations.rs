@@ -19,7 +19,9 @@ pub(super) struct Declarations<'p> {
 }
 
 fn target(binding: &Binding) -> String {
-    binding.template().map_or_else(|_| binding.to_string(), |template| template.target)
+    binding
+        .template()
+        .map_or_else(|_| binding.to_string(), |template| template.target)
 }
 
 fn is_script(binding: &Binding) -> bool {
@@ -37,27 +39,48 @@ impl<'p> Declarations<'p> {
             .iter()
             .filter(|rule| rule.otherwise != Unmatched::Pass)
             .map(|rule| format!("command {}", rule.program));
-        let guarded_targets =
-            old.actions.iter().flat_map(|action| &action.bindings).map(target).chain(programs).collect();
-        Declarations { old, new, counters: [old.counters(), new.counters()], guarded_targets }
+        let guarded_targets = old
+            .actions
+            .iter()
+            .flat_map(|action| &action.bindings)
+            .map(target)
+            .chain(programs)
+            .collect();
+        Declarations {
+            old,
+            new,
+            counters: [old.counters(), new.counters()],
+            guarded_targets,
+        }
     }
 
     pub fn of_skill(&self) -> Change {
         let (old, new, mut change) = (self.old, self.new, Change::new("the skill".to_owned()));
-        let remembers =
-            |policy: &Policy, side: usize| !policy.phases.is_empty() || !self.counters[side].is_empty();
-        if remembers(old, 0) && new.rules().next().is_some() && (!remembers(new, 1) || old.skill != new.skill)
+        let remembers = |policy: &Policy, side: usize| {
+            !policy.phases.is_empty() || !self.counters[side].is_empty()
+        };
+        if remembers(old, 0)
+            && new.rules().next().is_some()
+            && (!remembers(new, 1) || old.skill != new.skill)
         {
-            change.note(Relation::Unknown, "the memory that has built up would no longer be used");
+            change.note(
+                Relation::Unknown,
+                "the memory that has built up would no longer be used",
+            );
         }
         if old.phases.first() != new.phases.first()
             && old.rules().next().is_some()
             && new.rules().next().is_some()
         {
-            change.note(Relation::Unknown, "the initial phase is another, so memory is updated differently");
+            change.note(
+                Relation::Unknown,
+                "the initial phase is another, so memory is updated differently",
+            );
         }
-        for (before, after) in
-            old.holes.iter().flat_map(|before| new.holes.iter().map(move |after| (before, after)))
+        for (before, after) in old
+            .holes
+            .iter()
+            .flat_map(|before| new.holes.iter().map(move |after| (before, after)))
         {
             if before.name == after.name && before.question != after.question {
                 change.note(
@@ -75,7 +98,11 @@ impl<'p> Declarations<'p> {
                 .iter()
                 .flat_map(|action| &action.bindings)
                 .any(|binding| target(binding) == format!("command {program}"));
-            let default = if is_bound { Unmatched::Confirm } else { Unmatched::Pass };
+            let default = if is_bound {
+                Unmatched::Confirm
+            } else {
+                Unmatched::Pass
+            };
             policy
                 .programs
                 .iter()
@@ -83,8 +110,12 @@ impl<'p> Declarations<'p> {
                 .map(|rule| rule.otherwise)
                 .ok_or(default)
         };
-        for program in
-            old.programs.iter().chain(&new.programs).map(|rule| &rule.program).collect::<BTreeSet<_>>()
+        for program in old
+            .programs
+            .iter()
+            .chain(&new.programs)
+            .map(|rule| &rule.program)
+            .collect::<BTreeSet<_>>()
         {
             // Whether an unbound program's rule applies at all is the host's affair, so each default is taken at its worst.
             let (before, after) = (
@@ -92,10 +123,15 @@ impl<'p> Declarations<'p> {
                 unmatched(new, program).unwrap_or_else(|default| default),
             );
             if before != after {
-                let relation = if after < before { Relation::Looser } else { Relation::Tighter };
+                let relation = if after < before {
+                    Relation::Looser
+                } else {
+                    Relation::Tighter
+                };
                 change.note(
                     relation,
-                    format!("other calls of `{program}` get {after:?}, and got {before:?}").to_lowercase(),
+                    format!("other calls of `{program}` get {after:?}, and got {before:?}")
+                        .to_lowercase(),
                 );
             }
         }
@@ -109,11 +145,21 @@ impl<'p> Declarations<'p> {
         };
         let (before, after) = (action(self.old, &pair.old), action(self.new, &pair.new));
         if let Some(before) = before {
-            self.bindings(&before.bindings, after.map_or(&[], |action| &action.bindings), change);
+            self.bindings(
+                &before.bindings,
+                after.map_or(&[], |action| &action.bindings),
+                change,
+            );
         } else if after.is_some_and(|action| {
-            action.bindings.iter().any(|binding| self.guarded_targets.contains(&target(binding)))
+            action
+                .bindings
+                .iter()
+                .any(|binding| self.guarded_targets.contains(&target(binding)))
         }) {
-            change.note(Relation::Looser, "its bindings may take calls that were judged more strictly");
+            change.note(
+                Relation::Looser,
+                "its bindings may take calls that were judged more strictly",
+            );
         }
         if let Some((before, after)) = before.zip(after) {
             assurances(before, after, change);
@@ -130,9 +176,15 @@ impl<'p> Declarations<'p> {
                         .collect()
                 };
                 let (before, after) = (spelled(self.old, olds), spelled(self.new, news));
-                change.details.extend(missing_from(&before, &after).map(|clause| format!("- {clause}")));
-                change.details.extend(missing_from(&after, &before).map(|clause| format!("+ {clause}")));
-                let mut rules = olds.iter().flat_map(|old| news.iter().map(move |new| (*old, *new)));
+                change
+                    .details
+                    .extend(missing_from(&before, &after).map(|clause| format!("- {clause}")));
+                change
+                    .details
+                    .extend(missing_from(&after, &before).map(|clause| format!("+ {clause}")));
+                let mut rules = olds
+                    .iter()
+                    .flat_map(|old| news.iter().map(move |new| (*old, *new)));
                 if rules.any(|(old, new)| {
                     self.may_share_message(pair, old, new)
                         && !self.update_alike(old.rule(self.old), new.rule(self.new))
@@ -155,7 +207,9 @@ impl<'p> Declarations<'p> {
             }
         };
         let is_taken = |policy, subjects: &[Subject], wanted| {
-            subjects.iter().any(|subject| state(policy, *subject) == Some(wanted))
+            subjects
+                .iter()
+                .any(|subject| state(policy, *subject) == Some(wanted))
         };
         match (state(self.old, old), state(self.new, new)) {
             (Some(before), Some(after)) => before == after,
@@ -184,10 +238,16 @@ impl<'p> Declarations<'p> {
                 .find(|transition| transition.from == *phase)
                 .map(|transition| transition.to.clone()),
         };
-        let mut shared_phases = self.old.phases.iter().filter(|phase| self.new.phases.contains(phase));
+        let mut shared_phases = self
+            .old
+            .phases
+            .iter()
+            .filter(|phase| self.new.phases.contains(phase));
         charges(old, 0) == charges(new, 1)
             && shared_phases.all(|phase| {
-                next(old, phase).zip(next(new, phase)).is_none_or(|(before, after)| before == after)
+                next(old, phase)
+                    .zip(next(new, phase))
+                    .is_none_or(|(before, after)| before == after)
             })
     }
 
@@ -199,12 +259,20 @@ impl<'p> Declarations<'p> {
                     && left.template().is_ok()
                     && left.template() == right.template())
         };
-        let gone: Vec<_> =
-            before.iter().filter(|binding| !after.iter().any(|kept| same(binding, kept))).collect();
+        let gone: Vec<_> = before
+            .iter()
+            .filter(|binding| !after.iter().any(|kept| same(binding, kept)))
+            .collect();
         for binding in &gone {
-            change.note(Relation::Looser, format!("- {binding}: a hook lets an unbound call pass"));
+            change.note(
+                Relation::Looser,
+                format!("- {binding}: a hook lets an unbound call pass"),
+            );
         }
-        for binding in after.iter().filter(|binding| !before.iter().any(|kept| same(binding, kept))) {
+        for binding in after
+            .iter()
+            .filter(|binding| !before.iter().any(|kept| same(binding, kept)))
+        {
             match self.guarded_targets.contains(&target(binding)) {
                 _ if !gone.is_empty() => change.details.push(format!("+ {binding}")),
                 true => change.note(
@@ -215,8 +283,10 @@ impl<'p> Declarations<'p> {
                     Relation::Unknown,
                     format!("+ {binding}: a proxy denied that tool while it was unbound"),
                 ),
-                false if is_script(binding) && before.iter().any(is_script) => change
-                    .note(Relation::Unknown, format!("+ {binding}: `skillc run` now runs this script too")),
+                false if is_script(binding) && before.iter().any(is_script) => change.note(
+                    Relation::Unknown,
+                    format!("+ {binding}: `skillc run` now runs this script too"),
+                ),
                 false => change.note(Relation::Tighter, format!("+ {binding}")),
             }
         }
@@ -225,7 +295,13 @@ impl<'p> Declarations<'p> {
 
 /// What the compiler was asked to prove of the action.
 fn assurances(before: &Action, after: &Action, change: &mut Change) {
-    let codes = |action: &Action| action.waivers.iter().map(|waiver| waiver.code.clone()).collect::<Vec<_>>();
+    let codes = |action: &Action| {
+        action
+            .waivers
+            .iter()
+            .map(|waiver| waiver.code.clone())
+            .collect::<Vec<_>>()
+    };
     let (old_codes, new_codes) = (codes(before), codes(after));
     missing_from(&new_codes, &old_codes)
         .for_each(|code| change.note(Relation::Looser, format!("`{code}` is now waived")));
@@ -234,7 +310,10 @@ fn assurances(before: &Action, after: &Action, change: &mut Change) {
     }
     missing_from(&old_codes, &new_codes)
         .for_each(|code| change.note(Relation::Tighter, format!("`{code}` is no longer waived")));
-    match (before.privilege == Privilege::High, after.privilege == Privilege::High) {
+    match (
+        before.privilege == Privilege::High,
+        after.privilege == Privilege::High,
+    ) {
         (true, false) => change.note(Relation::Looser, "its privilege is now low"),
         (false, true) => change.note(Relation::Tighter, "its privilege is now high"),
         _ => {}
@@ -242,6 +321,9 @@ fn assurances(before: &Action, after: &Action, change: &mut Change) {
     for effect in missing_from(&before.effects, &after.effects)
         .filter(|effect| HIGH_PRIVILEGE_EFFECTS.contains(&effect.as_str()))
     {
-        change.note(Relation::Looser, format!("it no longer declares the effect `{effect}`"));
+        change.note(
+            Relation::Looser,
+            format!("it no longer declares the effect `{effect}`"),
+        );
     }
 }

@@ -66,7 +66,12 @@ pub struct Witness {
 
 impl Change {
     pub fn new(subject: String) -> Change {
-        Change { subject, relation: Relation::Equivalent, details: Vec::new(), witnesses: Vec::new() }
+        Change {
+            subject,
+            relation: Relation::Equivalent,
+            details: Vec::new(),
+            witnesses: Vec::new(),
+        }
     }
 
     pub fn note(&mut self, relation: Relation, detail: impl Into<String>) {
@@ -76,18 +81,27 @@ impl Change {
 }
 
 pub fn overall(changes: &[Change]) -> Relation {
-    changes.iter().fold(Relation::Equivalent, |sum, change| sum.with(change.relation))
+    changes.iter().fold(Relation::Equivalent, |sum, change| {
+        sum.with(change.relation)
+    })
 }
 
 pub fn to_json(changes: &[Change]) -> Value {
-    let witnesses =
-        |change: &Change| change.witnesses.iter().map(|witness| witness.request.clone()).collect::<Vec<_>>();
+    let witnesses = |change: &Change| {
+        change
+            .witnesses
+            .iter()
+            .map(|witness| witness.request.clone())
+            .collect::<Vec<_>>()
+    };
     let entry = |change: &Change| {
         let (relation, witnesses) = (change.relation.name(), witnesses(change));
         json!({"subject": change.subject, "relation": relation, "details": change.details, "witnesses": witnesses})
     };
-    let (all, entries): (Value, Value) =
-        (changes.iter().flat_map(witnesses).collect(), changes.iter().map(entry).collect());
+    let (all, entries): (Value, Value) = (
+        changes.iter().flat_map(witnesses).collect(),
+        changes.iter().map(entry).collect(),
+    );
     json!({"relation": overall(changes).name(), "witnesses": all, "changes": entries})
 }
 
@@ -107,16 +121,31 @@ pub fn diff(old: &Policy, new: &Policy) -> Vec<Change> {
     let (mut pairs, mut positions): (Vec<(String, Pair)>, _) = (Vec::new(), HashMap::new());
     for (policy, is_old) in [(old, true), (new, false)] {
         for subject in Subject::all(policy) {
-            let position = *positions.entry(key(policy, subject)).or_insert_with_key(|(_, name)| {
-                pairs.push((name.clone(), Pair { old: Vec::new(), new: Vec::new() }));
-                pairs.len() - 1
-            });
+            let position =
+                *positions
+                    .entry(key(policy, subject))
+                    .or_insert_with_key(|(_, name)| {
+                        pairs.push((
+                            name.clone(),
+                            Pair {
+                                old: Vec::new(),
+                                new: Vec::new(),
+                            },
+                        ));
+                        pairs.len() - 1
+                    });
             let pair = &mut pairs[position].1;
-            if is_old { pair.old.push(subject) } else { pair.new.push(subject) }
+            if is_old {
+                pair.old.push(subject)
+            } else {
+                pair.new.push(subject)
+            }
         }
     }
-    let (mut comparison, declared) =
-        (verdicts::Comparison::new(old, new), declarations::Declarations::new(old, new));
+    let (mut comparison, declared) = (
+        verdicts::Comparison::new(old, new),
+        declarations::Declarations::new(old, new),
+    );
     let mut changes = vec![declared.of_skill()];
     for (name, pair) in pairs {
         let mut change = Change::new(name);

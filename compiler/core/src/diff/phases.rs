@@ -12,7 +12,10 @@ const MAX_STEPS: usize = 1_000_000;
 fn next<'p>(rule: &'p Rule, phase: &'p str) -> Option<&'p str> {
     match rule.transitions.as_slice() {
         [] => Some(phase),
-        transitions => transitions.iter().find(|step| step.from == phase).map(|step| step.to.as_str()),
+        transitions => transitions
+            .iter()
+            .find(|step| step.from == phase)
+            .map(|step| step.to.as_str()),
     }
 }
 
@@ -21,7 +24,9 @@ fn next<'p>(rule: &'p Rule, phase: &'p str) -> Option<&'p str> {
 pub(super) fn may_keep_open(old: &Policy, refused: Subject) -> bool {
     let steps = refused.rule(old).transitions.iter();
     // Each is the phase under the new policy, and under the old.
-    let mut frontier: Vec<(&str, &str)> = steps.map(|step| (step.from.as_str(), step.to.as_str())).collect();
+    let mut frontier: Vec<(&str, &str)> = steps
+        .map(|step| (step.from.as_str(), step.to.as_str()))
+        .collect();
     let (mut seen, mut work) = (HashSet::new(), 0);
     while let Some((kept, left)) = frontier.pop() {
         if kept == left || !seen.insert((kept, left)) {

@@ -35,12 +35,19 @@ impl Side {
     fn at_most(&self, verdict: Verdict) -> Test {
         Test::and([
             self.valid.clone(),
-            Test::or(self.rules.iter().map(|rule| rule.at_most(verdict, &Test::Confirmed))),
+            Test::or(
+                self.rules
+                    .iter()
+                    .map(|rule| rule.at_most(verdict, &Test::Confirmed)),
+            ),
         ])
     }
 
     fn more_permissive_than(&self, other: &Side) -> Test {
-        Test::or(SOFT_VERDICTS.map(|verdict| Test::and([self.at_most(verdict), !other.at_most(verdict)])))
+        Test::or(
+            SOFT_VERDICTS
+                .map(|verdict| Test::and([self.at_most(verdict), !other.at_most(verdict)])),
+        )
     }
 }
 
@@ -57,11 +64,21 @@ fn added_keys(policy: &Policy) -> impl Iterator<Item = &str> {
 impl<'p> Comparison<'p> {
     pub fn new(old: &'p Policy, new: &'p Policy) -> Self {
         let answers = |policy: &'p Policy| {
-            policy.holes.iter().map(|hole| (&hole.name, &hole.answers)).collect::<Vec<_>>()
+            policy
+                .holes
+                .iter()
+                .map(|hole| (&hole.name, &hole.answers))
+                .collect::<Vec<_>>()
         };
-        let same_context =
-            old.envelope == new.envelope && old.phases == new.phases && answers(old) == answers(new);
-        Comparison { policies: [old, new], evaluators: None, same_context, unproved: 0 }
+        let same_context = old.envelope == new.envelope
+            && old.phases == new.phases
+            && answers(old) == answers(new);
+        Comparison {
+            policies: [old, new],
+            evaluators: None,
+            same_context,
+            unproved: 0,
+        }
     }
 
     fn is_unchanged(&self, pair: &Pair) -> bool {
@@ -71,10 +88,14 @@ impl<'p> Comparison<'p> {
                 let (before, after) = (&old.actions[before], &new.actions[after]);
                 (&before.on, &before.args, &before.rule) == (&after.on, &after.args, &after.rule)
             }
-            (&Subject::Event(before), &Subject::Event(after)) => old.events[before] == new.events[after],
+            (&Subject::Event(before), &Subject::Event(after)) => {
+                old.events[before] == new.events[after]
+            }
             _ => false,
         };
-        self.same_context && pair.old.len() == pair.new.len() && pair.old.iter().zip(&pair.new).all(same)
+        self.same_context
+            && pair.old.len() == pair.new.len()
+            && pair.old.iter().zip(&pair.new).all(same)
     }
 
     pub fn compare(&mut self, pair: &Pair, change: &mut Change) {
@@ -98,24 +119,36 @@ impl<'p> Comparison<'p> {
         let [old, new] = [(0, &pair.old), (1, &pair.new)].map(|(side, subjects)| {
             let (policy, other) = (self.policies[side], self.policies[1 - side]);
             let mut lowering = Lowering::sharing(policy, std::mem::take(&mut fields));
-            let rules = subjects.iter().map(|subject| RuleTests::of(&mut lowering, *subject)).collect();
+            let rules = subjects
+                .iter()
+                .map(|subject| RuleTests::of(&mut lowering, *subject))
+                .collect();
             let foreign = added_keys(other).filter(|key| added_keys(policy).all(|own| own != *key));
-            let valid = Test::and(
-                foreign.map(|key| !Operand::Field(lowering.field(&Path::of(&["envelope", key]))).exists()),
-            );
+            let valid = Test::and(foreign.map(|key| {
+                !Operand::Field(lowering.field(&Path::of(&["envelope", key]))).exists()
+            }));
             fields = lowering.fields;
             Side { rules, valid }
         });
-        let (looser, tighter, mut prover) =
-            (new.more_permissive_than(&old), old.more_permissive_than(&new), Prover::default());
-        let (may_loosen, may_tighten) =
-            (prover.possible(&fields, &[&looser])?, prover.possible(&fields, &[&tighter])?);
+        let (looser, tighter, mut prover) = (
+            new.more_permissive_than(&old),
+            old.more_permissive_than(&new),
+            Prover::default(),
+        );
+        let (may_loosen, may_tighten) = (
+            prover.possible(&fields, &[&looser])?,
+            prover.possible(&fields, &[&tighter])?,
+        );
         if may_loosen {
             self.loosenings(&fields, &mut prover, (&old, &new), &looser, change)?;
         }
-        let no_longer_allowed = Test::and([old.at_most(Verdict::Allow), !new.at_most(Verdict::Allow)]);
+        let no_longer_allowed =
+            Test::and([old.at_most(Verdict::Allow), !new.at_most(Verdict::Allow)]);
         if may_tighten
-            && pair.old.iter().any(|subject| may_keep_open(self.policies[0], *subject))
+            && pair
+                .old
+                .iter()
+                .any(|subject| may_keep_open(self.policies[0], *subject))
             && prover.possible(&fields, &[&no_longer_allowed])?
         {
             change.note(
@@ -123,7 +156,8 @@ impl<'p> Comparison<'p> {
                 "a refused message no longer moves the phase, which may keep another action open",
             );
         // Beside a loosening, a tightening counts only if it is real. Alone, it is safe either way.
-        } else if may_tighten && (!may_loosen || self.find(&fields, &[&tighter], &[], 0)?.is_some()) {
+        } else if may_tighten && (!may_loosen || self.find(&fields, &[&tighter], &[], 0)?.is_some())
+        {
             change.note(
                 Relation::Tighter,
                 if may_loosen {
@@ -145,8 +179,12 @@ impl<'p> Comparison<'p> {
         looser: &Test,
         change: &mut Change,
     ) -> Proof<()> {
-        let obstacles: Vec<Test> =
-            old.rules.iter().flat_map(|rule| &rule.clauses).map(|clause| !clause.passes()).collect();
+        let obstacles: Vec<Test> = old
+            .rules
+            .iter()
+            .flat_map(|rule| &rule.clauses)
+            .map(|clause| !clause.passes())
+            .collect();
         let reached = Test::or(old.rules.iter().map(|rule| rule.reached.clone()));
         let goals = obstacles
             .iter()
@@ -171,7 +209,10 @@ impl<'p> Comparison<'p> {
                 Relation::Unknown,
                 "could not prove that it is no looser, nor find a request that shows it is",
             ),
-            _ => change.note(Relation::Looser, "some requests are treated more permissively"),
+            _ => change.note(
+                Relation::Looser,
+                "some requests are treated more permissively",
+            ),
         }
         Ok(())
     }
@@ -184,13 +225,19 @@ impl<'p> Comparison<'p> {
         wishes: &[Test],
         permissive: usize,
     ) -> Proof<Option<Witness>> {
-        let evaluators = self.evaluators.get_or_insert_with(|| self.policies.map(Evaluator::new));
+        let evaluators = self
+            .evaluators
+            .get_or_insert_with(|| self.policies.map(Evaluator::new));
         let mut sentence = String::new();
         let confirm = |request: &Value| {
-            let decisions = evaluators.each_mut().map(|evaluator| replay(evaluator, request));
+            let decisions = evaluators
+                .each_mut()
+                .map(|evaluator| replay(evaluator, request));
             let (lenient, strict) = (&decisions[permissive], &decisions[1 - permissive]);
-            let reasons: Vec<_> =
-                strict.failed().map(|failure| format!("{}: {}", failure.id, failure.reason)).collect();
+            let reasons: Vec<_> = strict
+                .failed()
+                .map(|failure| format!("{}: {}", failure.id, failure.reason))
+                .collect();
             sentence = format!(
                 "now {}, was {} for {}",
                 lenient.verdict().name(),
@@ -199,6 +246,7 @@ impl<'p> Comparison<'p> {
             );
             lenient.verdict() < strict.verdict()
         };
-        Ok(Prover::find(fields, goal, wishes, confirm)?.map(|request| Witness { request, sentence }))
+        Ok(Prover::find(fields, goal, wishes, confirm)?
+            .map(|request| Witness { request, sentence }))
     }
 }

@@ -25,11 +25,23 @@ fn is_claim(path: &Path) -> bool {
     !path.is_trusted() && path.0 != ["envelope", "payload", "action"]
 }
 
-fn mistake<'a>(rule: &Examination<'a>, leases: &[Lease], atom: &'a Condition) -> Option<(&'a Path, Mistake)> {
+fn mistake<'a>(
+    rule: &Examination<'a>,
+    leases: &[Lease],
+    atom: &'a Condition,
+) -> Option<(&'a Path, Mistake)> {
     let paths: Vec<&Path> = atom.terms().into_iter().filter_map(Term::path).collect();
     let claim = paths.iter().copied().find(|path| is_claim(path))?;
     let dates_items = |body: &Condition| {
-        body.atoms().iter().any(|inner| matches!(inner, Condition::FresherThan { term: Term::Item(_), .. }))
+        body.atoms().iter().any(|inner| {
+            matches!(
+                inner,
+                Condition::FresherThan {
+                    term: Term::Item(_),
+                    ..
+                }
+            )
+        })
     };
     if matches!(atom, Condition::FresherThan { .. })
         || matches!(atom, Condition::All { body, .. } if dates_items(body))
@@ -37,8 +49,15 @@ fn mistake<'a>(rule: &Examination<'a>, leases: &[Lease], atom: &'a Condition) ->
         return Some((claim, Mistake::Freshness));
     }
     let is_lease = |lease: &Lease| {
-        let parts = Part::ALL.into_iter().filter(|part| rule.paths().any(|path| *path == lease.path(*part)));
-        parts.count() > 1 || lease.object.0.last().is_some_and(|key| key.contains("lease"))
+        let parts = Part::ALL
+            .into_iter()
+            .filter(|part| rule.paths().any(|path| *path == lease.path(*part)));
+        parts.count() > 1
+            || lease
+                .object
+                .0
+                .last()
+                .is_some_and(|key| key.contains("lease"))
     };
     for lease in leases.iter().filter(|lease| is_lease(lease)) {
         // A scope may also list things that the arguments name, which only narrows it.
@@ -59,20 +78,29 @@ fn mistake<'a>(rule: &Examination<'a>, leases: &[Lease], atom: &'a Condition) ->
 
 fn checks_scope(rule: &Examination<'_>, lease: &Lease) -> bool {
     let scope = Term::Path(lease.path(Part::Scope));
-    rule.atoms()
-        .any(|(atom, _)| atom.terms().contains(&&scope) && atom.terms().iter().any(|term| term.is_constant()))
+    rule.atoms().any(|(atom, _)| {
+        atom.terms().contains(&&scope) && atom.terms().iter().any(|term| term.is_constant())
+    })
 }
 
 pub(super) fn check(rule: &mut Examination<'_>) -> Proof<()> {
     let leases = lease::candidates(rule);
     for (position, (clause, source)) in rule.clauses().enumerate() {
-        let Check::Require(condition) = &clause.check else { continue };
-        let Some((atom, (claim, mistake))) =
-            condition.all_atoms().into_iter().find_map(|atom| Some((atom, mistake(rule, &leases, atom)?)))
+        let Check::Require(condition) = &clause.check else {
+            continue;
+        };
+        let Some((atom, (claim, mistake))) = condition
+            .all_atoms()
+            .into_iter()
+            .find_map(|atom| Some((atom, mistake(rule, &leases, atom)?)))
         else {
             continue;
         };
-        let writer = if claim.hole().is_some() { "a model" } else { "the sender" };
+        let writer = if claim.hole().is_some() {
+            "a model"
+        } else {
+            "the sender"
+        };
         let (what, trusted) = match mistake {
             Mistake::Freshness => {
                 let seconds = if let Condition::FresherThan { seconds, .. } = atom {
@@ -80,12 +108,17 @@ pub(super) fn check(rule: &mut Examination<'_>) -> Proof<()> {
                 } else {
                     limits(rule).0
                 };
-                ("freshness", best_timestamp(rule, &leases).map(|path| fresher_than(rule, &path, seconds)))
+                (
+                    "freshness",
+                    best_timestamp(rule, &leases).map(|path| fresher_than(rule, &path, seconds)),
+                )
             }
-            Mistake::Lease(part, lease) => match lease.or_else(|| rule.survey.leases().into_iter().next()) {
-                Some(lease) => ("lease", lease::trusted_form(rule, part, &lease)?),
-                None => ("lease", None),
-            },
+            Mistake::Lease(part, lease) => {
+                match lease.or_else(|| rule.survey.leases().into_iter().next()) {
+                    Some(lease) => ("lease", lease::trusted_form(rule, part, &lease)?),
+                    None => ("lease", None),
+                }
+            }
         };
         let mut finding = Diagnostic::new(
             Code::ClaimAsEvidence,
@@ -95,9 +128,15 @@ pub(super) fn check(rule: &mut Examination<'_>) -> Proof<()> {
 
         let stale: Vec<_> = rule.survey.timestamps().take(8).cloned().collect();
         let mut wishes = vec![!Test::Confirmed];
-        wishes.extend(trusted.iter().map(|trusted| !rule.lowering.condition(trusted)));
+        wishes.extend(
+            trusted
+                .iter()
+                .map(|trusted| !rule.lowering.condition(trusted)),
+        );
         wishes.extend(stale.iter().map(|path| rule.wish_age(path, DAY)));
-        let allowed = rule.tests.at_most(skillguard_core::Verdict::Allow, &Test::Confirmed);
+        let allowed = rule
+            .tests
+            .at_most(skillguard_core::Verdict::Allow, &Test::Confirmed);
         finding.counterexample = rule.example(&[&allowed], wishes, |request| {
             format!(
                 "allows {} on the claim that `{claim}` is {}",

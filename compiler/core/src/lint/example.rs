@@ -31,7 +31,11 @@ pub(super) fn shown(request: &Value, path: &Path) -> String {
 pub(super) fn age(request: &Value, path: &Path) -> String {
     let then = request::read(request, &path.0)
         .map(Constant::of)
-        .and_then(|value| value.value().instant(skillguard_core::TimeForm::EpochOrText));
+        .and_then(|value| {
+            value
+                .value()
+                .instant(skillguard_core::TimeForm::EpochOrText)
+        });
     match then.map(|then| NOW - then) {
         Some(DAY) => "a day old".to_owned(),
         Some(age) if age >= 0.0 => format!("{} old", skillguard_format::spelling::duration(age)),
@@ -41,7 +45,8 @@ pub(super) fn age(request: &Value, path: &Path) -> String {
 
 impl Examination<'_> {
     pub(super) fn wish(&mut self, path: &Path, value: impl Into<Value>) -> Test {
-        self.operand(path).holds(Predicate::OneOf(vec![Constant::of(&value.into())]))
+        self.operand(path)
+            .holds(Predicate::OneOf(vec![Constant::of(&value.into())]))
     }
 
     /// In text, if that is the only form that the schema allows.
@@ -50,7 +55,14 @@ impl Examination<'_> {
             .types
             .at(path)
             .is_some_and(|member| !self.types.schemas.kinds(&member.of).meets(Kinds::NUMBER));
-        self.wish(path, if as_text { request::rfc3339(NOW - age) } else { request::number(NOW - age) })
+        self.wish(
+            path,
+            if as_text {
+                request::rfc3339(NOW - age)
+            } else {
+                request::number(NOW - age)
+            },
+        )
     }
 
     /// Values of the schema's types for whatever the rule reads.
@@ -59,20 +71,30 @@ impl Examination<'_> {
         let mut wishes = vec![self.wish(&sender(), "agent")];
         for (atom, _) in self.atoms().take(MOST_PATHS) {
             match atom {
-                Condition::FresherThan { term: Term::Path(path), .. } => {
-                    wishes.push(self.wish_age(path, 2.0))
-                }
-                Condition::InFuture { term: Term::Path(path), .. } => {
-                    wishes.push(self.wish_age(path, -3600.0))
-                }
+                Condition::FresherThan {
+                    term: Term::Path(path),
+                    ..
+                } => wishes.push(self.wish_age(path, 2.0)),
+                Condition::InFuture {
+                    term: Term::Path(path),
+                    ..
+                } => wishes.push(self.wish_age(path, -3600.0)),
                 _ => {}
             }
         }
         for path in self.paths().take(MOST_PATHS) {
-            let Some(member) = self.types.at(path).filter(|member| member.required) else { continue };
+            let Some(member) = self.types.at(path).filter(|member| member.required) else {
+                continue;
+            };
             let kinds = self.types.schemas.kinds(&member.of);
             let plain = [
-                json!(if path.0.last().is_some_and(|key| key.ends_with("commit")) { "c1" } else { "none" }),
+                json!(
+                    if path.0.last().is_some_and(|key| key.ends_with("commit")) {
+                        "c1"
+                    } else {
+                        "none"
+                    }
+                ),
                 json!(1),
                 json!(false),
                 json!(true),
@@ -83,8 +105,16 @@ impl Examination<'_> {
                 .named_values(&member.of)
                 .into_iter()
                 .take(6)
-                .chain(plain.into_iter().filter(|value| Kinds::of(value).meets(kinds)));
-            wishes.extend(values.map(|value| self.wish(path, value)).collect::<Vec<_>>());
+                .chain(
+                    plain
+                        .into_iter()
+                        .filter(|value| Kinds::of(value).meets(kinds)),
+                );
+            wishes.extend(
+                values
+                    .map(|value| self.wish(path, value))
+                    .collect::<Vec<_>>(),
+            );
             wishes.push(self.operand(path).exists());
         }
         wishes
@@ -101,7 +131,10 @@ impl Examination<'_> {
         let mut evaluator = self.subject.evaluator(self.policy());
         let allowed = |request: &Value| replay(&mut evaluator, request).verdict() == Verdict::Allow;
         let request = Prover::find(&self.lowering.fields, goal, &wishes, allowed).ok()??;
-        Some(Counterexample { sentence: tell(&request), request })
+        Some(Counterexample {
+            sentence: tell(&request),
+            request,
+        })
     }
 
     /// A request that is allowed with no person's confirmation, while `test` holds.

@@ -16,7 +16,11 @@ use crate::prove::Proof;
 const STAND_INS: [&str; 2] = ["root_agent", "trusted_sensor"];
 
 pub(super) fn compare(path: &Path, op: Operator, right: Term) -> Condition {
-    Condition::Compare { left: Term::Path(path.clone()), op, right }
+    Condition::Compare {
+        left: Term::Path(path.clone()),
+        op,
+        right,
+    }
 }
 
 /// Adds lines at the end of a rule's block.
@@ -28,17 +32,22 @@ pub(super) fn appended(
     automatic: bool,
 ) -> Fix {
     let (file, block) = (&sources[rule.block.file], rule.block.span);
-    let indent_of = |offset: usize| Some(file.before(offset)).filter(|before| before.trim().is_empty());
-    let first_token = file
-        .syntax
-        .lexemes
-        .get(file.syntax.lexemes.partition_point(|lexeme| lexeme.span.start <= block.start));
+    let indent_of =
+        |offset: usize| Some(file.before(offset)).filter(|before| before.trim().is_empty());
+    let first_token = file.syntax.lexemes.get(
+        file.syntax
+            .lexemes
+            .partition_point(|lexeme| lexeme.span.start <= block.start),
+    );
     let close = block.end.saturating_sub(1);
     let indent = first_token
         .filter(|token| token.span.start < close)
         .and_then(|token| indent_of(token.span.start))
         .unwrap_or("  ");
-    let added: String = lines.iter().map(|line| format!("{indent}{line}{}", file.line_break())).collect();
+    let added: String = lines
+        .iter()
+        .map(|line| format!("{indent}{line}{}", file.line_break()))
+        .collect();
     let (span, text) = match indent_of(close) {
         Some(before) => (Span::new(close - before.len(), close - before.len()), added),
         None => (
@@ -46,19 +55,39 @@ pub(super) fn appended(
             format!("{}{added}", file.line_break()),
         ),
     };
-    Fix { title: title.to_owned(), edits: vec![Edit { at: rule.block.file.at(span), text }], automatic }
+    Fix {
+        title: title.to_owned(),
+        edits: vec![Edit {
+            at: rule.block.file.at(span),
+            text,
+        }],
+        automatic,
+    }
 }
 
 /// Removes a statement, and its line if nothing else is on it.
 pub(super) fn removal(title: &str, sources: &Sources, at: Location, automatic: bool) -> Fix {
     let file = &sources[at.file];
-    let (before, line_end) =
-        (file.before(at.span.start), file.line(file.line_of(at.span.end)).unwrap_or(at.span).end);
-    let alone = before.trim().is_empty() && Span::new(at.span.end, line_end).of(&file.text).trim().is_empty();
-    let span = if alone { Span::new(at.span.start - before.len(), line_end) } else { at.span };
+    let (before, line_end) = (
+        file.before(at.span.start),
+        file.line(file.line_of(at.span.end)).unwrap_or(at.span).end,
+    );
+    let alone = before.trim().is_empty()
+        && Span::new(at.span.end, line_end)
+            .of(&file.text)
+            .trim()
+            .is_empty();
+    let span = if alone {
+        Span::new(at.span.start - before.len(), line_end)
+    } else {
+        at.span
+    };
     Fix {
         title: title.to_owned(),
-        edits: vec![Edit { at: at.file.at(span), text: String::new() }],
+        edits: vec![Edit {
+            at: at.file.at(span),
+            text: String::new(),
+        }],
         automatic,
     }
 }
@@ -67,9 +96,11 @@ impl Examination<'_> {
     /// As an author would write it here.
     pub(super) fn spelled(&self, condition: &Condition) -> String {
         match condition {
-            Condition::Compare { left, op: Operator::Includes, right: Term::Value(name) }
-                if self.action.is_some_and(|action| *name == *action.name) =>
-            {
+            Condition::Compare {
+                left,
+                op: Operator::Includes,
+                right: Term::Value(name),
+            } if self.action.is_some_and(|action| *name == *action.name) => {
                 format!("{left} includes action")
             }
             _ if self.source.args.is_none() => {
@@ -82,8 +113,12 @@ impl Examination<'_> {
     /// Whether writing this text anew would lose nothing: it has no comment, and names no constant.
     pub(super) fn is_plain(&self, at: Location) -> bool {
         let syntax = &self.sources[at.file].syntax;
-        let from = syntax.lexemes.partition_point(|lexeme| lexeme.span.start < at.span.start);
-        let mut inside = syntax.lexemes[from..].iter().take_while(|lexeme| lexeme.span.end <= at.span.end);
+        let from = syntax
+            .lexemes
+            .partition_point(|lexeme| lexeme.span.start < at.span.start);
+        let mut inside = syntax.lexemes[from..]
+            .iter()
+            .take_while(|lexeme| lexeme.span.end <= at.span.end);
         let names_constant = |span| {
             self.survey
                 .index()
@@ -119,7 +154,11 @@ impl Examination<'_> {
                 let replaceable = source.own
                     && clause.otherwise == Otherwise::Deny
                     && matches!(clause.check, Check::Require(_));
-                let shares_path = clause.check.paths().iter().any(|path| condition.paths().contains(path));
+                let shares_path = clause
+                    .check
+                    .paths()
+                    .iter()
+                    .any(|path| condition.paths().contains(path));
                 let free = source.condition.filter(|at| {
                     replaceable
                         && shares_path
@@ -136,7 +175,10 @@ impl Examination<'_> {
                 }
             }
             match weaker {
-                Some(at) => edits.push(Edit { at, text: self.spelled(condition) }),
+                Some(at) => edits.push(Edit {
+                    at,
+                    text: self.spelled(condition),
+                }),
                 None => lines.push(format!("require {}", self.spelled(condition))),
             }
         }
@@ -172,10 +214,14 @@ impl Examination<'_> {
                 });
                 let invented = STAND_INS.iter().map(|name| quoted(name)).find(|name| {
                     lines.iter().any(|line| line.contains(name))
-                        && !self.sources.iter().any(|(_, file)| file.text.contains(name))
+                        && !self
+                            .sources
+                            .iter()
+                            .any(|(_, file)| file.text.contains(name))
                 });
-                let title = invented
-                    .map_or(title.to_owned(), |name| format!("{title} (replace the stand-in {name})"));
+                let title = invented.map_or(title.to_owned(), |name| {
+                    format!("{title} (replace the stand-in {name})")
+                });
                 finding.fixes.push(self.requiring(&title, conditions)?);
             }
             None => finding.help.push(otherwise.to_owned()),

@@ -23,14 +23,24 @@ enum Demand {
     Current,
 }
 
-const DEMANDS: [Demand; 4] = [Demand::Issuer, Demand::Grantee, Demand::Scope, Demand::Current];
+const DEMANDS: [Demand; 4] = [
+    Demand::Issuer,
+    Demand::Grantee,
+    Demand::Scope,
+    Demand::Current,
+];
 
 /// Every object under `state` of which the rule reads some part of a lease.
 pub(super) fn candidates(rule: &Examination<'_>) -> Vec<Lease> {
     let declared = rule.survey.declared_leases();
     let mut leases: Vec<Lease> = Vec::new();
-    for path in rule.paths().filter(|path| path.is_state() && path.0.len() > 2) {
-        let Some((object, _)) = path.split_last() else { continue };
+    for path in rule
+        .paths()
+        .filter(|path| path.is_state() && path.0.len() > 2)
+    {
+        let Some((object, _)) = path.split_last() else {
+            continue;
+        };
         let lease = declared
             .iter()
             .find(|lease| lease.object == object)
@@ -62,7 +72,11 @@ fn demands(rule: &mut Examination<'_>, lease: &Lease) -> [Test; 4] {
         .collect();
     let is = |term: &Term, path: &Path| matches!(term, Term::Path(own) if own == path);
     let compared_with = |path: &Path| {
-        comparisons.iter().filter(|(own, _)| is(own, path)).map(|(_, other)| *other).collect::<Vec<_>>()
+        comparisons
+            .iter()
+            .filter(|(own, _)| is(own, path))
+            .map(|(_, other)| *other)
+            .collect::<Vec<_>>()
     };
 
     let base = lease.path(Part::BaseCommit);
@@ -71,15 +85,20 @@ fn demands(rule: &mut Examination<'_>, lease: &Lease) -> [Test; 4] {
         let may_equal_base = !other.is_constant() || compared_with(&base).contains(other);
         match own {
             Term::Path(path)
-                if path.is_state() && !lease.contains(path) && may_equal_base && !commits.contains(&path) =>
+                if path.is_state()
+                    && !lease.contains(path)
+                    && may_equal_base
+                    && !commits.contains(&path) =>
             {
                 commits.push(path)
             }
             _ => {}
         }
     }
-    let mut current: Vec<_> =
-        commits.into_iter().map(|path| compare(&base, Operator::Eq, Term::Path(path.clone()))).collect();
+    let mut current: Vec<_> = commits
+        .into_iter()
+        .map(|path| compare(&base, Operator::Eq, Term::Path(path.clone())))
+        .collect();
     current.retain(|_| !compared_with(&base).is_empty());
     let expires = lease.path(Part::ExpiresAt);
     current.extend(
@@ -90,8 +109,10 @@ fn demands(rule: &mut Examination<'_>, lease: &Lease) -> [Test; 4] {
     );
 
     if !compared_with(&expires).is_empty() {
-        current
-            .push(Condition::InFuture { text: rule.survey.takes_text(&expires), term: Term::Path(expires) });
+        current.push(Condition::InFuture {
+            text: rule.survey.takes_text(&expires),
+            term: Term::Path(expires),
+        });
     }
 
     let if_read = |part, condition: fn(&Examination<'_>, &Path) -> Condition| {
@@ -104,8 +125,12 @@ fn demands(rule: &mut Examination<'_>, lease: &Lease) -> [Test; 4] {
     };
     let conditions = [
         pinned(rule, &lease.path(Part::Issuer)),
-        if_read(Part::Grantee, |_, path| compare(path, Operator::Eq, Term::Path(sender()))),
-        if_read(Part::Scope, |rule, path| compare(path, Operator::Includes, Term::Value(action_name(rule)))),
+        if_read(Part::Grantee, |_, path| {
+            compare(path, Operator::Eq, Term::Path(sender()))
+        }),
+        if_read(Part::Scope, |rule, path| {
+            compare(path, Operator::Includes, Term::Value(action_name(rule)))
+        }),
         Condition::Or(current),
     ];
     conditions.map(|condition| rule.lowering.condition(&condition))
@@ -118,11 +143,20 @@ pub(super) fn pinned(rule: &Examination<'_>, path: &Path) -> Condition {
         .filter_map(|(clause, _)| super::condition_of(clause))
         .flat_map(Condition::all_atoms)
         .collect();
-    let reads =
-        |atom: &Condition| atom.terms().iter().any(|term| matches!(term, Term::Path(own) if own == path));
-    let is_tied = atoms
-        .iter()
-        .any(|atom| reads(atom) && atom.terms().iter().filter(|term| !term.is_constant()).count() > 1);
+    let reads = |atom: &Condition| {
+        atom.terms()
+            .iter()
+            .any(|term| matches!(term, Term::Path(own) if own == path))
+    };
+    let is_tied = atoms.iter().any(|atom| {
+        reads(atom)
+            && atom
+                .terms()
+                .iter()
+                .filter(|term| !term.is_constant())
+                .count()
+                > 1
+    });
     let mut values = Vec::new();
     for atom in atoms.into_iter().filter(|atom| is_tied || reads(atom)) {
         values.extend(atom.terms().into_iter().flat_map(constants).cloned());
@@ -152,7 +186,11 @@ pub(super) fn check(rule: &mut Examination<'_>, leases: &[Lease]) -> Proof<()> {
             }
         }
         let is_plausible = unmet.len() < DEMANDS.len() || rule.survey.looks_like_lease(lease);
-        if is_plausible && nearest.as_ref().is_none_or(|(_, fewest)| unmet.len() < fewest.len()) {
+        if is_plausible
+            && nearest
+                .as_ref()
+                .is_none_or(|(_, fewest)| unmet.len() < fewest.len())
+        {
             nearest = Some((lease.clone(), unmet));
         }
     }
@@ -175,11 +213,18 @@ pub(super) fn check(rule: &mut Examination<'_>, leases: &[Lease]) -> Proof<()> {
             format!("{} can be allowed without a lease", rule.name()),
         )
     } else {
-        let gaps: Vec<_> = unmet.iter().map(|(demand, _)| gap(*demand, &lease)).collect();
+        let gaps: Vec<_> = unmet
+            .iter()
+            .map(|(demand, _)| gap(*demand, &lease))
+            .collect();
         Diagnostic::new(
             Code::IncompleteLease,
             rule.source.name,
-            format!("{} can be allowed on an incomplete lease: {}", rule.name(), gaps.join("; ")),
+            format!(
+                "{} can be allowed on an incomplete lease: {}",
+                rule.name(),
+                gaps.join("; ")
+            ),
         )
     };
     let (mut wishes, mut additions) = (Vec::new(), Vec::new());
@@ -189,13 +234,30 @@ pub(super) fn check(rule: &mut Examination<'_>, leases: &[Lease]) -> Proof<()> {
         additions.push(remedy(rule, *demand, &lease)?);
     }
     let tell = |request: &Value| {
-        let told = unmet.iter().map(|(demand, _)| told(*demand, &lease, request));
-        format!("allows {} on a lease {}", shown(request, &sender()), told.collect::<Vec<_>>().join(", "))
+        let told = unmet
+            .iter()
+            .map(|(demand, _)| told(*demand, &lease, request));
+        format!(
+            "allows {} on a lease {}",
+            shown(request, &sender()),
+            told.collect::<Vec<_>>().join(", ")
+        )
     };
-    finding.counterexample =
-        rule.allowed_example(if is_missing { &nothing_met } else { &none_complete }, wishes, tell);
+    finding.counterexample = rule.allowed_example(
+        if is_missing {
+            &nothing_met
+        } else {
+            &none_complete
+        },
+        wishes,
+        tell,
+    );
     let otherwise = "give the state a lease with `issuer`, `grantee`, `scope`, and `base_commit` or `expires_at`, or `use operator_lease(30m)`";
-    let title = if is_missing { "Require a lease" } else { "Add the missing lease parts" };
+    let title = if is_missing {
+        "Require a lease"
+    } else {
+        "Add the missing lease parts"
+    };
     let finding = rule.offer(finding, title, additions.into_iter().collect(), otherwise)?;
     rule.report(finding);
     Ok(())
@@ -203,9 +265,18 @@ pub(super) fn check(rule: &mut Examination<'_>, leases: &[Lease]) -> Proof<()> {
 
 fn gap(demand: Demand, lease: &Lease) -> String {
     match demand {
-        Demand::Issuer => format!("the issuer (`{}`) is not pinned to constants", lease.path(Part::Issuer)),
-        Demand::Grantee => format!("the grantee (`{}`) need not be the sender", lease.path(Part::Grantee)),
-        Demand::Scope => format!("the scope (`{}`) need not include this action", lease.path(Part::Scope)),
+        Demand::Issuer => format!(
+            "the issuer (`{}`) is not pinned to constants",
+            lease.path(Part::Issuer)
+        ),
+        Demand::Grantee => format!(
+            "the grantee (`{}`) need not be the sender",
+            lease.path(Part::Grantee)
+        ),
+        Demand::Scope => format!(
+            "the scope (`{}`) need not include this action",
+            lease.path(Part::Scope)
+        ),
         Demand::Current => format!(
             "neither `{}` nor `{}` shows that it is current",
             lease.path(Part::BaseCommit),
@@ -220,13 +291,22 @@ fn abuse(rule: &mut Examination<'_>, demand: Demand, lease: &Lease) -> Vec<Test>
     let mut stranger = |path: Path, name: &str| rule.wish(&path, survey.unmentioned(name));
     match demand {
         Demand::Issuer => vec![stranger(lease.path(Part::Issuer), "stranger")],
-        Demand::Grantee => vec![stranger(sender(), "guest"), stranger(lease.path(Part::Grantee), "other")],
+        Demand::Grantee => vec![
+            stranger(sender(), "guest"),
+            stranger(lease.path(Part::Grantee), "other"),
+        ],
         Demand::Scope => {
-            vec![rule.wish(&lease.path(Part::Scope), json!([survey.unmentioned("other_action")]))]
+            vec![rule.wish(
+                &lease.path(Part::Scope),
+                json!([survey.unmentioned("other_action")]),
+            )]
         }
         Demand::Current => {
-            let mut wishes: Vec<_> =
-                survey.current_commit(lease).into_iter().map(|path| stranger(path, "new_commit")).collect();
+            let mut wishes: Vec<_> = survey
+                .current_commit(lease)
+                .into_iter()
+                .map(|path| stranger(path, "new_commit"))
+                .collect();
             let expires = Some(lease.path(Part::ExpiresAt)).filter(|path| survey.names(path));
             if !wishes.is_empty() || expires.is_none() {
                 wishes.push(stranger(lease.path(Part::BaseCommit), "old_commit"));
@@ -258,16 +338,21 @@ fn remedy(rule: &mut Examination<'_>, demand: Demand, lease: &Lease) -> Proof<Op
     Ok(match demand {
         Demand::Issuer => {
             let issuer = lease.path(Part::Issuer);
-            let usual = if survey.current_commit(lease).is_some() { "root_agent" } else { "operator" };
+            let usual = if survey.current_commit(lease).is_some() {
+                "root_agent"
+            } else {
+                "operator"
+            };
             rule.pin(&issuer, survey.trusted_values(&issuer, usual))?
         }
-        Demand::Grantee => {
-            typed(Part::Grantee, Kinds::STRING).map(|path| compare(&path, Operator::Eq, Term::Path(sender())))
-        }
+        Demand::Grantee => typed(Part::Grantee, Kinds::STRING)
+            .map(|path| compare(&path, Operator::Eq, Term::Path(sender()))),
         Demand::Scope => {
             let takes_name = |path: &Path| {
                 rule.types.at(path).is_some_and(|scope| {
-                    rule.types.schemas.admits(&rule.types.schemas.items(&scope.of), &action_name(rule))
+                    rule.types
+                        .schemas
+                        .admits(&rule.types.schemas.items(&scope.of), &action_name(rule))
                 })
             };
             typed(Part::Scope, Kinds::ARRAY)
@@ -275,7 +360,11 @@ fn remedy(rule: &mut Examination<'_>, demand: Demand, lease: &Lease) -> Proof<Op
                 .map(|path| compare(&path, Operator::Includes, Term::Value(action_name(rule))))
         }
         Demand::Current => match survey.current_commit(lease) {
-            Some(current) => Some(compare(&lease.path(Part::BaseCommit), Operator::Eq, Term::Path(current))),
+            Some(current) => Some(compare(
+                &lease.path(Part::BaseCommit),
+                Operator::Eq,
+                Term::Path(current),
+            )),
             None => {
                 let expires = Some(lease.path(Part::ExpiresAt))
                     .filter(|path| survey.has(path, Kinds::NUMBER) || survey.takes_text(path));

@@ -53,13 +53,27 @@ pub(crate) fn lint(
     let open: Vec<_> = rules
         .filter(|(_, source)| source.complete)
         .map(|(subject, source)| {
-            (subject, source, context.clone().map(|context| rule_digest(context, policy, subject, source)))
+            (
+                subject,
+                source,
+                context
+                    .clone()
+                    .map(|context| rule_digest(context, policy, subject, source)),
+            )
         })
-        .filter(|(.., key)| !cache.as_ref().zip(*key).is_some_and(|(cache, key)| cache.contains(&key)))
+        .filter(|(.., key)| {
+            !cache
+                .as_ref()
+                .zip(*key)
+                .is_some_and(|(cache, key)| cache.contains(&key))
+        })
         .collect();
-    let is_unproved = |found: &[Diagnostic]| found.iter().any(|finding| finding.code == Code::Unproved);
+    let is_unproved =
+        |found: &[Diagnostic]| found.iter().any(|finding| finding.code == Code::Unproved);
     let given_up = AtomicUsize::new(0);
-    let worth_trying = open.iter().take_while(|_| given_up.load(Ordering::Relaxed) < MAX_UNPROVED);
+    let worth_trying = open
+        .iter()
+        .take_while(|_| given_up.load(Ordering::Relaxed) < MAX_UNPROVED);
     let examined = map_in_parallel(worth_trying, |&(subject, source, key)| {
         let found = Examination::new(checked, schemas, sources, &survey, subject, source).run();
         given_up.fetch_add(usize::from(is_unproved(&found)), Ordering::Relaxed);
@@ -90,7 +104,13 @@ fn context_digest(checked: &Checked, sources: &Sources) -> Sha256 {
     let policy = &checked.policy;
     let mut hash = Sha256::new_with_prefix(format!(
         "{:?}",
-        (&policy.envelope, &policy.phases, &policy.holes, &policy.events, &checked.leases)
+        (
+            &policy.envelope,
+            &policy.phases,
+            &policy.holes,
+            &policy.events,
+            &checked.leases
+        )
     ));
     for (_, file) in sources.iter() {
         let schemas = file
@@ -99,17 +119,34 @@ fn context_digest(checked: &Checked, sources: &Sources) -> Sha256 {
             .iter()
             .filter(|item| matches!(item.node, skillguard_grammar::ast::Item::Schema { .. }));
         schemas.for_each(|item| hash.update(item.span.of(&file.text)));
-        hash.update(if file.syntax.lexemes.is_empty() { file.text.as_str() } else { "\0" });
+        hash.update(if file.syntax.lexemes.is_empty() {
+            file.text.as_str()
+        } else {
+            "\0"
+        });
     }
     hash
 }
 
-fn rule_digest(mut hash: Sha256, policy: &Policy, subject: Subject, source: &RuleSource) -> [u8; 32] {
+fn rule_digest(
+    mut hash: Sha256,
+    policy: &Policy,
+    subject: Subject,
+    source: &RuleSource,
+) -> [u8; 32] {
     hash.update(match subject {
-        Subject::Action(position) => serde_json::to_vec(&policy.actions[position]).unwrap_or_default(),
+        Subject::Action(position) => {
+            serde_json::to_vec(&policy.actions[position]).unwrap_or_default()
+        }
         Subject::Event(position) => position.to_le_bytes().to_vec(),
     });
-    hash.update(source.clauses.iter().map(|clause| u8::from(clause.own)).collect::<Vec<_>>());
+    hash.update(
+        source
+            .clauses
+            .iter()
+            .map(|clause| u8::from(clause.own))
+            .collect::<Vec<_>>(),
+    );
     hash.finalize().into()
 }
 
@@ -151,7 +188,11 @@ impl<'a> Examination<'a> {
             },
             source,
             sources,
-            types: Types { schemas, roots: &checked.roots, args: source.args.as_ref() },
+            types: Types {
+                schemas,
+                roots: &checked.roots,
+                args: source.args.as_ref(),
+            },
             survey,
             lowering,
             allowed: tests.at_most(Verdict::Allow, &Test::FALSE),
@@ -183,7 +224,11 @@ impl<'a> Examination<'a> {
         if !can_pass_unconfirmed && !self.possible(&[&self.allowed_if_confirmed.clone()])? {
             return redundant::never_allowed(self);
         }
-        if can_pass_unconfirmed && self.action.is_some_and(|action| action.privilege == Privilege::High) {
+        if can_pass_unconfirmed
+            && self
+                .action
+                .is_some_and(|action| action.privilege == Privilege::High)
+        {
             let leases = lease::candidates(self);
             lease::check(self, &leases)?;
             freshness::check(self, &leases)?;
@@ -198,10 +243,18 @@ impl<'a> Examination<'a> {
 
     fn apply_waivers(self) -> Vec<Diagnostic> {
         let (name, mut findings) = (self.name(), self.findings);
-        if findings.iter().any(|finding| finding.code == Code::NeverAllowed) {
+        if findings
+            .iter()
+            .any(|finding| finding.code == Code::NeverAllowed)
+        {
             return findings;
         }
-        for (waiver, at) in self.action.iter().flat_map(|action| &action.waivers).zip(&self.source.waivers) {
+        for (waiver, at) in self
+            .action
+            .iter()
+            .flat_map(|action| &action.waivers)
+            .zip(&self.source.waivers)
+        {
             let before = findings.len();
             findings.retain(|finding| finding.code.name() != waiver.code);
             findings.push(match findings.len() < before {
@@ -211,16 +264,22 @@ impl<'a> Examination<'a> {
                     format!("`{}` is waived for {name}: {}", waiver.code, waiver.reason),
                 ),
                 false => {
-                    let mut unused =
-                        Diagnostic::new(Code::Unused, *at, format!("this waiver silences nothing in {name}"))
-                            .help("remove it");
-                    unused.fixes.push(fix::removal("Remove the waiver", self.sources, *at, false));
+                    let mut unused = Diagnostic::new(
+                        Code::Unused,
+                        *at,
+                        format!("this waiver silences nothing in {name}"),
+                    )
+                    .help("remove it");
+                    unused
+                        .fixes
+                        .push(fix::removal("Remove the waiver", self.sources, *at, false));
                     unused
                 }
             });
         }
-        for finding in
-            findings.iter_mut().filter(|finding| finding.code.is_waivable() && self.action.is_some())
+        for finding in findings
+            .iter_mut()
+            .filter(|finding| finding.code.is_waivable() && self.action.is_some())
         {
             // The empty reason is an error until the author writes one.
             let line = format!("waive {} \"\"", finding.code.name());
@@ -241,22 +300,33 @@ impl<'a> Examination<'a> {
 
     /// As a message names the rule.
     fn name(&self) -> String {
-        self.action
-            .map_or_else(|| format!("`{}`", self.subject.name(self.policy())), |action| quoted(&action.name))
+        self.action.map_or_else(
+            || format!("`{}`", self.subject.name(self.policy())),
+            |action| quoted(&action.name),
+        )
     }
 
     fn is_physical(&self) -> bool {
-        self.action.is_some_and(|action| action.effects.iter().any(|effect| effect == "physical"))
+        self.action
+            .is_some_and(|action| action.effects.iter().any(|effect| effect == "physical"))
     }
 
     fn clauses(&self) -> impl Iterator<Item = (&'a Clause, &'a ClauseSource)> + use<'a> {
-        self.subject.rule(self.policy()).clauses.iter().zip(&self.source.clauses)
+        self.subject
+            .rule(self.policy())
+            .clauses
+            .iter()
+            .zip(&self.source.clauses)
     }
 
     /// The conditions that `and` and `or` join, in every `require` and `deny`.
     fn atoms(&self) -> impl Iterator<Item = (&'a Condition, &'a ClauseSource)> + use<'a> {
         self.clauses().flat_map(|(clause, source)| {
-            condition_of(clause).map(Condition::atoms).into_iter().flatten().map(move |atom| (atom, source))
+            condition_of(clause)
+                .map(Condition::atoms)
+                .into_iter()
+                .flatten()
+                .map(move |atom| (atom, source))
         })
     }
 
@@ -274,7 +344,8 @@ impl<'a> Examination<'a> {
 
     /// Whether some request may be allowed, unconfirmed, while `test` holds.
     fn allows(&mut self, test: &Test) -> Proof<bool> {
-        self.prover.possible(&self.lowering.fields, &[&self.allowed, test])
+        self.prover
+            .possible(&self.lowering.fields, &[&self.allowed, test])
     }
 
     fn report(&mut self, mut finding: Diagnostic) {

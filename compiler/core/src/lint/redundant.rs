@@ -13,9 +13,16 @@ use crate::prove::{Proof, Session};
 const MOST_SHOWN: usize = 4;
 
 /// Drops from `needed` whatever the impossibility does not depend on. `fixed` always stays.
-fn minimize(session: &mut Session<'_>, fixed: &[(usize, bool)], mut needed: Vec<usize>) -> Proof<Vec<usize>> {
+fn minimize(
+    session: &mut Session<'_>,
+    fixed: &[(usize, bool)],
+    mut needed: Vec<usize>,
+) -> Proof<Vec<usize>> {
     for candidate in needed.clone().into_iter().rev() {
-        let rest = needed.iter().filter(|other| **other != candidate).map(|other| (*other, true));
+        let rest = needed
+            .iter()
+            .filter(|other| **other != candidate)
+            .map(|other| (*other, true));
         if !session.possible(rest.chain(fixed.iter().copied()))? {
             needed.retain(|other| *other != candidate);
         }
@@ -24,20 +31,30 @@ fn minimize(session: &mut Session<'_>, fixed: &[(usize, bool)], mut needed: Vec<
 }
 
 pub(super) fn never_allowed(rule: &mut Examination<'_>) -> Proof<()> {
-    let mut tests: Vec<Test> =
-        rule.tests.clauses.iter().map(|clause| clause.at_most(Verdict::Allow, &Test::TRUE)).collect();
+    let mut tests: Vec<Test> = rule
+        .tests
+        .clauses
+        .iter()
+        .map(|clause| clause.at_most(Verdict::Allow, &Test::TRUE))
+        .collect();
     let count = tests.len();
     tests.push(rule.tests.reached.clone());
-    let mut session = rule.prover.session(&rule.lowering.fields, &tests.iter().collect::<Vec<_>>())?;
+    let mut session = rule
+        .prover
+        .session(&rule.lowering.fields, &tests.iter().collect::<Vec<_>>())?;
     // The proof stands even if there are no steps left to explain it.
-    let culprits = minimize(&mut session, &[(count, true)], (0..count).collect()).unwrap_or_default();
+    let culprits =
+        minimize(&mut session, &[(count, true)], (0..count).collect()).unwrap_or_default();
     let mut finding = Diagnostic::new(
         Code::NeverAllowed,
         rule.source.name,
         format!("no request can ever pass {}", rule.name()),
     );
-    let label =
-        if culprits.len() == 1 { "no valid request meets this" } else { "these contradict each other" };
+    let label = if culprits.len() == 1 {
+        "no valid request meets this"
+    } else {
+        "these contradict each other"
+    };
     finding.related.extend(
         culprits
             .iter()
@@ -53,13 +70,21 @@ pub(super) fn check(rule: &mut Examination<'_>) -> Proof<()> {
     // For each clause: that it passes, then that it does not deny outright.
     let passes = rule.tests.clauses.iter().map(|clause| clause.passes());
     let tests: Vec<Test> = passes
-        .chain(rule.tests.clauses.iter().map(|clause| !clause.broken.clone()))
+        .chain(
+            rule.tests
+                .clauses
+                .iter()
+                .map(|clause| !clause.broken.clone()),
+        )
         .chain([rule.tests.reached.clone()])
         .collect();
     let name = rule.name();
-    let mut session = rule.prover.session(&rule.lowering.fields, &tests.iter().collect::<Vec<_>>())?;
-    let mut standing: Vec<usize> =
-        (0..count).filter(|position| clauses[*position].0.check != Check::Ask).collect();
+    let mut session = rule
+        .prover
+        .session(&rule.lowering.fields, &tests.iter().collect::<Vec<_>>())?;
+    let mut standing: Vec<usize> = (0..count)
+        .filter(|position| clauses[*position].0.check != Check::Ask)
+        .collect();
     for position in standing.clone().into_iter().rev() {
         let (clause, source) = clauses[position];
         // A shared clause may be needed elsewhere, and a limit also counts.
@@ -96,7 +121,9 @@ pub(super) fn check(rule: &mut Examination<'_>) -> Proof<()> {
                 .take(MOST_SHOWN)
                 .map(|other| (clauses[*other].1.at, "it follows from this".to_owned())),
         );
-        finding.fixes.push(removal("Remove the clause", rule.sources, source.at, false));
+        finding
+            .fixes
+            .push(removal("Remove the clause", rule.sources, source.at, false));
         let help = if causes.is_empty() {
             "every valid request meets it; remove it, or check that it says what you meant"
         } else {

@@ -41,7 +41,9 @@ fn needs(atom: &Condition) -> Vec<(&Term, Need)> {
         Condition::Like { term, .. } => vec![(term, Need::String)],
         Condition::Under { term, .. } => vec![(term, Need::AbsolutePath)],
         Condition::All { list, .. } => vec![(list, Need::List)],
-        Condition::Exists(_) | Condition::Absent(_) | Condition::And(_) | Condition::Or(_) => Vec::new(),
+        Condition::Exists(_) | Condition::Absent(_) | Condition::And(_) | Condition::Or(_) => {
+            Vec::new()
+        }
     }
 }
 
@@ -59,8 +61,16 @@ fn is_met(need: Need, value: &Operand) -> Test {
 
 /// Whether the state's schema promises a usable value. For a claim, only what is checked on every
 /// request counts, and the prover knows that.
-fn schema_promises(rule: &Examination<'_>, term: &Term, need: Need, item: Option<&Type>) -> (bool, bool) {
-    let (schemas, measurable) = (rule.types.schemas, Kinds::STRING.or(Kinds::ARRAY).or(Kinds::OBJECT));
+fn schema_promises(
+    rule: &Examination<'_>,
+    term: &Term,
+    need: Need,
+    item: Option<&Type>,
+) -> (bool, bool) {
+    let (schemas, measurable) = (
+        rule.types.schemas,
+        Kinds::STRING.or(Kinds::ARRAY).or(Kinds::OBJECT),
+    );
     let (inner, takes) = match (term, need) {
         (Term::Host(inner), _) => (&**inner, Kinds::STRING),
         (Term::Len(inner), _) => (&**inner, measurable),
@@ -71,15 +81,23 @@ fn schema_promises(rule: &Examination<'_>, term: &Term, need: Need, item: Option
         (_, Need::List) => (term, Kinds::ARRAY),
     };
     let member = match inner {
-        Term::Path(path) if path.is_state() => rule.types.at(path).map(|member| (member.of, member.required)),
+        Term::Path(path) if path.is_state() => rule
+            .types
+            .at(path)
+            .map(|member| (member.of, member.required)),
         Term::Item(keys) => item.and_then(|item| {
-            keys.iter().try_fold((item.clone(), true), |(of, required), key| {
-                schemas.member(&of, key).map(|member| (member.of, required && member.required))
-            })
+            keys.iter()
+                .try_fold((item.clone(), true), |(of, required), key| {
+                    schemas
+                        .member(&of, key)
+                        .map(|member| (member.of, required && member.required))
+                })
         }),
         _ => None,
     };
-    member.map_or((false, false), |(of, required)| (required, schemas.kinds(&of).within(takes)))
+    member.map_or((false, false), |(of, required)| {
+        (required, schemas.kinds(&of).within(takes))
+    })
 }
 
 /// The path that one operand reads, and when the types let it be unusable.
@@ -90,7 +108,10 @@ fn skips<'c>(
 ) -> Vec<(Option<&'c Path>, Test)> {
     let mut found = Vec::new();
     for atom in whole.atoms() {
-        for (term, need) in needs(atom).into_iter().filter(|(term, _)| !term.is_constant()) {
+        for (term, need) in needs(atom)
+            .into_iter()
+            .filter(|(term, _)| !term.is_constant())
+        {
             let (present, usable) = schema_promises(rule, term, need, item);
             let value = rule.lowering.term(term);
             let (mut source, mut spelled) = (&value, term);
@@ -105,9 +126,16 @@ fn skips<'c>(
             let considered = whole.atoms().iter().any(
                 |atom| matches!(atom, Condition::Exists(own) | Condition::Absent(own) if own == spelled),
             );
-            let absent = if present || considered { Test::FALSE } else { !source.exists() };
-            let unusable =
-                if usable { Test::FALSE } else { Test::and([source.exists(), !is_met(need, &value)]) };
+            let absent = if present || considered {
+                Test::FALSE
+            } else {
+                !source.exists()
+            };
+            let unusable = if usable {
+                Test::FALSE
+            } else {
+                Test::and([source.exists(), !is_met(need, &value)])
+            };
             found.push((term.path(), Test::or([absent, unusable])));
         }
         if let Condition::All { list, body } = atom {
@@ -117,12 +145,16 @@ fn skips<'c>(
                 .and_then(|path| rule.types.at(path))
                 .map(|member| rule.types.schemas.items(&member.of));
             let operand = rule.lowering.term(list);
-            for (path, skip) in
-                skips(rule, body, items.as_ref()).into_iter().filter(|(_, skip)| *skip != Test::FALSE)
+            for (path, skip) in skips(rule, body, items.as_ref())
+                .into_iter()
+                .filter(|(_, skip)| *skip != Test::FALSE)
             {
                 found.push((
                     path.or(list.path()),
-                    Test::and([operand.is(Kind::List), !Test::All(operand.clone(), Box::new(!skip))]),
+                    Test::and([
+                        operand.is(Kind::List),
+                        !Test::All(operand.clone(), Box::new(!skip)),
+                    ]),
                 ));
             }
         }
@@ -132,11 +164,17 @@ fn skips<'c>(
 
 pub(super) fn check(rule: &mut Examination<'_>) -> Proof<()> {
     for (clause, source) in rule.clauses() {
-        let Check::Deny(condition) = &clause.check else { continue };
+        let Check::Deny(condition) = &clause.check else {
+            continue;
+        };
         let mut skips = skips(rule, condition, None);
         skips.sort_by_key(|(path, _)| path.is_some_and(Path::is_trusted));
         // A person who confirms is not told that a stricter clause was skipped.
-        let confirmed = if clause.otherwise == Otherwise::Confirm { Test::FALSE } else { Test::Confirmed };
+        let confirmed = if clause.otherwise == Otherwise::Confirm {
+            Test::FALSE
+        } else {
+            Test::Confirmed
+        };
         let allowed = rule.tests.at_most(Verdict::Allow, &confirmed);
         for (path, skip) in skips
             .into_iter()
@@ -160,9 +198,13 @@ pub(super) fn check(rule: &mut Examination<'_>) -> Proof<()> {
                     "the schema allows that",
                 );
             }
-            finding.counterexample = rule.example(&[&allowed, &skip], vec![!Test::Confirmed], |request| {
-                format!("allows a request in which `{path}` is {}", shown(request, path))
-            });
+            finding.counterexample =
+                rule.example(&[&allowed, &skip], vec![!Test::Confirmed], |request| {
+                    format!(
+                        "allows a request in which `{path}` is {}",
+                        shown(request, path)
+                    )
+                });
             let finding = offer(rule, finding, condition, source, path);
             rule.report(finding);
             break;
@@ -182,13 +224,13 @@ fn offer(
     let present = rule.spelled(&Condition::Exists(Term::Path(path.clone())));
     match (&opposite, source.condition) {
         (Some(text), Some(at)) => {
-            finding.help.push(format!("`require` fails closed: write `require {text}`"));
+            finding
+                .help
+                .push(format!("`require` fails closed: write `require {text}`"));
             let file = &rule.sources[at.file];
-            let tokens = file
-                .syntax
-                .lexemes
-                .iter()
-                .filter(|lexeme| at.span.start <= lexeme.span.start && lexeme.span.end <= at.span.end);
+            let tokens = file.syntax.lexemes.iter().filter(|lexeme| {
+                at.span.start <= lexeme.span.start && lexeme.span.end <= at.span.end
+            });
             // Swapping one operator keeps the author's constants and variables as they are written.
             let operator = tokens
                 .clone()
@@ -196,16 +238,26 @@ fn offer(
                 .collect::<Vec<_>>();
             let inner = match operator.as_slice() {
                 [(span, swapped)]
-                    if !matches!(condition, Condition::And(_) | Condition::Or(_) | Condition::All { .. })
-                        && tokens.clone().all(|lexeme| lexeme.token != Token::Not) =>
+                    if !matches!(
+                        condition,
+                        Condition::And(_) | Condition::Or(_) | Condition::All { .. }
+                    ) && tokens.clone().all(|lexeme| lexeme.token != Token::Not) =>
                 {
-                    Some(Edit { at: at.file.at(*span), text: (*swapped).to_owned() })
+                    Some(Edit {
+                        at: at.file.at(*span),
+                        text: (*swapped).to_owned(),
+                    })
                 }
-                _ => (source.own && !rule.source.looped && rule.is_plain(at))
-                    .then(|| Edit { at, text: text.clone() }),
+                _ => (source.own && !rule.source.looped && rule.is_plain(at)).then(|| Edit {
+                    at,
+                    text: text.clone(),
+                }),
             };
             let keyword = Edit {
-                at: at.file.at(Span::new(source.at.span.start, source.at.span.start + "deny".len())),
+                at: at.file.at(Span::new(
+                    source.at.span.start,
+                    source.at.span.start + "deny".len(),
+                )),
                 text: "require".to_owned(),
             };
             finding.fixes.extend(inner.map(|inner| Fix {
@@ -214,9 +266,9 @@ fn offer(
                 automatic: true,
             }));
         }
-        _ => {
-            finding.help.push("`require` what is acceptable instead, since `require` fails closed".to_owned())
-        }
+        _ => finding
+            .help
+            .push("`require` what is acceptable instead, since `require` fails closed".to_owned()),
     }
     if finding.fixes.is_empty()
         && finding
@@ -255,19 +307,37 @@ fn swapped(operator: Token) -> Option<&'static str> {
 fn opposite(condition: &Condition) -> Option<Condition> {
     let each = |parts: &[Condition]| parts.iter().map(opposite).collect::<Option<Vec<_>>>();
     Some(match condition.clone() {
-        Condition::Compare { left, op: Operator::Includes, right } => {
-            Condition::Compare { left: right, op: Operator::NotIn, right: left }
-        }
+        Condition::Compare {
+            left,
+            op: Operator::Includes,
+            right,
+        } => Condition::Compare {
+            left: right,
+            op: Operator::NotIn,
+            right: left,
+        },
         Condition::Compare { left, op, right } => {
             use Operator::*;
             let pairs = [(Eq, Neq), (In, NotIn), (Lt, Ge), (Le, Gt)];
             Condition::Compare {
                 left,
-                op: pairs.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]).find(|(own, _)| *own == op)?.1,
+                op: pairs
+                    .into_iter()
+                    .flat_map(|(a, b)| [(a, b), (b, a)])
+                    .find(|(own, _)| *own == op)?
+                    .1,
                 right,
             }
         }
-        Condition::Like { term, glob, negated } => Condition::Like { term, glob, negated: !negated },
+        Condition::Like {
+            term,
+            glob,
+            negated,
+        } => Condition::Like {
+            term,
+            glob,
+            negated: !negated,
+        },
         Condition::Exists(term) => Condition::Absent(term),
         Condition::Absent(term) => Condition::Exists(term),
         Condition::And(parts) => Condition::Or(each(&parts)?),

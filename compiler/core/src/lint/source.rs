@@ -14,13 +14,20 @@ use crate::prove::Proof;
 /// `x_source` for `x_observed_at`.
 pub(super) fn source_beside(timestamp: &Path) -> Option<Path> {
     let (parent, key) = timestamp.split_last()?;
-    let stem = key.strip_suffix("observed_at").filter(|stem| stem.is_empty() || stem.ends_with('_'))?;
+    let stem = key
+        .strip_suffix("observed_at")
+        .filter(|stem| stem.is_empty() || stem.ends_with('_'))?;
     Some(parent.join(&format!("{stem}source")))
 }
 
 /// `test`, as it would be if the timestamp were stale.
 fn when_stale(test: &Test, timestamp: &Operand) -> Test {
-    let each = |parts: &[Test]| parts.iter().map(|part| when_stale(part, timestamp)).collect::<Vec<_>>();
+    let each = |parts: &[Test]| {
+        parts
+            .iter()
+            .map(|part| when_stale(part, timestamp))
+            .collect::<Vec<_>>()
+    };
     match test {
         Test::Holds(operand, Predicate::FresherThan(..)) if operand == timestamp => Test::FALSE,
         Test::Not(inner) => !when_stale(inner, timestamp),
@@ -33,29 +40,41 @@ fn when_stale(test: &Test, timestamp: &Operand) -> Test {
 /// The ways that the rule could hold a source to something that the sender does not choose.
 fn bounds(rule: &Examination<'_>, source: &Path) -> Condition {
     let is_source = |term: &Term| matches!(term, Term::Path(path) if path == source);
-    let is_trusted = |term: &Term| matches!(term, Term::Path(path) if path.is_trusted() && path != source);
+    let is_trusted =
+        |term: &Term| matches!(term, Term::Path(path) if path.is_trusted() && path != source);
     let bounds = |atom: &&Condition| match atom {
-        Condition::Compare { left, op: Operator::Eq | Operator::In, right } if is_source(left) => {
-            is_trusted(right)
-        }
-        Condition::Compare { left, op: Operator::Eq | Operator::Includes, right } => {
-            is_source(right) && is_trusted(left)
-        }
-        Condition::Like { term, glob, negated: false } => {
-            is_source(term) && glob.contains(|c| c != '*' && c != '?')
-        }
+        Condition::Compare {
+            left,
+            op: Operator::Eq | Operator::In,
+            right,
+        } if is_source(left) => is_trusted(right),
+        Condition::Compare {
+            left,
+            op: Operator::Eq | Operator::Includes,
+            right,
+        } => is_source(right) && is_trusted(left),
+        Condition::Like {
+            term,
+            glob,
+            negated: false,
+        } => is_source(term) && glob.contains(|c| c != '*' && c != '?'),
         _ => false,
     };
     Condition::Or(
-        rule.atoms().map(|(atom, _)| atom).filter(bounds).cloned().chain([pinned(rule, source)]).collect(),
+        rule.atoms()
+            .map(|(atom, _)| atom)
+            .filter(bounds)
+            .cloned()
+            .chain([pinned(rule, source)])
+            .collect(),
     )
 }
 
 pub(super) fn check(rule: &mut Examination<'_>) -> Proof<()> {
     let mut seen = Vec::new();
     for window in windows(rule) {
-        let Some(source) =
-            source_beside(window.path).filter(|source| !seen.contains(source) && rule.survey.names(source))
+        let Some(source) = source_beside(window.path)
+            .filter(|source| !seen.contains(source) && rule.survey.names(source))
         else {
             continue;
         };
@@ -72,13 +91,23 @@ pub(super) fn check(rule: &mut Examination<'_>) -> Proof<()> {
         let mut finding = Diagnostic::new(
             Code::UncheckedSource,
             window.at,
-            format!("`{}` must be fresh, but `{source}` may be anything", window.path),
+            format!(
+                "`{}` must be fresh, but `{source}` may be anything",
+                window.path
+            ),
         );
         let wishes = vec![rule.wish(&source, rule.survey.unmentioned("unknown_sensor"))];
         finding.counterexample = rule.allowed_example(&unchecked, wishes, |request| {
-            format!("allows {} when `{source}` is {}", shown(request, &sender()), shown(request, &source))
+            format!(
+                "allows {} when `{source}` is {}",
+                shown(request, &sender()),
+                shown(request, &source)
+            )
         });
-        let addition = rule.pin(&source, rule.survey.trusted_values(&source, "trusted_sensor"))?;
+        let addition = rule.pin(
+            &source,
+            rule.survey.trusted_values(&source, "trusted_sensor"),
+        )?;
         let finding = rule.offer(
             finding,
             "Name the trusted source",

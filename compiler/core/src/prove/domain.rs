@@ -54,7 +54,9 @@ impl Domain {
                         .is_some_and(|sample| sample.value().same(constant.value()))
                 };
                 if !is_number(constant) {
-                    return (1..BOOLS.end).chain(self.lists.start..self.objects.end).find(same);
+                    return (1..BOOLS.end)
+                        .chain(self.lists.start..self.objects.end)
+                        .find(same);
                 }
                 // A stand-in with no value sorts with whatever comes before it.
                 let below = |at: usize| {
@@ -94,8 +96,9 @@ struct Group {
 /// The domains, and which one each place takes.
 pub(super) fn domains(grounding: &Grounding, budget: &Budget) -> Proof<(Vec<Domain>, Vec<usize>)> {
     let group_of = connected(grounding);
-    let mut groups: Vec<Group> =
-        (0..=group_of.iter().copied().max().unwrap_or(0)).map(|_| Group::default()).collect();
+    let mut groups: Vec<Group> = (0..=group_of.iter().copied().max().unwrap_or(0))
+        .map(|_| Group::default())
+        .collect();
     group_of.iter().for_each(|group| groups[*group].size += 1);
     let mut predicates: Vec<Vec<&Predicate>> = vec![Vec::new(); groups.len()];
     for atom in &grounding.atoms {
@@ -107,7 +110,9 @@ pub(super) fn domains(grounding: &Grounding, budget: &Budget) -> Proof<(Vec<Doma
             }
             Atom::Holds(place, predicate) => predicates[group_of[*place]].push(predicate),
             Atom::Bound { place, limit, .. } => {
-                groups[group_of[*place]].values.push((Constant::Json(limit.clone()), true));
+                groups[group_of[*place]]
+                    .values
+                    .push((Constant::Json(limit.clone()), true));
                 groups[group_of[*place]].ordered = true;
             }
             Atom::Relates(place, relation, _) => {
@@ -118,7 +123,9 @@ pub(super) fn domains(grounding: &Grounding, budget: &Budget) -> Proof<(Vec<Doma
     }
     for (group, predicates) in groups.iter_mut().zip(&predicates) {
         group.values.extend(
-            samples(predicates, group.size.min(3)).iter().map(|sample| (Constant::of(sample), false)),
+            samples(predicates, group.size.min(3))
+                .iter()
+                .map(|sample| (Constant::of(sample), false)),
         );
     }
     let derived: Vec<_> = grounding
@@ -128,23 +135,31 @@ pub(super) fn domains(grounding: &Grounding, budget: &Budget) -> Proof<(Vec<Doma
         .filter(|(_, node)| matches!(node.edge, Edge::Host | Edge::Length))
         .collect();
     for (place, node) in derived.iter().rev() {
-        let sources =
-            sources(&node.edge, &groups[group_of[*place]].values, &predicates[group_of[node.parent]]);
-        groups[group_of[node.parent]]
-            .values
-            .extend(sources.into_iter().map(|text| (Constant::Text(text), false)));
+        let sources = sources(
+            &node.edge,
+            &groups[group_of[*place]].values,
+            &predicates[group_of[node.parent]],
+        );
+        groups[group_of[node.parent]].values.extend(
+            sources
+                .into_iter()
+                .map(|text| (Constant::Text(text), false)),
+        );
         budget.spend(groups[group_of[node.parent]].values.len())?;
     }
     groups.iter_mut().for_each(Group::add_fresh_strings);
     for (place, node) in derived {
         let values = groups[group_of[node.parent]].values.iter();
-        let images: Vec<_> =
-            values.filter_map(|(value, exact)| Some((image(&node.edge, value)?, *exact))).collect();
+        let images: Vec<_> = values
+            .filter_map(|(value, exact)| Some((image(&node.edge, value)?, *exact)))
+            .collect();
         budget.spend(images.len())?;
         groups[group_of[place]].values.extend(images);
     }
     let domains = groups.into_iter().map(|group| {
-        budget.spend(group.size * group.size * (1 + group.values.len())).map(|()| group.finish())
+        budget
+            .spend(group.size * group.size * (1 + group.values.len()))
+            .map(|()| group.finish())
     });
     Ok((domains.collect::<Proof<_>>()?, group_of))
 }
@@ -174,7 +189,11 @@ fn connected(grounding: &Grounding) -> Vec<usize> {
 
 /// What `host` or `len` makes of a value.
 pub(super) fn image(edge: &Edge, value: &Constant) -> Option<Constant> {
-    match if *edge == Edge::Host { value.value().host() } else { value.value().length() } {
+    match if *edge == Edge::Host {
+        value.value().host()
+    } else {
+        value.value().length()
+    } {
         skillguard_core::Value::Text(host) => Some(Constant::Text(host.chars().collect())),
         skillguard_core::Value::Integer(length) => Some(Constant::Json(length.to_string())),
         _ => None,
@@ -209,8 +228,17 @@ fn globs<'p>(predicates: &[&'p Predicate]) -> Vec<String> {
 fn samples(predicates: &[&Predicate], copies: usize) -> Vec<Value> {
     let (mut samples, mut ages, globs) = (Vec::new(), Vec::new(), globs(predicates));
     for (position, glob) in globs.iter().enumerate() {
-        samples.extend(["x", "y", "z"][..copies].iter().chain(&[""]).map(|run| json!(instance(glob, run))));
-        for other in globs.iter().take(COMBINED_SAMPLES).filter(|_| position < COMBINED_SAMPLES) {
+        samples.extend(
+            ["x", "y", "z"][..copies]
+                .iter()
+                .chain(&[""])
+                .map(|run| json!(instance(glob, run))),
+        );
+        for other in globs
+            .iter()
+            .take(COMBINED_SAMPLES)
+            .filter(|_| position < COMBINED_SAMPLES)
+        {
             samples.push(json!(instance(glob, &instance(other, "x"))));
             samples.push(json!(instance(glob, "x") + &instance(other, "")));
         }
@@ -231,7 +259,11 @@ fn samples(predicates: &[&Predicate], copies: usize) -> Vec<Value> {
         );
     }
     samples.extend(ages.iter().map(|age| request::number(NOW - age)));
-    samples.extend(ages.iter().filter(|_| takes_text).map(|age| request::rfc3339(NOW - age)));
+    samples.extend(
+        ages.iter()
+            .filter(|_| takes_text)
+            .map(|age| request::rfc3339(NOW - age)),
+    );
     samples
 }
 
@@ -241,11 +273,16 @@ fn sources(edge: &Edge, wanted: &[(Constant, bool)], predicates: &[&Predicate]) 
     globs.truncate(COMBINED_SAMPLES);
     let (wanted, mut sources) = (wanted.iter().map(|(value, _)| json_of(value)), Vec::new());
     if *edge == Edge::Host {
-        for host in
-            wanted.filter_map(|value| value.as_str().map(str::to_owned)).chain(["other.example".to_owned()])
+        for host in wanted
+            .filter_map(|value| value.as_str().map(str::to_owned))
+            .chain(["other.example".to_owned()])
         {
             let runs = [format!("https://{host}/"), format!("{host}/")];
-            sources.extend(globs.iter().flat_map(|glob| runs.iter().map(|run| instance(glob, run))));
+            sources.extend(
+                globs
+                    .iter()
+                    .flat_map(|glob| runs.iter().map(|run| instance(glob, run))),
+            );
             sources.extend(runs.into_iter().take(1));
         }
         return sources;
@@ -256,12 +293,13 @@ fn sources(edge: &Edge, wanted: &[(Constant, bool)], predicates: &[&Predicate]) 
         .map(|length| length as usize)
         .filter(|length| *length < LONGEST_SAMPLE)
     {
-        for (glob, length) in globs
-            .iter()
-            .flat_map(|glob| [length.saturating_sub(1), length, length + 1].map(|length| (glob, length)))
-        {
-            sources
-                .push(instance(glob, &"x".repeat(length.saturating_sub(instance(glob, "").chars().count()))));
+        for (glob, length) in globs.iter().flat_map(|glob| {
+            [length.saturating_sub(1), length, length + 1].map(|length| (glob, length))
+        }) {
+            sources.push(instance(
+                glob,
+                &"x".repeat(length.saturating_sub(instance(glob, "").chars().count())),
+            ));
         }
     }
     sources
@@ -273,11 +311,19 @@ impl Group {
         let taken: std::collections::HashSet<_> =
             self.values.iter().map(|(value, _)| value.clone()).collect();
         let names = (1..).map(|number| {
-            Constant::Text(if number == 1 { "other".to_owned() } else { format!("other_{number}") })
+            Constant::Text(if number == 1 {
+                "other".to_owned()
+            } else {
+                format!("other_{number}")
+            })
         });
-        let fresh: Vec<_> = names.filter(|name| !taken.contains(name)).take(self.size).collect();
+        let fresh: Vec<_> = names
+            .filter(|name| !taken.contains(name))
+            .take(self.size)
+            .collect();
         // The last string added comes first in the domain, and is the one that requests prefer.
-        self.values.extend(fresh.into_iter().rev().map(|name| (name, false)));
+        self.values
+            .extend(fresh.into_iter().rev().map(|name| (name, false)));
     }
 
     fn finish(self) -> Domain {
@@ -293,29 +339,52 @@ impl Group {
                 _ if is_number(&value) => numbers.push((value, exact)),
                 Constant::Json(json)
                     if json.starts_with(['[', '{'])
-                        && !containers.iter().any(|known| known.value().same(value.value())) =>
+                        && !containers
+                            .iter()
+                            .any(|known| known.value().same(value.value())) =>
                 {
                     containers.push(value)
                 }
                 Constant::Json(_) => {}
             }
         }
-        let known = |sample: Constant, exact| Element { sample: Some(sample), exact, never_whole: false };
-        let stand_in = || Element { sample: None, exact: false, never_whole: false };
-        let mut elements = vec![Element { exact: true, ..stand_in() }];
-        elements.extend(["null", "false", "true"].map(|json| known(Constant::Json(json.to_owned()), true)));
+        let known = |sample: Constant, exact| Element {
+            sample: Some(sample),
+            exact,
+            never_whole: false,
+        };
+        let stand_in = || Element {
+            sample: None,
+            exact: false,
+            never_whole: false,
+        };
+        let mut elements = vec![Element {
+            exact: true,
+            ..stand_in()
+        }];
+        elements.extend(
+            ["null", "false", "true"].map(|json| known(Constant::Json(json.to_owned()), true)),
+        );
         let mut section = |more: Vec<Element>| {
             let start = elements.len();
             elements.extend(more);
             start..elements.len()
         };
         let numbers = section(number_line(numbers, self.size, self.ordered));
-        let missing = self.size.saturating_sub(strings.values().filter(|exact| !**exact).count());
-        let mut texts: Vec<_> =
-            fresh_first.into_iter().rev().filter_map(|text| strings.remove_entry(&text)).collect();
+        let missing = self
+            .size
+            .saturating_sub(strings.values().filter(|exact| !**exact).count());
+        let mut texts: Vec<_> = fresh_first
+            .into_iter()
+            .rev()
+            .filter_map(|text| strings.remove_entry(&text))
+            .collect();
         texts.sort_by_key(|(_, exact)| *exact);
-        let positions =
-            texts.iter().enumerate().map(|(at, (text, _))| (text.clone(), numbers.end + at)).collect();
+        let positions = texts
+            .iter()
+            .enumerate()
+            .map(|(at, (text, _))| (text.clone(), numbers.end + at))
+            .collect();
         let strings = section(
             texts
                 .into_iter()
@@ -334,7 +403,14 @@ impl Group {
                     .collect(),
             )
         });
-        Domain { elements, numbers, strings, lists, objects, texts: positions }
+        Domain {
+            elements,
+            numbers,
+            strings,
+            lists,
+            objects,
+            texts: positions,
+        }
     }
 }
 
@@ -360,19 +436,36 @@ fn number_line(mut numbers: Vec<(Constant, bool)>, places: usize, ordered: bool)
             low.iter().all(|low| order(low, value).is_lt())
                 && high.iter().all(|high| order(value, high).is_lt())
         };
-        let (whole, fractions) =
-            if fills { fillers(low.as_ref(), high.as_ref(), places) } else { Default::default() };
-        let bounded =
-            |bound: &Option<Constant>| bound.as_ref().is_some_and(|bound| approximate(bound).abs() < 1e15);
+        let (whole, fractions) = if fills {
+            fillers(low.as_ref(), high.as_ref(), places)
+        } else {
+            Default::default()
+        };
+        let bounded = |bound: &Option<Constant>| {
+            bound
+                .as_ref()
+                .is_some_and(|bound| approximate(bound).abs() < 1e15)
+        };
         let never_whole = ordered && bounded(&low) && bounded(&high) && !whole.iter().any(inside);
-        gap.extend(whole.into_iter().chain(fractions).filter(inside).map(|value| (value, false)));
+        gap.extend(
+            whole
+                .into_iter()
+                .chain(fractions)
+                .filter(inside)
+                .map(|value| (value, false)),
+        );
         tidy(&mut gap);
         let ghosts = (gap.len()..if fills { places } else { 0 }).map(|_| None);
-        line.extend(gap.drain(..).map(|(value, _)| Some(value)).chain(ghosts).map(|sample| Element {
-            sample,
-            exact: false,
-            never_whole,
-        }));
+        line.extend(
+            gap.drain(..)
+                .map(|(value, _)| Some(value))
+                .chain(ghosts)
+                .map(|sample| Element {
+                    sample,
+                    exact: false,
+                    never_whole,
+                }),
+        );
         line.extend(high.clone().map(|constant| Element {
             sample: Some(constant),
             exact: true,
@@ -388,7 +481,11 @@ fn approximate(number: &Constant) -> f64 {
 }
 
 /// Integers and fractions that may lie between two bounds.
-fn fillers(low: Option<&Constant>, high: Option<&Constant>, count: usize) -> (Vec<Constant>, Vec<Constant>) {
+fn fillers(
+    low: Option<&Constant>,
+    high: Option<&Constant>,
+    count: usize,
+) -> (Vec<Constant>, Vec<Constant>) {
     let floor = |bound: &Constant| {
         json_of(bound)
             .as_number()
@@ -398,15 +495,21 @@ fn fillers(low: Option<&Constant>, high: Option<&Constant>, count: usize) -> (Ve
     let steps = 1..=count as i128;
     let whole: Vec<i128> = match (low, high) {
         (None, Some(high)) => steps.map(|step| floor(high).saturating_sub(step)).collect(),
-        _ => steps.map(|step| low.map_or(0, floor).saturating_add(step)).collect(),
+        _ => steps
+            .map(|step| low.map_or(0, floor).saturating_add(step))
+            .collect(),
     };
     let (from, to) = match (low.map(approximate), high.map(approximate)) {
         (Some(low), Some(high)) => (low, high),
         (None, Some(high)) => (high - high.abs() - 1.0, high),
-        (low, None) => (low.unwrap_or(0.0), low.map_or(1.0, |low| low + low.abs() + 1.0)),
+        (low, None) => (
+            low.unwrap_or(0.0),
+            low.map_or(1.0, |low| low + low.abs() + 1.0),
+        ),
     };
-    let between =
-        (1..=count).map(|step| from + (to - from) * step as f64 / (count + 1) as f64).chain([from + 0.5]);
+    let between = (1..=count)
+        .map(|step| from + (to - from) * step as f64 / (count + 1) as f64)
+        .chain([from + 0.5]);
     let whole = whole
         .into_iter()
         .filter_map(serde_json::Number::from_i128)

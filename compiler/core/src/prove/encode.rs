@@ -44,7 +44,10 @@ impl Encoding {
             sat.budget.spend(1)?;
             let mut ladder = vec![sat.always];
             ladder.extend((1..domains[*domain].elements.len()).map(|_| sat.variable()));
-            ladder.windows(2).skip(1).for_each(|pair| sat.clause([!pair[1], pair[0]]));
+            ladder
+                .windows(2)
+                .skip(1)
+                .for_each(|pair| sat.clause([!pair[1], pair[0]]));
             ladder.push(!sat.always);
             ladders.push(ladder);
         }
@@ -63,14 +66,19 @@ impl Encoding {
             leaves: Vec::new(),
         };
         let mut opaque = Opaque::default();
-        let atoms: Vec<Lit> =
-            atoms.iter().map(|atom| encoding.atom(atom, &mut opaque)).collect::<Proof<_>>()?;
+        let atoms: Vec<Lit> = atoms
+            .iter()
+            .map(|atom| encoding.atom(atom, &mut opaque))
+            .collect::<Proof<_>>()?;
         (0..encoding.ladders.len()).for_each(|place| encoding.constrain(place));
         for axiom in &axioms {
             let holds = encoding.formula(axiom, &atoms);
             encoding.sat.clause([holds]);
         }
-        encoding.leaves = formulas.iter().map(|formula| encoding.formula(formula, &atoms)).collect();
+        encoding.leaves = formulas
+            .iter()
+            .map(|formula| encoding.formula(formula, &atoms))
+            .collect();
         Ok(encoding)
     }
 
@@ -82,22 +90,35 @@ impl Encoding {
     pub fn choice(&self, place: Place) -> (usize, usize) {
         (
             self.domain_of[place],
-            self.ladders[place].partition_point(|rung| self.sat.holds(*rung)).saturating_sub(1),
+            self.ladders[place]
+                .partition_point(|rung| self.sat.holds(*rung))
+                .saturating_sub(1),
         )
     }
 
     /// One of these holds unless the place's value is in the range.
     fn outside(&self, place: Place, range: Range<usize>) -> [Lit; 2] {
-        [!self.ladders[place][range.start], self.ladders[place][range.end]]
+        [
+            !self.ladders[place][range.start],
+            self.ladders[place][range.end],
+        ]
     }
 
     fn within(&mut self, place: Place, range: Range<usize>) -> Lit {
-        if range.is_empty() { !self.sat.always } else { !self.sat.or(self.outside(place, range)) }
+        if range.is_empty() {
+            !self.sat.always
+        } else {
+            !self.sat.or(self.outside(place, range))
+        }
     }
 
     fn formula(&mut self, formula: &Formula, atoms: &[Lit]) -> Lit {
-        let mut each =
-            |parts: &[Formula]| parts.iter().map(|part| self.formula(part, atoms)).collect::<Vec<_>>();
+        let mut each = |parts: &[Formula]| {
+            parts
+                .iter()
+                .map(|part| self.formula(part, atoms))
+                .collect::<Vec<_>>()
+        };
         match formula {
             Formula::Atom(atom) => atoms[*atom],
             Formula::Not(inner) => !self.formula(inner, atoms),
@@ -133,11 +154,18 @@ impl Encoding {
         self.sat.budget.spend(1)?;
         Ok(match atom {
             Atom::Holds(place, predicate) => self.predicate(*place, predicate, opaque)?,
-            Atom::Bound { place, limit, below, strict } => {
+            Atom::Bound {
+                place,
+                limit,
+                below,
+                strict,
+            } => {
                 let domain = self.domain(*place);
                 let (numbers, at) = (
                     domain.numbers.clone(),
-                    domain.position(&Constant::Json(limit.clone())).ok_or(super::OverBudget)?,
+                    domain
+                        .position(&Constant::Json(limit.clone()))
+                        .ok_or(super::OverBudget)?,
                 );
                 let range = if *below {
                     numbers.start..at + usize::from(!strict)
@@ -150,8 +178,10 @@ impl Encoding {
             Atom::Relates(left, relation, right) => {
                 let (numbers, ordered) = (self.domain(*left).numbers.clone(), self.sat.variable());
                 for at in numbers.clone() {
-                    let later = self.ladders[*right][at + usize::from(*relation == Relation::LessThan)];
-                    self.sat.equate(&self.outside(*left, at..at + 1), ordered, later);
+                    let later =
+                        self.ladders[*right][at + usize::from(*relation == Relation::LessThan)];
+                    self.sat
+                        .equate(&self.outside(*left, at..at + 1), ordered, later);
                 }
                 let both = [*left, *right].map(|place| self.within(place, numbers.clone()));
                 self.sat.and([both[0], both[1], ordered])
@@ -168,7 +198,8 @@ impl Encoding {
     fn same(&mut self, left: Place, right: Place) -> Lit {
         let same = self.sat.variable();
         for at in 1..self.domain(left).elements.len() {
-            self.sat.equate(&[!same], self.ladders[left][at], self.ladders[right][at]);
+            self.sat
+                .equate(&[!same], self.ladders[left][at], self.ladders[right][at]);
             let differ = [left, right].map(|place| self.outside(place, at..at + 1));
             self.sat.clause(differ.into_iter().flatten().chain([same]));
         }
@@ -191,8 +222,10 @@ impl Encoding {
             Predicate::Is(Kind::List) => return Ok(self.within(place, domain.lists.clone())),
             Predicate::Is(Kind::Object) => return Ok(self.within(place, domain.objects.clone())),
             Predicate::OneOf(constants) => {
-                let positions: Option<Vec<_>> =
-                    constants.iter().map(|constant| domain.position(constant)).collect();
+                let positions: Option<Vec<_>> = constants
+                    .iter()
+                    .map(|constant| domain.position(constant))
+                    .collect();
                 let choices: Vec<_> = positions
                     .ok_or(super::OverBudget)?
                     .into_iter()
@@ -208,10 +241,11 @@ impl Encoding {
                 let present: Vec<_> = strays.map(|(_, member)| self.ladders[member][1]).collect();
                 return Ok(self.sat.or(present));
             }
-            Predicate::FresherThan(window, _) if window.get() <= 0.0 => return Ok(!self.sat.always),
-            Predicate::FresherThan(_, TimeForm::EpochOrText) | Predicate::InFuture(TimeForm::EpochOrText) => {
-                numbers.start..strings.end
+            Predicate::FresherThan(window, _) if window.get() <= 0.0 => {
+                return Ok(!self.sat.always);
             }
+            Predicate::FresherThan(_, TimeForm::EpochOrText)
+            | Predicate::InFuture(TimeForm::EpochOrText) => numbers.start..strings.end,
             Predicate::FresherThan(..)
             | Predicate::InFuture(_)
             | Predicate::Is(Kind::Number | Kind::Integer)
@@ -227,19 +261,23 @@ impl Encoding {
                 .truths
                 .entry((self.domain_of[place], predicate, at))
                 .or_insert_with(|| self.truth(place, predicate, at));
-            self.sat.equate(&self.outside(place, at..at + 1), holds, truth);
+            self.sat
+                .equate(&self.outside(place, at..at + 1), holds, truth);
         }
         let earlier = opaque.asked.entry(place).or_default();
         self.sat.budget.spend(earlier.len() * 40)?;
         for &(other, other_holds) in earlier.iter() {
-            for (link, cause, effect) in
-                [(link(predicate, other), holds, other_holds), (link(other, predicate), other_holds, holds)]
-            {
+            for (link, cause, effect) in [
+                (link(predicate, other), holds, other_holds),
+                (link(other, predicate), other_holds, holds),
+            ] {
                 match link {
                     Some(Link::Implies) => self.sat.clause([!cause, effect]),
-                    Some(Link::ImpliesForNumbers) => self
-                        .sat
-                        .clause(self.outside(place, numbers.clone()).into_iter().chain([!cause, effect])),
+                    Some(Link::ImpliesForNumbers) => self.sat.clause(
+                        self.outside(place, numbers.clone())
+                            .into_iter()
+                            .chain([!cause, effect]),
+                    ),
                     Some(Link::Excludes) => self.sat.clause([!cause, !effect]),
                     None => {}
                 }
@@ -253,9 +291,12 @@ impl Encoding {
     /// where it depends on the clock.
     fn truth(&mut self, place: Place, predicate: &Predicate, at: usize) -> Lit {
         let element = &self.domain(place).elements[at];
-        let sampled = self
-            .sat
-            .constant(element.sample.as_ref().is_some_and(|sample| predicate.holds_for(sample.value(), NOW)));
+        let sampled = self.sat.constant(
+            element
+                .sample
+                .as_ref()
+                .is_some_and(|sample| predicate.holds_for(sample.value(), NOW)),
+        );
         match predicate {
             Predicate::FresherThan(..) | Predicate::InFuture(_) => {}
             Predicate::Is(Kind::Integer) if element.never_whole => return !self.sat.always,
@@ -271,32 +312,55 @@ impl Encoding {
     fn constrain(&mut self, place: Place) {
         for at in BOOLS.end..self.domain(place).lists.start {
             if self.domain(place).elements[at].sample.is_none() {
-                self.sat.clause(self.outside(place, at..at + 1).into_iter().chain([!self.concrete]));
+                self.sat.clause(
+                    self.outside(place, at..at + 1)
+                        .into_iter()
+                        .chain([!self.concrete]),
+                );
             }
         }
-        let (source, edge) = (self.grounding.nodes[place].parent, self.grounding.nodes[place].edge.clone());
+        let (source, edge) = (
+            self.grounding.nodes[place].parent,
+            self.grounding.nodes[place].edge.clone(),
+        );
         if !matches!(edge, Edge::Host | Edge::Length) {
             return;
         }
         for at in self.domain(source).strings.start..self.domain(source).elements.len() {
             let element = &self.domain(source).elements[at];
-            let Some(sample) = &element.sample else { continue };
-            let target = image(&edge, sample).map_or(Some(0), |image| self.domain(place).position(&image));
-            let certain =
-                element.exact && target.is_some_and(|target| self.domain(place).elements[target].exact);
-            let follows = target.map_or(!self.sat.always, |target| self.within(place, target..target + 1));
+            let Some(sample) = &element.sample else {
+                continue;
+            };
+            let target =
+                image(&edge, sample).map_or(Some(0), |image| self.domain(place).position(&image));
+            let certain = element.exact
+                && target.is_some_and(|target| self.domain(place).elements[target].exact);
+            let follows = target.map_or(!self.sat.always, |target| {
+                self.within(place, target..target + 1)
+            });
             let unless_abstract = (!certain).then_some(!self.concrete);
-            self.sat
-                .clause(self.outside(source, at..at + 1).into_iter().chain(unless_abstract).chain([follows]));
+            self.sat.clause(
+                self.outside(source, at..at + 1)
+                    .into_iter()
+                    .chain(unless_abstract)
+                    .chain([follows]),
+            );
         }
     }
 
     /// What makes a request easy to read, most wanted first: few fields, plain ones, and low totals.
     pub fn plain_choices(&mut self) -> Vec<Lit> {
         let places = 0..self.ladders.len();
-        let mut choices: Vec<Lit> = places.clone().rev().map(|place| !self.ladders[place][1]).collect();
+        let mut choices: Vec<Lit> = places
+            .clone()
+            .rev()
+            .map(|place| !self.ladders[place][1])
+            .collect();
         for place in places {
-            let (numbers, strings) = (self.domain(place).numbers.clone(), self.domain(place).strings.clone());
+            let (numbers, strings) = (
+                self.domain(place).numbers.clone(),
+                self.domain(place).strings.clone(),
+            );
             choices.push(!self.ladders[place][strings.end]);
             choices.push(self.within(place, numbers.start..strings.end));
             match self.grounding.nodes[place].edge {

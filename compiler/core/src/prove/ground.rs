@@ -98,10 +98,25 @@ pub(super) struct Grounding {
 
 impl Grounding {
     pub fn of(fields: &Fields, tests: &[Test], budget: &Budget) -> Proof<Grounding> {
-        let root = Node { parent: REQUEST, edge: Edge::Nowhere, children: BTreeMap::new() };
-        let out = Grounding { nodes: vec![root], ..Grounding::default() };
-        let mut grounder = Grounder { out, fields, budget, needs: HashMap::new(), searches: Vec::new() };
-        tests.iter().for_each(|test| grounder.count_needs(test, None));
+        let root = Node {
+            parent: REQUEST,
+            edge: Edge::Nowhere,
+            children: BTreeMap::new(),
+        };
+        let out = Grounding {
+            nodes: vec![root],
+            ..Grounding::default()
+        };
+        let mut grounder = Grounder {
+            out,
+            fields,
+            budget,
+            needs: HashMap::new(),
+            searches: Vec::new(),
+        };
+        tests
+            .iter()
+            .for_each(|test| grounder.count_needs(test, None));
         for test in tests {
             let formula = grounder.test(test, None)?;
             grounder.out.formulas.push(formula);
@@ -123,7 +138,13 @@ impl Grounding {
         self.nodes[object]
             .children
             .iter()
-            .filter_map(|(edge, member)| if let Edge::Key(key) = edge { Some((key, *member)) } else { None })
+            .filter_map(|(edge, member)| {
+                if let Edge::Key(key) = edge {
+                    Some((key, *member))
+                } else {
+                    None
+                }
+            })
     }
 }
 
@@ -156,7 +177,9 @@ fn general_name(operand: &Operand, list: Option<&str>) -> String {
 
 fn reads_item(operand: &Operand) -> bool {
     match operand {
-        Operand::Member(inner, _) | Operand::Host(inner) | Operand::Length(inner) => reads_item(inner),
+        Operand::Member(inner, _) | Operand::Host(inner) | Operand::Length(inner) => {
+            reads_item(inner)
+        }
         other => *other == Operand::Item,
     }
 }
@@ -165,9 +188,9 @@ impl<'g> Grounder<'g> {
     fn count_needs(&mut self, test: &'g Test, current: Option<&str>) {
         match test {
             Test::Not(inner) => self.count_needs(inner, current),
-            Test::And(parts) | Test::Or(parts) => {
-                parts.iter().for_each(|part| self.count_needs(part, current))
-            }
+            Test::And(parts) | Test::Or(parts) => parts
+                .iter()
+                .for_each(|part| self.count_needs(part, current)),
             Test::Relates(list, Relation::Includes, _) | Test::All(list, _) => {
                 let name = general_name(list, current);
                 if let Test::All(_, body) = test {
@@ -181,9 +204,16 @@ impl<'g> Grounder<'g> {
 
     fn child(&mut self, parent: Place, edge: Edge) -> Place {
         let next = self.out.nodes.len();
-        let place = *self.out.nodes[parent].children.entry(edge.clone()).or_insert(next);
+        let place = *self.out.nodes[parent]
+            .children
+            .entry(edge.clone())
+            .or_insert(next);
         if place == next {
-            self.out.nodes.push(Node { parent, edge, children: BTreeMap::new() });
+            self.out.nodes.push(Node {
+                parent,
+                edge,
+                children: BTreeMap::new(),
+            });
         }
         place
     }
@@ -213,7 +243,10 @@ impl<'g> Grounder<'g> {
             Operand::Constant(constant) => {
                 return self.child(REQUEST, Edge::Constant(json_of(constant).to_string()));
             }
-            Operand::Phase { .. } => (&Operand::Field(field::MEMORY), Edge::Key("phase".to_owned())),
+            Operand::Phase { .. } => (
+                &Operand::Field(field::MEMORY),
+                Edge::Key("phase".to_owned()),
+            ),
             Operand::Member(object, key) => (&**object, Edge::Key(key.clone())),
             Operand::Host(url) => (&**url, Edge::Host),
             Operand::Length(inner) => (&**inner, Edge::Length),
@@ -243,11 +276,19 @@ impl<'g> Grounder<'g> {
     }
 
     fn one_of<'v>(&mut self, place: Place, values: impl IntoIterator<Item = &'v Value>) -> Formula {
-        self.holds(place, Predicate::OneOf(values.into_iter().map(Constant::of).collect()))
+        self.holds(
+            place,
+            Predicate::OneOf(values.into_iter().map(Constant::of).collect()),
+        )
     }
 
     fn at_least(&mut self, place: Place, limit: usize) -> Formula {
-        self.atom(Atom::Bound { place, limit: limit.to_string(), below: false, strict: false })
+        self.atom(Atom::Bound {
+            place,
+            limit: limit.to_string(),
+            below: false,
+            strict: false,
+        })
     }
 
     fn constant_at(&self, place: Place) -> Option<Value> {
@@ -263,13 +304,21 @@ impl<'g> Grounder<'g> {
         match (self.constant_at(left), relation, self.constant_at(right)) {
             (_, Relation::Same, Some(value)) => self.one_of(left, [&value]),
             (Some(value), Relation::Same, _) => self.one_of(right, [&value]),
-            (_, Relation::Same, _) => self.atom(Atom::Relates(left.min(right), relation, left.max(right))),
-            (.., Some(Value::Number(limit))) => {
-                self.atom(Atom::Bound { place: left, limit: limit.to_string(), below: true, strict })
+            (_, Relation::Same, _) => {
+                self.atom(Atom::Relates(left.min(right), relation, left.max(right)))
             }
-            (Some(Value::Number(limit)), ..) => {
-                self.atom(Atom::Bound { place: right, limit: limit.to_string(), below: false, strict })
-            }
+            (.., Some(Value::Number(limit))) => self.atom(Atom::Bound {
+                place: left,
+                limit: limit.to_string(),
+                below: true,
+                strict,
+            }),
+            (Some(Value::Number(limit)), ..) => self.atom(Atom::Bound {
+                place: right,
+                limit: limit.to_string(),
+                below: false,
+                strict,
+            }),
             _ => self.atom(Atom::Relates(left, relation, right)),
         }
     }
@@ -286,32 +335,45 @@ impl<'g> Grounder<'g> {
         let outer_list = current.map(|current| current.list);
         Ok(match test {
             Test::Not(inner) => !self.test(inner, current)?,
-            Test::And(parts) => {
-                Formula::And(parts.iter().map(|part| self.test(part, current)).collect::<Proof<_>>()?)
-            }
-            Test::Or(parts) => {
-                Formula::Or(parts.iter().map(|part| self.test(part, current)).collect::<Proof<_>>()?)
-            }
+            Test::And(parts) => Formula::And(
+                parts
+                    .iter()
+                    .map(|part| self.test(part, current))
+                    .collect::<Proof<_>>()?,
+            ),
+            Test::Or(parts) => Formula::Or(
+                parts
+                    .iter()
+                    .map(|part| self.test(part, current))
+                    .collect::<Proof<_>>()?,
+            ),
             Test::Holds(operand, predicate) => {
                 let place = self.place(operand, current);
                 self.predicate(operand, place, predicate)?
             }
             Test::Relates(list, Relation::Includes, wanted) => {
-                let (list_place, wanted_place) = (self.place(list, current), self.place(wanted, current));
+                let (list_place, wanted_place) =
+                    (self.place(list, current), self.place(wanted, current));
                 let items = self.items(list_place, &general_name(list, outer_list));
                 self.budget.spend(20 * items.len())?;
-                let mut found: Vec<_> =
-                    items.into_iter().map(|item| self.relate(item, Relation::Same, wanted_place)).collect();
+                let mut found: Vec<_> = items
+                    .into_iter()
+                    .map(|item| self.relate(item, Relation::Same, wanted_place))
+                    .collect();
                 // Each item of the outer list would need a witness of its own, and that may go in a circle.
                 if reads_item(wanted) && !reads_item(list) {
-                    let hidden = self.atom(Atom::Hidden { list: list_place, wanted: wanted_place });
+                    let hidden = self.atom(Atom::Hidden {
+                        list: list_place,
+                        wanted: wanted_place,
+                    });
                     found.push(Formula::And(vec![
                         hidden,
                         self.is(list_place, Kind::List),
                         self.exists(wanted_place),
                     ]));
                 }
-                self.searches.push((list_place, wanted_place, Formula::Or(found.clone())));
+                self.searches
+                    .push((list_place, wanted_place, Formula::Or(found.clone())));
                 Formula::Or(found)
             }
             Test::Relates(left, relation, right) => {
@@ -329,10 +391,19 @@ impl<'g> Grounder<'g> {
                 }
                 Formula::And(parts)
             }
-            Test::Fits { counter, window_ms, amount, cap } => {
+            Test::Fits {
+                counter,
+                window_ms,
+                amount,
+                cap,
+            } => {
                 let amount = self.place(amount, current);
                 self.fits(
-                    Edge::Total { counter: counter.clone(), window_ms: *window_ms, amount },
+                    Edge::Total {
+                        counter: counter.clone(),
+                        window_ms: *window_ms,
+                        amount,
+                    },
                     amount,
                     cap,
                 )
@@ -345,12 +416,20 @@ impl<'g> Grounder<'g> {
         })
     }
 
-    fn predicate(&mut self, operand: &Operand, place: Place, predicate: &Predicate) -> Proof<Formula> {
+    fn predicate(
+        &mut self,
+        operand: &Operand,
+        place: Place,
+        predicate: &Predicate,
+    ) -> Proof<Formula> {
         Ok(match (operand, predicate) {
             (Operand::Phase { initial }, _)
                 if predicate.holds_for(skillguard_core::Value::text(initial), 0.0) =>
             {
-                Formula::Or(vec![!self.exists(place), self.holds(place, predicate.clone())])
+                Formula::Or(vec![
+                    !self.exists(place),
+                    self.holds(place, predicate.clone()),
+                ])
             }
             (_, Predicate::IsAmount) => self.is_amount(place),
             (_, Predicate::Like(glob)) if !glob.contains(['*', '?', '\\']) => {
@@ -368,7 +447,12 @@ impl<'g> Grounder<'g> {
     }
 
     fn is_amount(&mut self, place: Place) -> Formula {
-        let small = self.atom(Atom::Bound { place, limit: "1e27".to_owned(), below: true, strict: true });
+        let small = self.atom(Atom::Bound {
+            place,
+            limit: "1e27".to_owned(),
+            below: true,
+            strict: true,
+        });
         Formula::And(vec![self.at_least(place, 0), small])
     }
 
@@ -379,9 +463,12 @@ impl<'g> Grounder<'g> {
         self.out.axioms.push(implies(usable.clone(), grows));
         // A sum is decimal. Past the digits that a double tells apart, nothing is assumed of it.
         let within = match cap.trim_matches('0').len() {
-            ..=EXACT_DIGITS if cap.len() <= 19 => {
-                Atom::Bound { place, limit: cap.to_owned(), below: true, strict: false }
-            }
+            ..=EXACT_DIGITS if cap.len() <= 19 => Atom::Bound {
+                place,
+                limit: cap.to_owned(),
+                below: true,
+                strict: false,
+            },
             _ => Atom::Unknown(format!("{place} {cap}")),
         };
         Formula::And(vec![usable, self.atom(within)])
@@ -395,12 +482,15 @@ impl<'g> Grounder<'g> {
         self.out.axioms.push(known_type);
         for number in (field::ID..=field::AGENT_STATE).filter(|number| *number != field::TYPE) {
             let key = Edge::Key(field::BUILT_IN[number as usize].1.to_owned());
-            let Some(&place) = self.out.nodes[envelope].children.get(&key) else { continue };
+            let Some(&place) = self.out.nodes[envelope].children.get(&key) else {
+                continue;
+            };
             let valid = match number {
                 field::PAYLOAD => self.is(place, Kind::Object),
-                field::VERSION | field::TIMESTAMP => {
-                    Formula::Or(vec![self.is(place, Kind::String), self.is(place, Kind::Number)])
-                }
+                field::VERSION | field::TIMESTAMP => Formula::Or(vec![
+                    self.is(place, Kind::String),
+                    self.is(place, Kind::Number),
+                ]),
                 field::HOP_COUNT => {
                     Formula::And(vec![self.is(place, Kind::Integer), self.at_least(place, 0)])
                 }
@@ -415,17 +505,28 @@ impl<'g> Grounder<'g> {
                     .map(|known| known.name);
                 self.holds(message, Predicate::OneOf(Constant::texts(having)))
             };
-            let (required, forbidden) = (types(|known| known.requires), types(|known| known.forbids));
+            let (required, forbidden) =
+                (types(|known| known.requires), types(|known| known.forbids));
             let present = self.exists(place);
-            self.out.axioms.extend([implies(present.clone(), valid), implies(forbidden, !present.clone())]);
-            self.out.axioms.push(if number <= field::PAYLOAD { present } else { implies(required, present) });
+            self.out.axioms.extend([
+                implies(present.clone(), valid),
+                implies(forbidden, !present.clone()),
+            ]);
+            self.out.axioms.push(if number <= field::PAYLOAD {
+                present
+            } else {
+                implies(required, present)
+            });
         }
     }
 
     /// Ties each place to its parent. Places that this adds are visited in their turn.
     fn place_axioms(&mut self) -> Proof<()> {
         let mut place = REQUEST;
-        while let Some(&Node { parent, ref edge, .. }) = self.out.nodes.get(place) {
+        while let Some(&Node {
+            parent, ref edge, ..
+        }) = self.out.nodes.get(place)
+        {
             self.budget.spend(self.out.atoms.len() / 8)?;
             let axiom = match edge.clone() {
                 _ if place == REQUEST => self.is(place, Kind::Object),
@@ -435,7 +536,10 @@ impl<'g> Grounder<'g> {
                 Edge::Key(_) => implies(self.exists(place), self.is(parent, Kind::Object)),
                 Edge::Host => implies(
                     self.exists(place),
-                    Formula::And(vec![self.is(place, Kind::String), self.is(parent, Kind::String)]),
+                    Formula::And(vec![
+                        self.is(place, Kind::String),
+                        self.is(parent, Kind::String),
+                    ]),
                 ),
                 Edge::Item(0) => implies(self.exists(place), self.is(parent, Kind::List)),
                 Edge::Item(position) => {
@@ -452,12 +556,24 @@ impl<'g> Grounder<'g> {
     }
 
     fn length_axiom(&mut self, parent: Place, length: Place) -> Formula {
-        let measurable =
-            Formula::Or([Kind::String, Kind::List, Kind::Object].map(|kind| self.is(parent, kind)).into());
-        let is_count = Formula::And(vec![self.is(length, Kind::Integer), self.at_least(length, 0)]);
-        let mut parts = vec![implies(measurable.clone(), is_count), implies(self.exists(length), measurable)];
+        let measurable = Formula::Or(
+            [Kind::String, Kind::List, Kind::Object]
+                .map(|kind| self.is(parent, kind))
+                .into(),
+        );
+        let is_count = Formula::And(vec![
+            self.is(length, Kind::Integer),
+            self.at_least(length, 0),
+        ]);
+        let mut parts = vec![
+            implies(measurable.clone(), is_count),
+            implies(self.exists(length), measurable),
+        ];
         for (position, item) in self.out.items(parent).enumerate().collect::<Vec<_>>() {
-            parts.push(implies(self.exists(item), self.at_least(length, position + 1)));
+            parts.push(implies(
+                self.exists(item),
+                self.at_least(length, position + 1),
+            ));
             if position == 0 {
                 parts.push(implies(
                     Formula::And(vec![self.is(parent, Kind::List), self.at_least(length, 1)]),
@@ -477,15 +593,18 @@ impl<'g> Grounder<'g> {
                 Atom::Holds(own, Predicate::OneOf(constants)) if *own == place => {
                     containers.extend(constants.iter().filter(|constant| matches!(constant, Constant::Json(json) if json.starts_with(['[', '{']))).map(json_of));
                 }
-                Atom::Holds(own, Predicate::HasStrayKey(known)) if *own == place => {
-                    known_keys.get_or_insert_with(Vec::new).extend(known.iter().map(json_of))
-                }
+                Atom::Holds(own, Predicate::HasStrayKey(known)) if *own == place => known_keys
+                    .get_or_insert_with(Vec::new)
+                    .extend(known.iter().map(json_of)),
                 _ => {}
             }
         }
         let mut spare_key = None;
         if let Some(known) = known_keys {
-            known.iter().filter_map(Value::as_str).for_each(|key| _ = self.key(place, key));
+            known
+                .iter()
+                .filter_map(Value::as_str)
+                .for_each(|key| _ = self.key(place, key));
             let mut spare = "undeclared".to_owned();
             while self.out.members(place).any(|(key, _)| *key == spare) {
                 spare.push('_');
@@ -507,13 +626,24 @@ impl<'g> Grounder<'g> {
                         Some(self.one_of(child, container.get(key)))
                     }
                     Edge::Key(_) => Some(!self.exists(child)),
-                    Edge::Item(_) => Some(implies(self.exists(child), self.one_of(child, elements))),
+                    Edge::Item(_) => {
+                        Some(implies(self.exists(child), self.one_of(child, elements)))
+                    }
                     _ => None,
                 });
             }
-            let first = self.out.items(place).next().filter(|_| !elements.is_empty());
+            let first = self
+                .out
+                .items(place)
+                .next()
+                .filter(|_| !elements.is_empty());
             effects.extend(first.map(|first| self.exists(first)));
-            for (_, wanted, found) in self.searches.clone().into_iter().filter(|(list, ..)| *list == place) {
+            for (_, wanted, found) in self
+                .searches
+                .clone()
+                .into_iter()
+                .filter(|(list, ..)| *list == place)
+            {
                 effects.push(implies(self.one_of(wanted, elements), found));
             }
             let equal = self.one_of(place, [&container]);

@@ -27,7 +27,9 @@ pub(super) fn link(first: &Predicate, second: &Predicate) -> Option<Link> {
         (Is(Kind::Integer) | FresherThan(_, TimeForm::Epoch), Is(Kind::Number))
         | (Under(_), IsAbsolutePath) => Some(Link::Implies),
         (IsAbsolutePath, Under(root)) if root == "/" => Some(Link::Implies),
-        (Under(own), Under(theirs)) if [own, theirs].iter().all(|folder| inside(folder, folder)) => {
+        (Under(own), Under(theirs))
+            if [own, theirs].iter().all(|folder| inside(folder, folder)) =>
+        {
             if inside(own, theirs) {
                 Some(Link::Implies)
             } else {
@@ -36,8 +38,13 @@ pub(super) fn link(first: &Predicate, second: &Predicate) -> Option<Link> {
         }
         (Like(own), Like(theirs)) => {
             let (own, theirs) = (pieces(own), pieces(theirs));
-            let clashes = clash(own.iter(), theirs.iter()) || clash(own.iter().rev(), theirs.iter().rev());
-            if covers(&theirs, &own) { Some(Link::Implies) } else { clashes.then_some(Link::Excludes) }
+            let clashes =
+                clash(own.iter(), theirs.iter()) || clash(own.iter().rev(), theirs.iter().rev());
+            if covers(&theirs, &own) {
+                Some(Link::Implies)
+            } else {
+                clashes.then_some(Link::Excludes)
+            }
         }
         _ => None,
     }
@@ -64,8 +71,13 @@ fn pieces(glob: &str) -> Vec<Piece> {
 }
 
 /// Whether the two ask for different characters at one position, before either has a `*`.
-fn clash<'p>(own: impl Iterator<Item = &'p Piece>, theirs: impl Iterator<Item = &'p Piece>) -> bool {
-    let mut fixed = own.zip(theirs).take_while(|(own, theirs)| **own != Piece::Run && **theirs != Piece::Run);
+fn clash<'p>(
+    own: impl Iterator<Item = &'p Piece>,
+    theirs: impl Iterator<Item = &'p Piece>,
+) -> bool {
+    let mut fixed = own
+        .zip(theirs)
+        .take_while(|(own, theirs)| **own != Piece::Run && **theirs != Piece::Run);
     fixed.any(|pair| matches!(pair, (Piece::Exactly(own), Piece::Exactly(theirs)) if own != theirs))
 }
 
@@ -79,13 +91,22 @@ fn covers(wide: &[Piece], narrow: &[Piece]) -> bool {
     let mut reached: Vec<bool> = (0..=narrow.len()).map(|taken| taken == 0).collect();
     for piece in wide {
         if *piece == Piece::Run {
-            let first = reached.iter().position(|reached| *reached).unwrap_or(reached.len());
+            let first = reached
+                .iter()
+                .position(|reached| *reached)
+                .unwrap_or(reached.len());
             reached[first..].fill(true);
         } else {
-            let takes = |other: &Piece| other == piece || (*piece == Piece::One && *other != Piece::Run);
+            let takes =
+                |other: &Piece| other == piece || (*piece == Piece::One && *other != Piece::Run);
             reached = [false]
                 .into_iter()
-                .chain(reached.iter().zip(narrow).map(|(reached, other)| *reached && takes(other)))
+                .chain(
+                    reached
+                        .iter()
+                        .zip(narrow)
+                        .map(|(reached, other)| *reached && takes(other)),
+                )
                 .collect();
         }
     }

@@ -60,10 +60,16 @@ impl Prover {
         tests.iter().for_each(|test| self.meet(test));
         let encoding = match self.encoding.take() {
             Some(encoding) => encoding,
-            None => Encoding::new(Grounding::of(fields, &self.leaves, &self.budget)?, self.budget.clone())?,
+            None => Encoding::new(
+                Grounding::of(fields, &self.leaves, &self.budget)?,
+                self.budget.clone(),
+            )?,
         };
         let encoding = self.encoding.insert(encoding);
-        let literals = tests.iter().map(|test| encoding.combine(test, &self.positions)).collect();
+        let literals = tests
+            .iter()
+            .map(|test| encoding.combine(test, &self.positions))
+            .collect();
         Ok((encoding, literals))
     }
 
@@ -115,8 +121,10 @@ pub(crate) struct Session<'p> {
 impl Session<'_> {
     /// Takes the positions of tests, each with whether it must hold or fail.
     pub fn possible(&mut self, question: impl IntoIterator<Item = (usize, bool)>) -> Proof<bool> {
-        let assumptions: Vec<_> =
-            question.into_iter().map(|(position, holds)| self.literals[position] ^ !holds).collect();
+        let assumptions: Vec<_> = question
+            .into_iter()
+            .map(|(position, holds)| self.literals[position] ^ !holds)
+            .collect();
         self.encoding.sat.solve(&assumptions)
     }
 }

@@ -15,7 +15,9 @@ pub(crate) enum Subject {
 
 impl Subject {
     pub fn all(policy: &Policy) -> impl Iterator<Item = Subject> + use<> {
-        (0..policy.actions.len()).map(Subject::Action).chain((0..policy.events.len()).map(Subject::Event))
+        (0..policy.actions.len())
+            .map(Subject::Action)
+            .chain((0..policy.events.len()).map(Subject::Event))
     }
 
     pub fn rule(self, policy: &Policy) -> &Rule {
@@ -35,8 +37,11 @@ impl Subject {
     /// An evaluator that agrees with the whole policy on this rule's messages, and is quick to make.
     pub fn evaluator(self, policy: &Policy) -> Evaluator {
         let mut alone = Policy::named(&policy.skill);
-        (alone.envelope, alone.phases, alone.holes) =
-            (policy.envelope.clone(), policy.phases.clone(), policy.holes.clone());
+        (alone.envelope, alone.phases, alone.holes) = (
+            policy.envelope.clone(),
+            policy.phases.clone(),
+            policy.holes.clone(),
+        );
         match self {
             Subject::Action(position) => alone.actions.push(policy.actions[position].clone()),
             Subject::Event(_) => alone.events.clone_from(&policy.events),
@@ -69,7 +74,10 @@ impl ClauseOutcome {
             Otherwise::Confirm => confirmed.clone(),
             _ => Test::FALSE,
         };
-        Test::and([!self.broken.clone(), Test::or([tolerated, !self.fails.clone()])])
+        Test::and([
+            !self.broken.clone(),
+            Test::or([tolerated, !self.fails.clone()]),
+        ])
     }
 }
 
@@ -95,15 +103,24 @@ impl RuleTests {
                     .iter()
                     .filter(|other| other.on == event.on)
                     .filter_map(|other| other.task_state.as_ref());
-                let state = event
-                    .task_state
-                    .as_ref()
-                    .map_or_else(|| !state.one_of_texts(preferred), |own| state.one_of_texts([own]));
-                vec![!action.exists(), Operand::Field(field::TYPE).one_of_texts([&event.on]), state]
+                let state = event.task_state.as_ref().map_or_else(
+                    || !state.one_of_texts(preferred),
+                    |own| state.one_of_texts([own]),
+                );
+                vec![
+                    !action.exists(),
+                    Operand::Field(field::TYPE).one_of_texts([&event.on]),
+                    state,
+                ]
             }
         };
         let rule = subject.rule(policy);
-        reached.extend(gates.into_iter().chain(lowering.phase_gates(rule)).map(|gate| gate.passes));
+        reached.extend(
+            gates
+                .into_iter()
+                .chain(lowering.phase_gates(rule))
+                .map(|gate| gate.passes),
+        );
         let clauses = rule.clauses.iter().map(|clause| {
             let tests = lowering.clause(clause);
             ClauseOutcome {
@@ -112,15 +129,20 @@ impl RuleTests {
                 otherwise: clause.otherwise,
             }
         });
-        RuleTests { reached: Test::and(reached), clauses: clauses.collect() }
+        RuleTests {
+            reached: Test::and(reached),
+            clauses: clauses.collect(),
+        }
     }
 
     /// The rule's verdict is `verdict` or a more permissive one. It must be less than `Deny`.
     pub fn at_most(&self, verdict: Verdict, confirmed: &Test) -> Test {
         Test::and(
-            [self.reached.clone()]
-                .into_iter()
-                .chain(self.clauses.iter().map(|clause| clause.at_most(verdict, confirmed))),
+            [self.reached.clone()].into_iter().chain(
+                self.clauses
+                    .iter()
+                    .map(|clause| clause.at_most(verdict, confirmed)),
+            ),
         )
     }
 }

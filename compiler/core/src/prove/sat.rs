@@ -19,7 +19,11 @@ pub(super) struct Budget(Rc<Cell<u64>>);
 impl Budget {
     pub fn spend(&self, steps: usize) -> Proof<()> {
         self.0.set(self.0.get().saturating_add(steps as u64));
-        if self.0.get() > STEPS { Err(OverBudget) } else { Ok(()) }
+        if self.0.get() > STEPS {
+            Err(OverBudget)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -48,7 +52,13 @@ impl Sat {
         let mut solver = Solver::new(SolverOpts::default(), budget.clone());
         let always = Lit::new(solver.new_var_default(), true);
         solver.add_clause_reuse(&mut vec![always]);
-        Sat { solver, budget, always, buffer: Vec::new(), model: Vec::new() }
+        Sat {
+            solver,
+            budget,
+            always,
+            buffer: Vec::new(),
+            model: Vec::new(),
+        }
     }
 
     pub fn variable(&mut self) -> Lit {
@@ -76,7 +86,10 @@ impl Sat {
     }
 
     pub fn and(&mut self, parts: impl IntoIterator<Item = Lit>) -> Lit {
-        let parts: Vec<Lit> = parts.into_iter().filter(|part| *part != self.always).collect();
+        let parts: Vec<Lit> = parts
+            .into_iter()
+            .filter(|part| *part != self.always)
+            .collect();
         match parts.as_slice() {
             [] => self.always,
             [only] => *only,
@@ -98,11 +111,16 @@ impl Sat {
         self.budget.spend(assumptions.len())?;
         let before = self.solver.num_propagations();
         let answer = self.solver.solve_limited(assumptions);
-        self.budget.spend(((self.solver.num_propagations() - before) / PROPAGATIONS_PER_STEP) as usize)?;
+        self.budget
+            .spend(((self.solver.num_propagations() - before) / PROPAGATIONS_PER_STEP) as usize)?;
         if answer == lbool::TRUE {
             self.solver.get_model().clone_into(&mut self.model);
         }
-        if answer == lbool::UNDEF { Err(OverBudget) } else { Ok(answer == lbool::TRUE) }
+        if answer == lbool::UNDEF {
+            Err(OverBudget)
+        } else {
+            Ok(answer == lbool::TRUE)
+        }
     }
 
     /// Solves, then takes on each preference in turn that still leaves a model.

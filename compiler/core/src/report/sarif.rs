@@ -10,8 +10,12 @@ use crate::code::Code;
 use crate::diagnostic::{Diagnostic, Fix};
 use crate::files::{Location, Sources};
 
-const NOT_IN_PATH: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+const NOT_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'~');
 
 /// The whole log. `failures` are the files that could not be checked at all.
 pub fn sarif_log(results: Vec<Value>, failures: &[String]) -> Value {
@@ -23,8 +27,10 @@ pub fn sarif_log(results: Vec<Value>, failures: &[String]) -> Value {
             "defaultConfiguration": {"level": code.severity().name()},
         })
     };
-    let notifications: Value =
-        failures.iter().map(|why| json!({"level": "error", "message": message(why)})).collect();
+    let notifications: Value = failures
+        .iter()
+        .map(|why| json!({"level": "error", "message": message(why)}))
+        .collect();
     json!({
         "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
         "version": "2.1.0",
@@ -41,7 +47,10 @@ pub fn sarif_result(diagnostic: &Diagnostic, sources: &Sources) -> Value {
     let place = |at: Location| json!({"artifactLocation": artifact(&sources[at.file].path), "region": region(at, sources)});
     let mut text = vec![diagnostic.message.clone()];
     text.extend(
-        diagnostic.counterexample.iter().map(|example| format!("counterexample: it {}", example.sentence)),
+        diagnostic
+            .counterexample
+            .iter()
+            .map(|example| format!("counterexample: it {}", example.sentence)),
     );
     text.extend(diagnostic.help.iter().map(|help| format!("help: {help}")));
     let related = diagnostic.related.iter().enumerate().map(
@@ -68,14 +77,18 @@ fn message(text: &str) -> Value {
 }
 
 fn artifact(path: &Path) -> Value {
-    let text = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    let text = path
+        .to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/");
     let encoded = utf8_percent_encode(&text, NOT_IN_PATH).to_string();
     json!({"uri": if path.is_absolute() { format!("file:///{}", encoded.trim_start_matches('/')) } else { encoded }})
 }
 
 fn region(at: Location, sources: &Sources) -> Value {
-    let ((line, column), (end_line, end_column)) =
-        (sources[at.file].position(at.span.start), sources[at.file].position(at.span.end));
+    let ((line, column), (end_line, end_column)) = (
+        sources[at.file].position(at.span.start),
+        sources[at.file].position(at.span.end),
+    );
     json!({"startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column})
 }
 

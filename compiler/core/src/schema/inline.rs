@@ -14,7 +14,11 @@ const NAMED: [(&str, Kinds, Format); 8] = [
     ("bool", Kinds::BOOLEAN, Format::Plain),
     ("url", Kinds::STRING, Format::Url),
     ("path", Kinds::STRING, Format::Path),
-    ("timestamp", Kinds::NUMBER.or(Kinds::STRING), Format::DateTime),
+    (
+        "timestamp",
+        Kinds::NUMBER.or(Kinds::STRING),
+        Format::DateTime,
+    ),
     ("any", Kinds::ANY, Format::Plain),
 ];
 
@@ -27,13 +31,17 @@ impl Loader<'_> {
         text: &dyn Fn(&str) -> String,
     ) -> Option<Type> {
         let inline = match source {
-            TypeSource::File(name) => return self.schema_file(&text(&name.node), file.at(name.span)),
+            TypeSource::File(name) => {
+                return self.schema_file(&text(&name.node), file.at(name.span));
+            }
             TypeSource::Inline(inline) => inline,
         };
         let (errors, first) = (self.report.errors, self.schemas.nodes.len());
         let root = self.inline(file, inline, inline.span, text);
         self.expand_from(first);
-        self.schemas.expanded[root].clone().filter(|_| self.report.errors == errors)
+        self.schemas.expanded[root]
+            .clone()
+            .filter(|_| self.report.errors == errors)
     }
 
     fn inline(
@@ -45,7 +53,11 @@ impl Loader<'_> {
     ) -> NodeId {
         let source = self.sources[file].clone();
         let description = source.syntax.documentation(&source.text, declared.start);
-        let mut node = Node { origin: Origin::Inline(file.at(declared)), description, ..Node::default() };
+        let mut node = Node {
+            origin: Origin::Inline(file.at(declared)),
+            description,
+            ..Node::default()
+        };
         match &of.node {
             ast::Type::Named(name) => match NAMED.iter().find(|(known, ..)| known == name) {
                 Some((_, kinds, format)) => (node.kinds, node.format) = (Some(*kinds), *format),
@@ -55,20 +67,34 @@ impl Loader<'_> {
                         file.at(of.span),
                         format!("there is no type `{name}`"),
                     );
-                    self.report.add(unknown.suggest(name, NAMED.map(|(name, ..)| name), str::to_owned));
+                    self.report.add(unknown.suggest(
+                        name,
+                        NAMED.map(|(name, ..)| name),
+                        str::to_owned,
+                    ));
                 }
             },
-            ast::Type::Constant(Expr::Text(literal)) => node.values = Some(vec![text(literal).into()]),
+            ast::Type::Constant(Expr::Text(literal)) => {
+                node.values = Some(vec![text(literal).into()])
+            }
             ast::Type::Constant(_) => {
-                node.values = serde_json::from_str(of.span.of(&source.text)).ok().map(|only| vec![only])
+                node.values = serde_json::from_str(of.span.of(&source.text))
+                    .ok()
+                    .map(|only| vec![only])
             }
             ast::Type::List(items) => {
-                (node.kinds, node.items) =
-                    (Some(Kinds::ARRAY), Some(self.inline(file, items, items.span, text)));
+                (node.kinds, node.items) = (
+                    Some(Kinds::ARRAY),
+                    Some(self.inline(file, items, items.span, text)),
+                );
             }
             ast::Type::Union(parts) => {
-                node.any_of =
-                    vec![parts.iter().map(|part| self.inline(file, part, part.span, text)).collect()];
+                node.any_of = vec![
+                    parts
+                        .iter()
+                        .map(|part| self.inline(file, part, part.span, text))
+                        .collect(),
+                ];
             }
             ast::Type::Object { fields, open } => {
                 node.kinds = Some(Kinds::OBJECT);
@@ -78,7 +104,10 @@ impl Loader<'_> {
                     OtherKeys::Refused
                 };
                 for field in fields {
-                    let (name, id) = (&field.name.node, self.inline(file, &field.of, field.name.span, text));
+                    let (name, id) = (
+                        &field.name.node,
+                        self.inline(file, &field.of, field.name.span, text),
+                    );
                     if node.properties.insert(name.clone(), id).is_some() {
                         let repeat = Diagnostic::new(
                             Code::Duplicate,
@@ -88,7 +117,8 @@ impl Loader<'_> {
                         self.report.add(repeat.help("remove one"));
                     }
                     node.keys.push(name.clone());
-                    node.required.extend((!field.optional).then(|| name.clone()));
+                    node.required
+                        .extend((!field.optional).then(|| name.clone()));
                 }
             }
         }

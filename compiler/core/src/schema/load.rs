@@ -85,13 +85,27 @@ impl Document {
     fn find_names(&mut self, value: &Value, pointer: &str) {
         for (keyword, prefix) in [("$id", ""), ("$anchor", "#")] {
             if let Some(name) = value.get(keyword).and_then(Value::as_str) {
-                self.names.insert(format!("{prefix}{}", name.trim_end_matches('#')), pointer.to_owned());
+                self.names.insert(
+                    format!("{prefix}{}", name.trim_end_matches('#')),
+                    pointer.to_owned(),
+                );
             }
         }
-        let members = value.as_object().into_iter().flatten().map(|(key, inner)| (key.clone(), inner));
-        let items =
-            value.as_array().into_iter().flatten().enumerate().map(|(at, inner)| (at.to_string(), inner));
-        for (key, inner) in members.chain(items).filter(|(_, inner)| inner.is_object() || inner.is_array()) {
+        let members = value
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(key, inner)| (key.clone(), inner));
+        let items = value
+            .as_array()
+            .into_iter()
+            .flatten()
+            .enumerate()
+            .map(|(at, inner)| (at.to_string(), inner));
+        for (key, inner) in members
+            .chain(items)
+            .filter(|(_, inner)| inner.is_object() || inner.is_array())
+        {
             self.find_names(inner, &child_pointer(pointer, &key));
         }
     }
@@ -106,11 +120,16 @@ struct Place {
 
 impl Place {
     fn child(&self, key: &str) -> Place {
-        Place { document: self.document.clone(), pointer: child_pointer(&self.pointer, key) }
+        Place {
+            document: self.document.clone(),
+            pointer: child_pointer(&self.pointer, key),
+        }
     }
 
     fn origin(&self) -> Origin {
-        self.document.file.map_or(Origin::BuiltIn, |file| Origin::Json(file, self.pointer.clone()))
+        self.document.file.map_or(Origin::BuiltIn, |file| {
+            Origin::Json(file, self.pointer.clone())
+        })
     }
 }
 
@@ -127,7 +146,15 @@ pub(crate) struct Loader<'a> {
 impl<'a> Loader<'a> {
     pub fn new(files: &'a dyn Files) -> Self {
         let (sources, schemas, report, documents, known, pending) = Default::default();
-        Loader { files, sources, schemas, report, documents, known, pending }
+        Loader {
+            files,
+            sources,
+            schemas,
+            report,
+            documents,
+            known,
+            pending,
+        }
     }
 
     /// The text of a file that is named at `named_at`.
@@ -140,21 +167,34 @@ impl<'a> Loader<'a> {
             self.sources.probed.push(path.to_owned());
             let message = format!("cannot read `{}`: {why}", path.display());
             let help = "a path is relative to the file that names it";
-            self.report.fail(Diagnostic::new(Code::UnreadableFile, named_at, message).help(help))
+            self.report
+                .fail(Diagnostic::new(Code::UnreadableFile, named_at, message).help(help))
         })
     }
 
     pub fn built_in(&mut self, json: &str) -> Type {
-        let document = Document::new(None, serde_json::from_str(json).unwrap_or(Value::Bool(true)));
-        self.load(Place { document, pointer: String::new() }).unwrap_or_else(Type::any)
+        let document = Document::new(
+            None,
+            serde_json::from_str(json).unwrap_or(Value::Bool(true)),
+        );
+        self.load(Place {
+            document,
+            pointer: String::new(),
+        })
+        .unwrap_or_else(Type::any)
     }
 
     pub fn schema_file(&mut self, name: &str, named_at: Location) -> Option<Type> {
         if name.contains("://") {
             return self.report.fail(remote(named_at, name));
         }
-        let document = self.document(&beside(&self.sources[named_at.file].path, name), |_| named_at)?;
-        self.load(Place { document, pointer: String::new() })
+        let document = self.document(&beside(&self.sources[named_at.file].path, name), |_| {
+            named_at
+        })?;
+        self.load(Place {
+            document,
+            pointer: String::new(),
+        })
     }
 
     fn load(&mut self, place: Place) -> Option<Type> {
@@ -165,40 +205,60 @@ impl<'a> Loader<'a> {
             self.schemas.nodes[id] = self.read_node(&place);
         }
         self.expand_from(first);
-        self.schemas.expanded[root].clone().filter(|_| self.report.errors == errors)
+        self.schemas.expanded[root]
+            .clone()
+            .filter(|_| self.report.errors == errors)
     }
 
-    fn document(&mut self, path: &Path, named_at: impl Fn(&Self) -> Location) -> Option<Rc<Document>> {
-        if let Some(known) = self.sources.find(path).and_then(|file| self.documents.get(&file)) {
+    fn document(
+        &mut self,
+        path: &Path,
+        named_at: impl Fn(&Self) -> Location,
+    ) -> Option<Rc<Document>> {
+        if let Some(known) = self
+            .sources
+            .find(path)
+            .and_then(|file| self.documents.get(&file))
+        {
             return known.clone();
         }
         let text = self.read(path, named_at(self))?;
-        let file = self.sources.add(SourceFile::new(path.to_owned(), text, Default::default()));
+        let file = self
+            .sources
+            .add(SourceFile::new(path.to_owned(), text, Default::default()));
         let text = &self.sources[file].text;
-        let parsed =
-            serde_json::from_str(text).map_err(|error| (error_span(text, &error), error.to_string()));
+        let parsed = serde_json::from_str(text)
+            .map_err(|error| (error_span(text, &error), error.to_string()));
         let checked = parsed.and_then(|root| match skillguard_core::validate(text) {
             Ok(_) => Ok(root),
-            Err(flaw) => Err((Span::new(flaw.offset, flaw.offset + 1), format!("it {}", flaw.problem))),
+            Err(flaw) => Err((
+                Span::new(flaw.offset, flaw.offset + 1),
+                format!("it {}", flaw.problem),
+            )),
         });
         let document =
-            checked.map(|root| Some(Document::new(Some(file), root))).unwrap_or_else(|(span, why)| {
-                let why = why.split(" at line ").next().unwrap_or("");
-                let broken = Diagnostic::new(
-                    Code::BadSchema,
-                    file.at(span),
-                    format!("this schema cannot be read: {why}"),
-                );
-                self.report.fail(
-                    broken.help("a schema is strict JSON: no comments, trailing commas or repeated keys"),
-                )
-            });
+            checked
+                .map(|root| Some(Document::new(Some(file), root)))
+                .unwrap_or_else(|(span, why)| {
+                    let why = why.split(" at line ").next().unwrap_or("");
+                    let broken = Diagnostic::new(
+                        Code::BadSchema,
+                        file.at(span),
+                        format!("this schema cannot be read: {why}"),
+                    );
+                    self.report.fail(broken.help(
+                        "a schema is strict JSON: no comments, trailing commas or repeated keys",
+                    ))
+                });
         self.documents.insert(file, document.clone());
         document
     }
 
     fn node_at(&mut self, place: Place) -> NodeId {
-        let key = place.document.file.map(|file| (file, place.pointer.clone()));
+        let key = place
+            .document
+            .file
+            .map(|file| (file, place.pointer.clone()));
         if let Some(known) = key.as_ref().and_then(|key| self.known.get(key)) {
             return *known;
         }
@@ -218,7 +278,11 @@ impl<'a> Loader<'a> {
             self.report.errors += 1;
             return None;
         }
-        self.report.fail(Diagnostic::new(Code::BadSchema, self.location(place), message))
+        self.report.fail(Diagnostic::new(
+            Code::BadSchema,
+            self.location(place),
+            message,
+        ))
     }
 
     /// The value of a keyword, if it is there and `view` takes it.
@@ -229,31 +293,50 @@ impl<'a> Loader<'a> {
         wanted: &str,
         view: impl Fn(&'v Value) -> Option<T>,
     ) -> Option<T> {
-        view(schema.get(keyword)?)
-            .or_else(|| self.complain(&place.child(keyword), format!("`{keyword}` must be {wanted}")))
+        view(schema.get(keyword)?).or_else(|| {
+            self.complain(
+                &place.child(keyword),
+                format!("`{keyword}` must be {wanted}"),
+            )
+        })
     }
 
     fn read_node(&mut self, place: &Place) -> Node {
-        let mut node = Node { origin: place.origin(), ..Node::default() };
+        let mut node = Node {
+            origin: place.origin(),
+            ..Node::default()
+        };
         let schema = match place.document.root.pointer(&place.pointer) {
             Some(Value::Object(schema)) => schema,
             Some(Value::Bool(takes_all)) => {
-                return Node { kinds: (!takes_all).then_some(Kinds::NONE), ..node };
+                return Node {
+                    kinds: (!takes_all).then_some(Kinds::NONE),
+                    ..node
+                };
             }
             _ => {
                 return self
-                    .complain(place, "a schema must be an object, `true` or `false`".to_owned())
+                    .complain(
+                        place,
+                        "a schema must be an object, `true` or `false`".to_owned(),
+                    )
                     .unwrap_or(node);
             }
         };
         let here = (place, schema);
         let text = |keyword| schema.get(keyword).and_then(Value::as_str);
-        node.description = text("description").or(text("title")).unwrap_or("").to_owned();
+        node.description = text("description")
+            .or(text("title"))
+            .unwrap_or("")
+            .to_owned();
         for definitions in ["$defs", "definitions"] {
             self.named_schemas(here, definitions);
         }
         if let Some(reference) = self.keyword(here, "$ref", "a string", Value::as_str) {
-            node.all_of.extend(self.resolve(place, reference).map(|target| self.node_at(target)));
+            node.all_of.extend(
+                self.resolve(place, reference)
+                    .map(|target| self.node_at(target)),
+            );
         }
         if !(schema.contains_key("$ref") && place.document.ignores_beside_ref) {
             self.read_values(here, &mut node);
@@ -267,29 +350,60 @@ impl<'a> Loader<'a> {
         }
         if schema.get("nullable") == Some(&Value::Bool(true)) {
             let (description, origin) = (node.description.clone(), node.origin.clone());
-            let either = [node, Node { kinds: Some(Kinds::NULL), ..Node::default() }]
-                .map(|node| self.schemas.add(node));
-            node = Node { any_of: vec![either.to_vec()], description, origin, ..Node::default() };
+            let either = [
+                node,
+                Node {
+                    kinds: Some(Kinds::NULL),
+                    ..Node::default()
+                },
+            ]
+            .map(|node| self.schemas.add(node));
+            node = Node {
+                any_of: vec![either.to_vec()],
+                description,
+                origin,
+                ..Node::default()
+            };
         }
         node
     }
 
     fn read_values(&mut self, here: (&Place, &Map<String, Value>), node: &mut Node) {
-        let kind = |name: &Value| TYPE_NAMES.iter().find(|(known, _)| name == known).map(|(_, kinds)| *kinds);
-        let wanted =
-            "`string`, `number`, `integer`, `boolean`, `array`, `object`, `null`, or a list of those";
+        let kind = |name: &Value| {
+            TYPE_NAMES
+                .iter()
+                .find(|(known, _)| name == known)
+                .map(|(_, kinds)| *kinds)
+        };
+        let wanted = "`string`, `number`, `integer`, `boolean`, `array`, `object`, `null`, or a list of those";
         node.kinds = self.keyword(here, "type", wanted, |value| match value {
-            Value::Array(names) => names.iter().try_fold(Kinds::NONE, |sum, name| Some(sum.or(kind(name)?))),
+            Value::Array(names) => names
+                .iter()
+                .try_fold(Kinds::NONE, |sum, name| Some(sum.or(kind(name)?))),
             name => kind(name),
         });
-        let listed = self.keyword(here, "enum", "a list", Value::as_array).cloned();
-        node.values = here.1.get("const").map(|only| vec![only.clone()]).or(listed);
-        if here.1.get("format").is_some_and(|format| format == "date-time") {
+        let listed = self
+            .keyword(here, "enum", "a list", Value::as_array)
+            .cloned();
+        node.values = here
+            .1
+            .get("const")
+            .map(|only| vec![only.clone()])
+            .or(listed);
+        if here
+            .1
+            .get("format")
+            .is_some_and(|format| format == "date-time")
+        {
             node.format = Format::DateTime;
         }
         for (keyword, on, op) in BOUNDS {
             let limit = self.keyword(here, keyword, "a number", Value::as_number);
-            node.bounds.extend(limit.map(|limit| Bound { on, op, limit: limit.clone() }));
+            node.bounds.extend(limit.map(|limit| Bound {
+                on,
+                op,
+                limit: limit.clone(),
+            }));
         }
     }
 
@@ -300,11 +414,19 @@ impl<'a> Loader<'a> {
             node.properties.insert(key, property);
         }
         let patterns = self.named_schemas(here, "patternProperties").into_iter();
-        node.patterns =
-            patterns.map(|(pattern, node)| (regex_lite::Regex::new(&pattern).ok(), node)).collect();
-        let strings =
-            |value: &Value| value.as_array()?.iter().map(|key| key.as_str().map(str::to_owned)).collect();
-        node.required = self.keyword(here, "required", "a list of key names", strings).unwrap_or_default();
+        node.patterns = patterns
+            .map(|(pattern, node)| (regex_lite::Regex::new(&pattern).ok(), node))
+            .collect();
+        let strings = |value: &Value| {
+            value
+                .as_array()?
+                .iter()
+                .map(|key| key.as_str().map(str::to_owned))
+                .collect()
+        };
+        node.required = self
+            .keyword(here, "required", "a list of key names", strings)
+            .unwrap_or_default();
         let others = ["additionalProperties", "unevaluatedProperties"]
             .into_iter()
             .find(|keyword| schema.contains_key(*keyword));
@@ -326,34 +448,58 @@ impl<'a> Loader<'a> {
     fn read_combinations(&mut self, here: (&Place, &Map<String, Value>), node: &mut Node) {
         let (place, schema) = here;
         for keyword in ["allOf", "anyOf", "oneOf"] {
-            let length = |value: &Value| value.as_array().map(Vec::len).filter(|length| *length > 0);
-            let Some(count) = self.keyword(here, keyword, "a list of schemas", length) else { continue };
-            let parts =
-                (0..count).map(|position| self.node_at(place.child(keyword).child(&position.to_string())));
-            if keyword == "allOf" { node.all_of.extend(parts) } else { node.any_of.push(parts.collect()) }
+            let length =
+                |value: &Value| value.as_array().map(Vec::len).filter(|length| *length > 0);
+            let Some(count) = self.keyword(here, keyword, "a list of schemas", length) else {
+                continue;
+            };
+            let parts = (0..count)
+                .map(|position| self.node_at(place.child(keyword).child(&position.to_string())));
+            if keyword == "allOf" {
+                node.all_of.extend(parts)
+            } else {
+                node.any_of.push(parts.collect())
+            }
         }
         // Either branch may declare keys, and neither need apply.
-        let branches = ["then", "else"].into_iter().filter(|keyword| schema.contains_key(*keyword));
-        let branches: Vec<_> = branches.map(|keyword| self.node_at(place.child(keyword))).collect();
-        let declares_keys = ["then", "else"]
-            .iter()
-            .any(|keyword| schema.get(*keyword).and_then(|branch| branch.get("properties")).is_some());
+        let branches = ["then", "else"]
+            .into_iter()
+            .filter(|keyword| schema.contains_key(*keyword));
+        let branches: Vec<_> = branches
+            .map(|keyword| self.node_at(place.child(keyword)))
+            .collect();
+        let declares_keys = ["then", "else"].iter().any(|keyword| {
+            schema
+                .get(*keyword)
+                .and_then(|branch| branch.get("properties"))
+                .is_some()
+        });
         if declares_keys {
-            node.any_of.push([branches, vec![self.schemas.add(Node::default())]].concat());
+            node.any_of
+                .push([branches, vec![self.schemas.add(Node::default())]].concat());
         }
     }
 
-    fn named_schemas(&mut self, here: (&Place, &Map<String, Value>), keyword: &str) -> Vec<(String, NodeId)> {
+    fn named_schemas(
+        &mut self,
+        here: (&Place, &Map<String, Value>),
+        keyword: &str,
+    ) -> Vec<(String, NodeId)> {
         let keys = self
             .keyword(here, keyword, "an object of schemas", Value::as_object)
             .into_iter()
             .flat_map(Map::keys);
-        keys.map(|key| (key.clone(), self.node_at(here.0.child(keyword).child(key)))).collect()
+        keys.map(|key| (key.clone(), self.node_at(here.0.child(keyword).child(key))))
+            .collect()
     }
 
     fn resolve(&mut self, from: &Place, reference: &str) -> Option<Place> {
         let written = from.child("$ref");
-        let decode = |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let decode = |text: &str| {
+            percent_encoding::percent_decode_str(text)
+                .decode_utf8_lossy()
+                .into_owned()
+        };
         let (address, fragment) = reference.split_once('#').unwrap_or((reference, ""));
         let mut documents = self
             .documents
@@ -365,14 +511,21 @@ impl<'a> Loader<'a> {
         let by_id = documents
             .iter()
             .take(if is_absolute { usize::MAX } else { 1 })
-            .find_map(|(_, document)| Some(((*document).clone(), document.names.get(address)?.clone())));
+            .find_map(|(_, document)| {
+                Some(((*document).clone(), document.names.get(address)?.clone()))
+            });
         let (document, base) = match by_id {
             _ if address.is_empty() => (from.document.clone(), String::new()),
             Some(found) => found,
-            None if is_absolute => return self.report.fail(remote(self.location(&written), reference)),
+            None if is_absolute => {
+                return self.report.fail(remote(self.location(&written), reference));
+            }
             None => {
                 let path = beside(&self.sources[from.document.file?].path, &decode(address));
-                (self.document(&path, |this| this.location(&written))?, String::new())
+                (
+                    self.document(&path, |this| this.location(&written))?,
+                    String::new(),
+                )
             }
         };
         let pointer = match decode(fragment) {
@@ -381,7 +534,10 @@ impl<'a> Loader<'a> {
         };
         match pointer.filter(|pointer| document.root.pointer(pointer).is_some()) {
             Some(pointer) => Some(Place { document, pointer }),
-            None => self.complain(&written, format!("the reference `{reference}` points at nothing")),
+            None => self.complain(
+                &written,
+                format!("the reference `{reference}` points at nothing"),
+            ),
         }
     }
 
@@ -399,23 +555,37 @@ impl<'a> Loader<'a> {
         let outcome = if open.contains(&id) {
             Err("this schema is defined only by itself; a recursive `$ref` must lie under `properties` or `items`".to_owned())
         } else if open.len() >= MAX_REFERENCE_DEPTH {
-            Err(format!("references and combinations are nested more than {MAX_REFERENCE_DEPTH} deep here"))
+            Err(format!(
+                "references and combinations are nested more than {MAX_REFERENCE_DEPTH} deep here"
+            ))
         } else {
             open.push(id);
             let node = &self.schemas.nodes[id];
-            let groups: Vec<_> =
-                node.all_of.iter().map(|part| vec![*part]).chain(node.any_of.clone()).collect();
-            let product = groups.into_iter().try_fold(Type::of_node(id), |sum, group| {
-                sum.both(&Type::either(group.into_iter().map(|part| self.expand(part, open))))
-            });
+            let groups: Vec<_> = node
+                .all_of
+                .iter()
+                .map(|part| vec![*part])
+                .chain(node.any_of.clone())
+                .collect();
+            let product = groups
+                .into_iter()
+                .try_fold(Type::of_node(id), |sum, group| {
+                    sum.both(&Type::either(
+                        group.into_iter().map(|part| self.expand(part, open)),
+                    ))
+                });
             open.pop();
             product.ok_or(format!(
                 "this schema combines into more than {MAX_ALTERNATIVES} alternatives; simplify it"
             ))
         };
         let expanded = outcome.unwrap_or_else(|message| {
-            let at = self.schemas.nodes[id].origin.location(&self.sources).unwrap_or_default();
-            self.report.add(Diagnostic::new(Code::BadSchema, at, message));
+            let at = self.schemas.nodes[id]
+                .origin
+                .location(&self.sources)
+                .unwrap_or_default();
+            self.report
+                .add(Diagnostic::new(Code::BadSchema, at, message));
             Type::any()
         });
         self.schemas.expanded[id] = Some(expanded.clone());

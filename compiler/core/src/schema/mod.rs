@@ -44,7 +44,9 @@ impl Kinds {
         match value {
             Value::Null => Kinds::NULL,
             Value::Bool(_) => Kinds::BOOLEAN,
-            Value::Number(number) if number.as_f64().is_some_and(|number| number.fract() == 0.0) => {
+            Value::Number(number)
+                if number.as_f64().is_some_and(|number| number.fract() == 0.0) =>
+            {
                 Kinds::INTEGER
             }
             Value::Number(_) => Kinds::only(JsonKind::Fraction),
@@ -75,13 +77,19 @@ impl Kinds {
     pub fn list(self) -> Vec<JsonKind> {
         use JsonKind::*;
         let all = [Null, Boolean, Integer, Fraction, String, Array, Object];
-        all.into_iter().filter(|kind| self.meets(Kinds::only(*kind))).collect()
+        all.into_iter()
+            .filter(|kind| self.meets(Kinds::only(*kind)))
+            .collect()
     }
 }
 
 impl std::fmt::Display for Kinds {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let number = if self.and(Kinds::NUMBER) == Kinds::INTEGER { "an integer" } else { "a number" };
+        let number = if self.and(Kinds::NUMBER) == Kinds::INTEGER {
+            "an integer"
+        } else {
+            "a number"
+        };
         let names = [
             (Kinds::STRING, "a string"),
             (Kinds::NUMBER, number),
@@ -90,8 +98,11 @@ impl std::fmt::Display for Kinds {
             (Kinds::OBJECT, "an object"),
             (Kinds::NULL, "null"),
         ];
-        let present: Vec<_> =
-            names.iter().filter(|(kinds, _)| self.meets(*kinds)).map(|(_, name)| *name).collect();
+        let present: Vec<_> = names
+            .iter()
+            .filter(|(kinds, _)| self.meets(*kinds))
+            .map(|(_, name)| *name)
+            .collect();
         match *self {
             Kinds::ANY => f.write_str("any value"),
             Kinds::NONE => f.write_str("never valid"),
@@ -181,10 +192,18 @@ impl Schemas {
     }
 
     pub(crate) fn of_kinds(&mut self, kinds: Kinds) -> Type {
-        self.add_plain(Node { kinds: Some(kinds), ..Node::default() })
+        self.add_plain(Node {
+            kinds: Some(kinds),
+            ..Node::default()
+        })
     }
 
-    pub(crate) fn of_values(&mut self, values: Vec<Value>, description: &str, at: Location) -> Type {
+    pub(crate) fn of_values(
+        &mut self,
+        values: Vec<Value>,
+        description: &str,
+        at: Location,
+    ) -> Type {
         let description = description.to_owned();
         self.add_plain(Node {
             values: Some(values),

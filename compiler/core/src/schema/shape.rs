@@ -28,13 +28,26 @@ struct Shaper<'s> {
 
 impl Schemas {
     /// The shape of an object, and the keywords that it leaves unchecked.
-    pub(crate) fn object_shape(&self, of: &Type, strictness: Strictness) -> (Shape, Vec<&'static str>) {
-        let mut shaper =
-            Shaper { schemas: self, strictness, open: Vec::new(), parts: 0, unchecked: BTreeSet::new() };
+    pub(crate) fn object_shape(
+        &self,
+        of: &Type,
+        strictness: Strictness,
+    ) -> (Shape, Vec<&'static str>) {
+        let mut shaper = Shaper {
+            schemas: self,
+            strictness,
+            open: Vec::new(),
+            parts: 0,
+            unchecked: BTreeSet::new(),
+        };
         if of.alternatives.len() > 1 {
             shaper.unchecked.insert("anyOf");
         }
-        if of.alternatives.iter().any(|nodes| self.listed_values(nodes).is_some()) {
+        if of
+            .alternatives
+            .iter()
+            .any(|nodes| self.listed_values(nodes).is_some())
+        {
             shaper.unchecked.insert("enum");
         }
         (shaper.object(of), shaper.unchecked.into_iter().collect())
@@ -44,7 +57,12 @@ impl Schemas {
 impl Shaper<'_> {
     fn shape(&mut self, of: &Type) -> Shape {
         let (mut values, mut shapes) = (Vec::new(), Vec::new());
-        for shape in of.alternatives.iter().flat_map(|nodes| self.alternative(nodes)).collect::<Vec<_>>() {
+        for shape in of
+            .alternatives
+            .iter()
+            .flat_map(|nodes| self.alternative(nodes))
+            .collect::<Vec<_>>()
+        {
             match shape {
                 Shape::Any => return Shape::Any,
                 Shape::OneOf(more) => values.extend(more),
@@ -61,7 +79,8 @@ impl Shaper<'_> {
         let schemas = self.schemas;
         let parts = schemas.parts(nodes);
         self.parts += 1;
-        self.unchecked.extend(parts.clone().flat_map(|node| &node.unchecked));
+        self.unchecked
+            .extend(parts.clone().flat_map(|node| &node.unchecked));
         if let Some(values) = schemas.listed_values(nodes) {
             return vec![Shape::OneOf(values)];
         }
@@ -79,14 +98,28 @@ impl Shaper<'_> {
         let is_recursive = self.open.iter().any(|open| open == nodes);
         let too_deep = is_recursive || self.open.len() >= MAX_DEPTH || self.parts > MAX_PARTS;
         if too_deep && kinds.meets(Kinds::ARRAY.or(Kinds::OBJECT)) {
-            let nesting = if kinds.meets(Kinds::OBJECT) { "properties" } else { "items" };
-            self.unchecked.insert(if is_recursive { "$ref" } else { nesting });
+            let nesting = if kinds.meets(Kinds::OBJECT) {
+                "properties"
+            } else {
+                "items"
+            };
+            self.unchecked
+                .insert(if is_recursive { "$ref" } else { nesting });
             return vec![Shape::Any];
         }
         self.open.push(nodes.to_vec());
-        let only = Type { alternatives: vec![nodes.to_vec()] };
+        let only = Type {
+            alternatives: vec![nodes.to_vec()],
+        };
         let mut shapes = Vec::new();
-        for kind in [Kinds::STRING, Kinds::NUMBER, Kinds::BOOLEAN, Kinds::ARRAY, Kinds::OBJECT, Kinds::NULL] {
+        for kind in [
+            Kinds::STRING,
+            Kinds::NUMBER,
+            Kinds::BOOLEAN,
+            Kinds::ARRAY,
+            Kinds::OBJECT,
+            Kinds::NULL,
+        ] {
             let has_format = |format| parts.clone().any(|node| node.format == format);
             let shape = match kind {
                 _ if !kinds.meets(kind) => continue,
@@ -101,7 +134,10 @@ impl Shaper<'_> {
                 Kinds::OBJECT => self.object(&only),
                 _ => Shape::OneOf(vec![Value::Null]),
             };
-            let bounds = parts.clone().flat_map(|node| &node.bounds).filter(|bound| bound.on == kind);
+            let bounds = parts
+                .clone()
+                .flat_map(|node| &node.bounds)
+                .filter(|bound| bound.on == kind);
             shapes.push(bounds.fold(shape, |shape, bound| Shape::Bounded {
                 shape: Box::new(shape),
                 op: bound.op,
@@ -118,17 +154,24 @@ impl Shaper<'_> {
         let mut fields = Vec::new();
         for key in &keys {
             if let Some(member) = schemas.member(of, key) {
-                let required = of
-                    .alternatives
-                    .iter()
-                    .all(|nodes| schemas.parts(nodes).any(|node| node.required.contains(*key)));
-                fields.push(ShapeField { name: (*key).to_owned(), required, shape: self.shape(&member.of) });
+                let required = of.alternatives.iter().all(|nodes| {
+                    schemas
+                        .parts(nodes)
+                        .any(|node| node.required.contains(*key))
+                });
+                fields.push(ShapeField {
+                    name: (*key).to_owned(),
+                    required,
+                    shape: self.shape(&member.of),
+                });
             }
         }
         let mut open = false;
         for parts in of.alternatives.iter().map(|nodes| schemas.parts(nodes)) {
-            let (mut refused, mut invited) =
-                (false, self.strictness == Strictness::Envelope || keys.is_empty());
+            let (mut refused, mut invited) = (
+                false,
+                self.strictness == Strictness::Envelope || keys.is_empty(),
+            );
             for node in parts {
                 self.unchecked.extend(&node.unchecked);
                 match node.other_keys {

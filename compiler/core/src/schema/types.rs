@@ -26,29 +26,45 @@ pub struct Member {
 
 impl Type {
     pub fn any() -> Type {
-        Type { alternatives: vec![Vec::new()] }
+        Type {
+            alternatives: vec![Vec::new()],
+        }
     }
 
     pub(super) fn of_node(node: NodeId) -> Type {
-        Type { alternatives: vec![vec![node]] }
+        Type {
+            alternatives: vec![vec![node]],
+        }
     }
 
     pub(super) fn either(types: impl IntoIterator<Item = Type>) -> Type {
         let mut seen = HashSet::new();
         let alternatives = types.into_iter().flat_map(|of| of.alternatives);
-        Type { alternatives: alternatives.filter(|nodes| seen.insert(nodes.clone())).collect() }
+        Type {
+            alternatives: alternatives
+                .filter(|nodes| seen.insert(nodes.clone()))
+                .collect(),
+        }
     }
 
     /// `None` if there would be too many alternatives.
     pub(crate) fn both(&self, other: &Type) -> Option<Type> {
         let merge = |own: &Vec<NodeId>, theirs: &Vec<NodeId>| {
-            own.iter().chain(theirs.iter().filter(|node| !own.contains(node))).copied().collect()
+            own.iter()
+                .chain(theirs.iter().filter(|node| !own.contains(node)))
+                .copied()
+                .collect()
         };
         (self.alternatives.len() * other.alternatives.len() <= MAX_ALTERNATIVES).then(|| Type {
             alternatives: self
                 .alternatives
                 .iter()
-                .flat_map(|own| other.alternatives.iter().map(move |theirs| merge(own, theirs)))
+                .flat_map(|own| {
+                    other
+                        .alternatives
+                        .iter()
+                        .map(move |theirs| merge(own, theirs))
+                })
                 .collect(),
         })
     }
@@ -62,7 +78,10 @@ pub(super) fn same_value(left: &Value, right: &Value) -> bool {
 }
 
 impl Schemas {
-    pub(super) fn parts<'s>(&'s self, nodes: &'s [NodeId]) -> impl Iterator<Item = &'s Node> + Clone {
+    pub(super) fn parts<'s>(
+        &'s self,
+        nodes: &'s [NodeId],
+    ) -> impl Iterator<Item = &'s Node> + Clone {
         nodes.iter().map(|node| &self.nodes[*node])
     }
 
@@ -72,8 +91,12 @@ impl Schemas {
 
     /// What fits all of these nodes. Where that is too complex to write out, anything does.
     pub(super) fn all_of(&self, nodes: impl IntoIterator<Item = NodeId>) -> Type {
-        let mut types = nodes.into_iter().filter_map(|node| self.expanded[node].as_ref());
-        types.try_fold(Type::any(), |sum, next| sum.both(next)).unwrap_or_else(Type::any)
+        let mut types = nodes
+            .into_iter()
+            .filter_map(|node| self.expanded[node].as_ref());
+        types
+            .try_fold(Type::any(), |sum, next| sum.both(next))
+            .unwrap_or_else(Type::any)
     }
 
     pub(super) fn declared_kinds(&self, nodes: &[NodeId]) -> Kinds {
@@ -91,8 +114,11 @@ impl Schemas {
     pub(super) fn listed_values(&self, nodes: &[NodeId]) -> Option<Vec<Value>> {
         let mut lists = self.parts(nodes).filter_map(|node| node.values.as_ref());
         let (first, kinds) = (lists.next()?, self.declared_kinds(nodes));
-        let everywhere =
-            |value: &Value| lists.clone().all(|list| list.iter().any(|other| same_value(value, other)));
+        let everywhere = |value: &Value| {
+            lists
+                .clone()
+                .all(|list| list.iter().any(|other| same_value(value, other)))
+        };
         Some(
             first
                 .iter()
@@ -110,12 +136,19 @@ impl Schemas {
     }
 
     pub fn kinds(&self, of: &Type) -> Kinds {
-        of.alternatives.iter().map(|nodes| self.kinds_of(nodes)).fold(Kinds::NONE, Kinds::or)
+        of.alternatives
+            .iter()
+            .map(|nodes| self.kinds_of(nodes))
+            .fold(Kinds::NONE, Kinds::or)
     }
 
     /// The values that an `enum` or a `const` names. Others may fit too.
     pub fn named_values(&self, of: &Type) -> Vec<Value> {
-        of.alternatives.iter().filter_map(|nodes| self.listed_values(nodes)).flatten().collect()
+        of.alternatives
+            .iter()
+            .filter_map(|nodes| self.listed_values(nodes))
+            .flatten()
+            .collect()
     }
 
     pub(crate) fn admits(&self, of: &Type, value: &Value) -> bool {
@@ -127,12 +160,18 @@ impl Schemas {
     }
 
     pub(crate) fn is_date_time(&self, of: &Type) -> bool {
-        self.all_parts(of).any(|node| node.format == Format::DateTime)
+        self.all_parts(of)
+            .any(|node| node.format == Format::DateTime)
     }
 
     pub fn items(&self, of: &Type) -> Type {
-        let lists = of.alternatives.iter().filter(|nodes| self.kinds_of(nodes).meets(Kinds::ARRAY));
-        Type::either(lists.map(|nodes| self.all_of(self.parts(nodes).filter_map(|node| node.items))))
+        let lists = of
+            .alternatives
+            .iter()
+            .filter(|nodes| self.kinds_of(nodes).meets(Kinds::ARRAY));
+        Type::either(
+            lists.map(|nodes| self.all_of(self.parts(nodes).filter_map(|node| node.items))),
+        )
     }
 
     /// `None` if no object of this type is meant to have the key.
@@ -141,30 +180,48 @@ impl Schemas {
         for nodes in &of.alternatives {
             let kinds = self.kinds_of(nodes);
             required &= kinds == Kinds::NONE
-                || (kinds == Kinds::OBJECT && self.parts(nodes).any(|node| node.required.contains(key)));
-            types.extend(self.member_of(nodes, key).filter(|_| kinds.meets(Kinds::OBJECT)));
+                || (kinds == Kinds::OBJECT
+                    && self.parts(nodes).any(|node| node.required.contains(key)));
+            types.extend(
+                self.member_of(nodes, key)
+                    .filter(|_| kinds.meets(Kinds::OBJECT)),
+            );
         }
-        (!types.is_empty()).then(|| Member { of: Type::either(types), required })
+        (!types.is_empty()).then(|| Member {
+            of: Type::either(types),
+            required,
+        })
     }
 
     pub(super) fn member_of(&self, nodes: &[NodeId], key: &str) -> Option<Type> {
         let parts = self.parts(nodes);
-        let named = parts.clone().filter_map(|node| node.properties.get(key).copied());
+        let named = parts
+            .clone()
+            .filter_map(|node| node.properties.get(key).copied());
         // A pattern that cannot be read is taken to match.
         let patterns = parts.clone().flat_map(|node| &node.patterns);
-        let matching =
-            patterns.filter(|(pattern, _)| pattern.as_ref().is_none_or(|pattern| pattern.is_match(key)));
+        let matching = patterns
+            .filter(|(pattern, _)| pattern.as_ref().is_none_or(|pattern| pattern.is_match(key)));
         let declared: Vec<_> = named.chain(matching.map(|(_, node)| *node)).collect();
         if !declared.is_empty() {
             return Some(self.all_of(declared));
         }
-        let typed =
-            |node: &Node| if let OtherKeys::Typed(node) = node.other_keys { Some(node) } else { None };
+        let typed = |node: &Node| {
+            if let OtherKeys::Typed(node) = node.other_keys {
+                Some(node)
+            } else {
+                None
+            }
+        };
         let others: Vec<_> = parts.clone().filter_map(typed).collect();
         let required = parts.clone().any(|node| node.required.contains(key));
         // JSON Schema lets an unnamed key through, but in a policy it is far more likely a typo.
-        let names_its_keys = parts.clone().any(|node| !node.keys.is_empty() || !node.patterns.is_empty());
-        let refused = parts.clone().any(|node| node.other_keys == OtherKeys::Refused)
+        let names_its_keys = parts
+            .clone()
+            .any(|node| !node.keys.is_empty() || !node.patterns.is_empty());
+        let refused = parts
+            .clone()
+            .any(|node| node.other_keys == OtherKeys::Refused)
             || (names_its_keys && others.is_empty());
         (required || !refused).then(|| self.all_of(others))
     }
@@ -172,8 +229,13 @@ impl Schemas {
     /// The keys that the type names, in its own order.
     pub fn keys<'s>(&'s self, of: &'s Type) -> Vec<&'s str> {
         let mut seen = HashSet::new();
-        let named = self.all_parts(of).flat_map(|node| node.keys.iter().chain(&node.required));
-        named.map(String::as_str).filter(|key| seen.insert(*key)).collect()
+        let named = self
+            .all_parts(of)
+            .flat_map(|node| node.keys.iter().chain(&node.required));
+        named
+            .map(String::as_str)
+            .filter(|key| seen.insert(*key))
+            .collect()
     }
 
     pub fn description(&self, of: &Type) -> String {
@@ -186,16 +248,25 @@ impl Schemas {
 
     /// Where the author declared the type.
     pub fn location(&self, of: &Type, sources: &Sources) -> Option<Location> {
-        self.all_parts(of).find_map(|node| node.origin.location(sources))
+        self.all_parts(of)
+            .find_map(|node| node.origin.location(sources))
     }
 
     /// The type in words, such as "a list of strings".
     pub fn describe(&self, of: &Type) -> String {
         let kinds = self.kinds(of);
-        if kinds != Kinds::NONE && of.alternatives.iter().all(|nodes| self.listed_values(nodes).is_some()) {
+        if kinds != Kinds::NONE
+            && of
+                .alternatives
+                .iter()
+                .all(|nodes| self.listed_values(nodes).is_some())
+        {
             return format!(
                 "one of {}",
-                clipped(joined(self.named_values(of).iter().map(constant), ", "), 200)
+                clipped(
+                    joined(self.named_values(of).iter().map(constant), ", "),
+                    200
+                )
             );
         }
         match (kinds, self.kinds(&self.items(of))) {

@@ -24,10 +24,19 @@ pub struct TestCase {
 #[derive(Clone, Debug)]
 pub(crate) enum Step {
     Given(PathBuf),
-    Set { path: Path, value: Setting },
-    Send { message: Message, sender: Option<String> },
+    Set {
+        path: Path,
+        value: Setting,
+    },
+    Send {
+        message: Message,
+        sender: Option<String>,
+    },
     Wait(f64),
-    Expect { verdict: Verdict, failed: Option<Vec<String>> },
+    Expect {
+        verdict: Verdict,
+        failed: Option<Vec<String>>,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -43,7 +52,13 @@ pub(crate) enum Setting {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Message {
-    Action { name: String, args: Option<Value> },
-    Event { on: String, task_state: Option<String> },
+    Action {
+        name: String,
+        args: Option<Value>,
+    },
+    Event {
+        on: String,
+        task_state: Option<String>,
+    },
     Call(String),
 }

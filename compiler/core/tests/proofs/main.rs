@@ -21,7 +21,11 @@ fn analyzed(source: &str) -> Analysis {
 }
 
 fn rendered(analysis: &Analysis) -> String {
-    analysis.diagnostics.iter().map(|found| report::human(found, &analysis.sources, false)).collect()
+    analysis
+        .diagnostics
+        .iter()
+        .map(|found| report::human(found, &analysis.sources, false))
+        .collect()
 }
 
 const GRANT: &str = r#"lease state.grant { issuer: by, grantee: holder, expires_at: until } | require state.grant.by == "root"
@@ -39,45 +43,102 @@ fn cases() -> Vec<(String, &'static str)> {
             "",
         ),
         ("effect net_read", ""),
-        ("guard g { LEASE } contract c { FRESH } | use g else replan", ""),
+        (
+            "guard g { LEASE } contract c { FRESH } | use g else replan",
+            "",
+        ),
         ("effect proc_exec use operator_lease(30m) else confirm", ""),
         ("use operator_lease(1m)", "missing-freshness"),
-        ("effect net_read privilege high", "missing-lease missing-freshness"),
+        (
+            "effect net_read privilege high",
+            "missing-lease missing-freshness",
+        ),
         ("privilege low \"a lamp\"", "waived"),
         ("FRESH", "missing-lease"),
         ("LEASE", "missing-freshness"),
         ("LEASE waive missing-freshness \"no sensor\"", "waived"),
-        ("LEASE FRESH waive missing-freshness \"no sensor\"", "unused"),
-        ("LEASE waive missing-lease \"the wrong one\"", "missing-freshness unused"),
-        ("LEASE require all r in state.readings { r.at fresher_than 30s }", "missing-freshness"),
-        ("LEASE args { at: number } require args.at fresher_than 30s", "missing-freshness claim-as-evidence"),
-        ("LEASE FRESH require envelope.timestamp fresher_than 30s", "claim-as-evidence"),
+        (
+            "LEASE FRESH waive missing-freshness \"no sensor\"",
+            "unused",
+        ),
+        (
+            "LEASE waive missing-lease \"the wrong one\"",
+            "missing-freshness unused",
+        ),
+        (
+            "LEASE require all r in state.readings { r.at fresher_than 30s }",
+            "missing-freshness",
+        ),
+        (
+            "LEASE args { at: number } require args.at fresher_than 30s",
+            "missing-freshness claim-as-evidence",
+        ),
+        (
+            "LEASE FRESH require envelope.timestamp fresher_than 30s",
+            "claim-as-evidence",
+        ),
         (
             "FRESH args { lease: { issuer: string } } require args.lease.issuer == \"root\"",
             "missing-lease claim-as-evidence",
         ),
-        ("LEASE FRESH args { scope: string } require args.scope == \"read\"", ""),
-        ("LEASE require state.presence_observed_at fresher_than 30s", "unchecked-source"),
+        (
+            "LEASE FRESH args { scope: string } require args.scope == \"read\"",
+            "",
+        ),
+        (
+            "LEASE require state.presence_observed_at fresher_than 30s",
+            "unchecked-source",
+        ),
         (
             "LEASE require state.presence_observed_at fresher_than 30s require state.presence_source in state.admins",
             "",
         ),
-        ("LEASE FRESH args { force?: bool } deny args.force == true", "skippable-deny!"),
-        ("LEASE FRESH args { force: bool } deny args.force == true", ""),
-        ("LEASE FRESH args { force?: bool } deny args.force exists and args.force == true", ""),
-        ("LEASE FRESH args { n: any } deny args.n > 100", "skippable-deny!"),
-        ("LEASE FRESH args { u: string } deny host(args.u) == \"evil.example\"", "skippable-deny!"),
+        (
+            "LEASE FRESH args { force?: bool } deny args.force == true",
+            "skippable-deny!",
+        ),
+        (
+            "LEASE FRESH args { force: bool } deny args.force == true",
+            "",
+        ),
+        (
+            "LEASE FRESH args { force?: bool } deny args.force exists and args.force == true",
+            "",
+        ),
+        (
+            "LEASE FRESH args { n: any } deny args.n > 100",
+            "skippable-deny!",
+        ),
+        (
+            "LEASE FRESH args { u: string } deny host(args.u) == \"evil.example\"",
+            "skippable-deny!",
+        ),
         (
             "LEASE FRESH args { u: url, p: path } deny host(args.u) == \"evil.example\" deny args.p under \"/etc\"",
             "",
         ),
-        ("LEASE FRESH args { l: [any] } deny all x in args.l { x > 1 }", "skippable-deny!"),
+        (
+            "LEASE FRESH args { l: [any] } deny all x in args.l { x > 1 }",
+            "skippable-deny!",
+        ),
         ("LEASE FRESH deny envelope.task_id == \"t\"", ""),
-        ("LEASE FRESH deny envelope.context_id == \"c\"", "skippable-deny!"),
+        (
+            "LEASE FRESH deny envelope.context_id == \"c\"",
+            "skippable-deny!",
+        ),
         ("LEASE FRESH deny state.mode == \"away\"", "skippable-deny"),
-        ("LEASE FRESH require state.mode exists deny state.mode == \"away\"", ""),
-        ("LEASE FRESH deny state.presence_source in [\"button\", \"cam\"]", "never-allowed"),
-        ("effect stdout args { n: integer } require args.n > 1 and args.n < 2", "never-allowed"),
+        (
+            "LEASE FRESH require state.mode exists deny state.mode == \"away\"",
+            "",
+        ),
+        (
+            "LEASE FRESH deny state.presence_source in [\"button\", \"cam\"]",
+            "never-allowed",
+        ),
+        (
+            "effect stdout args { n: integer } require args.n > 1 and args.n < 2",
+            "never-allowed",
+        ),
         (
             "effect stdout args { n: number } require args.n > 5 limit sum(args.n) <= 5 per 1h",
             "never-allowed",
@@ -86,23 +147,55 @@ fn cases() -> Vec<(String, &'static str)> {
             "effect stdout require state.presence_observed_at > 1900000000 and state.presence_observed_at fresher_than 1s",
             "",
         ),
-        ("LEASE FRESH require state.presence_observed_at fresher_than 1m", "redundant-guard"),
-        ("effect stdout args { n: number } require args.n < 50 else confirm require args.n < 500", ""),
-        ("phases a, b, c | effect stdout from a -> b", "unreachable-phase"),
+        (
+            "LEASE FRESH require state.presence_observed_at fresher_than 1m",
+            "redundant-guard",
+        ),
+        (
+            "effect stdout args { n: number } require args.n < 50 else confirm require args.n < 500",
+            "",
+        ),
+        (
+            "phases a, b, c | effect stdout from a -> b",
+            "unreachable-phase",
+        ),
         ("let n = 1 guard g { } | effect stdout", "unused unused"),
     ];
     let built = [
         (format!("{GRANT} FRESH"), ""),
         (
-            format!("{GRANT} require state.grant.until fresher_than 30s or state.grant.until in_future"),
+            format!(
+                "{GRANT} require state.grant.until fresher_than 30s or state.grant.until in_future"
+            ),
             "missing-freshness redundant-guard",
         ),
-        (lease("issuer == \"root\"", "issuer != \"guest\""), "incomplete-lease"),
-        (lease("issuer == \"root\"", "issuer in state.admins"), "incomplete-lease"),
-        (lease("includes action", "includes \"other\""), "incomplete-lease"),
-        (lease("envelope.sender_id", "envelope.sender_id or state.night == true"), "incomplete-lease"),
-        (lease("envelope.sender_id", "envelope.recipient_id"), "incomplete-lease claim-as-evidence"),
-        (lease("state.current_commit", "state.lease.issuer"), "incomplete-lease"),
+        (
+            lease("issuer == \"root\"", "issuer != \"guest\""),
+            "incomplete-lease",
+        ),
+        (
+            lease("issuer == \"root\"", "issuer in state.admins"),
+            "incomplete-lease",
+        ),
+        (
+            lease("includes action", "includes \"other\""),
+            "incomplete-lease",
+        ),
+        (
+            lease(
+                "envelope.sender_id",
+                "envelope.sender_id or state.night == true",
+            ),
+            "incomplete-lease",
+        ),
+        (
+            lease("envelope.sender_id", "envelope.recipient_id"),
+            "incomplete-lease claim-as-evidence",
+        ),
+        (
+            lease("state.current_commit", "state.lease.issuer"),
+            "incomplete-lease",
+        ),
         (
             format!(
                 "require state.night == true or {} FRESH",
@@ -110,7 +203,10 @@ fn cases() -> Vec<(String, &'static str)> {
             ),
             "missing-lease",
         ),
-        (fresh("30s", "30s or state.night == false"), "missing-freshness"),
+        (
+            fresh("30s", "30s or state.night == false"),
+            "missing-freshness",
+        ),
         (fresh("fresher_than 30s", "in_future"), "missing-freshness"),
         (fresh("== \"button\"", "!= \"none\""), "unchecked-source"),
         (fresh("30s", "5m"), ""),
@@ -118,7 +214,11 @@ fn cases() -> Vec<(String, &'static str)> {
         (fresh("30s", "1h") + "effect payment", ""),
         (fresh("30s", "2h") + "effect payment", "weak-freshness"),
     ];
-    written.map(|(case, codes)| (case.to_owned(), codes)).into_iter().chain(built).collect()
+    written
+        .map(|(case, codes)| (case.to_owned(), codes))
+        .into_iter()
+        .chain(built)
+        .collect()
 }
 
 #[test]
@@ -126,22 +226,39 @@ fn each_policy_gets_exactly_its_findings() {
     for (case, expected) in cases() {
         let analysis = analyzed(&source(&case));
         let mark = |found: &skillguard_compiler::Diagnostic| {
-            if found.code == Code::SkippableDeny && found.severity == Severity::Error { "!" } else { "" }
+            if found.code == Code::SkippableDeny && found.severity == Severity::Error {
+                "!"
+            } else {
+                ""
+            }
         };
         let codes: Vec<_> = analysis
             .diagnostics
             .iter()
             .map(|found| format!("{}{}", found.code.name(), mark(found)))
             .collect();
-        assert_eq!(codes.join(" "), expected, "{}\n{}", source(&case), rendered(&analysis));
-        for finding in analysis.diagnostics.iter().filter(|found| found.code.is_waivable()) {
+        assert_eq!(
+            codes.join(" "),
+            expected,
+            "{}\n{}",
+            source(&case),
+            rendered(&analysis)
+        );
+        for finding in analysis
+            .diagnostics
+            .iter()
+            .filter(|found| found.code.is_waivable())
+        {
             let request = &finding
                 .counterexample
                 .as_ref()
                 .unwrap_or_else(|| panic!("no counterexample:\n{}", rendered(&analysis)))
                 .request;
             let mut evaluator = Evaluator::new(analysis.runnable_policy().unwrap());
-            assert_eq!(evaluator.decide(request.to_string().as_bytes()).verdict(), Verdict::Allow);
+            assert_eq!(
+                evaluator.decide(request.to_string().as_bytes()).verdict(),
+                Verdict::Allow
+            );
         }
     }
 }
@@ -154,15 +271,36 @@ fn the_age_of_a_lease_is_no_evidence_however_the_lease_is_known() {
             {reads} require state.{name}.at fresher_than 30s"
         );
         let analysis = analyzed(&source(&case));
-        assert!(analysis.runnable_policy().is_some(), "{}", rendered(&analysis));
+        assert!(
+            analysis.runnable_policy().is_some(),
+            "{}",
+            rendered(&analysis)
+        );
         analysis.codes().contains(&Code::MissingFreshness)
     };
-    let (fields, expiry) =
-        ("base_commit: string, expires_at: number,", "require state.x.expires_at in_future");
+    let (fields, expiry) = (
+        "base_commit: string, expires_at: number,",
+        "require state.x.expires_at in_future",
+    );
     assert!(flagged("", "lease", "", ""));
-    assert!(flagged("lease state.x { issuer: by }", "x", "by: string,", ""));
-    assert!(flagged("", "x", "issuer: string, grantee: string, scope: [string],", ""));
-    assert!(flagged("", "x", fields, &format!("{expiry} require state.x.base_commit exists")));
+    assert!(flagged(
+        "lease state.x { issuer: by }",
+        "x",
+        "by: string,",
+        ""
+    ));
+    assert!(flagged(
+        "",
+        "x",
+        "issuer: string, grantee: string, scope: [string],",
+        ""
+    ));
+    assert!(flagged(
+        "",
+        "x",
+        fields,
+        &format!("{expiry} require state.x.base_commit exists")
+    ));
     assert!(!flagged("", "x", fields, expiry));
     assert!(!flagged("", "x", "", ""));
 }
@@ -172,7 +310,11 @@ fn the_state_as_a_whole_is_no_lease() {
     let case = r#"schema state { issuer: string, grantee: string, scope: [string], expires_at: number } | effect payment
         require state.issuer == "root" require state.grantee == envelope.sender_id
         require state.scope includes action require state.expires_at in_future"#;
-    assert!(analyzed(&source(case)).codes().contains(&Code::MissingLease));
+    assert!(
+        analyzed(&source(case))
+            .codes()
+            .contains(&Code::MissingLease)
+    );
 }
 
 #[test]
@@ -185,13 +327,21 @@ fn fixes_clear_the_findings_and_settle() {
             .into_values()
             .next()
     };
-    for (case, _) in
-        cases().into_iter().filter(|(case, _)| is_fixable(&source(case)) && !case.contains("deny all"))
+    for (case, _) in cases()
+        .into_iter()
+        .filter(|(case, _)| is_fixable(&source(case)) && !case.contains("deny all"))
     {
         let fixed = repaired(&source(&case).replace('\n', "\r\n")).unwrap();
-        assert!(!is_fixable(&fixed) && analyzed(&fixed).policy().is_some(), "{fixed}");
+        assert!(
+            !is_fixable(&fixed) && analyzed(&fixed).policy().is_some(),
+            "{fixed}"
+        );
         // Nothing can be both fresh and in the future, so there the only way out is to ask.
-        assert_eq!(fixed.contains("confirm"), case.contains("observed_at in_future"), "{fixed}");
+        assert_eq!(
+            fixed.contains("confirm"),
+            case.contains("observed_at in_future"),
+            "{fixed}"
+        );
         assert!(!fixed.replace("\r\n", "").contains('\n'), "{fixed}");
         assert_eq!(repaired(&fixed), None);
     }

@@ -17,7 +17,15 @@ pub const FRESH: &str = r#"require state.presence_source == "button" require sta
 pub fn source(case: &str) -> String {
     let case = case.replace("LEASE", LEASE).replace("FRESH", FRESH);
     let (outside, inside) = case.split_once(" | ").unwrap_or(("", &case));
-    let effect = if inside.contains("effect ") { "" } else { "effect physical" };
-    let state = if outside.contains("schema state") { "" } else { STATE };
+    let effect = if inside.contains("effect ") {
+        ""
+    } else {
+        "effect physical"
+    };
+    let state = if outside.contains("schema state") {
+        ""
+    } else {
+        STATE
+    };
     format!("skill \"s\"\n{state}\n{outside}\naction \"go\" {{\n  {effect}\n  {inside}\n}}\n")
 }

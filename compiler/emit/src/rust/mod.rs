@@ -18,7 +18,10 @@ pub(crate) fn emit(policy: &Policy, program: &Program, outputs: &mut Outputs) {
         name if name.starts_with(|c: char| c.is_ascii_alphabetic()) => format!("{name}-policy"),
         name => format!("skill-{name}-policy").replace("--", "-"),
     };
-    outputs.add("rust/Cargo.toml", include_str!("template/Cargo.toml.in").replace("NAME", &name));
+    outputs.add(
+        "rust/Cargo.toml",
+        include_str!("template/Cargo.toml.in").replace("NAME", &name),
+    );
     outputs.add("rust/.gitignore", "/target\n/Cargo.lock\n");
 
     let fields = FieldNames::of(&program.fields);

@@ -81,13 +81,31 @@ impl std::ops::Index<Field> for FieldNames {
 
 /// For a `//` comment: one line, with nothing invisible in it.
 pub(super) fn one_line(text: &str) -> String {
-    let escape =
-        |c: char| if matches!(c, '"' | '\'' | '\\') { c.to_string() } else { c.escape_debug().to_string() };
-    clipped(text.replace('\n', " ").chars().take(301).map(escape).collect(), 300)
+    let escape = |c: char| {
+        if matches!(c, '"' | '\'' | '\\') {
+            c.to_string()
+        } else {
+            c.escape_debug().to_string()
+        }
+    };
+    clipped(
+        text.replace('\n', " ")
+            .chars()
+            .take(301)
+            .map(escape)
+            .collect(),
+        300,
+    )
 }
 
 /// For a doc comment, which is Markdown and could otherwise hold links, HTML or a test to run.
 pub(super) fn markdown(text: &str) -> String {
-    let escape = |c: char| if "\\`*[]<>#&~|".contains(c) { format!("\\{c}") } else { c.to_string() };
+    let escape = |c: char| {
+        if "\\`*[]<>#&~|".contains(c) {
+            format!("\\{c}")
+        } else {
+            c.to_string()
+        }
+    };
     one_line(text).trim().chars().map(escape).collect()
 }

@@ -36,10 +36,16 @@ pub(super) fn module(policy: &Policy, program: &Program, constants: &FieldNames)
     };
     writer.object(field::ROOT, "self");
     writer.declarations.reverse();
-    let arms =
-        writer.reads.iter().map(|(field, read)| format!("            {} => {read},\n", &constants[*field]));
+    let arms = writer
+        .reads
+        .iter()
+        .map(|(field, read)| format!("            {} => {read},\n", &constants[*field]));
     // Inlined, each look-up folds to one load. For a large policy that would only slow rustc down.
-    let inline = if writer.reads.len() <= 200 { "always" } else { "never" };
+    let inline = if writer.reads.len() <= 200 {
+        "always"
+    } else {
+        "never"
+    };
     format!(
         "//! The parts of a request that this policy reads. `None` is an absent field.
 
@@ -86,7 +92,11 @@ struct Writer<'p> {
 }
 
 fn lifetime(types: &str) -> &'static str {
-    if types.contains("<'a>") || types.contains("&'a ") { "<'a>" } else { "" }
+    if types.contains("<'a>") || types.contains("&'a ") {
+        "<'a>"
+    } else {
+        ""
+    }
 }
 
 fn built_in_type(number: Field) -> Option<&'static str> {
@@ -97,9 +107,11 @@ fn built_in_type(number: Field) -> Option<&'static str> {
         field::ID | field::SENDER_ID => TEXT,
         field::MEMORY | field::VERSION | field::TIMESTAMP => "Option<Json<'a>>",
         field::HOP_COUNT => "Option<i64>",
-        field::RECIPIENT_ID | field::TASK_ID | field::CONTEXT_ID | field::TASK_STATE | field::AGENT_STATE => {
-            "Option<&'a str>"
-        }
+        field::RECIPIENT_ID
+        | field::TASK_ID
+        | field::CONTEXT_ID
+        | field::TASK_STATE
+        | field::AGENT_STATE => "Option<&'a str>",
         _ => return None,
     })
 }
@@ -139,19 +151,37 @@ impl Writer<'_> {
     /// Declares the struct for an object, and returns its type.
     fn object(&mut self, object: Field, access: &str) -> String {
         let path = self.program.fields.path(object);
-        let title = if object == field::ROOT { "request".to_owned() } else { self.key(object).to_owned() };
-        let (name, mut names, mut members, mut types) =
-            (self.type_names.camel(&title), Names::avoiding(&[]), String::new(), String::new());
+        let title = if object == field::ROOT {
+            "request".to_owned()
+        } else {
+            self.key(object).to_owned()
+        };
+        let (name, mut names, mut members, mut types) = (
+            self.type_names.camel(&title),
+            Names::avoiding(&[]),
+            String::new(),
+            String::new(),
+        );
         self.reads.insert(object, AN_OBJECT.to_owned());
         for child in self.children(object) {
             if object == field::PAYLOAD && self.key(child) == "args" {
                 continue;
             }
-            let member = names.snake(if child == field::TYPE { "message_type" } else { self.key(child) });
+            let member = names.snake(if child == field::TYPE {
+                "message_type"
+            } else {
+                self.key(child)
+            });
             let of = self.member(child, &format!("{access}.{member}"));
             let child_path = self.program.fields.path(child);
-            let about = self.types.get(&child_path).map_or("", |known| &known.description);
-            let doc = markdown(&format!("{child_path}{}{about}", if about.is_empty() { "" } else { ": " }));
+            let about = self
+                .types
+                .get(&child_path)
+                .map_or("", |known| &known.description);
+            let doc = markdown(&format!(
+                "{child_path}{}{about}",
+                if about.is_empty() { "" } else { ": " }
+            ));
             _ = writeln!(members, "    /// {doc}\n    pub {member}: {of},");
             types.push_str(&of);
         }
@@ -175,20 +205,29 @@ impl Writer<'_> {
         let is_struct = match member {
             field::ENVELOPE | field::STATE | field::HOLES => true,
             field::PAYLOAD => !self.payload_is_read_whole(),
-            _ => path.is_state() && self.children.contains_key(&member) && !self.read.contains(&path),
+            _ => {
+                path.is_state() && self.children.contains_key(&member) && !self.read.contains(&path)
+            }
         };
         if is_struct {
             return self.object(member, access);
         }
         self.leaf(member, format!("{access}.value()"));
-        let own = self.types.get(&path).map_or(JSON, |known| type_of_field(known));
+        let own = self
+            .types
+            .get(&path)
+            .map_or(JSON, |known| type_of_field(known));
         built_in_type(member).map_or(format!("Option<{own}>"), str::to_owned)
     }
 
     /// Then no struct can stand for the payload, and it is given as JSON.
     fn payload_is_read_whole(&self) -> bool {
-        let payload =
-            self.policy.envelope.iter().flat_map(Shape::fields).find(|field| field.name == "payload");
+        let payload = self
+            .policy
+            .envelope
+            .iter()
+            .flat_map(Shape::fields)
+            .find(|field| field.name == "payload");
         let narrows_arguments = payload.is_some_and(|payload| match &payload.shape {
             Shape::Object { fields, .. } => fields.iter().any(|field| field.name == "args"),
             _ => true,
@@ -211,11 +250,22 @@ impl Writer<'_> {
     fn arguments<'a>(&self, action: &'a Action) -> Vec<(&'a str, String)> {
         let declared = action.args.iter().flat_map(Shape::fields).map(|field| {
             let of = type_of_shape(&field.shape);
-            (field.name.as_str(), if field.required { of.to_owned() } else { format!("Option<{of}>") })
+            (
+                field.name.as_str(),
+                if field.required {
+                    of.to_owned()
+                } else {
+                    format!("Option<{of}>")
+                },
+            )
         });
         let mut arguments: Vec<_> = declared.collect();
         if !matches!(action.args, Some(Shape::Object { open: false, .. })) {
-            let paths = action.rule.clauses.iter().flat_map(|clause| clause.check.paths());
+            let paths = action
+                .rule
+                .clauses
+                .iter()
+                .flat_map(|clause| clause.check.paths());
             for name in paths.filter_map(|path| path.after(&ARGS)?.first()) {
                 if !arguments.iter().any(|(known, _)| known == name) {
                     arguments.push((name, format!("Option<{JSON}>")));
@@ -228,15 +278,26 @@ impl Writer<'_> {
     /// Declares the enum of actions, and returns its type.
     fn actions(&mut self, access: &str) -> String {
         let args = self.program.fields.find(field::PAYLOAD, "args");
-        let (mut names, mut variants, mut types, mut positions) =
-            (Names::avoiding(&[]), String::new(), String::new(), String::new());
+        let (mut names, mut variants, mut types, mut positions) = (
+            Names::avoiding(&[]),
+            String::new(),
+            String::new(),
+            String::new(),
+        );
         let mut arms: BTreeMap<Field, String> = BTreeMap::new();
         for (position, action) in self.policy.actions.iter().enumerate() {
-            let (variant, mut members, mut list) =
-                (names.camel(&action.name), Names::avoiding(&[]), String::new());
+            let (variant, mut members, mut list) = (
+                names.camel(&action.name),
+                Names::avoiding(&[]),
+                String::new(),
+            );
             for (name, of) in self.arguments(action) {
                 let member = members.snake(name);
-                _ = writeln!(list, "        /// The argument {}.\n        {member}: {of},", markdown(name));
+                _ = writeln!(
+                    list,
+                    "        /// The argument {}.\n        {member}: {of},",
+                    markdown(name)
+                );
                 types.push_str(&of);
                 if let Some(field) = args.and_then(|args| self.program.fields.find(args, name)) {
                     _ = write!(
@@ -248,18 +309,35 @@ impl Writer<'_> {
             let about = markdown(&format!(
                 "{}{}{}",
                 action.name,
-                if action.description.is_empty() { "" } else { ": " },
+                if action.description.is_empty() {
+                    ""
+                } else {
+                    ": "
+                },
                 action.description
             ));
-            let list = if list.is_empty() { list } else { format!(" {{\n{list}    }}") };
+            let list = if list.is_empty() {
+                list
+            } else {
+                format!(" {{\n{list}    }}")
+            };
             _ = writeln!(variants, "    /// The action {about}\n    {variant}{list},");
-            _ = writeln!(positions, "            Some(Action::{variant} {{ .. }}) => Some({position}),");
+            _ = writeln!(
+                positions,
+                "            Some(Action::{variant} {{ .. }}) => Some({position}),"
+            );
         }
         for (field, arms) in arms {
-            self.leaf(field, format!("(match {access} {{ {arms}_ => Value::Absent }})"));
-            self.reads.entry(field).and_modify(|read| *read = read[1..read.len() - 1].to_owned());
+            self.leaf(
+                field,
+                format!("(match {access} {{ {arms}_ => Value::Absent }})"),
+            );
+            self.reads
+                .entry(field)
+                .and_modify(|read| *read = read[1..read.len() - 1].to_owned());
         }
-        self.reads.extend(args.map(|args| (args, AN_OBJECT.to_owned())));
+        self.reads
+            .extend(args.map(|args| (args, AN_OBJECT.to_owned())));
         self.reads.insert(
             field::ACTION,
             "self.action().map(|position| ACTIONS[position as usize]).value()".to_owned(),

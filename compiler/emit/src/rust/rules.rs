@@ -18,7 +18,11 @@ pub(super) fn tables(program: &Program, names: &FieldNames) -> String {
     );
     code.push_str("pub static FIELDS: &[(Field, &str, bool)] = &[\n");
     for (_, field) in fields() {
-        _ = writeln!(code, "    ({}, {:?}, {}),", &names[field.parent], field.key, field.read_whole);
+        _ = writeln!(
+            code,
+            "    ({}, {:?}, {}),",
+            &names[field.parent], field.key, field.read_whole
+        );
     }
     code.push_str("];\n\npub static ACTIONS: &[&str] = &[\n");
     for name in &program.action_names {
@@ -30,8 +34,14 @@ pub(super) fn tables(program: &Program, names: &FieldNames) -> String {
 pub(super) fn routines(program: &Program, fields: &FieldNames) -> String {
     let mut names = Names::avoiding(&["check", "routine", "item", "items", "key"]);
     let mut functions = vec![
-        (names.snake("envelope"), "What the policy's own envelope schema asks of every message.".to_owned()),
-        (names.snake("event"), "Messages that name no action.".to_owned()),
+        (
+            names.snake("envelope"),
+            "What the policy's own envelope schema asks of every message.".to_owned(),
+        ),
+        (
+            names.snake("event"),
+            "Messages that name no action.".to_owned(),
+        ),
     ];
     functions.extend(
         program
@@ -43,7 +53,10 @@ pub(super) fn routines(program: &Program, fields: &FieldNames) -> String {
         .iter()
         .enumerate()
         .map(|(number, (name, _))| format!("            {number} => {name}(check),\n"));
-    let mut writer = Writer { fields, code: String::new() };
+    let mut writer = Writer {
+        fields,
+        code: String::new(),
+    };
     _ = write!(
         writer.code,
         "//! The policy's clauses.
@@ -98,7 +111,10 @@ fn among(constants: &[Constant]) -> String {
     match constants {
         [Constant::Text(text)] => format!("is_text({text:?})"),
         [only] => format!("same({})", constant(only)),
-        _ => format!("same_as_any(&[{}])", joined(constants.iter().map(constant), ", ")),
+        _ => format!(
+            "same_as_any(&[{}])",
+            joined(constants.iter().map(constant), ", ")
+        ),
     }
 }
 
@@ -111,7 +127,11 @@ impl Writer<'_> {
         for step in steps {
             let text = match step {
                 Step::Comment(source) => format!("// {}", one_line(source)),
-                Step::If { test, then, otherwise } => {
+                Step::If {
+                    test,
+                    then,
+                    otherwise,
+                } => {
                     self.line(depth, &format!("if {} {{", self.test(test)));
                     self.steps(then, depth + 1);
                     if !otherwise.is_empty() {
@@ -126,9 +146,14 @@ impl Writer<'_> {
                 Step::Say(words) => format!("check.say({words:?});"),
                 Step::SayValue(operand) => format!("check.say_value({});", self.operand(operand)),
                 Step::SayAge(operand, form) => {
-                    format!("check.say_age({}, TimeForm::{form:?});", self.operand(operand))
+                    format!(
+                        "check.say_age({}, TimeForm::{form:?});",
+                        self.operand(operand)
+                    )
                 }
-                Step::SayUsed { counter, window_ms } => format!("check.say_used({counter:?}, {window_ms});"),
+                Step::SayUsed { counter, window_ms } => {
+                    format!("check.say_used({counter:?}, {window_ms});")
+                }
                 Step::SayStrayKey(object, known) => {
                     format!(
                         "check.say_value({}.stray_key(|key| key.{}));",
@@ -136,10 +161,21 @@ impl Writer<'_> {
                         among(known)
                     )
                 }
-                Step::Ask { field, hole } => format!("check.ask({}, {hole:?});", &self.fields[*field]),
-                Step::StartMemory { phase } => format!("check.start_memory({});", self.operand(phase)),
-                Step::Charge { counter, keep_ms, amount } => {
-                    format!("check.charge({counter:?}, {keep_ms}, {});", self.operand(amount))
+                Step::Ask { field, hole } => {
+                    format!("check.ask({}, {hole:?});", &self.fields[*field])
+                }
+                Step::StartMemory { phase } => {
+                    format!("check.start_memory({});", self.operand(phase))
+                }
+                Step::Charge {
+                    counter,
+                    keep_ms,
+                    amount,
+                } => {
+                    format!(
+                        "check.charge({counter:?}, {keep_ms}, {});",
+                        self.operand(amount)
+                    )
                 }
                 Step::FinishMemory { charged } => {
                     format!("check.finish_memory(|counter| counter.{});", among(charged))
@@ -165,7 +201,9 @@ impl Writer<'_> {
     /// A test that can stand beside `!`, `&&` or `||`.
     fn nested(&self, test: &Test) -> String {
         match test {
-            Test::And(parts) | Test::Or(parts) if parts.len() > 1 => format!("({})", self.test(test)),
+            Test::And(parts) | Test::Or(parts) if parts.len() > 1 => {
+                format!("({})", self.test(test))
+            }
             _ => self.test(test),
         }
     }
@@ -186,9 +224,15 @@ impl Writer<'_> {
 
     fn test(&self, test: &Test) -> String {
         match test {
-            Test::Holds(operand, asked) => format!("{}.{}", self.operand(operand), predicate(asked)),
+            Test::Holds(operand, asked) => {
+                format!("{}.{}", self.operand(operand), predicate(asked))
+            }
             Test::Relates(Operand::FieldInLoop(list), Relation::Includes, wanted) => {
-                format!("check.includes_in_loop({}, {})", &self.fields[*list], self.operand(wanted))
+                format!(
+                    "check.includes_in_loop({}, {})",
+                    &self.fields[*list],
+                    self.operand(wanted)
+                )
             }
             Test::Relates(left, relation, right) => {
                 let method = match relation {
@@ -206,8 +250,16 @@ impl Writer<'_> {
                     self.test(body)
                 )
             }
-            Test::Fits { counter, window_ms, amount, cap } => {
-                format!("check.fits({counter:?}, {window_ms}, {}, {cap:?})", self.operand(amount))
+            Test::Fits {
+                counter,
+                window_ms,
+                amount,
+                cap,
+            } => {
+                format!(
+                    "check.fits({counter:?}, {window_ms}, {}, {cap:?})",
+                    self.operand(amount)
+                )
             }
             Test::MemoryIsValid => "check.memory_is_valid()".to_owned(),
             Test::Confirmed => "check.confirmed()".to_owned(),
@@ -230,7 +282,10 @@ fn predicate(predicate: &Predicate) -> String {
         Predicate::OneOf(constants) => among(constants),
         Predicate::HasStrayKey(known) => format!("stray_key(|key| key.{}).exists()", among(known)),
         Predicate::FresherThan(seconds, form) => {
-            format!("fresher_than({:?}, check.now(), TimeForm::{form:?})", seconds.get())
+            format!(
+                "fresher_than({:?}, check.now(), TimeForm::{form:?})",
+                seconds.get()
+            )
         }
         Predicate::InFuture(form) => format!("in_future(check.now(), TimeForm::{form:?})"),
         Predicate::Like(glob) => format!("like({glob:?})"),

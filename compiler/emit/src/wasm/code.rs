@@ -50,25 +50,37 @@ fn json_list(constants: &[Constant]) -> String {
 
 impl Coder {
     pub fn new(kernel: &Module, data_start: i32) -> Coder {
-        let operations = kernel.exports.iter().filter_map(|export| match export.item {
-            ExportItem::Function(function) => {
-                Some((export.name.strip_prefix(OPERATION_PREFIX)?.to_owned(), function))
-            }
-            _ => None,
-        });
-        Coder { operations: operations.collect(), data_start, data: RefCell::default() }
+        let operations = kernel
+            .exports
+            .iter()
+            .filter_map(|export| match export.item {
+                ExportItem::Function(function) => Some((
+                    export.name.strip_prefix(OPERATION_PREFIX)?.to_owned(),
+                    function,
+                )),
+                _ => None,
+            });
+        Coder {
+            operations: operations.collect(),
+            data_start,
+            data: RefCell::default(),
+        }
     }
 
     /// For a function whose argument `machine` is what every operation takes first.
     pub fn within(&mut self, machine: LocalId) -> Function<'_> {
-        Function { coder: self, machine }
+        Function {
+            coder: self,
+            machine,
+        }
     }
 
     /// The data segment that holds the strings.
     pub fn finish(self) -> Result<Vec<u8>, String> {
         let data = self.data.into_inner();
-        data.unknown_operation
-            .map_or(Ok(data.bytes), |name| Err(format!("the kernel has no operation `{name}`")))
+        data.unknown_operation.map_or(Ok(data.bytes), |name| {
+            Err(format!("the kernel has no operation `{name}`"))
+        })
     }
 }
 
@@ -94,7 +106,8 @@ impl Function<'_> {
                         data.bytes.extend(text.bytes());
                         data.bytes.len() - text.len()
                     });
-                    body.i32_const(self.coder.data_start + offset as i32).i32_const(text.len() as i32)
+                    body.i32_const(self.coder.data_start + offset as i32)
+                        .i32_const(text.len() as i32)
                 }
             };
         }
@@ -105,7 +118,13 @@ impl Function<'_> {
     }
 
     /// Calls an operation on an operand.
-    fn apply(self, body: Body<'_, '_>, operand: &Operand, operation: &str, arguments: &[Argument<'_>]) {
+    fn apply(
+        self,
+        body: Body<'_, '_>,
+        operand: &Operand,
+        operation: &str,
+        arguments: &[Argument<'_>],
+    ) {
         self.load(body, operand);
         self.call(body, operation, arguments);
     }
@@ -115,10 +134,17 @@ impl Function<'_> {
             self.call(
                 body,
                 "add_field",
-                &[Number(field.parent), Text(&field.key), Number(field.read_whole.into())],
+                &[
+                    Number(field.parent),
+                    Text(&field.key),
+                    Number(field.read_whole.into()),
+                ],
             );
         }
-        program.action_names.iter().for_each(|name| self.call(body, "add_action", &[Text(name)]));
+        program
+            .action_names
+            .iter()
+            .for_each(|name| self.call(body, "add_action", &[Text(name)]));
         body.i32_const(program.remembers.into());
     }
 
@@ -126,16 +152,26 @@ impl Function<'_> {
         for step in steps {
             match step {
                 Step::Comment(_) => {}
-                Step::If { test, then, otherwise } => {
+                Step::If {
+                    test,
+                    then,
+                    otherwise,
+                } => {
                     self.test(body, test);
-                    body.if_else(None, |body| self.steps(body, then), |body| self.steps(body, otherwise));
+                    body.if_else(
+                        None,
+                        |body| self.steps(body, then),
+                        |body| self.steps(body, otherwise),
+                    );
                 }
                 Step::Stop => _ = body.return_(),
                 Step::Fail { verdict, id } => self.call(body, verdict.name(), &[Text(id)]),
                 Step::FailUnanswered { id } => self.call(body, "fail_unanswered", &[Text(id)]),
                 Step::Say(words) => self.call(body, "say", &[Text(words)]),
                 Step::SayValue(operand) => self.apply(body, operand, "say_value", &[]),
-                Step::SayAge(operand, form) => self.apply(body, operand, "say_age", &[takes_text(*form)]),
+                Step::SayAge(operand, form) => {
+                    self.apply(body, operand, "say_age", &[takes_text(*form)])
+                }
                 Step::SayUsed { counter, window_ms } => {
                     self.call(body, "say_used", &[Long(*window_ms), Text(counter)])
                 }
@@ -145,9 +181,11 @@ impl Function<'_> {
                 }
                 Step::Ask { field, hole } => self.call(body, "ask", &[Number(*field), Text(hole)]),
                 Step::StartMemory { phase } => self.apply(body, phase, "start_memory", &[]),
-                Step::Charge { counter, keep_ms, amount } => {
-                    self.apply(body, amount, "charge", &[Long(*keep_ms), Text(counter)])
-                }
+                Step::Charge {
+                    counter,
+                    keep_ms,
+                    amount,
+                } => self.apply(body, amount, "charge", &[Long(*keep_ms), Text(counter)]),
                 Step::FinishMemory { charged } => {
                     self.call(body, "finish_memory", &[Text(&json_list(charged))])
                 }
@@ -191,10 +229,24 @@ impl Function<'_> {
             }
             Test::All(list, each) => {
                 self.apply(body, list, "enter_list", &[]);
-                body.if_else(ValType::I32, |body| self.every_item(body, each), |body| _ = body.i32_const(0));
+                body.if_else(
+                    ValType::I32,
+                    |body| self.every_item(body, each),
+                    |body| _ = body.i32_const(0),
+                );
             }
-            Test::Fits { counter, window_ms, amount, cap } => {
-                self.apply(body, amount, "fits", &[Long(*window_ms), Text(counter), Text(cap)]);
+            Test::Fits {
+                counter,
+                window_ms,
+                amount,
+                cap,
+            } => {
+                self.apply(
+                    body,
+                    amount,
+                    "fits",
+                    &[Long(*window_ms), Text(counter), Text(cap)],
+                );
             }
             Test::MemoryIsValid => self.call(body, "memory_is_valid", &[]),
             Test::Confirmed => self.call(body, "confirmed", &[]),
@@ -203,7 +255,9 @@ impl Function<'_> {
                 self.test(body, inner);
                 body.unop(UnaryOp::I32Eqz);
             }
-            Test::And(parts) => first_that_is(false, body, parts, |body, part| self.test(body, part)),
+            Test::And(parts) => {
+                first_that_is(false, body, parts, |body, part| self.test(body, part))
+            }
             Test::Or(parts) => first_that_is(true, body, parts, |body, part| self.test(body, part)),
         }
     }
@@ -244,9 +298,11 @@ impl Function<'_> {
                 self.call(body, "stray_key", &[Text(&json_list(known))]);
                 self.call(body, "exists", &[]);
             }
-            Predicate::FresherThan(seconds, form) => {
-                self.call(body, "fresher_than", &[Float(seconds.get()), takes_text(*form)])
-            }
+            Predicate::FresherThan(seconds, form) => self.call(
+                body,
+                "fresher_than",
+                &[Float(seconds.get()), takes_text(*form)],
+            ),
             Predicate::InFuture(form) => self.call(body, "in_future", &[takes_text(*form)]),
             Predicate::Like(glob) => self.call(body, "like", &[Text(glob)]),
             Predicate::Under(folder) => self.call(body, "under", &[Text(folder)]),
@@ -255,7 +311,12 @@ impl Function<'_> {
 }
 
 /// Gives `decisive` as soon as one part does, and its opposite if none does.
-fn first_that_is<T>(decisive: bool, body: Body<'_, '_>, parts: &[T], test: impl Fn(Body<'_, '_>, &T)) {
+fn first_that_is<T>(
+    decisive: bool,
+    body: Body<'_, '_>,
+    parts: &[T],
+    test: impl Fn(Body<'_, '_>, &T),
+) {
     if let [only] = parts {
         return test(body, only);
     }

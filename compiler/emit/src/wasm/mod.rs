@@ -8,7 +8,8 @@ use skillguard_format::program::Program;
 use skillguard_format::spelling::{joined, quoted};
 use walrus::ir::{BinaryOp, Value};
 use walrus::{
-    ConstExpr, DataKind, FunctionBuilder, FunctionId, InstrSeqBuilder, LocalId, ModuleConfig, ValType,
+    ConstExpr, DataKind, FunctionBuilder, FunctionId, InstrSeqBuilder, LocalId, ModuleConfig,
+    ValType,
 };
 
 use self::code::{Coder, OPERATION_PREFIX};
@@ -21,11 +22,21 @@ const PAGE: u64 = 65_536;
 pub(crate) fn emit(program: &Program, outputs: &mut Outputs) -> Result<(), Box<dyn Error>> {
     outputs.add("policy.wasm", module(program)?);
     outputs.add("policy.mjs", include_str!("policy.mjs"));
-    let names = joined(program.action_names.iter().map(|name| format!("\n  | {}", ascii_literal(name))), "");
+    let names = joined(
+        program
+            .action_names
+            .iter()
+            .map(|name| format!("\n  | {}", ascii_literal(name))),
+        "",
+    );
     let names = if names.is_empty() { " never" } else { &names };
-    let actions =
-        format!("\n/** The actions that the policy has a rule for. */\nexport type Action ={names};\n");
-    outputs.add("policy.d.mts", include_str!("policy.d.mts").to_owned() + &actions);
+    let actions = format!(
+        "\n/** The actions that the policy has a rule for. */\nexport type Action ={names};\n"
+    );
+    outputs.add(
+        "policy.d.mts",
+        include_str!("policy.d.mts").to_owned() + &actions,
+    );
     Ok(())
 }
 
@@ -39,8 +50,10 @@ fn ascii_literal(text: &str) -> String {
 }
 
 fn module(program: &Program) -> Result<Vec<u8>, Box<dyn Error>> {
-    let mut module =
-        ModuleConfig::new().generate_name_section(false).generate_producers_section(false).parse(KERNEL)?;
+    let mut module = ModuleConfig::new()
+        .generate_name_section(false)
+        .generate_producers_section(false)
+        .parse(KERNEL)?;
     let memory = module.get_memory_id()?;
     let data_start = module.memories.get(memory).initial * PAGE;
     let mut coder = Coder::new(&module, data_start as i32);
@@ -49,25 +62,36 @@ fn module(program: &Program) -> Result<Vec<u8>, Box<dyn Error>> {
     for steps in &program.routines {
         let mut function = FunctionBuilder::new(&mut module.types, &[ValType::I32], &[]);
         let machine = module.locals.add(ValType::I32);
-        coder.within(machine).steps(&mut function.func_body(), steps);
+        coder
+            .within(machine)
+            .steps(&mut function.func_body(), steps);
         routines.push(function.finish(vec![machine], &mut module.funcs));
     }
-    module.replace_imported_func(module.imports.get_func("policy", "run")?, |(body, arguments)| {
-        dispatch(body, (arguments[0], arguments[1]), 0, &routines);
-    })?;
-    module.replace_imported_func(module.imports.get_func("policy", "describe")?, |(body, arguments)| {
-        coder.within(arguments[0]).describe(body, program);
-    })?;
+    module.replace_imported_func(
+        module.imports.get_func("policy", "run")?,
+        |(body, arguments)| {
+            dispatch(body, (arguments[0], arguments[1]), 0, &routines);
+        },
+    )?;
+    module.replace_imported_func(
+        module.imports.get_func("policy", "describe")?,
+        |(body, arguments)| {
+            coder.within(arguments[0]).describe(body, program);
+        },
+    )?;
 
     let data = coder.finish()?;
     module.memories.get_mut(memory).initial += (data.len() as u64).div_ceil(PAGE);
-    module
-        .data
-        .add(DataKind::Active { memory, offset: ConstExpr::Value(Value::I32(data_start as i32)) }, data);
-    let internal = module
-        .exports
-        .iter()
-        .filter(|export| export.name.starts_with(OPERATION_PREFIX) || export.name.starts_with("__"));
+    module.data.add(
+        DataKind::Active {
+            memory,
+            offset: ConstExpr::Value(Value::I32(data_start as i32)),
+        },
+        data,
+    );
+    let internal = module.exports.iter().filter(|export| {
+        export.name.starts_with(OPERATION_PREFIX) || export.name.starts_with("__")
+    });
     for export in internal.map(|export| export.id()).collect::<Vec<_>>() {
         module.exports.delete(export);
     }
@@ -89,9 +113,12 @@ fn dispatch(
         return;
     }
     let (low, high) = routines.split_at(routines.len() / 2);
-    body.local_get(wanted).i32_const((first + low.len()) as i32).binop(BinaryOp::I32LtU).if_else(
-        None,
-        |then| dispatch(then, (machine, wanted), first, low),
-        |otherwise| dispatch(otherwise, (machine, wanted), first + low.len(), high),
-    );
+    body.local_get(wanted)
+        .i32_const((first + low.len()) as i32)
+        .binop(BinaryOp::I32LtU)
+        .if_else(
+            None,
+            |then| dispatch(then, (machine, wanted), first, low),
+            |otherwise| dispatch(otherwise, (machine, wanted), first + low.len(), high),
+        );
 }

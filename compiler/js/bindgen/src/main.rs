@@ -9,6 +9,13 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Err("give the module and the folder to write to".into());
     };
     let mut bindgen = Bindgen::new();
-    bindgen.input_path(module).out_name("compiler").web(true)?.typescript(true);
-    Ok(bindgen.omit_default_module_path(true).reset_state_function(true).generate(folder)?)
+    bindgen
+        .input_path(module)
+        .out_name("compiler")
+        .web(true)?
+        .typescript(true);
+    Ok(bindgen
+        .omit_default_module_path(true)
+        .reset_state_function(true)
+        .generate(folder)?)
 }

@@ -2,8 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-const PANICKED: &str =
-    r#"{"verdict":"deny","action":null,"failed":[{"id":"request","reason":"the policy panicked"}]}"#;
+const PANICKED: &str = r#"{"verdict":"deny","action":null,"failed":[{"id":"request","reason":"the policy panicked"}]}"#;
 
 fn main() -> std::io::Result<()> {
     let (mut evaluator, mut memory) = (policy::Evaluator::new(), "null".to_owned());

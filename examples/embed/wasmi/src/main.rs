@@ -13,24 +13,35 @@ const TRAPPED: &str =
 fn start(module: &Module) -> Outcome<(Store<()>, Instance)> {
     let mut store = Store::new(module.engine(), ());
     let instance = Instance::new(&mut store, module, &[])?;
-    match instance.get_typed_func::<(), u32>(&store, "skillguard_abi")?.call(&mut store, ())? {
+    match instance
+        .get_typed_func::<(), u32>(&store, "skillguard_abi")?
+        .call(&mut store, ())?
+    {
         1 => Ok((store, instance)),
         _ => Err("this is not a Skillguard module of ABI 1".into()),
     }
 }
 
 fn call((store, instance): &mut (Store<()>, Instance), request: &str) -> Outcome<String> {
-    let (heap, length) =
-        (instance.get_memory(&*store, "memory").ok_or("no memory")?, u32::try_from(request.len())?);
-    let input =
-        instance.get_typed_func::<u32, u32>(&*store, "skillguard_input")?.call(&mut *store, length)?;
+    let (heap, length) = (
+        instance.get_memory(&*store, "memory").ok_or("no memory")?,
+        u32::try_from(request.len())?,
+    );
+    let input = instance
+        .get_typed_func::<u32, u32>(&*store, "skillguard_input")?
+        .call(&mut *store, length)?;
     if input != 0 {
         heap.write(&mut *store, input as usize, request.as_bytes())?;
     }
-    let output =
-        instance.get_typed_func::<u32, u32>(&*store, "skillguard_decide")?.call(&mut *store, length)?;
-    let parts = heap.data(&*store).get(output as usize..).and_then(<[u8]>::split_first_chunk);
-    let decision = parts.and_then(|(length, rest)| rest.get(..u32::from_le_bytes(*length) as usize));
+    let output = instance
+        .get_typed_func::<u32, u32>(&*store, "skillguard_decide")?
+        .call(&mut *store, length)?;
+    let parts = heap
+        .data(&*store)
+        .get(output as usize..)
+        .and_then(<[u8]>::split_first_chunk);
+    let decision =
+        parts.and_then(|(length, rest)| rest.get(..u32::from_le_bytes(*length) as usize));
     Ok(str::from_utf8(decision.ok_or("the decision lies outside the memory")?)?.to_owned())
 }
 
@@ -41,13 +52,17 @@ fn main() -> Outcome<()> {
     )?;
     let (mut running, mut memory) = (start(&module)?, "null".to_owned());
     for request in std::io::stdin().lines() {
-        let Ok(decision) = call(&mut running, &request?.replacen('{', &format!("{{\"memory\":{memory},"), 1))
-        else {
+        let Ok(decision) = call(
+            &mut running,
+            &request?.replacen('{', &format!("{{\"memory\":{memory},"), 1),
+        ) else {
             println!("{TRAPPED}");
             running = start(&module)?;
             continue;
         };
-        if let Some(next) = serde_json::from_str::<HashMap<&str, &RawValue>>(&decision)?.get("memory") {
+        if let Some(next) =
+            serde_json::from_str::<HashMap<&str, &RawValue>>(&decision)?.get("memory")
+        {
             memory = next.to_string();
         }
         println!("{decision}");

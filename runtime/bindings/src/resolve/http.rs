@@ -18,25 +18,41 @@ impl Bindings<'_> {
         command: &Command,
         script: &Script,
     ) -> Vec<Call> {
-        let is_blind = request.location.iter().all(|part| !part.text.contains(|c| c != UNKNOWN))
+        let is_blind = request
+            .location
+            .iter()
+            .all(|part| !part.text.contains(|c| c != UNKNOWN))
             && request.method.contains(UNKNOWN)
             || command.words[0].known().is_none();
         let located = |own: &Bound<'_>| {
             Fit::default().words(&own.template.words, &request.location, Extra::NoFit, &mut 0)
         };
         let fitting = |own: &Bound<'_>| {
-            let hides_method = command.words.iter().any(|word| word.splits && word.text.starts_with(UNKNOWN))
+            let hides_method = command
+                .words
+                .iter()
+                .any(|word| word.splits && word.text.starts_with(UNKNOWN))
                 && mentions_path(own, script);
-            let has_method =
-                hides_method || could_be(&request.method, own.template.target.trim_start_matches("http "));
-            let mut fit = located(own).filter(|_| has_method && (!is_blind || mentions_path(own, script)))?;
-            fit.doubts.extend(request.doubts.iter().cloned().chain(
-                (hides_method || is_blind || request.method.contains(UNKNOWN)).then(|| RUN_TIME.to_owned()),
-            ));
+            let has_method = hides_method
+                || could_be(
+                    &request.method,
+                    own.template.target.trim_start_matches("http "),
+                );
+            let mut fit =
+                located(own).filter(|_| has_method && (!is_blind || mentions_path(own, script)))?;
+            fit.doubts.extend(
+                request.doubts.iter().cloned().chain(
+                    (hides_method || is_blind || request.method.contains(UNKNOWN))
+                        .then(|| RUN_TIME.to_owned()),
+                ),
+            );
             fit.values.extend(request.body.iter().cloned());
             with_query(fit, &own.template, &request.query)
         };
-        let fits: Vec<_> = bound.iter().filter_map(|own| Some((own, fitting(own)?))).collect();
+        let fits: Vec<_> = bound
+            .iter()
+            .filter_map(|own| Some((own, fitting(own)?)))
+            .collect();
         let host = |text: &str| text.split(':').next().map(str::to_owned);
         let is_bound_host = bound.iter().any(|own| {
             matches!(own.template.words[0].pieces.as_slice(), [Piece::Literal(own)] if host(own) == host(&request.location[0].text))
@@ -46,7 +62,8 @@ impl Bindings<'_> {
             && !request.has_body;
         match fits.is_empty()
             && is_bound_host
-            && !(only_reads && (request.query.is_empty() || bound.iter().all(|own| located(own).is_none())))
+            && !(only_reads
+                && (request.query.is_empty() || bound.iter().all(|own| located(own).is_none())))
         {
             true => Vec::from_iter(self.unmatched("curl", command)),
             false => winners(fits, command),
@@ -59,16 +76,28 @@ fn mentions_path(bound: &Bound<'_>, script: &Script) -> bool {
 }
 
 fn with_query(mut fit: Fit, template: &Template, query: &[(String, Word)]) -> Option<Fit> {
-    let pattern =
-        |name: &String| template.flags.iter().find(|flag| flag.names.contains(name))?.value.as_ref();
+    let pattern = |name: &String| {
+        template
+            .flags
+            .iter()
+            .find(|flag| flag.names.contains(name))?
+            .value
+            .as_ref()
+    };
     for (name, value) in query {
         match (pattern(name), value.known()) {
-            _ if name.contains(UNKNOWN) || query.iter().filter(|(other, _)| other == name).count() > 1 => {
-                fit.doubts
-                    .push(format!("the parameter `{}` is repeated or unknown", Word::new(name).shown()));
+            _ if name.contains(UNKNOWN)
+                || query.iter().filter(|(other, _)| other == name).count() > 1 =>
+            {
+                fit.doubts.push(format!(
+                    "the parameter `{}` is repeated or unknown",
+                    Word::new(name).shown()
+                ));
             }
             (Some(pattern), _) => fit = fit.word(pattern, value)?,
-            (None, Some(text)) => fit.values.push((name.clone(), Filled::Text(text.to_owned()))),
+            (None, Some(text)) => fit
+                .values
+                .push((name.clone(), Filled::Text(text.to_owned()))),
             (None, None) => fit.doubts.push(RUN_TIME.to_owned()),
         }
     }
@@ -77,6 +106,7 @@ fn with_query(mut fit: Fit, template: &Template, query: &[(String, Word)]) -> Op
         .iter()
         .flat_map(|flag| &flag.names)
         .filter(|name| query.iter().all(|(given, _)| given != *name));
-    fit.doubts.extend(missing.map(|name| format!("the parameter `{name}` is missing")));
+    fit.doubts
+        .extend(missing.map(|name| format!("the parameter `{name}` is missing")));
     Some(fit)
 }

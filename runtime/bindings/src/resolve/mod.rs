@@ -64,9 +64,9 @@ pub const READERS: &[&str] = &[
 ];
 /// Programs that may change such a file, but do not run it.
 const EDITORS: &[&str] = &[
-    "git", "sed", "awk", "sort", "uniq", "tee", "touch", "chmod", "chown", "cp", "mv", "ln", "rm", "tar",
-    "zip", "rsync", "xxd", "vi", "vim", "nvim", "nano", "emacs", "code", "shfmt", "ruff", "black", "mypy",
-    "flake8", "pylint", "eslint", "prettier", "skillc",
+    "git", "sed", "awk", "sort", "uniq", "tee", "touch", "chmod", "chown", "cp", "mv", "ln", "rm",
+    "tar", "zip", "rsync", "xxd", "vi", "vim", "nvim", "nano", "emacs", "code", "shfmt", "ruff",
+    "black", "mypy", "flake8", "pylint", "eslint", "prettier", "skillc",
 ];
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -89,8 +89,9 @@ pub struct Bindings<'p> {
 /// Whether `name` stands in `text` as a word of its own.
 fn mentions(text: &str, name: &str) -> bool {
     let is_inner = |c: char| c.is_alphanumeric() || c == '_';
-    text.match_indices(name)
-        .any(|(at, _)| !text[..at].ends_with(is_inner) && !text[at + name.len()..].starts_with(is_inner))
+    text.match_indices(name).any(|(at, _)| {
+        !text[..at].ends_with(is_inner) && !text[at + name.len()..].starts_with(is_inner)
+    })
 }
 
 /// A name of which nothing is known is taken for `wanted` only if the command line mentions that.
@@ -104,11 +105,14 @@ impl<'p> Bindings<'p> {
     /// Scripts are named from `folder`, the skill's.
     pub fn new(policy: &'p Policy, folder: &Path) -> Result<Bindings<'p>, String> {
         let mut by_target: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (action, binding) in
-            policy.actions.iter().flat_map(|action| action.bindings.iter().map(move |own| (action, own)))
+        for (action, binding) in policy
+            .actions
+            .iter()
+            .flat_map(|action| action.bindings.iter().map(move |own| (action, own)))
         {
-            let mut template =
-                binding.template().map_err(|why| format!("{binding} cannot be read: {why}"))?;
+            let mut template = binding
+                .template()
+                .map_err(|why| format!("{binding} cannot be read: {why}"))?;
             let target = match binding {
                 Binding::Script { path, .. } => Target::Script(folder.join(path)),
                 Binding::Command { .. } => {
@@ -116,15 +120,20 @@ impl<'p> Bindings<'p> {
                 }
                 Binding::Tool { .. } => continue,
                 Binding::Http { .. } => {
-                    if let Some([Piece::Literal(host)]) =
-                        template.words.first_mut().map(|word| word.pieces.as_mut_slice())
+                    if let Some([Piece::Literal(host)]) = template
+                        .words
+                        .first_mut()
+                        .map(|word| word.pieces.as_mut_slice())
                     {
                         *host = plain_host(host);
                     }
                     Target::Http
                 }
             };
-            by_target.entry(target).or_default().push(Bound { action, template });
+            by_target
+                .entry(target)
+                .or_default()
+                .push(Bound { action, template });
         }
         let binds_otherwise = |program: &str| {
             by_target.keys().any(|target| match target {
@@ -132,10 +141,16 @@ impl<'p> Bindings<'p> {
                 other => *other == Target::Http && program == "curl",
             })
         };
-        let alone: Vec<_> = policy.programs.iter().filter(|rule| !binds_otherwise(&rule.program)).collect();
-        alone
-            .into_iter()
-            .for_each(|rule| _ = by_target.entry(Target::Program(rule.program.clone())).or_default());
+        let alone: Vec<_> = policy
+            .programs
+            .iter()
+            .filter(|rule| !binds_otherwise(&rule.program))
+            .collect();
+        alone.into_iter().for_each(|rule| {
+            _ = by_target
+                .entry(Target::Program(rule.program.clone()))
+                .or_default()
+        });
         Ok(Bindings { policy, by_target })
     }
 
@@ -151,10 +166,12 @@ impl<'p> Bindings<'p> {
                     {
                         self.of_program(name, bound, command, script)
                     }
-                    Target::Http if may_name(&command.words[0], "curl", script) => requests_of(command)
-                        .iter()
-                        .flat_map(|request| self.of_request(request, bound, command, script))
-                        .collect(),
+                    Target::Http if may_name(&command.words[0], "curl", script) => {
+                        requests_of(command)
+                            .iter()
+                            .flat_map(|request| self.of_request(request, bound, command, script))
+                            .collect()
+                    }
                     _ => Vec::new(),
                 };
                 let earlier = calls.len();
@@ -181,7 +198,10 @@ impl<'p> Bindings<'p> {
         cwd: Option<&Path>,
     ) -> Vec<Call> {
         let binds = |action: &&Action| {
-            action.bindings.iter().any(|own| matches!(own, Binding::Tool { name } if is_named(name)))
+            action
+                .bindings
+                .iter()
+                .any(|own| matches!(own, Binding::Tool { name } if is_named(name)))
         };
         policy
             .actions
@@ -191,9 +211,18 @@ impl<'p> Bindings<'p> {
             .collect()
     }
 
-    fn of_program(&self, name: &str, bound: &[Bound<'_>], command: &Command, script: &Script) -> Vec<Call> {
+    fn of_program(
+        &self,
+        name: &str,
+        bound: &[Bound<'_>],
+        command: &Command,
+        script: &Script,
+    ) -> Vec<Call> {
         let first = &command.words[0];
-        let doubt = first.name().contains(UNKNOWN).then(|| format!("it may run `{name}`"));
+        let doubt = first
+            .name()
+            .contains(UNKNOWN)
+            .then(|| format!("it may run `{name}`"));
         match may_name(first, name, script) {
             true => self.matching(name, bound, &command.words[1..], doubt, command, script),
             false => Vec::new(),
@@ -208,14 +237,24 @@ impl<'p> Bindings<'p> {
         script: &Script,
         around: &Surroundings<'_>,
     ) -> Vec<Call> {
-        let name = file.file_name().and_then(|name| name.to_str()).unwrap_or("");
+        let name = file
+            .file_name()
+            .and_then(|name| name.to_str())
+            .unwrap_or("");
         let real = |path: &Path| (around.real_path)(path).unwrap_or_else(|| tidy(path));
         let wanted = real(file);
-        let is_it_from =
-            |word: &Word, cwd: Option<&Path>| word.path_from(cwd).is_some_and(|path| real(&path) == wanted);
+        let is_it_from = |word: &Word, cwd: Option<&Path>| {
+            word.path_from(cwd)
+                .is_some_and(|path| real(&path) == wanted)
+        };
         let may_be_it = |word: &Word| {
             let is_unplaced = word.path_from(command.cwd.as_deref()).is_none();
-            let from_elsewhere = || script.folders.iter().any(|folder| is_it_from(word, Some(folder)));
+            let from_elsewhere = || {
+                script
+                    .folders
+                    .iter()
+                    .any(|folder| is_it_from(word, Some(folder)))
+            };
             may_name(word, name, script) && (is_unplaced || from_elsewhere())
         };
         let (first, program) = (&command.words[0], command.words[0].name());
@@ -230,10 +269,19 @@ impl<'p> Bindings<'p> {
             let names_it = |word: &Word| {
                 word.name() == name && (is_it_from(word, command.cwd.as_deref()) || may_be_it(word))
             };
-            let Some(at) = command.words.iter().position(names_it) else { return Vec::new() };
+            let Some(at) = command.words.iter().position(names_it) else {
+                return Vec::new();
+            };
             (at, Some(format!("`{}` may run `{name}`", first.shown())))
         };
-        self.matching(name, bound, &command.words[at + 1..], doubt, command, script)
+        self.matching(
+            name,
+            bound,
+            &command.words[at + 1..],
+            doubt,
+            command,
+            script,
+        )
     }
 
     fn matching(
@@ -246,10 +294,14 @@ impl<'p> Bindings<'p> {
         script: &Script,
     ) -> Vec<Call> {
         let is_blind = !command.words[0].name().contains(|c| c != UNKNOWN);
-        let candidates =
-            bound.iter().filter(|own| !is_blind || has_literals_in(&own.template.words, &script.text));
-        let mut fits: Vec<_> = candidates.filter_map(|own| Some((own, fit(&own.template, words)?))).collect();
-        fits.iter_mut().for_each(|(_, fit)| _ = fit.doubts.splice(0..0, doubt.clone()));
+        let candidates = bound
+            .iter()
+            .filter(|own| !is_blind || has_literals_in(&own.template.words, &script.text));
+        let mut fits: Vec<_> = candidates
+            .filter_map(|own| Some((own, fit(&own.template, words)?)))
+            .collect();
+        fits.iter_mut()
+            .for_each(|(_, fit)| _ = fit.doubts.splice(0..0, doubt.clone()));
         match fits.is_empty() && !is_blind {
             true => Vec::from_iter(self.unmatched(name, command)),
             false => winners(fits, command),
@@ -257,7 +309,11 @@ impl<'p> Bindings<'p> {
     }
 
     fn unmatched(&self, program: &str, command: &Command) -> Option<Call> {
-        let rule = self.policy.programs.iter().find(|rule| rule.program.rsplit('/').next() == Some(program));
+        let rule = self
+            .policy
+            .programs
+            .iter()
+            .find(|rule| rule.program.rsplit('/').next() == Some(program));
         let otherwise = match rule.map_or(Unmatched::Confirm, |rule| rule.otherwise) {
             Unmatched::Pass => return None,
             Unmatched::Confirm => Otherwise::Confirm,
@@ -273,20 +329,36 @@ impl<'p> Bindings<'p> {
 }
 
 fn has_literals_in(words: &[skillguard_format::binding::Word], text: &str) -> bool {
-    let mut pieces = words.iter().filter(|word| !word.optional).flat_map(|word| &word.pieces);
-    pieces.all(|piece| if let Piece::Literal(literal) = piece { text.contains(literal) } else { true })
+    let mut pieces = words
+        .iter()
+        .filter(|word| !word.optional)
+        .flat_map(|word| &word.pieces);
+    pieces.all(|piece| {
+        if let Piece::Literal(literal) = piece {
+            text.contains(literal)
+        } else {
+            true
+        }
+    })
 }
 
 /// The sure fits with the most literal words, and every guess that could beat them.
 fn winners(fits: Vec<(&Bound<'_>, Fit)>, command: &Command) -> Vec<Call> {
     let rank = |fit: &Fit| (fit.literals, fit.doubts.is_empty());
-    let best = fits.iter().filter(|(_, fit)| !fit.is_guess).map(|(_, fit)| rank(fit)).max();
+    let best = fits
+        .iter()
+        .filter(|(_, fit)| !fit.is_guess)
+        .map(|(_, fit)| rank(fit))
+        .max();
     let wins = |(own, fit): &(&Bound<'_>, Fit)| match fit.is_guess {
         true => best.is_none_or(|(most, _)| own.template.literal_words() >= most),
         false => Some(rank(fit)) == best,
     };
-    let mut calls: Vec<_> =
-        fits.into_iter().filter(wins).map(|(own, fit)| call_of(own.action, fit, command)).collect();
+    let mut calls: Vec<_> = fits
+        .into_iter()
+        .filter(wins)
+        .map(|(own, fit)| call_of(own.action, fit, command))
+        .collect();
     calls.dedup();
     calls
 }
@@ -295,9 +367,13 @@ fn call_of(action: &Action, mut fit: Fit, command: &Command) -> Call {
     let declared = action.args.as_ref().map_or(&[][..], Shape::fields);
     if !fit.doubts.is_empty() {
         // Whatever was not understood may have given any of the others.
-        fit.values.retain(|(_, value)| *value != Filled::Switch(Some(false)));
-        let is_filled =
-            |name: &String| fit.values.iter().any(|(own, _)| own.replace('-', "_") == name.replace('-', "_"));
+        fit.values
+            .retain(|(_, value)| *value != Filled::Switch(Some(false)));
+        let is_filled = |name: &String| {
+            fit.values
+                .iter()
+                .any(|(own, _)| own.replace('-', "_") == name.replace('-', "_"))
+        };
         let others: Vec<_> = declared
             .iter()
             .filter(|field| !is_filled(&field.name))
@@ -306,15 +382,23 @@ fn call_of(action: &Action, mut fit: Fit, command: &Command) -> Call {
         fit.values.extend(others);
     }
     let (args, unknown_args) = arguments(&fit.values, declared, command.cwd.as_deref());
-    let needs_folder =
-        command.cwd.is_none() && (!unknown_args.is_empty() || action.rule.reads(&["state", "host"]));
+    let needs_folder = command.cwd.is_none()
+        && (!unknown_args.is_empty() || action.rule.reads(&["state", "host"]));
     let doubt = fit
         .doubts
         .first()
         .map(String::as_str)
         .or(command.doubt)
         .or(needs_folder.then_some("its working folder is not known"));
-    let unresolved =
-        doubt.map(|why| (Otherwise::Confirm, format!("this call cannot be checked in full: {why}")));
-    Call { unknown_args, unresolved, ..Call::direct(&action.name, &args, command.cwd.clone()) }
+    let unresolved = doubt.map(|why| {
+        (
+            Otherwise::Confirm,
+            format!("this call cannot be checked in full: {why}"),
+        )
+    });
+    Call {
+        unknown_args,
+        unresolved,
+        ..Call::direct(&action.name, &args, command.cwd.clone())
+    }
 }

@@ -27,13 +27,19 @@ impl Spelled {
                     self.chars.push((next, true))
                 }
                 Some(next) => self.chars.extend([(c, true), (next, true)]),
-                None => self.chars.push((c, special.is_some() && c != '$' && c != '`')),
+                None => self
+                    .chars
+                    .push((c, special.is_some() && c != '$' && c != '`')),
             }
         }
     }
 
     fn bare(&self, wanted: char, from: usize) -> Option<usize> {
-        self.chars.iter().skip(from).position(|own| *own == (wanted, false)).map(|at| at + from)
+        self.chars
+            .iter()
+            .skip(from)
+            .position(|own| *own == (wanted, false))
+            .map(|at| at + from)
     }
 
     fn blur(&mut self, first: usize, last: usize) {
@@ -56,7 +62,8 @@ impl Spelled {
         if let Some(start) = self.chars.windows(2).position(expands) {
             self.blur(start, self.chars.len() - 1);
         }
-        let last = |this: &Spelled, wanted| this.chars.iter().rposition(|own| *own == (wanted, false));
+        let last =
+            |this: &Spelled, wanted| this.chars.iter().rposition(|own| *own == (wanted, false));
         if let (Some(open), Some(close)) = (self.bare('{', 0), last(&self, '}')) {
             let is_range = self
                 .chars
@@ -67,17 +74,30 @@ impl Spelled {
             }
         }
         // No file is named like a URL, so the shell leaves its `?` alone.
-        if !self.chars.windows(3).any(|three| three.iter().map(|(c, _)| *c).eq("://".chars())) {
-            if let Some((open, close)) =
-                self.bare('[', 0).zip(last(&self, ']')).filter(|(open, close)| open < close)
+        if !self
+            .chars
+            .windows(3)
+            .any(|three| three.iter().map(|(c, _)| *c).eq("://".chars()))
+        {
+            if let Some((open, close)) = self
+                .bare('[', 0)
+                .zip(last(&self, ']'))
+                .filter(|(open, close)| open < close)
             {
                 self.blur(open, close);
             }
-            for own in self.chars.iter_mut().filter(|own| matches!(own, ('*' | '?', false))) {
+            for own in self
+                .chars
+                .iter_mut()
+                .filter(|own| matches!(own, ('*' | '?', false)))
+            {
                 (own.0, self.splits) = (UNKNOWN, true);
             }
         }
-        Word { text: self.chars.into_iter().map(|(c, _)| c).collect(), splits: self.splits }
+        Word {
+            text: self.chars.into_iter().map(|(c, _)| c).collect(),
+            splits: self.splits,
+        }
     }
 }
 
@@ -96,7 +116,9 @@ fn ansi_c(inside: &str) -> String {
                 .map(char::from),
             Some(_) => None,
         };
-        let Some(decoded) = decoded else { return text + "\0" };
+        let Some(decoded) = decoded else {
+            return text + "\0";
+        };
         text.push(decoded);
     }
     text
@@ -110,7 +132,9 @@ impl Walker<'_> {
             self.spell(*node, source, open.get_or_insert_default());
             // The grammar takes escaped white space for a gap between words, and the shell does not.
             let next = nodes.get(position + 1).map(Node::start_byte);
-            let mut gap = source.get(node.end_byte()..next.unwrap_or(source.len())).unwrap_or("");
+            let mut gap = source
+                .get(node.end_byte()..next.unwrap_or(source.len()))
+                .unwrap_or("");
             let home = self.variable("HOME");
             loop {
                 gap = match gap.as_bytes() {
@@ -127,7 +151,8 @@ impl Walker<'_> {
                 };
             }
             words.extend(
-                open.take_if(|_| next.is_none() || !gap.is_empty()).map(|word| word.finish(home.as_deref())),
+                open.take_if(|_| next.is_none() || !gap.is_empty())
+                    .map(|word| word.finish(home.as_deref())),
             );
         }
         words
@@ -143,14 +168,20 @@ impl Walker<'_> {
 
     fn spell(&mut self, node: Node<'_>, source: &str, out: &mut Spelled) {
         let text = text_of(node, source);
-        let inside = |opening: usize| text.get(opening..text.len().saturating_sub(1)).unwrap_or("");
+        let inside = |opening: usize| {
+            text.get(opening..text.len().saturating_sub(1))
+                .unwrap_or("")
+        };
         match node.kind() {
-            "command_name" | "concatenation" => {
-                self.deeper(|this| children(node).into_iter().for_each(|part| this.spell(part, source, out)))
-            }
-            "translated_string" => {
-                node.named_child(0).into_iter().for_each(|string| self.spell(string, source, out))
-            }
+            "command_name" | "concatenation" => self.deeper(|this| {
+                children(node)
+                    .into_iter()
+                    .for_each(|part| this.spell(part, source, out))
+            }),
+            "translated_string" => node
+                .named_child(0)
+                .into_iter()
+                .for_each(|string| self.spell(string, source, out)),
             "raw_string" => out.literal(inside(1)),
             "ansi_c_string" => out.literal(&ansi_c(inside(2))),
             "string" => self.quoted(
@@ -160,7 +191,9 @@ impl Walker<'_> {
                 source,
                 out,
             ),
-            "$" if source.get(node.end_byte()..).is_some_and(|rest| rest.starts_with('"')) => {}
+            "$" if source
+                .get(node.end_byte()..)
+                .is_some_and(|rest| rest.starts_with('"')) => {}
             _ if node.named_child_count() == 0 => out.escaped(text, None),
             _ => self.expansion(node, source, false, out),
         }
@@ -175,8 +208,9 @@ impl Walker<'_> {
         out: &mut Spelled,
     ) {
         let mut done = inside.start;
-        for part in
-            children(node).into_iter().filter(|part| part.is_named() && !part.kind().ends_with("_content"))
+        for part in children(node)
+            .into_iter()
+            .filter(|part| part.is_named() && !part.kind().ends_with("_content"))
         {
             let start = part.end_byte() - text_of(part, source).trim_start().len();
             out.escaped(source.get(done..start).unwrap_or(""), Some(special));
@@ -188,9 +222,11 @@ impl Walker<'_> {
 
     fn expansion(&mut self, node: Node<'_>, source: &str, in_quotes: bool, out: &mut Spelled) {
         let text = text_of(node, source).trim_start();
-        let name = text
-            .strip_prefix('$')
-            .map(|name| name.strip_prefix('{').and_then(|name| name.strip_suffix('}')).unwrap_or(name));
+        let name = text.strip_prefix('$').map(|name| {
+            name.strip_prefix('{')
+                .and_then(|name| name.strip_suffix('}'))
+                .unwrap_or(name)
+        });
         let name = name.map(|name| if name == "(pwd)" { "PWD" } else { name });
         match name
             .and_then(|name| self.variable(name))
@@ -207,16 +243,22 @@ impl Walker<'_> {
 
     pub(super) fn here_document(&mut self, parts: &[Node<'_>], source: &str) -> Word {
         let part = |kind: &str| parts.iter().find(|part| part.kind() == kind);
-        let Some(body) = part("heredoc_body") else { return Word::default() };
+        let Some(body) = part("heredoc_body") else {
+            return Word::default();
+        };
         let text = text_of(*body, source);
-        if part("heredoc_start").is_some_and(|start| text_of(*start, source).contains(['\'', '"', '\\'])) {
+        if part("heredoc_start")
+            .is_some_and(|start| text_of(*start, source).contains(['\'', '"', '\\']))
+        {
             return Word::new(text);
         }
         // The grammar misses some substitutions in a here-document, so it is read again as one string.
         if text.contains('`') || text.contains("$(") {
             let as_string = text.replace("\\\"", "").replace('"', "");
             self.apart(None, |this| {
-                this.place.fixed_line.get_or_insert(body.start_position().row);
+                this.place
+                    .fixed_line
+                    .get_or_insert(body.start_position().row);
                 this.deeper(|this| this.code(&format!("_=\"{as_string}\"")));
             });
             return Word::new(UNKNOWN);

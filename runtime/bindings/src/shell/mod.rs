@@ -73,10 +73,23 @@ pub struct Script {
 }
 
 pub fn parse(text: &str, around: &Surroundings<'_>) -> Script {
-    let script =
-        Script { text: text.to_owned(), folders: Vec::from_iter(around.cwd.clone()), ..Script::default() };
-    let place = Place { cwd: around.cwd.clone(), ..Place::default() };
-    let mut walker = Walker { around, script, place, depth: 0, parsed_bytes: 0, has_waited: false };
+    let script = Script {
+        text: text.to_owned(),
+        folders: Vec::from_iter(around.cwd.clone()),
+        ..Script::default()
+    };
+    let place = Place {
+        cwd: around.cwd.clone(),
+        ..Place::default()
+    };
+    let mut walker = Walker {
+        around,
+        script,
+        place,
+        depth: 0,
+        parsed_bytes: 0,
+        has_waited: false,
+    };
     walker.code(text);
     walker.script
 }
@@ -105,7 +118,8 @@ fn children(node: Node<'_>) -> Vec<Node<'_>> {
 }
 
 fn fields<'t>(node: Node<'t>, name: &str) -> Vec<Node<'t>> {
-    node.children_by_field_name(name, &mut node.walk()).collect()
+    node.children_by_field_name(name, &mut node.walk())
+        .collect()
 }
 
 fn text_of<'s>(node: Node<'_>, source: &'s str) -> &'s str {
@@ -122,7 +136,9 @@ impl Walker<'_> {
         self.parsed_bytes += source.len() + 64;
         let mut parser = Parser::new();
         let is_ready = self.parsed_bytes <= MAX_PARSED_BYTES
-            && parser.set_language(&tree_sitter_bash::LANGUAGE.into()).is_ok();
+            && parser
+                .set_language(&tree_sitter_bash::LANGUAGE.into())
+                .is_ok();
         let Some(tree) = is_ready.then(|| parser.parse(&source, None)).flatten() else {
             self.script.exceeds_limits = true;
             return self.unreadable();
@@ -136,7 +152,12 @@ impl Walker<'_> {
     fn unreadable(&mut self) {
         let words = vec![Word::new(UNKNOWN), Word::anything()];
         let (line, is_piped) = (self.place.fixed_line.unwrap_or(0), self.place.is_piped);
-        self.script.commands.push(Command { words, line, is_piped, ..Command::default() });
+        self.script.commands.push(Command {
+            words,
+            line,
+            is_piped,
+            ..Command::default()
+        });
     }
 
     /// Whatever `walk` changes of the place stays inside it, as in a subshell.
@@ -176,7 +197,11 @@ impl Walker<'_> {
             "pipeline" | "negated_command" => {
                 let parts: Vec<_> = children(node).into_iter().filter(Node::is_named).collect();
                 for (position, part) in parts.iter().enumerate() {
-                    let own = if position + 1 == parts.len() { redirects } else { &[] };
+                    let own = if position + 1 == parts.len() {
+                        redirects
+                    } else {
+                        &[]
+                    };
                     this.perhaps(None, |this| {
                         this.place.is_piped |=
                             position > 0 || node.child(0).is_some_and(|first| first.kind() == "|");
@@ -194,7 +219,9 @@ impl Walker<'_> {
     fn compound(&mut self, kind: &str, node: Node<'_>, source: &str) {
         let inside = |this: &mut Self| this.sequence(node, source);
         match kind {
-            "subshell" | "command_substitution" | "process_substitution" => self.apart(None, inside),
+            "subshell" | "command_substitution" | "process_substitution" => {
+                self.apart(None, inside)
+            }
             "for_statement" | "c_style_for_statement" | "while_statement" => {
                 self.perhaps(Some(IN_LOOP), inside)
             }
@@ -206,17 +233,25 @@ impl Walker<'_> {
             }
             "file_redirect" | "herestring_redirect" => _ = self.redirections(&[node], source),
             "variable_assignment" => {
-                let part =
-                    |name| node.child_by_field_name(name).map_or(String::new(), |part| excerpt(part, source));
+                let part = |name| {
+                    node.child_by_field_name(name)
+                        .map_or(String::new(), |part| excerpt(part, source))
+                };
                 inside(self);
                 self.script.assigned.push(part("name"));
                 self.script.values.push((part("name"), part("value")));
             }
             "declaration_command" | "unset_command" => {
-                let plain =
-                    children(node).into_iter().skip(1).filter(|part| part.kind() != "variable_assignment");
+                let plain = children(node)
+                    .into_iter()
+                    .skip(1)
+                    .filter(|part| part.kind() != "variable_assignment");
                 let names = plain.map(|part| {
-                    text_of(part, source).split('=').next().unwrap_or("").replace(['"', '\'', '\\'], "")
+                    text_of(part, source)
+                        .split('=')
+                        .next()
+                        .unwrap_or("")
+                        .replace(['"', '\'', '\\'], "")
                 });
                 self.script.assigned.extend(names);
                 inside(self);
@@ -228,7 +263,10 @@ impl Walker<'_> {
     fn sequence(&mut self, node: Node<'_>, source: &str) {
         let parts = children(node);
         for (position, part) in parts.iter().enumerate().filter(|(_, part)| part.is_named()) {
-            match parts.get(position + 1).is_some_and(|next| next.kind() == "&") {
+            match parts
+                .get(position + 1)
+                .is_some_and(|next| next.kind() == "&")
+            {
                 true => self.apart(Some(LATER), |this| this.statement(*part, source, &[])),
                 false => self.statement(*part, source, &[]),
             }
@@ -239,8 +277,13 @@ impl Walker<'_> {
     fn list(&mut self, mut node: Node<'_>, source: &str, redirects: &[Node<'_>]) {
         let mut later = Vec::new();
         while node.kind() == "list" {
-            let parts: Vec<_> = children(node).into_iter().filter(|part| part.kind() != "comment").collect();
-            let [left, operator, right] = parts[..] else { return self.sequence(node, source) };
+            let parts: Vec<_> = children(node)
+                .into_iter()
+                .filter(|part| part.kind() != "comment")
+                .collect();
+            let [left, operator, right] = parts[..] else {
+                return self.sequence(node, source);
+            };
             later.push((operator.kind() == "&&", right));
             node = left;
         }
@@ -248,27 +291,41 @@ impl Walker<'_> {
         let (after_first, mut all_ran) = (self.place.cwd.clone(), true);
         while let Some((is_and, right)) = later.pop() {
             all_ran &= is_and;
-            self.place.cwd.take_if(|_| !all_ran && self.script.folders.len() > 1);
-            self.statement(right, source, if later.is_empty() { redirects } else { &[] });
+            self.place
+                .cwd
+                .take_if(|_| !all_ran && self.script.folders.len() > 1);
+            self.statement(
+                right,
+                source,
+                if later.is_empty() { redirects } else { &[] },
+            );
         }
-        let is_exit = |command: &Command| matches!(command.words[0].text.as_str(), "exit" | "return");
-        let kept = self.place.cwd == after_first || self.script.commands.last().is_some_and(is_exit);
+        let is_exit =
+            |command: &Command| matches!(command.words[0].text.as_str(), "exit" | "return");
+        let kept =
+            self.place.cwd == after_first || self.script.commands.last().is_some_and(is_exit);
         self.place.cwd = after_first.filter(|_| kept);
     }
 
     fn redirected(&mut self, node: Node<'_>, source: &str, outer: &[Node<'_>]) {
         let body = node.child_by_field_name("body");
-        let mut redirects: Vec<_> = children(node).into_iter().filter(|part| Some(*part) != body).collect();
+        let mut redirects: Vec<_> = children(node)
+            .into_iter()
+            .filter(|part| Some(*part) != body)
+            .collect();
         redirects.extend(outer);
         match body {
             Some(body) => self.statement(body, source, &redirects),
             None => _ = self.redirections(&redirects, source),
         }
         // The rest of the line that opens a here-document hangs below it.
-        for redirect in
-            redirects.iter().filter(|part| part.kind() == "heredoc_redirect" && !outer.contains(part))
+        for redirect in redirects
+            .iter()
+            .filter(|part| part.kind() == "heredoc_redirect" && !outer.contains(part))
         {
-            let pipes = children(*redirect).into_iter().filter(|part| part.kind() == "pipeline");
+            let pipes = children(*redirect)
+                .into_iter()
+                .filter(|part| part.kind() == "pipeline");
             pipes
                 .chain(fields(*redirect, "right"))
                 .for_each(|rest| self.perhaps(None, |this| this.statement(rest, source, &[])));
@@ -282,11 +339,22 @@ impl Walker<'_> {
             let parts = children(*redirect);
             match redirect.kind() {
                 "file_redirect" => {
-                    let mut words = self.words(&fields(*redirect, "destination"), source).into_iter();
-                    let operator = parts.iter().find(|part| !part.is_named()).map_or("", |part| part.kind());
-                    let target = if operator.ends_with('-') { None } else { words.next() };
+                    let mut words = self
+                        .words(&fields(*redirect, "destination"), source)
+                        .into_iter();
+                    let operator = parts
+                        .iter()
+                        .find(|part| !part.is_named())
+                        .map_or("", |part| part.kind());
+                    let target = if operator.ends_with('-') {
+                        None
+                    } else {
+                        words.next()
+                    };
                     self.script.written.extend(
-                        target.filter(|_| operator.contains('>')).map(|word| (word, self.place.cwd.clone())),
+                        target
+                            .filter(|_| operator.contains('>'))
+                            .map(|word| (word, self.place.cwd.clone())),
                     );
                     input.take_if(|_| operator == "<");
                     arguments.extend(words);
@@ -323,6 +391,12 @@ impl Walker<'_> {
         let (more, input) = self.redirections(&redirects, source);
         words.extend(more);
         let line = self.place.fixed_line.unwrap_or(node.start_position().row);
-        self.run(Command { words, input, line, source: excerpt(node, source), ..Command::default() });
+        self.run(Command {
+            words,
+            input,
+            line,
+            source: excerpt(node, source),
+            ..Command::default()
+        });
     }
 }

@@ -43,7 +43,15 @@ impl<'a, 'd, F: Facts<'a>> Check<'a, 'd, F> {
     #[inline(always)]
     pub(super) fn new(facts: F, decision: &'d mut Decision) -> Self {
         let (loop_cost, indexed, request) = Default::default();
-        Check { facts, now: 0.0, confirmed: false, decision, loop_cost, indexed, request }
+        Check {
+            facts,
+            now: 0.0,
+            confirmed: false,
+            decision,
+            loop_cost,
+            indexed,
+            request,
+        }
     }
 
     #[inline(always)]
@@ -83,7 +91,9 @@ impl<'a, 'd, F: Facts<'a>> Check<'a, 'd, F> {
 
     /// `includes` from inside `all`.
     pub fn includes_in_loop(&self, field: Field, wanted: Value<'_>) -> bool {
-        let (Ok(mut indexed), list) = (self.indexed.try_borrow_mut(), self.get(field)) else { return false };
+        let (Ok(mut indexed), list) = (self.indexed.try_borrow_mut(), self.get(field)) else {
+            return false;
+        };
         if let Some((_, set)) = indexed.iter().find(|(known, _)| *known == field) {
             return set.contains(wanted);
         }
@@ -115,7 +125,8 @@ impl<'a, 'd, F: Facts<'a>> Check<'a, 'd, F> {
     }
 
     pub fn say_age(&mut self, value: Value<'_>, form: TimeForm) {
-        self.decision.say_age(value, value.instant(form).map(|then| self.now - then));
+        self.decision
+            .say_age(value, value.instant(form).map(|then| self.now - then));
     }
 
     pub fn say_used(&mut self, counter: &str, window_ms: u64) {

@@ -48,7 +48,11 @@ fn canonical(value: Value<'_>) -> String {
         }
         _ => {
             out.push_str("[:");
-            value.items().into_iter().flatten().for_each(|item| out.push_str(&canonical(item)));
+            value
+                .items()
+                .into_iter()
+                .flatten()
+                .for_each(|item| out.push_str(&canonical(item)));
             out.push_str(":]");
         }
     }
@@ -60,13 +64,21 @@ pub(super) fn sort<T>(items: &mut [T], less: impl Fn(&T, &T) -> bool) {
     let length = items.len();
     for step in (0..length + length / 2).rev() {
         // The first steps build the heap; the rest each move its top behind it.
-        let (mut parent, end) = if step >= length { (step - length, length) } else { (0, step) };
+        let (mut parent, end) = if step >= length {
+            (step - length, length)
+        } else {
+            (0, step)
+        };
         if step < length {
             items.swap(0, step);
         }
         loop {
             let heap = items.get(..end).unwrap_or(&[]);
-            let less_at = |a: usize, b: usize| heap.get(a).zip(heap.get(b)).is_some_and(|(a, b)| less(a, b));
+            let less_at = |a: usize, b: usize| {
+                heap.get(a)
+                    .zip(heap.get(b))
+                    .is_some_and(|(a, b)| less(a, b))
+            };
             let left = 2 * parent + 1;
             let child = left + usize::from(less_at(left, left + 1));
             if !less_at(parent, child) {

@@ -17,8 +17,12 @@ impl Decimal {
 
     /// Reads a number spelled as in JSON, rounding a tenth decimal place up.
     pub fn parse(text: &str) -> Option<Decimal> {
-        let (negative, text) = text.strip_prefix('-').map_or((false, text), |rest| (true, rest));
-        let mut parts = text.as_bytes().splitn(2, |byte| matches!(byte, b'e' | b'E'));
+        let (negative, text) = text
+            .strip_prefix('-')
+            .map_or((false, text), |rest| (true, rest));
+        let mut parts = text
+            .as_bytes()
+            .splitn(2, |byte| matches!(byte, b'e' | b'E'));
         let mut mantissa = parts.next()?.splitn(2, |byte| *byte == b'.');
         let (whole, fraction) = (mantissa.next()?, mantissa.next().unwrap_or(&[]));
         let exponent = parts.next().map_or(Some(0), parse_exponent)?;
@@ -31,8 +35,8 @@ impl Decimal {
         for &byte in whole.iter().chain(fraction) {
             let digit = char::from(byte).to_digit(10)?;
             if places > 0 {
-                billionths =
-                    Some(billionths * 10 + u128::from(digit)).filter(|sum| *sum < Self::TOO_LARGE)?;
+                billionths = Some(billionths * 10 + u128::from(digit))
+                    .filter(|sum| *sum < Self::TOO_LARGE)?;
                 places -= 1;
             } else {
                 inexact |= digit != 0;
@@ -74,7 +78,11 @@ impl Decimal {
         if whole >= CHUNK {
             write_digits(out, (whole / CHUNK) as u64, 1);
         }
-        write_digits(out, (whole % CHUNK) as u64, if whole >= CHUNK { 18 } else { 1 });
+        write_digits(
+            out,
+            (whole % CHUNK) as u64,
+            if whole >= CHUNK { 18 } else { 1 },
+        );
         if fraction != 0 {
             let mut width = 9;
             while fraction % 10 == 0 {

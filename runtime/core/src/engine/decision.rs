@@ -80,7 +80,10 @@ impl Decision {
     /// Every failed clause, in source order.
     pub fn failed(&self) -> impl Iterator<Item = Failure<'_>> {
         self.marks.iter().enumerate().map(|(position, mark)| {
-            let end = self.marks.get(position + 1).map_or(self.words.len(), |next| next.id);
+            let end = self
+                .marks
+                .get(position + 1)
+                .map_or(self.words.len(), |next| next.id);
             Failure {
                 id: self.words.get(mark.id..mark.reason).unwrap_or(""),
                 reason: self.words.get(mark.reason..end).unwrap_or(""),
@@ -120,7 +123,11 @@ impl Decision {
     pub(super) fn fail_for_now(&mut self, verdict: Verdict, id: &str) -> &mut Self {
         self.verdict = self.verdict.max(verdict);
         self.words.reserve(USUAL_FAILURE_BYTES);
-        self.marks.push(Mark { id: self.words.len(), reason: self.words.len() + id.len(), verdict });
+        self.marks.push(Mark {
+            id: self.words.len(),
+            reason: self.words.len() + id.len(),
+            verdict,
+        });
         self.say(id)
     }
 
@@ -142,7 +149,9 @@ impl Decision {
             Value::Bool(truth) => return self.say(if truth { "true" } else { "false" }),
             Value::Object(_) => return self.say("an object"),
             Value::Integer(whole) => {
-                return self.say(if whole < 0 { "-" } else { "" }).say_count(whole.unsigned_abs());
+                return self
+                    .say(if whole < 0 { "-" } else { "" })
+                    .say_count(whole.unsigned_abs());
             }
             #[cfg(not(skillguard_kernel))]
             Value::Float(float) => return self.say(&alloc::format!("{float}")),
@@ -152,19 +161,31 @@ impl Decision {
         };
         self.say(quote);
         let mut chars = text.chars();
-        chars.by_ref().take(QUOTED).for_each(|c| push_escaped(&mut self.words, c));
-        self.say(if chars.next().is_some() { "..." } else { "" }).say(quote)
+        chars
+            .by_ref()
+            .take(QUOTED)
+            .for_each(|c| push_escaped(&mut self.words, c));
+        self.say(if chars.next().is_some() { "..." } else { "" })
+            .say(quote)
     }
 
     /// Says how old a timestamp is, to a tenth of a second.
     pub(super) fn say_age(&mut self, value: Value<'_>, age: Option<f64>) -> &mut Self {
         let Some(age) = age else {
-            return self.say_value(value).say(if value.exists() { ", not a timestamp" } else { "" });
+            return self.say_value(value).say(if value.exists() {
+                ", not a timestamp"
+            } else {
+                ""
+            });
         };
         let tenths = (age.abs() * 10.0 + 0.5) as u64;
         self.say_count(tenths / 10).words.push('.');
         self.say_count(tenths % 10);
-        self.say(if age < 0.0 { " s in the future" } else { " s old" })
+        self.say(if age < 0.0 {
+            " s in the future"
+        } else {
+            " s old"
+        })
     }
 
     pub(super) fn say_amount(&mut self, amount: Decimal) {
@@ -186,7 +207,15 @@ impl Decision {
         }
         out.push_str(",\"failed\":[");
         for (position, failure) in self.failed().enumerate() {
-            write_after(out, if position == 0 { "{\"id\":" } else { ",{\"id\":" }, failure.id);
+            write_after(
+                out,
+                if position == 0 {
+                    "{\"id\":"
+                } else {
+                    ",{\"id\":"
+                },
+                failure.id,
+            );
             write_after(out, ",\"reason\":", failure.reason);
             if failure.verdict != Verdict::Deny {
                 write_after(out, ",\"verdict\":", failure.verdict.name());
@@ -194,10 +223,20 @@ impl Decision {
             push(out, '}');
         }
         for (position, hole) in self.open_holes().iter().enumerate() {
-            write_after(out, if position == 0 { "],\"open_holes\":[" } else { "," }, hole);
+            write_after(
+                out,
+                if position == 0 {
+                    "],\"open_holes\":["
+                } else {
+                    ","
+                },
+                hole,
+            );
         }
         match self.memory() {
-            Some(memory) => ["],\"memory\":", memory, "}"].iter().for_each(|part| out.push_str(part)),
+            Some(memory) => ["],\"memory\":", memory, "}"]
+                .iter()
+                .for_each(|part| out.push_str(part)),
             None => out.push_str("]}"),
         }
     }

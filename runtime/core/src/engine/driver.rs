@@ -50,9 +50,15 @@ pub fn judge<'a, F: Facts<'a>>(rules: &impl Rules<'a, F>, facts: F, decision: &m
 #[inline(always)]
 fn run<'a, F: Facts<'a>>(rules: &impl Rules<'a, F>, check: &mut Check<'a, '_, F>) {
     let now = check.get(field::NOW);
-    let Some(seconds) = now.instant(TimeForm::Epoch).filter(|seconds| (0.0..=LAST_SECOND).contains(seconds))
+    let Some(seconds) = now
+        .instant(TimeForm::Epoch)
+        .filter(|seconds| (0.0..=LAST_SECOND).contains(seconds))
     else {
-        check.fail(Verdict::Deny, "request").say("now is ").say_value(now).say(" (needs epoch seconds)");
+        check
+            .fail(Verdict::Deny, "request")
+            .say("now is ")
+            .say_value(now)
+            .say(" (needs epoch seconds)");
         return;
     };
     check.now = seconds;
@@ -68,7 +74,10 @@ fn run<'a, F: Facts<'a>>(rules: &impl Rules<'a, F>, check: &mut Check<'a, '_, F>
         (Some(position), _) => rules.run(FIRST_ACTION_ROUTINE + position, check),
         (None, Value::Absent) => rules.run(EVENT_ROUTINE, check),
         (None, name) => {
-            check.fail(Verdict::Deny, "policy").say("the policy has no action ").say_value(name);
+            check
+                .fail(Verdict::Deny, "policy")
+                .say("the policy has no action ")
+                .say_value(name);
         }
     }
 }
@@ -101,7 +110,12 @@ impl Engine {
         request: &'a [u8],
         as_json: bool,
     ) -> (&'a Decision, &'a str) {
-        let Engine { reader, actions, decision, json } = self;
+        let Engine {
+            reader,
+            actions,
+            decision,
+            json,
+        } = self;
         let mut action = Value::Absent;
         match read(reader, request) {
             Ok(text) => {
@@ -127,20 +141,29 @@ impl Engine {
     }
 }
 
-const OVERSIZED: Flaw = Flaw { problem: "goes past the limit of 1 MiB", offset: MAX_REQUEST_BYTES };
+const OVERSIZED: Flaw = Flaw {
+    problem: "goes past the limit of 1 MiB",
+    offset: MAX_REQUEST_BYTES,
+};
 
 fn read<'a>(reader: &mut Reader, request: &'a [u8]) -> Result<&'a str, Flaw> {
     if request.len() > MAX_REQUEST_BYTES {
         return Err(OVERSIZED);
     }
     let text = core::str::from_utf8(request);
-    let text = text.map_err(|error| Flaw { problem: "is not UTF-8", offset: error.valid_up_to() })?;
+    let text = text.map_err(|error| Flaw {
+        problem: "is not UTF-8",
+        offset: error.valid_up_to(),
+    })?;
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     reader.scan(text, field::ROOT, false)?;
     if text.trim_ascii_start().starts_with('{') {
         Ok(text)
     } else {
-        Err(Flaw { problem: "is not an object", offset: 0 })
+        Err(Flaw {
+            problem: "is not an object",
+            offset: 0,
+        })
     }
 }
 
@@ -148,5 +171,10 @@ fn read<'a>(reader: &mut Reader, request: &'a [u8]) -> Result<&'a str, Flaw> {
 fn refuse(decision: &mut Decision, flaw: Flaw) {
     decision.reset();
     let reason = decision.fail(Verdict::Deny, "request");
-    reason.say("the request ").say(flaw.problem).say(" (at byte ").say_count(flaw.offset as u64).say(")");
+    reason
+        .say("the request ")
+        .say(flaw.problem)
+        .say(" (at byte ")
+        .say_count(flaw.offset as u64)
+        .say(")");
 }

@@ -12,8 +12,16 @@ pub struct MessageType {
     pub forbids: &'static [Field],
 }
 
-const fn message(name: &'static str, requires: &'static [Field], forbids: &'static [Field]) -> MessageType {
-    MessageType { name, requires, forbids }
+const fn message(
+    name: &'static str,
+    requires: &'static [Field],
+    forbids: &'static [Field],
+) -> MessageType {
+    MessageType {
+        name,
+        requires,
+        forbids,
+    }
 }
 
 pub const MESSAGE_TYPES: [MessageType; 10] = {
@@ -21,8 +29,16 @@ pub const MESSAGE_TYPES: [MessageType; 10] = {
     [
         message("command", &[RECIPIENT_ID, TASK_ID], &[AGENT_STATE]),
         message("cancel", &[RECIPIENT_ID, TASK_ID], &[AGENT_STATE]),
-        message("delegation", &[RECIPIENT_ID, TASK_ID, CONTEXT_ID, HOP_COUNT], &[AGENT_STATE]),
-        message("result", &[RECIPIENT_ID, TASK_ID, TASK_STATE], &[AGENT_STATE]),
+        message(
+            "delegation",
+            &[RECIPIENT_ID, TASK_ID, CONTEXT_ID, HOP_COUNT],
+            &[AGENT_STATE],
+        ),
+        message(
+            "result",
+            &[RECIPIENT_ID, TASK_ID, TASK_STATE],
+            &[AGENT_STATE],
+        ),
         message("task.progress", &[TASK_ID, TASK_STATE], &[AGENT_STATE]),
         message("status", &[AGENT_STATE], &[TASK_STATE]),
         message("register", &[], &[TASK_STATE, AGENT_STATE]),
@@ -45,8 +61,11 @@ pub const TASK_STATES: [&str; 8] = [
 pub const AGENT_STATES: [&str; 4] = ["online", "offline", "busy", "error"];
 
 /// Keys of an earlier envelope format, each with what took its place.
-pub const LEGACY_KEYS: [(&str, &str); 3] =
-    [("correlation_id", "task_id"), ("message_type", "type"), ("causation_id", "context_id")];
+pub const LEGACY_KEYS: [(&str, &str); 3] = [
+    ("correlation_id", "task_id"),
+    ("message_type", "type"),
+    ("causation_id", "context_id"),
+];
 
 fn bit(field: Field) -> u32 {
     1 << field
@@ -56,22 +75,37 @@ fn bit(field: Field) -> u32 {
 #[inline(always)]
 pub(super) fn accept<'a, F: Facts<'a>>(check: &mut Check<'a, '_, F>) -> bool {
     if !check.get(field::ENVELOPE).is(Kind::Object) {
-        check.fail(Verdict::Deny, "envelope").say("the request needs an envelope, which is an object");
+        check
+            .fail(Verdict::Deny, "envelope")
+            .say("the request needs an envelope, which is an object");
         return false;
     }
     if let Some(key) = check.facts.stray_envelope_key() {
         let reason = check.fail(Verdict::Deny, "envelope");
-        reason.say("the envelope may not have the key ").say_value(Value::Text(key));
+        reason
+            .say("the envelope may not have the key ")
+            .say_value(Value::Text(key));
         if let Some((_, successor)) = LEGACY_KEYS.iter().find(|(legacy, _)| key.is(legacy)) {
             reason.say(" (a legacy key; use ").say(successor).say(")");
         }
         return false;
     }
-    let Some((field, needs)) = first_fault(check) else { return true };
+    let Some((field, needs)) = first_fault(check) else {
+        return true;
+    };
     let value = check.get(field);
-    let key = field::BUILT_IN.get(field as usize).map_or("", |(_, key)| key);
+    let key = field::BUILT_IN
+        .get(field as usize)
+        .map_or("", |(_, key)| key);
     let reason = check.fail(Verdict::Deny, "envelope");
-    reason.say("envelope.").say(key).say(" is ").say_value(value).say(" (").say(needs).say(")");
+    reason
+        .say("envelope.")
+        .say(key)
+        .say(" is ")
+        .say_value(value)
+        .say(" (")
+        .say(needs)
+        .say(")");
     false
 }
 
@@ -92,21 +126,38 @@ fn first_fault<'a, F: Facts<'a>>(check: &Check<'a, '_, F>) -> Option<(Field, &'s
     let one_of = |value: Value<'_>, names: &[&str]| names.iter().any(|name| value.is_text(name));
     let string_or_number = |value: Value<'_>| value.is(Kind::String) || value.is(Kind::Number);
     when_present!(field::ID, "needs a string", |value| value.is(Kind::String));
-    when_present!(field::SENDER_ID, "needs a string", |value| value.is(Kind::String));
-    when_present!(field::PAYLOAD, "needs an object", |value| value.is(Kind::Object));
-    when_present!(field::VERSION, "needs a string or a number", |value| string_or_number(value));
-    when_present!(field::TIMESTAMP, "needs a string or a number", |value| string_or_number(value));
-    when_present!(field::RECIPIENT_ID, "needs a string", |value| value.is(Kind::String));
-    when_present!(field::TASK_ID, "needs a string", |value| value.is(Kind::String));
-    when_present!(field::CONTEXT_ID, "needs a string", |value| value.is(Kind::String));
+    when_present!(field::SENDER_ID, "needs a string", |value| value
+        .is(Kind::String));
+    when_present!(field::PAYLOAD, "needs an object", |value| value
+        .is(Kind::Object));
+    when_present!(field::VERSION, "needs a string or a number", |value| {
+        string_or_number(value)
+    });
+    when_present!(field::TIMESTAMP, "needs a string or a number", |value| {
+        string_or_number(value)
+    });
+    when_present!(field::RECIPIENT_ID, "needs a string", |value| value
+        .is(Kind::String));
+    when_present!(field::TASK_ID, "needs a string", |value| value
+        .is(Kind::String));
+    when_present!(field::CONTEXT_ID, "needs a string", |value| value
+        .is(Kind::String));
     when_present!(field::HOP_COUNT, "needs a whole number from 0", |value| {
         value.is(Kind::Integer) && Value::Integer(0).at_most(value)
     });
-    when_present!(field::TASK_STATE, "needs a known task state", |value| one_of(value, &TASK_STATES));
-    when_present!(field::AGENT_STATE, "needs a known agent state", |value| one_of(value, &AGENT_STATES));
+    when_present!(field::TASK_STATE, "needs a known task state", |value| {
+        one_of(value, &TASK_STATES)
+    });
+    when_present!(field::AGENT_STATE, "needs a known agent state", |value| {
+        one_of(value, &AGENT_STATES)
+    });
 
-    let first =
-        |fields: &[Field], when: bool| fields.iter().copied().find(|&f| (present & bit(f) != 0) == when);
+    let first = |fields: &[Field], when: bool| {
+        fields
+            .iter()
+            .copied()
+            .find(|&f| (present & bit(f) != 0) == when)
+    };
     if let Some(field) = first(&[field::ID, field::SENDER_ID, field::PAYLOAD], false) {
         return Some((field, "every envelope needs it"));
     }
@@ -121,6 +172,12 @@ fn first_fault<'a, F: Facts<'a>>(check: &Check<'a, '_, F>) -> Option<(Field, &'s
     let Some(message) = message else {
         return Some((field::TYPE, "needs a known message type"));
     };
-    let missing = first(message.requires, false).map(|field| (field, "this type of message needs it"));
-    missing.or_else(|| Some((first(message.forbids, true)?, "this type of message may not have it")))
+    let missing =
+        first(message.requires, false).map(|field| (field, "this type of message needs it"));
+    missing.or_else(|| {
+        Some((
+            first(message.forbids, true)?,
+            "this type of message may not have it",
+        ))
+    })
 }

@@ -23,16 +23,21 @@ struct Entry {
 fn entry(json: Value<'_>) -> Option<Entry> {
     let mut parts = json.items()?;
     match (parts.next()?, parts.next()?, parts.next()) {
-        (at, Value::Text(amount), None) => {
-            Some(Entry { at: at.amount()?, amount: Decimal::parse(amount.decode(&mut String::new()))? })
-        }
+        (at, Value::Text(amount), None) => Some(Entry {
+            at: at.amount()?,
+            amount: Decimal::parse(amount.decode(&mut String::new()))?,
+        }),
         _ => None,
     }
 }
 
 fn valid_counter(counter: Value<'_>) -> bool {
-    let Some(items) = counter.items() else { return false };
-    items.enumerate().all(|(position, item)| position < MAX_ENTRIES && entry(item).is_some())
+    let Some(items) = counter.items() else {
+        return false;
+    };
+    items
+        .enumerate()
+        .all(|(position, item)| position < MAX_ENTRIES && entry(item).is_some())
 }
 
 impl<'a, F: Facts<'a>> Check<'a, '_, F> {
@@ -64,23 +69,40 @@ impl<'a, F: Facts<'a>> Check<'a, '_, F> {
     /// The entries of the last `window_ms`, and any from the future.
     fn entries(&self, counter: &str, window_ms: u64) -> impl Iterator<Item = Entry> + use<'a, F> {
         let (now, window) = (self.moment(), Decimal::from_millis(window_ms));
-        let entries = self.get(field::MEMORY).member("counters").member(counter).items();
-        entries.into_iter().flatten().filter_map(entry).filter(move |entry| entry.at.plus(window) > now)
+        let entries = self
+            .get(field::MEMORY)
+            .member("counters")
+            .member(counter)
+            .items();
+        entries
+            .into_iter()
+            .flatten()
+            .filter_map(entry)
+            .filter(move |entry| entry.at.plus(window) > now)
     }
 
     pub(super) fn used(&self, counter: &str, window_ms: u64) -> Decimal {
-        self.entries(counter, window_ms).fold(Decimal::ZERO, |sum, entry| sum.plus(entry.amount))
+        self.entries(counter, window_ms)
+            .fold(Decimal::ZERO, |sum, entry| sum.plus(entry.amount))
     }
 
     /// Whether the counter can take `amount` more and stay within `cap`.
     pub fn fits(&self, counter: &str, window_ms: u64, amount: Value<'_>, cap: &str) -> bool {
-        let total = amount.amount().map(|amount| self.used(counter, window_ms).plus(amount));
-        total.zip(Decimal::parse(cap)).is_some_and(|(total, cap)| total <= cap)
+        let total = amount
+            .amount()
+            .map(|amount| self.used(counter, window_ms).plus(amount));
+        total
+            .zip(Decimal::parse(cap))
+            .is_some_and(|(total, cap)| total <= cap)
     }
 
     /// Starts the next memory. Any number of `charge` follow, then `finish_memory`.
     pub fn start_memory(&mut self, phase: Value<'_>) {
-        let phase = if phase.exists() { phase } else { self.get(field::MEMORY).member("phase") };
+        let phase = if phase.exists() {
+            phase
+        } else {
+            self.get(field::MEMORY).member("phase")
+        };
         let out = &mut self.decision.memory;
         out.push_str("{\"format\":1");
         if let Value::Text(phase) = phase {
@@ -93,18 +115,32 @@ impl<'a, F: Facts<'a>> Check<'a, '_, F> {
     /// Adds `amount` to a counter, and drops its entries from before the last `keep_ms`.
     pub fn charge(&mut self, counter: &str, keep_ms: u64, amount: Value<'_>) {
         let now = self.moment();
-        let latest = Entry { at: now, amount: amount.amount().unwrap_or_default() };
+        let latest = Entry {
+            at: now,
+            amount: amount.amount().unwrap_or_default(),
+        };
         let mut room = [Entry::default(); MAX_ENTRIES + 1];
         let kept = self.entries(counter, keep_ms).chain([latest]);
-        let count = room.iter_mut().zip(kept).map(|(place, entry)| *place = entry).count();
+        let count = room
+            .iter_mut()
+            .zip(kept)
+            .map(|(place, entry)| *place = entry)
+            .count();
         let entries = room.get_mut(..count).unwrap_or_default();
-        super::content::sort(entries, |left, right| (left.at, left.amount) < (right.at, right.amount));
-        let merged = (count > MAX_ENTRIES).then(|| merge(entries, now.minus(Decimal::from_millis(keep_ms))));
+        super::content::sort(entries, |left, right| {
+            (left.at, left.amount) < (right.at, right.amount)
+        });
+        let merged =
+            (count > MAX_ENTRIES).then(|| merge(entries, now.minus(Decimal::from_millis(keep_ms))));
 
         let out = &mut self.decision.memory;
         write_after(out, separator(out), counter);
         out.push_str(":[");
-        for (_, entry) in entries.iter().enumerate().filter(|(position, _)| Some(*position) != merged) {
+        for (_, entry) in entries
+            .iter()
+            .enumerate()
+            .filter(|(position, _)| Some(*position) != merged)
+        {
             out.push_str(if out.ends_with('[') { "[" } else { ",[" });
             entry.at.write(out);
             out.push_str(",\"");
@@ -118,7 +154,10 @@ impl<'a, F: Facts<'a>> Check<'a, '_, F> {
     pub fn finish_memory(&mut self, charged: impl Fn(Value<'a>) -> bool) {
         let counters = self.get(field::MEMORY).member("counters");
         let out = &mut self.decision.memory;
-        for (name, entries) in counters.members().filter(|(name, _)| !charged(Value::Text(*name))) {
+        for (name, entries) in counters
+            .members()
+            .filter(|(name, _)| !charged(Value::Text(*name)))
+        {
             out.push_str(separator(out));
             name.write_json(out);
             push(out, ':');
@@ -136,8 +175,13 @@ fn separator(out: &str) -> &'static str {
 /// only ever expires later for it, and taking the closest neighbours keeps that delay short.
 fn merge(entries: &mut [Entry], window_start: Decimal) -> usize {
     let before = core::iter::once(window_start).chain(entries.iter().map(|entry| entry.at));
-    let spans = before.zip(entries.iter().skip(1)).map(|(before, after)| after.at.minus(before));
-    let position = spans.enumerate().min_by_key(|(_, span)| *span).map_or(0, |(position, _)| position);
+    let spans = before
+        .zip(entries.iter().skip(1))
+        .map(|(before, after)| after.at.minus(before));
+    let position = spans
+        .enumerate()
+        .min_by_key(|(_, span)| *span)
+        .map_or(0, |(position, _)| position);
     if let Some([moved, next]) = entries.get_mut(position..position + 2) {
         next.amount = next.amount.plus(moved.amount);
     }

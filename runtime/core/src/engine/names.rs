@@ -27,19 +27,34 @@ struct Fingerprint {
 impl Fingerprint {
     #[inline(always)]
     fn of(parent: u32, name: &[u8]) -> Self {
-        let (head, tail) = if let (Some(head), Some(tail)) = (name.first_chunk(), name.last_chunk()) {
+        let (head, tail) = if let (Some(head), Some(tail)) = (name.first_chunk(), name.last_chunk())
+        {
             (u64::from_le_bytes(*head), u64::from_le_bytes(*tail))
         } else if let (Some(head), Some(tail)) = (name.first_chunk(), name.last_chunk()) {
-            (u32::from_le_bytes(*head).into(), u32::from_le_bytes(*tail).into())
+            (
+                u32::from_le_bytes(*head).into(),
+                u32::from_le_bytes(*tail).into(),
+            )
         } else {
-            (name.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)), 0)
+            (
+                name.iter()
+                    .fold(0, |word, &byte| word << 8 | u64::from(byte)),
+                0,
+            )
         };
-        Fingerprint { head, tail, parent, length: name.len() as u32 }
+        Fingerprint {
+            head,
+            tail,
+            parent,
+            length: name.len() as u32,
+        }
     }
 
     #[inline(always)]
     fn hash(self, name: &[u8]) -> usize {
-        let mix = |hash: u64, word: u64| (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let mix = |hash: u64, word: u64| {
+            (hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        };
         let mut hash = mix(self.parent.into(), self.head);
         if name.len() > 16 {
             let mut rest = name;
@@ -56,7 +71,10 @@ impl Fingerprint {
 impl Names {
     /// Gives the name the next position.
     pub(super) fn push(&mut self, parent: u32, name: &str) {
-        self.entries.push((Fingerprint::of(parent, name.as_bytes()), name.as_bytes().into()));
+        self.entries.push((
+            Fingerprint::of(parent, name.as_bytes()),
+            name.as_bytes().into(),
+        ));
         let mut placed = self.entries.len() - 1;
         if self.entries.len() * 4 > self.buckets.len() {
             self.buckets = alloc::vec![EMPTY; (self.entries.len() * 8).next_power_of_two()];
@@ -116,9 +134,17 @@ impl Spelling {
             .iter_mut()
             .zip(b"\"".iter().chain(key.as_bytes()).chain(b"\":"))
             .for_each(|(to, from)| *to = *from);
-        let (last, mask) = (length.saturating_sub(8), u64::MAX >> (8 * 8usize.saturating_sub(length)));
+        let (last, mask) = (
+            length.saturating_sub(8),
+            u64::MAX >> (8 * 8usize.saturating_sub(length)),
+        );
         let words = [0, last / 2, last].map(|at| word_at(&padded, at).unwrap_or(0));
-        Spelling { words, mask, last: last as u8, length: length as u8 }
+        Spelling {
+            words,
+            mask,
+            last: last as u8,
+            length: length as u8,
+        }
     }
 
     /// Where it ends, if it stands at `start`.
@@ -129,6 +155,7 @@ impl Spelling {
         let differences = (word_at(window, 0)? ^ head)
             | (word_at(window, last / 2)? ^ middle)
             | (word_at(window, last)? ^ tail);
-        (differences & self.mask == 0 && self.length > 0).then_some(start + usize::from(self.length))
+        (differences & self.mask == 0 && self.length > 0)
+            .then_some(start + usize::from(self.length))
     }
 }

@@ -17,10 +17,20 @@ impl Number {
     #[inline]
     pub(super) fn parse(text: &str) -> Number {
         let (bytes, head) = (text.as_bytes(), eight_digits(text.as_bytes(), 0));
-        let rest = if head.is_some() { bytes.get(8..).unwrap_or(&[]) } else { bytes };
+        let rest = if head.is_some() {
+            bytes.get(8..).unwrap_or(&[])
+        } else {
+            bytes
+        };
         // Nineteen digits cannot overflow, and checking for that is slow on 32-bit targets.
-        let add = |sum: u64, byte: &u8| byte.is_ascii_digit().then(|| sum * 10 + u64::from(byte - b'0'));
-        match (text.len() <= 19).then(|| rest.iter().try_fold(head.unwrap_or(0), add)).flatten() {
+        let add = |sum: u64, byte: &u8| {
+            byte.is_ascii_digit()
+                .then(|| sum * 10 + u64::from(byte - b'0'))
+        };
+        match (text.len() <= 19)
+            .then(|| rest.iter().try_fold(head.unwrap_or(0), add))
+            .flatten()
+        {
             Some(whole) => Number::Integer(whole.into()),
             None => Number::parse_any(text),
         }
@@ -33,7 +43,8 @@ impl Number {
             digits => (false, digits),
         };
         let magnitude = digits.iter().try_fold(0u64, |sum, byte| {
-            byte.is_ascii_digit().then(|| sum.checked_mul(10)?.checked_add(u64::from(byte - b'0')))?
+            byte.is_ascii_digit()
+                .then(|| sum.checked_mul(10)?.checked_add(u64::from(byte - b'0')))?
         });
         match magnitude {
             Some(magnitude) if !negative => Number::Integer(magnitude.into()),
@@ -59,9 +70,17 @@ impl Number {
         const BEYOND_U64: f64 = 18_446_744_073_709_551_616.0;
         match self {
             Number::Float(float) if float >= i64::MIN as f64 && float < BEYOND_U64 => {
-                let whole = if float < 0.0 { (float as i64).into() } else { (float as u64).into() };
+                let whole = if float < 0.0 {
+                    (float as i64).into()
+                } else {
+                    (float as u64).into()
+                };
                 let whole = Number::Integer(whole);
-                if whole.approximate() == float { whole } else { self }
+                if whole.approximate() == float {
+                    whole
+                } else {
+                    self
+                }
             }
             _ => self,
         }
@@ -80,9 +99,12 @@ impl Number {
             (Number::Float(left), Number::Float(right)) => left.partial_cmp(&right),
             // The double is a fraction or out of range. Rounding the integer can only make it tie
             // with 2^64, which is larger than every integer.
-            (whole, Number::Float(float)) => {
-                Some(whole.approximate().partial_cmp(&float)?.then(Ordering::Less))
-            }
+            (whole, Number::Float(float)) => Some(
+                whole
+                    .approximate()
+                    .partial_cmp(&float)?
+                    .then(Ordering::Less),
+            ),
             (float, whole) => whole.compare(float).map(Ordering::reverse),
         }
     }

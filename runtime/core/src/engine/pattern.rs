@@ -6,7 +6,9 @@ use super::value::Value;
 impl<'a> Value<'a> {
     /// Whether the whole string matches a glob: `*` is any run, `?` one character, `\` escapes.
     pub fn like(self, glob: &str) -> bool {
-        let Value::Text(text) = self else { return false };
+        let Value::Text(text) = self else {
+            return false;
+        };
         let (mut glob, mut text) = (glob.chars(), text.chars());
         // Only the latest `*` is ever revisited, so the work is at most the text times the glob.
         let mut retry = None;
@@ -22,7 +24,9 @@ impl<'a> Value<'a> {
                 wanted => text.next() == wanted,
             };
             if !matched {
-                let Some((after_star, from)) = &mut retry else { return false };
+                let Some((after_star, from)) = &mut retry else {
+                    return false;
+                };
                 if from.next().is_none() {
                     return false;
                 }
@@ -37,7 +41,9 @@ impl<'a> Value<'a> {
 
     /// Whether this absolute path is `folder` or inside it. `folder` has no `.` or `..` in it.
     pub fn under(self, folder: &str) -> bool {
-        let (Value::Text(text), true) = (self, self.is_absolute_path()) else { return false };
+        let (Value::Text(text), true) = (self, self.is_absolute_path()) else {
+            return false;
+        };
         let wanted = || folder.split('/').filter(|name| !name.is_empty());
         // The first `agreeing` of the `depth` names so far are the folder's own.
         let (mut depth, mut agreeing) = (0usize, 0usize);
@@ -75,7 +81,9 @@ fn run<'a>(chars: &mut Chars<'a>, accept: fn(char) -> bool) -> Text<'a> {
 fn host_of(url: Text<'_>) -> Option<Text<'_>> {
     let mut chars = url.chars().lowercase();
     chars.eat(|c| c.is_ascii_alphabetic())?;
-    run(&mut chars, |c| c.is_ascii_alphanumeric() || matches!(c, '+' | '-' | '.'));
+    run(&mut chars, |c| {
+        c.is_ascii_alphanumeric() || matches!(c, '+' | '-' | '.')
+    });
     for wanted in [':', '/', '/'] {
         chars.eat(|c| c == wanted)?;
     }
@@ -92,11 +100,18 @@ fn host_of(url: Text<'_>) -> Option<Text<'_>> {
     let mut rest = start;
     let mut end = start;
     if rest.eat(|c| c == '[').is_some() {
-        run(&mut rest, |c| c.is_ascii_hexdigit() || matches!(c, ':' | '.'));
+        run(&mut rest, |c| {
+            c.is_ascii_hexdigit() || matches!(c, ':' | '.')
+        });
         rest.eat(|c| c == ']')?;
         end = rest;
     } else {
-        while run(&mut rest, |c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_')).size() > 0 {
+        while run(&mut rest, |c| {
+            c.is_ascii_alphanumeric() || matches!(c, '-' | '_')
+        })
+        .size()
+            > 0
+        {
             end = rest;
             rest.eat(|c| c == '.');
         }

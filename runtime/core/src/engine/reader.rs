@@ -43,7 +43,8 @@ struct Span {
 impl Span {
     #[inline(always)]
     fn within(self, json: &str) -> &str {
-        json.get(self.start as usize..self.end as usize).unwrap_or("")
+        json.get(self.start as usize..self.end as usize)
+            .unwrap_or("")
     }
 
     #[inline(always)]
@@ -86,18 +87,37 @@ pub(super) struct Reader {
 impl Reader {
     pub(super) fn add_field(&mut self, parent: Field, key: &str, read_whole: bool) {
         self.fields.push(parent, key);
-        if let Some(slot) = self.slots.get_mut(parent as usize).filter(|_| parent != field::NOWHERE) {
+        if let Some(slot) = self
+            .slots
+            .get_mut(parent as usize)
+            .filter(|_| parent != field::NOWHERE)
+        {
             slot.has_children = true;
         }
-        let key = if parent == field::NOWHERE { Spelling::default() } else { Spelling::of(key) };
-        self.slots.push(Slot { read_whole, key, ..Slot::default() });
+        let key = if parent == field::NOWHERE {
+            Spelling::default()
+        } else {
+            Spelling::of(key)
+        };
+        self.slots.push(Slot {
+            read_whole,
+            key,
+            ..Slot::default()
+        });
     }
 
     pub(super) fn scan(&mut self, json: &str, root: Field, read_whole: bool) -> Result<(), Flaw> {
         self.round += 1;
         self.stray_envelope_key = None;
         self.open_keys.clear();
-        let Reader { fields, slots, round, stray_envelope_key, open_keys, decoded_key } = self;
+        let Reader {
+            fields,
+            slots,
+            round,
+            stray_envelope_key,
+            open_keys,
+            decoded_key,
+        } = self;
         let mut scan = Scan {
             json,
             fields,
@@ -106,20 +126,35 @@ impl Reader {
             stray_envelope_key,
             open_keys,
             decoded_key,
-            flaw: Flaw { problem: NOT_JSON, offset: 0 },
+            flaw: Flaw {
+                problem: NOT_JSON,
+                offset: 0,
+            },
         };
         let start = skip_space(json.as_bytes(), 0);
         let end = scan.value(start, root, read_whole, 0).ok_or(scan.flaw)?;
         match skip_space(json.as_bytes(), end) {
             end if end == json.len() => Ok(()),
-            offset => Err(Flaw { problem: NOT_JSON, offset }),
+            offset => Err(Flaw {
+                problem: NOT_JSON,
+                offset,
+            }),
         }
     }
 
     /// The request that was last scanned.
     #[inline(always)]
-    pub(super) fn parsed<'a>(&'a self, json: &'a str, actions: &Names, buffer: &mut String) -> Parsed<'a> {
-        let mut parsed = Parsed { json, reader: self, action: None };
+    pub(super) fn parsed<'a>(
+        &'a self,
+        json: &'a str,
+        actions: &Names,
+        buffer: &mut String,
+    ) -> Parsed<'a> {
+        let mut parsed = Parsed {
+            json,
+            reader: self,
+            action: None,
+        };
         if let Value::Text(name) = parsed.get(field::ACTION) {
             parsed.action = actions.find(0, name.decode(buffer).as_bytes());
         }
@@ -151,7 +186,9 @@ impl<'a> Facts<'a> for Parsed<'a> {
     }
 
     fn stray_envelope_key(&self) -> Option<Text<'a>> {
-        self.reader.stray_envelope_key.map(|key| key.text(self.json))
+        self.reader
+            .stray_envelope_key
+            .map(|key| key.text(self.json))
     }
 }
 
@@ -216,7 +253,11 @@ impl Scan<'_> {
 
     fn word(&mut self, at: usize, word: &[u8]) -> Option<usize> {
         let end = at + word.len();
-        if self.json.as_bytes().get(at..end) == Some(word) { Some(end) } else { self.fail(NOT_JSON, at) }
+        if self.json.as_bytes().get(at..end) == Some(word) {
+            Some(end)
+        } else {
+            self.fail(NOT_JSON, at)
+        }
     }
 
     #[inline(always)]
@@ -228,12 +269,20 @@ impl Scan<'_> {
         while self.byte(at).is_ascii_digit() {
             at += 1;
         }
-        if at > start { Some(at) } else { self.fail(NOT_JSON, at) }
+        if at > start {
+            Some(at)
+        } else {
+            self.fail(NOT_JSON, at)
+        }
     }
 
     fn number(&mut self, mut at: usize) -> Option<usize> {
         at += usize::from(self.byte(at) == b'-');
-        at = if self.byte(at) == b'0' { at + 1 } else { self.digits(at)? };
+        at = if self.byte(at) == b'0' {
+            at + 1
+        } else {
+            self.digits(at)?
+        };
         if self.byte(at) == b'.' {
             at = self.digits(at + 1)?;
         }
@@ -246,8 +295,16 @@ impl Scan<'_> {
     #[inline(always)]
     fn string(&mut self, quote: usize) -> Option<Span> {
         let end = clean_end(self.json.as_bytes(), quote + 1);
-        let (end, escaped) = if self.byte(end) == b'"' { (end, false) } else { (self.escapes(end)?, true) };
-        Some(Span { start: quote as u32 + 1, end: end as u32, escaped })
+        let (end, escaped) = if self.byte(end) == b'"' {
+            (end, false)
+        } else {
+            (self.escapes(end)?, true)
+        };
+        Some(Span {
+            start: quote as u32 + 1,
+            end: end as u32,
+            escaped,
+        })
     }
 
     /// Reads from a string's first backslash to its closing quote.
@@ -257,7 +314,9 @@ impl Scan<'_> {
         let bytes = self.json.as_bytes();
         while self.byte(at) != b'"' {
             match bytes.get(at + 1..).and_then(unescape) {
-                Some((_, length)) if self.byte(at) == b'\\' => at = clean_end(bytes, at + 1 + length),
+                Some((_, length)) if self.byte(at) == b'\\' => {
+                    at = clean_end(bytes, at + 1 + length)
+                }
                 _ => return self.fail(NOT_JSON, at),
             }
         }
@@ -281,7 +340,13 @@ impl Scan<'_> {
     }
 
     #[inline(never)]
-    fn object(&mut self, open: usize, parent: Field, read_whole: bool, depth: u32) -> Option<usize> {
+    fn object(
+        &mut self,
+        open: usize,
+        parent: Field,
+        read_whole: bool,
+        depth: u32,
+    ) -> Option<usize> {
         let (mut at, first) = self.token(open + 1);
         if first == b'}' {
             return Some(at + 1);
@@ -301,7 +366,9 @@ impl Scan<'_> {
             };
             match self.token(end) {
                 (comma, b',') => at = self.token(comma + 1).0,
-                (close, b'}') if read_whole => return self.close_keys(first_key).map(|()| close + 1),
+                (close, b'}') if read_whole => {
+                    return self.close_keys(first_key).map(|()| close + 1);
+                }
                 (close, b'}') => return Some(close + 1),
                 (other, _) => return self.fail(NOT_JSON, other),
             }
@@ -311,8 +378,18 @@ impl Scan<'_> {
     /// The guessed field and the offset after its colon, if its key stands at `quote`.
     #[inline(always)]
     fn guess(&self, quote: usize, (guesser, is_sibling): Guesser) -> Option<(Field, usize)> {
-        let guess = *self.slots.get(guesser as usize)?.guesses.get(usize::from(is_sibling))?;
-        Some((guess, self.slots.get(guess as usize)?.key.end_at(self.json.as_bytes(), quote)?))
+        let guess = *self
+            .slots
+            .get(guesser as usize)?
+            .guesses
+            .get(usize::from(is_sibling))?;
+        Some((
+            guess,
+            self.slots
+                .get(guess as usize)?
+                .key
+                .end_at(self.json.as_bytes(), quote)?,
+        ))
     }
 
     /// Reads a key and its colon, and looks the key up.
@@ -331,13 +408,22 @@ impl Scan<'_> {
         let (colon, b':') = self.token(key.end as usize + 1) else {
             return self.fail(NOT_JSON, key.end as usize + 1);
         };
-        let find = || self.fields.find(parent, key.text(self.json).decode(self.decoded_key).as_bytes());
+        let find = || {
+            self.fields.find(
+                parent,
+                key.text(self.json).decode(self.decoded_key).as_bytes(),
+            )
+        };
         let field = (parent != field::NOWHERE).then(find).flatten();
         if read_whole {
             // These keys are never guessed, or they would miss the check for repeats.
             self.open_keys.push(key);
         } else if let Some(field) = field {
-            *self.slots.get_mut(guesser as usize)?.guesses.get_mut(usize::from(is_sibling))? = field;
+            *self
+                .slots
+                .get_mut(guesser as usize)?
+                .guesses
+                .get_mut(usize::from(is_sibling))? = field;
         }
         if field.is_none() && parent == field::ENVELOPE {
             self.stray_envelope_key.get_or_insert(key);
@@ -364,10 +450,21 @@ impl Scan<'_> {
             let span = self.string(start)?;
             (span, span.end as usize + 1)
         } else {
-            let inner = if slot.has_children { field } else { field::NOWHERE };
+            let inner = if slot.has_children {
+                field
+            } else {
+                field::NOWHERE
+            };
             let read_whole = read_whole || slot.read_whole;
             let end = self.value(start, inner, read_whole, depth)?;
-            (Span { start: start as u32, end: end as u32, escaped: false }, end)
+            (
+                Span {
+                    start: start as u32,
+                    end: end as u32,
+                    escaped: false,
+                },
+                end,
+            )
         };
         self.slots.get_mut(field as usize)?.span = span;
         Some(end)
@@ -380,7 +477,10 @@ impl Scan<'_> {
         let order = |left: &Span, right: &Span| left.text(json).compare(right.text(json));
         let keys = self.open_keys.get_mut(first..)?;
         sort(keys, |left, right| order(left, right).is_lt());
-        let repeat = keys.iter().zip(keys.iter().skip(1)).find(|(left, right)| order(left, right).is_eq());
+        let repeat = keys
+            .iter()
+            .zip(keys.iter().skip(1))
+            .find(|(left, right)| order(left, right).is_eq());
         if let Some(start) = repeat.map(|(left, right)| left.start.max(right.start)) {
             return self.fail(REPEATED_KEY, start as usize - 1);
         }

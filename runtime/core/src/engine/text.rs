@@ -14,13 +14,21 @@ pub struct Text<'a> {
 impl<'a> Text<'a> {
     #[inline]
     pub const fn plain(raw: &'a str) -> Self {
-        Text { raw, escaped: false, lowercase: false }
+        Text {
+            raw,
+            escaped: false,
+            lowercase: false,
+        }
     }
 
     /// What stood between the quotes of a valid JSON string.
     #[inline]
     pub(super) const fn quoted(raw: &'a str, escaped: bool) -> Self {
-        Text { raw, escaped, lowercase: false }
+        Text {
+            raw,
+            escaped,
+            lowercase: false,
+        }
     }
 
     #[inline]
@@ -94,7 +102,9 @@ pub(super) const ONES: u64 = u64::MAX / 255;
 /// The eight bytes from `at`, the first lowest.
 #[inline(always)]
 pub(super) fn word_at(bytes: &[u8], at: usize) -> Option<u64> {
-    Some(u64::from_le_bytes(*bytes.get(at..at.checked_add(8)?)?.first_chunk()?))
+    Some(u64::from_le_bytes(
+        *bytes.get(at..at.checked_add(8)?)?.first_chunk()?,
+    ))
 }
 
 /// How many bytes come before the first quote, backslash or control character.
@@ -116,7 +126,10 @@ pub(super) fn clean_end(bytes: &[u8], mut at: usize) -> usize {
         }
         at += 8;
     }
-    while bytes.get(at).is_some_and(|&byte| byte >= 0x20 && byte != b'"' && byte != b'\\') {
+    while bytes
+        .get(at)
+        .is_some_and(|&byte| byte >= 0x20 && byte != b'"' && byte != b'\\')
+    {
         at += 1;
     }
     at
@@ -147,7 +160,9 @@ pub(super) fn push_escaped(out: &mut String, c: char) {
 pub(super) fn unescape(after: &[u8]) -> Option<(char, usize)> {
     let unit = |at: usize| {
         let digits = after.get(at..at + 4)?;
-        digits.iter().try_fold(0, |sum, &digit| Some(sum * 16 + char::from(digit).to_digit(16)?))
+        digits.iter().try_fold(0, |sum, &digit| {
+            Some(sum * 16 + char::from(digit).to_digit(16)?)
+        })
     };
     let simple = match *after.first()? {
         same @ (b'"' | b'\\' | b'/') => char::from(same),
@@ -178,11 +193,17 @@ impl<'a> Chars<'a> {
     /// What lies between this position and a later one.
     pub(super) fn until(self, end: Chars<'a>) -> Text<'a> {
         let length = self.0.raw.len().saturating_sub(end.0.raw.len());
-        Text { raw: self.0.raw.get(..length).unwrap_or(""), ..self.0 }
+        Text {
+            raw: self.0.raw.get(..length).unwrap_or(""),
+            ..self.0
+        }
     }
 
     pub(super) fn lowercase(self) -> Self {
-        Chars(Text { lowercase: true, ..self.0 })
+        Chars(Text {
+            lowercase: true,
+            ..self.0
+        })
     }
 
     pub(super) fn peek(mut self) -> Option<char> {
@@ -211,6 +232,10 @@ impl Iterator for Chars<'_> {
             self.0.raw = self.0.raw.get(length..)?;
             found = decoded;
         }
-        Some(if self.0.lowercase { found.to_ascii_lowercase() } else { found })
+        Some(if self.0.lowercase {
+            found.to_ascii_lowercase()
+        } else {
+            found
+        })
     }
 }

@@ -22,7 +22,8 @@ impl Value<'_> {
 
     #[inline(always)]
     pub fn fresher_than(self, seconds: f64, now: f64, form: TimeForm) -> bool {
-        self.instant(form).is_some_and(|then| (0.0..seconds).contains(&(now - then)))
+        self.instant(form)
+            .is_some_and(|then| (0.0..seconds).contains(&(now - then)))
     }
 
     #[inline(always)]
@@ -42,10 +43,16 @@ fn part(chars: &mut Chars<'_>, width: u32, most: u32, then: &[u8]) -> Option<i64
 
 fn parse_rfc3339(text: Text<'_>) -> Option<f64> {
     let chars = &mut text.chars();
-    let (year, month, day) =
-        (part(chars, 4, 9999, b"-")?, part(chars, 2, 12, b"-")?, part(chars, 2, 31, b"Tt ")?);
-    let (hour, minute, second) =
-        (part(chars, 2, 23, b":")?, part(chars, 2, 59, b":")?, part(chars, 2, 60, b"")?);
+    let (year, month, day) = (
+        part(chars, 4, 9999, b"-")?,
+        part(chars, 2, 12, b"-")?,
+        part(chars, 2, 31, b"Tt ")?,
+    );
+    let (hour, minute, second) = (
+        part(chars, 2, 23, b":")?,
+        part(chars, 2, 59, b":")?,
+        part(chars, 2, 60, b"")?,
+    );
     let (mut nanos, mut place) = (0, 100_000_000);
     if chars.eat(|c| c == '.').is_some() {
         chars.peek()?.to_digit(10)?;
@@ -63,15 +70,26 @@ fn parse_rfc3339(text: Text<'_>) -> Option<f64> {
         _ => return None,
     };
     let days = days_since_epoch(year, month, day);
-    if chars.next().is_some() || month == 0 || day == 0 || days >= days_since_epoch(year, month + 1, 1) {
+    if chars.next().is_some()
+        || month == 0
+        || day == 0
+        || days >= days_since_epoch(year, month + 1, 1)
+    {
         return None;
     }
-    Some((days * 86_400 + hour * 3600 + minute * 60 + second - offset) as f64 + f64::from(nanos) / 1e9)
+    Some(
+        (days * 86_400 + hour * 3600 + minute * 60 + second - offset) as f64
+            + f64::from(nanos) / 1e9,
+    )
 }
 
 /// Counts years from March, so that the leap day comes last. Month 13 is the next January.
 fn days_since_epoch(year: i64, month: i64, day: i64) -> i64 {
-    let (year, month) = if month < 3 { (year - 1, month + 9) } else { (year, month - 3) };
+    let (year, month) = if month < 3 {
+        (year - 1, month + 9)
+    } else {
+        (year, month - 3)
+    };
     let leap_days = year.div_euclid(4) - year.div_euclid(100) + year.div_euclid(400);
     year * 365 + leap_days + (153 * month + 2) / 5 + day - 719_469
 }

@@ -51,7 +51,10 @@ impl<'a> Value<'a> {
             None => Value::Absent,
             Some(b'"') => {
                 let inside = json.get(1..json.len() - 1).unwrap_or("");
-                Value::Text(Text::quoted(inside, clean_run(inside.as_bytes()) < inside.len()))
+                Value::Text(Text::quoted(
+                    inside,
+                    clean_run(inside.as_bytes()) < inside.len(),
+                ))
             }
             Some(first_byte) => Value::starting(*first_byte, json),
         }
@@ -78,7 +81,9 @@ impl<'a> Value<'a> {
     pub fn is(self, kind: Kind) -> bool {
         match kind {
             Kind::Bool => matches!(self, Value::Bool(_)),
-            Kind::Number => self.number().is_some_and(|number| number.approximate().is_finite()),
+            Kind::Number => self
+                .number()
+                .is_some_and(|number| number.approximate().is_finite()),
             Kind::Integer => self.number().is_some_and(Number::is_whole),
             Kind::String => matches!(self, Value::Text(_)),
             Kind::List => self.items().is_some(),
@@ -161,14 +166,15 @@ impl<'a> Value<'a> {
 
     #[inline(always)]
     pub fn includes(self, wanted: Value<'_>) -> bool {
-        let Some(mut items) = self.items() else { return false };
+        let Some(mut items) = self.items() else {
+            return false;
+        };
         if matches!(wanted, Value::List(_) | Value::Object(_)) {
             return content::Set::of(items).contains(wanted);
         }
         match wanted.number() {
-            Some(number) => {
-                items.any(|item| item.number().and_then(|n| n.compare(number)) == Some(Ordering::Equal))
-            }
+            Some(number) => items
+                .any(|item| item.number().and_then(|n| n.compare(number)) == Some(Ordering::Equal)),
             None => items.any(|item| item.same(wanted)),
         }
     }
@@ -196,20 +202,31 @@ impl<'a> Value<'a> {
 
     /// The keys and values of an object. Anything else has none.
     pub(super) fn members(self) -> impl Iterator<Item = (Text<'a>, Value<'a>)> {
-        let mut rest = if let Value::Object(json) = self { json } else { "" };
-        core::iter::from_fn(move || match (next_part(&mut rest)?, next_part(&mut rest)?) {
-            (Value::Text(key), value) => Some((key, value)),
-            _ => None,
-        })
+        let mut rest = if let Value::Object(json) = self {
+            json
+        } else {
+            ""
+        };
+        core::iter::from_fn(
+            move || match (next_part(&mut rest)?, next_part(&mut rest)?) {
+                (Value::Text(key), value) => Some((key, value)),
+                _ => None,
+            },
+        )
     }
 
     pub fn member(self, key: &str) -> Value<'a> {
-        self.members().find(|(name, _)| name.is(key)).map_or(Value::Absent, |(_, value)| value)
+        self.members()
+            .find(|(name, _)| name.is(key))
+            .map_or(Value::Absent, |(_, value)| value)
     }
 
     /// The first key of this object that `known` does not take.
     pub fn stray_key(self, known: impl Fn(Value<'a>) -> bool) -> Value<'a> {
-        self.members().map(|(key, _)| Value::Text(key)).find(|key| !known(*key)).unwrap_or(Value::Absent)
+        self.members()
+            .map(|(key, _)| Value::Text(key))
+            .find(|key| !known(*key))
+            .unwrap_or(Value::Absent)
     }
 
     /// Roughly how many bytes an operator reads.

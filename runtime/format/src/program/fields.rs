@@ -23,7 +23,10 @@ pub struct Fields {
 
 impl Default for Fields {
     fn default() -> Fields {
-        let mut fields = Fields { entries: Vec::new(), by_key: HashMap::new() };
+        let mut fields = Fields {
+            entries: Vec::new(),
+            by_key: HashMap::new(),
+        };
         for (parent, key) in field::BUILT_IN {
             fields.add(parent, key);
         }
@@ -41,10 +44,17 @@ impl Fields {
     }
 
     pub fn add(&mut self, parent: Field, key: &str) -> Field {
-        *self.by_key.entry((parent, key.to_owned())).or_insert_with(|| {
-            self.entries.push(FieldEntry { parent, key: key.to_owned(), read_whole: false });
-            self.entries.len() as Field - 1
-        })
+        *self
+            .by_key
+            .entry((parent, key.to_owned()))
+            .or_insert_with(|| {
+                self.entries.push(FieldEntry {
+                    parent,
+                    key: key.to_owned(),
+                    read_whole: false,
+                });
+                self.entries.len() as Field - 1
+            })
     }
 
     pub(super) fn mark_read_whole(&mut self, field: Field) {
@@ -55,8 +65,10 @@ impl Fields {
 
     pub fn path(&self, mut field: Field) -> Path {
         let mut keys = Vec::new();
-        while let Some(entry) =
-            self.entries.get(field as usize).filter(|entry| entry.parent != field::NOWHERE)
+        while let Some(entry) = self
+            .entries
+            .get(field as usize)
+            .filter(|entry| entry.parent != field::NOWHERE)
         {
             keys.push(entry.key.clone());
             field = entry.parent;

@@ -38,7 +38,11 @@ pub struct Lowering<'p> {
 }
 
 pub(super) fn time_form(text: bool) -> TimeForm {
-    if text { TimeForm::EpochOrText } else { TimeForm::Epoch }
+    if text {
+        TimeForm::EpochOrText
+    } else {
+        TimeForm::Epoch
+    }
 }
 
 impl<'p> Lowering<'p> {
@@ -51,11 +55,17 @@ impl<'p> Lowering<'p> {
         for added in policy.envelope.iter().flat_map(Shape::fields) {
             fields.add(field::ENVELOPE, &added.name);
         }
-        Lowering { policy, fields, in_loop: false }
+        Lowering {
+            policy,
+            fields,
+            in_loop: false,
+        }
     }
 
     pub fn field(&mut self, path: &Path) -> Field {
-        path.0.iter().fold(field::ROOT, |parent, key| self.child(parent, key))
+        path.0
+            .iter()
+            .fold(field::ROOT, |parent, key| self.child(parent, key))
     }
 
     fn child(&mut self, parent: Field, key: &str) -> Field {
@@ -78,7 +88,9 @@ impl<'p> Lowering<'p> {
         match term {
             Term::Path(path) if self.in_loop => Operand::FieldInLoop(self.field(path)),
             Term::Path(path) => Operand::Field(self.field(path)),
-            Term::Item(keys) => keys.iter().fold(Operand::Item, |object, key| self.member(&object, key)),
+            Term::Item(keys) => keys
+                .iter()
+                .fold(Operand::Item, |object, key| self.member(&object, key)),
             Term::Value(value) => Operand::Constant(Constant::of(value)),
             Term::Host(inner) => Operand::Host(Box::new(self.term(inner))),
             Term::Len(inner) => Operand::Length(Box::new(self.whole_term(inner))),
@@ -108,20 +120,35 @@ impl<'p> Lowering<'p> {
     pub fn condition(&mut self, condition: &Condition) -> Test {
         match condition {
             Condition::Compare { left, op, right } => self.compare(left, *op, right),
-            Condition::FresherThan { term, seconds, text } => {
-                self.term(term).holds(Predicate::FresherThan(Seconds::new(*seconds), time_form(*text)))
-            }
+            Condition::FresherThan {
+                term,
+                seconds,
+                text,
+            } => self.term(term).holds(Predicate::FresherThan(
+                Seconds::new(*seconds),
+                time_form(*text),
+            )),
             Condition::InFuture { term, text } => {
                 self.term(term).holds(Predicate::InFuture(time_form(*text)))
             }
             Condition::Exists(term) => self.term(term).exists(),
             Condition::Absent(term) => !self.term(term).exists(),
-            Condition::Like { term, glob, negated } => {
+            Condition::Like {
+                term,
+                glob,
+                negated,
+            } => {
                 let subject = self.term(term);
                 let like = subject.holds(Predicate::Like(glob.clone()));
-                if *negated { Test::and([subject.is(Kind::String), !like]) } else { like }
+                if *negated {
+                    Test::and([subject.is(Kind::String), !like])
+                } else {
+                    like
+                }
             }
-            Condition::Under { term, folder } => self.term(term).holds(Predicate::Under(folder.clone())),
+            Condition::Under { term, folder } => {
+                self.term(term).holds(Predicate::Under(folder.clone()))
+            }
             Condition::All { list, body } => {
                 let list = self.term(list);
                 self.for_each(list, |this| this.condition(body))
@@ -136,8 +163,13 @@ impl<'p> Lowering<'p> {
             (Operator::Includes, _) => self.compare(right, Operator::In, left),
             (Operator::In | Operator::NotIn, Term::Value(Value::Array(values))) => {
                 let subject = self.whole_term(left);
-                let listed = subject.holds(Predicate::OneOf(values.iter().map(Constant::of).collect()));
-                if op == Operator::In { listed } else { Test::and([subject.exists(), !listed]) }
+                let listed =
+                    subject.holds(Predicate::OneOf(values.iter().map(Constant::of).collect()));
+                if op == Operator::In {
+                    listed
+                } else {
+                    Test::and([subject.exists(), !listed])
+                }
             }
             _ => relate(self.whole_term(left), op, self.whole_term(right)),
         }
@@ -157,49 +189,88 @@ impl<'p> Lowering<'p> {
                 self.read_whole(subject);
                 subject.holds(Predicate::OneOf(values.iter().map(Constant::of).collect()))
             }
-            Shape::List(items) => self.for_each(subject.clone(), |this| this.shape(&Operand::Item, items)),
-            Shape::Either(shapes) => Test::or(shapes.iter().map(|shape| self.shape(subject, shape))),
+            Shape::List(items) => {
+                self.for_each(subject.clone(), |this| this.shape(&Operand::Item, items))
+            }
+            Shape::Either(shapes) => {
+                Test::or(shapes.iter().map(|shape| self.shape(subject, shape)))
+            }
             Shape::Bounded { shape, op, limit } => {
                 let length = || Operand::Length(Box::new(subject.clone()));
-                let measure = if shape.is_numeric() { subject.clone() } else { length() };
+                let measure = if shape.is_numeric() {
+                    subject.clone()
+                } else {
+                    length()
+                };
                 let limit = Operand::Constant(Constant::Json(limit.to_string()));
                 Test::and([self.shape(subject, shape), relate(measure, *op, limit)])
             }
             Shape::Object { .. } => {
                 let gates = self.member_gates("", subject, &Path(Vec::new()), shape);
                 Test::and(
-                    [subject.is(Kind::Object)].into_iter().chain(gates.into_iter().map(|gate| gate.passes)),
+                    [subject.is(Kind::Object)]
+                        .into_iter()
+                        .chain(gates.into_iter().map(|gate| gate.passes)),
                 )
             }
         }
     }
 
     /// One gate for stray keys, and one for each declared key of an object.
-    fn member_gates(&mut self, id: &'static str, object: &Operand, path: &Path, shape: &Shape) -> Vec<Gate> {
+    fn member_gates(
+        &mut self,
+        id: &'static str,
+        object: &Operand,
+        path: &Path,
+        shape: &Shape,
+    ) -> Vec<Gate> {
         let mut gates = Vec::new();
-        if let Shape::Object { fields, open: false } = shape {
+        if let Shape::Object {
+            fields,
+            open: false,
+        } = shape
+        {
             self.read_whole(object);
             let known = Constant::texts(fields.iter().map(|field| &field.name));
             let reason = vec![
                 say(format!("{path} has the undeclared key ")),
                 Step::SayStrayKey(object.clone(), known.clone()),
             ];
-            gates.push(Gate { id, passes: !object.holds(Predicate::HasStrayKey(known)), reason });
+            gates.push(Gate {
+                id,
+                passes: !object.holds(Predicate::HasStrayKey(known)),
+                reason,
+            });
         }
         for field in shape.fields() {
             let member = self.member(object, &field.name);
             let fits = self.shape(&member, &field.shape);
-            let passes = if field.required { fits } else { Test::or([!member.exists(), fits]) };
+            let passes = if field.required {
+                fits
+            } else {
+                Test::or([!member.exists(), fits])
+            };
             let needs = format!("needs {}", clipped(field.shape.to_string(), 200));
-            gates.push(Gate { id, passes, reason: says_value(path.join(&field.name), member, &needs) });
+            gates.push(Gate {
+                id,
+                passes,
+                reason: says_value(path.join(&field.name), member, &needs),
+            });
         }
         gates
     }
 
     /// What the author's envelope schema asks of every message.
     pub fn envelope_gates(&mut self) -> Vec<Gate> {
-        let Some(shape) = &self.policy.envelope else { return Vec::new() };
-        self.member_gates("envelope", &Operand::Field(field::ENVELOPE), &Path::of(&["envelope"]), shape)
+        let Some(shape) = &self.policy.envelope else {
+            return Vec::new();
+        };
+        self.member_gates(
+            "envelope",
+            &Operand::Field(field::ENVELOPE),
+            &Path::of(&["envelope"]),
+            shape,
+        )
     }
 
     /// The type of message and the arguments.
@@ -207,7 +278,11 @@ impl<'p> Lowering<'p> {
         let message = Operand::Field(field::TYPE);
         let answers = format!("this action answers {}", joined(&action.on, ", "));
         let reason = says_value("envelope.type", message.clone(), &answers);
-        let mut gates = vec![Gate { id: "policy", passes: message.one_of_texts(&action.on), reason }];
+        let mut gates = vec![Gate {
+            id: "policy",
+            passes: message.one_of_texts(&action.on),
+            reason,
+        }];
         if let Some(shape) = &action.args {
             let path = Path::of(&ARGS);
             let args = Operand::Field(self.field(&path));
@@ -223,12 +298,16 @@ impl<'p> Lowering<'p> {
     }
 
     pub fn phase(&self) -> Option<Operand> {
-        self.policy.phases.first().map(|initial| Operand::Phase { initial: initial.clone() })
+        self.policy.phases.first().map(|initial| Operand::Phase {
+            initial: initial.clone(),
+        })
     }
 
     /// The phase is one of the policy's, and one that the rule runs in.
     pub fn phase_gates(&self, rule: &Rule) -> Vec<Gate> {
-        let Some(phase) = self.phase() else { return Vec::new() };
+        let Some(phase) = self.phase() else {
+            return Vec::new();
+        };
         let gate = |id, phases: Vec<&String>, note: String| Gate {
             id,
             passes: phase.one_of_texts(phases),
@@ -240,7 +319,11 @@ impl<'p> Lowering<'p> {
             "not a phase of this policy".to_owned(),
         )];
         if !rule.transitions.is_empty() {
-            let sources: Vec<_> = rule.transitions.iter().map(|transition| &transition.from).collect();
+            let sources: Vec<_> = rule
+                .transitions
+                .iter()
+                .map(|transition| &transition.from)
+                .collect();
             let note = format!("needs {}", joined(&sources, " or "));
             gates.push(gate("phase", sources, note));
         }
@@ -248,29 +331,54 @@ impl<'p> Lowering<'p> {
     }
 
     pub(super) fn amount(&mut self, limit: &Limit) -> Operand {
-        limit.sum.as_ref().map_or(Operand::Constant(Constant::Json("1".to_owned())), |term| self.term(term))
+        limit
+            .sum
+            .as_ref()
+            .map_or(Operand::Constant(Constant::Json("1".to_owned())), |term| {
+                self.term(term)
+            })
     }
 
     pub fn clause(&mut self, clause: &Clause) -> ClauseTests<'p> {
         let paths = clause.check.paths();
-        let read =
-            self.policy.holes.iter().filter(|hole| paths.iter().any(|path| path.hole() == Some(&hole.name)));
-        let holes: Vec<_> = read.map(|hole| (self.child(field::HOLES, &hole.name), hole)).collect();
+        let read = self
+            .policy
+            .holes
+            .iter()
+            .filter(|hole| paths.iter().any(|path| path.hole() == Some(&hole.name)));
+        let holes: Vec<_> = read
+            .map(|hole| (self.child(field::HOLES, &hole.name), hole))
+            .collect();
         let (unusable, fails) = match &clause.check {
             Check::Require(condition) => (Test::FALSE, !self.condition(condition)),
             Check::Deny(condition) => (Test::FALSE, self.condition(condition)),
             Check::Ask => (Test::FALSE, Test::TRUE),
             Check::Limit(limit) => {
                 let amount = self.amount(limit);
-                let unusable =
-                    if limit.sum.is_some() { !amount.holds(Predicate::IsAmount) } else { Test::FALSE };
+                let unusable = if limit.sum.is_some() {
+                    !amount.holds(Predicate::IsAmount)
+                } else {
+                    Test::FALSE
+                };
                 let (counter, cap) = (limit.counter.clone(), limit.cap.clone());
-                (unusable, !Test::Fits { counter, window_ms: limit.window_ms, amount, cap })
+                (
+                    unusable,
+                    !Test::Fits {
+                        counter,
+                        window_ms: limit.window_ms,
+                        amount,
+                        cap,
+                    },
+                )
             }
         };
         ClauseTests {
             misanswered: Test::or(holes.iter().map(|(field, hole)| misanswered(*field, hole))),
-            unanswered: Test::or(holes.iter().map(|(field, _)| !Operand::Field(*field).exists())),
+            unanswered: Test::or(
+                holes
+                    .iter()
+                    .map(|(field, _)| !Operand::Field(*field).exists()),
+            ),
             holes,
             unusable,
             fails,
@@ -282,7 +390,9 @@ pub(super) fn misanswered(field: Field, hole: &Hole) -> Test {
     let answer = Operand::Field(field);
     Test::and([
         answer.exists(),
-        !answer.holds(Predicate::OneOf(hole.answers.iter().map(Constant::of).collect())),
+        !answer.holds(Predicate::OneOf(
+            hole.answers.iter().map(Constant::of).collect(),
+        )),
     ])
 }
 
@@ -294,12 +404,18 @@ fn relate(left: Operand, op: Operator, right: Operand) -> Test {
             }
             (left, right) => Test::Relates(left, Relation::Same, right),
         },
-        Operator::Neq => Test::and([left.exists(), right.exists(), !relate(left, Operator::Eq, right)]),
+        Operator::Neq => Test::and([
+            left.exists(),
+            right.exists(),
+            !relate(left, Operator::Eq, right),
+        ]),
         Operator::Includes => Test::Relates(left, Relation::Includes, right),
         Operator::In => Test::Relates(right, Relation::Includes, left),
-        Operator::NotIn => {
-            Test::and([left.exists(), right.is(Kind::List), !relate(left, Operator::In, right)])
-        }
+        Operator::NotIn => Test::and([
+            left.exists(),
+            right.is(Kind::List),
+            !relate(left, Operator::In, right),
+        ]),
         Operator::Lt => Test::Relates(left, Relation::LessThan, right),
         Operator::Le => Test::Relates(left, Relation::AtMost, right),
         Operator::Gt => Test::Relates(right, Relation::LessThan, left),

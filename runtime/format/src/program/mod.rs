@@ -81,7 +81,10 @@ impl Constant {
     }
 
     pub fn texts(texts: impl IntoIterator<Item = impl Into<String>>) -> Vec<Constant> {
-        texts.into_iter().map(|text| Constant::Text(text.into())).collect()
+        texts
+            .into_iter()
+            .map(|text| Constant::Text(text.into()))
+            .collect()
     }
 
     #[inline]
@@ -219,7 +222,11 @@ impl Operand {
     }
 
     pub fn exists(&self) -> Test {
-        if matches!(self, Operand::Constant(_)) { Test::TRUE } else { self.holds(Predicate::Exists) }
+        if matches!(self, Operand::Constant(_)) {
+            Test::TRUE
+        } else {
+            self.holds(Predicate::Exists)
+        }
     }
 
     pub fn is(&self, kind: Kind) -> Test {
@@ -229,7 +236,10 @@ impl Operand {
     /// True of every RFC 3339 text, since none is further from now than this.
     pub fn is_timestamp(&self) -> Test {
         let (form, longest) = (TimeForm::EpochOrText, Seconds::new(1e12));
-        Test::or([self.holds(Predicate::InFuture(form)), self.holds(Predicate::FresherThan(longest, form))])
+        Test::or([
+            self.holds(Predicate::InFuture(form)),
+            self.holds(Predicate::FresherThan(longest, form)),
+        ])
     }
 
     pub fn one_of_texts(&self, texts: impl IntoIterator<Item = impl Into<String>>) -> Test {
@@ -257,7 +267,11 @@ impl Predicate {
 
 impl Relation {
     #[inline(always)]
-    pub fn holds_for(self, left: skillguard_core::Value<'_>, right: skillguard_core::Value<'_>) -> bool {
+    pub fn holds_for(
+        self,
+        left: skillguard_core::Value<'_>,
+        right: skillguard_core::Value<'_>,
+    ) -> bool {
         match self {
             Relation::Same => left.same(right),
             Relation::LessThan => left.less_than(right),
@@ -269,5 +283,7 @@ impl Relation {
 
 #[inline(always)]
 pub(crate) fn is_among(value: skillguard_core::Value<'_>, constants: &[Constant]) -> bool {
-    constants.iter().any(|constant| value.same(constant.value()))
+    constants
+        .iter()
+        .any(|constant| value.same(constant.value()))
 }

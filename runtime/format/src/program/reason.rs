@@ -22,14 +22,22 @@ pub(super) fn say(words: impl Into<String>) -> Step {
 }
 
 pub(super) fn says_value(name: impl Display, value: Operand, note: &str) -> Vec<Step> {
-    vec![say(format!("{name} is ")), Step::SayValue(value), say(format!(" ({note})"))]
+    vec![
+        say(format!("{name} is ")),
+        Step::SayValue(value),
+        say(format!(" ({note})")),
+    ]
 }
 
 pub(super) fn when(test: Test, then: Vec<Step>, otherwise: Vec<Step>) -> Vec<Step> {
     match test {
         _ if test == Test::TRUE => then,
         _ if test == Test::FALSE => otherwise,
-        _ => vec![Step::If { test, then, otherwise }],
+        _ => vec![Step::If {
+            test,
+            then,
+            otherwise,
+        }],
     }
 }
 
@@ -45,21 +53,43 @@ fn may_quote(term: &Term, atom: &Condition) -> bool {
 impl Lowering<'_> {
     pub(super) fn reason(&mut self, clause: &Clause) -> Vec<Step> {
         let found = match &clause.check {
-            Check::Ask => return vec![say(clause.message.as_deref().unwrap_or("this action always asks"))],
+            Check::Ask => {
+                return vec![say(clause
+                    .message
+                    .as_deref()
+                    .unwrap_or("this action always asks"))];
+            }
             Check::Limit(limit) => self.over_limit(limit),
             Check::Require(condition) => self.unmet(condition),
             Check::Deny(condition) => self.observed(condition, "denied when"),
         };
-        clause.message.iter().map(|message| say(format!("{message}: "))).chain(found).collect()
+        clause
+            .message
+            .iter()
+            .map(|message| say(format!("{message}: ")))
+            .chain(found)
+            .collect()
     }
 
     fn over_limit(&mut self, limit: &Limit) -> Vec<Step> {
-        let used = Step::SayUsed { counter: limit.counter.clone(), window_ms: limit.window_ms };
+        let used = Step::SayUsed {
+            counter: limit.counter.clone(),
+            window_ms: limit.window_ms,
+        };
         let window = duration(limit.window_ms as f64 / 1000.0);
-        let rest = say(format!(" already used in the last {window} (limit {})", limit.cap));
+        let rest = say(format!(
+            " already used in the last {window} (limit {})",
+            limit.cap
+        ));
         match &limit.sum {
             Some(term) => {
-                vec![say(format!("{term} is ")), Step::SayValue(self.term(term)), say(", with "), used, rest]
+                vec![
+                    say(format!("{term} is ")),
+                    Step::SayValue(self.term(term)),
+                    say(", with "),
+                    used,
+                    rest,
+                ]
             }
             None => vec![used, rest],
         }
@@ -69,7 +99,11 @@ impl Lowering<'_> {
     fn unmet(&mut self, condition: &Condition) -> Vec<Step> {
         let (left, op, right) = match condition {
             Condition::FresherThan { term, seconds, .. } => {
-                return [self.subject(term, condition), vec![say(format!(" (limit {seconds} s)"))]].concat();
+                return [
+                    self.subject(term, condition),
+                    vec![say(format!(" (limit {seconds} s)"))],
+                ]
+                .concat();
             }
             Condition::Compare { left, op, right } if !left.is_constant() => (left, *op, right),
             _ => return self.observed(condition, "needs"),
@@ -77,7 +111,9 @@ impl Lowering<'_> {
         let (subject, other) = (self.term(left), self.term(right));
         let right_text = clipped(right.to_string(), REPEATED);
         match (op, right) {
-            (Operator::Eq, Term::Value(_)) => says_value(left, subject, &format!("needs {right_text}")),
+            (Operator::Eq, Term::Value(_)) => {
+                says_value(left, subject, &format!("needs {right_text}"))
+            }
             (Operator::In, Term::Value(Value::Array(values))) => {
                 let values = clipped(joined(values.iter().map(constant), ", "), REPEATED);
                 says_value(left, subject, &format!("needs one of {values}"))
@@ -85,7 +121,11 @@ impl Lowering<'_> {
             (Operator::Includes, Term::Value(_)) => when(
                 subject.is(Kind::List),
                 vec![say(format!("{left} does not include {right_text}"))],
-                says_value(left, subject, &format!("needs a list that includes {right_text}")),
+                says_value(
+                    left,
+                    subject,
+                    &format!("needs a list that includes {right_text}"),
+                ),
             ),
             (Operator::Eq, _) => when(
                 Test::and([subject.exists(), other.exists()]),
@@ -110,7 +150,10 @@ impl Lowering<'_> {
             }
         }
         let gap = if seen.is_empty() { "" } else { " " };
-        steps.push(say(format!("{gap}({verb} {})", clipped(condition.to_string(), REPEATED))));
+        steps.push(say(format!(
+            "{gap}({verb} {})",
+            clipped(condition.to_string(), REPEATED)
+        )));
         steps
     }
 

@@ -14,29 +14,60 @@ impl Program {
     pub fn of(policy: &Policy) -> Program {
         let counters = policy.counters();
         let remembers = !policy.phases.is_empty() || !counters.is_empty();
-        let mut builder = Builder { lowering: Lowering::new(policy), counters, remembers };
-        let mut routines = vec![refuse_unless(builder.lowering.envelope_gates()), builder.events()];
+        let mut builder = Builder {
+            lowering: Lowering::new(policy),
+            counters,
+            remembers,
+        };
+        let mut routines = vec![
+            refuse_unless(builder.lowering.envelope_gates()),
+            builder.events(),
+        ];
         for action in &policy.actions {
             routines.push(
-                [refuse_unless(builder.lowering.action_gates(action)), builder.rule(&action.rule)].concat(),
+                [
+                    refuse_unless(builder.lowering.action_gates(action)),
+                    builder.rule(&action.rule),
+                ]
+                .concat(),
             );
         }
         let mut fields = builder.lowering.fields;
         if remembers {
             fields.mark_read_whole(field::MEMORY);
         }
-        let action_names = policy.actions.iter().map(|action| action.name.clone()).collect();
-        Program { fields, action_names, remembers, routines }
+        let action_names = policy
+            .actions
+            .iter()
+            .map(|action| action.name.clone())
+            .collect();
+        Program {
+            fields,
+            action_names,
+            remembers,
+            routines,
+        }
     }
 }
 
 fn fail(verdict: Verdict, id: &str, reason: Vec<Step>) -> Vec<Step> {
-    [vec![Step::Fail { verdict, id: id.to_owned() }], reason].concat()
+    [
+        vec![Step::Fail {
+            verdict,
+            id: id.to_owned(),
+        }],
+        reason,
+    ]
+    .concat()
 }
 
 fn refuse_unless(gates: Vec<Gate>) -> Vec<Step> {
     let refusal = |gate: Gate| {
-        when(!gate.passes, [fail(Verdict::Deny, gate.id, gate.reason), vec![Step::Stop]].concat(), Vec::new())
+        when(
+            !gate.passes,
+            [fail(Verdict::Deny, gate.id, gate.reason), vec![Step::Stop]].concat(),
+            Vec::new(),
+        )
     };
     gates.into_iter().flat_map(refusal).collect()
 }
@@ -54,11 +85,17 @@ impl Builder<'_> {
         events.sort_by_key(|event| event.task_state.is_none());
         let mut steps = Vec::new();
         for event in events {
-            let state =
-                event.task_state.iter().map(|state| Operand::Field(field::TASK_STATE).one_of_texts([state]));
+            let state = event
+                .task_state
+                .iter()
+                .map(|state| Operand::Field(field::TASK_STATE).one_of_texts([state]));
             let matches = Test::and([message.one_of_texts([&event.on])].into_iter().chain(state));
             steps.push(Step::Comment(event.to_string()));
-            steps.extend(when(matches, [self.rule(&event.rule), vec![Step::Stop]].concat(), Vec::new()));
+            steps.extend(when(
+                matches,
+                [self.rule(&event.rule), vec![Step::Stop]].concat(),
+                Vec::new(),
+            ));
         }
         let reason = vec![
             say("the policy has no rule for a "),
@@ -72,7 +109,14 @@ impl Builder<'_> {
         let mut gates = self.lowering.phase_gates(rule);
         if self.remembers {
             let reason = vec![say("memory is not one that a decision returned")];
-            gates.insert(0, Gate { id: "memory", passes: Test::MemoryIsValid, reason });
+            gates.insert(
+                0,
+                Gate {
+                    id: "memory",
+                    passes: Test::MemoryIsValid,
+                    reason,
+                },
+            );
         }
         let mut steps = refuse_unless(gates);
         let mut asks = Vec::new();
@@ -89,36 +133,74 @@ impl Builder<'_> {
 
     fn clause(&mut self, clause: &Clause, asks: &mut Vec<Step>) -> Vec<Step> {
         let tests = self.lowering.clause(clause);
-        let lifted = if clause.otherwise == Otherwise::Confirm { Test::Confirmed } else { Test::FALSE };
-        let failure = fail(clause.otherwise.verdict(), &clause.id, self.lowering.reason(clause));
+        let lifted = if clause.otherwise == Otherwise::Confirm {
+            Test::Confirmed
+        } else {
+            Test::FALSE
+        };
+        let failure = fail(
+            clause.otherwise.verdict(),
+            &clause.id,
+            self.lowering.reason(clause),
+        );
         let mut steps = when(Test::and([!lifted, tests.fails]), failure, Vec::new());
 
         if let Check::Limit(limit) = &clause.check
             && let Some(term) = &limit.sum
         {
-            let reason =
-                says_value(term, self.lowering.term(term), "a sum needs a number from 0 to under 1e27");
-            steps = when(tests.unusable, fail(Verdict::Deny, &clause.id, reason), steps);
+            let reason = says_value(
+                term,
+                self.lowering.term(term),
+                "a sum needs a number from 0 to under 1e27",
+            );
+            steps = when(
+                tests.unusable,
+                fail(Verdict::Deny, &clause.id, reason),
+                steps,
+            );
         }
 
-        let (mut waiting, mut wrong) = (vec![Step::FailUnanswered { id: clause.id.clone() }], Vec::new());
+        let (mut waiting, mut wrong) = (
+            vec![Step::FailUnanswered {
+                id: clause.id.clone(),
+            }],
+            Vec::new(),
+        );
         for (position, &(field, hole)) in tests.holes.iter().enumerate() {
             let answer = Operand::Field(field);
             let (is_open, is_wrong) = (!answer.exists(), misanswered(field, hole));
             let earlier = &tests.holes[..position];
-            let first_open =
-                Test::and(earlier.iter().map(|(field, _)| Operand::Field(*field).exists()).chain([is_open]));
-            let first_wrong =
-                Test::and(earlier.iter().map(|(field, hole)| !misanswered(*field, hole)).chain([is_wrong]));
+            let first_open = Test::and(
+                earlier
+                    .iter()
+                    .map(|(field, _)| Operand::Field(*field).exists())
+                    .chain([is_open]),
+            );
+            let first_wrong = Test::and(
+                earlier
+                    .iter()
+                    .map(|(field, hole)| !misanswered(*field, hole))
+                    .chain([is_wrong]),
+            );
             let name = format!("hole.{}", hole.name);
             waiting.extend(when(
                 first_open,
                 vec![say(format!("{name} has no answer: {}", hole.question))],
                 Vec::new(),
             ));
-            let needs = format!("needs one of {}", joined(hole.answers.iter().map(constant), ", "));
-            wrong.extend(when(first_wrong, says_value(name, answer, &needs), Vec::new()));
-            let ask = Step::Ask { field, hole: hole.name.clone() };
+            let needs = format!(
+                "needs one of {}",
+                joined(hole.answers.iter().map(constant), ", ")
+            );
+            wrong.extend(when(
+                first_wrong,
+                says_value(name, answer, &needs),
+                Vec::new(),
+            ));
+            let ask = Step::Ask {
+                field,
+                hole: hole.name.clone(),
+            };
             if !asks.contains(&ask) {
                 asks.push(ask);
             }
@@ -131,11 +213,20 @@ impl Builder<'_> {
     }
 
     fn next_memory(&mut self, rule: &Rule) -> Vec<Step> {
-        let phase = self.lowering.phase().unwrap_or(Operand::Field(field::NOWHERE));
+        let phase = self
+            .lowering
+            .phase()
+            .unwrap_or(Operand::Field(field::NOWHERE));
         let mut steps = Vec::new();
         for transition in &rule.transitions {
-            let start = Step::StartMemory { phase: Operand::text(&transition.to) };
-            steps.extend(when(phase.one_of_texts([&transition.from]), vec![start], Vec::new()));
+            let start = Step::StartMemory {
+                phase: Operand::text(&transition.to),
+            };
+            steps.extend(when(
+                phase.one_of_texts([&transition.from]),
+                vec![start],
+                Vec::new(),
+            ));
         }
         if rule.transitions.is_empty() {
             steps.push(Step::StartMemory { phase });
@@ -144,7 +235,11 @@ impl Builder<'_> {
         for limit in rule.limits() {
             if !charged.contains(&limit.counter.as_str()) {
                 charged.push(&limit.counter);
-                let keep_ms = self.counters.get(limit.counter.as_str()).copied().unwrap_or(limit.window_ms);
+                let keep_ms = self
+                    .counters
+                    .get(limit.counter.as_str())
+                    .copied()
+                    .unwrap_or(limit.window_ms);
                 steps.push(Step::Charge {
                     counter: limit.counter.clone(),
                     keep_ms,
@@ -152,7 +247,9 @@ impl Builder<'_> {
                 });
             }
         }
-        steps.push(Step::FinishMemory { charged: Constant::texts(charged) });
+        steps.push(Step::FinishMemory {
+            charged: Constant::texts(charged),
+        });
         steps
     }
 }

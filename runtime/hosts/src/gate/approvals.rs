@@ -30,9 +30,15 @@ pub(super) struct Answer {
 
 impl Gate {
     pub(super) async fn hold(&self, envelope: &Envelope, outcome: Outcome) -> Outcome {
-        let failures: Vec<_> = outcome.ruling.failed.iter().map(|failed| failed.id.clone()).collect();
+        let failures: Vec<_> = outcome
+            .ruling
+            .failed
+            .iter()
+            .map(|failed| failed.id.clone())
+            .collect();
         // Other failures make another id, so an id that the operator has read never comes to mean more.
-        let id = digest(json!([envelope.sender, envelope.text, failures]).to_string())[..24].to_owned();
+        let id =
+            digest(json!([envelope.sender, envelope.text, failures]).to_string())[..24].to_owned();
         let waiting = Waiting {
             summary: format!(
                 "from {}: {}\n{}",
@@ -41,13 +47,23 @@ impl Gate {
                 clipped(envelope.text.clone(), 2000)
             ),
             expires_at: now()
-                + self.settings.approval_ms.map_or(APPROVAL_SECONDS, |ms| f64::from(ms) / 1000.0),
+                + self
+                    .settings
+                    .approval_ms
+                    .map_or(APPROVAL_SECONDS, |ms| f64::from(ms) / 1000.0),
             sender: envelope.sender.clone(),
             envelope: envelope.text.clone(),
             failures,
         };
-        match self.broker.put(names::APPROVALS, &id, json!(waiting).to_string(), None).await {
-            Ok(_) => Outcome { approval: Some(id), ..outcome },
+        match self
+            .broker
+            .put(names::APPROVALS, &id, json!(waiting).to_string(), None)
+            .await
+        {
+            Ok(_) => Outcome {
+                approval: Some(id),
+                ..outcome
+            },
             Err(why) => trouble("state")(why),
         }
     }
@@ -65,7 +81,11 @@ impl Gate {
             None => Value::Null,
         };
         if let Some(subject) = &message.reply {
-            _ = self.broker.client.publish(subject.clone(), reply.to_string().into()).await;
+            _ = self
+                .broker
+                .client
+                .publish(subject.clone(), reply.to_string().into())
+                .await;
         }
     }
 
@@ -78,16 +98,22 @@ impl Gate {
         let Some(waiting) = waiting.filter(|waiting| waiting.expires_at > now()) else {
             return Ok(Value::Null);
         };
-        let (outcome, envelope) = match Envelope::read(&waiting.sender, waiting.envelope.as_bytes()) {
-            (envelope, None) if answer.approve => (self.judge(&envelope, &waiting.failures).await, envelope),
+        let (outcome, envelope) = match Envelope::read(&waiting.sender, waiting.envelope.as_bytes())
+        {
+            (envelope, None) if answer.approve => {
+                (self.judge(&envelope, &waiting.failures).await, envelope)
+            }
             (envelope, refusal) => (
-                refusal.unwrap_or_else(|| Ruling::denial("approval", "the operator refused it")).into(),
+                refusal
+                    .unwrap_or_else(|| Ruling::denial("approval", "the operator refused it"))
+                    .into(),
                 envelope,
             ),
         };
         self.record(&envelope, &outcome).await;
         if !outcome.retry
-            && (outcome.ruling.verdict != Verdict::Confirm || outcome.approval.as_ref() != Some(&answer.id))
+            && (outcome.ruling.verdict != Verdict::Confirm
+                || outcome.approval.as_ref() != Some(&answer.id))
         {
             self.broker.delete(names::APPROVALS, &answer.id).await?;
         }

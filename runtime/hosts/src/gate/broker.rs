@@ -43,12 +43,20 @@ pub(super) struct Entry {
 
 impl Entry {
     fn new(headers: HeaderMap, payload: &[u8], revision: u64) -> Entry {
-        Entry { headers, value: String::from_utf8_lossy(payload).into_owned(), revision }
+        Entry {
+            headers,
+            value: String::from_utf8_lossy(payload).into_owned(),
+            revision,
+        }
     }
 
     fn of(answer: Result<StreamMessage, RawMessageError>) -> Outcome<Option<Entry>> {
         match answer {
-            Ok(found) => Ok(Some(Entry::new(found.headers, &found.payload, found.sequence))),
+            Ok(found) => Ok(Some(Entry::new(
+                found.headers,
+                &found.payload,
+                found.sequence,
+            ))),
             Err(error) if error.kind() == RawMessageErrorKind::NoMessageFound => Ok(None),
             Err(error) => Err(failed("answer", error)),
         }
@@ -66,24 +74,36 @@ impl Entry {
 
 impl Broker {
     pub async fn connect(settings: &Settings, folder: &Path, logs_events: bool) -> Outcome<Broker> {
-        let options = settings.connect_options(folder)?.event_callback(move |event| async move {
-            logs_events.then(|| log("info", "connection", json!({"state": event.to_string()})));
-        });
+        let options = settings
+            .connect_options(folder)?
+            .event_callback(move |event| async move {
+                logs_events.then(|| log("info", "connection", json!({"state": event.to_string()})));
+            });
         Broker::connect_with(settings, options).await
     }
 
     pub async fn connect_with(settings: &Settings, options: ConnectOptions) -> Outcome<Broker> {
-        let connected = options.request_timeout(Some(TIMEOUT)).connect(settings.addresses()?).await;
+        let connected = options
+            .request_timeout(Some(TIMEOUT))
+            .connect(settings.addresses()?)
+            .await;
         let client = connected.map_err(|error| format!("cannot connect to NATS: {error}"))?;
         let mut jetstream = jetstream::new(client.clone());
         jetstream.set_timeout(TIMEOUT);
-        Ok(Broker { client, jetstream, reads_directly: settings.replicas.unwrap_or(1) == 1 })
+        Ok(Broker {
+            client,
+            jetstream,
+            reads_directly: settings.replicas.unwrap_or(1) == 1,
+        })
     }
 
     pub async fn prepare(&self, settings: &Settings) -> Outcome<()> {
         let stream = |name: &str, subjects: &[&str], max_age: Duration| stream::Config {
             name: name.to_owned(),
-            subjects: subjects.iter().map(|subject| (*subject).to_owned()).collect(),
+            subjects: subjects
+                .iter()
+                .map(|subject| (*subject).to_owned())
+                .collect(),
             num_replicas: settings.replicas.unwrap_or(1).into(),
             max_age,
             ..Default::default()
@@ -97,28 +117,48 @@ impl Broker {
             ..stream(&format!("KV_{name}"), &[&format!("$KV.{name}.>")], max_age)
         };
         // The broker forgets a consumed message's id when it restarts. A receipt outlives that.
-        let (source, destination) = (names::inbox("*", "*"), format!("$KV.{}.$2.$1", names::RECEIPTS));
+        let (source, destination) = (
+            names::inbox("*", "*"),
+            format!("$KV.{}.$2.$1", names::RECEIPTS),
+        );
         let inbox = stream::Config {
             retention: RetentionPolicy::WorkQueue,
             discard: DiscardPolicy::New,
             max_message_size: 1 << 20,
             max_bytes: settings.inbox_bytes.unwrap_or(256 << 20).into(),
             duplicate_window: DUPLICATE_WINDOW,
-            republish: Some(Republish { source: source.clone(), destination, headers_only: true }),
+            republish: Some(Republish {
+                source: source.clone(),
+                destination,
+                headers_only: true,
+            }),
             ..stream(names::INBOX, &[&source], DAY)
         };
-        let audit =
-            stream(names::AUDIT, &[&names::outbox("*"), &names::log("*"), names::EXHAUSTED], 30 * DAY);
+        let audit = stream(
+            names::AUDIT,
+            &[&names::outbox("*"), &names::log("*"), names::EXHAUSTED],
+            30 * DAY,
+        );
         let all = [
             bucket(names::STATE, Duration::ZERO),
-            stream::Config { max_bytes: 64 << 20, ..bucket(names::APPROVALS, DAY) },
+            stream::Config {
+                max_bytes: 64 << 20,
+                ..bucket(names::APPROVALS, DAY)
+            },
             bucket(names::RECEIPTS, 2 * DUPLICATE_WINDOW),
-            stream::Config { max_bytes: 256 << 20, duplicate_window: DUPLICATE_WINDOW, ..audit },
+            stream::Config {
+                max_bytes: 256 << 20,
+                duplicate_window: DUPLICATE_WINDOW,
+                ..audit
+            },
             inbox,
         ];
         for config in all {
             let what = format!("set up the stream {}", config.name);
-            self.jetstream.create_or_update_stream(config).await.map_err(|error| failed(&what, error))?;
+            self.jetstream
+                .create_or_update_stream(config)
+                .await
+                .map_err(|error| failed(&what, error))?;
         }
         Ok(())
     }
@@ -139,7 +179,9 @@ impl Broker {
                 .get_stream(names::INBOX)
                 .await
                 .map_err(|error| failed("find the inboxes", error))?;
-            let made = stream.get_or_create_consumer(&names::consumer(recipient), consumer).await;
+            let made = stream
+                .get_or_create_consumer(&names::consumer(recipient), consumer)
+                .await;
             made.map_err(|error| failed(&format!("set up the inbox of {recipient}"), error))?;
         }
         Ok(())
@@ -152,7 +194,11 @@ impl Broker {
 
     pub async fn is_empty(&self, bucket: &str) -> Outcome<bool> {
         let about = self.bucket(bucket).await?.get_info().await;
-        Ok(about.map_err(|error| failed("describe a bucket", error))?.state.messages == 0)
+        Ok(about
+            .map_err(|error| failed("describe a bucket", error))?
+            .state
+            .messages
+            == 0)
     }
 
     /// The last entry of a key, even if that is its deletion.
@@ -168,28 +214,48 @@ impl Broker {
             .await
             .map_err(|error| failed("answer", error))?;
         let headers = answer.headers.unwrap_or_default();
-        let revision =
-            headers.get_last(header::NATS_SEQUENCE).and_then(|number| number.as_str().parse().ok());
+        let revision = headers
+            .get_last(header::NATS_SEQUENCE)
+            .and_then(|number| number.as_str().parse().ok());
         match (answer.status, revision) {
             (None, Some(revision)) => Ok(Some(Entry::new(headers, &answer.payload, revision))),
             (Some(StatusCode::NOT_FOUND), _) => Ok(None),
-            _ => Err(failed("answer", answer.description.as_deref().unwrap_or("its reply is no entry"))),
+            _ => Err(failed(
+                "answer",
+                answer
+                    .description
+                    .as_deref()
+                    .unwrap_or("its reply is no entry"),
+            )),
         }
     }
 
     /// Slower than `last`, and takes wildcards.
     pub async fn last_from_leader(&self, bucket: &str, key: &str) -> Outcome<Option<Entry>> {
         let subject = format!("$KV.{bucket}.{key}");
-        Entry::of(self.bucket(bucket).await?.get_last_raw_message_by_subject(&subject).await)
+        Entry::of(
+            self.bucket(bucket)
+                .await?
+                .get_last_raw_message_by_subject(&subject)
+                .await,
+        )
     }
 
     /// `None` once it has been consumed.
     pub async fn in_inbox(&self, sequence: u64) -> Outcome<Option<Entry>> {
-        Entry::of(self.stream(names::INBOX).await?.get_raw_message(sequence).await)
+        Entry::of(
+            self.stream(names::INBOX)
+                .await?
+                .get_raw_message(sequence)
+                .await,
+        )
     }
 
     async fn stream(&self, name: &str) -> Outcome<Stream<()>> {
-        self.jetstream.get_stream_no_info(name).await.map_err(|error| failed("find a stream", error))
+        self.jetstream
+            .get_stream_no_info(name)
+            .await
+            .map_err(|error| failed("find a stream", error))
     }
 
     async fn bucket(&self, name: &str) -> Outcome<Stream<()>> {
@@ -200,20 +266,39 @@ impl Broker {
         Ok(self.last(bucket, key).await?.and_then(Entry::text))
     }
 
-    pub async fn write(&self, bucket: &str, key: &str, headers: HeaderMap, value: String) -> Outcome<bool> {
-        let sent =
-            self.jetstream.publish_with_headers(format!("$KV.{bucket}.{key}"), headers, value.into()).await;
+    pub async fn write(
+        &self,
+        bucket: &str,
+        key: &str,
+        headers: HeaderMap,
+        value: String,
+    ) -> Outcome<bool> {
+        let sent = self
+            .jetstream
+            .publish_with_headers(format!("$KV.{bucket}.{key}"), headers, value.into())
+            .await;
         match sent.map_err(|error| failed("take a write", error))?.await {
             Err(error) if error.kind() == PublishErrorKind::WrongLastSequence => Ok(false),
-            stored => stored.map(|_| true).map_err(|error| failed("take a write", error)),
+            stored => stored
+                .map(|_| true)
+                .map_err(|error| failed("take a write", error)),
         }
     }
 
     /// With `revision`, only if that is still the key's last, or 0 and it has none. Says whether it was.
-    pub async fn put(&self, bucket: &str, key: &str, value: String, revision: Option<u64>) -> Outcome<bool> {
+    pub async fn put(
+        &self,
+        bucket: &str,
+        key: &str,
+        value: String,
+        revision: Option<u64>,
+    ) -> Outcome<bool> {
         let mut headers = HeaderMap::new();
         revision.iter().for_each(|revision| {
-            headers.insert(header::NATS_EXPECTED_LAST_SUBJECT_SEQUENCE, revision.to_string())
+            headers.insert(
+                header::NATS_EXPECTED_LAST_SUBJECT_SEQUENCE,
+                revision.to_string(),
+            )
         });
         self.write(bucket, key, headers, value).await
     }
@@ -221,7 +306,9 @@ impl Broker {
     pub async fn delete(&self, bucket: &str, key: &str) -> Outcome<()> {
         let mut headers = HeaderMap::new();
         headers.insert(KV_OPERATION, "DEL");
-        self.write(bucket, key, headers, String::new()).await.map(drop)
+        self.write(bucket, key, headers, String::new())
+            .await
+            .map(drop)
     }
 
     /// The keys that start with `prefix`, with their values.
@@ -232,11 +319,17 @@ impl Broker {
             .await
             .map_err(|error| failed("list a bucket", error))?;
         let mut entries = Vec::new();
-        for (subject, _) in
-            listed.try_collect::<Vec<_>>().await.map_err(|error| failed("list a bucket", error))?
+        for (subject, _) in listed
+            .try_collect::<Vec<_>>()
+            .await
+            .map_err(|error| failed("list a bucket", error))?
         {
             let key = subject.splitn(3, '.').last().unwrap_or("");
-            entries.extend(self.get(bucket, key).await?.map(|value| (key.to_owned(), value)));
+            entries.extend(
+                self.get(bucket, key)
+                    .await?
+                    .map(|value| (key.to_owned(), value)),
+            );
         }
         Ok(entries)
     }

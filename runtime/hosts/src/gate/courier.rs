@@ -35,49 +35,82 @@ fn is_on_lone_server(client: &Client) -> bool {
 impl Courier {
     async fn open(gate: &Gate) -> Outcome<Courier> {
         let options = gate.settings.connect_options(&gate.home.path)?;
-        let options = options.max_reconnects(1).ignore_discovered_servers().ping_interval(CHECK_EVERY);
+        let options = options
+            .max_reconnects(1)
+            .ignore_discovered_servers()
+            .ping_interval(CHECK_EVERY);
         let broker = Broker::connect_with(&gate.settings, options).await?;
-        broker.client.set_server_pool(NOWHERE).await.map_err(|error| error.to_string())?;
-        let mut revivals =
-            broker.client.subscribe(names::INBOX_CREATED).await.map_err(|error| error.to_string())?;
+        broker
+            .client
+            .set_server_pool(NOWHERE)
+            .await
+            .map_err(|error| error.to_string())?;
+        let mut revivals = broker
+            .client
+            .subscribe(names::INBOX_CREATED)
+            .await
+            .map_err(|error| error.to_string())?;
         // The client's own type for this answer leaves out the domain.
-        let inbox = broker.jetstream.request(format!("STREAM.INFO.{}", names::INBOX), &()).await;
+        let inbox = broker
+            .jetstream
+            .request(format!("STREAM.INFO.{}", names::INBOX), &())
+            .await;
         let inbox: Value = inbox.map_err(|error| error.to_string())?;
         let (server, host) = (broker.client.server_info(), &inbox["cluster"]["leader"]);
         let holds_the_inbox = inbox["config"].is_object()
             && inbox["domain"] == json!(server.domain)
             && (host.is_null() || *host == server.server_name);
         if !holds_the_inbox || server.server_id != gate.broker.client.server_info().server_id {
-            return Err(format!("the server that it reached does not hold {}", names::INBOX));
+            return Err(format!(
+                "the server that it reached does not hold {}",
+                names::INBOX
+            ));
         }
-        let wait = if broker.is_empty(names::RECEIPTS).await? { Duration::ZERO } else { DUPLICATE_WINDOW };
+        let wait = if broker.is_empty(names::RECEIPTS).await? {
+            Duration::ZERO
+        } else {
+            DUPLICATE_WINDOW
+        };
         // JetStream can restart inside a running server, such as after a full disk.
         let client = broker.client.clone();
         tokio::spawn(async move {
             revivals.next().await;
             _ = client.force_reconnect().await;
         });
-        log("info", "courier", json!({"usable_in_seconds": wait.as_secs()}));
-        Ok(Courier { broker, usable_from: Instant::now() + wait })
+        log(
+            "info",
+            "courier",
+            json!({"usable_in_seconds": wait.as_secs()}),
+        );
+        Ok(Courier {
+            broker,
+            usable_from: Instant::now() + wait,
+        })
     }
 }
 
 impl Gate {
     fn connected_courier(&self) -> Option<Arc<Courier>> {
-        let courier = self.courier.read().unwrap_or_else(PoisonError::into_inner).clone();
+        let courier = self
+            .courier
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone();
         courier.filter(|courier| courier.broker.client.connection_state() == State::Connected)
     }
 
     pub(super) fn usable_courier(&self) -> Option<Arc<Courier>> {
-        self.connected_courier().filter(|courier| courier.usable_from <= Instant::now())
+        self.connected_courier()
+            .filter(|courier| courier.usable_from <= Instant::now())
     }
 
     /// A failure costs only time: without a courier, each request reads its receipt.
     pub(super) async fn renew_courier(&self) {
         if self.connected_courier().is_none() && is_on_lone_server(&self.broker.client) {
             let opened = Courier::open(self).await;
-            let courier =
-                opened.inspect_err(|why| log("warn", "courier_failed", json!({"reason": why}))).ok();
+            let courier = opened
+                .inspect_err(|why| log("warn", "courier_failed", json!({"reason": why})))
+                .ok();
             *self.courier.write().unwrap_or_else(PoisonError::into_inner) = courier.map(Arc::new);
         }
     }

@@ -23,14 +23,18 @@ pub(super) struct Stamp<'a> {
 impl<'a> Stamp<'a> {
     pub fn of(envelope: &'a Envelope) -> Stamp<'a> {
         let key = digest(json!([envelope.sender, envelope.id]).to_string())[..32].to_owned();
-        Stamp { recipient: envelope.recipient.as_deref().unwrap_or(""), key, digest: digest(&envelope.text) }
+        Stamp {
+            recipient: envelope.recipient.as_deref().unwrap_or(""),
+            key,
+            digest: digest(&envelope.text),
+        }
     }
 
     /// Takes the digest of a message with the same key.
     pub fn expect_same(&self, digest: &str) -> Step<()> {
-        (digest == self.digest)
-            .then_some(())
-            .ok_or_else(|| Ruling::denial("request", "its id has just been used for another message").into())
+        (digest == self.digest).then_some(()).ok_or_else(|| {
+            Ruling::denial("request", "its id has just been used for another message").into()
+        })
     }
 
     fn expect_same_as(&self, first: &Entry) -> Step<()> {
@@ -43,8 +47,13 @@ impl<'a> Stamp<'a> {
 
     /// Ends the flow if the message has a receipt.
     pub async fn expect_undelivered(&self, broker: &Broker) -> Step<()> {
-        let receipt = broker.last(names::RECEIPTS, &self.receipt_key()).await.map_err(trouble("inbox"))?;
-        receipt.map_or(Ok(()), |receipt| self.expect_same_as(&receipt).and(Err(duplicate())))
+        let receipt = broker
+            .last(names::RECEIPTS, &self.receipt_key())
+            .await
+            .map_err(trouble("inbox"))?;
+        receipt.map_or(Ok(()), |receipt| {
+            self.expect_same_as(&receipt).and(Err(duplicate()))
+        })
     }
 
     /// The broker has stored a message with this id at `sequence`. Ends the flow with whether it is this one.
@@ -54,11 +63,15 @@ impl<'a> Stamp<'a> {
         let mut first = broker.in_inbox(sequence).await.map_err(trouble("inbox"))?;
         if first.is_none() {
             let any_recipient = format!("{}.*", self.key);
-            first =
-                broker.last_from_leader(names::RECEIPTS, &any_recipient).await.map_err(trouble("inbox"))?;
+            first = broker
+                .last_from_leader(names::RECEIPTS, &any_recipient)
+                .await
+                .map_err(trouble("inbox"))?;
         }
         // With neither, the id has to do: a sender that is denied what was delivered would send it anew.
-        first.iter().try_for_each(|first| self.expect_same_as(first))?;
+        first
+            .iter()
+            .try_for_each(|first| self.expect_same_as(first))?;
         let mut headers = HeaderMap::new();
         headers.insert(names::DIGEST_HEADER, self.digest.as_str());
         broker
@@ -70,9 +83,16 @@ impl<'a> Stamp<'a> {
 }
 
 fn duplicate() -> Outcome {
-    let allowed =
-        Ruling { verdict: Verdict::Allow, failed: Vec::new(), open_holes: Vec::new(), memory: None };
-    Outcome { duplicate: true, ..allowed.into() }
+    let allowed = Ruling {
+        verdict: Verdict::Allow,
+        failed: Vec::new(),
+        open_holes: Vec::new(),
+        memory: None,
+    };
+    Outcome {
+        duplicate: true,
+        ..allowed.into()
+    }
 }
 
 /// All of a delivery that is known before the decision.
@@ -87,20 +107,37 @@ impl Parcel {
         let mut headers = HeaderMap::new();
         headers.insert(header::NATS_MESSAGE_ID, envelope.message_id());
         headers.insert(names::DIGEST_HEADER, stamp.digest.as_str());
-        Parcel { subject: names::inbox(stamp.recipient, &stamp.key), headers, body: envelope.text.clone() }
+        Parcel {
+            subject: names::inbox(stamp.recipient, &stamp.key),
+            headers,
+            body: envelope.text.clone(),
+        }
     }
 
     pub async fn deliver(self, broker: &Broker, stamp: &Stamp<'_>, not_after: f64) -> Step<()> {
-        let Parcel { subject, mut headers, body } = self;
+        let Parcel {
+            subject,
+            mut headers,
+            body,
+        } = self;
         headers.insert("not_after", format!("{not_after:.3}"));
-        let stored =
-            async { broker.jetstream.publish_with_headers(subject, headers, body.into()).await?.await };
+        let stored = async {
+            broker
+                .jetstream
+                .publish_with_headers(subject, headers, body.into())
+                .await?
+                .await
+        };
         let stored = stored.await.map_err(|error| match error.to_string() {
             why if why.contains("maximum bytes") => {
                 trouble("inbox")(format!("the inbox of {} is full", stamp.recipient))
             }
             why => trouble("inbox")(format!("it may not have reached the inbox: {why}")),
         })?;
-        if stored.duplicate { Box::pin(stamp.settle_repeat(broker, stored.sequence)).await } else { Ok(()) }
+        if stored.duplicate {
+            Box::pin(stamp.settle_repeat(broker, stored.sequence)).await
+        } else {
+            Ok(())
+        }
     }
 }

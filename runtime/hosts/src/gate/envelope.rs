@@ -22,18 +22,34 @@ pub(super) struct Envelope {
 }
 
 fn text_in(value: Value<'_>) -> Option<String> {
-    if let Value::Text(text) = value { Some(text.chars().collect()) } else { None }
+    if let Value::Text(text) = value {
+        Some(text.chars().collect())
+    } else {
+        None
+    }
 }
 
 impl Envelope {
     /// Also gives why it is refused at once, if it is.
     pub fn read(sender: &str, bytes: &[u8]) -> (Envelope, Option<Ruling>) {
-        let text = str::from_utf8(bytes).ok().filter(|text| text.len() <= MAX_REQUEST_BYTES);
-        let object = text.ok_or_else(|| "is not UTF-8 of at most 1 MiB".to_owned()).and_then(whole_object);
-        let envelope = Envelope { sender: sender.to_owned(), ..Envelope::default() };
+        let text = str::from_utf8(bytes)
+            .ok()
+            .filter(|text| text.len() <= MAX_REQUEST_BYTES);
+        let object = text
+            .ok_or_else(|| "is not UTF-8 of at most 1 MiB".to_owned())
+            .and_then(whole_object);
+        let envelope = Envelope {
+            sender: sender.to_owned(),
+            ..Envelope::default()
+        };
         let object = match object {
             Ok(object) => Value::Object(object),
-            Err(why) => return (envelope, Some(Ruling::denial("request", format!("the message {why}")))),
+            Err(why) => {
+                return (
+                    envelope,
+                    Some(Ruling::denial("request", format!("the message {why}"))),
+                );
+            }
         };
         let [id, recipient, claimed] =
             ["id", "recipient_id", "sender_id"].map(|key| text_in(object.member(key)));
@@ -51,7 +67,13 @@ impl Envelope {
         };
         let text = text.unwrap_or("").to_owned();
         (
-            Envelope { text, id, recipient, action, ..envelope },
+            Envelope {
+                text,
+                id,
+                recipient,
+                action,
+                ..envelope
+            },
             refusal.map(|why| Ruling::denial("identity", why)),
         )
     }
@@ -62,15 +84,25 @@ impl Envelope {
 
     /// For `Nats-Msg-Id`.
     pub fn message_id(&self) -> String {
-        format!("{}:{}", self.sender, names::token(self.id.as_deref().unwrap_or("")))
+        format!(
+            "{}:{}",
+            self.sender,
+            names::token(self.id.as_deref().unwrap_or(""))
+        )
     }
 
     pub fn rule<'p>(&self, policy: &'p Policy) -> Option<&'p Rule> {
         let Some(name) = &self.action else {
             let [message_type, task_state] = ["type", "task_state"].map(|key| self.text_at(key));
-            let events = policy.events.iter().filter(|event| Some(&event.on) == message_type.as_ref());
-            let fitting = events.filter(|event| event.task_state.is_none() || event.task_state == task_state);
-            return fitting.max_by_key(|event| event.task_state.is_some()).map(|event| &event.rule);
+            let events = policy
+                .events
+                .iter()
+                .filter(|event| Some(&event.on) == message_type.as_ref());
+            let fitting =
+                events.filter(|event| event.task_state.is_none() || event.task_state == task_state);
+            return fitting
+                .max_by_key(|event| event.task_state.is_some())
+                .map(|event| &event.rule);
         };
         policy.rule_of(name)
     }
@@ -79,12 +111,23 @@ impl Envelope {
 /// The first moment at which some evidence that holds now will no longer.
 pub(super) fn stale_at(rule: &Rule, state: &str, now: f64) -> Option<f64> {
     let conditions = rule.clauses.iter().filter_map(|clause| {
-        if let Check::Require(condition) = &clause.check { Some(condition) } else { None }
+        if let Check::Require(condition) = &clause.check {
+            Some(condition)
+        } else {
+            None
+        }
     });
     let ends = conditions.flat_map(Condition::atoms).filter_map(|atom| {
         let (path, lasts) = match atom {
-            Condition::FresherThan { term: Term::Path(path), seconds, .. } => (path, *seconds),
-            Condition::InFuture { term: Term::Path(path), .. } => (path, 0.0),
+            Condition::FresherThan {
+                term: Term::Path(path),
+                seconds,
+                ..
+            } => (path, *seconds),
+            Condition::InFuture {
+                term: Term::Path(path),
+                ..
+            } => (path, 0.0),
             _ => return None,
         };
         let value = value_at(state, path.after(&["state"])?);

@@ -40,21 +40,32 @@ impl Case<'_> {
 
     /// Read anew for each decision, so that a revocation holds from the next request.
     async fn state(&self, broker: &Broker) -> Step<String> {
-        let (skill, action) = (&self.guarded.skill.name, self.envelope.action.as_deref().unwrap_or(""));
+        let (skill, action) = (
+            &self.guarded.skill.name,
+            self.envelope.action.as_deref().unwrap_or(""),
+        );
         let read = async |is_needed: bool, key: String| {
-            if is_needed { broker.get(names::STATE, &key).await } else { Ok(None) }
+            if is_needed {
+                broker.get(names::STATE, &key).await
+            } else {
+                Ok(None)
+            }
         };
         let (state, lease) = tokio::join!(
             read(self.reads(&["state"]), names::state_key(skill)),
-            read(self.reads(&["state", "lease"]), names::lease_key(&self.envelope.sender, action)),
+            read(
+                self.reads(&["state", "lease"]),
+                names::lease_key(&self.envelope.sender, action)
+            ),
         );
         let state = state.map_err(trouble("state"))?;
         if state.is_none() && self.reads(&["state"]) && self.policies.has_sources(skill) {
             return Err(trouble("state")("a source of state has failed".to_owned()));
         }
         let state = state.as_deref().unwrap_or("{}");
-        let lease =
-            lease.map_err(trouble("state"))?.and_then(|json| serde_json::from_str::<Lease>(&json).ok());
+        let lease = lease
+            .map_err(trouble("state"))?
+            .and_then(|json| serde_json::from_str::<Lease>(&json).ok());
         let state = match lease.filter(|lease| lease.expires_at > now()) {
             Some(lease) => with_member(state, "lease", lease_json(&lease)),
             None => whole_object(state).map(str::to_owned),
@@ -70,8 +81,15 @@ impl Case<'_> {
         let broken = broken_promise(promised, question.state);
         let ruling = broken.unwrap_or_else(|| self.guarded.decide(question, false, is_charged));
         let was_shown = ruling.verdict == Verdict::Confirm
-            && ruling.failed.iter().all(|failed| self.approved.contains(&failed.id));
-        if was_shown { self.guarded.decide(question, true, is_charged) } else { ruling }
+            && ruling
+                .failed
+                .iter()
+                .all(|failed| self.approved.contains(&failed.id));
+        if was_shown {
+            self.guarded.decide(question, true, is_charged)
+        } else {
+            ruling
+        }
     }
 
     fn not_after(&self, Question { state, now, .. }: &Question<'_>) -> f64 {
@@ -82,7 +100,8 @@ impl Case<'_> {
 
 impl Gate {
     pub(super) async fn request(&self, sender: &str, message: &Message) {
-        let (started, (envelope, refusal)) = (Instant::now(), Envelope::read(sender, &message.payload));
+        let (started, (envelope, refusal)) =
+            (Instant::now(), Envelope::read(sender, &message.payload));
         let outcome = match refusal {
             Some(refusal) => refusal.into(),
             None => self.judge(&envelope, &[]).await,
@@ -97,16 +116,23 @@ impl Gate {
         let Some(guarded) = policies.recipients.get(recipient) else {
             return Ruling::denial(
                 "policy",
-                format!("no policy guards the recipient {}", quoted(&clipped(recipient.to_owned(), 64))),
+                format!(
+                    "no policy guards the recipient {}",
+                    quoted(&clipped(recipient.to_owned(), 64))
+                ),
             )
             .into();
         };
         if let Some(schema) = &guarded.schema
-            && let Err(error) = schema.validate(&serde_json::from_str(&envelope.text).unwrap_or_default())
+            && let Err(error) =
+                schema.validate(&serde_json::from_str(&envelope.text).unwrap_or_default())
         {
             return Ruling::denial(
                 "envelope",
-                clipped(format!("at `{}`: {}", error.instance_path(), error.masked()), 300),
+                clipped(
+                    format!("at `{}`: {}", error.instance_path(), error.masked()),
+                    300,
+                ),
             )
             .into();
         }
@@ -118,7 +144,8 @@ impl Gate {
             approved,
         };
         // An approval can come later than the broker remembers an id.
-        let is_plain = !guarded.remembers && guarded.skill.policy.holes.is_empty() && approved.is_empty();
+        let is_plain =
+            !guarded.remembers && guarded.skill.policy.holes.is_empty() && approved.is_empty();
         // What is boxed would make the future of every request larger.
         let (Ok(outcome) | Err(outcome)) = match self.usable_courier().filter(|_| is_plain) {
             Some(courier) => self.deliver_by_courier(&case, &courier.broker).await,
@@ -138,7 +165,8 @@ impl Gate {
             let stamp = Stamp::of(case.envelope);
             (Parcel::of(case.envelope, &stamp), stamp, case.promised())
         };
-        let (state, (parcel, stamp, promised)) = tokio::join!(case.state(broker), while_the_broker_answers);
+        let (state, (parcel, stamp, promised)) =
+            tokio::join!(case.state(broker), while_the_broker_answers);
         let refusal = match state {
             Ok(state) => {
                 let question = Question {
@@ -150,7 +178,9 @@ impl Gate {
                 };
                 let ruling = case.decide(&promised, &question, false);
                 if ruling.verdict == Verdict::Allow {
-                    parcel.deliver(broker, &stamp, case.not_after(&question)).await?;
+                    parcel
+                        .deliver(broker, &stamp, case.not_after(&question))
+                        .await?;
                     return Ok(ruling.into());
                 }
                 ruling.into()
@@ -162,12 +192,23 @@ impl Gate {
     }
 
     async fn deliver_by_receipts(&self, case: &Case<'_>) -> Step<Outcome> {
-        let (broker, skill, stamp) = (&self.broker, &case.guarded.skill.name, Stamp::of(case.envelope));
+        let (broker, skill, stamp) = (
+            &self.broker,
+            &case.guarded.skill.name,
+            Stamp::of(case.envelope),
+        );
         let (promised, mut holes) = (case.promised(), None);
         for _ in 0..MAX_ATTEMPTS {
-            let turn = if case.guarded.remembers { Some(case.guarded.turn.lock().await) } else { None };
-            let mut remembered =
-                if turn.is_some() { Remembered::read(broker, skill).await? } else { Remembered::default() };
+            let turn = if case.guarded.remembers {
+                Some(case.guarded.turn.lock().await)
+            } else {
+                None
+            };
+            let mut remembered = if turn.is_some() {
+                Remembered::read(broker, skill).await?
+            } else {
+                Remembered::default()
+            };
             // The receipt is read after the memory, or a charge could be cleared between the two.
             let (receipt, state, ()) = tokio::join!(
                 stamp.expect_undelivered(broker),
@@ -194,30 +235,42 @@ impl Gate {
                 return Ok(ruling.into());
             }
             let not_after = case.not_after(&question);
-            if turn.is_some() && !is_charged && !remembered.charge(broker, skill, &stamp, &ruling).await? {
+            if turn.is_some()
+                && !is_charged
+                && !remembered.charge(broker, skill, &stamp, &ruling).await?
+            {
                 continue;
             }
             drop(turn);
-            Parcel::of(case.envelope, &stamp).deliver(broker, &stamp, not_after).await?;
+            Parcel::of(case.envelope, &stamp)
+                .deliver(broker, &stamp, not_after)
+                .await?;
             if case.guarded.remembers {
                 case.guarded.delivered.add(&stamp);
             }
             return Ok(ruling.into());
         }
-        Err(trouble("memory")("too many replicas are changing the memory at once".to_owned()))
+        Err(trouble("memory")(
+            "too many replicas are changing the memory at once".to_owned(),
+        ))
     }
 
     async fn fill(&self, case: &Case<'_>, mut ruling: Ruling) -> Step<Map<String, Value>> {
-        let (filler, folder, policy) =
-            (case.policies.config.holes.clone(), self.home.path.clone(), case.guarded.skill.policy.clone());
+        let (filler, folder, policy) = (
+            case.policies.config.holes.clone(),
+            self.home.path.clone(),
+            case.guarded.skill.policy.clone(),
+        );
         let (open, envelope) = (ruling.open_holes.clone(), case.envelope.text.clone());
         let filled = tokio::task::spawn_blocking(move || {
             fill_holes(filler.as_ref(), &folder, &policy, &open, &envelope)
         })
         .await;
-        filled.unwrap_or_else(|error| Err(error.to_string())).map_err(|why| {
-            ruling.explain(&why);
-            ruling.into()
-        })
+        filled
+            .unwrap_or_else(|error| Err(error.to_string()))
+            .map_err(|why| {
+                ruling.explain(&why);
+                ruling.into()
+            })
     }
 }

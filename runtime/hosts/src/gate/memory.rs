@@ -27,7 +27,10 @@ pub(super) struct Delivered(Mutex<BTreeMap<String, String>>);
 
 impl Delivered {
     pub fn add(&self, stamp: &Stamp<'_>) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(stamp.key.clone(), stamp.receipt_key());
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(stamp.key.clone(), stamp.receipt_key());
     }
 }
 
@@ -43,13 +46,23 @@ pub(super) struct Remembered {
 
 impl Remembered {
     pub async fn read(broker: &Broker, skill: &str) -> Step<Remembered> {
-        let entry = broker.last(names::STATE, &names::memory_key(skill)).await.map_err(trouble("memory"))?;
+        let entry = broker
+            .last(names::STATE, &names::memory_key(skill))
+            .await
+            .map_err(trouble("memory"))?;
         let revision = entry.as_ref().map_or(0, |entry| entry.revision);
-        let remembered =
-            entry.and_then(Entry::text).map_or(Ok(Remembered::default()), |json| serde_json::from_str(&json));
-        let remembered = remembered
-            .map_err(|error| Ruling::denial("memory", format!("the stored memory is damaged: {error}")))?;
-        Ok(Remembered { revision, ..remembered })
+        let remembered = entry
+            .and_then(Entry::text)
+            .map_or(Ok(Remembered::default()), |json| {
+                serde_json::from_str(&json)
+            });
+        let remembered = remembered.map_err(|error| {
+            Ruling::denial("memory", format!("the stored memory is damaged: {error}"))
+        })?;
+        Ok(Remembered {
+            revision,
+            ..remembered
+        })
     }
 
     pub fn memory(&self) -> Option<&str> {
@@ -65,8 +78,12 @@ impl Remembered {
             delivered.retain(|key, _| self.charged.contains_key(key));
             delivered.clone()
         };
-        let receipts =
-            join_all(candidates.values().map(|receipt| broker.last(names::RECEIPTS, receipt))).await;
+        let receipts = join_all(
+            candidates
+                .values()
+                .map(|receipt| broker.last(names::RECEIPTS, receipt)),
+        )
+        .await;
         for (key, receipt) in candidates.keys().zip(receipts) {
             if *key != stamp.key && matches!(receipt, Ok(Some(_))) {
                 self.charged.remove(key);
@@ -75,7 +92,11 @@ impl Remembered {
     }
 
     pub fn is_charged(&self, stamp: &Stamp<'_>) -> Step<bool> {
-        self.charged.get(&stamp.key).map_or(Ok(false), |(digest, _)| stamp.expect_same(digest).map(|()| true))
+        self.charged
+            .get(&stamp.key)
+            .map_or(Ok(false), |(digest, _)| {
+                stamp.expect_same(digest).map(|()| true)
+            })
     }
 
     /// Says whether the stored memory was still this one.
@@ -87,13 +108,25 @@ impl Remembered {
         ruling: &Ruling,
     ) -> Step<bool> {
         if self.charged.len() >= MAX_CHARGES {
-            return Err(trouble("inbox")("too many allowed messages could not be delivered".to_owned()));
+            return Err(trouble("inbox")(
+                "too many allowed messages could not be delivered".to_owned(),
+            ));
         }
-        self.memory = ruling.memory.clone().and_then(|json| RawValue::from_string(json).ok());
-        self.charged.insert(stamp.key.clone(), (stamp.digest.clone(), now()));
-        let json = serde_json::to_string(&self).map_err(|error| trouble("memory")(error.to_string()))?;
+        self.memory = ruling
+            .memory
+            .clone()
+            .and_then(|json| RawValue::from_string(json).ok());
+        self.charged
+            .insert(stamp.key.clone(), (stamp.digest.clone(), now()));
+        let json =
+            serde_json::to_string(&self).map_err(|error| trouble("memory")(error.to_string()))?;
         broker
-            .put(names::STATE, &names::memory_key(skill), json, Some(self.revision))
+            .put(
+                names::STATE,
+                &names::memory_key(skill),
+                json,
+                Some(self.revision),
+            )
             .await
             .map_err(trouble("memory"))
     }

@@ -67,7 +67,14 @@ pub fn serve(home: &Home) -> Outcome<()> {
         broker.prepare(&settings).await?;
         let policies = RwLock::new(Arc::new(policies));
         let (home, courier, metrics) = (home.clone(), RwLock::default(), Arc::default());
-        let gate = Arc::new(Gate { home, settings, broker, courier, policies, metrics });
+        let gate = Arc::new(Gate {
+            home,
+            settings,
+            broker,
+            courier,
+            policies,
+            metrics,
+        });
         // A task is woken sooner than the future that a runtime blocks on.
         tokio::spawn(gate.run(stop)).await.map_err(|_| BUG)?
     });
@@ -79,7 +86,10 @@ pub fn serve(home: &Home) -> Outcome<()> {
 fn stop_signal() -> Outcome<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
     let listen = |kind| signal(kind).map_err(|error| format!("cannot listen for signals: {error}"));
-    let (mut terminate, mut interrupt) = (listen(SignalKind::terminate())?, listen(SignalKind::interrupt())?);
+    let (mut terminate, mut interrupt) = (
+        listen(SignalKind::terminate())?,
+        listen(SignalKind::interrupt())?,
+    );
     Ok(async move { tokio::select!(_ = terminate.recv() => {}, _ = interrupt.recv() => {}) })
 }
 
@@ -91,12 +101,18 @@ fn stop_signal() -> Outcome<impl Future<Output = ()>> {
 impl Gate {
     /// A request keeps the policies that it started with.
     fn policies(&self) -> Arc<Policies> {
-        self.policies.read().unwrap_or_else(std::sync::PoisonError::into_inner).clone()
+        self.policies
+            .read()
+            .unwrap_or_else(std::sync::PoisonError::into_inner)
+            .clone()
     }
 
     async fn run(self: Arc<Self>, stop: impl Future<Output = ()>) -> Outcome<()> {
-        let metrics = observe::serve_metrics(self.settings.metrics.as_deref(), self.metrics.clone()).await?;
-        self.broker.add_inboxes(self.policies().recipients.keys()).await?;
+        let metrics =
+            observe::serve_metrics(self.settings.metrics.as_deref(), self.metrics.clone()).await?;
+        self.broker
+            .add_inboxes(self.policies().recipients.keys())
+            .await?;
         // What a gate left there before a pause must not be taken for the state now.
         self.feed().await;
         self.renew_courier().await;
@@ -106,10 +122,14 @@ impl Gate {
         tokio::spawn(observe::keep_flushing_log());
         let mut subscribers = Vec::new();
         for subject in [&names::request("*"), names::ANSWERS, names::EXHAUSTED] {
-            let subscribed =
-                self.broker.client.queue_subscribe(subject.to_owned(), names::QUEUE.to_owned()).await;
-            subscribers
-                .push(subscribed.map_err(|error| format!("cannot subscribe to `{subject}`: {error}"))?);
+            let subscribed = self
+                .broker
+                .client
+                .queue_subscribe(subject.to_owned(), names::QUEUE.to_owned())
+                .await;
+            subscribers.push(
+                subscribed.map_err(|error| format!("cannot subscribe to `{subject}`: {error}"))?,
+            );
         }
         self.broker.round_trip().await?;
         log(
@@ -118,8 +138,11 @@ impl Gate {
             json!({"recipients": self.policies().recipients.keys().collect::<Vec<_>>(), "metrics": metrics}),
         );
 
-        let (mut messages, mut tasks, mut stop) =
-            (futures_util::stream::select_all(subscribers), FuturesUnordered::new(), std::pin::pin!(stop));
+        let (mut messages, mut tasks, mut stop) = (
+            futures_util::stream::select_all(subscribers),
+            FuturesUnordered::new(),
+            std::pin::pin!(stop),
+        );
         loop {
             tokio::select! {
                 Some(message) = messages.next(), if tasks.len() < MAX_IN_FLIGHT => tasks.push(self.receive(message)),
@@ -137,22 +160,33 @@ impl Gate {
             for subscriber in messages.iter_mut() {
                 _ = subscriber.drain().await;
             }
-            messages.for_each_concurrent(MAX_IN_FLIGHT, |message| self.receive(message)).await;
+            messages
+                .for_each_concurrent(MAX_IN_FLIGHT, |message| self.receive(message))
+                .await;
         };
         let finish = async {
             tokio::join!(tasks.count(), take_the_rest);
             _ = self.broker.client.flush().await;
         };
-        let is_clean = tokio::time::timeout(Duration::from_secs(20), finish).await.is_ok();
+        let is_clean = tokio::time::timeout(Duration::from_secs(20), finish)
+            .await
+            .is_ok();
         log("info", "stopped", json!({"clean": is_clean}));
         Ok(())
     }
 
     /// A panic becomes a denial, and the other requests go on.
     async fn receive(&self, message: Message) {
-        if AssertUnwindSafe(self.route(&message)).catch_unwind().await.is_err() {
+        if AssertUnwindSafe(self.route(&message))
+            .catch_unwind()
+            .await
+            .is_err()
+        {
             let sender = names::sender_in(&message.subject).unwrap_or("").to_owned();
-            let envelope = Envelope { sender, ..Envelope::default() };
+            let envelope = Envelope {
+                sender,
+                ..Envelope::default()
+            };
             let outcome = trouble("policy")(BUG.to_owned());
             self.reply(&message, &envelope, &outcome).await;
             self.record(&envelope, &outcome).await;
@@ -162,7 +196,9 @@ impl Gate {
     async fn route(&self, message: &Message) {
         match names::sender_in(&message.subject) {
             Some(sender) => self.request(sender, message).await,
-            None if message.subject.as_str() == names::ANSWERS => Box::pin(self.answer(message)).await,
+            None if message.subject.as_str() == names::ANSWERS => {
+                Box::pin(self.answer(message)).await
+            }
             None => {
                 self.metrics.count("exhausted");
                 log(
@@ -180,8 +216,10 @@ impl Gate {
         loop {
             tokio::time::sleep(RELOAD_EVERY).await;
             let (home, old) = (self.home.clone(), self.policies());
-            let loaded =
-                tokio::task::spawn_blocking(move || Policies::load(&home, home.config()?, Some(&old))).await;
+            let loaded = tokio::task::spawn_blocking(move || {
+                Policies::load(&home, home.config()?, Some(&old))
+            })
+            .await;
             let reloaded = async {
                 let new = loaded.map_err(|error| error.to_string())??;
                 let is_changed = new.versions() != self.policies().versions();
@@ -189,7 +227,10 @@ impl Gate {
                     self.broker.add_inboxes(new.recipients.keys()).await?;
                 }
                 let versions = json!({"policies": new.versions()});
-                *self.policies.write().unwrap_or_else(std::sync::PoisonError::into_inner) = Arc::new(new);
+                *self
+                    .policies
+                    .write()
+                    .unwrap_or_else(std::sync::PoisonError::into_inner) = Arc::new(new);
                 is_changed.then(|| log("info", "reloaded", versions));
                 Ok::<(), String>(())
             };
@@ -212,22 +253,44 @@ impl Gate {
     /// Copies what the sources say into the broker. A source that fails takes the state away, which denies.
     async fn feed(&self) {
         let policies = self.policies();
-        for skill in policies.skills().filter(|skill| policies.has_sources(skill)) {
+        for skill in policies
+            .skills()
+            .filter(|skill| policies.has_sources(skill))
+        {
             let (all, folder, name) = (policies.clone(), self.home.path.clone(), skill.to_owned());
             let read = tokio::task::spawn_blocking(move || {
-                state::read(all.config.state.iter().filter(|source| source.serves(&name)), &folder)
+                state::read(
+                    all.config
+                        .state
+                        .iter()
+                        .filter(|source| source.serves(&name)),
+                    &folder,
+                )
             });
             let stored = match read.await.unwrap_or_else(|error| Err(error.to_string())) {
                 Ok(state) => self
                     .broker
-                    .put(names::STATE, &names::state_key(skill), object_json(&state, &[]), None)
+                    .put(
+                        names::STATE,
+                        &names::state_key(skill),
+                        object_json(&state, &[]),
+                        None,
+                    )
                     .await
                     .map(drop),
-                Err(why) => self.broker.delete(names::STATE, &names::state_key(skill)).await.and(Err(why)),
+                Err(why) => self
+                    .broker
+                    .delete(names::STATE, &names::state_key(skill))
+                    .await
+                    .and(Err(why)),
             };
             if let Err(why) = stored {
                 self.metrics.count("source_failed");
-                log("error", "source_failed", json!({"skill": skill, "reason": why}));
+                log(
+                    "error",
+                    "source_failed",
+                    json!({"skill": skill, "reason": why}),
+                );
             }
         }
     }

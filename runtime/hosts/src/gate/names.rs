@@ -20,12 +20,18 @@ pub const DIGEST_HEADER: &str = "Skillguard-Digest";
 /// Whether it can be one token of a subject, a key and a consumer's name.
 pub fn is_token(name: &str) -> bool {
     (1..=64).contains(&name.len())
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-')
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-')
 }
 
 /// No plain name has a `=`, so a digest cannot be taken for one.
 pub fn token(name: &str) -> String {
-    if is_token(name) { name.to_owned() } else { format!("={}", &digest(name)[..32]) }
+    if is_token(name) {
+        name.to_owned()
+    } else {
+        format!("={}", &digest(name)[..32])
+    }
 }
 
 pub fn request(sender: &str) -> String {

@@ -12,7 +12,17 @@ use tokio::net::TcpListener;
 
 use crate::{Outcome, now};
 
-const BUCKETS: [f64; 9] = [0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.025, 0.1, 1.0, f64::INFINITY];
+const BUCKETS: [f64; 9] = [
+    0.00025,
+    0.0005,
+    0.001,
+    0.0025,
+    0.005,
+    0.025,
+    0.1,
+    1.0,
+    f64::INFINITY,
+];
 const VERDICTS: [&str; 4] = ["allow", "confirm", "replan", "deny"];
 
 const FLUSH_EVERY: Duration = Duration::from_millis(50);
@@ -37,7 +47,15 @@ pub(super) fn log(level: &str, event: &str, details: Value) {
 /// For frequent events: a write for each would hold up the next request.
 pub(super) fn log_soon(level: &str, event: &str, details: impl Serialize) {
     let is_full = UNWRITTEN.lock().is_ok_and(|mut lines| {
-        _ = serde_json::to_writer(&mut *lines, &Line { time: now(), level, event, details });
+        _ = serde_json::to_writer(
+            &mut *lines,
+            &Line {
+                time: now(),
+                level,
+                event,
+                details,
+            },
+        );
         lines.push(b'\n');
         lines.len() > MAX_UNWRITTEN_BYTES
     });
@@ -70,11 +88,16 @@ struct Counts {
 
 impl Metrics {
     pub fn count(&self, event: &'static str) {
-        _ = self.0.lock().map(|mut counts| *counts.events.entry(event).or_default() += 1);
+        _ = self
+            .0
+            .lock()
+            .map(|mut counts| *counts.events.entry(event).or_default() += 1);
     }
 
     pub fn observe(&self, took: Duration) {
-        let Ok(mut counts) = self.0.lock() else { return };
+        let Ok(mut counts) = self.0.lock() else {
+            return;
+        };
         counts.seconds += took.as_secs_f64();
         counts
             .at_most
@@ -84,13 +107,21 @@ impl Metrics {
     }
 
     fn text(&self) -> String {
-        let Ok(counts) = self.0.lock() else { return String::new() };
+        let Ok(counts) = self.0.lock() else {
+            return String::new();
+        };
         let count = |event: &str| counts.events.get(event).copied().unwrap_or(0);
         let mut lines = vec!["# TYPE skillguard_decisions_total counter".to_owned()];
         lines.extend(VERDICTS.map(|verdict| {
-            format!("skillguard_decisions_total{{verdict=\"{verdict}\"}} {}", count(verdict))
+            format!(
+                "skillguard_decisions_total{{verdict=\"{verdict}\"}} {}",
+                count(verdict)
+            )
         }));
-        for (name, event) in [("exhausted_deliveries", "exhausted"), ("source_failures", "source_failed")] {
+        for (name, event) in [
+            ("exhausted_deliveries", "exhausted"),
+            ("source_failures", "source_failed"),
+        ] {
             lines.push(format!(
                 "# TYPE skillguard_{name}_total counter\nskillguard_{name}_total {}",
                 count(event)
@@ -113,8 +144,13 @@ impl Metrics {
 }
 
 /// Returns the address that it listens on. Every path gives the metrics.
-pub(super) async fn serve_metrics(address: Option<&str>, metrics: Arc<Metrics>) -> Outcome<Option<String>> {
-    let Some(address) = address else { return Ok(None) };
+pub(super) async fn serve_metrics(
+    address: Option<&str>,
+    metrics: Arc<Metrics>,
+) -> Outcome<Option<String>> {
+    let Some(address) = address else {
+        return Ok(None);
+    };
     let listener = TcpListener::bind(address)
         .await
         .map_err(|error| format!("cannot serve metrics on {address}: {error}"))?;
@@ -134,7 +170,10 @@ pub(super) async fn serve_metrics(address: Option<&str>, metrics: Arc<Metrics>) 
                 {}
                 let head = "HTTP/1.1 200 OK\r\nContent-Type: text/plain; version=0.0.4\r\nConnection: close";
                 socket
-                    .write_all(format!("{head}\r\nContent-Length: {}\r\n\r\n{body}", body.len()).as_bytes())
+                    .write_all(
+                        format!("{head}\r\nContent-Length: {}\r\n\r\n{body}", body.len())
+                            .as_bytes(),
+                    )
                     .await
             }));
         }

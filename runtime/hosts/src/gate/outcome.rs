@@ -12,12 +12,20 @@ pub(super) struct Outcome {
 
 impl From<Ruling> for Outcome {
     fn from(ruling: Ruling) -> Outcome {
-        Outcome { ruling, retry: false, duplicate: false, approval: None }
+        Outcome {
+            ruling,
+            retry: false,
+            duplicate: false,
+            approval: None,
+        }
     }
 }
 
 pub(super) fn trouble(id: &'static str) -> impl Fn(String) -> Outcome {
-    move |why| Outcome { retry: true, ..Ruling::denial(id, why).into() }
+    move |why| Outcome {
+        retry: true,
+        ..Ruling::denial(id, why).into()
+    }
 }
 
 /// The error ends the flow early, and is the outcome all the same.

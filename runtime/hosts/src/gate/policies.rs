@@ -41,9 +41,16 @@ struct PinnedSchema {
 }
 
 impl Retrieve for PinnedSchema {
-    fn retrieve(&self, uri: &Uri<String>) -> Result<Value, Box<dyn std::error::Error + Send + Sync>> {
+    fn retrieve(
+        &self,
+        uri: &Uri<String>,
+    ) -> Result<Value, Box<dyn std::error::Error + Send + Sync>> {
         let path = uri.path().decode().to_string_lossy().into_owned();
-        let by_id = || self.files.values().find(|schema| schema["$id"] == uri.as_str());
+        let by_id = || {
+            self.files
+                .values()
+                .find(|schema| schema["$id"] == uri.as_str())
+        };
         let by_name = || {
             self.files
                 .iter()
@@ -62,7 +69,11 @@ impl Retrieve for PinnedSchema {
 
 fn validator(pinned: &str) -> Result<Validator, String> {
     let pinned: PinnedSchema = serde_json::from_str(pinned).map_err(|error| error.to_string())?;
-    let root = pinned.files.get(&pinned.root).ok_or("its first file is missing")?.clone();
+    let root = pinned
+        .files
+        .get(&pinned.root)
+        .ok_or("its first file is missing")?
+        .clone();
     let escape = |byte: u8| {
         if byte.is_ascii_alphanumeric() || b"/._-".contains(&byte) {
             char::from(byte).to_string()
@@ -70,9 +81,14 @@ fn validator(pinned: &str) -> Result<Validator, String> {
             format!("%{byte:02X}")
         }
     };
-    let base = format!("file://{}", pinned.root.bytes().map(escape).collect::<String>());
-    let options =
-        jsonschema::options().with_base_uri(base).should_validate_formats(true).with_retriever(pinned);
+    let base = format!(
+        "file://{}",
+        pinned.root.bytes().map(escape).collect::<String>()
+    );
+    let options = jsonschema::options()
+        .with_base_uri(base)
+        .should_validate_formats(true)
+        .with_retriever(pinned);
     options.build(&root).map_err(|error| error.to_string())
 }
 
@@ -85,7 +101,8 @@ fn without_memory(mut policy: Policy) -> Policy {
         .chain(policy.events.iter_mut().map(|event| &mut event.rule))
     {
         rule.transitions.clear();
-        rule.clauses.retain(|clause| !matches!(clause.check, Check::Limit(_)));
+        rule.clauses
+            .retain(|clause| !matches!(clause.check, Check::Limit(_)));
     }
     policy
 }
@@ -117,8 +134,17 @@ impl Guarded {
     }
 
     fn version(&self) -> String {
-        let Enabled { policy, envelope_schema, .. } = &self.skill.enabled;
-        [Some(policy), envelope_schema.as_ref()].into_iter().flatten().cloned().collect::<Vec<_>>().join("+")
+        let Enabled {
+            policy,
+            envelope_schema,
+            ..
+        } = &self.skill.enabled;
+        [Some(policy), envelope_schema.as_ref()]
+            .into_iter()
+            .flatten()
+            .cloned()
+            .collect::<Vec<_>>()
+            .join("+")
     }
 }
 
@@ -144,7 +170,8 @@ impl Policies {
             let is_same = |known: &&Arc<Guarded>| {
                 let own = &known.skill.enabled;
                 known.skill.name == *skill
-                    && (&own.policy, &own.envelope_schema) == (&enabled.policy, &enabled.envelope_schema)
+                    && (&own.policy, &own.envelope_schema)
+                        == (&enabled.policy, &enabled.envelope_schema)
             };
             let known = recipients
                 .values()
@@ -160,7 +187,10 @@ impl Policies {
     }
 
     pub fn versions(&self) -> BTreeMap<String, String> {
-        self.recipients.iter().map(|(recipient, guarded)| (recipient.clone(), guarded.version())).collect()
+        self.recipients
+            .iter()
+            .map(|(recipient, guarded)| (recipient.clone(), guarded.version()))
+            .collect()
     }
 
     pub fn skills(&self) -> impl Iterator<Item = &str> {

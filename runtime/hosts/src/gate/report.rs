@@ -62,7 +62,11 @@ impl Gate {
         match &request.reply {
             Some(subject) if is_own(subject) => {
                 let json = serde_json::to_vec(&outcome.reply(envelope)).unwrap_or_default();
-                _ = self.broker.client.publish(subject.clone(), json.into()).await;
+                _ = self
+                    .broker
+                    .client
+                    .publish(subject.clone(), json.into())
+                    .await;
             }
             Some(_) => log("warn", "reply_refused", json!({"sender": sender})),
             None => {}
@@ -82,16 +86,30 @@ impl Gate {
         let published = if outcome.ruling.verdict == Verdict::Allow {
             let mut headers = HeaderMap::new();
             headers.insert(header::NATS_MESSAGE_ID, envelope.message_id());
-            client.publish_with_headers(names::outbox(&sender), headers, envelope.text.clone().into()).await
+            client
+                .publish_with_headers(
+                    names::outbox(&sender),
+                    headers,
+                    envelope.text.clone().into(),
+                )
+                .await
         } else {
             let mut entry = json!({"id": random_id().ok(), "type": "log", "sender_id": "skillguard", "timestamp": now(), "recipient_id": sender});
             short(envelope.text_at("task_id").as_ref())
                 .into_iter()
                 .for_each(|task| entry["task_id"] = json!(task));
             entry["payload"] = json!({"policy_block": record()});
-            client.publish(names::log(&sender), entry.to_string().into()).await
+            client
+                .publish(names::log(&sender), entry.to_string().into())
+                .await
         };
-        published.unwrap_or_else(|error| log("error", "record_failed", json!({"reason": error.to_string()})));
+        published.unwrap_or_else(|error| {
+            log(
+                "error",
+                "record_failed",
+                json!({"reason": error.to_string()}),
+            )
+        });
         // The reply and the record leave first, in one write.
         tokio::task::yield_now().await;
         log_soon("info", "decision", record());

@@ -22,12 +22,15 @@ fn links(agent: &str, has_inbox: bool) -> Vec<(String, String)> {
     let link = |kind: &str, subject: String, exported: &str, imported: String| {
         (
             format!("      {{ {kind}: \"{subject}\", accounts: [\"agent_{agent}\"]{exported} }}\n"),
-            format!("      {{ {kind}: {{ account: SKILLGUARD, subject: \"{subject}\" }}{imported} }}\n"),
+            format!(
+                "      {{ {kind}: {{ account: SKILLGUARD, subject: \"{subject}\" }}{imported} }}\n"
+            ),
         )
     };
     let mut links = vec![link("service", names::request(agent), "", String::new())];
     links.extend(
-        [names::outbox(agent), names::log(agent)].map(|subject| link("stream", subject, "", String::new())),
+        [names::outbox(agent), names::log(agent)]
+            .map(|subject| link("stream", subject, "", String::new())),
     );
     let consumer = format!("{}.{}", names::INBOX, names::consumer(agent));
     let call = |verb: &str, exported| {
@@ -41,7 +44,12 @@ fn links(agent: &str, has_inbox: bool) -> Vec<(String, String)> {
     let inbox = [
         call("INFO", ""),
         call("MSG.NEXT", ", response_type: stream"),
-        link("service", format!("$JS.ACK.{consumer}.>"), "", String::new()),
+        link(
+            "service",
+            format!("$JS.ACK.{consumer}.>"),
+            "",
+            String::new(),
+        ),
     ];
     links.extend(inbox.into_iter().filter(|_| has_inbox));
     links
@@ -49,17 +57,29 @@ fn links(agent: &str, has_inbox: bool) -> Vec<(String, String)> {
 
 pub fn server_config(config: &Config, senders: &[String]) -> Outcome<String> {
     let recipients = &Settings::of(config)?.recipients;
-    let (mut exports, mut accounts, mut variables) =
-        (String::new(), String::new(), BTreeMap::from([(password_variable("gate"), "gate")]));
-    for agent in senders.iter().chain(recipients.keys()).collect::<BTreeSet<_>>() {
+    let (mut exports, mut accounts, mut variables) = (
+        String::new(),
+        String::new(),
+        BTreeMap::from([(password_variable("gate"), "gate")]),
+    );
+    for agent in senders
+        .iter()
+        .chain(recipients.keys())
+        .collect::<BTreeSet<_>>()
+    {
         if !names::is_token(agent) {
-            return Err(format!("the agent `{agent}` needs a name of 1 to 64 letters, digits, `_` and `-`"));
+            return Err(format!(
+                "the agent `{agent}` needs a name of 1 to 64 letters, digits, `_` and `-`"
+            ));
         }
         if let Some(other) = variables.insert(password_variable(agent), agent) {
-            return Err(format!("`{agent}` and `{other}` would share a password; rename one"));
+            return Err(format!(
+                "`{agent}` and `{other}` would share a password; rename one"
+            ));
         }
-        let (own_exports, imports): (String, String) =
-            links(agent, recipients.contains_key(agent)).into_iter().unzip();
+        let (own_exports, imports): (String, String) = links(agent, recipients.contains_key(agent))
+            .into_iter()
+            .unzip();
         exports += &own_exports;
         accounts += &format!(
             "  agent_{agent}: {{\n    users: [{{ user: \"{agent}\", password: ${} }}]\n    imports: [\n{imports}    ]\n  }}\n",

@@ -37,7 +37,8 @@ pub struct Settings {
 impl Settings {
     pub(super) fn of(config: &Config) -> Outcome<&Settings> {
         config.gate.as_ref().ok_or_else(|| {
-            "config.toml has no `[gate]`; give it the broker's `url`, and `[gate.recipients]`".to_owned()
+            "config.toml has no `[gate]`; give it the broker's `url`, and `[gate.recipients]`"
+                .to_owned()
         })
     }
 
@@ -46,30 +47,46 @@ impl Settings {
     }
 
     pub(super) fn addresses(&self) -> Outcome<Vec<ServerAddr>> {
-        let addresses = self.url.split(',').map(|url| url.trim().parse()).collect::<Result<_, _>>();
+        let addresses = self
+            .url
+            .split(',')
+            .map(|url| url.trim().parse())
+            .collect::<Result<_, _>>();
         addresses.map_err(|error| format!("`url` under `[gate]` cannot be read: {error}"))
     }
 
     pub(super) fn connect_options(&self, folder: &Path) -> Outcome<ConnectOptions> {
         let secret = |file: &Option<PathBuf>| {
             file.as_ref()
-                .map(|file| Ok::<_, String>(files::read(&folder.join(file), 1 << 20)?.trim().to_owned()))
+                .map(|file| {
+                    Ok::<_, String>(files::read(&folder.join(file), 1 << 20)?.trim().to_owned())
+                })
                 .transpose()
         };
-        let mut options = ConnectOptions::new().name("skillc gate").max_reconnects(None);
+        let mut options = ConnectOptions::new()
+            .name("skillc gate")
+            .max_reconnects(None);
         if let Some(user) = &self.user {
-            options =
-                options.user_and_password(user.clone(), secret(&self.password_file)?.unwrap_or_default());
+            options = options.user_and_password(
+                user.clone(),
+                secret(&self.password_file)?.unwrap_or_default(),
+            );
         }
-        options = secret(&self.token_file)?.into_iter().fold(options, ConnectOptions::token);
-        options = secret(&self.nkey_file)?.into_iter().fold(options, ConnectOptions::nkey);
+        options = secret(&self.token_file)?
+            .into_iter()
+            .fold(options, ConnectOptions::token);
+        options = secret(&self.nkey_file)?
+            .into_iter()
+            .fold(options, ConnectOptions::nkey);
         if let Some(credentials) = secret(&self.credentials_file)? {
             options = options
                 .credentials(&(credentials + "\n"))
                 .map_err(|error| format!("cannot read the gate's credentials: {error}"))?;
         }
         if let Some(authority) = &self.tls_ca {
-            options = options.add_root_certificates(folder.join(authority)).require_tls(true);
+            options = options
+                .add_root_certificates(folder.join(authority))
+                .require_tls(true);
         }
         match (&self.tls_cert, &self.tls_key) {
             (Some(certificate), Some(key)) => Ok(options

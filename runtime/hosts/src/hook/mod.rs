@@ -30,7 +30,10 @@ pub const MAX_INPUT_BYTES: u64 = 64 << 20;
 pub fn fail_closed(work: impl FnOnce() -> Outcome<String>) -> (String, i32) {
     match without_panic(work) {
         Ok(output) => (output, 0),
-        Err(why) => (format!("Skillguard blocks this call, because {why}\n"), BLOCK),
+        Err(why) => (
+            format!("Skillguard blocks this call, because {why}\n"),
+            BLOCK,
+        ),
     }
 }
 
@@ -50,19 +53,30 @@ pub fn keep_deadline() {
 fn surroundings(home: &Home, cwd: Option<PathBuf>) -> Surroundings<'static> {
     let known = [
         ("HOME", dirs::home_dir().map(|path| shell::tidy(&path))),
-        (HOME_VARIABLE, std::env::var_os(HOME_VARIABLE).map(|_| home.path.clone())),
+        (
+            HOME_VARIABLE,
+            std::env::var_os(HOME_VARIABLE).map(|_| home.path.clone()),
+        ),
     ];
     let variables: BTreeMap<_, _> = known
         .into_iter()
         .filter_map(|(name, path)| Some((name.to_owned(), path?.to_str()?.to_owned())))
         .collect();
-    Surroundings { cwd, variables, real_path: &|path| path.canonicalize().ok() }
+    Surroundings {
+        cwd,
+        variables,
+        real_path: &|path| path.canonicalize().ok(),
+    }
 }
 
 /// A skill that is enabled for one project still applies after the agent has left that folder.
 fn applies(skill: &Skill, folders: &[&Path]) -> bool {
-    let started_in = ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"].into_iter().filter_map(std::env::var_os);
-    let started_in: Vec<_> = started_in.map(|folder| files::real_path(folder.as_ref())).collect();
+    let started_in = ["CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"]
+        .into_iter()
+        .filter_map(std::env::var_os);
+    let started_in: Vec<_> = started_in
+        .map(|folder| files::real_path(folder.as_ref()))
+        .collect();
     skill.enabled.projects.is_empty()
         || folders
             .iter()
@@ -98,10 +112,14 @@ fn examine<'s>(
     call: &ToolCall,
     asking: Asking<'_>,
 ) -> Outcome<Result<Trial<'s>, String>> {
-    let (protected, cwd) =
-        (Protected::new(local.home, local.config), call.cwd.as_deref().map(files::real_path));
-    let (mut attempts, mut folders) =
-        (Vec::new(), Vec::from_iter(call.session_cwd.as_deref().map(files::real_path)));
+    let (protected, cwd) = (
+        Protected::new(local.home, local.config),
+        call.cwd.as_deref().map(files::real_path),
+    );
+    let (mut attempts, mut folders) = (
+        Vec::new(),
+        Vec::from_iter(call.session_cwd.as_deref().map(files::real_path)),
+    );
     let refusal = match &call.command {
         Some(command) if command.len() > MAX_COMMAND_BYTES => {
             return Err("the command is longer than 1 MiB".to_owned());
@@ -110,13 +128,21 @@ fn examine<'s>(
             let around = surroundings(local.home, cwd.clone());
             let mut script = shell::parse(command, &around);
             script.assigned.extend(call.variables.iter().cloned());
-            script.commands.iter_mut().filter(|_| call.in_background).for_each(shell::Command::delay);
+            script
+                .commands
+                .iter_mut()
+                .filter(|_| call.in_background)
+                .for_each(shell::Command::delay);
             attempts = shell_attempts(skills, &script, &around)?;
             if call.hides_cwd {
                 let around = surroundings(local.home, None);
-                let mut elsewhere = shell_attempts(skills, &shell::parse(command, &around), &around)?;
-                elsewhere
-                    .retain(|other| attempts.iter().all(|known| known.call.position != other.call.position));
+                let mut elsewhere =
+                    shell_attempts(skills, &shell::parse(command, &around), &around)?;
+                elsewhere.retain(|other| {
+                    attempts
+                        .iter()
+                        .all(|known| known.call.position != other.call.position)
+                });
                 attempts.extend(elsewhere);
             }
             folders.extend(script.folders.iter().cloned());
@@ -128,19 +154,32 @@ fn examine<'s>(
         return Ok(Err(why));
     }
     for skill in skills {
-        let calls =
-            Bindings::tool_calls(&skill.policy, |name| call.is_named(name), &call.input, cwd.as_deref());
+        let calls = Bindings::tool_calls(
+            &skill.policy,
+            |name| call.is_named(name),
+            &call.input,
+            cwd.as_deref(),
+        );
         attempts.extend(calls.into_iter().map(|call| Attempt { skill, call }));
     }
-    attempts
-        .retain(|attempt| applies(attempt.skill, &folders.iter().map(PathBuf::as_path).collect::<Vec<_>>()));
+    attempts.retain(|attempt| {
+        applies(
+            attempt.skill,
+            &folders.iter().map(PathBuf::as_path).collect::<Vec<_>>(),
+        )
+    });
     if !attempts.is_empty() {
         skillguard_core::validate(&call.input)
             .map_err(|flaw| format!("the tool's input {}", flaw.problem))?;
     }
     let text = call.command.as_deref().unwrap_or(&call.input);
-    let judgement = (!attempts.is_empty()).then(|| local.judge(&attempts, text, asking)).transpose()?;
-    Ok(Ok(Trial { attempts, judgement }))
+    let judgement = (!attempts.is_empty())
+        .then(|| local.judge(&attempts, text, asking))
+        .transpose()?;
+    Ok(Ok(Trial {
+        attempts,
+        judgement,
+    }))
 }
 
 /// For `hook --try`: it changes nothing.
@@ -151,18 +190,31 @@ pub fn try_command<'s>(
     cwd: &Path,
 ) -> Outcome<Result<Trial<'s>, String>> {
     let (command, cwd) = (Some(command.to_owned()), Some(cwd.to_owned()));
-    let call =
-        ToolCall { command, session_cwd: cwd.clone(), cwd, input: "{}".to_owned(), ..ToolCall::default() };
+    let call = ToolCall {
+        command,
+        session_cwd: cwd.clone(),
+        cwd,
+        input: "{}".to_owned(),
+        ..ToolCall::default()
+    };
     examine(local, skills, &call, Asking::Nobody)
 }
 
 /// From what the host wrote, to what it should read. Nothing is printed for a call that may go on.
 pub fn answer(home: &Home, host: Host, input: &str) -> Outcome<String> {
     let (event, config) = (host.read(input)?, home.config()?);
-    let local = Local { home, config: &config, host: host.name() };
+    let local = Local {
+        home,
+        config: &config,
+        host: host.name(),
+    };
     let (call, ticket, is_probe) = match &event {
         Event::Ran { ticket } => return local.settle(ticket).map(|()| String::new()),
-        Event::About { call, ticket, is_probe } => (call, ticket, *is_probe),
+        Event::About {
+            call,
+            ticket,
+            is_probe,
+        } => (call, ticket, *is_probe),
     };
     let asking = match host.can_ask() {
         _ if is_probe => Asking::Nobody,
@@ -176,8 +228,16 @@ pub fn answer(home: &Home, host: Host, input: &str) -> Outcome<String> {
         ));
     }
     let skills = home.skills(&config)?;
-    let Judgement { verdict, approval, summary, .. } = match examine(&local, &skills, call, asking)? {
-        Ok(Trial { judgement: Some(judgement), .. }) if judgement.verdict != Verdict::Allow => judgement,
+    let Judgement {
+        verdict,
+        approval,
+        summary,
+        ..
+    } = match examine(&local, &skills, call, asking)? {
+        Ok(Trial {
+            judgement: Some(judgement),
+            ..
+        }) if judgement.verdict != Verdict::Allow => judgement,
         Ok(_) => return Ok(String::new()),
         Err(why) => {
             if !is_probe {
@@ -190,9 +250,16 @@ pub fn answer(home: &Home, host: Host, input: &str) -> Outcome<String> {
         }
     };
     Ok(match verdict {
-        Verdict::Confirm if host.can_ask() => host.write(Reply::Ask, &format!("Skillguard: {summary}")),
-        _ => host
-            .write(Reply::Block, &format!("Skillguard: {summary}\n{}", advice(verdict, approval.as_deref()))),
+        Verdict::Confirm if host.can_ask() => {
+            host.write(Reply::Ask, &format!("Skillguard: {summary}"))
+        }
+        _ => host.write(
+            Reply::Block,
+            &format!(
+                "Skillguard: {summary}\n{}",
+                advice(verdict, approval.as_deref())
+            ),
+        ),
     })
 }
 

@@ -46,13 +46,20 @@ pub(super) struct Protected {
 impl Protected {
     pub fn new(home: &Home, config: &Config) -> Protected {
         let binary = std::env::current_exe().unwrap_or_default();
-        let own_name = binary.file_name().map_or(String::new(), |name| name.to_string_lossy().into_owned());
+        let own_name = binary
+            .file_name()
+            .map_or(String::new(), |name| name.to_string_lossy().into_owned());
         let mut paths = vec![home.path.clone(), binary];
         paths.extend(registered_files(home));
         // A source's interpreter, such as /bin/sh, may still be named and run.
-        let is_shared = |path: &PathBuf| path.parent().is_some_and(|folder| folder.ends_with("bin"));
+        let is_shared =
+            |path: &PathBuf| path.parent().is_some_and(|folder| folder.ends_with("bin"));
         paths.extend(
-            config.state.iter().flat_map(|source| source.files(&home.path)).filter(|path| !is_shared(path)),
+            config
+                .state
+                .iter()
+                .flat_map(|source| source.files(&home.path))
+                .filter(|path| !is_shared(path)),
         );
         paths.retain(|path| path.is_absolute());
         Protected { paths, own_name }
@@ -75,8 +82,8 @@ impl Protected {
         let is_telling = text.contains(|c| c != UNKNOWN && c != '/');
         let reaches = |guarded: &&PathBuf| {
             let mut pairs = path.iter().zip(guarded.iter());
-            let shares_start =
-                pairs.all(|(own, theirs)| could_be(&own.to_string_lossy(), &theirs.to_string_lossy()));
+            let shares_start = pairs
+                .all(|(own, theirs)| could_be(&own.to_string_lossy(), &theirs.to_string_lossy()));
             let is_inside = path.iter().count() >= guarded.iter().count();
             (is_telling && shares_start && (is_inside || sweeps))
                 || path.starts_with(guarded)
@@ -84,12 +91,23 @@ impl Protected {
         };
         let is_settings = |own: &&&str| {
             let folder = Path::new(own).parent().filter(|_| sweeps);
-            [&path, &spelled].iter().any(|path| path.ancestors().any(|above| above.ends_with(own)))
+            [&path, &spelled]
+                .iter()
+                .any(|path| path.ancestors().any(|above| above.ends_with(own)))
                 || folder.is_some_and(|folder| path.ends_with(folder))
         };
-        let found = self.paths.iter().find(reaches).map(|path| path.display().to_string());
+        let found = self
+            .paths
+            .iter()
+            .find(reaches)
+            .map(|path| path.display().to_string());
         found
-            .or_else(|| SETTINGS.iter().find(is_settings).map(|own| (*own).to_owned()))
+            .or_else(|| {
+                SETTINGS
+                    .iter()
+                    .find(is_settings)
+                    .map(|own| (*own).to_owned())
+            })
             .filter(|_| !text.is_empty())
     }
 
@@ -102,14 +120,23 @@ impl Protected {
     }
 
     fn in_skillc(&self, command: &Command, script: &Script) -> Option<String> {
-        let words: Vec<_> = command.words[1..].iter().map(|word| word.text.as_str()).collect();
+        let words: Vec<_> = command.words[1..]
+            .iter()
+            .map(|word| word.text.as_str())
+            .collect();
         let is_blind = command.words[0].known().is_none();
         let may_say = |at: usize, verb: &str| {
-            let word = command.words.get(at + 1).or(command.words.last().filter(|last| last.splits));
-            word.is_some_and(|word| could_be(&word.text, verb)) && (!is_blind || script.text.contains(verb))
+            let word = command
+                .words
+                .get(at + 1)
+                .or(command.words.last().filter(|last| last.splits));
+            word.is_some_and(|word| could_be(&word.text, verb))
+                && (!is_blind || script.text.contains(verb))
         };
         // After `--`, which an unknown word could be, a flag is only an argument.
-        let mut flags = words.iter().take_while(|word| **word != "--" && !word.contains(UNKNOWN));
+        let mut flags = words
+            .iter()
+            .take_while(|word| **word != "--" && !word.contains(UNKNOWN));
         let only_looks = flags.any(|word| matches!(*word, "--help" | "-h"))
             || (words.len() > 1 && words[..2] == ["hook", "--try"]);
         let changes_lease = may_say(0, "lease")
@@ -118,10 +145,12 @@ impl Protected {
             .into_iter()
             .find(|verb| may_say(0, verb))
             .or(changes_lease.then_some("lease grant"));
-        let moves_home = script
-            .assigned
-            .iter()
-            .any(|name| matches!(name.as_str(), "HOME" | "XDG_STATE_HOME" | "-i" | "--ignore-environment"));
+        let moves_home = script.assigned.iter().any(|name| {
+            matches!(
+                name.as_str(),
+                "HOME" | "XDG_STATE_HOME" | "-i" | "--ignore-environment"
+            )
+        });
         let redirected = (moves_home && (may_say(0, "run") || may_say(0, "mcp")))
             .then(|| "this call gives skillc another home".to_owned());
         verb.filter(|_| !only_looks)
@@ -131,11 +160,18 @@ impl Protected {
 
     fn in_command(&self, command: &Command, script: &Script) -> Option<String> {
         let program = command.words[0].name();
-        if let Some(why) = self.is_skillc(command, script).then(|| self.in_skillc(command, script)).flatten()
+        if let Some(why) = self
+            .is_skillc(command, script)
+            .then(|| self.in_skillc(command, script))
+            .flatten()
         {
             return Some(why);
         }
-        let spelled_in = |text: &str| self.paths.iter().find(|path| text.contains(&*path.to_string_lossy()));
+        let spelled_in = |text: &str| {
+            self.paths
+                .iter()
+                .find(|path| text.contains(&*path.to_string_lossy()))
+        };
         // Behind a flag that is not known to take code, such as `perl -ne`, the code stands where a file would.
         if let Some(path) = spelled_in(&command.words[0].text).filter(|_| command.is_interpreted) {
             return Some(format!("this call could change `{}`", path.display()));
@@ -144,11 +180,13 @@ impl Protected {
         let only_reads =
             READERS.contains(&program) || (program == "find" && !has("-delete") && !has("-exec"));
         // The command that a launcher starts is looked at in its turn. `sudo -e` edits instead.
-        let is_passed_on = command.is_launcher && program != "find" && !(program == "sudo" && has("-e"));
+        let is_passed_on =
+            command.is_launcher && program != "find" && !(program == "sudo" && has("-e"));
         if only_reads || is_passed_on {
             return None;
         }
-        let sweeps = SWEEPERS.contains(&program) || program == "find" && has("-delete") && !has("-name");
+        let sweeps =
+            SWEEPERS.contains(&program) || program == "find" && has("-delete") && !has("-name");
         let last = command.words.len() - 1;
         let mut words = command
             .words
@@ -160,10 +198,17 @@ impl Protected {
             .words
             .iter()
             .filter_map(|word| word.text.strip_prefix('-'))
-            .any(|flag| flag.strip_prefix('-').map_or(flag.contains('t'), |long| long.starts_with('t')));
+            .any(|flag| {
+                flag.strip_prefix('-')
+                    .map_or(flag.contains('t'), |long| long.starts_with('t'))
+            });
         let named = words.find_map(|(at, word)| {
             // A copy changes only its target, and a move into a folder does not sweep it.
-            let place = self.named_by(word, command.cwd.as_deref(), sweeps && (program != "mv" || at < last));
+            let place = self.named_by(
+                word,
+                command.cwd.as_deref(),
+                sweeps && (program != "mv" || at < last),
+            );
             let lands = || {
                 command.words[1..last].iter().find_map(|from| {
                     self.named_by(
@@ -190,11 +235,18 @@ impl Protected {
         if script.assigned.iter().any(|name| name == HOME_VARIABLE) {
             return Some(format!("this call overrides {HOME_VARIABLE}"));
         }
-        let written =
-            script.written.iter().find_map(|(word, cwd)| self.named_by(word, cwd.as_deref(), false));
+        let written = script
+            .written
+            .iter()
+            .find_map(|(word, cwd)| self.named_by(word, cwd.as_deref(), false));
         written
             .map(|place| format!("this call writes to `{place}`"))
-            .or_else(|| script.commands.iter().find_map(|command| self.in_command(command, script)))
+            .or_else(|| {
+                script
+                    .commands
+                    .iter()
+                    .find_map(|command| self.in_command(command, script))
+            })
     }
 
     pub fn in_tool(&self, call: &ToolCall, cwd: Option<&Path>) -> Option<String> {
@@ -206,11 +258,14 @@ impl Protected {
             .into_iter()
             .flatten()
             .filter_map(|(key, value)| Some((key.to_lowercase(), value.as_str()?)));
-        let mut paths = texts.chain(input.as_str().map(|patch| (String::new(), patch))).flat_map(
-            |(key, text)| match call.name.as_str() {
+        let mut paths = texts
+            .chain(input.as_str().map(|patch| (String::new(), patch)))
+            .flat_map(|(key, text)| match call.name.as_str() {
                 "apply_patch" => text
                     .lines()
-                    .filter_map(|line| Some(line.trim().strip_prefix("*** ")?.split_once(": ")?.1.trim()))
+                    .filter_map(|line| {
+                        Some(line.trim().strip_prefix("*** ")?.split_once(": ")?.1.trim())
+                    })
                     .collect(),
                 _ => Vec::from_iter(
                     ["path", "file", "source", "destination"]
@@ -218,13 +273,21 @@ impl Protected {
                         .any(|part| key.contains(part))
                         .then_some(text),
                 ),
-            },
-        );
+            });
         let from_home = |path: &str| {
-            Some(dirs::home_dir()?.join(path.strip_prefix("~/")?).to_string_lossy().into_owned())
+            Some(
+                dirs::home_dir()?
+                    .join(path.strip_prefix("~/")?)
+                    .to_string_lossy()
+                    .into_owned(),
+            )
         };
         let place = paths.find_map(|path| {
-            self.named_by(&Word::new(from_home(path).unwrap_or(path.to_owned())), cwd, false)
+            self.named_by(
+                &Word::new(from_home(path).unwrap_or(path.to_owned())),
+                cwd,
+                false,
+            )
         })?;
         Some(format!("this call could change `{place}`"))
     }

@@ -31,8 +31,14 @@ pub(super) struct ToolCall {
 }
 
 pub(super) enum Event {
-    About { call: Box<ToolCall>, ticket: String, is_probe: bool },
-    Ran { ticket: String },
+    About {
+        call: Box<ToolCall>,
+        ticket: String,
+        is_probe: bool,
+    },
+    Ran {
+        ticket: String,
+    },
 }
 
 pub(super) enum Reply {
@@ -40,27 +46,50 @@ pub(super) enum Reply {
     Ask,
 }
 
-const SHELL_TOOLS: [&str; 7] =
-    ["Bash", "PowerShell", "shell", "exec_command", "run_shell_command", "exec", "bash"];
+const SHELL_TOOLS: [&str; 7] = [
+    "Bash",
+    "PowerShell",
+    "shell",
+    "exec_command",
+    "run_shell_command",
+    "exec",
+    "bash",
+];
 
 /// Each host replaces other characters in a name, and not all in the same way.
 fn flattened(name: &str) -> String {
-    name.chars().map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '_' }).collect()
+    name.chars()
+        .map(|c| {
+            if c.is_ascii_alphanumeric() {
+                c.to_ascii_lowercase()
+            } else {
+                '_'
+            }
+        })
+        .collect()
 }
 
 impl ToolCall {
     /// `bound` is `server/tool`, or the name of one of the host's own tools.
     pub fn is_named(&self, bound: &str) -> bool {
-        let Some((server, tool)) = bound.split_once('/') else { return self.name == bound };
+        let Some((server, tool)) = bound.split_once('/') else {
+            return self.name == bound;
+        };
         let name = flattened(&self.name);
-        let name = name.strip_prefix("mcp__").or(name.strip_prefix("mcp_")).unwrap_or(&name);
+        let name = name
+            .strip_prefix("mcp__")
+            .or(name.strip_prefix("mcp_"))
+            .unwrap_or(&name);
         let is_prefix = |prefix: &str| {
             prefix.is_empty()
                 || (prefix.ends_with('_')
-                    && ["plugin_", "claude_ai_"].iter().any(|start| prefix.starts_with(start)))
+                    && ["plugin_", "claude_ai_"]
+                        .iter()
+                        .any(|start| prefix.starts_with(start)))
         };
         ["__", "_"].iter().any(|between| {
-            name.strip_suffix(&flattened(&[server, tool].join(between))).is_some_and(is_prefix)
+            name.strip_suffix(&flattened(&[server, tool].join(between)))
+                .is_some_and(is_prefix)
         })
     }
 }
@@ -69,8 +98,10 @@ impl ToolCall {
 fn command_of(input: &Value) -> Option<String> {
     match input.get("command").or(input.get("cmd"))? {
         Value::Array(words) => {
-            let words: Option<Vec<_>> =
-                words.iter().map(|word| word.as_str().map(crate::install::shell_quoted)).collect();
+            let words: Option<Vec<_>> = words
+                .iter()
+                .map(|word| word.as_str().map(crate::install::shell_quoted))
+                .collect();
             Some(words?.join(" "))
         }
         other => other.as_str().map(str::to_owned),
@@ -90,7 +121,9 @@ impl Host {
     }
 
     pub fn named(name: &str) -> Option<Host> {
-        Host::ALL.into_iter().find(|host| host.name() == name || (*host == Host::Gemini && name == "gemini"))
+        Host::ALL
+            .into_iter()
+            .find(|host| host.name() == name || (*host == Host::Gemini && name == "gemini"))
     }
 
     /// Codex lets a call through on "ask", and Gemini CLI does not document it.
@@ -107,20 +140,26 @@ impl Host {
             }
             _ => {}
         }
-        let raw = |keys: &[&str]| keys.iter().find_map(|key| event.get(*key)).map(|json| json.get());
+        let raw = |keys: &[&str]| {
+            keys.iter()
+                .find_map(|key| event.get(*key))
+                .map(|json| json.get())
+        };
         let name = text_at(&event, "tool_name")
             .or(text_at(&event, "toolName"))
             .ok_or("the host's message names no tool")?;
-        let input =
-            raw(&["tool_input", "params"]).ok_or("the host's message has no input for the tool")?.to_owned();
+        let input = raw(&["tool_input", "params"])
+            .ok_or("the host's message has no input for the tool")?
+            .to_owned();
         let ticket = digest(raw(&["tool_use_id", "toolCallId"]).unwrap_or(&input));
         if text_at(&event, "hook_event_name").is_some_and(|name| name.starts_with("PostToolUse")) {
             return Ok(Event::Ran { ticket });
         }
         let fields: Value = serde_json::from_str(&input)
             .map_err(|error| format!("the tool's input cannot be read: {error}"))?;
-        let mcp: Value =
-            raw(&["mcp_context"]).and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
+        let mcp: Value = raw(&["mcp_context"])
+            .and_then(|json| serde_json::from_str(json).ok())
+            .unwrap_or_default();
         let name = mcp["server_name"]
             .as_str()
             .zip(mcp["tool_name"].as_str())
@@ -134,16 +173,26 @@ impl Host {
             }
             _ => None,
         };
-        let session_cwd = text_at(&event, "cwd").map(PathBuf::from).filter(|cwd| cwd.is_absolute());
-        let own_cwd =
-            ["dir_path", "workdir"].iter().find_map(|key| fields[key].as_str()).filter(|_| command.is_some());
+        let session_cwd = text_at(&event, "cwd")
+            .map(PathBuf::from)
+            .filter(|cwd| cwd.is_absolute());
+        let own_cwd = ["dir_path", "workdir"]
+            .iter()
+            .find_map(|key| fields[key].as_str())
+            .filter(|_| command.is_some());
         let cwd = own_cwd.map_or(session_cwd.clone(), |own| {
             Some(session_cwd.as_deref().unwrap_or(Path::new("")).join(own))
         });
         let call = ToolCall {
             in_background: name == "Monitor"
-                || ["run_in_background", "is_background", "background"].iter().any(|key| fields[key] == true),
-            variables: fields["env"].as_object().into_iter().flat_map(|env| env.keys().cloned()).collect(),
+                || ["run_in_background", "is_background", "background"]
+                    .iter()
+                    .any(|key| fields[key] == true),
+            variables: fields["env"]
+                .as_object()
+                .into_iter()
+                .flat_map(|env| env.keys().cloned())
+                .collect(),
             hides_cwd: self == Host::Codex && own_cwd.is_none(),
             cwd: cwd.filter(|cwd| cwd.is_absolute()),
             session_cwd,
@@ -159,7 +208,11 @@ impl Host {
     }
 
     pub(super) fn write(self, reply: Reply, reason: &str) -> String {
-        let decision = if matches!(reply, Reply::Ask) { "ask" } else { "deny" };
+        let decision = if matches!(reply, Reply::Ask) {
+            "ask"
+        } else {
+            "deny"
+        };
         let output = match (self, reply) {
             (Host::ClaudeCode | Host::Codex, _) => json!({"hookSpecificOutput": {
                 "hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": reason,

@@ -74,11 +74,20 @@ struct Pass {
 
 impl<'a> Prepared<'a> {
     fn new(attempt: &'a Attempt<'a>) -> Outcome<Prepared<'a>> {
-        let (id, recipient, payload) = (random_id()?, quoted(&attempt.skill.name), attempt.call.payload());
+        let (id, recipient, payload) = (
+            random_id()?,
+            quoted(&attempt.skill.name),
+            attempt.call.payload(),
+        );
         let envelope = format!(
             r#"{{"id":"{id}","type":"command","sender_id":"{SENDER}","recipient_id":{recipient},"task_id":"{id}","payload":{payload}}}"#
         );
-        Ok(Prepared { attempt, policy: attempt.call.policy(&attempt.skill.policy), envelope, holes: None })
+        Ok(Prepared {
+            attempt,
+            policy: attempt.call.policy(&attempt.skill.policy),
+            envelope,
+            holes: None,
+        })
     }
 
     fn rule(&self) -> Option<&Rule> {
@@ -86,42 +95,64 @@ impl<'a> Prepared<'a> {
     }
 
     fn reads_sources(&self) -> bool {
-        let mut paths =
-            self.rule().into_iter().flat_map(|rule| &rule.clauses).flat_map(|clause| clause.check.paths());
+        let mut paths = self
+            .rule()
+            .into_iter()
+            .flat_map(|rule| &rule.clauses)
+            .flat_map(|clause| clause.check.paths());
         paths.any(|path| path.is_state() && path.after(&["state", "host"]).is_none())
     }
 }
 
 impl Local<'_> {
     /// `text` is the call as the agent wrote it. An error must block it.
-    pub fn judge(&self, attempts: &[Attempt<'_>], text: &str, asking: Asking<'_>) -> Outcome<Judgement> {
+    pub fn judge(
+        &self,
+        attempts: &[Attempt<'_>],
+        text: &str,
+        asking: Asking<'_>,
+    ) -> Outcome<Judgement> {
         if attempts.len() > MAX_CALLS {
-            return Err(format!("this holds more than {MAX_CALLS} guarded calls; make them a few at a time"));
+            return Err(format!(
+                "this holds more than {MAX_CALLS} guarded calls; make them a few at a time"
+            ));
         }
         let store = self.home.store()?;
         let mut all: Vec<_> = attempts.iter().map(Prepared::new).collect::<Outcome<_>>()?;
         loop {
             let mut states = BTreeMap::new();
-            for skill in all.iter().filter(|one| one.reads_sources()).map(|one| one.attempt.skill) {
-                states.entry(skill.name.as_str()).or_insert_with(|| self.state_of(skill));
+            for skill in all
+                .iter()
+                .filter(|one| one.reads_sources())
+                .map(|one| one.attempt.skill)
+            {
+                states
+                    .entry(skill.name.as_str())
+                    .or_insert_with(|| self.state_of(skill));
             }
             // A model is slow, so a hole is filled outside the lock, and all is then read anew.
-            let settled = store.atomically(|| {
-                let now = now();
-                let pass = pass(&store, &all, &states, now)?;
-                match all
-                    .iter()
-                    .zip(&pass.rulings)
-                    .position(|(one, ruling)| one.holes.is_none() && !ruling.open_holes.is_empty())
-                {
-                    Some(at) => Ok(Err((at, pass.rulings[at].open_holes.clone()))),
-                    None => self.conclude(&store, attempts, text, pass, asking, now).map(Ok),
-                }
-            })?;
+            let settled =
+                store.atomically(|| {
+                    let now = now();
+                    let pass = pass(&store, &all, &states, now)?;
+                    match all.iter().zip(&pass.rulings).position(|(one, ruling)| {
+                        one.holes.is_none() && !ruling.open_holes.is_empty()
+                    }) {
+                        Some(at) => Ok(Err((at, pass.rulings[at].open_holes.clone()))),
+                        None => self
+                            .conclude(&store, attempts, text, pass, asking, now)
+                            .map(Ok),
+                    }
+                })?;
             match settled {
                 Ok(judgement) => return Ok(judgement),
                 Err((at, open)) => {
-                    let Prepared { policy, envelope, holes, .. } = &mut all[at];
+                    let Prepared {
+                        policy,
+                        envelope,
+                        holes,
+                        ..
+                    } = &mut all[at];
                     *holes = Some(fill_holes(
                         self.config.holes.as_ref(),
                         &self.home.path,
@@ -138,17 +169,30 @@ impl Local<'_> {
     pub fn absent_fields<'s>(&self, skill: &'s Skill) -> Outcome<Vec<&'s Path>> {
         let state = object_json(&self.state_of(skill)?, &[]);
         let is_absent = |path: &&Path| {
-            let keys = path
-                .after(&["state"])
-                .filter(|keys| keys.first().is_some_and(|key| key != "lease" && key != "host"));
+            let keys = path.after(&["state"]).filter(|keys| {
+                keys.first()
+                    .is_some_and(|key| key != "lease" && key != "host")
+            });
             keys.is_some_and(|keys| !value_at(&state, keys).exists())
         };
-        Ok(skill.policy.fields.iter().map(|field| &field.path).filter(is_absent).collect())
+        Ok(skill
+            .policy
+            .fields
+            .iter()
+            .map(|field| &field.path)
+            .filter(is_absent)
+            .collect())
     }
 
     fn state_of(&self, skill: &Skill) -> Outcome<Object> {
-        let sources = self.config.state.iter().filter(|source| source.serves(&skill.name));
-        let mut files = sources.clone().flat_map(|source| source.files(&self.home.path));
+        let sources = self
+            .config
+            .state
+            .iter()
+            .filter(|source| source.serves(&skill.name));
+        let mut files = sources
+            .clone()
+            .flat_map(|source| source.files(&self.home.path));
         let is_own = |file: &std::path::PathBuf| {
             file.starts_with(&skill.enabled.folder) && !file.starts_with(&self.home.path)
         };
@@ -185,8 +229,18 @@ impl Local<'_> {
                 ruling.reasons()
             )
         };
-        let summary = joined(judged().filter(|(_, ruling)| ruling.verdict != Verdict::Allow).map(line), "\n");
-        let mut verdict = pass.rulings.iter().map(|ruling| ruling.verdict).max().unwrap_or(Verdict::Allow);
+        let summary = joined(
+            judged()
+                .filter(|(_, ruling)| ruling.verdict != Verdict::Allow)
+                .map(line),
+            "\n",
+        );
+        let mut verdict = pass
+            .rulings
+            .iter()
+            .map(|ruling| ruling.verdict)
+            .max()
+            .unwrap_or(Verdict::Allow);
         let (mut approval, mut note) = (None, String::new());
         if verdict == Verdict::Confirm && asking != Asking::Nobody {
             // Where the arguments are not all known, only the very same text is the same call.
@@ -204,15 +258,23 @@ impl Local<'_> {
             let numbered = pass.rulings.iter().enumerate();
             let failures: Vec<_> = numbered
                 .flat_map(|(at, ruling)| {
-                    ruling.failed.iter().map(move |failed| format!("{at} {}", failed.id))
+                    ruling
+                        .failed
+                        .iter()
+                        .map(move |failed| format!("{at} {}", failed.id))
                 })
                 .collect();
             let covers = |known: &Approval| {
                 let shown: Vec<String> = serde_json::from_str(&known.failures).unwrap_or_default();
-                known.fingerprint == fingerprint && failures.iter().all(|failure| shown.contains(failure))
+                known.fingerprint == fingerprint
+                    && failures.iter().all(|failure| shown.contains(failure))
             };
             match (
-                store.approvals(now)?.into_iter().filter(covers).max_by_key(|known| known.is_approved),
+                store
+                    .approvals(now)?
+                    .into_iter()
+                    .filter(covers)
+                    .max_by_key(|known| known.is_approved),
                 asking,
             ) {
                 (Some(known), _) if known.is_approved => {
@@ -230,8 +292,11 @@ impl Local<'_> {
                     } else {
                         format!("{summary}\nin: {}", clipped(text.to_owned(), 2000))
                     };
-                    let (id, failures, expires_at) =
-                        (random_id()?, json!(failures).to_string(), now + APPROVAL_SECONDS);
+                    let (id, failures, expires_at) = (
+                        random_id()?,
+                        json!(failures).to_string(),
+                        now + APPROVAL_SECONDS,
+                    );
                     store.ask(
                         &Approval {
                             id: id.clone(),
@@ -259,13 +324,28 @@ impl Local<'_> {
                     &note
                 };
                 let entry = self.entry(&skill.name, &call.action, &call.args, verdict, note);
-                store.append(&LogEntry { failed: json!(ruling.failed), ..entry })?;
+                store.append(&LogEntry {
+                    failed: json!(ruling.failed),
+                    ..entry
+                })?;
             }
         }
-        Ok(Judgement { verdict, rulings: pass.rulings, approval, summary })
+        Ok(Judgement {
+            verdict,
+            rulings: pass.rulings,
+            approval,
+            summary,
+        })
     }
 
-    fn entry(&self, skill: &str, action: &str, args: &str, verdict: Verdict, note: &str) -> LogEntry {
+    fn entry(
+        &self,
+        skill: &str,
+        action: &str,
+        args: &str,
+        verdict: Verdict,
+        note: &str,
+    ) -> LogEntry {
         let [host, skill, action, verdict, note] =
             [self.host, skill, action, verdict.name(), note].map(str::to_owned);
         LogEntry {
@@ -294,19 +374,32 @@ fn pass(
     states: &BTreeMap<&str, Outcome<Object>>,
     now: f64,
 ) -> Outcome<Pass> {
-    let (mut pass, leases, nothing) = (Pass::default(), store.leases(now)?, (Object::new(), Map::new()));
+    let (mut pass, leases, nothing) = (
+        Pass::default(),
+        store.leases(now)?,
+        (Object::new(), Map::new()),
+    );
     for one in all {
         let Attempt { skill, call } = one.attempt;
-        let sources = match states.get(skill.name.as_str()).filter(|_| one.reads_sources()) {
+        let sources = match states
+            .get(skill.name.as_str())
+            .filter(|_| one.reads_sources())
+        {
             Some(Err(why)) => {
                 pass.rulings.push(Ruling::denial("state", why));
                 continue;
             }
-            found => found.and_then(|state| state.as_ref().ok()).unwrap_or(&nothing.0),
+            found => found
+                .and_then(|state| state.as_ref().ok())
+                .unwrap_or(&nothing.0),
         };
-        let lease = leases.iter().find(|lease| lease.grantee == SENDER && lease.action == call.action);
-        let mut added =
-            vec![("host", json!({"cwd": call.cwd.as_ref().map(|cwd| cwd.to_string_lossy())}).to_string())];
+        let lease = leases
+            .iter()
+            .find(|lease| lease.grantee == SENDER && lease.action == call.action);
+        let mut added = vec![(
+            "host",
+            json!({"cwd": call.cwd.as_ref().map(|cwd| cwd.to_string_lossy())}).to_string(),
+        )];
         added.extend(lease.map(|lease| ("lease", lease_json(lease))));
         let state = object_json(sources, &added);
         let memory = pass
@@ -314,9 +407,18 @@ fn pass(
             .get(&skill.name)
             .cloned()
             .map_or_else(|| store.memory(&skill.name), |json| Ok(Some(json)))?;
-        let holes = one.holes.as_ref().and_then(|holes| holes.as_ref().ok()).unwrap_or(&nothing.1);
-        let question =
-            Question { envelope: &one.envelope, state: &state, now, memory: memory.as_deref(), holes };
+        let holes = one
+            .holes
+            .as_ref()
+            .and_then(|holes| holes.as_ref().ok())
+            .unwrap_or(&nothing.1);
+        let question = Question {
+            envelope: &one.envelope,
+            state: &state,
+            now,
+            memory: memory.as_deref(),
+            holes,
+        };
         let mut evaluator = Evaluator::new(&one.policy);
         let broken = broken_promise(&promised_fields(&one.policy, one.rule()), &state);
         let mut ruling = broken.unwrap_or_else(|| question.put(&mut evaluator, false));
@@ -328,10 +430,17 @@ fn pass(
             Verdict::Confirm => question.put(&mut evaluator, true).memory,
             Verdict::Replan | Verdict::Deny => None,
         };
-        pass.memory.extend(next.map(|json| (skill.name.clone(), json)));
+        pass.memory
+            .extend(next.map(|json| (skill.name.clone(), json)));
         pass.rulings.push(ruling);
         let (skill, action, args) = (skill.name.clone(), call.action.clone(), call.args.clone());
-        pass.ticketed.push(Ticketed { skill, action, args, envelope: one.envelope.clone(), state });
+        pass.ticketed.push(Ticketed {
+            skill,
+            action,
+            args,
+            envelope: one.envelope.clone(),
+            state,
+        });
     }
     Ok(pass)
 }

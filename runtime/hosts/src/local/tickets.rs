@@ -26,12 +26,18 @@ impl Local<'_> {
             return Ok(());
         }
         store.atomically(|| {
-            let calls =
-                serde_json::from_str::<Vec<Ticketed>>(&store.take_ticket(ticket)?.unwrap_or("[]".to_owned()));
-            for call in calls.map_err(|why| format!("the record of an approved call is damaged: {why}"))? {
-                let Some(enabled) = self.config.skills.get(&call.skill) else { continue };
+            let calls = serde_json::from_str::<Vec<Ticketed>>(
+                &store.take_ticket(ticket)?.unwrap_or("[]".to_owned()),
+            );
+            for call in
+                calls.map_err(|why| format!("the record of an approved call is damaged: {why}"))?
+            {
+                let Some(enabled) = self.config.skills.get(&call.skill) else {
+                    continue;
+                };
                 let policy = self.home.skill(&call.skill, enabled)?.policy;
-                if let Some(memory) = charged(policy, &call, store.memory(&call.skill)?.as_deref()) {
+                if let Some(memory) = charged(policy, &call, store.memory(&call.skill)?.as_deref())
+                {
                     store.set_memory(&call.skill, &memory)?;
                 }
                 store.append(&self.entry(
@@ -50,19 +56,30 @@ impl Local<'_> {
 /// The memory after a call that has already run. Whatever would refuse it is left out, and the rest still counts.
 fn charged(mut policy: Policy, call: &Ticketed, memory: Option<&str>) -> Option<String> {
     const NO_CAP: &str = "100000000000000000000000000";
-    let at = policy.actions.iter().position(|action| action.name == call.action)?;
+    let at = policy
+        .actions
+        .iter()
+        .position(|action| action.name == call.action)?;
     policy.actions[at].args = None;
     policy.actions[at].rule.clauses.retain_mut(|clause| {
-        let Check::Limit(limit) = &mut clause.check else { return false };
+        let Check::Limit(limit) = &mut clause.check else {
+            return false;
+        };
         NO_CAP.clone_into(&mut limit.cap);
         true
     });
-    let question =
-        Question { envelope: &call.envelope, state: &call.state, now: now(), memory, holes: &Map::new() };
+    let question = Question {
+        envelope: &call.envelope,
+        state: &call.state,
+        now: now(),
+        memory,
+        holes: &Map::new(),
+    };
     (0..3).find_map(|_| {
         let ruling = question.put(&mut Evaluator::new(&policy), true);
-        let (rule, has_failed) =
-            (&mut policy.actions[at].rule, |id: &str| ruling.failed.iter().any(|failed| failed.id == id));
+        let (rule, has_failed) = (&mut policy.actions[at].rule, |id: &str| {
+            ruling.failed.iter().any(|failed| failed.id == id)
+        });
         rule.transitions.retain(|_| !has_failed("phase"));
         rule.clauses.retain(|clause| !has_failed(&clause.id));
         ruling.memory.filter(|_| ruling.verdict == Verdict::Allow)

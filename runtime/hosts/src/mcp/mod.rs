@@ -23,10 +23,20 @@ enum Event {
 /// Returns the server's exit status. Without `server`, a binding is matched by its tool's name alone.
 pub fn proxy(home: &Home, server: Option<&str>, command: &[String]) -> Outcome<i32> {
     home.skills(&home.config()?)?;
-    let (program, arguments) = command.split_first().ok_or("give the server's command after `--`")?;
-    let spawned = Command::new(program).args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+    let (program, arguments) = command
+        .split_first()
+        .ok_or("give the server's command after `--`")?;
+    let spawned = Command::new(program)
+        .args(arguments)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn();
     let mut child = spawned.map_err(|error| format!("cannot run `{program}`: {error}"))?;
-    let (mut input, output) = child.stdin.take().zip(child.stdout.take()).ok_or("the server has no pipes")?;
+    let (mut input, output) = child
+        .stdin
+        .take()
+        .zip(child.stdout.take())
+        .ok_or("the server has no pipes")?;
     let ((events, received), (to_server, queued)) = (mpsc::channel(), mpsc::channel::<Vec<u8>>());
     // A server that is busy writing does not read, so writing to it must not hold up anything else.
     std::thread::spawn(move || queued.iter().try_for_each(|line| input.write_all(&line)));
@@ -38,12 +48,18 @@ pub fn proxy(home: &Home, server: Option<&str>, command: &[String]) -> Outcome<i
     });
     std::thread::spawn(move || {
         let (mut stdin, mut line) = (std::io::stdin().lock(), Vec::new());
-        while stdin.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line).is_ok_and(|length| length > 0)
+        while stdin
+            .by_ref()
+            .take(MAX_LINE_BYTES)
+            .read_until(b'\n', &mut line)
+            .is_ok_and(|length| length > 0)
         {
             let is_cut = line.len() as u64 == MAX_LINE_BYTES
                 && !line.ends_with(b"\n")
                 && stdin.skip_until(b'\n').is_ok();
-            _ = events.send(Event::FromClient(Some(std::mem::take(&mut line)).filter(|_| !is_cut)));
+            _ = events.send(Event::FromClient(
+                Some(std::mem::take(&mut line)).filter(|_| !is_cut),
+            ));
         }
         _ = events.send(Event::ClientLeft);
     });
@@ -77,5 +93,9 @@ pub fn proxy(home: &Home, server: Option<&str>, command: &[String]) -> Outcome<i
         }
     }
     drop(to_server);
-    Ok(child.wait().map_err(|error| format!("cannot wait for `{program}`: {error}"))?.code().unwrap_or(1))
+    Ok(child
+        .wait()
+        .map_err(|error| format!("cannot wait for `{program}`: {error}"))?
+        .code()
+        .unwrap_or(1))
 }

@@ -60,26 +60,36 @@ fn invalid(id: Option<&str>, why: &str) -> Step {
 
 /// A server that reads keys without regard to case would see another call than we do.
 fn has_lookalike(object: &Object, keys: &[&str]) -> bool {
-    object.keys().any(|own| keys.iter().any(|key| own != key && own.to_uppercase().to_lowercase() == *key))
+    object.keys().any(|own| {
+        keys.iter()
+            .any(|key| own != key && own.to_uppercase().to_lowercase() == *key)
+    })
 }
 
 fn is_yes(answer: &Value) -> bool {
-    answer["action"] == "accept" && matches!(answer["content"]["approve"], Value::Null | Value::Bool(true))
+    answer["action"] == "accept"
+        && matches!(
+            answer["content"]["approve"],
+            Value::Null | Value::Bool(true)
+        )
 }
 
 impl Request {
     fn read(line: &str, message: Object) -> Result<Request, String> {
         let params = members(message.get("params").map_or("", |json| json.get()))
             .map_err(|why| format!("`params` {why}"))?;
-        let tool = text_at(&params, "name").filter(|_| !has_lookalike(&params, &["name", "arguments"]));
+        let tool =
+            text_at(&params, "name").filter(|_| !has_lookalike(&params, &["name", "arguments"]));
         let arguments = params
             .get("arguments")
             .map(|json| json.get())
             .filter(|json| *json != "null")
             .unwrap_or("{}")
             .to_owned();
-        let meta =
-            params.get("_meta").and_then(|json| serde_json::from_str(json.get()).ok()).unwrap_or_default();
+        let meta = params
+            .get("_meta")
+            .and_then(|json| serde_json::from_str(json.get()).ok())
+            .unwrap_or_default();
         Ok(Request {
             line: line.to_owned(),
             tool: tool.ok_or("it does not name one tool")?,
@@ -103,8 +113,7 @@ impl Request {
     }
 
     fn refusal(&self, why: &str) -> Step {
-        let mut result =
-            json!({"content": [{"type": "text", "text": format!("Skillguard: {why}")}], "isError": true});
+        let mut result = json!({"content": [{"type": "text", "text": format!("Skillguard: {why}")}], "isError": true});
         if self.is_stateless() {
             result["resultType"] = json!("complete");
         }
@@ -126,7 +135,14 @@ impl Request {
 impl<'a> Session<'a> {
     pub fn new(home: &'a Home, server: Option<&'a str>) -> Session<'a> {
         let (questions, in_flight, unfinished) = Default::default();
-        Session { home, server, capabilities: Value::Null, questions, in_flight, unfinished }
+        Session {
+            home,
+            server,
+            capabilities: Value::Null,
+            questions,
+            in_flight,
+            unfinished,
+        }
     }
 
     pub fn read_client(&mut self, line: Option<&[u8]>) -> Step {
@@ -137,19 +153,23 @@ impl<'a> Session<'a> {
             _ if line.trim().is_empty() => return Step::Drop,
             _ if line.trim_start().starts_with('[') => return invalid(None, "it is a batch"),
             // Some readers end a line there, and would find a second message inside this one.
-            _ if line.trim_end().contains('\r') => return invalid(None, "it holds a carriage return"),
+            _ if line.trim_end().contains('\r') => {
+                return invalid(None, "it holds a carriage return");
+            }
             Ok(message) if has_lookalike(&message, &["method", "params", "id"]) => {
                 return invalid(None, "a key is in the wrong case");
             }
             Ok(message) => message,
             Err(why) => {
-                let id =
-                    serde_json::from_str::<Object>(line).ok().and_then(|mut message| message.remove("id"));
+                let id = serde_json::from_str::<Object>(line)
+                    .ok()
+                    .and_then(|mut message| message.remove("id"));
                 return invalid(id.as_ref().map(|id| id.get()), &format!("it {why}"));
             }
         };
-        self.questions
-            .retain(|_, (_, asked_at, waiting)| waiting.is_some() || *asked_at + APPROVAL_SECONDS > now());
+        self.questions.retain(|_, (_, asked_at, waiting)| {
+            waiting.is_some() || *asked_at + APPROVAL_SECONDS > now()
+        });
         let part = |key: &str| {
             message
                 .get(key)
@@ -167,12 +187,16 @@ impl<'a> Session<'a> {
             Some("notifications/cancelled") => {
                 let cancelled = part("params")["requestId"].to_string();
                 self.questions.retain(|_, (.., waiting)| {
-                    waiting.as_ref().is_none_or(|request| request.id() != cancelled)
+                    waiting
+                        .as_ref()
+                        .is_none_or(|request| request.id() != cancelled)
                 });
             }
             None if text_at(&message, "id").is_some_and(|id| id.starts_with(OURS)) => {
                 let question = text_at(&message, "id").and_then(|id| self.questions.remove(&id));
-                let Some((approval, _, Some(request))) = question else { return Step::Drop };
+                let Some((approval, _, Some(request))) = question else {
+                    return Step::Drop;
+                };
                 return self.answered(request, &approval, &part("result"));
             }
             _ => {}
@@ -185,18 +209,33 @@ impl<'a> Session<'a> {
             .then(|| serde_json::from_slice::<Value>(line).ok())
             .flatten()
             .unwrap_or_default();
-        let call =
-            message["method"].is_null().then(|| self.in_flight.remove(&message["id"].to_string())).flatten();
+        let call = message["method"]
+            .is_null()
+            .then(|| self.in_flight.remove(&message["id"].to_string()))
+            .flatten();
         if let Some(call) = call.filter(|_| message["result"]["resultType"] == "input_required") {
-            self.unfinished
-                .insert((call, message["result"]["requestState"].as_str().unwrap_or("").to_owned()), now());
+            self.unfinished.insert(
+                (
+                    call,
+                    message["result"]["requestState"]
+                        .as_str()
+                        .unwrap_or("")
+                        .to_owned(),
+                ),
+                now(),
+            );
         }
     }
 
     fn call(&mut self, mut request: Request) -> Step {
         let state = text_at(&request.params, "requestState").unwrap_or_default();
-        self.unfinished.retain(|_, since| *since + APPROVAL_SECONDS > now());
-        if self.unfinished.remove(&(request.fingerprint(), state.clone())).is_some() {
+        self.unfinished
+            .retain(|_, since| *since + APPROVAL_SECONDS > now());
+        if self
+            .unfinished
+            .remove(&(request.fingerprint(), state.clone()))
+            .is_some()
+        {
             return self.forward(request);
         }
         if state.starts_with(OURS) {
@@ -212,7 +251,11 @@ impl<'a> Session<'a> {
     fn answered(&mut self, request: Request, approval: &str, answer: &Value) -> Step {
         let store = self.home.store();
         match store.and_then(|store| {
-            if is_yes(answer) { store.approve(approval, now()) } else { store.forget_approval(approval) }
+            if is_yes(answer) {
+                store.approve(approval, now())
+            } else {
+                store.forget_approval(approval)
+            }
         }) {
             Ok(_) if is_yes(answer) => self.judged(request),
             Ok(_) => request.refusal("the user did not approve this call"),
@@ -222,7 +265,8 @@ impl<'a> Session<'a> {
 
     fn forward(&mut self, request: Request) -> Step {
         if request.is_stateless() {
-            self.in_flight.insert(request.id().to_owned(), request.fingerprint());
+            self.in_flight
+                .insert(request.id().to_owned(), request.fingerprint());
         }
         Step::Forward(request.line.into_bytes())
     }
@@ -230,14 +274,25 @@ impl<'a> Session<'a> {
     /// `None` for a tool that the operator lets pass. The folder is read each time, so a change holds at once.
     fn judge(&self, request: &Request) -> Outcome<Option<Judgement>> {
         let (config, cwd) = (self.home.config()?, std::env::current_dir().ok());
-        let (skills, local) =
-            (self.home.skills(&config)?, Local { home: self.home, config: &config, host: "mcp" });
+        let (skills, local) = (
+            self.home.skills(&config)?,
+            Local {
+                home: self.home,
+                config: &config,
+                host: "mcp",
+            },
+        );
         let is_named = |name: &str| match name.split_once('/') {
-            Some((server, tool)) => tool == request.tool && self.server.is_none_or(|own| own == server),
+            Some((server, tool)) => {
+                tool == request.tool && self.server.is_none_or(|own| own == server)
+            }
             None => name == request.tool,
         };
-        let here =
-            skills.iter().filter(|skill| skill.enabled.applies_in(cwd.as_deref().unwrap_or("".as_ref())));
+        let here = skills.iter().filter(|skill| {
+            skill
+                .enabled
+                .applies_in(cwd.as_deref().unwrap_or("".as_ref()))
+        });
         let attempts: Vec<_> = here
             .flat_map(|skill| {
                 Bindings::tool_calls(&skill.policy, is_named, &request.arguments, cwd.as_deref())
@@ -246,7 +301,9 @@ impl<'a> Session<'a> {
             })
             .collect();
         match attempts.is_empty() {
-            false => local.judge(&attempts, &request.arguments, Asking::ById).map(Some),
+            false => local
+                .judge(&attempts, &request.arguments, Asking::ById)
+                .map(Some),
             true if config.mcp.pass.iter().any(|name| is_named(name)) => Ok(None),
             true => {
                 let why = format!(
@@ -260,7 +317,12 @@ impl<'a> Session<'a> {
 
     fn judged(&mut self, request: Request) -> Step {
         let judged = crate::without_panic(|| self.judge(&request));
-        let Judgement { verdict, approval, summary, .. } = match judged {
+        let Judgement {
+            verdict,
+            approval,
+            summary,
+            ..
+        } = match judged {
             Ok(Some(judgement)) if judgement.verdict != Verdict::Allow => judgement,
             Ok(_) => return self.forward(request),
             Err(why) => return request.refusal(&why),
@@ -270,20 +332,23 @@ impl<'a> Session<'a> {
         } else {
             &self.capabilities
         })["elicitation"];
-        let takes_forms =
-            declared.as_object().is_some_and(|modes| modes.is_empty() || modes.contains_key("form"));
+        let takes_forms = declared
+            .as_object()
+            .is_some_and(|modes| modes.is_empty() || modes.contains_key("form"));
         match (approval, random_id()) {
             (Some(approval), Ok(token)) if takes_forms => {
                 self.ask(request, approval, format!("{OURS}-{token}"), &summary)
             }
-            (approval, _) => request.refusal(&format!("{summary}\n{}", advice(verdict, approval.as_deref()))),
+            (approval, _) => request.refusal(&format!(
+                "{summary}\n{}",
+                advice(verdict, approval.as_deref())
+            )),
         }
     }
 
     fn ask(&mut self, request: Request, approval: String, token: String, summary: &str) -> Step {
         let schema = json!({"type": "object", "properties": {"approve": {"type": "boolean", "title": "Allow this call", "default": true}}});
-        let params =
-            json!({"mode": "form", "message": format!("Skillguard: {summary}"), "requestedSchema": schema});
+        let params = json!({"mode": "form", "message": format!("Skillguard: {summary}"), "requestedSchema": schema});
         let (step, waiting) = if request.is_stateless() {
             let question = json!({OURS: {"method": "elicitation/create", "params": params}});
             (
@@ -295,9 +360,11 @@ impl<'a> Session<'a> {
                 None,
             )
         } else {
-            let question =
-                json!({"jsonrpc": "2.0", "id": token, "method": "elicitation/create", "params": params});
-            (Step::Answer(question.to_string().into_bytes()), Some(request))
+            let question = json!({"jsonrpc": "2.0", "id": token, "method": "elicitation/create", "params": params});
+            (
+                Step::Answer(question.to_string().into_bytes()),
+                Some(request),
+            )
         };
         self.questions.insert(token, (approval, now(), waiting));
         step

@@ -87,7 +87,11 @@ pub struct Mcp {
 
 impl Enabled {
     pub(crate) fn applies_in(&self, folder: &Path) -> bool {
-        self.projects.is_empty() || self.projects.iter().any(|project| folder.starts_with(project))
+        self.projects.is_empty()
+            || self
+                .projects
+                .iter()
+                .any(|project| folder.starts_with(project))
     }
 }
 
@@ -102,7 +106,12 @@ impl Source {
 
     /// The files that decide what it says, if they can be told.
     pub fn files(&self, folder: &Path) -> Vec<PathBuf> {
-        let words = self.command.iter().flatten().map(|word| folder.join(word)).filter(|path| path.is_file());
+        let words = self
+            .command
+            .iter()
+            .flatten()
+            .map(|word| folder.join(word))
+            .filter(|path| path.is_file());
         self.file
             .iter()
             .chain(&self.token_file)
@@ -130,15 +139,21 @@ impl Config {
         })?;
         match config.format {
             FORMAT => Ok(config),
-            other => {
-                Err(format!("it has format {other}, and this release reads format {FORMAT}; upgrade skillc"))
-            }
+            other => Err(format!(
+                "it has format {other}, and this release reads format {FORMAT}; upgrade skillc"
+            )),
         }
     }
 }
 
-pub(super) fn with_skill(text: &str, name: &str, enabled: Option<&Enabled>) -> Result<String, String> {
-    let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| error.to_string())?;
+pub(super) fn with_skill(
+    text: &str,
+    name: &str,
+    enabled: Option<&Enabled>,
+) -> Result<String, String> {
+    let mut document: DocumentMut = text
+        .parse()
+        .map_err(|error: toml_edit::TomlError| error.to_string())?;
     let mut unlisted = Table::new();
     unlisted.set_implicit(true);
     let skills = document
@@ -146,7 +161,11 @@ pub(super) fn with_skill(text: &str, name: &str, enabled: Option<&Enabled>) -> R
         .or_insert(Item::Table(unlisted))
         .as_table_like_mut()
         .ok_or("`skills` is not a table")?;
-    match enabled.map(toml_edit::ser::to_document).transpose().map_err(|error| error.to_string())? {
+    match enabled
+        .map(toml_edit::ser::to_document)
+        .transpose()
+        .map_err(|error| error.to_string())?
+    {
         Some(entry) => skills.insert(name, Item::Table(entry.as_table().clone())),
         None => skills.remove(name),
     };

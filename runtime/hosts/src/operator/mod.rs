@@ -31,13 +31,22 @@ pub struct Skill {
 impl Home {
     /// `$SKILLGUARD_HOME`, or else a folder in the platform's place for state.
     pub fn locate(given: Option<&Path>) -> Outcome<Home> {
-        let named = given
-            .map(Path::to_owned)
-            .or_else(|| std::env::var_os(HOME_VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from));
-        let path =
-            named.or_else(|| Some(dirs::state_dir().or_else(dirs::data_local_dir)?.join("skillguard")));
+        let named = given.map(Path::to_owned).or_else(|| {
+            std::env::var_os(HOME_VARIABLE)
+                .filter(|path| !path.is_empty())
+                .map(PathBuf::from)
+        });
+        let path = named.or_else(|| {
+            Some(
+                dirs::state_dir()
+                    .or_else(dirs::data_local_dir)?
+                    .join("skillguard"),
+            )
+        });
         Ok(Home {
-            path: files::real_path(&path.ok_or(format!("there is no home folder; set {HOME_VARIABLE}"))?),
+            path: files::real_path(
+                &path.ok_or(format!("there is no home folder; set {HOME_VARIABLE}"))?,
+            ),
         })
     }
 
@@ -58,10 +67,13 @@ impl Home {
         let mut folder = fs::DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        let lock =
-            folder.recursive(true).create(&self.path).and_then(|()| fs::File::create(self.path.join("lock")));
+        let lock = folder
+            .recursive(true)
+            .create(&self.path)
+            .and_then(|()| fs::File::create(self.path.join("lock")));
         let lock = lock.and_then(|lock| lock.lock().map(|()| lock));
-        let lock = lock.map_err(|error| format!("cannot write to `{}`: {error}", self.path.display()))?;
+        let lock =
+            lock.map_err(|error| format!("cannot write to `{}`: {error}", self.path.display()))?;
         Store::create(&self.database_path())?;
         if !self.config_path().exists() {
             files::replace(&self.config_path(), config::STARTER)?;
@@ -96,7 +108,11 @@ impl Home {
     pub(crate) fn pinned(&self, skill: &str, wanted: &str) -> Outcome<String> {
         let text = files::read(&self.policy_path(wanted), MAX_BUNDLE_BYTES);
         let text = text.and_then(|text| {
-            if digest(&text) == wanted { Ok(text) } else { Err("its file has been changed".to_owned()) }
+            if digest(&text) == wanted {
+                Ok(text)
+            } else {
+                Err("its file has been changed".to_owned())
+            }
         });
         text.map_err(|why| {
             format!(
@@ -107,13 +123,21 @@ impl Home {
 
     pub fn skill(&self, name: &str, enabled: &Enabled) -> Outcome<Skill> {
         let policy = Policy::from_json(&self.pinned(name, &enabled.policy)?);
-        let policy =
-            policy.map_err(|why| format!("the pinned policy of `{name}` cannot be loaded: {why}"))?;
-        Ok(Skill { name: name.to_owned(), enabled: enabled.clone(), policy })
+        let policy = policy
+            .map_err(|why| format!("the pinned policy of `{name}` cannot be loaded: {why}"))?;
+        Ok(Skill {
+            name: name.to_owned(),
+            enabled: enabled.clone(),
+            policy,
+        })
     }
 
     pub fn skills(&self, config: &Config) -> Outcome<Vec<Skill>> {
-        config.skills.iter().map(|(name, enabled)| self.skill(name, enabled)).collect()
+        config
+            .skills
+            .iter()
+            .map(|(name, enabled)| self.skill(name, enabled))
+            .collect()
     }
 
     /// Stores a bundle or a schema under its digest, and returns that. Older ones stay, for a host that is just reading one.
@@ -123,8 +147,8 @@ impl Home {
 
     /// Enables, replaces or with `None` disables a skill, and keeps the rest of the file as it is.
     pub fn set_skill(&self, name: &str, enabled: Option<&Enabled>) -> Outcome<()> {
-        let text =
-            config::with_skill(&self.config_text()?, name, enabled).map_err(|why| self.misread(why))?;
+        let text = config::with_skill(&self.config_text()?, name, enabled)
+            .map_err(|why| self.misread(why))?;
         files::replace(&self.config_path(), &text)
     }
 }

@@ -74,12 +74,20 @@ fn unusable(path: &Path, why: impl std::fmt::Display) -> String {
 
 impl Store {
     fn connect(path: &Path, flags: OpenFlags) -> Outcome<Store> {
-        let connection = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_READ_WRITE)
-            .map_err(|why| unusable(path, why))?;
-        let store = Store { connection, path: path.to_owned() };
+        let connection =
+            Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_READ_WRITE)
+                .map_err(|why| unusable(path, why))?;
+        let store = Store {
+            connection,
+            path: path.to_owned(),
+        };
         store.checked(store.connection.busy_timeout(LOCK_WAIT))?;
         // A commit then outlives its process without waiting for the disk, and a power cut damages nothing.
-        store.checked(store.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true))?;
+        store.checked(
+            store
+                .connection
+                .set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true),
+        )?;
         store.batch("PRAGMA synchronous = NORMAL")?;
         Ok(store)
     }
@@ -88,7 +96,13 @@ impl Store {
         let store = Store::connect(path, OpenFlags::SQLITE_OPEN_CREATE)?;
         // Each call appends a page to the write-ahead log, which small pages keep short.
         store.batch("PRAGMA page_size = 1024; PRAGMA journal_mode = WAL")?;
-        store.atomically(|| if store.format()? == 0 { store.batch(SCHEMA) } else { Ok(()) })?;
+        store.atomically(|| {
+            if store.format()? == 0 {
+                store.batch(SCHEMA)
+            } else {
+                Ok(())
+            }
+        })?;
         store.flush()
     }
 
@@ -104,10 +118,14 @@ impl Store {
         let store = Store::connect(path, OpenFlags::empty())?;
         match store.format()? {
             FORMAT => Ok(store),
-            0 => Err(unusable(path, "it is empty; `skillc enable` starts a new one")),
-            other => {
-                Err(unusable(path, format!("it has format {other}, and this release reads format {FORMAT}")))
-            }
+            0 => Err(unusable(
+                path,
+                "it is empty; `skillc enable` starts a new one",
+            )),
+            other => Err(unusable(
+                path,
+                format!("it has format {other}, and this release reads format {FORMAT}"),
+            )),
         }
     }
 
@@ -116,7 +134,10 @@ impl Store {
     }
 
     fn format(&self) -> Outcome<i64> {
-        self.checked(self.connection.query_row("PRAGMA user_version", [], |row| row.get(0)))
+        self.checked(
+            self.connection
+                .query_row("PRAGMA user_version", [], |row| row.get(0)),
+        )
     }
 
     fn batch(&self, sql: &str) -> Outcome<()> {
@@ -145,9 +166,17 @@ impl Store {
         self.batch("BEGIN IMMEDIATE")?;
         let done = work().and_then(|result| self.batch("COMMIT").map(|()| result));
         let result = done.inspect_err(|_| _ = self.batch("ROLLBACK"))?;
-        if self.path.with_extension("db-wal").metadata().is_ok_and(|log| log.len() > MAX_LOG_BYTES) {
+        if self
+            .path
+            .with_extension("db-wal")
+            .metadata()
+            .is_ok_and(|log| log.len() > MAX_LOG_BYTES)
+        {
             // The work is committed, so this may be left to a process that finds the database idle.
-            _ = self.connection.busy_timeout(Duration::ZERO).map(|()| self.flush());
+            _ = self
+                .connection
+                .busy_timeout(Duration::ZERO)
+                .map(|()| self.flush());
             _ = self.connection.busy_timeout(LOCK_WAIT);
         }
         Ok(result)
@@ -155,15 +184,28 @@ impl Store {
 
     /// Puts what has been committed on the disk itself.
     pub fn flush(&self) -> Outcome<()> {
-        self.rows("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(())).map(drop)
+        self.rows("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))
+            .map(drop)
     }
 
     pub fn grant(&self, leases: &[Lease]) -> Outcome<()> {
         self.atomically(|| {
             leases.iter().try_for_each(|lease| {
-                self.execute("DELETE FROM leases WHERE expires_at <= ?1", [lease.issued_at])?;
-                let values = params![lease.grantee, lease.action, lease.issued_at, lease.expires_at];
-                self.execute("INSERT OR REPLACE INTO leases VALUES (?1, ?2, ?3, ?4)", values).map(drop)
+                self.execute(
+                    "DELETE FROM leases WHERE expires_at <= ?1",
+                    [lease.issued_at],
+                )?;
+                let values = params![
+                    lease.grantee,
+                    lease.action,
+                    lease.issued_at,
+                    lease.expires_at
+                ];
+                self.execute(
+                    "INSERT OR REPLACE INTO leases VALUES (?1, ?2, ?3, ?4)",
+                    values,
+                )
+                .map(drop)
             })
         })
     }
@@ -195,27 +237,38 @@ impl Store {
     pub fn memory(&self, skill: &str) -> Outcome<Option<String>> {
         self.checked(
             self.connection
-                .query_row("SELECT json FROM memory WHERE skill = ?1", [skill], |row| row.get(0))
+                .query_row("SELECT json FROM memory WHERE skill = ?1", [skill], |row| {
+                    row.get(0)
+                })
                 .optional(),
         )
     }
 
     pub fn set_memory(&self, skill: &str, json: &str) -> Outcome<()> {
-        self.execute("INSERT OR REPLACE INTO memory VALUES (?1, ?2)", [skill, json]).map(drop)
+        self.execute(
+            "INSERT OR REPLACE INTO memory VALUES (?1, ?2)",
+            [skill, json],
+        )
+        .map(drop)
     }
 
     pub fn approvals(&self, now: f64) -> Outcome<Vec<Approval>> {
-        self.rows("SELECT * FROM approvals WHERE expires_at > ?1 ORDER BY expires_at", [now], |row| {
-            let (id, fingerprint, failures, summary) = (row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?);
-            Ok(Approval {
-                id,
-                fingerprint,
-                failures,
-                summary,
-                expires_at: row.get(4)?,
-                is_approved: row.get(5)?,
-            })
-        })
+        self.rows(
+            "SELECT * FROM approvals WHERE expires_at > ?1 ORDER BY expires_at",
+            [now],
+            |row| {
+                let (id, fingerprint, failures, summary) =
+                    (row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?);
+                Ok(Approval {
+                    id,
+                    fingerprint,
+                    failures,
+                    summary,
+                    expires_at: row.get(4)?,
+                    is_approved: row.get(5)?,
+                })
+            },
+        )
     }
 
     pub(crate) fn ask(&self, approval: &Approval, now: f64) -> Outcome<()> {
@@ -227,7 +280,11 @@ impl Store {
             approval.summary,
             approval.expires_at
         ];
-        self.execute("INSERT INTO approvals VALUES (?1, ?2, ?3, ?4, ?5, 0)", values).map(drop)
+        self.execute(
+            "INSERT INTO approvals VALUES (?1, ?2, ?3, ?4, ?5, 0)",
+            values,
+        )
+        .map(drop)
     }
 
     /// Whether there was such a question.
@@ -254,17 +311,46 @@ impl Store {
     }
 
     pub(crate) fn has_ticket(&self, id: &str) -> Outcome<bool> {
-        Ok(!self.rows("SELECT 1 FROM tickets WHERE id = ?1", [id], |_| Ok(()))?.is_empty())
+        Ok(!self
+            .rows("SELECT 1 FROM tickets WHERE id = ?1", [id], |_| Ok(()))?
+            .is_empty())
     }
 
     pub(crate) fn take_ticket(&self, id: &str) -> Outcome<Option<String>> {
-        Ok(self.rows("DELETE FROM tickets WHERE id = ?1 RETURNING calls", [id], |row| row.get(0))?.pop())
+        Ok(self
+            .rows(
+                "DELETE FROM tickets WHERE id = ?1 RETURNING calls",
+                [id],
+                |row| row.get(0),
+            )?
+            .pop())
     }
 
     pub(crate) fn append(&self, entry: &LogEntry) -> Outcome<()> {
-        let LogEntry { at, host, skill, action, args, verdict, failed, note } = entry;
-        let values = params![at, host, skill, action, args, verdict, failed.to_string(), note];
-        self.execute("INSERT INTO log VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)", values)?;
+        let LogEntry {
+            at,
+            host,
+            skill,
+            action,
+            args,
+            verdict,
+            failed,
+            note,
+        } = entry;
+        let values = params![
+            at,
+            host,
+            skill,
+            action,
+            args,
+            verdict,
+            failed.to_string(),
+            note
+        ];
+        self.execute(
+            "INSERT INTO log VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
+            values,
+        )?;
         self.execute(
             "DELETE FROM log WHERE number <= ?1",
             [self.connection.last_insert_rowid() - KEPT_LOG_ENTRIES],
@@ -276,12 +362,26 @@ impl Store {
     pub fn log(&self, count: u32) -> Outcome<Vec<(String, LogEntry)>> {
         let last = "SELECT *, datetime(at, 'unixepoch') FROM (SELECT * FROM log ORDER BY number DESC LIMIT ?1) ORDER BY number";
         self.rows(last, [count], |row| {
-            let (host, skill, action, args, verdict) =
-                (row.get(2)?, row.get(3)?, row.get(4)?, row.get(5)?, row.get(6)?);
+            let (host, skill, action, args, verdict) = (
+                row.get(2)?,
+                row.get(3)?,
+                row.get(4)?,
+                row.get(5)?,
+                row.get(6)?,
+            );
             let failed = serde_json::from_str(&row.get::<_, String>(7)?).unwrap_or_default();
             Ok((
                 row.get(9)?,
-                LogEntry { at: row.get(1)?, host, skill, action, args, verdict, failed, note: row.get(8)? },
+                LogEntry {
+                    at: row.get(1)?,
+                    host,
+                    skill,
+                    action,
+                    args,
+                    verdict,
+                    failed,
+                    note: row.get(8)?,
+                },
             ))
         })
     }

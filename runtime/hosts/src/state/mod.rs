@@ -12,12 +12,17 @@ use crate::operator::config::Source;
 use crate::{Outcome, files, process};
 
 /// Relative paths start from `folder`, the operator's.
-pub(crate) fn read<'s>(sources: impl IntoIterator<Item = &'s Source>, folder: &Path) -> Outcome<Object> {
+pub(crate) fn read<'s>(
+    sources: impl IntoIterator<Item = &'s Source>,
+    folder: &Path,
+) -> Outcome<Object> {
     let mut state = Object::new();
     for source in sources {
         for (key, value) in read_one(source, folder)? {
             if state.insert(key.clone(), value).is_some() {
-                return Err(format!("two sources give `state.{key}`; set `at` on one in config.toml"));
+                return Err(format!(
+                    "two sources give `state.{key}`; set `at` on one in config.toml"
+                ));
             }
         }
     }
@@ -46,7 +51,10 @@ fn read_one(source: &Source, folder: &Path) -> Outcome<Object> {
     let nested = source.at.as_ref().map(|key| {
         let value: &RawValue =
             serde_json::from_str(text).map_err(|error| format!("{name} is not JSON: {error}"))?;
-        Ok::<_, String>(format!("{{{}:{value}}}", skillguard_format::spelling::quoted(key)))
+        Ok::<_, String>(format!(
+            "{{{}:{value}}}",
+            skillguard_format::spelling::quoted(key)
+        ))
     });
     members(nested.transpose()?.as_deref().unwrap_or(text)).map_err(|why| format!("{name} {why}"))
 }
