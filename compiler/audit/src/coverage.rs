@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use skillguard_bindings::Bindings;
 use skillguard_compiler::{Code, HIGH_PRIVILEGE_EFFECTS};
 use skillguard_format::Policy;
 use skillguard_format::binding::Binding;
 use skillguard_format::bundle::{Action, Check, Otherwise};
 use skillguard_format::spelling::quoted;
+use skillguard_judge::Bindings;
 
 use crate::detect::derive;
 use crate::facts::Program;

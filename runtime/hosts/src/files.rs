@@ -73,7 +73,7 @@ pub fn real_path(path: &Path) -> PathBuf {
                 .join(path.strip_prefix(known).ok()?),
         )
     });
-    skillguard_bindings::shell::tidy(
+    skillguard_judge::shell::tidy(
         &resolved.unwrap_or_else(|| std::path::absolute(path).unwrap_or_else(|_| path.to_owned())),
     )
 }

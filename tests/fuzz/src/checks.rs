@@ -6,8 +6,6 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use serde_json::{Value, json};
-use skillguard_bindings::Bindings;
-use skillguard_bindings::shell::{self, Surroundings};
 use skillguard_compiler::diff::{Relation, diff, overall};
 use skillguard_compiler::schema::infer_schema;
 use skillguard_compiler::testing::run_tests;
@@ -15,6 +13,8 @@ use skillguard_compiler::{Analysis, Options, POLICY_FILE, analyze, report};
 use skillguard_emit::{Target, emit};
 use skillguard_format::{Evaluator, Policy, Verdict};
 use skillguard_grammar::{FormatError, format};
+use skillguard_judge::Bindings;
+use skillguard_judge::shell::{self, Surroundings};
 
 pub type Check = fn(&[u8]);
 

@@ -3,10 +3,10 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use skillguard_bindings::shell::{self, Command};
-use skillguard_bindings::{UNKNOWN, Word};
 use skillguard_compiler::{FileId, Location};
 use skillguard_grammar::ast::Span;
+use skillguard_judge::shell::{self, Command};
+use skillguard_judge::{UNKNOWN, Word};
 use tree_sitter::{Node, Parser};
 
 use super::commands::{effect_of_request, is_odd_host, is_scratch, meanings};

@@ -1,9 +1,9 @@
 //! What a command or an HTTP request does, going by its words.
 
-use skillguard_bindings::shell::Command;
-use skillguard_bindings::{HttpRequest, READERS, UNKNOWN, Word, requests_of};
 use skillguard_format::binding::Binding;
 use skillguard_format::spelling::{is_identifier, joined};
+use skillguard_judge::shell::Command;
+use skillguard_judge::{HttpRequest, READERS, UNKNOWN, Word, requests_of};
 
 pub(super) struct Meaning {
     pub effect: &'static str,

@@ -13,10 +13,10 @@ mod shell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
-use skillguard_bindings::shell::{Script, Surroundings, tidy};
 use skillguard_compiler::{FileId, HIGH_PRIVILEGE_EFFECTS, Location};
 use skillguard_format::binding::Binding;
 use skillguard_format::spelling::clipped;
+use skillguard_judge::shell::{Script, Surroundings, tidy};
 
 pub(crate) use self::prose::on_one_line;
 use crate::coverage::Coverage;

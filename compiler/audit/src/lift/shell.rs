@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use skillguard_bindings::UNKNOWN;
-use skillguard_bindings::shell::{self, Command, Script};
 use skillguard_compiler::{FileId, Location, SourceFile};
 use skillguard_grammar::ast::Span;
+use skillguard_judge::UNKNOWN;
+use skillguard_judge::shell::{self, Command, Script};
 
 use super::commands::{Meaning, binding_of, is_scratch, meanings};
 use super::library::{is_credential_file, is_secret_name};

@@ -4,7 +4,6 @@ use std::io::{BufRead, BufReader, IsTerminal, Read};
 use std::path::Path;
 use std::process::Command;
 
-use skillguard_bindings::{Call, command_lines, typed_arguments};
 use skillguard_compiler::closest;
 use skillguard_format::Verdict;
 use skillguard_format::bundle::Action;
@@ -13,6 +12,7 @@ use skillguard_hosts::hook::advice;
 use skillguard_hosts::local::{Asking, Attempt, Local};
 use skillguard_hosts::now;
 use skillguard_hosts::operator::{Home, Skill};
+use skillguard_judge::{Call, command_lines, typed_arguments};
 
 use super::arguments::Run;
 use crate::terminal::{Outcome, Status, Terminal};

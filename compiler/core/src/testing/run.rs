@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, HashSet};
 
 use serde_json::{Value, json};
-use skillguard_bindings::Bindings;
-use skillguard_bindings::shell::{self, Surroundings};
 use skillguard_format::bundle::Rule;
 use skillguard_format::condition::{ARGS, Path};
 use skillguard_format::spelling::{joined, quoted};
 use skillguard_format::{Decision, Evaluator, Policy, Verdict};
+use skillguard_judge::Bindings;
+use skillguard_judge::shell::{self, Surroundings};
 
 use super::{Message, Setting, Step, TestCase};
 use crate::analysis::Analysis;

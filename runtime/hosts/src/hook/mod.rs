@@ -8,9 +8,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use skillguard_bindings::Bindings;
-use skillguard_bindings::shell::{self, Script, Surroundings};
 use skillguard_format::Verdict;
+use skillguard_judge::Bindings;
+use skillguard_judge::shell::{self, Script, Surroundings};
 
 use self::protect::Protected;
 pub use self::protocol::Host;

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use skillguard_bindings::shell::{Command, Script, could_be};
-use skillguard_bindings::{READERS, UNKNOWN, Word};
+use skillguard_judge::shell::{Command, Script, could_be};
+use skillguard_judge::{READERS, UNKNOWN, Word};
 
 use super::protocol::ToolCall;
 use crate::files::real_path;

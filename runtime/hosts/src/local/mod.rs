@@ -6,11 +6,11 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
-use skillguard_bindings::Call;
 use skillguard_format::bundle::Rule;
 use skillguard_format::condition::Path;
 use skillguard_format::spelling::{clipped, joined, quoted};
 use skillguard_format::{Evaluator, Policy, Verdict};
+use skillguard_judge::Call;
 
 use self::tickets::Ticketed;
 use crate::object::{Object, object_json, value_at};

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use serde_json::{Value, json};
-use skillguard_bindings::Bindings;
 use skillguard_format::Verdict;
+use skillguard_judge::Bindings;
 
 use crate::hook::advice;
 use crate::local::{APPROVAL_SECONDS, Asking, Attempt, Judgement, Local};

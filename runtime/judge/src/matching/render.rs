@@ -7,9 +7,9 @@ use serde_json::value::RawValue;
 use skillguard_format::binding::{Binding, Piece, Template, Word as Pattern};
 use skillguard_format::bundle::Action;
 
-use crate::fit::fit;
-use crate::values::Filled;
-use crate::word::Word;
+use crate::matching::fit::fit;
+use crate::matching::values::Filled;
+use crate::matching::word::Word;
 
 fn text_of(json: &RawValue) -> Result<String, String> {
     if let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(json.get())

@@ -11,11 +11,11 @@ use skillguard_format::bundle::{Action, Otherwise};
 use skillguard_format::shape::Shape;
 
 use crate::call::Call;
-use crate::curl::{plain_host, requests_of};
-use crate::fit::{Fit, fit};
-use crate::shell::{Command, Script, Surroundings};
-use crate::values::{Filled, arguments};
-use crate::word::{UNKNOWN, Word, could_be, tidy};
+use crate::matching::curl::{plain_host, requests_of};
+use crate::matching::fit::{Fit, fit};
+use crate::matching::shell::{Command, Script, Surroundings};
+use crate::matching::values::{Filled, arguments};
+use crate::matching::word::{UNKNOWN, Word, could_be, tidy};
 
 /// Programs that neither run nor change a file that they are given.
 pub const READERS: &[&str] = &[

@@ -2,8 +2,8 @@
 
 use skillguard_format::binding::{self as template, Flag, Piece, Template};
 
-use crate::values::Filled;
-use crate::word::{UNKNOWN, Word, could_be};
+use crate::matching::values::Filled;
+use crate::matching::word::{UNKNOWN, Word, could_be};
 
 /// Each undeclared flag may or may not take the next word, and both readings are tried for this many.
 const MAX_AMBIGUOUS_FLAGS: u32 = 6;

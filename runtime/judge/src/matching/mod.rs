@@ -1,8 +1,5 @@
-//! Turns what an agent is about to do into the actions of a policy. It runs nothing.
-//!
-//! This crate serves skillc's own crates, and is not a stable interface.
+//! Which actions of a policy a command line or a tool call meets.
 
-mod call;
 mod curl;
 mod fit;
 mod render;
@@ -11,7 +8,6 @@ pub mod shell;
 mod values;
 mod word;
 
-pub use call::Call;
 pub use curl::{HttpRequest, requests_of};
 pub use render::command_lines;
 pub use resolve::{Bindings, READERS};

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use percent_encoding::percent_decode_str;
 use serde_json::value::RawValue;
 
-use crate::fit::RUN_TIME;
-use crate::shell::Command;
-use crate::values::Filled;
-use crate::word::{UNKNOWN, Word};
+use crate::matching::fit::RUN_TIME;
+use crate::matching::shell::Command;
+use crate::matching::values::Filled;
+use crate::matching::word::{UNKNOWN, Word};
 
 const DATA: &str = "-d --data --data-ascii --data-binary --data-raw --json";
 const OTHER_BODIES: &str = "-F --form --form-string --data-urlencode -T --upload-file";

@@ -4,9 +4,9 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
-use skillguard_bindings::shell::{self, Surroundings};
-use skillguard_bindings::{Bindings, command_lines};
 use skillguard_format::Policy;
+use skillguard_judge::shell::{self, Surroundings};
+use skillguard_judge::{Bindings, command_lines};
 
 fn action(name: &str, binding: Value, args: &[(&str, Value)]) -> Value {
     let fields: Value = args
