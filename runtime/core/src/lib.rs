@@ -29,6 +29,7 @@ pub const SOURCES: &[(&str, &str)] = sources![
     "driver.rs",
     "envelope.rs",
     "field.rs",
+    "flaw.rs",
     "memory.rs",
     "mod.rs",
     "names.rs",

@@ -3,7 +3,7 @@
 
 use std::cmp::Ordering::{Equal, Greater, Less};
 
-use skillguard_core::{Decimal, Kind, TimeForm, Value, validate};
+use skillguard_core::{Decimal, FlawKind, Kind, TimeForm, Value, validate};
 
 fn json(text: &str) -> Value<'_> {
     if text.is_empty() {
@@ -343,12 +343,15 @@ fn every_spelling_of_a_number_is_the_same_amount() {
 }
 
 #[test]
-fn a_flaw_is_found_at_its_byte() {
-    for (text, offset) in [
-        (r#"{"a" 1}"#, 4),
-        (r#"{"a":1,"a":2}"#, 7),
-        (r#""a\ud800\ue000""#, 2),
+fn a_flaw_has_its_kind_and_its_byte() {
+    let too_deep = "[".repeat(65);
+    for (text, kind, offset) in [
+        (r#"{"a" 1}"#, FlawKind::NotJson, 4),
+        (r#"{"a":1,"a":2}"#, FlawKind::RepeatedKey, 7),
+        (r#""a\ud800\ue000""#, FlawKind::NotJson, 2),
+        (&too_deep, FlawKind::TooDeep, 64),
     ] {
-        assert_eq!(validate(text).unwrap_err().offset, offset, "{text}");
+        let flaw = validate(text).unwrap_err();
+        assert_eq!((flaw.kind, flaw.offset), (kind, offset), "{text}");
     }
 }

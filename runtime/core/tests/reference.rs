@@ -3,7 +3,7 @@
 
 use fastrand::Rng;
 use serde_json::json;
-use skillguard_core::{Decimal, Value, validate};
+use skillguard_core::{Decimal, FlawKind, Value, validate};
 
 fn random_json(random: &mut Rng, depth: u32) -> serde_json::Value {
     let text = |random: &mut Rng| {
@@ -62,7 +62,7 @@ fn the_reader_accepts_what_serde_json_accepts() {
                 error.to_string().contains("out of range"),
                 "{text}: {error}"
             ),
-            (Err(flaw), Ok(_)) => assert_eq!(flaw.problem, "repeats a key", "{text}"),
+            (Err(flaw), Ok(_)) => assert_eq!(flaw.kind, FlawKind::RepeatedKey, "{text}"),
             (Err(_), Err(_)) => {}
         }
     }
@@ -104,8 +104,8 @@ fn a_repeated_key_is_found_among_many_however_it_is_spelled() {
         assert_eq!(
             validate(&format!("{{{}}}", members.join(",")))
                 .unwrap_err()
-                .problem,
-            "repeats a key"
+                .kind,
+            FlawKind::RepeatedKey
         );
     }
 }

@@ -5,8 +5,9 @@ use alloc::string::String;
 use super::check::{Check, Facts};
 use super::decision::{Decision, Verdict};
 use super::field::{self, Field};
+use super::flaw::{Flaw, FlawKind};
 use super::names::Names;
-use super::reader::{Flaw, MAX_REQUEST_BYTES, Parsed, Reader};
+use super::reader::{MAX_REQUEST_BYTES, Parsed, Reader};
 use super::time::TimeForm;
 use super::value::Value;
 use super::{envelope, memory};
@@ -141,29 +142,20 @@ impl Engine {
     }
 }
 
-const OVERSIZED: Flaw = Flaw {
-    problem: "goes past the limit of 1 MiB",
-    offset: MAX_REQUEST_BYTES,
-};
+const OVERSIZED: Flaw = FlawKind::TooLarge.at(MAX_REQUEST_BYTES);
 
 fn read<'a>(reader: &mut Reader, request: &'a [u8]) -> Result<&'a str, Flaw> {
     if request.len() > MAX_REQUEST_BYTES {
         return Err(OVERSIZED);
     }
     let text = core::str::from_utf8(request);
-    let text = text.map_err(|error| Flaw {
-        problem: "is not UTF-8",
-        offset: error.valid_up_to(),
-    })?;
+    let text = text.map_err(|error| FlawKind::NotUtf8.at(error.valid_up_to()))?;
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     reader.scan(text, field::ROOT, false)?;
     if text.trim_ascii_start().starts_with('{') {
         Ok(text)
     } else {
-        Err(Flaw {
-            problem: "is not an object",
-            offset: 0,
-        })
+        Err(FlawKind::NotAnObject.at(0))
     }
 }
 

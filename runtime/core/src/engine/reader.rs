@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 use super::check::Facts;
 use super::content::sort;
 use super::field::{self, Field};
+use super::flaw::{Flaw, FlawKind};
 use super::names::{Names, Spelling};
 use super::number::eight_digits;
 use super::text::{Text, clean_end, unescape};
@@ -14,17 +15,6 @@ use super::value::Value;
 
 pub const MAX_REQUEST_BYTES: usize = 1 << 20;
 pub const MAX_DEPTH: u32 = 64;
-
-/// Why some text is not acceptable JSON, and at which byte.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Flaw {
-    pub problem: &'static str,
-    pub offset: usize,
-}
-
-const NOT_JSON: &str = "is not valid JSON";
-const TOO_DEEP: &str = "is nested deeper than 64 levels";
-const REPEATED_KEY: &str = "repeats a key";
 
 /// Checks that `json` is one JSON value, within the depth limit, with no repeated key anywhere.
 pub fn validate(json: &str) -> Result<Value<'_>, Flaw> {
@@ -126,19 +116,16 @@ impl Reader {
             stray_envelope_key,
             open_keys,
             decoded_key,
-            flaw: Flaw {
-                problem: NOT_JSON,
-                offset: 0,
-            },
+            failure: (FlawKind::NotJson, 0),
         };
         let start = skip_space(json.as_bytes(), 0);
-        let end = scan.value(start, root, read_whole, 0).ok_or(scan.flaw)?;
+        let Some(end) = scan.value(start, root, read_whole, 0) else {
+            let (kind, offset) = scan.failure;
+            return Err(kind.at(offset));
+        };
         match skip_space(json.as_bytes(), end) {
             end if end == json.len() => Ok(()),
-            offset => Err(Flaw {
-                problem: NOT_JSON,
-                offset,
-            }),
+            offset => Err(FlawKind::NotJson.at(offset)),
         }
     }
 
@@ -209,13 +196,14 @@ struct Scan<'s> {
     stray_envelope_key: &'s mut Option<Span>,
     open_keys: &'s mut Vec<Span>,
     decoded_key: &'s mut String,
-    flaw: Flaw,
+    /// What went wrong and at which byte, once a method has returned `None`.
+    failure: (FlawKind, usize),
 }
 
 impl Scan<'_> {
     #[cold]
-    fn fail<T>(&mut self, problem: &'static str, offset: usize) -> Option<T> {
-        self.flaw = Flaw { problem, offset };
+    fn fail<T>(&mut self, kind: FlawKind, offset: usize) -> Option<T> {
+        self.failure = (kind, offset);
         None
     }
 
@@ -241,7 +229,7 @@ impl Scan<'_> {
     fn value(&mut self, at: usize, field: Field, read_whole: bool, depth: u32) -> Option<usize> {
         match self.byte(at) {
             b'"' => Some(self.string(at)?.end as usize + 1),
-            b'{' | b'[' if depth == MAX_DEPTH => self.fail(TOO_DEEP, at),
+            b'{' | b'[' if depth == MAX_DEPTH => self.fail(FlawKind::TooDeep, at),
             b'{' => self.object(at, field, read_whole, depth + 1),
             b'[' => self.list(at, read_whole, depth + 1),
             b't' => self.word(at, b"true"),
@@ -256,7 +244,7 @@ impl Scan<'_> {
         if self.json.as_bytes().get(at..end) == Some(word) {
             Some(end)
         } else {
-            self.fail(NOT_JSON, at)
+            self.fail(FlawKind::NotJson, at)
         }
     }
 
@@ -272,7 +260,7 @@ impl Scan<'_> {
         if at > start {
             Some(at)
         } else {
-            self.fail(NOT_JSON, at)
+            self.fail(FlawKind::NotJson, at)
         }
     }
 
@@ -317,7 +305,7 @@ impl Scan<'_> {
                 Some((_, length)) if self.byte(at) == b'\\' => {
                     at = clean_end(bytes, at + 1 + length)
                 }
-                _ => return self.fail(NOT_JSON, at),
+                _ => return self.fail(FlawKind::NotJson, at),
             }
         }
         Some(at)
@@ -334,7 +322,7 @@ impl Scan<'_> {
             match self.token(end) {
                 (comma, b',') => at = self.token(comma + 1).0,
                 (close, b']') => return Some(close + 1),
-                (other, _) => return self.fail(NOT_JSON, other),
+                (other, _) => return self.fail(FlawKind::NotJson, other),
             }
         }
     }
@@ -370,7 +358,7 @@ impl Scan<'_> {
                     return self.close_keys(first_key).map(|()| close + 1);
                 }
                 (close, b'}') => return Some(close + 1),
-                (other, _) => return self.fail(NOT_JSON, other),
+                (other, _) => return self.fail(FlawKind::NotJson, other),
             }
         }
     }
@@ -402,11 +390,11 @@ impl Scan<'_> {
         read_whole: bool,
     ) -> Option<(Field, usize)> {
         if self.byte(quote) != b'"' {
-            return self.fail(NOT_JSON, quote);
+            return self.fail(FlawKind::NotJson, quote);
         }
         let key = self.string(quote)?;
         let (colon, b':') = self.token(key.end as usize + 1) else {
-            return self.fail(NOT_JSON, key.end as usize + 1);
+            return self.fail(FlawKind::NotJson, key.end as usize + 1);
         };
         let find = || {
             self.fields.find(
@@ -443,7 +431,7 @@ impl Scan<'_> {
     ) -> Option<usize> {
         let slot = self.slots.get_mut(field as usize)?;
         if slot.round == self.round {
-            return self.fail(REPEATED_KEY, key);
+            return self.fail(FlawKind::RepeatedKey, key);
         }
         (slot.round, slot.first_byte) = (self.round, first_byte);
         let (span, end) = if first_byte == b'"' {
@@ -482,7 +470,7 @@ impl Scan<'_> {
             .zip(keys.iter().skip(1))
             .find(|(left, right)| order(left, right).is_eq());
         if let Some(start) = repeat.map(|(left, right)| left.start.max(right.start)) {
-            return self.fail(REPEATED_KEY, start as usize - 1);
+            return self.fail(FlawKind::RepeatedKey, start as usize - 1);
         }
         self.open_keys.truncate(first);
         Some(())
