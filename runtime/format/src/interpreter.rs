@@ -1,11 +1,16 @@
 //! Decides requests by walking a policy's steps.
 
+mod partial;
+
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use skillguard_core::{Check, Decision, Engine, Parsed, Rules, Value, Verdict};
+use skillguard_core::{Check, Decimal, Decision, Engine, Parsed, Rules, Value, Verdict};
 
+use self::partial::PartialRules;
 use crate::bundle::Policy;
+use crate::condition::Path;
 use crate::program::{Operand, Program, Relation, Step, Test, is_among};
 
 /// Decides requests under one policy. It reuses its buffers; clone it for each thread.
@@ -18,7 +23,17 @@ pub struct Evaluator {
 impl Evaluator {
     /// Prepares a policy for deciding.
     pub fn new(policy: &Policy) -> Evaluator {
-        let program = Program::of(policy);
+        Evaluator::running(Program::of(policy))
+    }
+
+    /// Prepares a policy for charging calls that have had their yes. This evaluator tests no
+    /// clause: its decision only carries the memory after the request.
+    #[doc(hidden)]
+    pub fn for_charging(policy: &Policy) -> Evaluator {
+        Evaluator::running(Program::for_charging(policy))
+    }
+
+    fn running(program: Program) -> Evaluator {
         let mut engine = Engine::default();
         for field in program.fields.entries() {
             engine.add_field(field.parent, &field.key, field.read_whole);
@@ -41,6 +56,20 @@ impl Evaluator {
     /// Also returns the decision as JSON.
     pub fn decide_json<'a>(&'a mut self, request: &'a [u8]) -> (&'a Decision, &'a str) {
         self.engine.decide(&&*self.program, request, true)
+    }
+
+    /// Decides a request whose values at and below the `unknown` paths are not known. A clause fails
+    /// only if the known values make it fail. `reserved` holds, by counter, what is taken off the cap
+    /// of each limit.
+    #[doc(hidden)]
+    pub fn decide_partial<'a>(
+        &'a mut self,
+        request: &'a [u8],
+        unknown: &[Path],
+        reserved: &'a BTreeMap<String, Decimal>,
+    ) -> &'a Decision {
+        let rules = PartialRules::new(&self.program, unknown, reserved);
+        self.engine.decide(&rules, request, false).0
     }
 }
 

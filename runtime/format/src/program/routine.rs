@@ -11,42 +11,37 @@ use crate::bundle::{Check, Clause, Otherwise, Policy, Rule};
 use crate::spelling::{constant, joined};
 
 impl Program {
+    /// The program that decides requests.
     pub fn of(policy: &Policy) -> Program {
-        let counters = policy.counters();
-        let remembers = !policy.phases.is_empty() || !counters.is_empty();
-        let mut builder = Builder {
-            lowering: Lowering::new(policy),
-            counters,
-            remembers,
-        };
-        let mut routines = vec![
-            refuse_unless(builder.lowering.envelope_gates()),
-            builder.events(),
-        ];
+        let mut builder = Builder::new(policy);
+        let envelope = refuse_unless(builder.lowering.envelope_gates());
+        let mut routines = vec![envelope, builder.events(Builder::rule)];
         for action in &policy.actions {
-            routines.push(
-                [
-                    refuse_unless(builder.lowering.action_gates(action)),
-                    builder.rule(&action.rule),
-                ]
-                .concat(),
-            );
+            let mut steps = refuse_unless(builder.lowering.action_gates(action));
+            steps.extend(builder.rule(&action.rule));
+            routines.push(steps);
         }
-        let mut fields = builder.lowering.fields;
-        if remembers {
-            fields.mark_read_whole(field::MEMORY);
+        builder.finish(routines)
+    }
+
+    /// The program that only writes the next memory, whatever the clauses would say.
+    pub fn for_charging(policy: &Policy) -> Program {
+        let mut builder = Builder::new(policy);
+        let envelope = Vec::new();
+        let mut routines = vec![envelope, builder.events(Builder::charge)];
+        for action in &policy.actions {
+            routines.push(builder.charge(&action.rule));
         }
-        let action_names = policy
-            .actions
-            .iter()
-            .map(|action| action.name.clone())
-            .collect();
-        Program {
-            fields,
-            action_names,
-            remembers,
-            routines,
-        }
+        builder.finish(routines)
+    }
+}
+
+/// The stored memory is one that a decision could have returned.
+fn memory_gate() -> Gate {
+    Gate {
+        id: "memory",
+        passes: Test::MemoryIsValid,
+        reason: vec![say("memory is not one that a decision returned")],
     }
 }
 
@@ -78,8 +73,32 @@ struct Builder<'p> {
     remembers: bool,
 }
 
-impl Builder<'_> {
-    fn events(&mut self) -> Vec<Step> {
+impl<'p> Builder<'p> {
+    fn new(policy: &'p Policy) -> Builder<'p> {
+        let counters = policy.counters();
+        Builder {
+            lowering: Lowering::new(policy),
+            remembers: !policy.phases.is_empty() || !counters.is_empty(),
+            counters,
+        }
+    }
+
+    fn finish(self, routines: Vec<Vec<Step>>) -> Program {
+        let actions = &self.lowering.policy.actions;
+        let mut fields = self.lowering.fields;
+        if self.remembers {
+            fields.mark_read_whole(field::MEMORY);
+        }
+        Program {
+            fields,
+            action_names: actions.iter().map(|action| action.name.clone()).collect(),
+            remembers: self.remembers,
+            routines,
+        }
+    }
+
+    /// Finds the event that a message is, and runs the steps that `steps_of` gives for its rule.
+    fn events(&mut self, steps_of: fn(&mut Self, &Rule) -> Vec<Step>) -> Vec<Step> {
         let message = Operand::Field(field::TYPE);
         let mut events: Vec<_> = self.lowering.policy.events.iter().collect();
         events.sort_by_key(|event| event.task_state.is_none());
@@ -93,7 +112,7 @@ impl Builder<'_> {
             steps.push(Step::Comment(event.to_string()));
             steps.extend(when(
                 matches,
-                [self.rule(&event.rule), vec![Step::Stop]].concat(),
+                [steps_of(self, &event.rule), vec![Step::Stop]].concat(),
                 Vec::new(),
             ));
         }
@@ -108,15 +127,7 @@ impl Builder<'_> {
     fn rule(&mut self, rule: &Rule) -> Vec<Step> {
         let mut gates = self.lowering.phase_gates(rule);
         if self.remembers {
-            let reason = vec![say("memory is not one that a decision returned")];
-            gates.insert(
-                0,
-                Gate {
-                    id: "memory",
-                    passes: Test::MemoryIsValid,
-                    reason,
-                },
-            );
+            gates.insert(0, memory_gate());
         }
         let mut steps = refuse_unless(gates);
         let mut asks = Vec::new();
@@ -128,6 +139,24 @@ impl Builder<'_> {
         if self.remembers {
             steps.extend(when(Test::Allowed, self.next_memory(rule), Vec::new()));
         }
+        steps
+    }
+
+    /// Counts a request against the rule's limits. In a phase that the rule does not run in, the phase stays.
+    fn charge(&mut self, rule: &Rule) -> Vec<Step> {
+        if !self.remembers {
+            return Vec::new();
+        }
+        let mut steps = refuse_unless(vec![memory_gate()]);
+        if let Some(phase) = self.lowering.phase()
+            && !rule.transitions.is_empty()
+        {
+            let sources = rule.transitions.iter().map(|transition| &transition.from);
+            let has_no_transition = !phase.one_of_texts(sources);
+            let keep_phase = vec![Step::StartMemory { phase }];
+            steps.extend(when(has_no_transition, keep_phase, Vec::new()));
+        }
+        steps.extend(self.next_memory(rule));
         steps
     }
 
