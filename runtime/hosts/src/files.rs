@@ -4,10 +4,8 @@ use std::fs;
 use std::io::{ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
-use crate::Outcome;
-
 /// `None` if there is no such file.
-pub(crate) fn read_if_there(path: &Path, limit: usize) -> Outcome<Option<String>> {
+pub(crate) fn read_if_there(path: &Path, limit: usize) -> Result<Option<String>, String> {
     let failed = |why: &dyn std::fmt::Display| format!("cannot read `{}`: {why}", path.display());
     let size = match fs::metadata(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
@@ -28,14 +26,14 @@ pub(crate) fn read_if_there(path: &Path, limit: usize) -> Outcome<Option<String>
 }
 
 /// Without its byte-order mark.
-pub(crate) fn read(path: &Path, limit: usize) -> Outcome<String> {
+pub(crate) fn read(path: &Path, limit: usize) -> Result<String, String> {
     let text = read_if_there(path, limit)?
         .ok_or_else(|| format!("cannot read `{}`: there is no such file", path.display()))?;
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 
 /// All at once or not at all. A symbolic link stays one, and a file keeps its permissions.
-pub(crate) fn replace(path: &Path, text: &str) -> Outcome<()> {
+pub(crate) fn replace(path: &Path, text: &str) -> Result<(), String> {
     let target = real_path(path);
     let write = || {
         let folder = target.parent().unwrap_or(Path::new("."));
@@ -54,7 +52,7 @@ pub(crate) fn replace(path: &Path, text: &str) -> Outcome<()> {
     write().map_err(|error| format!("cannot write `{}`: {error}", path.display()))
 }
 
-pub(crate) fn remove(path: &Path) -> Outcome<()> {
+pub(crate) fn remove(path: &Path) -> Result<(), String> {
     match fs::remove_file(path) {
         Err(error) if error.kind() != ErrorKind::NotFound => {
             Err(format!("cannot remove `{}`: {error}", path.display()))

@@ -15,9 +15,6 @@ pub mod process;
 pub mod ruling;
 mod state;
 
-/// The error is a sentence for a person.
-pub type Outcome<T> = Result<T, String>;
-
 /// Epoch seconds, to the millisecond.
 pub fn now() -> f64 {
     let since = std::time::SystemTime::now().duration_since(std::time::UNIX_EPOCH);
@@ -27,13 +24,13 @@ pub fn now() -> f64 {
 const BUG: &str = "it failed inside, which is a bug";
 
 /// A panic becomes an error, which denies.
-fn without_panic<T>(work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
+fn without_panic<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
     let done = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
     done.unwrap_or_else(|_| Err(BUG.to_owned()))
 }
 
 /// Twelve hexadecimal digits that cannot be guessed.
-fn random_id() -> Outcome<String> {
+fn random_id() -> Result<String, String> {
     let bits =
         getrandom::u64().map_err(|error| format!("the system gives no random numbers: {error}"))?;
     Ok(format!("{:012x}", bits >> 16))

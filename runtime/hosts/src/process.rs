@@ -8,15 +8,13 @@ use std::time::{Duration, Instant};
 
 use skillguard_core::MAX_REQUEST_BYTES;
 
-use crate::Outcome;
-
 /// What it printed, if it ended well and in time. It runs without a shell.
 pub fn output(
     words: &[String],
     input: String,
     folder: &Path,
     timeout: Duration,
-) -> Outcome<String> {
+) -> Result<String, String> {
     let (program, arguments) = words
         .split_first()
         .ok_or("a command in config.toml is empty")?;

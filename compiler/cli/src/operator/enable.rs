@@ -20,7 +20,7 @@ use skillguard_hosts::operator::{Home, Skill};
 use super::arguments::{Enable, NO_HOST};
 use crate::commands::diff::show;
 use crate::policies::{is_json, load_json, not_compiled, unreadable};
-use crate::terminal::{Outcome, Status, Terminal};
+use crate::terminal::{Status, Terminal};
 
 /// A policy from outside finds its schemas beside itself, and its scripts in the skill.
 struct ForSkill<'a> {
@@ -41,7 +41,7 @@ impl Files for ForSkill<'_> {
     }
 }
 
-pub(super) fn analyze_source(enabled: &Enabled) -> Outcome<Analysis> {
+pub(super) fn analyze_source(enabled: &Enabled) -> Result<Analysis, String> {
     let (files, params) = (
         ForSkill {
             source: &enabled.source,
@@ -106,11 +106,11 @@ fn envelope_schema(analysis: &Analysis) -> Option<String> {
     )
 }
 
-fn existing(path: &Path) -> Outcome<PathBuf> {
+fn existing(path: &Path) -> Result<PathBuf, String> {
     path.canonicalize().map_err(|why| unreadable(path, why))
 }
 
-fn wanted(arguments: &Enable) -> Outcome<Enabled> {
+fn wanted(arguments: &Enable) -> Result<Enabled, String> {
     let given = existing(&arguments.skill)?;
     let folder = if given.is_dir() {
         given.clone()
@@ -149,7 +149,7 @@ fn wanted(arguments: &Enable) -> Outcome<Enabled> {
             .project
             .iter()
             .map(|project| existing(project))
-            .collect::<Outcome<_>>()?,
+            .collect::<Result<_, String>>()?,
         params: arguments.params.options().params.iter().cloned().collect(),
         folder,
         ..Enabled::default()
@@ -185,7 +185,7 @@ fn changes(home: &Home, before: &Enabled, after: &Skill) -> Vec<Change> {
         .collect()
 }
 
-pub fn enable(home: &Home, arguments: &Enable, terminal: &mut Terminal) -> Outcome {
+pub fn enable(home: &Home, arguments: &Enable, terminal: &mut Terminal) -> Result<Status, String> {
     let mut enabled = wanted(arguments)?;
     let (policy, schema) = if is_json(&enabled.source) {
         enabled
@@ -257,7 +257,7 @@ pub fn enable(home: &Home, arguments: &Enable, terminal: &mut Terminal) -> Outco
     let places: Vec<_> = hooked
         .iter()
         .map(|host| install::register(home, *host, &binary))
-        .collect::<Outcome<_>>()?;
+        .collect::<Result<_, String>>()?;
     schema
         .iter()
         .try_for_each(|text| home.pin(text).map(drop))?;
@@ -356,7 +356,7 @@ pub(super) fn unsupplied(skill: &Skill, config: &Config) -> Vec<String> {
         .collect()
 }
 
-pub fn disable(home: &Home, named: &Path, terminal: &mut Terminal) -> Outcome {
+pub fn disable(home: &Home, named: &Path, terminal: &mut Terminal) -> Result<Status, String> {
     home.config()?;
     let (_lock, config) = (home.prepare()?, home.config()?);
     let is_it = |(name, enabled): &(&String, &Enabled)| {

@@ -9,9 +9,13 @@ use skillguard_hosts::operator::Home;
 use skillguard_hosts::operator::store::Lease;
 
 use super::arguments;
-use crate::terminal::{Outcome, Status, Terminal, count};
+use crate::terminal::{Status, Terminal, count};
 
-pub fn lease(home: &Home, command: arguments::Lease, terminal: &mut Terminal) -> Outcome {
+pub fn lease(
+    home: &Home,
+    command: arguments::Lease,
+    terminal: &mut Terminal,
+) -> Result<Status, String> {
     drop(home.prepare()?);
     let (config, store) = (home.config()?, home.store()?);
     let remote = || Remote::connect(home, &config);
@@ -58,7 +62,7 @@ pub fn lease(home: &Home, command: arguments::Lease, terminal: &mut Terminal) ->
             let local: Vec<_> = actions
                 .iter()
                 .map(|action| store.revoke(action, from.as_deref()))
-                .collect::<Outcome<_>>()?;
+                .collect::<Result<_, String>>()?;
             store.flush()?;
             let gate = remote().map_err(|why| format!("the gate's leases still hold: {why}"))?;
             for (action, local) in actions.iter().zip(local) {
@@ -102,7 +106,12 @@ pub fn lease(home: &Home, command: arguments::Lease, terminal: &mut Terminal) ->
     Ok(Status::Fine)
 }
 
-pub fn approve(home: &Home, id: Option<&str>, is_yes: bool, terminal: &mut Terminal) -> Outcome {
+pub fn approve(
+    home: &Home,
+    id: Option<&str>,
+    is_yes: bool,
+    terminal: &mut Terminal,
+) -> Result<Status, String> {
     let (config, store) = (home.config()?, home.store()?);
     let local = store
         .approvals(now())?

@@ -10,9 +10,9 @@ use skillguard_hosts::local::{Attempt, Local};
 use skillguard_hosts::operator::Home;
 
 use super::arguments::Hook;
-use crate::terminal::{Outcome, Status, Terminal};
+use crate::terminal::{Status, Terminal};
 
-pub fn run(arguments: &Hook, terminal: &mut Terminal) -> Outcome {
+pub fn run(arguments: &Hook, terminal: &mut Terminal) -> Result<Status, String> {
     if let Some(command) = &arguments.command {
         return try_command(&Home::locate(arguments.home.as_deref())?, command, terminal);
     }
@@ -48,7 +48,7 @@ pub fn run(arguments: &Hook, terminal: &mut Terminal) -> Outcome {
     })
 }
 
-fn try_command(home: &Home, command: &str, terminal: &mut Terminal) -> Outcome {
+fn try_command(home: &Home, command: &str, terminal: &mut Terminal) -> Result<Status, String> {
     let (config, cwd) = (
         home.config()?,
         std::env::current_dir()

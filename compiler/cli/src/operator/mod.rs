@@ -11,9 +11,9 @@ use skillguard_hosts::operator::Home;
 use skillguard_hosts::{gate, mcp};
 
 use self::arguments::Command;
-use crate::terminal::{Outcome, Status, Terminal};
+use crate::terminal::{Status, Terminal};
 
-pub fn run(command: Command, terminal: &mut Terminal) -> Outcome {
+pub fn run(command: Command, terminal: &mut Terminal) -> Result<Status, String> {
     let home = || Home::locate(None);
     match command {
         Command::Enable(arguments) => enable::enable(&home()?, &arguments, terminal),

@@ -15,9 +15,13 @@ use skillguard_hosts::operator::{Home, Skill};
 use skillguard_judge::{Call, command_lines, typed_arguments};
 
 use super::arguments::Run;
-use crate::terminal::{Outcome, Status, Terminal};
+use crate::terminal::{Status, Terminal};
 
-fn find<'s>(skills: &'s [Skill], arguments: &Run, cwd: &Path) -> Outcome<(&'s Skill, &'s Action)> {
+fn find<'s>(
+    skills: &'s [Skill],
+    arguments: &Run,
+    cwd: &Path,
+) -> Result<(&'s Skill, &'s Action), String> {
     let named = skills.iter().filter(|skill| {
         arguments
             .skill
@@ -80,7 +84,7 @@ fn interpreter(script: &Path) -> Vec<String> {
         .collect()
 }
 
-pub fn run(home: &Home, arguments: &Run, terminal: &mut Terminal) -> Outcome {
+pub fn run(home: &Home, arguments: &Run, terminal: &mut Terminal) -> Result<Status, String> {
     let (config, cwd) = (
         home.config()?,
         std::env::current_dir()

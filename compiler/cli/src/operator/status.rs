@@ -10,7 +10,7 @@ use skillguard_hosts::operator::{Home, Skill};
 use super::enable::{analyze_source, hosts, script_digests, unbound, unsupplied};
 use crate::arguments::TextOrJson;
 use crate::policies::{is_json, load_json};
-use crate::terminal::{Outcome, Status, Terminal, count};
+use crate::terminal::{Status, Terminal, count};
 
 /// What is no longer as it was enabled.
 fn drift(
@@ -68,7 +68,7 @@ fn source_trouble(local: &Local<'_>, skill: &Skill) -> Option<String> {
     }
 }
 
-pub fn status(home: &Home, terminal: &mut Terminal) -> Outcome {
+pub fn status(home: &Home, terminal: &mut Terminal) -> Result<Status, String> {
     let config = if home.config_path().exists() {
         home.config()?
     } else {
@@ -160,7 +160,12 @@ pub fn status(home: &Home, terminal: &mut Terminal) -> Outcome {
     Ok(status)
 }
 
-pub fn log(home: &Home, last: u32, format: TextOrJson, terminal: &mut Terminal) -> Outcome {
+pub fn log(
+    home: &Home,
+    last: u32,
+    format: TextOrJson,
+    terminal: &mut Terminal,
+) -> Result<Status, String> {
     home.config()?;
     for (time, entry) in home.store()?.log(last)? {
         if matches!(format, TextOrJson::Json) {

@@ -16,7 +16,6 @@ use serde_json::json;
 use super::names;
 use super::observe::log;
 use super::settings::Settings;
-use crate::Outcome;
 
 const TIMEOUT: Duration = Duration::from_secs(3);
 const DAY: Duration = Duration::from_secs(86_400);
@@ -50,7 +49,7 @@ impl Entry {
         }
     }
 
-    fn of(answer: Result<StreamMessage, RawMessageError>) -> Outcome<Option<Entry>> {
+    fn of(answer: Result<StreamMessage, RawMessageError>) -> Result<Option<Entry>, String> {
         match answer {
             Ok(found) => Ok(Some(Entry::new(
                 found.headers,
@@ -73,7 +72,11 @@ impl Entry {
 }
 
 impl Broker {
-    pub async fn connect(settings: &Settings, folder: &Path, logs_events: bool) -> Outcome<Broker> {
+    pub async fn connect(
+        settings: &Settings,
+        folder: &Path,
+        logs_events: bool,
+    ) -> Result<Broker, String> {
         let options = settings
             .connect_options(folder)?
             .event_callback(move |event| async move {
@@ -82,7 +85,10 @@ impl Broker {
         Broker::connect_with(settings, options).await
     }
 
-    pub async fn connect_with(settings: &Settings, options: ConnectOptions) -> Outcome<Broker> {
+    pub async fn connect_with(
+        settings: &Settings,
+        options: ConnectOptions,
+    ) -> Result<Broker, String> {
         let connected = options
             .request_timeout(Some(TIMEOUT))
             .connect(settings.addresses()?)
@@ -97,7 +103,7 @@ impl Broker {
         })
     }
 
-    pub async fn prepare(&self, settings: &Settings) -> Outcome<()> {
+    pub async fn prepare(&self, settings: &Settings) -> Result<(), String> {
         let stream = |name: &str, subjects: &[&str], max_age: Duration| stream::Config {
             name: name.to_owned(),
             subjects: subjects
@@ -163,7 +169,10 @@ impl Broker {
         Ok(())
     }
 
-    pub async fn add_inboxes(&self, recipients: impl Iterator<Item = &String>) -> Outcome<()> {
+    pub async fn add_inboxes(
+        &self,
+        recipients: impl Iterator<Item = &String>,
+    ) -> Result<(), String> {
         for recipient in recipients {
             let consumer = pull::Config {
                 durable_name: Some(names::consumer(recipient)),
@@ -188,11 +197,11 @@ impl Broker {
     }
 
     /// Returns once the broker has acted on all that was sent before.
-    pub async fn round_trip(&self) -> Outcome<()> {
+    pub async fn round_trip(&self) -> Result<(), String> {
         self.last(names::STATE, "none").await.map(drop)
     }
 
-    pub async fn is_empty(&self, bucket: &str) -> Outcome<bool> {
+    pub async fn is_empty(&self, bucket: &str) -> Result<bool, String> {
         let about = self.bucket(bucket).await?.get_info().await;
         Ok(about
             .map_err(|error| failed("describe a bucket", error))?
@@ -202,7 +211,7 @@ impl Broker {
     }
 
     /// The last entry of a key, even if that is its deletion.
-    pub async fn last(&self, bucket: &str, key: &str) -> Outcome<Option<Entry>> {
+    pub async fn last(&self, bucket: &str, key: &str) -> Result<Option<Entry>, String> {
         if !self.reads_directly {
             return Box::pin(self.last_from_leader(bucket, key)).await;
         }
@@ -231,7 +240,7 @@ impl Broker {
     }
 
     /// Slower than `last`, and takes wildcards.
-    pub async fn last_from_leader(&self, bucket: &str, key: &str) -> Outcome<Option<Entry>> {
+    pub async fn last_from_leader(&self, bucket: &str, key: &str) -> Result<Option<Entry>, String> {
         let subject = format!("$KV.{bucket}.{key}");
         Entry::of(
             self.bucket(bucket)
@@ -242,7 +251,7 @@ impl Broker {
     }
 
     /// `None` once it has been consumed.
-    pub async fn in_inbox(&self, sequence: u64) -> Outcome<Option<Entry>> {
+    pub async fn in_inbox(&self, sequence: u64) -> Result<Option<Entry>, String> {
         Entry::of(
             self.stream(names::INBOX)
                 .await?
@@ -251,18 +260,18 @@ impl Broker {
         )
     }
 
-    async fn stream(&self, name: &str) -> Outcome<Stream<()>> {
+    async fn stream(&self, name: &str) -> Result<Stream<()>, String> {
         self.jetstream
             .get_stream_no_info(name)
             .await
             .map_err(|error| failed("find a stream", error))
     }
 
-    async fn bucket(&self, name: &str) -> Outcome<Stream<()>> {
+    async fn bucket(&self, name: &str) -> Result<Stream<()>, String> {
         self.stream(&format!("KV_{name}")).await
     }
 
-    pub async fn get(&self, bucket: &str, key: &str) -> Outcome<Option<String>> {
+    pub async fn get(&self, bucket: &str, key: &str) -> Result<Option<String>, String> {
         Ok(self.last(bucket, key).await?.and_then(Entry::text))
     }
 
@@ -272,7 +281,7 @@ impl Broker {
         key: &str,
         headers: HeaderMap,
         value: String,
-    ) -> Outcome<bool> {
+    ) -> Result<bool, String> {
         let sent = self
             .jetstream
             .publish_with_headers(format!("$KV.{bucket}.{key}"), headers, value.into())
@@ -292,7 +301,7 @@ impl Broker {
         key: &str,
         value: String,
         revision: Option<u64>,
-    ) -> Outcome<bool> {
+    ) -> Result<bool, String> {
         let mut headers = HeaderMap::new();
         revision.iter().for_each(|revision| {
             headers.insert(
@@ -303,7 +312,7 @@ impl Broker {
         self.write(bucket, key, headers, value).await
     }
 
-    pub async fn delete(&self, bucket: &str, key: &str) -> Outcome<()> {
+    pub async fn delete(&self, bucket: &str, key: &str) -> Result<(), String> {
         let mut headers = HeaderMap::new();
         headers.insert(KV_OPERATION, "DEL");
         self.write(bucket, key, headers, String::new())
@@ -312,7 +321,11 @@ impl Broker {
     }
 
     /// The keys that start with `prefix`, with their values.
-    pub async fn entries(&self, bucket: &str, prefix: &str) -> Outcome<Vec<(String, String)>> {
+    pub async fn entries(
+        &self,
+        bucket: &str,
+        prefix: &str,
+    ) -> Result<Vec<(String, String)>, String> {
         let stream = self.bucket(bucket).await?;
         let listed = stream
             .info_with_subjects(format!("$KV.{bucket}.{prefix}>"))

@@ -15,7 +15,6 @@ use serde_json::{Value, json};
 use super::broker::{Broker, DUPLICATE_WINDOW};
 use super::observe::log;
 use super::{Gate, names};
-use crate::Outcome;
 
 const CHECK_EVERY: Duration = Duration::from_secs(2);
 /// The client insists on one try at reconnecting, and nothing can listen on port 0.
@@ -33,7 +32,7 @@ fn is_on_lone_server(client: &Client) -> bool {
 }
 
 impl Courier {
-    async fn open(gate: &Gate) -> Outcome<Courier> {
+    async fn open(gate: &Gate) -> Result<Courier, String> {
         let options = gate.settings.connect_options(&gate.home.path)?;
         let options = options
             .max_reconnects(1)

@@ -36,7 +36,7 @@ pub use self::server_config::server_config;
 pub use self::settings::Settings;
 use crate::object::object_json;
 use crate::operator::Home;
-use crate::{BUG, Outcome, state};
+use crate::{BUG, state};
 
 const MAX_IN_FLIGHT: usize = 1024;
 const RELOAD_EVERY: Duration = Duration::from_millis(500);
@@ -50,7 +50,7 @@ struct Gate {
     metrics: Arc<Metrics>,
 }
 
-fn runtime() -> Outcome<tokio::runtime::Runtime> {
+fn runtime() -> Result<tokio::runtime::Runtime, String> {
     tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()
@@ -58,7 +58,7 @@ fn runtime() -> Outcome<tokio::runtime::Runtime> {
 }
 
 /// Serves until SIGTERM or an interrupt, and then finishes the requests that it has taken.
-pub fn serve(home: &Home) -> Outcome<()> {
+pub fn serve(home: &Home) -> Result<(), String> {
     let policies = Policies::load(home, home.config()?, None)?;
     let runtime = runtime()?;
     let served = runtime.block_on(async {
@@ -83,7 +83,7 @@ pub fn serve(home: &Home) -> Outcome<()> {
 }
 
 #[cfg(unix)]
-fn stop_signal() -> Outcome<impl Future<Output = ()>> {
+fn stop_signal() -> Result<impl Future<Output = ()>, String> {
     use tokio::signal::unix::{SignalKind, signal};
     let listen = |kind| signal(kind).map_err(|error| format!("cannot listen for signals: {error}"));
     let (mut terminate, mut interrupt) = (
@@ -94,7 +94,7 @@ fn stop_signal() -> Outcome<impl Future<Output = ()>> {
 }
 
 #[cfg(not(unix))]
-fn stop_signal() -> Outcome<impl Future<Output = ()>> {
+fn stop_signal() -> Result<impl Future<Output = ()>, String> {
     Ok(async { _ = tokio::signal::ctrl_c().await })
 }
 
@@ -107,7 +107,7 @@ impl Gate {
             .clone()
     }
 
-    async fn run(self: Arc<Self>, stop: impl Future<Output = ()>) -> Outcome<()> {
+    async fn run(self: Arc<Self>, stop: impl Future<Output = ()>) -> Result<(), String> {
         let metrics =
             observe::serve_metrics(self.settings.metrics.as_deref(), self.metrics.clone()).await?;
         self.broker

@@ -10,7 +10,7 @@ use serde_json::Value;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpListener;
 
-use crate::{Outcome, now};
+use crate::now;
 
 const BUCKETS: [f64; 9] = [
     0.00025,
@@ -147,7 +147,7 @@ impl Metrics {
 pub(super) async fn serve_metrics(
     address: Option<&str>,
     metrics: Arc<Metrics>,
-) -> Outcome<Option<String>> {
+) -> Result<Option<String>, String> {
     let Some(address) = address else {
         return Ok(None);
     };

@@ -12,7 +12,6 @@ use skillguard_format::{Evaluator, Policy};
 use super::memory::Delivered;
 use super::names;
 use super::settings::Settings;
-use crate::Outcome;
 use crate::operator::config::{Config, Enabled};
 use crate::operator::{Home, Skill};
 use crate::ruling::{Question, Ruling};
@@ -108,7 +107,7 @@ fn without_memory(mut policy: Policy) -> Policy {
 }
 
 impl Guarded {
-    fn load(home: &Home, name: &str, enabled: &Enabled) -> Outcome<Guarded> {
+    fn load(home: &Home, name: &str, enabled: &Enabled) -> Result<Guarded, String> {
         let skill = home.skill(name, enabled)?;
         let schema = enabled.envelope_schema.as_ref().map(|digest| {
             validator(&home.pinned(name, digest)?)
@@ -150,7 +149,7 @@ impl Guarded {
 
 impl Policies {
     /// A recipient whose skill is no longer enabled is left out, and so denied.
-    pub fn load(home: &Home, config: Config, old: Option<&Policies>) -> Outcome<Policies> {
+    pub fn load(home: &Home, config: Config, old: Option<&Policies>) -> Result<Policies, String> {
         let mut recipients: BTreeMap<String, Arc<Guarded>> = BTreeMap::new();
         for (recipient, skill) in &Settings::of(&config)?.recipients {
             if !names::is_token(recipient) {

@@ -8,10 +8,10 @@ use tokio::runtime::Runtime;
 use super::approvals::{Answer, Waiting};
 use super::broker::Broker;
 use super::{names, runtime};
+use crate::now;
 use crate::operator::Home;
 use crate::operator::config::Config;
 use crate::operator::store::Lease;
-use crate::{Outcome, now};
 
 pub struct Remote {
     broker: Broker,
@@ -20,7 +20,7 @@ pub struct Remote {
 
 impl Remote {
     /// `None` if no gate is configured.
-    pub fn connect(home: &Home, config: &Config) -> Outcome<Option<Remote>> {
+    pub fn connect(home: &Home, config: &Config) -> Result<Option<Remote>, String> {
         let Some(settings) = &config.gate else {
             return Ok(None);
         };
@@ -35,7 +35,7 @@ impl Remote {
         Ok(Some(Remote { broker, runtime }))
     }
 
-    pub fn grant(&self, leases: &[Lease]) -> Outcome<()> {
+    pub fn grant(&self, leases: &[Lease]) -> Result<(), String> {
         leases.iter().try_for_each(|lease| {
             let key = names::lease_key(&lease.grantee, &lease.action);
             self.runtime
@@ -48,7 +48,7 @@ impl Remote {
     }
 
     /// Returns how many there were.
-    pub fn revoke(&self, action: &str, grantee: Option<&str>) -> Outcome<usize> {
+    pub fn revoke(&self, action: &str, grantee: Option<&str>) -> Result<usize, String> {
         let mut leases = self.leases()?;
         leases.retain(|lease| {
             lease.action == action && grantee.is_none_or(|grantee| lease.grantee == grantee)
@@ -62,7 +62,7 @@ impl Remote {
         leases.iter().try_for_each(delete).map(|()| leases.len())
     }
 
-    pub fn leases(&self) -> Outcome<Vec<Lease>> {
+    pub fn leases(&self) -> Result<Vec<Lease>, String> {
         let entries = self
             .runtime
             .block_on(self.broker.entries(names::STATE, "lease."))?;
@@ -74,7 +74,7 @@ impl Remote {
     }
 
     /// Each id, with what it is for.
-    pub fn waiting(&self) -> Outcome<Vec<(String, String)>> {
+    pub fn waiting(&self) -> Result<Vec<(String, String)>, String> {
         let entries = self
             .runtime
             .block_on(self.broker.entries(names::APPROVALS, ""))?
@@ -88,7 +88,7 @@ impl Remote {
     }
 
     /// The gate's decision on fresh state, or `None` if nothing waits under the id.
-    pub fn answer(&self, id: &str, approve: bool) -> Outcome<Option<Value>> {
+    pub fn answer(&self, id: &str, approve: bool) -> Result<Option<Value>, String> {
         let request = async_nats::Request::new().payload(
             json!(Answer {
                 id: id.to_owned(),

@@ -7,7 +7,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::names;
 use super::settings::Settings;
-use crate::Outcome;
 use crate::operator::config::Config;
 
 /// Where an agent finds JetStream.
@@ -55,7 +54,7 @@ fn links(agent: &str, has_inbox: bool) -> Vec<(String, String)> {
     links
 }
 
-pub fn server_config(config: &Config, senders: &[String]) -> Outcome<String> {
+pub fn server_config(config: &Config, senders: &[String]) -> Result<String, String> {
     let recipients = &Settings::of(config)?.recipients;
     let (mut exports, mut accounts, mut variables) = (
         String::new(),

@@ -7,8 +7,8 @@ use std::time::Duration;
 use async_nats::{ConnectOptions, ServerAddr};
 use serde::Deserialize;
 
+use crate::files;
 use crate::operator::config::Config;
-use crate::{Outcome, files};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -35,7 +35,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub(super) fn of(config: &Config) -> Outcome<&Settings> {
+    pub(super) fn of(config: &Config) -> Result<&Settings, String> {
         config.gate.as_ref().ok_or_else(|| {
             "config.toml has no `[gate]`; give it the broker's `url`, and `[gate.recipients]`"
                 .to_owned()
@@ -46,7 +46,7 @@ impl Settings {
         Duration::from_millis(self.poll_ms.unwrap_or(1000).max(10).into())
     }
 
-    pub(super) fn addresses(&self) -> Outcome<Vec<ServerAddr>> {
+    pub(super) fn addresses(&self) -> Result<Vec<ServerAddr>, String> {
         let addresses = self
             .url
             .split(',')
@@ -55,7 +55,7 @@ impl Settings {
         addresses.map_err(|error| format!("`url` under `[gate]` cannot be read: {error}"))
     }
 
-    pub(super) fn connect_options(&self, folder: &Path) -> Outcome<ConnectOptions> {
+    pub(super) fn connect_options(&self, folder: &Path) -> Result<ConnectOptions, String> {
         let secret = |file: &Option<PathBuf>| {
             file.as_ref()
                 .map(|file| {

@@ -17,7 +17,7 @@ pub use self::protocol::Host;
 use self::protocol::{Event, Reply, ToolCall};
 use crate::local::{Asking, Attempt, Judgement, Local};
 use crate::operator::{HOME_VARIABLE, Home, Skill};
-use crate::{Outcome, files, install, without_panic};
+use crate::{files, install, without_panic};
 
 /// Every host lets a call through when its hook times out. OpenClaw waits least, 15 seconds.
 const DEADLINE: Duration = Duration::from_secs(12);
@@ -27,7 +27,7 @@ const MAX_COMMAND_BYTES: usize = 1 << 20;
 pub const MAX_INPUT_BYTES: u64 = 64 << 20;
 
 /// Gives what `work` prints and the exit status. An error or a panic blocks, with a reason.
-pub fn fail_closed(work: impl FnOnce() -> Outcome<String>) -> (String, i32) {
+pub fn fail_closed(work: impl FnOnce() -> Result<String, String>) -> (String, i32) {
     match without_panic(work) {
         Ok(output) => (output, 0),
         Err(why) => (
@@ -89,7 +89,7 @@ fn shell_attempts<'s>(
     skills: &'s [Skill],
     script: &Script,
     around: &Surroundings<'_>,
-) -> Outcome<Vec<Attempt<'s>>> {
+) -> Result<Vec<Attempt<'s>>, String> {
     let mut attempts = Vec::new();
     for skill in skills {
         let calls = Bindings::new(&skill.policy, &skill.enabled.folder)?.calls(script, around);
@@ -111,7 +111,7 @@ fn examine<'s>(
     skills: &'s [Skill],
     call: &ToolCall,
     asking: Asking<'_>,
-) -> Outcome<Result<Trial<'s>, String>> {
+) -> Result<Result<Trial<'s>, String>, String> {
     let (protected, cwd) = (
         Protected::new(local.home, local.config),
         call.cwd.as_deref().map(files::real_path),
@@ -188,7 +188,7 @@ pub fn try_command<'s>(
     skills: &'s [Skill],
     command: &str,
     cwd: &Path,
-) -> Outcome<Result<Trial<'s>, String>> {
+) -> Result<Result<Trial<'s>, String>, String> {
     let (command, cwd) = (Some(command.to_owned()), Some(cwd.to_owned()));
     let call = ToolCall {
         command,
@@ -201,7 +201,7 @@ pub fn try_command<'s>(
 }
 
 /// From what the host wrote, to what it should read. Nothing is printed for a call that may go on.
-pub fn answer(home: &Home, host: Host, input: &str) -> Outcome<String> {
+pub fn answer(home: &Home, host: Host, input: &str) -> Result<String, String> {
     let (event, config) = (host.read(input)?, home.config()?);
     let local = Local {
         home,

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use crate::digest;
 use crate::object::{Object, text_at};
-use crate::{Outcome, digest};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Host {
@@ -131,7 +131,7 @@ impl Host {
         matches!(self, Host::ClaudeCode | Host::OpenClaw)
     }
 
-    pub(super) fn read(self, text: &str) -> Outcome<Event> {
+    pub(super) fn read(self, text: &str) -> Result<Event, String> {
         let event: Object = serde_json::from_str(text)
             .map_err(|error| format!("the host's message is not a JSON object: {error}"))?;
         match skillguard_core::validate(text) {

@@ -7,7 +7,7 @@ use skillguard_format::spelling::quoted;
 
 use super::{MAX_SETTINGS_BYTES, shell_quoted};
 use crate::operator::Skill;
-use crate::{Outcome, digest, files};
+use crate::{digest, files};
 
 /// The name of this host.
 pub const HOST: &str = "skill";
@@ -123,7 +123,7 @@ fn text(skill: &Skill) -> String {
 }
 
 /// Returns the files that it wrote.
-pub fn write(skill: &Skill) -> Outcome<Vec<PathBuf>> {
+pub fn write(skill: &Skill) -> Result<Vec<PathBuf>, String> {
     let mut written = Vec::new();
     for (file, standing) in places(skill) {
         if files::read_if_there(&file, MAX_SETTINGS_BYTES)?
@@ -146,7 +146,7 @@ pub fn write(skill: &Skill) -> Outcome<Vec<PathBuf>> {
     Ok(written)
 }
 
-pub fn remove(skill: &Skill) -> Outcome<()> {
+pub fn remove(skill: &Skill) -> Result<(), String> {
     for (file, standing) in places(skill) {
         if files::read_if_there(&file, MAX_SETTINGS_BYTES)?
             .is_some_and(|old| old.contains(SIGNATURE))

@@ -13,7 +13,7 @@ use skillguard_format::spelling::quoted;
 
 use crate::hook::Host;
 use crate::operator::{Home, Skill};
-use crate::{Outcome, files, process};
+use crate::{files, process};
 
 const MAX_SETTINGS_BYTES: usize = 16 << 20;
 const PLUGIN: [(&str, &str); 3] = [
@@ -51,7 +51,7 @@ pub(crate) fn shell_quoted(word: &str) -> String {
 }
 
 /// The host's own folder of settings.
-pub fn folder_of(host: Host) -> Outcome<PathBuf> {
+pub fn folder_of(host: Host) -> Result<PathBuf, String> {
     let named = |variable: &str| {
         std::env::var_os(variable)
             .filter(|path| !path.is_empty())
@@ -97,7 +97,7 @@ fn shell_line(command: &[String]) -> String {
 }
 
 /// Returns the file or folder that now holds the registration.
-pub fn register(home: &Home, host: Host, binary: &Path) -> Outcome<PathBuf> {
+pub fn register(home: &Home, host: Host, binary: &Path) -> Result<PathBuf, String> {
     let text = |path: &Path| {
         path.to_str()
             .map(str::to_owned)
@@ -151,7 +151,7 @@ pub fn register(home: &Home, host: Host, binary: &Path) -> Outcome<PathBuf> {
     Ok(record.path)
 }
 
-pub fn unregister(home: &Home, host: Host) -> Outcome<()> {
+pub fn unregister(home: &Home, host: Host) -> Result<(), String> {
     let Some(Record {
         path,
         command,
@@ -227,7 +227,7 @@ fn guarded_call(skill: &Skill) -> String {
 }
 
 /// Runs the hook as the host would, on a call that must not pass. Returns that call.
-pub fn prove(home: &Home, host: Host, skill: &Skill) -> Outcome<String> {
+pub fn prove(home: &Home, host: Host, skill: &Skill) -> Result<String, String> {
     let record = record_of(home, host).ok_or("the hook is not registered")?;
     let (call, cwd) = (
         guarded_call(skill),

@@ -18,7 +18,7 @@ use crate::operator::config::Config;
 use crate::operator::store::{Approval, LogEntry, Store};
 use crate::operator::{Home, Skill};
 use crate::ruling::{Question, Ruling, broken_promise, fill_holes, lease_json, promised_fields};
-use crate::{Outcome, digest, now, random_id, state};
+use crate::{digest, now, random_id, state};
 
 pub const SENDER: &str = "agent";
 pub(crate) const APPROVAL_SECONDS: f64 = 600.0;
@@ -73,7 +73,7 @@ struct Pass {
 }
 
 impl<'a> Prepared<'a> {
-    fn new(attempt: &'a Attempt<'a>) -> Outcome<Prepared<'a>> {
+    fn new(attempt: &'a Attempt<'a>) -> Result<Prepared<'a>, String> {
         let (id, recipient, payload) = (
             random_id()?,
             quoted(&attempt.skill.name),
@@ -111,14 +111,17 @@ impl Local<'_> {
         attempts: &[Attempt<'_>],
         text: &str,
         asking: Asking<'_>,
-    ) -> Outcome<Judgement> {
+    ) -> Result<Judgement, String> {
         if attempts.len() > MAX_CALLS {
             return Err(format!(
                 "this holds more than {MAX_CALLS} guarded calls; make them a few at a time"
             ));
         }
         let store = self.home.store()?;
-        let mut all: Vec<_> = attempts.iter().map(Prepared::new).collect::<Outcome<_>>()?;
+        let mut all: Vec<_> = attempts
+            .iter()
+            .map(Prepared::new)
+            .collect::<Result<_, String>>()?;
         loop {
             let mut states = BTreeMap::new();
             for skill in all
@@ -166,7 +169,7 @@ impl Local<'_> {
     }
 
     /// Reads the sources, and gives the fields that the policy names and they lack.
-    pub fn absent_fields<'s>(&self, skill: &'s Skill) -> Outcome<Vec<&'s Path>> {
+    pub fn absent_fields<'s>(&self, skill: &'s Skill) -> Result<Vec<&'s Path>, String> {
         let state = object_json(&self.state_of(skill)?, &[]);
         let is_absent = |path: &&Path| {
             let keys = path.after(&["state"]).filter(|keys| {
@@ -184,7 +187,7 @@ impl Local<'_> {
             .collect())
     }
 
-    fn state_of(&self, skill: &Skill) -> Outcome<Object> {
+    fn state_of(&self, skill: &Skill) -> Result<Object, String> {
         let sources = self
             .config
             .state
@@ -213,7 +216,7 @@ impl Local<'_> {
         pass: Pass,
         asking: Asking<'_>,
         now: f64,
-    ) -> Outcome<Judgement> {
+    ) -> Result<Judgement, String> {
         let judged = || attempts.iter().zip(&pass.rulings);
         let line = |(Attempt { skill, call }, ruling): (&Attempt<'_>, &Ruling)| {
             let args = if call.args == "{}" {
@@ -361,7 +364,7 @@ impl Local<'_> {
     }
 
     /// Logs a denial that no policy made.
-    pub(crate) fn log_refusal(&self, what: &str, why: &str) -> Outcome<()> {
+    pub(crate) fn log_refusal(&self, what: &str, why: &str) -> Result<(), String> {
         let entry = self.entry("", &clipped(what.to_owned(), 200), "{}", Verdict::Deny, why);
         let store = self.home.store()?;
         store.atomically(|| store.append(&entry))
@@ -371,9 +374,9 @@ impl Local<'_> {
 fn pass(
     store: &Store,
     all: &[Prepared<'_>],
-    states: &BTreeMap<&str, Outcome<Object>>,
+    states: &BTreeMap<&str, Result<Object, String>>,
     now: f64,
-) -> Outcome<Pass> {
+) -> Result<Pass, String> {
     let (mut pass, leases, nothing) = (
         Pass::default(),
         store.leases(now)?,

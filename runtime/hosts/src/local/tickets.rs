@@ -6,8 +6,8 @@ use skillguard_format::bundle::Check;
 use skillguard_format::{Evaluator, Policy, Verdict};
 
 use super::Local;
+use crate::now;
 use crate::ruling::Question;
-use crate::{Outcome, now};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Ticketed {
@@ -20,7 +20,7 @@ pub(super) struct Ticketed {
 
 impl Local<'_> {
     /// The calls under this ticket have run, so they count, even past a limit that has filled meanwhile.
-    pub(crate) fn settle(&self, ticket: &str) -> Outcome<()> {
+    pub(crate) fn settle(&self, ticket: &str) -> Result<(), String> {
         let store = self.home.store()?;
         if !store.has_ticket(ticket)? {
             return Ok(());

@@ -7,7 +7,6 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 
 use self::session::{Session, Step};
-use crate::Outcome;
 use crate::operator::Home;
 
 const MAX_LINE_BYTES: u64 = 64 << 20;
@@ -21,7 +20,7 @@ enum Event {
 }
 
 /// Returns the server's exit status. Without `server`, a binding is matched by its tool's name alone.
-pub fn proxy(home: &Home, server: Option<&str>, command: &[String]) -> Outcome<i32> {
+pub fn proxy(home: &Home, server: Option<&str>, command: &[String]) -> Result<i32, String> {
     home.skills(&home.config()?)?;
     let (program, arguments) = command
         .split_first()

@@ -10,7 +10,7 @@ use crate::hook::advice;
 use crate::local::{APPROVAL_SECONDS, Asking, Attempt, Judgement, Local};
 use crate::object::{Object, members, object_json, text_at};
 use crate::operator::Home;
-use crate::{Outcome, digest, now, random_id};
+use crate::{digest, now, random_id};
 
 const CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabilities";
 const VERSION: &str = "io.modelcontextprotocol/protocolVersion";
@@ -272,7 +272,7 @@ impl<'a> Session<'a> {
     }
 
     /// `None` for a tool that the operator lets pass. The folder is read each time, so a change holds at once.
-    fn judge(&self, request: &Request) -> Outcome<Option<Judgement>> {
+    fn judge(&self, request: &Request) -> Result<Option<Judgement>, String> {
         let (config, cwd) = (self.home.config()?, std::env::current_dir().ok());
         let (skills, local) = (
             self.home.skills(&config)?,

@@ -11,7 +11,7 @@ use skillguard_format::bundle::MAX_BUNDLE_BYTES;
 
 use self::config::{Config, Enabled};
 use self::store::Store;
-use crate::{Outcome, digest, files};
+use crate::{digest, files};
 
 pub(crate) const HOME_VARIABLE: &str = "SKILLGUARD_HOME";
 const MAX_CONFIG_BYTES: usize = 16 << 20;
@@ -30,7 +30,7 @@ pub struct Skill {
 
 impl Home {
     /// `$SKILLGUARD_HOME`, or else a folder in the platform's place for state.
-    pub fn locate(given: Option<&Path>) -> Outcome<Home> {
+    pub fn locate(given: Option<&Path>) -> Result<Home, String> {
         let named = given.map(Path::to_owned).or_else(|| {
             std::env::var_os(HOME_VARIABLE)
                 .filter(|path| !path.is_empty())
@@ -63,7 +63,7 @@ impl Home {
     }
 
     /// Makes whatever is missing. Until the result is dropped, nobody else changes the configuration.
-    pub fn prepare(&self) -> Outcome<fs::File> {
+    pub fn prepare(&self) -> Result<fs::File, String> {
         let mut folder = fs::DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
@@ -82,11 +82,11 @@ impl Home {
     }
 
     /// A missing database is an error: a new one would have forgotten every limit.
-    pub fn store(&self) -> Outcome<Store> {
+    pub fn store(&self) -> Result<Store, String> {
         Store::open(&self.database_path())
     }
 
-    fn config_text(&self) -> Outcome<String> {
+    fn config_text(&self) -> Result<String, String> {
         match self.config_path().exists() {
             true => files::read(&self.config_path(), MAX_CONFIG_BYTES),
             false => Err(format!(
@@ -100,12 +100,12 @@ impl Home {
         format!("cannot read `{}`: {why}", self.config_path().display())
     }
 
-    pub fn config(&self) -> Outcome<Config> {
+    pub fn config(&self) -> Result<Config, String> {
         Config::parse(&self.config_text()?).map_err(|why| self.misread(why))
     }
 
     /// What was pinned under a digest.
-    pub(crate) fn pinned(&self, skill: &str, wanted: &str) -> Outcome<String> {
+    pub(crate) fn pinned(&self, skill: &str, wanted: &str) -> Result<String, String> {
         let text = files::read(&self.policy_path(wanted), MAX_BUNDLE_BYTES);
         let text = text.and_then(|text| {
             if digest(&text) == wanted {
@@ -121,7 +121,7 @@ impl Home {
         })
     }
 
-    pub fn skill(&self, name: &str, enabled: &Enabled) -> Outcome<Skill> {
+    pub fn skill(&self, name: &str, enabled: &Enabled) -> Result<Skill, String> {
         let policy = Policy::from_json(&self.pinned(name, &enabled.policy)?);
         let policy = policy
             .map_err(|why| format!("the pinned policy of `{name}` cannot be loaded: {why}"))?;
@@ -132,7 +132,7 @@ impl Home {
         })
     }
 
-    pub fn skills(&self, config: &Config) -> Outcome<Vec<Skill>> {
+    pub fn skills(&self, config: &Config) -> Result<Vec<Skill>, String> {
         config
             .skills
             .iter()
@@ -141,12 +141,12 @@ impl Home {
     }
 
     /// Stores a bundle or a schema under its digest, and returns that. Older ones stay, for a host that is just reading one.
-    pub fn pin(&self, text: &str) -> Outcome<String> {
+    pub fn pin(&self, text: &str) -> Result<String, String> {
         files::replace(&self.policy_path(&digest(text)), text).map(|()| digest(text))
     }
 
     /// Enables, replaces or with `None` disables a skill, and keeps the rest of the file as it is.
-    pub fn set_skill(&self, name: &str, enabled: Option<&Enabled>) -> Outcome<()> {
+    pub fn set_skill(&self, name: &str, enabled: Option<&Enabled>) -> Result<(), String> {
         let text = config::with_skill(&self.config_text()?, name, enabled)
             .map_err(|why| self.misread(why))?;
         files::replace(&self.config_path(), &text)

@@ -10,8 +10,6 @@ use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, params};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Outcome;
-
 const FORMAT: i64 = 1;
 const MAGIC: &[u8] = b"SQLite format 3\0";
 /// Each process reads the whole write-ahead log when it starts.
@@ -73,7 +71,7 @@ fn unusable(path: &Path, why: impl std::fmt::Display) -> String {
 }
 
 impl Store {
-    fn connect(path: &Path, flags: OpenFlags) -> Outcome<Store> {
+    fn connect(path: &Path, flags: OpenFlags) -> Result<Store, String> {
         let connection =
             Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_READ_WRITE)
                 .map_err(|why| unusable(path, why))?;
@@ -92,7 +90,7 @@ impl Store {
         Ok(store)
     }
 
-    pub(super) fn create(path: &Path) -> Outcome<()> {
+    pub(super) fn create(path: &Path) -> Result<(), String> {
         let store = Store::connect(path, OpenFlags::SQLITE_OPEN_CREATE)?;
         // Each call appends a page to the write-ahead log, which small pages keep short.
         store.batch("PRAGMA page_size = 1024; PRAGMA journal_mode = WAL")?;
@@ -106,7 +104,7 @@ impl Store {
         store.flush()
     }
 
-    pub(super) fn open(path: &Path) -> Outcome<Store> {
+    pub(super) fn open(path: &Path) -> Result<Store, String> {
         // SQLite would read around a damaged start for as long as its write-ahead log has that page.
         let mut start = Vec::new();
         File::open(path)
@@ -129,22 +127,22 @@ impl Store {
         }
     }
 
-    fn checked<T>(&self, result: rusqlite::Result<T>) -> Outcome<T> {
+    fn checked<T>(&self, result: rusqlite::Result<T>) -> Result<T, String> {
         result.map_err(|why| unusable(&self.path, why))
     }
 
-    fn format(&self) -> Outcome<i64> {
+    fn format(&self) -> Result<i64, String> {
         self.checked(
             self.connection
                 .query_row("PRAGMA user_version", [], |row| row.get(0)),
         )
     }
 
-    fn batch(&self, sql: &str) -> Outcome<()> {
+    fn batch(&self, sql: &str) -> Result<(), String> {
         self.checked(self.connection.execute_batch(sql))
     }
 
-    fn execute(&self, sql: &str, values: impl Params) -> Outcome<usize> {
+    fn execute(&self, sql: &str, values: impl Params) -> Result<usize, String> {
         self.checked(self.connection.execute(sql, values))
     }
 
@@ -153,7 +151,7 @@ impl Store {
         sql: &str,
         values: impl Params,
         read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
-    ) -> Outcome<Vec<T>> {
+    ) -> Result<Vec<T>, String> {
         self.checked(
             self.connection
                 .prepare(sql)
@@ -162,7 +160,10 @@ impl Store {
     }
 
     /// No other process writes meanwhile, and all of the work is kept or none of it.
-    pub(crate) fn atomically<T>(&self, work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
+    pub(crate) fn atomically<T>(
+        &self,
+        work: impl FnOnce() -> Result<T, String>,
+    ) -> Result<T, String> {
         self.batch("BEGIN IMMEDIATE")?;
         let done = work().and_then(|result| self.batch("COMMIT").map(|()| result));
         let result = done.inspect_err(|_| _ = self.batch("ROLLBACK"))?;
@@ -183,12 +184,12 @@ impl Store {
     }
 
     /// Puts what has been committed on the disk itself.
-    pub fn flush(&self) -> Outcome<()> {
+    pub fn flush(&self) -> Result<(), String> {
         self.rows("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))
             .map(drop)
     }
 
-    pub fn grant(&self, leases: &[Lease]) -> Outcome<()> {
+    pub fn grant(&self, leases: &[Lease]) -> Result<(), String> {
         self.atomically(|| {
             leases.iter().try_for_each(|lease| {
                 self.execute(
@@ -211,7 +212,7 @@ impl Store {
     }
 
     /// Returns how many there were.
-    pub fn revoke(&self, action: &str, grantee: Option<&str>) -> Outcome<usize> {
+    pub fn revoke(&self, action: &str, grantee: Option<&str>) -> Result<usize, String> {
         self.execute(
             "DELETE FROM leases WHERE action = ?1 AND (?2 IS NULL OR grantee = ?2)",
             params![action, grantee],
@@ -219,7 +220,7 @@ impl Store {
     }
 
     /// Those that have not expired, the latest first.
-    pub fn leases(&self, now: f64) -> Outcome<Vec<Lease>> {
+    pub fn leases(&self, now: f64) -> Result<Vec<Lease>, String> {
         self.rows(
             "SELECT * FROM leases WHERE expires_at > ?1 ORDER BY issued_at DESC, action",
             [now],
@@ -234,7 +235,7 @@ impl Store {
         )
     }
 
-    pub fn memory(&self, skill: &str) -> Outcome<Option<String>> {
+    pub fn memory(&self, skill: &str) -> Result<Option<String>, String> {
         self.checked(
             self.connection
                 .query_row("SELECT json FROM memory WHERE skill = ?1", [skill], |row| {
@@ -244,7 +245,7 @@ impl Store {
         )
     }
 
-    pub fn set_memory(&self, skill: &str, json: &str) -> Outcome<()> {
+    pub fn set_memory(&self, skill: &str, json: &str) -> Result<(), String> {
         self.execute(
             "INSERT OR REPLACE INTO memory VALUES (?1, ?2)",
             [skill, json],
@@ -252,7 +253,7 @@ impl Store {
         .map(drop)
     }
 
-    pub fn approvals(&self, now: f64) -> Outcome<Vec<Approval>> {
+    pub fn approvals(&self, now: f64) -> Result<Vec<Approval>, String> {
         self.rows(
             "SELECT * FROM approvals WHERE expires_at > ?1 ORDER BY expires_at",
             [now],
@@ -271,7 +272,7 @@ impl Store {
         )
     }
 
-    pub(crate) fn ask(&self, approval: &Approval, now: f64) -> Outcome<()> {
+    pub(crate) fn ask(&self, approval: &Approval, now: f64) -> Result<(), String> {
         self.execute("DELETE FROM approvals WHERE expires_at <= ?1", [now])?;
         let values = params![
             approval.id,
@@ -288,19 +289,19 @@ impl Store {
     }
 
     /// Whether there was such a question.
-    pub fn approve(&self, id: &str, now: f64) -> Outcome<bool> {
+    pub fn approve(&self, id: &str, now: f64) -> Result<bool, String> {
         Ok(self.execute(
             "UPDATE approvals SET approved = 1 WHERE id = ?1 AND expires_at > ?2",
             params![id, now],
         )? > 0)
     }
 
-    pub fn forget_approval(&self, id: &str) -> Outcome<bool> {
+    pub fn forget_approval(&self, id: &str) -> Result<bool, String> {
         Ok(self.execute("DELETE FROM approvals WHERE id = ?1", [id])? > 0)
     }
 
     /// Notes what to charge if the host reports that its user said yes.
-    pub(crate) fn issue_ticket(&self, id: &str, calls: &str, now: f64) -> Outcome<()> {
+    pub(crate) fn issue_ticket(&self, id: &str, calls: &str, now: f64) -> Result<(), String> {
         const KEPT_SECONDS: f64 = 7.0 * 86_400.0;
         self.execute("DELETE FROM tickets WHERE expires_at <= ?1", [now])?;
         self.execute(
@@ -310,13 +311,13 @@ impl Store {
         .map(drop)
     }
 
-    pub(crate) fn has_ticket(&self, id: &str) -> Outcome<bool> {
+    pub(crate) fn has_ticket(&self, id: &str) -> Result<bool, String> {
         Ok(!self
             .rows("SELECT 1 FROM tickets WHERE id = ?1", [id], |_| Ok(()))?
             .is_empty())
     }
 
-    pub(crate) fn take_ticket(&self, id: &str) -> Outcome<Option<String>> {
+    pub(crate) fn take_ticket(&self, id: &str) -> Result<Option<String>, String> {
         Ok(self
             .rows(
                 "DELETE FROM tickets WHERE id = ?1 RETURNING calls",
@@ -326,7 +327,7 @@ impl Store {
             .pop())
     }
 
-    pub(crate) fn append(&self, entry: &LogEntry) -> Outcome<()> {
+    pub(crate) fn append(&self, entry: &LogEntry) -> Result<(), String> {
         let LogEntry {
             at,
             host,
@@ -359,7 +360,7 @@ impl Store {
     }
 
     /// The last `count`, the oldest first, each with its time in UTC.
-    pub fn log(&self, count: u32) -> Outcome<Vec<(String, LogEntry)>> {
+    pub fn log(&self, count: u32) -> Result<Vec<(String, LogEntry)>, String> {
         let last = "SELECT *, datetime(at, 'unixepoch') FROM (SELECT * FROM log ORDER BY number DESC LIMIT ?1) ORDER BY number";
         self.rows(last, [count], |row| {
             let (host, skill, action, args, verdict) = (

@@ -7,13 +7,13 @@ use serde_json::{Value, json};
 use skillguard_core::MAX_REQUEST_BYTES;
 use skillguard_format::spelling::joined;
 
+use crate::files;
 use crate::operator::config::Source;
-use crate::{Outcome, files};
 
 const TIMES: [&str; 3] = ["last_reported", "last_changed", "last_updated"];
 
 /// A piece of template that gives the entity's state and the wanted value.
-fn expression(field: &str) -> Outcome<String> {
+fn expression(field: &str) -> Result<String, String> {
     let parts: Vec<_> = field.split('.').collect();
     let is_name = |part: &&str| {
         !part.is_empty()
@@ -79,7 +79,7 @@ fn render(url: &str, token: &str, template: &str, source: &Source) -> Result<Str
 }
 
 /// The source's fields, as a JSON object.
-pub(super) fn read(url: &str, source: &Source, folder: &Path) -> Outcome<String> {
+pub(super) fn read(url: &str, source: &Source, folder: &Path) -> Result<String, String> {
     let token_file = source
         .token_file
         .as_ref()
@@ -89,7 +89,7 @@ pub(super) fn read(url: &str, source: &Source, folder: &Path) -> Outcome<String>
         .fields
         .values()
         .map(|field| expression(field))
-        .collect::<Outcome<_>>()?;
+        .collect::<Result<_, String>>()?;
     let reply = render(
         url,
         token.trim(),

@@ -9,13 +9,13 @@ use skillguard_core::MAX_REQUEST_BYTES;
 
 use crate::object::{Object, members};
 use crate::operator::config::Source;
-use crate::{Outcome, files, process};
+use crate::{files, process};
 
 /// Relative paths start from `folder`, the operator's.
 pub(crate) fn read<'s>(
     sources: impl IntoIterator<Item = &'s Source>,
     folder: &Path,
-) -> Outcome<Object> {
+) -> Result<Object, String> {
     let mut state = Object::new();
     for source in sources {
         for (key, value) in read_one(source, folder)? {
@@ -29,7 +29,7 @@ pub(crate) fn read<'s>(
     Ok(state)
 }
 
-fn read_one(source: &Source, folder: &Path) -> Outcome<Object> {
+fn read_one(source: &Source, folder: &Path) -> Result<Object, String> {
     let (name, text) =
         match (&source.file, &source.command, &source.home_assistant) {
             (Some(file), None, None) => {
