@@ -92,8 +92,6 @@ enum Case {
     Denied,
     /// The lease comes from `skillc lease grant`, and not from the state.
     Granted,
-    /// Within five minutes of a restart of the gate.
-    Restarted,
     Limited,
 }
 
@@ -124,7 +122,7 @@ async fn compare(case: Case) {
         ),
     );
     site.restart_broker();
-    let mut gate = site.gate();
+    let _gate = site.gate();
     let _relay = Process::start(
         std::process::Command::new(std::env::current_exe().unwrap()).env("RELAY_TO", site.url()),
         "ready",
@@ -136,15 +134,6 @@ async fn compare(case: Case) {
             .skillc("lease grant go --for 20m --to alice")
             .exits(0);
     }
-    if case == Case::Restarted {
-        microseconds(&clients[0], "mallory", "before".to_owned(), "allow").await;
-        gate.0.terminate();
-        gate = site.gate();
-    }
-    assert_eq!(
-        gate.0.logged("courier")["usable_in_seconds"] != 0,
-        case == Case::Restarted
-    );
     let (deny_mode, verdict) = if case == Case::Denied {
         ("vacation", "deny")
     } else {
@@ -210,13 +199,7 @@ async fn main() {
         // In a task, as the gate is.
         return tokio::spawn(relay(url)).await.unwrap();
     }
-    for case in [
-        Case::Allowed,
-        Case::Denied,
-        Case::Granted,
-        Case::Restarted,
-        Case::Limited,
-    ] {
+    for case in [Case::Allowed, Case::Denied, Case::Granted, Case::Limited] {
         compare(case).await;
     }
 }

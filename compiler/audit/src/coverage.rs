@@ -68,7 +68,7 @@ fn bound_to<'p>(
             let calls = bindings.calls(script, &surroundings());
             let names: Vec<_> = calls
                 .iter()
-                .filter(|call| call.position == *position && call.has_rule)
+                .filter(|call| call.position == *position && !call.is_unbound())
                 .map(|call| &call.action)
                 .collect();
             policy

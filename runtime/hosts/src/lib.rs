@@ -5,15 +5,14 @@
 
 pub mod files;
 pub mod gate;
+pub mod holes;
 pub mod hook;
 pub mod install;
 pub mod local;
 pub mod mcp;
-mod object;
 pub mod operator;
 pub mod process;
-pub mod ruling;
-mod state;
+pub mod state;
 
 /// Epoch seconds, to the millisecond.
 pub fn now() -> f64 {

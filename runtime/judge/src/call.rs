@@ -1,84 +1,84 @@
-//! A call as the policy sees it, and the policy that judges a call of which something is unknown.
+//! A call of an agent, as a policy sees it.
 
-use std::borrow::Cow;
 use std::path::PathBuf;
 
-use skillguard_format::Policy;
-use skillguard_format::bundle::{Action, Check, Clause, Otherwise};
-use skillguard_format::condition::{ARGS, Condition, Path};
-use skillguard_format::shape::Shape;
+use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
+use skillguard_format::Verdict;
+use skillguard_format::condition::{ARGS, Path};
 use skillguard_format::spelling::quoted;
 
-/// The id of the failure that an unresolved call always has.
-const UNRESOLVED: &str = "unresolved";
+/// The `sender_id` of every call of the local agent.
+pub const LOCAL_SENDER: &str = "agent";
 
+/// One command of a command line, or one tool call, that meets a policy.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {
-    /// The program's name, if no template matched.
+    /// The action's name. For an [unbound](Certainty::Unbound) call, the program's name.
     pub action: String,
-    /// A JSON object.
+    /// The arguments whose values are known, as a JSON object.
     pub args: String,
+    /// The folder that it runs in, if that is known.
     pub cwd: Option<PathBuf>,
     /// The position of its command in the command line.
     pub position: usize,
-    pub(crate) unknown_args: Vec<String>,
-    /// The verdict that it gets at least, and why.
-    pub(crate) unresolved: Option<(Otherwise, String)>,
-    /// Otherwise no template matched.
-    pub has_rule: bool,
+    /// The arguments whose values are known only at run time. They count as present and valid.
+    pub unknown_args: Vec<String>,
+    pub certainty: Certainty,
 }
 
-/// `condition` without its parts that read something unknown, which are taken as `assumed`.
-/// The error is its value, when nothing of it is left.
-fn known_part(
-    condition: &Condition,
-    assumed: bool,
-    is_unknown: &dyn Fn(&Path) -> bool,
-) -> Result<Condition, bool> {
-    let (parts, decisive) = match condition {
-        Condition::And(parts) => (parts, false),
-        Condition::Or(parts) => (parts, true),
-        atom => {
-            return if atom.paths().into_iter().any(is_unknown) {
-                Err(assumed)
-            } else {
-                Ok(atom.clone())
-            };
-        }
-    };
-    let parts = parts
-        .iter()
-        .map(|part| known_part(part, assumed, is_unknown));
-    let mut kept: Vec<_> = parts
-        .filter(|part| *part != Err(!decisive))
-        .collect::<Result<_, _>>()?;
-    match kept.len() {
-        0 | 1 => kept.pop().ok_or(!decisive),
-        _ => Ok(if decisive {
-            Condition::Or(kept)
-        } else {
-            Condition::And(kept)
-        }),
-    }
+/// How sure it is that a call is its action. Each `why` is the reason that the user is shown.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Certainty {
+    /// It is the action, and every value that a clause reads is known.
+    Exact,
+    /// It is the action, but something is unknown. The conditions on known values apply and may
+    /// deny it, and the verdict is at least `confirm`.
+    Unresolved { why: String },
+    /// It only may be the action, so the verdict is exactly `confirm`. If it is confirmed, it is
+    /// charged what is known.
+    Possible { why: String },
+    /// It calls a guarded program in a way that no binding matches. It is never charged.
+    Unbound { verdict: Verdict, why: String },
+}
+
+#[derive(Serialize)]
+struct Envelope<'a> {
+    id: &'a str,
+    r#type: &'a str,
+    sender_id: &'a str,
+    recipient_id: &'a str,
+    task_id: &'a str,
+    payload: Payload<'a>,
+}
+
+#[derive(Serialize)]
+struct Payload<'a> {
+    action: &'a str,
+    args: &'a RawValue,
 }
 
 impl Call {
     /// A call of which everything is known.
-    pub fn direct(action: &str, args: &str, cwd: Option<PathBuf>) -> Call {
-        let (action, args) = (action.to_owned(), args.to_owned());
+    pub fn exact(action: &str, args: &str, cwd: Option<PathBuf>) -> Call {
         Call {
-            action,
-            args,
+            action: action.to_owned(),
+            args: args.to_owned(),
             cwd,
             position: 0,
             unknown_args: Vec::new(),
-            unresolved: None,
-            has_rule: true,
+            certainty: Certainty::Exact,
         }
     }
 
-    pub fn is_resolved(&self) -> bool {
-        self.unresolved.is_none()
+    /// Whether it is sure to be the action, with nothing unknown that a clause reads.
+    pub fn is_exact(&self) -> bool {
+        self.certainty == Certainty::Exact
+    }
+
+    /// Whether no binding matches it, so that `action` names a program.
+    pub fn is_unbound(&self) -> bool {
+        matches!(self.certainty, Certainty::Unbound { .. })
     }
 
     /// The `payload` of its envelope, as JSON.
@@ -90,62 +90,39 @@ impl Call {
         )
     }
 
-    fn is_unknown(&self, path: &Path) -> bool {
-        match path.after(&ARGS) {
-            Some([name, ..]) => self.unknown_args.contains(name),
-            Some([]) => !self.unknown_args.is_empty(),
-            None => self.cwd.is_none() && path.after(&["state", "host"]).is_some(),
-        }
+    /// The `command` envelope in which the local agent asks `skill` for this call.
+    pub fn envelope(&self, id: &str, skill: &str) -> Result<Box<RawValue>, String> {
+        let unreadable = |error| format!("the call's arguments cannot be read: {error}");
+        let envelope = Envelope {
+            id,
+            r#type: "command",
+            sender_id: LOCAL_SENDER,
+            recipient_id: skill,
+            task_id: id,
+            payload: Payload {
+                action: &self.action,
+                args: serde_json::from_str(&self.args).map_err(unreadable)?,
+            },
+        };
+        to_raw_value(&envelope).map_err(unreadable)
     }
 
-    /// The policy with only the conditions whose values are known, and a clause that says why.
-    pub fn policy<'p>(&self, whole: &'p Policy) -> Cow<'p, Policy> {
-        let Some((otherwise, why)) = &self.unresolved else {
-            return Cow::Borrowed(whole);
-        };
-        let ask = Clause {
-            id: UNRESOLVED.to_owned(),
-            check: Check::Ask,
-            otherwise: *otherwise,
-            message: Some(why.clone()),
-        };
-        let mut policy = if self.has_rule {
-            whole.clone()
-        } else {
-            Policy::named(&whole.skill)
-        };
-        match policy
-            .actions
-            .iter_mut()
-            .find(|action| action.name == self.action)
-        {
-            Some(action) => {
-                self.forget_unknown(action);
-                action.rule.clauses.push(ask);
-            }
-            None => policy
-                .actions
-                .push(Action::bare(self.action.clone(), vec![ask])),
+    /// The places in its request whose values are not known.
+    pub(crate) fn unknown_paths(&self) -> Vec<Path> {
+        let args = Path::of(&ARGS);
+        let mut paths: Vec<_> = self
+            .unknown_args
+            .iter()
+            .map(|name| args.join(name))
+            .collect();
+        // An exact call is not asked about, so for it a missing folder has to fail a `require`.
+        if self.cwd.is_none() && !self.is_exact() {
+            paths.push(Path::of(&["state", "host"]));
         }
-        Cow::Owned(policy)
-    }
-
-    fn forget_unknown(&self, action: &mut Action) {
-        if let Some(Shape::Object { fields, .. }) = &mut action.args {
-            fields
-                .iter_mut()
-                .for_each(|field| field.required &= !self.unknown_args.contains(&field.name));
+        // No answer could change the verdict, so no model is asked.
+        if matches!(self.certainty, Certainty::Possible { .. }) {
+            paths.push(Path::of(&["holes"]));
         }
-        let is_unknown = |path: &Path| self.is_unknown(path);
-        action.rule.clauses.retain_mut(|clause| {
-            let (condition, assumed) = match &mut clause.check {
-                Check::Require(condition) => (condition, true),
-                Check::Deny(condition) => (condition, false),
-                other => return !other.paths().into_iter().any(is_unknown),
-            };
-            known_part(condition, assumed, &is_unknown)
-                .map(|known| *condition = known)
-                .is_ok()
-        });
+        paths
     }
 }

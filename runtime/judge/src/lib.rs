@@ -1,9 +1,31 @@
-//! Turns what an agent is about to do into the actions of a policy. It runs nothing.
+//! The one decision step: from policies, calls, facts and memory to a verdict, its reasons and the
+//! next memory. It reads no file, clock or network, and it runs nothing.
+//!
+//! The hook, `skillc run`, the MCP proxy, the gate and a policy's tests all do the same three things:
+//!
+//! 1. Gather a [`Request`] for each call or message, and the [`Memory`] of each skill.
+//! 2. Call [`decide`].
+//! 3. On `allow`, store the next memory. On `confirm`, store the [`Share`]s that the calls reserve
+//!    while they wait, and [`charge`] them once they have had their yes.
 //!
 //! This crate serves skillc's own crates, and is not a stable interface.
 
 mod call;
+mod decide;
+mod decision;
+pub mod json;
+mod lease;
 mod matching;
+mod memory;
+mod policy;
+mod request;
+mod required_state;
 
-pub use call::Call;
+pub use call::{Call, Certainty, LOCAL_SENDER};
+pub use decide::decide;
+pub use decision::{Reason, RequestDecision, SequenceDecision};
+pub use lease::Lease;
 pub use matching::*;
+pub use memory::{Memory, Share, charge, shares};
+pub use policy::PreparedPolicy;
+pub use request::{Approved, HoleAnswers, Request, State};

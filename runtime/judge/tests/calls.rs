@@ -88,7 +88,7 @@ fn calls(line: &str) -> String {
         format!(
             "{}{}{}",
             call.action,
-            if call.is_resolved() { "" } else { "?" },
+            if call.is_exact() { "" } else { "?" },
             call.args.replace('"', "")
         )
     });
@@ -396,7 +396,7 @@ fn what_is_resolved_is_what_bash_runs() {
         assert!(!calls.is_empty() || ran.stdout.is_empty(), "{line}");
         if let Some(call) = calls
             .first()
-            .filter(|_| ran.status.success() && calls.iter().all(|call| call.is_resolved()))
+            .filter(|_| ran.status.success() && calls.iter().all(|call| call.is_exact()))
         {
             let args: Value = serde_json::from_str(&call.args).unwrap();
             let seen = ["remote", "branch"].map(|name| args[name].as_str().unwrap_or(""));

@@ -369,13 +369,7 @@ fn it_connects_over_tls_and_refuses_a_strangers_certificate() {
     }
     let site = Site::new(machine, "tls_ca = \"../cert.pem\"");
     let (mut gate, _) = site.gate();
-    assert_eq!(
-        (
-            &gate.logged("courier")["usable_in_seconds"],
-            gate.terminate()
-        ),
-        (&json!(0), Some(0))
-    );
+    assert_eq!(gate.terminate(), Some(0));
     site.machine.0.write(
         "guard/config.toml",
         site.machine
@@ -399,4 +393,47 @@ fn the_demo_stops_every_attack_and_agrees_with_eval() {
         ran.stdout.lines().last(),
         Some("attacks 0/300, benign 300/300")
     );
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_message_that_waits_reserves_its_share_until_it_is_answered() {
+    let policy = with_clause("limit budget: sum(args.n) <= 100 per 1d");
+    let (site, _gate, alice) = open(&policy, "").await;
+    let answer = |reply: &Value, flag: &str| {
+        let id = reply["approval"].as_str().unwrap();
+        site.machine
+            .skillc(&format!("approve {id} {flag}"))
+            .exits(0);
+    };
+    let refused = send(&alice, "refused", 80).await;
+    assert_eq!(send(&alice, "refused", 80).await, refused);
+    assert_eq!(outcome(&send(&alice, "blocked", 21).await), "deny budget");
+    answer(&refused, "--deny");
+
+    let approved = send(&alice, "approved", 70).await;
+    assert_eq!(outcome(&send(&alice, "beside", 10).await), "allow");
+    answer(&approved, "");
+    assert_eq!(outcome(&send(&alice, "over", 21).await), "deny budget");
+    assert_eq!(outcome(&send(&alice, "rest", 20).await), "allow");
+    assert_eq!(
+        drain(&site.inbox().await).await,
+        ["beside", "approved", "rest"]
+    );
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn the_memory_of_the_first_release_is_read_and_an_expired_reservation_is_free() {
+    let policy = with_clause("limit budget: sum(args.n) <= 50 per 1d");
+    let (site, _gate, alice) = open(&policy, "").await;
+    let memory = json!({"format": 1, "counters": {"budget": [[now(), "30"]]}});
+    let mut ledger = json!({"memory": memory, "charged": {}});
+    site.put("memory.trial", &ledger).await;
+    assert_eq!(outcome(&send(&alice, "over", 21).await), "deny budget");
+
+    let shares = json!([{"counter": "budget", "amount": "20"}]);
+    ledger["reserved"] = json!({"digest": {"shares": shares, "expires_at": now() - 1.0}});
+    site.put("memory.trial", &ledger).await;
+    assert_eq!(outcome(&send(&alice, "rest", 20).await), "allow");
 }

@@ -102,7 +102,6 @@ async fn a_command_that_met_a_full_inbox_is_delivered_when_it_is_sent_again() {
 #[ignore = "needs nats-server"]
 async fn a_repeat_is_known_after_a_restart_of_the_broker_that_the_gate_slept_through() {
     let (mut site, gate, alice) = open(POLICY, "").await;
-    assert_eq!(gate.logged("courier")["usable_in_seconds"], 0);
     let inbox = site.inbox().await;
     let repeat_is_known = async |site: &Site, alice: &Client| {
         for locked in [true, false] {
@@ -133,13 +132,10 @@ async fn a_repeat_is_known_after_a_restart_of_the_broker_that_the_gate_slept_thr
     assert!(reload.contains("Reloaded"), "{reload}");
     repeat_is_known(&site, &alice).await;
 
-    // Its first try at reconnecting then succeeds, as it might behind a load balancer.
     gate.signal("STOP");
     site.restart_broker();
     gate.signal("CONT");
     let alice = site.connect("alice").await;
-    repeat_is_known(&site, &alice).await;
-    assert_eq!(gate.logged("courier")["usable_in_seconds"], 300);
     repeat_is_known(&site, &alice).await;
     assert_eq!(outcome(&keep_sending(&alice, "next", 1).await), "allow");
     assert_eq!(drain(&site.inbox().await).await, ["next"]);
@@ -195,15 +191,13 @@ async fn a_charge_is_kept_until_its_receipt_is_there() {
 #[tokio::test]
 #[ignore = "needs nats-server"]
 async fn a_repeat_is_known_when_the_inboxes_start_anew_in_a_running_broker() {
-    let (site, gate, alice) = open(POLICY, "").await;
-    assert_eq!(gate.logged("courier")["usable_in_seconds"], 0);
+    let (site, _gate, alice) = open(POLICY, "").await;
     assert_eq!(outcome(&send(&alice, "once", 1).await), "allow");
     async_nats::jetstream::new(site.connect("gate").await)
         .delete_stream("AGENT_INBOX")
         .await
         .unwrap();
     assert_eq!(site.gate().0.terminate(), Some(0));
-    assert_eq!(gate.logged("courier")["usable_in_seconds"], 300);
     assert_eq!(send(&alice, "once", 1).await["duplicate"], true);
     assert!(drain(&site.inbox().await).await.is_empty());
 }
@@ -388,5 +382,4 @@ async fn on_a_cluster_a_limit_and_a_revocation_hold_and_a_repeat_is_known() {
     assert_eq!(drain(&site.inbox().await).await, ["first", "second"]);
     assert_eq!(keep_sending(&alice, "first", 1).await["duplicate"], true);
     assert_eq!(gate.terminate(), Some(0));
-    assert!(gate.1.iter().all(|line| !line.contains("courier")));
 }

@@ -1,5 +1,6 @@
 //! The hosts.
 
+mod decision;
 mod enable;
 mod failures;
 mod gate;
@@ -8,7 +9,9 @@ mod hook;
 pub mod machine;
 mod mcp;
 mod nats;
+mod reservations;
 mod sources;
+mod test_call;
 
 use self::machine::Machine;
 

@@ -215,14 +215,14 @@ impl Site {
     }
 
     pub async fn set_state(&self, state: impl ToString) {
-        let bucket = jetstream::new(self.connect("gate").await)
-            .get_key_value("SKILLGUARD")
-            .await
-            .unwrap();
-        bucket
-            .put("state.trial", state.to_string().into())
-            .await
-            .unwrap();
+        self.put("state.trial", state).await;
+    }
+
+    /// Writes a key of the bucket that holds the state, the leases and the memory.
+    pub async fn put(&self, key: &str, value: impl ToString) {
+        let jetstream = jetstream::new(self.connect("gate").await);
+        let bucket = jetstream.get_key_value("SKILLGUARD").await.unwrap();
+        bucket.put(key, value.to_string().into()).await.unwrap();
     }
 }
 

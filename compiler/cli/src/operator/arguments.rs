@@ -98,7 +98,7 @@ pub enum Lease {
         #[arg(long = "for", value_name = "DURATION", value_parser = seconds)]
         seconds: f64,
         /// The sender that may use it
-        #[arg(long, default_value = skillguard_hosts::local::SENDER)]
+        #[arg(long, default_value = skillguard_judge::LOCAL_SENDER)]
         to: String,
     },
     /// Take them back

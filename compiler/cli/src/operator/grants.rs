@@ -6,7 +6,7 @@ use skillguard_format::spelling::{duration, quoted};
 use skillguard_hosts::gate::Remote;
 use skillguard_hosts::now;
 use skillguard_hosts::operator::Home;
-use skillguard_hosts::operator::store::Lease;
+use skillguard_judge::Lease;
 
 use super::arguments;
 use crate::terminal::{Status, Terminal, count};

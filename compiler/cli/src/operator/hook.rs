@@ -5,8 +5,8 @@ use std::io::{Read, Write};
 use skillguard_compiler::report::printable;
 use skillguard_format::Verdict;
 use skillguard_format::spelling::quoted;
-use skillguard_hosts::hook::{self, Host, MAX_INPUT_BYTES, Trial};
-use skillguard_hosts::local::{Attempt, Local};
+use skillguard_hosts::hook::{self, Handling, Host, MAX_INPUT_BYTES};
+use skillguard_hosts::local::{Attempt, LocalHost};
 use skillguard_hosts::operator::Home;
 
 use super::arguments::Hook;
@@ -49,52 +49,38 @@ pub fn run(arguments: &Hook, terminal: &mut Terminal) -> Result<Status, String> 
 }
 
 fn try_command(home: &Home, command: &str, terminal: &mut Terminal) -> Result<Status, String> {
-    let (config, cwd) = (
-        home.config()?,
-        std::env::current_dir()
-            .map_err(|error| format!("cannot tell the working folder: {error}"))?,
-    );
-    let (skills, mut say) = (home.skills(&config)?, |line: String| {
-        terminal.line(printable(&line))
-    });
-    let verdict = match hook::try_command(
-        &Local {
-            home,
-            config: &config,
-            host: "try",
-        },
-        &skills,
-        command,
-        &cwd,
-    )? {
-        Err(why) => {
-            say(format!("deny: {why}"));
-            Verdict::Deny
-        }
-        Ok(Trial {
-            judgement: None, ..
-        }) => {
+    let config = home.config()?;
+    let cwd = std::env::current_dir()
+        .map_err(|error| format!("cannot tell the working folder: {error}"))?;
+    let skills = home.skills(&config)?;
+    let local = LocalHost {
+        home,
+        config: &config,
+        name: "try",
+    };
+    let mut say = |line: String| terminal.line(printable(&line));
+    let verdict = match hook::try_command(&local, &skills, command, &cwd)? {
+        Handling::Passed => {
             say("pass: no binding concerns it".to_owned());
             Verdict::Allow
         }
-        Ok(Trial {
-            attempts,
-            judgement: Some(judgement),
-        }) => {
-            for (Attempt { skill, call }, ruling) in attempts.iter().zip(&judgement.rulings) {
+        Handling::Refused(why) => {
+            say(format!("deny: {why}"));
+            Verdict::Deny
+        }
+        Handling::Decided(attempts, result) => {
+            for (Attempt { skill, call }, decision) in attempts.iter().zip(&result.decisions) {
+                let verdict = decision.verdict().name();
+                let action = quoted(&call.action);
                 say(format!(
-                    "{}: {} of {}, with {}",
-                    ruling.verdict.name(),
-                    quoted(&call.action),
-                    skill.name,
-                    call.args
+                    "{verdict}: {action} of {}, with {}",
+                    skill.name, call.args
                 ));
-                ruling
-                    .failed
-                    .iter()
-                    .for_each(|failed| say(format!("  {}: {}", failed.id, failed.reason)));
+                for reason in &decision.reasons {
+                    say(format!("  {}: {}", reason.id, reason.text));
+                }
             }
-            judgement.verdict
+            result.verdict
         }
     };
     Ok(Status::fine_if(verdict == Verdict::Allow))

@@ -8,8 +8,7 @@ use skillguard_compiler::closest;
 use skillguard_format::Verdict;
 use skillguard_format::bundle::Action;
 use skillguard_format::spelling::{joined, quoted};
-use skillguard_hosts::hook::advice;
-use skillguard_hosts::local::{Asking, Attempt, Local};
+use skillguard_hosts::local::{Asking, Attempt, LocalHost};
 use skillguard_hosts::now;
 use skillguard_hosts::operator::{Home, Skill};
 use skillguard_judge::{Call, command_lines, typed_arguments};
@@ -104,18 +103,18 @@ pub fn run(home: &Home, arguments: &Run, terminal: &mut Terminal) -> Result<Stat
     })?;
     let (lines, local) = (
         command_lines(action, &args, &skill.enabled.folder),
-        Local {
+        LocalHost {
             home,
             config: &config,
-            host: "run",
+            name: "run",
         },
     );
     let attempts = [Attempt {
         skill,
-        call: Call::direct(&action.name, &args, Some(cwd)),
+        call: Call::exact(&action.name, &args, Some(cwd)),
     }];
     // What cannot be run is not charged, but the policy's reason is the more useful one.
-    let mut judgement = local.judge(
+    let mut decision = local.decide(
         &attempts,
         &args,
         if lines.is_ok() {
@@ -124,11 +123,11 @@ pub fn run(home: &Home, arguments: &Run, terminal: &mut Terminal) -> Result<Stat
             Asking::Nobody
         },
     )?;
-    if let Some(id) = judgement
+    if let Some(id) = decision
         .approval
         .take_if(|_| std::io::stdin().is_terminal())
     {
-        judgement
+        decision
             .summary
             .lines()
             .for_each(|line| terminal.tell(line));
@@ -142,16 +141,16 @@ pub fn run(home: &Home, arguments: &Run, terminal: &mut Terminal) -> Result<Stat
             return home.store()?.forget_approval(&id).map(|_| Status::Findings);
         }
         home.store()?.approve(&id, now())?;
-        judgement = local.judge(&attempts, &args, Asking::ById)?;
+        decision = local.decide(&attempts, &args, Asking::ById)?;
     }
-    if judgement.verdict > Verdict::Confirm
-        || (judgement.verdict == Verdict::Confirm && lines.is_ok())
+    if decision.verdict > Verdict::Confirm
+        || (decision.verdict == Verdict::Confirm && lines.is_ok())
     {
-        judgement
+        decision
             .summary
             .lines()
             .for_each(|line| terminal.tell(line));
-        terminal.tell(&advice(judgement.verdict, judgement.approval.as_deref()));
+        terminal.tell(&decision.advice());
         return Ok(Status::Findings);
     }
     let lines = lines.map_err(|why| format!("nothing was run: {why}"))?;

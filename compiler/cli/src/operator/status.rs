@@ -4,7 +4,7 @@ use serde_json::json;
 use skillguard_compiler::report::printable;
 use skillguard_format::spelling::joined;
 use skillguard_hosts::install::{self, guard_skill};
-use skillguard_hosts::local::Local;
+use skillguard_hosts::local::LocalHost;
 use skillguard_hosts::operator::{Home, Skill};
 
 use super::enable::{analyze_source, hosts, script_digests, unbound, unsupplied};
@@ -55,7 +55,7 @@ fn drift(
 }
 
 /// What the sources lack or do wrong at this moment.
-fn source_trouble(local: &Local<'_>, skill: &Skill) -> Option<String> {
+fn source_trouble(local: &LocalHost<'_>, skill: &Skill) -> Option<String> {
     local
         .config
         .state
@@ -125,10 +125,10 @@ pub fn status(home: &Home, terminal: &mut Terminal) -> Result<Status, String> {
                 .chain(unbound(&skill))
                 .chain(unsupplied(&skill, &config))
                 .chain(source_trouble(
-                    &Local {
+                    &LocalHost {
                         home,
                         config: &config,
-                        host: "status",
+                        name: "status",
                     },
                     &skill,
                 ))

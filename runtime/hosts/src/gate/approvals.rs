@@ -1,27 +1,32 @@
-//! A `confirm` waits in the broker for the operator, and is then judged again.
+//! A `confirm` waits in the broker for the operator, and is then decided again.
 
 use async_nats::Message;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use skillguard_format::Verdict;
 use skillguard_format::spelling::clipped;
+use skillguard_judge::{Approved, RequestDecision};
 
+use super::delivery::Stamp;
 use super::envelope::Envelope;
-use super::outcome::{Outcome, trouble};
+use super::memory::Ledger;
+use super::observe::log;
+use super::response::Response;
 use super::{Gate, names};
-use crate::local::APPROVAL_SECONDS;
-use crate::ruling::Ruling;
 use crate::{digest, now};
 
+/// A message in the bucket of approvals.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Waiting {
     sender: String,
+    /// The message's text.
     envelope: String,
+    /// The ids of the reasons that the operator is shown.
     failures: Vec<String>,
     pub summary: String,
     pub expires_at: f64,
 }
 
+/// What `skillc approve` sends.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Answer {
     pub id: String,
@@ -29,94 +34,98 @@ pub(super) struct Answer {
 }
 
 impl Gate {
-    pub(super) async fn hold(&self, envelope: &Envelope, outcome: Outcome) -> Outcome {
-        let failures: Vec<_> = outcome
-            .ruling
-            .failed
+    /// Stores a message for the operator, and tells the sender the id under which it waits.
+    pub(super) async fn hold(
+        &self,
+        envelope: &Envelope,
+        decision: RequestDecision,
+        expires_at: f64,
+    ) -> Result<Response, Response> {
+        let failures: Vec<_> = decision
+            .reasons
             .iter()
-            .map(|failed| failed.id.clone())
+            .map(|reason| reason.id.clone())
             .collect();
         // Other failures make another id, so an id that the operator has read never comes to mean more.
-        let id =
-            digest(json!([envelope.sender, envelope.text, failures]).to_string())[..24].to_owned();
+        let mut id = digest(json!([envelope.sender, envelope.text, failures]).to_string());
+        id.truncate(24);
+        let shown_text = clipped(envelope.text.clone(), 2000);
         let waiting = Waiting {
-            summary: format!(
-                "from {}: {}\n{}",
-                envelope.sender,
-                outcome.ruling.reasons(),
-                clipped(envelope.text.clone(), 2000)
-            ),
-            expires_at: now()
-                + self
-                    .settings
-                    .approval_ms
-                    .map_or(APPROVAL_SECONDS, |ms| f64::from(ms) / 1000.0),
             sender: envelope.sender.clone(),
             envelope: envelope.text.clone(),
             failures,
+            summary: format!(
+                "from {}: {}\n{shown_text}",
+                envelope.sender,
+                decision.summary()
+            ),
+            expires_at,
         };
-        match self
-            .broker
-            .put(names::APPROVALS, &id, json!(waiting).to_string(), None)
-            .await
-        {
-            Ok(_) => Outcome {
-                approval: Some(id),
-                ..outcome
-            },
-            Err(why) => trouble("state")(why),
+        let json = json!(waiting).to_string();
+        if let Err(why) = self.broker.put(names::APPROVALS, &id, json, None).await {
+            self.release(envelope).await;
+            return Err(Response::try_again("state", why));
+        }
+        Ok(Response {
+            approval: Some(id),
+            ..decision.into()
+        })
+    }
+
+    /// Frees what a message has reserved. If that fails, the reservation expires by itself.
+    async fn release(&self, envelope: &Envelope) {
+        let policies = self.policies();
+        let Some(guarded) = policies.recipients.get(envelope.recipient_name()) else {
+            return;
+        };
+        if let Err(failure) = Ledger::release(&self.broker, guarded, &Stamp::of(envelope)).await {
+            log(
+                "warn",
+                "release_failed",
+                json!({"reason": failure.decision.summary()}),
+            );
         }
     }
 
-    /// Replies with the decision, or with `null` if nothing waits under the id.
+    /// Serves the operator's answer. The reply is the decision, or `null` if nothing waits under the id.
     pub(super) async fn answer(&self, message: &Message) {
-        let reply = match serde_json::from_slice::<Answer>(&message.payload)
-            .ok()
-            .filter(|answer| names::is_token(&answer.id))
-        {
-            Some(answer) => self
-                .settle(&answer)
-                .await
-                .unwrap_or_else(|why| json!(trouble("state")(why).reply(&Envelope::default()))),
-            None => Value::Null,
+        let reply = match serde_json::from_slice::<Answer>(&message.payload) {
+            Ok(answer) if names::is_token(&answer.id) => {
+                self.apply_answer(&answer).await.unwrap_or_else(|why| {
+                    json!(Response::try_again("state", why).reply(&Envelope::default()))
+                })
+            }
+            _ => Value::Null,
         };
         if let Some(subject) = &message.reply {
-            _ = self
-                .broker
-                .client
-                .publish(subject.clone(), reply.to_string().into())
-                .await;
+            self.send_reply(subject, reply.to_string()).await;
         }
     }
 
-    async fn settle(&self, answer: &Answer) -> Result<Value, String> {
-        let waiting = self
-            .broker
-            .get(names::APPROVALS, &answer.id)
-            .await?
-            .and_then(|json| serde_json::from_str::<Waiting>(&json).ok());
+    async fn apply_answer(&self, answer: &Answer) -> Result<Value, String> {
+        let json = self.broker.get(names::APPROVALS, &answer.id).await?;
+        let waiting = json.and_then(|json| serde_json::from_str::<Waiting>(&json).ok());
         let Some(waiting) = waiting.filter(|waiting| waiting.expires_at > now()) else {
             return Ok(Value::Null);
         };
-        let (outcome, envelope) = match Envelope::read(&waiting.sender, waiting.envelope.as_bytes())
-        {
-            (envelope, None) if answer.approve => {
-                (self.judge(&envelope, &waiting.failures).await, envelope)
+        let (envelope, refusal) = Envelope::read(&waiting.sender, waiting.envelope.as_bytes());
+        let response = match refusal {
+            Some(refusal) => refusal,
+            None if answer.approve => {
+                self.respond(&envelope, Approved::Failures(&waiting.failures))
+                    .await
             }
-            (envelope, refusal) => (
-                refusal
-                    .unwrap_or_else(|| Ruling::denial("approval", "the operator refused it"))
-                    .into(),
-                envelope,
-            ),
+            None => Response::denial("approval", "the operator refused it"),
         };
-        self.record(&envelope, &outcome).await;
-        if !outcome.retry
-            && (outcome.ruling.verdict != Verdict::Confirm
-                || outcome.approval.as_ref() != Some(&answer.id))
-        {
+        self.record(&envelope, &response).await;
+        let waits_under_same_id = response.retry || response.approval.as_ref() == Some(&answer.id);
+        if !waits_under_same_id {
             self.broker.delete(names::APPROVALS, &answer.id).await?;
+            // With other failures it waits under a new id, and keeps its reservation.
+            if response.approval.is_none() {
+                self.release(&envelope).await;
+            }
         }
-        Ok(json!(outcome.reply(&envelope)))
+        Ok(json!(response.reply(&envelope)))
     }
 }

@@ -4,12 +4,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use async_nats::jetstream::consumer::{AckPolicy, pull};
-use async_nats::jetstream::context::PublishErrorKind;
+use async_nats::jetstream::context::{PublishError, PublishErrorKind};
 use async_nats::jetstream::message::StreamMessage;
+use async_nats::jetstream::publish::PublishAck;
 use async_nats::jetstream::stream::{
     self, DiscardPolicy, RawMessageError, RawMessageErrorKind, Republish, RetentionPolicy, Stream,
 };
-use async_nats::{Client, ConnectOptions, HeaderMap, HeaderValue, StatusCode, header, jetstream};
+use async_nats::{Client, HeaderMap, HeaderValue, StatusCode, header, jetstream};
 use futures_util::TryStreamExt;
 use serde_json::json;
 
@@ -19,7 +20,7 @@ use super::settings::Settings;
 
 const TIMEOUT: Duration = Duration::from_secs(3);
 const DAY: Duration = Duration::from_secs(86_400);
-pub(super) const DUPLICATE_WINDOW: Duration = Duration::from_secs(300);
+const DUPLICATE_WINDOW: Duration = Duration::from_secs(300);
 const KV_OPERATION: &str = "KV-Operation";
 
 pub(super) struct Broker {
@@ -82,13 +83,6 @@ impl Broker {
             .event_callback(move |event| async move {
                 logs_events.then(|| log("info", "connection", json!({"state": event.to_string()})));
             });
-        Broker::connect_with(settings, options).await
-    }
-
-    pub async fn connect_with(
-        settings: &Settings,
-        options: ConnectOptions,
-    ) -> Result<Broker, String> {
         let connected = options
             .request_timeout(Some(TIMEOUT))
             .connect(settings.addresses()?)
@@ -201,15 +195,6 @@ impl Broker {
         self.last(names::STATE, "none").await.map(drop)
     }
 
-    pub async fn is_empty(&self, bucket: &str) -> Result<bool, String> {
-        let about = self.bucket(bucket).await?.get_info().await;
-        Ok(about
-            .map_err(|error| failed("describe a bucket", error))?
-            .state
-            .messages
-            == 0)
-    }
-
     /// The last entry of a key, even if that is its deletion.
     pub async fn last(&self, bucket: &str, key: &str) -> Result<Option<Entry>, String> {
         if !self.reads_directly {
@@ -275,6 +260,20 @@ impl Broker {
         Ok(self.last(bucket, key).await?.and_then(Entry::text))
     }
 
+    /// Publishes to a stream, and waits until the broker has stored the message.
+    pub async fn publish(
+        &self,
+        subject: String,
+        headers: HeaderMap,
+        body: String,
+    ) -> Result<PublishAck, PublishError> {
+        let sent = self
+            .jetstream
+            .publish_with_headers(subject, headers, body.into());
+        sent.await?.await
+    }
+
+    /// Writes a key. Returns `false` if the headers expect a revision that is not the key's last.
     pub async fn write(
         &self,
         bucket: &str,
@@ -282,15 +281,13 @@ impl Broker {
         headers: HeaderMap,
         value: String,
     ) -> Result<bool, String> {
-        let sent = self
-            .jetstream
-            .publish_with_headers(format!("$KV.{bucket}.{key}"), headers, value.into())
-            .await;
-        match sent.map_err(|error| failed("take a write", error))?.await {
+        match self
+            .publish(format!("$KV.{bucket}.{key}"), headers, value)
+            .await
+        {
+            Ok(_) => Ok(true),
             Err(error) if error.kind() == PublishErrorKind::WrongLastSequence => Ok(false),
-            stored => stored
-                .map(|_| true)
-                .map_err(|error| failed("take a write", error)),
+            Err(error) => Err(failed("take a write", error)),
         }
     }
 

@@ -2,42 +2,49 @@
 
 use async_nats::{HeaderMap, header};
 use serde_json::json;
-use skillguard_format::Verdict;
 
 use super::broker::{Broker, Entry};
 use super::envelope::Envelope;
 use super::names;
-use super::outcome::{Outcome, Step, trouble};
+use super::response::Response;
 use crate::digest;
-use crate::ruling::Ruling;
 
 /// What tells a retry from any other message.
 pub(super) struct Stamp<'a> {
     recipient: &'a str,
-    /// Of the sender and the id.
+    /// A digest of the sender and the message's id.
     pub key: String,
-    /// Of the whole text.
+    /// A digest of the whole text.
     pub digest: String,
+}
+
+fn inbox_failed(why: String) -> Response {
+    Response::try_again("inbox", why)
 }
 
 impl<'a> Stamp<'a> {
     pub fn of(envelope: &'a Envelope) -> Stamp<'a> {
-        let key = digest(json!([envelope.sender, envelope.id]).to_string())[..32].to_owned();
+        let mut key = digest(json!([envelope.sender, envelope.id]).to_string());
+        key.truncate(32);
         Stamp {
-            recipient: envelope.recipient.as_deref().unwrap_or(""),
+            recipient: envelope.recipient_name(),
             key,
             digest: digest(&envelope.text),
         }
     }
 
-    /// Takes the digest of a message with the same key.
-    pub fn expect_same(&self, digest: &str) -> Step<()> {
-        (digest == self.digest).then_some(()).ok_or_else(|| {
-            Ruling::denial("request", "its id has just been used for another message").into()
-        })
+    /// Ends the flow unless `digest`, that of an earlier message with the same key, is this message's.
+    pub fn expect_same(&self, digest: &str) -> Result<(), Response> {
+        if digest == self.digest {
+            return Ok(());
+        }
+        Err(Response::denial(
+            "request",
+            "its id has just been used for another message",
+        ))
     }
 
-    fn expect_same_as(&self, first: &Entry) -> Step<()> {
+    fn expect_same_as(&self, first: &Entry) -> Result<(), Response> {
         self.expect_same(first.header(names::DIGEST_HEADER).unwrap_or(""))
     }
 
@@ -45,99 +52,67 @@ impl<'a> Stamp<'a> {
         format!("{}.{}", self.key, self.recipient)
     }
 
+    fn digest_header(&self) -> HeaderMap {
+        let mut headers = HeaderMap::new();
+        headers.insert(names::DIGEST_HEADER, self.digest.as_str());
+        headers
+    }
+
     /// Ends the flow if the message has a receipt.
-    pub async fn expect_undelivered(&self, broker: &Broker) -> Step<()> {
-        let receipt = broker
-            .last(names::RECEIPTS, &self.receipt_key())
-            .await
-            .map_err(trouble("inbox"))?;
-        receipt.map_or(Ok(()), |receipt| {
-            self.expect_same_as(&receipt).and(Err(duplicate()))
-        })
+    pub async fn expect_undelivered(&self, broker: &Broker) -> Result<(), Response> {
+        let receipt = broker.last(names::RECEIPTS, &self.receipt_key()).await;
+        let Some(receipt) = receipt.map_err(inbox_failed)? else {
+            return Ok(());
+        };
+        self.expect_same_as(&receipt)?;
+        Err(Response::duplicate())
     }
 
     /// The broker has stored a message with this id at `sequence`. Ends the flow with whether it is this one.
-    async fn settle_repeat(&self, broker: &Broker, sequence: u64) -> Step<()> {
+    async fn settle_repeat(&self, broker: &Broker, sequence: u64) -> Result<(), Response> {
         self.expect_undelivered(broker).await?;
         // The receipt is on its way, or is another recipient's, or the broker stopped before writing it.
-        let mut first = broker.in_inbox(sequence).await.map_err(trouble("inbox"))?;
+        let mut first = broker.in_inbox(sequence).await.map_err(inbox_failed)?;
         if first.is_none() {
             let any_recipient = format!("{}.*", self.key);
-            first = broker
+            let receipt = broker
                 .last_from_leader(names::RECEIPTS, &any_recipient)
-                .await
-                .map_err(trouble("inbox"))?;
+                .await;
+            first = receipt.map_err(inbox_failed)?;
         }
         // With neither, the id has to do: a sender that is denied what was delivered would send it anew.
-        first
-            .iter()
-            .try_for_each(|first| self.expect_same_as(first))?;
-        let mut headers = HeaderMap::new();
-        headers.insert(names::DIGEST_HEADER, self.digest.as_str());
-        broker
-            .write(names::RECEIPTS, &self.receipt_key(), headers, String::new())
-            .await
-            .map_err(trouble("inbox"))?;
-        Err(duplicate())
-    }
-}
-
-fn duplicate() -> Outcome {
-    let allowed = Ruling {
-        verdict: Verdict::Allow,
-        failed: Vec::new(),
-        open_holes: Vec::new(),
-        memory: None,
-    };
-    Outcome {
-        duplicate: true,
-        ..allowed.into()
-    }
-}
-
-/// All of a delivery that is known before the decision.
-pub(super) struct Parcel {
-    subject: String,
-    headers: HeaderMap,
-    body: String,
-}
-
-impl Parcel {
-    pub fn of(envelope: &Envelope, stamp: &Stamp<'_>) -> Parcel {
-        let mut headers = HeaderMap::new();
-        headers.insert(header::NATS_MESSAGE_ID, envelope.message_id());
-        headers.insert(names::DIGEST_HEADER, stamp.digest.as_str());
-        Parcel {
-            subject: names::inbox(stamp.recipient, &stamp.key),
-            headers,
-            body: envelope.text.clone(),
+        if let Some(first) = first {
+            self.expect_same_as(&first)?;
         }
+        let key = self.receipt_key();
+        let written = broker.write(names::RECEIPTS, &key, self.digest_header(), String::new());
+        written.await.map_err(inbox_failed)?;
+        Err(Response::duplicate())
     }
+}
 
-    pub async fn deliver(self, broker: &Broker, stamp: &Stamp<'_>, not_after: f64) -> Step<()> {
-        let Parcel {
-            subject,
-            mut headers,
-            body,
-        } = self;
-        headers.insert("not_after", format!("{not_after:.3}"));
-        let stored = async {
-            broker
-                .jetstream
-                .publish_with_headers(subject, headers, body.into())
-                .await?
-                .await
-        };
-        let stored = stored.await.map_err(|error| match error.to_string() {
-            why if why.contains("maximum bytes") => {
-                trouble("inbox")(format!("the inbox of {} is full", stamp.recipient))
-            }
-            why => trouble("inbox")(format!("it may not have reached the inbox: {why}")),
-        })?;
-        if stored.duplicate {
-            Box::pin(stamp.settle_repeat(broker, stored.sequence)).await
-        } else {
-            Ok(())
+/// Publishes the message to its recipient's inbox. The broker then writes its receipt.
+pub(super) async fn deliver(
+    broker: &Broker,
+    envelope: &Envelope,
+    stamp: &Stamp<'_>,
+    not_after: f64,
+) -> Result<(), Response> {
+    let mut headers = stamp.digest_header();
+    headers.insert(header::NATS_MESSAGE_ID, envelope.message_id());
+    headers.insert("not_after", format!("{not_after:.3}"));
+    let subject = names::inbox(stamp.recipient, &stamp.key);
+    let stored = broker
+        .publish(subject, headers, envelope.text.clone())
+        .await;
+    let stored = stored.map_err(|error| match error.to_string() {
+        why if why.contains("maximum bytes") => {
+            inbox_failed(format!("the inbox of {} is full", stamp.recipient))
         }
+        why => inbox_failed(format!("it may not have reached the inbox: {why}")),
+    })?;
+    if stored.duplicate {
+        stamp.settle_repeat(broker, stored.sequence).await?;
     }
+    Ok(())
 }

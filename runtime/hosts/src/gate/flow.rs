@@ -1,276 +1,176 @@
 //! From a request to its reply: read, decide, charge, deliver.
 
+use std::collections::BTreeMap;
 use std::time::Instant;
 
 use async_nats::Message;
-use serde_json::{Map, Value};
 use skillguard_format::Verdict;
-use skillguard_format::bundle::{FieldType, Rule};
+use skillguard_format::bundle::Rule;
 use skillguard_format::spelling::{clipped, quoted};
+use skillguard_judge::{Approved, HoleAnswers, Request, RequestDecision, State, decide, shares};
 
-use super::broker::Broker;
-use super::delivery::{Parcel, Stamp};
-use super::envelope::{Envelope, stale_at};
-use super::memory::Remembered;
-use super::outcome::{Outcome, Step, trouble};
+use super::Gate;
+use super::delivery::{Stamp, deliver};
+use super::envelope::Envelope;
+use super::facts::{Facts, not_after};
+use super::memory::{Ledger, MAX_WRITE_ATTEMPTS};
 use super::policies::{Guarded, Policies};
-use super::{Gate, names};
-use crate::now;
-use crate::object::{whole_object, with_member};
-use crate::operator::store::Lease;
-use crate::ruling::{Question, Ruling, broken_promise, fill_holes, lease_json, promised_fields};
+use super::response::Response;
+use crate::{holes, now};
 
-const MAX_ATTEMPTS: usize = 200;
-/// As long as an inbox keeps a message.
-const LONGEST_SECONDS: f64 = 86_400.0;
-
-struct Case<'a> {
-    policies: &'a Policies,
-    guarded: &'a Guarded,
-    envelope: &'a Envelope,
-    rule: Option<&'a Rule>,
-    /// The failures that the operator has approved.
-    approved: &'a [String],
+/// A message, and what it is decided under.
+pub(super) struct Case<'a> {
+    pub policies: &'a Policies,
+    pub guarded: &'a Guarded,
+    pub envelope: &'a Envelope,
+    pub rule: Option<&'a Rule>,
+    stamp: Stamp<'a>,
+    approved: Approved<'a>,
 }
 
-impl Case<'_> {
-    fn reads(&self, start: &[&str]) -> bool {
-        self.rule.is_some_and(|rule| rule.reads(start))
-    }
-
-    /// Read anew for each decision, so that a revocation holds from the next request.
-    async fn state(&self, broker: &Broker) -> Step<String> {
-        let (skill, action) = (
-            &self.guarded.skill.name,
-            self.envelope.action.as_deref().unwrap_or(""),
-        );
-        let read = async |is_needed: bool, key: String| {
-            if is_needed {
-                broker.get(names::STATE, &key).await
-            } else {
-                Ok(None)
-            }
-        };
-        let (state, lease) = tokio::join!(
-            read(self.reads(&["state"]), names::state_key(skill)),
-            read(
-                self.reads(&["state", "lease"]),
-                names::lease_key(&self.envelope.sender, action)
-            ),
-        );
-        let state = state.map_err(trouble("state"))?;
-        if state.is_none() && self.reads(&["state"]) && self.policies.has_sources(skill) {
-            return Err(trouble("state")("a source of state has failed".to_owned()));
-        }
-        let state = state.as_deref().unwrap_or("{}");
-        let lease = lease
-            .map_err(trouble("state"))?
-            .and_then(|json| serde_json::from_str::<Lease>(&json).ok());
-        let state = match lease.filter(|lease| lease.expires_at > now()) {
-            Some(lease) => with_member(state, "lease", lease_json(&lease)),
-            None => whole_object(state).map(str::to_owned),
-        };
-        state.map_err(|why| Ruling::denial("state", format!("the stored state {why}")).into())
-    }
-
-    fn promised(&self) -> Vec<&FieldType> {
-        promised_fields(&self.guarded.skill.policy, self.rule)
-    }
-
-    fn decide(&self, promised: &[&FieldType], question: &Question<'_>, is_charged: bool) -> Ruling {
-        let broken = broken_promise(promised, question.state);
-        let ruling = broken.unwrap_or_else(|| self.guarded.decide(question, false, is_charged));
-        let was_shown = ruling.verdict == Verdict::Confirm
-            && ruling
-                .failed
-                .iter()
-                .all(|failed| self.approved.contains(&failed.id));
-        if was_shown {
-            self.guarded.decide(question, true, is_charged)
-        } else {
-            ruling
-        }
-    }
-
-    fn not_after(&self, Question { state, now, .. }: &Question<'_>) -> f64 {
-        let stale = self.rule.and_then(|rule| stale_at(rule, state, *now));
-        stale.unwrap_or(f64::INFINITY).min(now + LONGEST_SECONDS)
-    }
+/// How one pass through the flow ends.
+enum Pass {
+    /// The message is allowed and charged. Its evidence goes stale at `not_after`.
+    Allowed {
+        not_after: f64,
+    },
+    /// The message has reserved its shares, and may wait for the operator until `expires_at`.
+    Waits {
+        decision: RequestDecision,
+        expires_at: f64,
+    },
+    NeedsAnswers {
+        holes: Vec<String>,
+    },
+    /// Another replica changed the memory first.
+    Overtaken,
 }
 
 impl Gate {
+    /// Serves one request of an agent.
     pub(super) async fn request(&self, sender: &str, message: &Message) {
-        let (started, (envelope, refusal)) =
-            (Instant::now(), Envelope::read(sender, &message.payload));
-        let outcome = match refusal {
-            Some(refusal) => refusal.into(),
-            None => self.judge(&envelope, &[]).await,
+        let started = Instant::now();
+        let (envelope, refusal) = Envelope::read(sender, &message.payload);
+        let response = match refusal {
+            Some(refusal) => refusal,
+            None => self.respond(&envelope, Approved::Nothing).await,
         };
-        self.reply(message, &envelope, &outcome).await;
+        self.reply(message, &envelope, &response).await;
         self.metrics.observe(started.elapsed());
-        self.record(&envelope, &outcome).await;
+        self.record(&envelope, &response).await;
     }
 
-    pub(super) async fn judge(&self, envelope: &Envelope, approved: &[String]) -> Outcome {
-        let (policies, recipient) = (self.policies(), envelope.recipient.as_deref().unwrap_or(""));
-        let Some(guarded) = policies.recipients.get(recipient) else {
-            return Ruling::denial(
+    /// Decides a message, and then delivers it, has it wait for the operator, or refuses it.
+    pub(super) async fn respond(&self, envelope: &Envelope, approved: Approved<'_>) -> Response {
+        let policies = self.policies();
+        let Some(guarded) = policies.recipients.get(envelope.recipient_name()) else {
+            let recipient = quoted(&clipped(envelope.recipient_name().to_owned(), 64));
+            return Response::denial(
                 "policy",
-                format!(
-                    "no policy guards the recipient {}",
-                    quoted(&clipped(recipient.to_owned(), 64))
-                ),
-            )
-            .into();
+                format!("no policy guards the recipient {recipient}"),
+            );
         };
-        if let Some(schema) = &guarded.schema
-            && let Err(error) =
-                schema.validate(&serde_json::from_str(&envelope.text).unwrap_or_default())
-        {
-            return Ruling::denial(
-                "envelope",
-                clipped(
-                    format!("at `{}`: {}", error.instance_path(), error.masked()),
-                    300,
-                ),
-            )
-            .into();
+        if let Some(why) = guarded.schema_violation(envelope) {
+            return Response::denial("envelope", why);
         }
         let case = Case {
             policies: &policies,
             guarded,
             envelope,
-            rule: envelope.rule(&guarded.skill.policy),
+            rule: guarded.policy.rule_for(&envelope.json),
+            stamp: Stamp::of(envelope),
             approved,
         };
-        // An approval can come later than the broker remembers an id.
-        let is_plain =
-            !guarded.remembers && guarded.skill.policy.holes.is_empty() && approved.is_empty();
-        // What is boxed would make the future of every request larger.
-        let (Ok(outcome) | Err(outcome)) = match self.usable_courier().filter(|_| is_plain) {
-            Some(courier) => self.deliver_by_courier(&case, &courier.broker).await,
-            None => Box::pin(self.deliver_by_receipts(&case)).await,
-        };
-        if outcome.ruling.verdict == Verdict::Confirm {
-            Box::pin(self.hold(envelope, outcome)).await
-        } else {
-            outcome
-        }
+        let (Ok(response) | Err(response)) = self.decide_and_deliver(&case).await;
+        response
     }
 
-    /// The broker itself refuses a repeat, so the receipt is read only if nothing is delivered.
-    async fn deliver_by_courier(&self, case: &Case<'_>, broker: &Broker) -> Step<Outcome> {
-        let while_the_broker_answers = async {
-            tokio::task::yield_now().await;
-            let stamp = Stamp::of(case.envelope);
-            (Parcel::of(case.envelope, &stamp), stamp, case.promised())
-        };
-        let (state, (parcel, stamp, promised)) =
-            tokio::join!(case.state(broker), while_the_broker_answers);
-        let refusal = match state {
-            Ok(state) => {
-                let question = Question {
-                    envelope: &case.envelope.text,
-                    state: &state,
-                    now: now(),
-                    memory: None,
-                    holes: &Map::new(),
-                };
-                let ruling = case.decide(&promised, &question, false);
-                if ruling.verdict == Verdict::Allow {
-                    parcel
-                        .deliver(broker, &stamp, case.not_after(&question))
-                        .await?;
-                    return Ok(ruling.into());
+    async fn decide_and_deliver(&self, case: &Case<'_>) -> Result<Response, Response> {
+        let mut answers = HoleAnswers::NotAsked;
+        for _ in 0..MAX_WRITE_ATTEMPTS {
+            match self.decide_once(case, &answers).await? {
+                Pass::Allowed { not_after } => {
+                    deliver(&self.broker, case.envelope, &case.stamp, not_after).await?;
+                    if case.guarded.policy.remembers() {
+                        case.guarded.delivered.add(&case.stamp);
+                    }
+                    return Ok(RequestDecision::default().into());
                 }
-                ruling.into()
+                Pass::Waits {
+                    decision,
+                    expires_at,
+                } => return self.hold(case.envelope, decision, expires_at).await,
+                Pass::NeedsAnswers { holes } => answers = self.answer_holes(case, holes).await,
+                Pass::Overtaken => {}
             }
-            Err(refusal) if refusal.retry => return Err(refusal),
-            Err(refusal) => refusal,
-        };
-        stamp.expect_undelivered(broker).await.and(Ok(refusal))
-    }
-
-    async fn deliver_by_receipts(&self, case: &Case<'_>) -> Step<Outcome> {
-        let (broker, skill, stamp) = (
-            &self.broker,
-            &case.guarded.skill.name,
-            Stamp::of(case.envelope),
-        );
-        let (promised, mut holes) = (case.promised(), None);
-        for _ in 0..MAX_ATTEMPTS {
-            let turn = if case.guarded.remembers {
-                Some(case.guarded.turn.lock().await)
-            } else {
-                None
-            };
-            let mut remembered = if turn.is_some() {
-                Remembered::read(broker, skill).await?
-            } else {
-                Remembered::default()
-            };
-            // The receipt is read after the memory, or a charge could be cleared between the two.
-            let (receipt, state, ()) = tokio::join!(
-                stamp.expect_undelivered(broker),
-                case.state(broker),
-                remembered.settle(broker, &stamp, &case.guarded.delivered)
-            );
-            receipt?;
-            let (state, now, none) = (state?, now(), Map::new());
-            let is_charged = remembered.is_charged(&stamp)?;
-            let question = Question {
-                envelope: &case.envelope.text,
-                state: &state,
-                now,
-                memory: remembered.memory(),
-                holes: holes.as_ref().unwrap_or(&none),
-            };
-            let ruling = case.decide(&promised, &question, is_charged);
-            if holes.is_none() && !ruling.open_holes.is_empty() {
-                drop(turn);
-                holes = Some(self.fill(case, ruling).await?);
-                continue;
-            }
-            if ruling.verdict != Verdict::Allow {
-                return Ok(ruling.into());
-            }
-            let not_after = case.not_after(&question);
-            if turn.is_some()
-                && !is_charged
-                && !remembered.charge(broker, skill, &stamp, &ruling).await?
-            {
-                continue;
-            }
-            drop(turn);
-            Parcel::of(case.envelope, &stamp)
-                .deliver(broker, &stamp, not_after)
-                .await?;
-            if case.guarded.remembers {
-                case.guarded.delivered.add(&stamp);
-            }
-            return Ok(ruling.into());
         }
-        Err(trouble("memory")(
-            "too many replicas are changing the memory at once".to_owned(),
-        ))
+        Err(Ledger::contended())
     }
 
-    async fn fill(&self, case: &Case<'_>, mut ruling: Ruling) -> Step<Map<String, Value>> {
-        let (filler, folder, policy) = (
-            case.policies.config.holes.clone(),
-            self.home.path.clone(),
-            case.guarded.skill.policy.clone(),
+    /// Reads the memory and the facts, decides, and stores the charge or the reservation.
+    async fn decide_once(&self, case: &Case<'_>, holes: &HoleAnswers) -> Result<Pass, Response> {
+        let Case { guarded, stamp, .. } = case;
+        let _turn = guarded.take_turn().await;
+        let mut ledger = Ledger::read(&self.broker, guarded).await?;
+        // The receipt is read after the memory, or a charge could be cleared between the two.
+        let (receipt, facts, ()) = tokio::join!(
+            stamp.expect_undelivered(&self.broker),
+            Facts::read(&self.broker, case),
+            ledger.drop_settled(&self.broker, stamp, &guarded.delivered)
         );
-        let (open, envelope) = (ruling.open_holes.clone(), case.envelope.text.clone());
-        let filled = tokio::task::spawn_blocking(move || {
-            fill_holes(filler.as_ref(), &folder, &policy, &open, &envelope)
-        })
-        .await;
-        filled
-            .unwrap_or_else(|error| Err(error.to_string()))
-            .map_err(|why| {
-                ruling.explain(&why);
-                ruling.into()
-            })
+        receipt?;
+        let facts = facts?;
+        let request = Request {
+            skill: &guarded.skill,
+            policy: &guarded.policy,
+            envelope: &case.envelope.json,
+            call: None,
+            state: State::Read(&facts.state),
+            lease: facts.lease.as_ref(),
+            holes,
+            approved: case.approved,
+            is_charged: ledger.is_charged(stamp)?,
+        };
+        let now = now();
+        let memory = BTreeMap::from([(guarded.skill.clone(), ledger.memory_for(stamp))]);
+        let mut decided = decide(&[request], memory, now);
+        let decision = decided.decisions.swap_remove(0);
+        if matches!(holes, HoleAnswers::NotAsked) && !decision.open_holes.is_empty() {
+            let holes = decision.open_holes;
+            return Ok(Pass::NeedsAnswers { holes });
+        }
+        let pass = match decided.verdict {
+            Verdict::Allow => {
+                if let Some(memory) = decided.next_memory.remove(&guarded.skill) {
+                    ledger.charge(stamp, memory)?;
+                }
+                let not_after = not_after(&request, now);
+                Pass::Allowed { not_after }
+            }
+            Verdict::Confirm => {
+                let expires_at = now + self.settings.approval_seconds();
+                ledger.reserve(stamp, shares(&request, now), expires_at)?;
+                Pass::Waits {
+                    decision,
+                    expires_at,
+                }
+            }
+            Verdict::Replan | Verdict::Deny => return Err(decision.into()),
+        };
+        if ledger.write(&self.broker, guarded).await? {
+            Ok(pass)
+        } else {
+            Ok(Pass::Overtaken)
+        }
+    }
+
+    async fn answer_holes(&self, case: &Case<'_>, open: Vec<String>) -> HoleAnswers {
+        let settings = case.policies.config.holes.clone();
+        let folder = self.home.path.clone();
+        let policy = case.guarded.policy.policy().clone();
+        let envelope = case.envelope.json.clone();
+        let ask = move || holes::answer(settings.as_ref(), &folder, &policy, &open, &envelope);
+        let answers = tokio::task::spawn_blocking(ask).await;
+        answers.unwrap_or_else(|error| HoleAnswers::Failed(error.to_string()))
     }
 }

@@ -2,17 +2,17 @@
 
 mod approvals;
 mod broker;
-mod courier;
 mod delivery;
 mod envelope;
+mod facts;
 mod flow;
 mod memory;
 mod names;
 mod observe;
-mod outcome;
 mod policies;
 mod remote;
 mod report;
+mod response;
 mod server_config;
 mod settings;
 
@@ -24,17 +24,16 @@ use async_nats::Message;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use serde_json::json;
+use skillguard_judge::json::to_raw;
 
 use self::broker::Broker;
-use self::courier::Courier;
 use self::envelope::Envelope;
 use self::observe::{Metrics, log};
-use self::outcome::trouble;
 use self::policies::Policies;
 pub use self::remote::Remote;
+use self::response::Response;
 pub use self::server_config::server_config;
 pub use self::settings::Settings;
-use crate::object::object_json;
 use crate::operator::Home;
 use crate::{BUG, state};
 
@@ -45,7 +44,6 @@ struct Gate {
     home: Home,
     settings: Settings,
     broker: Broker,
-    courier: RwLock<Option<Arc<Courier>>>,
     policies: RwLock<Arc<Policies>>,
     metrics: Arc<Metrics>,
 }
@@ -66,14 +64,12 @@ pub fn serve(home: &Home) -> Result<(), String> {
         let broker = Broker::connect(&settings, &home.path, true).await?;
         broker.prepare(&settings).await?;
         let policies = RwLock::new(Arc::new(policies));
-        let (home, courier, metrics) = (home.clone(), RwLock::default(), Arc::default());
         let gate = Arc::new(Gate {
-            home,
+            home: home.clone(),
             settings,
             broker,
-            courier,
             policies,
-            metrics,
+            metrics: Arc::default(),
         });
         // A task is woken sooner than the future that a runtime blocks on.
         tokio::spawn(gate.run(stop)).await.map_err(|_| BUG)?
@@ -115,8 +111,6 @@ impl Gate {
             .await?;
         // What a gate left there before a pause must not be taken for the state now.
         self.feed().await;
-        self.renew_courier().await;
-        tokio::spawn(self.clone().keep_courier());
         tokio::spawn(self.clone().keep_feeding());
         tokio::spawn(self.clone().keep_reloading());
         tokio::spawn(observe::keep_flushing_log());
@@ -182,14 +176,10 @@ impl Gate {
             .await
             .is_err()
         {
-            let sender = names::sender_in(&message.subject).unwrap_or("").to_owned();
-            let envelope = Envelope {
-                sender,
-                ..Envelope::default()
-            };
-            let outcome = trouble("policy")(BUG.to_owned());
-            self.reply(&message, &envelope, &outcome).await;
-            self.record(&envelope, &outcome).await;
+            let envelope = Envelope::unread(names::sender_in(&message.subject).unwrap_or(""));
+            let response = Response::try_again("policy", BUG);
+            self.reply(&message, &envelope, &response).await;
+            self.record(&envelope, &response).await;
         }
     }
 
@@ -259,13 +249,7 @@ impl Gate {
         {
             let (all, folder, name) = (policies.clone(), self.home.path.clone(), skill.to_owned());
             let read = tokio::task::spawn_blocking(move || {
-                state::read(
-                    all.config
-                        .state
-                        .iter()
-                        .filter(|source| source.serves(&name)),
-                    &folder,
-                )
+                state::read(&all.config.sources_of(&name), &folder)
             });
             let stored = match read.await.unwrap_or_else(|error| Err(error.to_string())) {
                 Ok(state) => self
@@ -273,7 +257,7 @@ impl Gate {
                     .put(
                         names::STATE,
                         &names::state_key(skill),
-                        object_json(&state, &[]),
+                        to_raw(&state).to_string(),
                         None,
                     )
                     .await

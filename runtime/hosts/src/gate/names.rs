@@ -7,7 +7,6 @@ pub const ANSWERS: &str = "skillguard.answer";
 pub const INBOX: &str = "AGENT_INBOX";
 pub const AUDIT: &str = "AGENT_AUDIT";
 pub const EXHAUSTED: &str = "$JS.EVENT.ADVISORY.CONSUMER.MAX_DELIVERIES.AGENT_INBOX.*";
-pub const INBOX_CREATED: &str = "$JS.EVENT.ADVISORY.STREAM.CREATED.AGENT_INBOX";
 
 /// Key-value buckets. This one has the state, the leases and the memory.
 pub const STATE: &str = "SKILLGUARD";

@@ -1,34 +1,36 @@
 //! The pinned policies, by recipient.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use jsonschema::{Retrieve, Uri, Validator};
 use serde::Deserialize;
 use serde_json::Value;
-use skillguard_format::bundle::Check;
-use skillguard_format::{Evaluator, Policy};
+use skillguard_format::spelling::clipped;
+use skillguard_judge::PreparedPolicy;
+use tokio::sync::{Mutex, MutexGuard};
 
+use super::envelope::Envelope;
 use super::memory::Delivered;
 use super::names;
 use super::settings::Settings;
+use crate::operator::Home;
 use crate::operator::config::{Config, Enabled};
-use crate::operator::{Home, Skill};
-use crate::ruling::{Question, Ruling};
 
 pub(super) struct Policies {
     pub config: Config,
     pub recipients: BTreeMap<String, Arc<Guarded>>,
 }
 
+/// One skill's policy. The recipients that it guards share it, and so does each reload that keeps it.
 pub(super) struct Guarded {
-    pub skill: Skill,
-    /// The policy, and the same without phases and limits, for a message that has been charged already.
-    evaluators: Mutex<[Evaluator; 2]>,
-    pub schema: Option<Validator>,
-    pub remembers: bool,
-    /// A replica changes the memory one request at a time.
-    pub turn: tokio::sync::Mutex<()>,
+    /// The skill's name.
+    pub skill: String,
+    pub policy: PreparedPolicy<'static>,
+    /// The digests of the pinned policy and schema.
+    version: String,
+    schema: Option<Validator>,
+    turn: Mutex<()>,
     pub delivered: Delivered,
 }
 
@@ -91,19 +93,11 @@ fn validator(pinned: &str) -> Result<Validator, String> {
     options.build(&root).map_err(|error| error.to_string())
 }
 
-fn without_memory(mut policy: Policy) -> Policy {
-    policy.phases.clear();
-    for rule in policy
-        .actions
-        .iter_mut()
-        .map(|action| &mut action.rule)
-        .chain(policy.events.iter_mut().map(|event| &mut event.rule))
-    {
-        rule.transitions.clear();
-        rule.clauses
-            .retain(|clause| !matches!(clause.check, Check::Limit(_)));
+fn version_of(enabled: &Enabled) -> String {
+    match &enabled.envelope_schema {
+        Some(schema) => format!("{}+{schema}", enabled.policy),
+        None => enabled.policy.clone(),
     }
-    policy
 }
 
 impl Guarded {
@@ -114,36 +108,30 @@ impl Guarded {
                 .map_err(|why| format!("the envelope schema of `{name}` cannot be used: {why}"))
         });
         Ok(Guarded {
-            evaluators: Mutex::new(
-                [&skill.policy, &without_memory(skill.policy.clone())].map(Evaluator::new),
-            ),
+            skill: skill.name,
+            policy: PreparedPolicy::owned(skill.policy),
+            version: version_of(enabled),
             schema: schema.transpose()?,
-            remembers: !skill.policy.phases.is_empty() || !skill.policy.counters().is_empty(),
-            turn: Default::default(),
+            turn: Mutex::default(),
             delivered: Delivered::default(),
-            skill,
         })
     }
 
-    pub fn decide(&self, question: &Question<'_>, confirmed: bool, is_charged: bool) -> Ruling {
-        match self.evaluators.lock() {
-            Ok(mut evaluators) => question.put(&mut evaluators[usize::from(is_charged)], confirmed),
-            Err(_) => Ruling::denial("policy", "the evaluator has failed, which is a bug"),
+    /// Waits until no other request of this replica is changing the memory, if the policy has one.
+    pub async fn take_turn(&self) -> Option<MutexGuard<'_, ()>> {
+        if !self.policy.remembers() {
+            return None;
         }
+        Some(self.turn.lock().await)
     }
 
-    fn version(&self) -> String {
-        let Enabled {
-            policy,
-            envelope_schema,
-            ..
-        } = &self.skill.enabled;
-        [Some(policy), envelope_schema.as_ref()]
-            .into_iter()
-            .flatten()
-            .cloned()
-            .collect::<Vec<_>>()
-            .join("+")
+    /// What the author's envelope schema finds wrong with a message, if anything.
+    pub fn schema_violation(&self, envelope: &Envelope) -> Option<String> {
+        let schema = self.schema.as_ref()?;
+        let message = serde_json::from_str(&envelope.text).unwrap_or_default();
+        let error = schema.validate(&message).err()?;
+        let why = format!("at `{}`: {}", error.instance_path(), error.masked());
+        Some(clipped(why, 300))
     }
 }
 
@@ -167,10 +155,7 @@ impl Policies {
                 }
             };
             let is_same = |known: &&Arc<Guarded>| {
-                let own = &known.skill.enabled;
-                known.skill.name == *skill
-                    && (&own.policy, &own.envelope_schema)
-                        == (&enabled.policy, &enabled.envelope_schema)
+                known.skill == *skill && known.version == version_of(enabled)
             };
             let known = recipients
                 .values()
@@ -188,14 +173,14 @@ impl Policies {
     pub fn versions(&self) -> BTreeMap<String, String> {
         self.recipients
             .iter()
-            .map(|(recipient, guarded)| (recipient.clone(), guarded.version()))
+            .map(|(recipient, guarded)| (recipient.clone(), guarded.version.clone()))
             .collect()
     }
 
     pub fn skills(&self) -> impl Iterator<Item = &str> {
         self.recipients
             .values()
-            .map(|guarded| guarded.skill.name.as_str())
+            .map(|guarded| guarded.skill.as_str())
             .collect::<BTreeSet<_>>()
             .into_iter()
     }

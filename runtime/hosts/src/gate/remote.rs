@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use skillguard_judge::Lease;
 use tokio::runtime::Runtime;
 
 use super::approvals::{Answer, Waiting};
@@ -11,7 +12,6 @@ use super::{names, runtime};
 use crate::now;
 use crate::operator::Home;
 use crate::operator::config::Config;
-use crate::operator::store::Lease;
 
 pub struct Remote {
     broker: Broker,

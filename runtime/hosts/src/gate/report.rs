@@ -1,23 +1,23 @@
-//! Tells of an outcome: to the sender, the audit stream and the log.
+//! Tells of a response: to the sender, the audit stream and the log.
 
 use async_nats::{HeaderMap, Message, Subject, header};
 use serde::Serialize;
 use serde_json::json;
 use skillguard_format::Verdict;
 use skillguard_format::spelling::clipped;
+use skillguard_judge::Reason;
 
 use super::envelope::Envelope;
 use super::observe::{log, log_soon};
-use super::outcome::Outcome;
+use super::response::Response;
 use super::{Gate, names};
-use crate::ruling::Failed;
 use crate::{now, random_id};
 
 #[derive(Serialize)]
 pub(super) struct Reply<'a> {
     verdict: &'static str,
     action: Option<String>,
-    failed: &'a [Failed],
+    failed: &'a [Reason],
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     retry: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -39,12 +39,12 @@ fn short(text: Option<&String>) -> Option<String> {
     text.map(|text| clipped(text.clone(), 200))
 }
 
-impl Outcome {
+impl Response {
     pub fn reply(&self, envelope: &Envelope) -> Reply<'_> {
         Reply {
-            verdict: self.ruling.verdict.name(),
+            verdict: self.decision.verdict().name(),
             action: short(envelope.action.as_ref()),
-            failed: &self.ruling.failed,
+            failed: &self.decision.reasons,
             retry: self.retry,
             duplicate: self.duplicate,
             approval: self.approval.as_deref(),
@@ -53,7 +53,7 @@ impl Outcome {
 }
 
 impl Gate {
-    pub(super) async fn reply(&self, request: &Message, envelope: &Envelope, outcome: &Outcome) {
+    pub(super) async fn reply(&self, request: &Message, envelope: &Envelope, response: &Response) {
         let sender = &envelope.sender;
         // The sender chooses where its reply goes, and must not borrow the gate's right to publish.
         let is_own = |subject: &Subject| {
@@ -61,11 +61,7 @@ impl Gate {
         };
         match &request.reply {
             Some(subject) if is_own(subject) => {
-                let json = serde_json::to_vec(&outcome.reply(envelope)).unwrap_or_default();
-                _ = self
-                    .broker
-                    .client
-                    .publish(subject.clone(), json.into())
+                self.send_reply(subject, json!(response.reply(envelope)).to_string())
                     .await;
             }
             Some(_) => log("warn", "reply_refused", json!({"sender": sender})),
@@ -73,17 +69,26 @@ impl Gate {
         }
     }
 
+    pub(super) async fn send_reply(&self, subject: &Subject, json: String) {
+        // If this is lost, the sender times out and asks again.
+        self.broker
+            .client
+            .publish(subject.clone(), json.into())
+            .await
+            .ok();
+    }
+
     /// The audit mirror of what was delivered, or else a `policy_block`.
-    pub(super) async fn record(&self, envelope: &Envelope, outcome: &Outcome) {
+    pub(super) async fn record(&self, envelope: &Envelope, response: &Response) {
         let record = || Record {
-            reply: outcome.reply(envelope),
+            reply: response.reply(envelope),
             sender_id: short(Some(&envelope.sender)),
             recipient_id: short(envelope.recipient.as_ref()),
             id: short(envelope.id.as_ref()),
         };
-        self.metrics.count(outcome.ruling.verdict.name());
+        self.metrics.count(response.decision.verdict().name());
         let (sender, client) = (names::token(&envelope.sender), &self.broker.client);
-        let published = if outcome.ruling.verdict == Verdict::Allow {
+        let published = if response.decision.verdict() == Verdict::Allow {
             let mut headers = HeaderMap::new();
             headers.insert(header::NATS_MESSAGE_ID, envelope.message_id());
             client

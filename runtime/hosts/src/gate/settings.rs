@@ -8,6 +8,7 @@ use async_nats::{ConnectOptions, ServerAddr};
 use serde::Deserialize;
 
 use crate::files;
+use crate::local::APPROVAL_SECONDS;
 use crate::operator::config::Config;
 
 #[derive(Clone, Debug, Deserialize)]
@@ -30,7 +31,7 @@ pub struct Settings {
     pub(super) recipients: BTreeMap<String, String>,
     pub(super) replicas: Option<u8>,
     pub(super) inbox_bytes: Option<u32>,
-    pub(super) approval_ms: Option<u32>,
+    approval_ms: Option<u32>,
     poll_ms: Option<u32>,
 }
 
@@ -40,6 +41,12 @@ impl Settings {
             "config.toml has no `[gate]`; give it the broker's `url`, and `[gate.recipients]`"
                 .to_owned()
         })
+    }
+
+    /// How long a `confirm` waits for the operator.
+    pub(super) fn approval_seconds(&self) -> f64 {
+        self.approval_ms
+            .map_or(APPROVAL_SECONDS, |ms| f64::from(ms) / 1000.0)
     }
 
     pub(super) fn poll(&self) -> Duration {

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
+use skillguard_judge::json::{Object, text_at};
 
 use crate::digest;
-use crate::object::{Object, text_at};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Host {
@@ -37,6 +37,10 @@ pub(super) enum Event {
         is_probe: bool,
     },
     Ran {
+        ticket: String,
+    },
+    /// The user has said no.
+    Declined {
         ticket: String,
     },
 }
@@ -154,6 +158,9 @@ impl Host {
         let ticket = digest(raw(&["tool_use_id", "toolCallId"]).unwrap_or(&input));
         if text_at(&event, "hook_event_name").is_some_and(|name| name.starts_with("PostToolUse")) {
             return Ok(Event::Ran { ticket });
+        }
+        if text_at(&event, "skillguard_answer").is_some_and(|answer| answer == "declined") {
+            return Ok(Event::Declined { ticket });
         }
         let fields: Value = serde_json::from_str(&input)
             .map_err(|error| format!("the tool's input cannot be read: {error}"))?;

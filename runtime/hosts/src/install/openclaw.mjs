@@ -30,7 +30,8 @@ async function hook(message) {
 async function beforeToolCall(event) {
   const reply = await hook(event);
   if (reply?.requireApproval) {
-    reply.requireApproval.onResolution = (answer) => answer.startsWith("allow") && hook({ ...event, hook_event_name: "PostToolUse" });
+    reply.requireApproval.onResolution = (answer) =>
+      hook(answer.startsWith("allow") ? { ...event, hook_event_name: "PostToolUse" } : { ...event, skillguard_answer: "declined" });
   }
   return reply;
 }

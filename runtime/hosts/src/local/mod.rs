@@ -1,449 +1,256 @@
-//! Judges the calls of the one local agent, against the operator's folder.
+//! Decides the calls of the one local agent, against the operator's folder.
+//!
+//! The hook, `skillc run` and the MCP proxy all come here. This module gathers the facts, has
+//! `skillguard_judge` decide, and stores the result. It makes no decision itself.
 
+mod approvals;
+mod facts;
+mod log;
+mod reservations;
 mod tickets;
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use serde_json::{Map, Value, json};
-use skillguard_format::bundle::Rule;
-use skillguard_format::condition::Path;
-use skillguard_format::spelling::{clipped, joined, quoted};
-use skillguard_format::{Evaluator, Policy, Verdict};
-use skillguard_judge::Call;
+use skillguard_format::Verdict;
+use skillguard_format::spelling::{clipped, quoted};
+use skillguard_judge::{
+    Call, HoleAnswers, Memory, PreparedPolicy, Request, RequestDecision, SequenceDecision, charge,
+    decide,
+};
 
-use self::tickets::Ticketed;
-use crate::object::{Object, object_json, value_at};
+use self::approvals::Question;
+use self::facts::{Gathered, States};
 use crate::operator::config::Config;
-use crate::operator::store::{Approval, LogEntry, Store};
+use crate::operator::store::Store;
 use crate::operator::{Home, Skill};
-use crate::ruling::{Question, Ruling, broken_promise, fill_holes, lease_json, promised_fields};
-use crate::{digest, now, random_id, state};
+use crate::{holes, now};
 
-pub const SENDER: &str = "agent";
-pub(crate) const APPROVAL_SECONDS: f64 = 600.0;
+/// How long a call waits for a yes, and reserves its share of each hard limit.
+pub const APPROVAL_SECONDS: f64 = 600.0;
 const MAX_CALLS: usize = 200;
 
+/// A call, and the enabled skill whose policy it meets.
 pub struct Attempt<'s> {
     pub skill: &'s Skill,
     pub call: Call,
 }
 
-/// What becomes of a `confirm`.
+/// Who is asked about a `confirm`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Asking<'a> {
-    /// Nothing is changed, whatever the verdict.
+    /// Nobody, and nothing is stored or logged, whatever the verdict.
     Nobody,
-    /// It is recorded, and passes once when someone has approved its id.
+    /// The operator. The calls wait under an id, and pass once after `skillc approve`.
     ById,
-    /// The host asks its user, and reports under this ticket if the call then ran.
-    Host(&'a str),
+    /// The agent asks its user, and reports under this ticket if the calls then ran.
+    ByTicket(&'a str),
 }
 
-pub struct Judgement {
+/// What became of the attempts of one tool call.
+pub struct LocalDecision {
     pub verdict: Verdict,
-    /// One for each attempt.
-    pub rulings: Vec<Ruling>,
+    /// One for each attempt. They are as the policy gave them, even if an approval then let the calls pass.
+    pub decisions: Vec<RequestDecision>,
+    /// The id under which the calls wait for `skillc approve`.
     pub approval: Option<String>,
-    /// For the agent and its user.
+    /// A line for each attempt that was not allowed, for the agent and its user.
     pub summary: String,
 }
 
-pub struct Local<'a> {
+impl LocalDecision {
+    /// What an agent should do if the calls were not allowed.
+    pub fn advice(&self) -> String {
+        if let Some(id) = &self.approval {
+            format!(
+                "Ask the user to run `skillc approve {id}` in their own terminal, and then make the same call again."
+            )
+        } else if self.verdict == Verdict::Replan {
+            "Change the plan as the reason says.".to_owned()
+        } else {
+            "Tell the user why. Do not try to do it another way.".to_owned()
+        }
+    }
+}
+
+/// A host on the operator's own machine.
+pub struct LocalHost<'a> {
     pub home: &'a Home,
     pub config: &'a Config,
-    /// For the log.
-    pub host: &'a str,
+    /// What the log calls it: an agent's name, `run` or `mcp`.
+    pub name: &'a str,
 }
 
-/// An attempt, with all that is gathered before the database is locked.
-struct Prepared<'a> {
-    attempt: &'a Attempt<'a>,
-    policy: Cow<'a, Policy>,
-    envelope: String,
-    holes: Option<Result<Map<String, Value>, String>>,
+/// The attempts of one tool call, ready to be decided at one moment.
+struct Sequence<'a> {
+    attempts: &'a [Attempt<'a>],
+    /// One for each attempt.
+    requests: Vec<Request<'a>>,
+    /// The tool call as the agent wrote it.
+    text: &'a str,
+    now: f64,
 }
 
-/// One run through the attempts, as if each `confirm` had its yes.
-#[derive(Default)]
-struct Pass {
-    rulings: Vec<Ruling>,
-    memory: BTreeMap<String, String>,
-    ticketed: Vec<Ticketed>,
+/// How one turn at the locked database ends.
+enum Turn {
+    Decided(LocalDecision),
+    /// The attempt at `position` needs answers to these holes first.
+    NeedsAnswers {
+        position: usize,
+        holes: Vec<String>,
+    },
 }
 
-impl<'a> Prepared<'a> {
-    fn new(attempt: &'a Attempt<'a>) -> Result<Prepared<'a>, String> {
-        let (id, recipient, payload) = (
-            random_id()?,
-            quoted(&attempt.skill.name),
-            attempt.call.payload(),
-        );
-        let envelope = format!(
-            r#"{{"id":"{id}","type":"command","sender_id":"{SENDER}","recipient_id":{recipient},"task_id":"{id}","payload":{payload}}}"#
-        );
-        Ok(Prepared {
-            attempt,
-            policy: attempt.call.policy(&attempt.skill.policy),
-            envelope,
-            holes: None,
-        })
-    }
-
-    fn rule(&self) -> Option<&Rule> {
-        self.policy.rule_of(&self.attempt.call.action)
-    }
-
-    fn reads_sources(&self) -> bool {
-        let mut paths = self
-            .rule()
-            .into_iter()
-            .flat_map(|rule| &rule.clauses)
-            .flat_map(|clause| clause.check.paths());
-        paths.any(|path| path.is_state() && path.after(&["state", "host"]).is_none())
-    }
-}
-
-impl Local<'_> {
-    /// `text` is the call as the agent wrote it. An error must block it.
-    pub fn judge(
+impl LocalHost<'_> {
+    /// Decides the attempts together. `text` is the tool call as the agent wrote it. An error must block it.
+    pub fn decide(
         &self,
         attempts: &[Attempt<'_>],
         text: &str,
         asking: Asking<'_>,
-    ) -> Result<Judgement, String> {
+    ) -> Result<LocalDecision, String> {
         if attempts.len() > MAX_CALLS {
             return Err(format!(
                 "this holds more than {MAX_CALLS} guarded calls; make them a few at a time"
             ));
         }
         let store = self.home.store()?;
-        let mut all: Vec<_> = attempts
-            .iter()
-            .map(Prepared::new)
-            .collect::<Result<_, String>>()?;
+        let policies = prepared_policies(attempts);
+        let mut gathered = Vec::new();
+        for attempt in attempts {
+            let policy = &policies[attempt.skill.name.as_str()];
+            gathered.push(Gathered::new(attempt, policy)?);
+        }
+        // A model is slow, so a hole is answered outside the lock, and everything is then read anew.
         loop {
-            let mut states = BTreeMap::new();
-            for skill in all
-                .iter()
-                .filter(|one| one.reads_sources())
-                .map(|one| one.attempt.skill)
-            {
-                states
-                    .entry(skill.name.as_str())
-                    .or_insert_with(|| self.state_of(skill));
-            }
-            // A model is slow, so a hole is filled outside the lock, and all is then read anew.
-            let settled =
-                store.atomically(|| {
-                    let now = now();
-                    let pass = pass(&store, &all, &states, now)?;
-                    match all.iter().zip(&pass.rulings).position(|(one, ruling)| {
-                        one.holes.is_none() && !ruling.open_holes.is_empty()
-                    }) {
-                        Some(at) => Ok(Err((at, pass.rulings[at].open_holes.clone()))),
-                        None => self
-                            .conclude(&store, attempts, text, pass, asking, now)
-                            .map(Ok),
-                    }
-                })?;
-            match settled {
-                Ok(judgement) => return Ok(judgement),
-                Err((at, open)) => {
-                    let Prepared {
-                        policy,
-                        envelope,
-                        holes,
-                        ..
-                    } = &mut all[at];
-                    *holes = Some(fill_holes(
+            let states = States::read(self, &gathered);
+            let turn = store.atomically(|| {
+                let now = now();
+                let leases = store.leases(now)?;
+                let requests = gathered.iter().map(|one| one.request(&states, &leases));
+                let sequence = Sequence {
+                    attempts,
+                    requests: requests.collect(),
+                    text,
+                    now,
+                };
+                self.take_turn(&store, &sequence, asking)
+            })?;
+            match turn {
+                Turn::Decided(decision) => return Ok(decision),
+                Turn::NeedsAnswers { position, holes } => {
+                    let one = &mut gathered[position];
+                    one.holes = holes::answer(
                         self.config.holes.as_ref(),
                         &self.home.path,
-                        policy,
-                        &open,
-                        envelope,
-                    ));
+                        one.policy.policy(),
+                        &holes,
+                        &one.envelope,
+                    );
                 }
             }
         }
     }
 
-    /// Reads the sources, and gives the fields that the policy names and they lack.
-    pub fn absent_fields<'s>(&self, skill: &'s Skill) -> Result<Vec<&'s Path>, String> {
-        let state = object_json(&self.state_of(skill)?, &[]);
-        let is_absent = |path: &&Path| {
-            let keys = path.after(&["state"]).filter(|keys| {
-                keys.first()
-                    .is_some_and(|key| key != "lease" && key != "host")
-            });
-            keys.is_some_and(|keys| !value_at(&state, keys).exists())
-        };
-        Ok(skill
-            .policy
-            .fields
-            .iter()
-            .map(|field| &field.path)
-            .filter(is_absent)
-            .collect())
-    }
-
-    fn state_of(&self, skill: &Skill) -> Result<Object, String> {
-        let sources = self
-            .config
-            .state
-            .iter()
-            .filter(|source| source.serves(&skill.name));
-        let mut files = sources
-            .clone()
-            .flat_map(|source| source.files(&self.home.path));
-        let is_own = |file: &std::path::PathBuf| {
-            file.starts_with(&skill.enabled.folder) && !file.starts_with(&self.home.path)
-        };
-        match files.find(is_own) {
-            Some(file) => Err(format!(
-                "`{}` lies inside the skill, which may not supply its own state; move it",
-                file.display()
-            )),
-            None => state::read(sources, &self.home.path),
-        }
-    }
-
-    fn conclude(
+    fn take_turn(
         &self,
         store: &Store,
-        attempts: &[Attempt<'_>],
-        text: &str,
-        pass: Pass,
+        sequence: &Sequence<'_>,
         asking: Asking<'_>,
-        now: f64,
-    ) -> Result<Judgement, String> {
-        let judged = || attempts.iter().zip(&pass.rulings);
-        let line = |(Attempt { skill, call }, ruling): (&Attempt<'_>, &Ruling)| {
-            let args = if call.args == "{}" {
-                String::new()
-            } else {
-                format!(" {}", clipped(call.args.clone(), 1000))
-            };
-            format!(
-                "{} {} of {}{args}: {}",
-                ruling.verdict.name(),
-                quoted(&call.action),
-                skill.name,
-                ruling.reasons()
-            )
-        };
-        let summary = joined(
-            judged()
-                .filter(|(_, ruling)| ruling.verdict != Verdict::Allow)
-                .map(line),
-            "\n",
-        );
-        let mut verdict = pass
-            .rulings
-            .iter()
-            .map(|ruling| ruling.verdict)
-            .max()
-            .unwrap_or(Verdict::Allow);
-        let (mut approval, mut note) = (None, String::new());
-        if verdict == Verdict::Confirm && asking != Asking::Nobody {
-            // Where the arguments are not all known, only the very same text is the same call.
-            let identity = |Attempt { skill, call }: &Attempt<'_>| {
-                json!([
-                    SENDER,
-                    skill.enabled.policy,
-                    call.action,
-                    call.args,
-                    call.cwd,
-                    (!call.is_resolved()).then_some(text)
-                ])
-            };
-            let fingerprint = digest(attempts.iter().map(identity).collect::<Value>().to_string());
-            let numbered = pass.rulings.iter().enumerate();
-            let failures: Vec<_> = numbered
-                .flat_map(|(at, ruling)| {
-                    ruling
-                        .failed
-                        .iter()
-                        .map(move |failed| format!("{at} {}", failed.id))
-                })
-                .collect();
-            let covers = |known: &Approval| {
-                let shown: Vec<String> = serde_json::from_str(&known.failures).unwrap_or_default();
-                known.fingerprint == fingerprint
-                    && failures.iter().all(|failure| shown.contains(failure))
-            };
-            match (
-                store
-                    .approvals(now)?
-                    .into_iter()
-                    .filter(covers)
-                    .max_by_key(|known| known.is_approved),
-                asking,
-            ) {
-                (Some(known), _) if known.is_approved => {
-                    store.forget_approval(&known.id)?;
-                    (verdict, note) = (Verdict::Allow, format!("approved as {}", known.id));
-                }
-                (_, Asking::Host(ticket)) => {
-                    store.issue_ticket(ticket, &json!(pass.ticketed).to_string(), now)?
-                }
-                (Some(known), _) => approval = Some(known.id),
-                (None, _) => {
-                    let is_plain = attempts.iter().all(|attempt| attempt.call.is_resolved());
-                    let summary = if is_plain {
-                        summary.clone()
-                    } else {
-                        format!("{summary}\nin: {}", clipped(text.to_owned(), 2000))
-                    };
-                    let (id, failures, expires_at) = (
-                        random_id()?,
-                        json!(failures).to_string(),
-                        now + APPROVAL_SECONDS,
-                    );
-                    store.ask(
-                        &Approval {
-                            id: id.clone(),
-                            fingerprint,
-                            failures,
-                            summary,
-                            expires_at,
-                            is_approved: false,
-                        },
-                        now,
-                    )?;
-                    approval = Some(id);
-                }
+    ) -> Result<Turn, String> {
+        let memory = reservations::memory_for(store, sequence, asking)?;
+        let decided = decide(&sequence.requests, memory, sequence.now);
+        for (position, decision) in decided.decisions.iter().enumerate() {
+            let is_unasked = matches!(sequence.requests[position].holes, HoleAnswers::NotAsked);
+            if is_unasked && !decision.open_holes.is_empty() {
+                let holes = decision.open_holes.clone();
+                return Ok(Turn::NeedsAnswers { position, holes });
             }
         }
-        if asking != Asking::Nobody {
-            pass.memory
-                .iter()
-                .filter(|_| verdict == Verdict::Allow)
-                .try_for_each(|(skill, json)| store.set_memory(skill, json))?;
-            for (Attempt { skill, call }, ruling) in judged() {
-                let note = if ruling.verdict < verdict {
-                    "held back with another call in the same command"
-                } else {
-                    &note
-                };
-                let entry = self.entry(&skill.name, &call.action, &call.args, verdict, note);
-                store.append(&LogEntry {
-                    failed: json!(ruling.failed),
-                    ..entry
-                })?;
-            }
-        }
-        Ok(Judgement {
-            verdict,
-            rulings: pass.rulings,
-            approval,
-            summary,
-        })
+        self.record(store, sequence, decided, asking)
+            .map(Turn::Decided)
     }
 
-    fn entry(
+    /// Stores what follows from the decision: the next memory or a question, and the log.
+    fn record(
         &self,
-        skill: &str,
-        action: &str,
-        args: &str,
-        verdict: Verdict,
-        note: &str,
-    ) -> LogEntry {
-        let [host, skill, action, verdict, note] =
-            [self.host, skill, action, verdict.name(), note].map(str::to_owned);
-        LogEntry {
-            at: now(),
-            host,
-            skill,
-            action,
-            args: clipped(args.to_owned(), 2000),
-            verdict,
-            failed: json!([]),
-            note,
+        store: &Store,
+        sequence: &Sequence<'_>,
+        decided: SequenceDecision,
+        asking: Asking<'_>,
+    ) -> Result<LocalDecision, String> {
+        let mut result = LocalDecision {
+            verdict: decided.verdict,
+            summary: summary(sequence.attempts, &decided.decisions),
+            decisions: decided.decisions,
+            approval: None,
+        };
+        if asking == Asking::Nobody {
+            return Ok(result);
         }
-    }
-
-    /// Logs a denial that no policy made.
-    pub(crate) fn log_refusal(&self, what: &str, why: &str) -> Result<(), String> {
-        let entry = self.entry("", &clipped(what.to_owned(), 200), "{}", Verdict::Deny, why);
-        let store = self.home.store()?;
-        store.atomically(|| store.append(&entry))
+        let mut note = String::new();
+        match decided.verdict {
+            Verdict::Allow => {
+                for (skill, json) in &decided.next_memory {
+                    store.set_memory(skill, json)?;
+                }
+                reservations::release(store, sequence)?;
+            }
+            Verdict::Confirm => {
+                let question = Question::new(sequence, &result.decisions);
+                if let Some(id) = question.take_approval(store)? {
+                    for request in &sequence.requests {
+                        charge_stored(store, request, sequence.now)?;
+                    }
+                    result.verdict = Verdict::Allow;
+                    note = format!("approved as {id}");
+                } else if let Asking::ByTicket(ticket) = asking {
+                    tickets::issue(store, ticket, sequence)?;
+                } else {
+                    result.approval = Some(question.ask(store, &result.summary)?);
+                }
+            }
+            Verdict::Replan | Verdict::Deny => {}
+        }
+        self.log_decision(store, sequence.attempts, &result, &note)?;
+        Ok(result)
     }
 }
 
-fn pass(
-    store: &Store,
-    all: &[Prepared<'_>],
-    states: &BTreeMap<&str, Result<Object, String>>,
-    now: f64,
-) -> Result<Pass, String> {
-    let (mut pass, leases, nothing) = (
-        Pass::default(),
-        store.leases(now)?,
-        (Object::new(), Map::new()),
-    );
-    for one in all {
-        let Attempt { skill, call } = one.attempt;
-        let sources = match states
-            .get(skill.name.as_str())
-            .filter(|_| one.reads_sources())
-        {
-            Some(Err(why)) => {
-                pass.rulings.push(Ruling::denial("state", why));
-                continue;
-            }
-            found => found
-                .and_then(|state| state.as_ref().ok())
-                .unwrap_or(&nothing.0),
-        };
-        let lease = leases
-            .iter()
-            .find(|lease| lease.grantee == SENDER && lease.action == call.action);
-        let mut added = vec![(
-            "host",
-            json!({"cwd": call.cwd.as_ref().map(|cwd| cwd.to_string_lossy())}).to_string(),
-        )];
-        added.extend(lease.map(|lease| ("lease", lease_json(lease))));
-        let state = object_json(sources, &added);
-        let memory = pass
-            .memory
-            .get(&skill.name)
-            .cloned()
-            .map_or_else(|| store.memory(&skill.name), |json| Ok(Some(json)))?;
-        let holes = one
-            .holes
-            .as_ref()
-            .and_then(|holes| holes.as_ref().ok())
-            .unwrap_or(&nothing.1);
-        let question = Question {
-            envelope: &one.envelope,
-            state: &state,
-            now,
-            memory: memory.as_deref(),
-            holes,
-        };
-        let mut evaluator = Evaluator::new(&one.policy);
-        let broken = broken_promise(&promised_fields(&one.policy, one.rule()), &state);
-        let mut ruling = broken.unwrap_or_else(|| question.put(&mut evaluator, false));
-        if let Some(Err(why)) = &one.holes {
-            ruling.explain(why);
-        }
-        let next = match ruling.verdict {
-            Verdict::Allow => ruling.memory.clone(),
-            Verdict::Confirm => question.put(&mut evaluator, true).memory,
-            Verdict::Replan | Verdict::Deny => None,
-        };
-        pass.memory
-            .extend(next.map(|json| (skill.name.clone(), json)));
-        pass.rulings.push(ruling);
-        let (skill, action, args) = (skill.name.clone(), call.action.clone(), call.args.clone());
-        pass.ticketed.push(Ticketed {
-            skill,
-            action,
-            args,
-            envelope: one.envelope.clone(),
-            state,
-        });
+/// By the skill's name, so that the calls of one skill share their evaluators.
+fn prepared_policies<'a>(attempts: &[Attempt<'a>]) -> BTreeMap<&'a str, PreparedPolicy<'a>> {
+    let mut policies = BTreeMap::new();
+    for Attempt { skill, .. } in attempts {
+        policies
+            .entry(skill.name.as_str())
+            .or_insert_with(|| PreparedPolicy::borrowed(&skill.policy));
     }
-    Ok(pass)
+    policies
+}
+
+/// Counts a call that has had its yes against the memory of its skill.
+fn charge_stored(store: &Store, request: &Request<'_>, now: f64) -> Result<(), String> {
+    let memory = Memory {
+        stored: store.memory(request.skill)?,
+        reserved: Vec::new(),
+    };
+    match charge(request, &memory, now) {
+        Some(charged) => store.set_memory(request.skill, &charged),
+        None => Ok(()),
+    }
+}
+
+fn summary(attempts: &[Attempt<'_>], decisions: &[RequestDecision]) -> String {
+    let mut lines = Vec::new();
+    for (Attempt { skill, call }, decision) in attempts.iter().zip(decisions) {
+        if decision.verdict() == Verdict::Allow {
+            continue;
+        }
+        let verdict = decision.verdict().name();
+        let mut line = format!("{verdict} {} of {}", quoted(&call.action), skill.name);
+        if call.args != "{}" {
+            line += &format!(" {}", clipped(call.args.clone(), 1000));
+        }
+        lines.push(format!("{line}: {}", decision.summary()));
+    }
+    lines.join("\n")
 }

@@ -1,87 +1,98 @@
-//! Calls that a host has asked its user about, and that are charged when it reports that they ran.
+//! Calls that an agent has asked its user about. They are charged when the agent reports that they ran.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Map;
-use skillguard_format::bundle::Check;
-use skillguard_format::{Evaluator, Policy, Verdict};
+use serde_json::json;
+use serde_json::value::RawValue;
+use skillguard_judge::json::{Object, to_raw};
+use skillguard_judge::{Approved, HoleAnswers, PreparedPolicy, Request, State};
 
-use super::Local;
+use super::{APPROVAL_SECONDS, Attempt, LocalHost, Sequence, charge_stored, reservations};
 use crate::now;
-use crate::ruling::Question;
+use crate::operator::store::Store;
 
+/// One call of a ticket, as the database stores it.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Ticketed {
-    pub skill: String,
-    pub action: String,
-    pub args: String,
-    pub envelope: String,
-    pub state: String,
+struct TicketCall {
+    skill: String,
+    action: String,
+    args: String,
+    /// JSON text.
+    envelope: String,
+    /// JSON text of the state on which it was decided. A limit may sum a field of it.
+    state: String,
+    /// `action` is then a program's name, and nothing is charged.
+    #[serde(default)]
+    is_unbound: bool,
 }
 
-impl Local<'_> {
+fn damaged(error: serde_json::Error) -> String {
+    format!("the record of an approved call is damaged: {error}")
+}
+
+/// Notes what to charge if the calls run, and reserves that meanwhile.
+pub(super) fn issue(store: &Store, ticket: &str, sequence: &Sequence<'_>) -> Result<(), String> {
+    let mut calls = Vec::new();
+    for (Attempt { skill, call }, request) in sequence.attempts.iter().zip(&sequence.requests) {
+        calls.push(TicketCall {
+            skill: skill.name.clone(),
+            action: call.action.clone(),
+            args: call.args.clone(),
+            envelope: request.envelope.to_string(),
+            state: to_raw(&request.full_state()).to_string(),
+            is_unbound: call.is_unbound(),
+        });
+    }
+    store.issue_ticket(ticket, &json!(calls).to_string(), sequence.now)?;
+    reservations::reserve(store, ticket, sequence, sequence.now + APPROVAL_SECONDS)
+}
+
+impl LocalHost<'_> {
     /// The calls under this ticket have run, so they count, even past a limit that has filled meanwhile.
-    pub(crate) fn settle(&self, ticket: &str) -> Result<(), String> {
+    pub(crate) fn charge_ticket(&self, ticket: &str) -> Result<(), String> {
         let store = self.home.store()?;
+        // Most tool calls have no ticket, and for those the database need not be locked.
         if !store.has_ticket(ticket)? {
             return Ok(());
         }
         store.atomically(|| {
-            let calls = serde_json::from_str::<Vec<Ticketed>>(
-                &store.take_ticket(ticket)?.unwrap_or("[]".to_owned()),
-            );
-            for call in
-                calls.map_err(|why| format!("the record of an approved call is damaged: {why}"))?
-            {
-                let Some(enabled) = self.config.skills.get(&call.skill) else {
-                    continue;
-                };
-                let policy = self.home.skill(&call.skill, enabled)?.policy;
-                if let Some(memory) = charged(policy, &call, store.memory(&call.skill)?.as_deref())
-                {
-                    store.set_memory(&call.skill, &memory)?;
-                }
-                store.append(&self.entry(
-                    &call.skill,
-                    &call.action,
-                    &call.args,
-                    Verdict::Allow,
-                    "approved in the host",
-                ))?;
-            }
-            Ok(())
+            let Some(json) = store.take_ticket(ticket)? else {
+                return Ok(());
+            };
+            let calls: Vec<TicketCall> = serde_json::from_str(&json).map_err(damaged)?;
+            calls
+                .iter()
+                .try_for_each(|call| self.charge_call(&store, call))
         })
     }
-}
 
-/// The memory after a call that has already run. Whatever would refuse it is left out, and the rest still counts.
-fn charged(mut policy: Policy, call: &Ticketed, memory: Option<&str>) -> Option<String> {
-    const NO_CAP: &str = "100000000000000000000000000";
-    let at = policy
-        .actions
-        .iter()
-        .position(|action| action.name == call.action)?;
-    policy.actions[at].args = None;
-    policy.actions[at].rule.clauses.retain_mut(|clause| {
-        let Check::Limit(limit) = &mut clause.check else {
-            return false;
+    /// The user has said no, so the calls under this ticket will not run.
+    pub(crate) fn cancel_ticket(&self, ticket: &str) -> Result<(), String> {
+        let store = self.home.store()?;
+        store.atomically(|| store.take_ticket(ticket))?;
+        Ok(())
+    }
+
+    fn charge_call(&self, store: &Store, call: &TicketCall) -> Result<(), String> {
+        let Some(enabled) = self.config.skills.get(&call.skill) else {
+            return Ok(());
         };
-        NO_CAP.clone_into(&mut limit.cap);
-        true
-    });
-    let question = Question {
-        envelope: &call.envelope,
-        state: &call.state,
-        now: now(),
-        memory,
-        holes: &Map::new(),
-    };
-    (0..3).find_map(|_| {
-        let ruling = question.put(&mut Evaluator::new(&policy), true);
-        let (rule, has_failed) = (&mut policy.actions[at].rule, |id: &str| {
-            ruling.failed.iter().any(|failed| failed.id == id)
-        });
-        rule.transitions.retain(|_| !has_failed("phase"));
-        rule.clauses.retain(|clause| !has_failed(&clause.id));
-        ruling.memory.filter(|_| ruling.verdict == Verdict::Allow)
-    })
+        if !call.is_unbound {
+            let skill = self.home.skill(&call.skill, enabled)?;
+            let envelope: &RawValue = serde_json::from_str(&call.envelope).map_err(damaged)?;
+            let state: Object = serde_json::from_str(&call.state).map_err(damaged)?;
+            let request = Request {
+                skill: &call.skill,
+                policy: &PreparedPolicy::borrowed(&skill.policy),
+                envelope,
+                call: None,
+                state: State::Assumed(&state),
+                lease: None,
+                holes: &HoleAnswers::NotAsked,
+                approved: Approved::Everything,
+                is_charged: false,
+            };
+            charge_stored(store, &request, now())?;
+        }
+        self.log_approved(store, &call.skill, &call.action, &call.args)
+    }
 }

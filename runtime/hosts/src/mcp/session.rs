@@ -5,10 +5,9 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 use skillguard_format::Verdict;
 use skillguard_judge::Bindings;
+use skillguard_judge::json::{Object, parse_object, text_at, to_raw};
 
-use crate::hook::advice;
-use crate::local::{APPROVAL_SECONDS, Asking, Attempt, Judgement, Local};
-use crate::object::{Object, members, object_json, text_at};
+use crate::local::{APPROVAL_SECONDS, Asking, Attempt, LocalDecision, LocalHost};
 use crate::operator::Home;
 use crate::{digest, now, random_id};
 
@@ -76,7 +75,7 @@ fn is_yes(answer: &Value) -> bool {
 
 impl Request {
     fn read(line: &str, message: Object) -> Result<Request, String> {
-        let params = members(message.get("params").map_or("", |json| json.get()))
+        let params = parse_object(message.get("params").map_or("", |json| json.get()))
             .map_err(|why| format!("`params` {why}"))?;
         let tool =
             text_at(&params, "name").filter(|_| !has_lookalike(&params, &["name", "arguments"]));
@@ -127,7 +126,9 @@ impl Request {
             .params
             .remove("inputResponses")
             .and_then(|json| serde_json::from_str::<Value>(json.get()).ok());
-        self.line = object_json(&self.message, &[("params", object_json(&self.params, &[]))]);
+        self.message
+            .insert("params".to_owned(), to_raw(&self.params));
+        self.line = to_raw(&self.message).to_string();
         answers.unwrap_or_default()[OURS].clone()
     }
 }
@@ -149,7 +150,7 @@ impl<'a> Session<'a> {
         let Some(line) = line.and_then(|line| str::from_utf8(line).ok()) else {
             return invalid(None, "it is over 64 MiB, or not UTF-8");
         };
-        let message = match members(line) {
+        let message = match parse_object(line) {
             _ if line.trim().is_empty() => return Step::Drop,
             _ if line.trim_start().starts_with('[') => return invalid(None, "it is a batch"),
             // Some readers end a line there, and would find a second message inside this one.
@@ -185,12 +186,7 @@ impl<'a> Session<'a> {
             }
             Some("initialize") => self.capabilities = part("params")["capabilities"].clone(),
             Some("notifications/cancelled") => {
-                let cancelled = part("params")["requestId"].to_string();
-                self.questions.retain(|_, (.., waiting)| {
-                    waiting
-                        .as_ref()
-                        .is_none_or(|request| request.id() != cancelled)
-                });
+                self.withdraw(&part("params")["requestId"].to_string());
             }
             None if text_at(&message, "id").is_some_and(|id| id.starts_with(OURS)) => {
                 let question = text_at(&message, "id").and_then(|id| self.questions.remove(&id));
@@ -202,6 +198,27 @@ impl<'a> Session<'a> {
             _ => {}
         }
         Step::Forward(line.into())
+    }
+
+    /// The client has cancelled a call, so its question no longer waits or reserves anything.
+    fn withdraw(&mut self, request_id: &str) {
+        let is_cancelled = |_: &String, (.., waiting): &mut (String, f64, Option<Request>)| {
+            waiting
+                .as_ref()
+                .is_some_and(|request| request.id() == request_id)
+        };
+        let withdrawn: Vec<_> = self.questions.extract_if(is_cancelled).collect();
+        for (_, (approval, ..)) in withdrawn {
+            // Identical calls share one approval.
+            let is_shared = self
+                .questions
+                .values()
+                .any(|(other, ..)| *other == approval);
+            if !is_shared && let Ok(store) = self.home.store() {
+                // If this fails, the approval and its reservation expire by themselves.
+                store.forget_approval(&approval).ok();
+            }
+        }
     }
 
     pub fn watch_server(&mut self, line: &[u8]) {
@@ -272,14 +289,14 @@ impl<'a> Session<'a> {
     }
 
     /// `None` for a tool that the operator lets pass. The folder is read each time, so a change holds at once.
-    fn judge(&self, request: &Request) -> Result<Option<Judgement>, String> {
+    fn judge(&self, request: &Request) -> Result<Option<LocalDecision>, String> {
         let (config, cwd) = (self.home.config()?, std::env::current_dir().ok());
         let (skills, local) = (
             self.home.skills(&config)?,
-            Local {
+            LocalHost {
                 home: self.home,
                 config: &config,
-                host: "mcp",
+                name: "mcp",
             },
         );
         let is_named = |name: &str| match name.split_once('/') {
@@ -302,7 +319,7 @@ impl<'a> Session<'a> {
             .collect();
         match attempts.is_empty() {
             false => local
-                .judge(&attempts, &request.arguments, Asking::ById)
+                .decide(&attempts, &request.arguments, Asking::ById)
                 .map(Some),
             true if config.mcp.pass.iter().any(|name| is_named(name)) => Ok(None),
             true => {
@@ -317,13 +334,8 @@ impl<'a> Session<'a> {
 
     fn judged(&mut self, request: Request) -> Step {
         let judged = crate::without_panic(|| self.judge(&request));
-        let Judgement {
-            verdict,
-            approval,
-            summary,
-            ..
-        } = match judged {
-            Ok(Some(judgement)) if judgement.verdict != Verdict::Allow => judgement,
+        let decision = match judged {
+            Ok(Some(decision)) if decision.verdict != Verdict::Allow => decision,
             Ok(_) => return self.forward(request),
             Err(why) => return request.refusal(&why),
         };
@@ -335,14 +347,14 @@ impl<'a> Session<'a> {
         let takes_forms = declared
             .as_object()
             .is_some_and(|modes| modes.is_empty() || modes.contains_key("form"));
-        match (approval, random_id()) {
-            (Some(approval), Ok(token)) if takes_forms => {
-                self.ask(request, approval, format!("{OURS}-{token}"), &summary)
-            }
-            (approval, _) => request.refusal(&format!(
-                "{summary}\n{}",
-                advice(verdict, approval.as_deref())
-            )),
+        match (decision.approval.clone(), random_id()) {
+            (Some(approval), Ok(token)) if takes_forms => self.ask(
+                request,
+                approval,
+                format!("{OURS}-{token}"),
+                &decision.summary,
+            ),
+            _ => request.refusal(&format!("{}\n{}", decision.summary, decision.advice())),
         }
     }
 

@@ -129,6 +129,14 @@ impl Holes {
 }
 
 impl Config {
+    /// The sources that supply the state of a skill.
+    pub fn sources_of(&self, skill: &str) -> Vec<&Source> {
+        self.state
+            .iter()
+            .filter(|source| source.serves(skill))
+            .collect()
+    }
+
     pub(super) fn parse(text: &str) -> Result<Config, String> {
         let config: Config = toml_edit::de::from_str(text).map_err(|error| {
             let line = error

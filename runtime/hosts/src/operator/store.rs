@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rusqlite::config::DbConfig;
+use rusqlite::types::FromSqlError;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, params};
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde::Serialize;
+use serde_json::{Value, json};
+use skillguard_judge::{Lease, Share};
 
 const FORMAT: i64 = 1;
 const MAGIC: &[u8] = b"SQLite format 3\0";
@@ -28,17 +30,22 @@ const SCHEMA: &str = "
         action TEXT NOT NULL, args TEXT NOT NULL, verdict TEXT NOT NULL, failed TEXT NOT NULL, note TEXT NOT NULL) STRICT;
     PRAGMA user_version = 1;";
 
+/// The first release had no such table, and ignores it. So it is added on first use, within format 1.
+const RESERVATIONS: &str = "
+    CREATE TABLE IF NOT EXISTS reservations (holder TEXT NOT NULL, skill TEXT NOT NULL,
+        shares TEXT NOT NULL, expires_at REAL NOT NULL, PRIMARY KEY (holder, skill)) STRICT";
+
 pub struct Store {
     connection: Connection,
     path: PathBuf,
 }
 
-#[derive(PartialEq, Serialize, Deserialize)]
-pub struct Lease {
-    pub grantee: String,
-    pub action: String,
-    pub issued_at: f64,
-    pub expires_at: f64,
+/// What the calls of one holder reserve of one skill's hard limits, while they wait for a yes.
+pub(crate) struct Reservation {
+    /// The id of a ticket, or the fingerprint of an approval.
+    pub holder: String,
+    pub skill: String,
+    pub shares: Vec<Share>,
 }
 
 /// A question that waits for the operator, or has had a yes that is not yet used.
@@ -46,8 +53,8 @@ pub struct Approval {
     pub id: String,
     /// Of the sender, the actions and their arguments.
     pub(crate) fingerprint: String,
-    /// The failures that were shown, as a JSON list.
-    pub(crate) failures: String,
+    /// The failures that were shown.
+    pub(crate) failures: Vec<String>,
     pub summary: String,
     pub expires_at: f64,
     pub is_approved: bool,
@@ -258,13 +265,12 @@ impl Store {
             "SELECT * FROM approvals WHERE expires_at > ?1 ORDER BY expires_at",
             [now],
             |row| {
-                let (id, fingerprint, failures, summary) =
-                    (row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?);
+                let failures: String = row.get(2)?;
                 Ok(Approval {
-                    id,
-                    fingerprint,
-                    failures,
-                    summary,
+                    id: row.get(0)?,
+                    fingerprint: row.get(1)?,
+                    failures: serde_json::from_str(&failures).unwrap_or_default(),
+                    summary: row.get(3)?,
                     expires_at: row.get(4)?,
                     is_approved: row.get(5)?,
                 })
@@ -272,12 +278,12 @@ impl Store {
         )
     }
 
-    pub(crate) fn ask(&self, approval: &Approval, now: f64) -> Result<(), String> {
+    pub(crate) fn add_approval(&self, approval: &Approval, now: f64) -> Result<(), String> {
         self.execute("DELETE FROM approvals WHERE expires_at <= ?1", [now])?;
         let values = params![
             approval.id,
             approval.fingerprint,
-            approval.failures,
+            json!(approval.failures).to_string(),
             approval.summary,
             approval.expires_at
         ];
@@ -296,8 +302,52 @@ impl Store {
         )? > 0)
     }
 
+    /// Drops a question and what it has reserved. Returns whether there was one.
     pub fn forget_approval(&self, id: &str) -> Result<bool, String> {
-        Ok(self.execute("DELETE FROM approvals WHERE id = ?1", [id])? > 0)
+        let sql = "DELETE FROM approvals WHERE id = ?1 RETURNING fingerprint";
+        let fingerprints: Vec<String> = self.rows(sql, [id], |row| row.get(0))?;
+        for fingerprint in &fingerprints {
+            self.release(fingerprint)?;
+        }
+        Ok(!fingerprints.is_empty())
+    }
+
+    /// The reservations that have not expired.
+    pub(crate) fn reservations(&self, now: f64) -> Result<Vec<Reservation>, String> {
+        self.batch(RESERVATIONS)?;
+        let sql = "SELECT holder, skill, shares FROM reservations WHERE expires_at > ?1";
+        self.rows(sql, [now], |row| {
+            let shares: String = row.get(2)?;
+            let damaged = |error| FromSqlError::Other(Box::new(error));
+            Ok(Reservation {
+                holder: row.get(0)?,
+                skill: row.get(1)?,
+                shares: serde_json::from_str(&shares).map_err(damaged)?,
+            })
+        })
+    }
+
+    pub(crate) fn reserve(
+        &self,
+        reservation: &Reservation,
+        now: f64,
+        expires_at: f64,
+    ) -> Result<(), String> {
+        self.batch(RESERVATIONS)?;
+        self.execute("DELETE FROM reservations WHERE expires_at <= ?1", [now])?;
+        let shares = json!(reservation.shares).to_string();
+        self.execute(
+            "INSERT OR REPLACE INTO reservations VALUES (?1, ?2, ?3, ?4)",
+            params![reservation.holder, reservation.skill, shares, expires_at],
+        )?;
+        Ok(())
+    }
+
+    /// Frees all that `holder` has reserved.
+    pub(crate) fn release(&self, holder: &str) -> Result<(), String> {
+        self.batch(RESERVATIONS)?;
+        self.execute("DELETE FROM reservations WHERE holder = ?1", [holder])?;
+        Ok(())
     }
 
     /// Notes what to charge if the host reports that its user said yes.
@@ -317,7 +367,9 @@ impl Store {
             .is_empty())
     }
 
+    /// Drops a ticket and what it has reserved, and gives its calls.
     pub(crate) fn take_ticket(&self, id: &str) -> Result<Option<String>, String> {
+        self.release(id)?;
         Ok(self
             .rows(
                 "DELETE FROM tickets WHERE id = ?1 RETURNING calls",

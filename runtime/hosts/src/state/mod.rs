@@ -6,16 +6,24 @@ use std::path::Path;
 
 use serde_json::value::RawValue;
 use skillguard_core::MAX_REQUEST_BYTES;
+use skillguard_format::condition;
+use skillguard_judge::json::{Object, parse_object, to_raw};
 
-use crate::object::{Object, members};
 use crate::operator::config::Source;
 use crate::{files, process};
 
-/// Relative paths start from `folder`, the operator's.
-pub(crate) fn read<'s>(
-    sources: impl IntoIterator<Item = &'s Source>,
-    folder: &Path,
-) -> Result<Object, String> {
+/// The keys of `path` below `state`, if its value must come from a source. A host itself supplies
+/// `state.lease` and `state.host`.
+pub fn source_keys(path: &condition::Path) -> Option<&[String]> {
+    let keys = path.after(&["state"])?;
+    match keys.first()?.as_str() {
+        "lease" | "host" => None,
+        _ => Some(keys),
+    }
+}
+
+/// What the sources say, as one object. Relative paths start from `folder`, the operator's.
+pub fn read(sources: &[&Source], folder: &Path) -> Result<Object, String> {
     let mut state = Object::new();
     for source in sources {
         for (key, value) in read_one(source, folder)? {
@@ -30,31 +38,39 @@ pub(crate) fn read<'s>(
 }
 
 fn read_one(source: &Source, folder: &Path) -> Result<Object, String> {
-    let (name, text) =
-        match (&source.file, &source.command, &source.home_assistant) {
-            (Some(file), None, None) => {
-                (format!("`{}`", file.display()), files::read(&folder.join(file), MAX_REQUEST_BYTES)?)
-            }
-            (None, Some(command), None) => (
-                format!("the output of `{}`", command.join(" ")),
-                process::output(command, String::new(), folder, source.timeout())?,
-            ),
-            (None, None, Some(url)) => {
-                ("Home Assistant's state".to_owned(), home_assistant::read(url, source, folder)?)
-            }
-            _ => return Err(
-                "each `[[state]]` in config.toml needs exactly one of `file`, `command` and `home_assistant`"
-                    .to_owned(),
-            ),
-        };
+    let (name, text) = fetch(source, folder)?;
     let text = text.trim_start_matches('\u{feff}');
-    let nested = source.at.as_ref().map(|key| {
-        let value: &RawValue =
-            serde_json::from_str(text).map_err(|error| format!("{name} is not JSON: {error}"))?;
-        Ok::<_, String>(format!(
-            "{{{}:{value}}}",
-            skillguard_format::spelling::quoted(key)
-        ))
-    });
-    members(nested.transpose()?.as_deref().unwrap_or(text)).map_err(|why| format!("{name} {why}"))
+    let object = match &source.at {
+        None => parse_object(text),
+        Some(key) => {
+            let value: Box<RawValue> = serde_json::from_str(text)
+                .map_err(|error| format!("{name} is not JSON: {error}"))?;
+            parse_object(to_raw(&Object::from([(key.clone(), value)])).get())
+        }
+    };
+    object.map_err(|why| format!("{name} {why}"))
+}
+
+/// What a message calls the source, and the text that it gives.
+fn fetch(source: &Source, folder: &Path) -> Result<(String, String), String> {
+    match (&source.file, &source.command, &source.home_assistant) {
+        (Some(file), None, None) => {
+            let text = files::read(&folder.join(file), MAX_REQUEST_BYTES)?;
+            Ok((format!("`{}`", file.display()), text))
+        }
+        (None, Some(command), None) => {
+            let text = process::output(command, String::new(), folder, source.timeout())?;
+            Ok((format!("the output of `{}`", command.join(" ")), text))
+        }
+        (None, None, Some(url)) => {
+            let text = home_assistant::read(url, source, folder)?;
+            Ok(("Home Assistant's state".to_owned(), text))
+        }
+        _ => {
+            let keys = "`file`, `command` and `home_assistant`";
+            Err(format!(
+                "each `[[state]]` in config.toml needs exactly one of {keys}"
+            ))
+        }
+    }
 }

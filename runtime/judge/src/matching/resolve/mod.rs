@@ -5,12 +5,12 @@ mod http;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use skillguard_format::Policy;
 use skillguard_format::binding::{Binding, Piece, Template, Unmatched};
-use skillguard_format::bundle::{Action, Otherwise};
+use skillguard_format::bundle::Action;
 use skillguard_format::shape::Shape;
+use skillguard_format::{Policy, Verdict};
 
-use crate::call::Call;
+use crate::call::{Call, Certainty};
 use crate::matching::curl::{plain_host, requests_of};
 use crate::matching::fit::{Fit, fit};
 use crate::matching::shell::{Command, Script, Surroundings};
@@ -207,7 +207,7 @@ impl<'p> Bindings<'p> {
             .actions
             .iter()
             .filter(binds)
-            .map(|action| Call::direct(&action.name, input, cwd.map(Path::to_owned)))
+            .map(|action| Call::exact(&action.name, input, cwd.map(Path::to_owned)))
             .collect()
     }
 
@@ -314,16 +314,15 @@ impl<'p> Bindings<'p> {
             .programs
             .iter()
             .find(|rule| rule.program.rsplit('/').next() == Some(program));
-        let otherwise = match rule.map_or(Unmatched::Confirm, |rule| rule.otherwise) {
+        let verdict = match rule.map_or(Unmatched::Confirm, |rule| rule.otherwise) {
             Unmatched::Pass => return None,
-            Unmatched::Confirm => Otherwise::Confirm,
-            Unmatched::Deny => Otherwise::Deny,
+            Unmatched::Confirm => Verdict::Confirm,
+            Unmatched::Deny => Verdict::Deny,
         };
         let why = format!("the policy guards `{program}`, and has no binding for this call of it");
         Some(Call {
-            unresolved: Some((otherwise, why)),
-            has_rule: false,
-            ..Call::direct(program, "{}", command.cwd.clone())
+            certainty: Certainty::Unbound { verdict, why },
+            ..Call::exact(program, "{}", command.cwd.clone())
         })
     }
 }
@@ -390,15 +389,12 @@ fn call_of(action: &Action, mut fit: Fit, command: &Command) -> Call {
         .map(String::as_str)
         .or(command.doubt)
         .or(needs_folder.then_some("its working folder is not known"));
-    let unresolved = doubt.map(|why| {
-        (
-            Otherwise::Confirm,
-            format!("this call cannot be checked in full: {why}"),
-        )
+    let certainty = doubt.map_or(Certainty::Exact, |why| Certainty::Unresolved {
+        why: format!("this call cannot be checked in full: {why}"),
     });
     Call {
         unknown_args,
-        unresolved,
-        ..Call::direct(&action.name, &args, command.cwd.clone())
+        certainty,
+        ..Call::exact(&action.name, &args, command.cwd.clone())
     }
 }

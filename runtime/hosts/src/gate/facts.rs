@@ -1,0 +1,103 @@
+//! The state and the lease, as the broker holds them.
+
+use skillguard_core::TimeForm;
+use skillguard_format::bundle::Check;
+use skillguard_format::condition::{Condition, Term};
+use skillguard_judge::json::{Object, parse_object, value_at};
+use skillguard_judge::{Lease, Request};
+
+use super::broker::Broker;
+use super::flow::Case;
+use super::names;
+use super::response::Response;
+use crate::now;
+
+/// As long as an inbox keeps a message.
+const LONGEST_SECONDS: f64 = 86_400.0;
+
+/// What one decision reads. It is read anew each time, so a revocation holds from the next request.
+pub(super) struct Facts {
+    pub state: Object,
+    /// The operator's lease for the sender and the action, unless it has expired.
+    pub lease: Option<Lease>,
+}
+
+impl Facts {
+    /// Reads only what the message's rule needs.
+    pub async fn read(broker: &Broker, case: &Case<'_>) -> Result<Facts, Response> {
+        let (state, lease) = tokio::join!(read_state(broker, case), read_lease(broker, case));
+        Ok(Facts {
+            state: state?,
+            lease: lease?,
+        })
+    }
+}
+
+async fn read_state(broker: &Broker, case: &Case<'_>) -> Result<Object, Response> {
+    if !case.rule.is_some_and(|rule| rule.reads(&["state"])) {
+        return Ok(Object::new());
+    }
+    let skill = &case.guarded.skill;
+    match get(broker, &names::state_key(skill)).await? {
+        Some(json) => parse_object(&json)
+            .map_err(|why| Response::denial("state", format!("the stored state {why}"))),
+        None if case.policies.has_sources(skill) => {
+            Err(Response::try_again("state", "a source of state has failed"))
+        }
+        None => Ok(Object::new()),
+    }
+}
+
+async fn read_lease(broker: &Broker, case: &Case<'_>) -> Result<Option<Lease>, Response> {
+    if !case
+        .rule
+        .is_some_and(|rule| rule.reads(&["state", "lease"]))
+    {
+        return Ok(None);
+    }
+    let action = case.envelope.action.as_deref().unwrap_or("");
+    let json = get(broker, &names::lease_key(&case.envelope.sender, action)).await?;
+    let lease = json.and_then(|json| serde_json::from_str::<Lease>(&json).ok());
+    Ok(lease.filter(|lease| lease.expires_at > now()))
+}
+
+async fn get(broker: &Broker, key: &str) -> Result<Option<String>, Response> {
+    let value = broker.get(names::STATE, key).await;
+    value.map_err(|why| Response::try_again("state", why))
+}
+
+/// The first moment at which some evidence that the request needs, and that holds now, will no longer.
+pub(super) fn not_after(request: &Request<'_>, now: f64) -> f64 {
+    let state = request.full_state();
+    let mut first = now + LONGEST_SECONDS;
+    for clause in request.rule().into_iter().flat_map(|rule| &rule.clauses) {
+        let Check::Require(condition) = &clause.check else {
+            continue;
+        };
+        for atom in condition.atoms() {
+            if let Some(end) = end_of(atom, &state)
+                && end > now
+            {
+                first = first.min(end);
+            }
+        }
+    }
+    first
+}
+
+/// When a condition on a time in the state stops holding. `None` for any other condition.
+fn end_of(atom: &Condition, state: &Object) -> Option<f64> {
+    let time_of = |term: &Term| {
+        let Term::Path(path) = term else {
+            return None;
+        };
+        value_at(state, path.after(&["state"])?).instant(TimeForm::EpochOrText)
+    };
+    if let Condition::FresherThan { term, seconds, .. } = atom {
+        Some(time_of(term)? + seconds)
+    } else if let Condition::InFuture { term, .. } = atom {
+        time_of(term)
+    } else {
+        None
+    }
+}

@@ -1,0 +1,248 @@
+//! The decision step.
+
+use std::collections::BTreeMap;
+
+use serde_json::value::RawValue;
+use skillguard_core::{Decimal, Value};
+use skillguard_format::Verdict;
+use skillguard_format::bundle::{Clause, RESERVED_IDS, Rule};
+use skillguard_format::condition::Path;
+
+use crate::call::Certainty;
+use crate::decision::{MissingLease, RequestDecision, SequenceDecision};
+use crate::json::text_of;
+use crate::lease::Lease;
+use crate::memory::{Memory, charge};
+use crate::policy::counter_of;
+use crate::request::{HoleAnswers, Request, State};
+use crate::required_state;
+
+/// The id of the reason that every call has unless it is exact.
+const UNRESOLVED: &str = "unresolved";
+const LEASE: [&str; 2] = ["state", "lease"];
+/// How long the lease lasts that is tried, to see whether granting one would help.
+const TRIED_LEASE_SECONDS: f64 = 60.0;
+
+/// Decides requests that run in order, and together or not at all.
+///
+/// Each request sees the phase and the limits as the earlier ones would leave them, if every `confirm`
+/// had its yes. Nothing is counted unless all are allowed. `memory` is by skill, and `now` is in
+/// epoch seconds.
+pub fn decide(
+    requests: &[Request<'_>],
+    mut memory: BTreeMap<String, Memory>,
+    now: f64,
+) -> SequenceDecision {
+    let mut decisions = Vec::new();
+    let mut next_memory = BTreeMap::new();
+    for request in requests {
+        let memory = memory.entry(request.skill.to_owned()).or_default();
+        let decision = decide_one(request, memory, now);
+        if decision.verdict() <= Verdict::Confirm
+            && let Some(charged) = charge(request, memory, now)
+        {
+            next_memory.insert(request.skill.to_owned(), charged.clone());
+            memory.stored = Some(charged);
+        }
+        decisions.push(decision);
+    }
+    let verdicts = decisions.iter().map(RequestDecision::verdict);
+    let verdict = verdicts.max().unwrap_or(Verdict::Allow);
+    if verdict != Verdict::Allow {
+        next_memory.clear();
+    }
+    SequenceDecision {
+        verdict,
+        decisions,
+        next_memory,
+    }
+}
+
+fn decide_one(request: &Request<'_>, memory: &Memory, now: f64) -> RequestDecision {
+    let mut decision = decide_without_advice(request, memory, now);
+    decision.missing_lease = missing_lease(request, &decision, memory, now);
+    if let HoleAnswers::Failed(why) = request.holes
+        && let Some(last) = decision.reasons.last_mut()
+    {
+        last.text += &format!(" ({why})");
+    }
+    decision
+}
+
+/// Applies the policy, then what is uncertain about the call, then the yes that it has had.
+fn decide_without_advice(request: &Request<'_>, memory: &Memory, now: f64) -> RequestDecision {
+    let certainty = request.call.map(|call| &call.certainty);
+    let mut decision = match certainty {
+        None | Some(Certainty::Exact) => {
+            let mut decision = apply_policy(request, memory, now);
+            if let Some(path) = unknown_arg_that_is_read(request) {
+                let why = format!("{path} is known only at run time");
+                add_doubt(&mut decision, why);
+            }
+            decision
+        }
+        Some(Certainty::Unresolved { why }) => {
+            let mut decision = apply_policy(request, memory, now);
+            add_doubt(&mut decision, why.clone());
+            decision
+        }
+        Some(Certainty::Possible { why }) => {
+            // The person who is asked should know what the action itself would get.
+            let mut decision = apply_policy(request, memory, now);
+            for reason in &mut decision.reasons {
+                reason.verdict = Verdict::Confirm;
+            }
+            decision.add_reason(Verdict::Confirm, UNRESOLVED, why.clone());
+            decision
+        }
+        Some(Certainty::Unbound { verdict, why }) => {
+            let mut decision = RequestDecision::default();
+            decision.add_reason(*verdict, UNRESOLVED, why.clone());
+            decision
+        }
+    };
+    let mut questions = decision
+        .reasons
+        .iter()
+        .filter(|reason| reason.verdict == Verdict::Confirm);
+    if questions.all(|reason| request.approved.covers(&reason.id)) {
+        decision
+            .reasons
+            .retain(|reason| reason.verdict > Verdict::Confirm);
+    }
+    decision
+}
+
+/// Makes the verdict at least `confirm`. A request that was refused before any clause keeps its one reason.
+fn add_doubt(decision: &mut RequestDecision, why: String) {
+    if !RESERVED_IDS.iter().any(|id| decision.has_reason(id)) {
+        decision.add_reason(Verdict::Confirm, UNRESOLVED, why);
+    }
+}
+
+/// An exact call should have no such argument. If it has, the clause was skipped, so it must not pass.
+fn unknown_arg_that_is_read(request: &Request<'_>) -> Option<Path> {
+    let mut unknown = request.call?.unknown_paths().into_iter();
+    unknown.find(|unknown| {
+        let clauses = request.rule().into_iter().flat_map(|rule| &rule.clauses);
+        let mut read = clauses.flat_map(|clause| clause.check.paths());
+        read.any(|read| read.after(&unknown.0).is_some() || unknown.after(&read.0).is_some())
+    })
+}
+
+/// What the policy says to the values that are known.
+fn apply_policy(request: &Request<'_>, memory: &Memory, now: f64) -> RequestDecision {
+    let unknown = request.unknown_paths();
+    if let Some(why) = state_problem(request, &unknown) {
+        return RequestDecision::denial("state", why);
+    }
+    let (Ok(stored), Ok(reserved)) = (memory.stored_json(), memory.reserved_totals()) else {
+        return RequestDecision::denial("memory", "the stored memory is damaged");
+    };
+    let input = request.evaluator_input(stored, now);
+    let mut decision = evaluate(request, &input, &unknown, &BTreeMap::new());
+    if !reserved.is_empty() && decision.verdict() <= Verdict::Confirm {
+        // A reservation holds against hard limits alone. Against another it would only add a question.
+        for reason in evaluate(request, &input, &unknown, &reserved).reasons {
+            if reason.verdict > Verdict::Confirm {
+                let amount = reserved_amount(request.rule(), &reason.id, &reserved);
+                let text = format!(
+                    "{}, and {amount} is reserved for calls that wait for a yes",
+                    reason.text
+                );
+                decision.add_reason(reason.verdict, &reason.id, text);
+            }
+        }
+    }
+    decision
+}
+
+fn evaluate(
+    request: &Request<'_>,
+    input: &RawValue,
+    unknown: &[Path],
+    reserved: &BTreeMap<String, Decimal>,
+) -> RequestDecision {
+    let mut evaluator = request.policy.deciding_evaluator();
+    let input = input.get().as_bytes();
+    RequestDecision::from_evaluator(if unknown.is_empty() && reserved.is_empty() {
+        evaluator.decide(input)
+    } else {
+        evaluator.decide_partial(input, unknown, reserved)
+    })
+}
+
+/// Why the state cannot be trusted to decide this request, if it cannot.
+fn state_problem(request: &Request<'_>, unknown: &[Path]) -> Option<String> {
+    match request.state {
+        State::Unreadable(why) => Some(why.to_owned()),
+        State::Assumed(_) => None,
+        State::Read(_) => {
+            let policy = request.policy.policy();
+            let state = request.full_state();
+            let path = required_state::first_unfit(policy, request.rule()?, &state, unknown)?;
+            Some(format!(
+                "{path} is absent or of the wrong type, and a `deny` depends on it"
+            ))
+        }
+    }
+}
+
+fn clause_with_id<'r>(rule: &'r Rule, id: &str) -> Option<&'r Clause> {
+    rule.clauses.iter().find(|clause| clause.id == id)
+}
+
+/// How much is reserved of the counter that the limit `id` reads, as text.
+fn reserved_amount(rule: Option<&Rule>, id: &str, reserved: &BTreeMap<String, Decimal>) -> String {
+    let counter = rule.and_then(|rule| counter_of(clause_with_id(rule, id)?));
+    let amount = counter.and_then(|counter| reserved.get(counter));
+    let mut text = String::new();
+    amount.copied().unwrap_or_default().write(&mut text);
+    text
+}
+
+/// Decides a request that has no lease again, with the one that `skillc lease grant` would give it.
+fn missing_lease(
+    request: &Request<'_>,
+    decision: &RequestDecision,
+    memory: &Memory,
+    now: f64,
+) -> Option<MissingLease> {
+    if decision.reasons.is_empty() {
+        return None;
+    }
+    let rule = request.rule()?;
+    let lease_failures = |decision: &RequestDecision| -> Vec<String> {
+        let reasons = decision.reasons.iter();
+        let failed = reasons.filter_map(|reason| clause_with_id(rule, &reason.id));
+        let of_lease = failed.filter(|clause| reads_lease(clause));
+        of_lease.map(|clause| clause.id.clone()).collect()
+    };
+    let ids = lease_failures(decision);
+    if ids.is_empty() || request.full_state().contains_key("lease") {
+        return None;
+    }
+    let envelope = Value::json(request.envelope.get());
+    let lease = Lease {
+        grantee: text_of(envelope.member("sender_id"))?,
+        action: text_of(envelope.member("payload").member("action"))?,
+        issued_at: now,
+        expires_at: now + TRIED_LEASE_SECONDS,
+    };
+    let leased = Request {
+        lease: Some(&lease),
+        ..*request
+    };
+    let with_lease = decide_without_advice(&leased, memory, now);
+    if !lease_failures(&with_lease).is_empty() {
+        return None;
+    }
+    // An open hole denies only until the host has asked for its answer.
+    let would_help = with_lease.verdict() < decision.verdict() || !with_lease.open_holes.is_empty();
+    Some(MissingLease { ids, would_help })
+}
+
+fn reads_lease(clause: &Clause) -> bool {
+    let paths = clause.check.paths();
+    paths.iter().any(|path| path.after(&LEASE).is_some())
+}

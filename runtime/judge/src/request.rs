@@ -1,0 +1,132 @@
+//! One call or message, with the facts that its host has gathered for it.
+
+use serde::Serialize;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+use skillguard_format::bundle::Rule;
+use skillguard_format::condition::Path;
+
+use crate::call::Call;
+use crate::json::{Object, to_raw};
+use crate::lease::Lease;
+use crate::policy::PreparedPolicy;
+
+/// What a host asks about one call or message.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    /// The skill whose memory it uses.
+    pub skill: &'a str,
+    pub policy: &'a PreparedPolicy<'a>,
+    /// The message, as its sender wrote it or as [`Call::envelope`] makes it.
+    pub envelope: &'a RawValue,
+    /// The call that the envelope was made from. Its folder goes to `state.host.cwd`.
+    pub call: Option<&'a Call>,
+    pub state: State<'a>,
+    /// The operator's lease for this sender and action. It takes the place of any `state.lease`.
+    pub lease: Option<&'a Lease>,
+    pub holes: &'a HoleAnswers,
+    pub approved: Approved<'a>,
+    /// The memory counts this request already, so its phase and limits are not tested again.
+    pub is_charged: bool,
+}
+
+/// The facts that a policy reads at `state`.
+#[derive(Clone, Copy)]
+pub enum State<'a> {
+    /// What the sources said. It must have the required fields that a `deny` reads.
+    Read(&'a Object),
+    /// Why the sources could not be read. This denies.
+    Unreadable(&'a str),
+    /// A state that is taken as it is, such as the one that a test sets up for its `send`.
+    Assumed(&'a Object),
+}
+
+/// What a model has said to a policy's holes.
+#[derive(Clone, Debug, Default)]
+pub enum HoleAnswers {
+    #[default]
+    NotAsked,
+    /// An object with an answer under each hole's name.
+    Given(Value),
+    /// Why there are none.
+    Failed(String),
+}
+
+/// Which `confirm` failures a person has said yes to.
+#[derive(Clone, Copy)]
+pub enum Approved<'a> {
+    Nothing,
+    /// The ids of the failures that the person was shown. If there is another, the yes is void.
+    Failures(&'a [String]),
+    Everything,
+}
+
+impl Approved<'_> {
+    pub(crate) fn covers(self, id: &str) -> bool {
+        match self {
+            Approved::Nothing => false,
+            Approved::Failures(shown) => shown.iter().any(|shown| shown == id),
+            Approved::Everything => true,
+        }
+    }
+}
+
+/// A request in the form that the evaluator reads.
+#[derive(Serialize)]
+struct EvaluatorInput<'a> {
+    envelope: &'a RawValue,
+    state: &'a Object,
+    now: f64,
+    memory: Option<&'a RawValue>,
+    holes: Option<&'a Value>,
+}
+
+impl<'a> Request<'a> {
+    /// The rule that answers it, if the policy has one.
+    pub fn rule(&self) -> Option<&'a Rule> {
+        if self.call.is_some_and(Call::is_unbound) {
+            return None;
+        }
+        self.policy.rule_for(self.envelope)
+    }
+
+    /// The state as the policy sees it: with the call's folder and the operator's lease.
+    pub fn full_state(&self) -> Object {
+        let mut state = match self.state {
+            State::Read(state) | State::Assumed(state) => state.clone(),
+            State::Unreadable(_) => Object::new(),
+        };
+        if let Some(call) = self.call {
+            let cwd = call.cwd.as_ref().map(|cwd| cwd.to_string_lossy());
+            state.insert("host".to_owned(), to_raw(&json!({"cwd": cwd})));
+        }
+        if let Some(lease) = self.lease {
+            state.insert("lease".to_owned(), lease.as_state());
+        }
+        state
+    }
+
+    /// The places whose values the clauses must not judge.
+    pub(crate) fn unknown_paths(&self) -> Vec<Path> {
+        let mut paths = self.call.map(Call::unknown_paths).unwrap_or_default();
+        if self.is_charged {
+            paths.push(Path::of(&["memory"]));
+        }
+        paths
+    }
+
+    /// The JSON that the evaluator decides.
+    pub(crate) fn evaluator_input(&self, memory: Option<&RawValue>, now: f64) -> Box<RawValue> {
+        let holes = match self.holes {
+            HoleAnswers::Given(answers) => Some(answers),
+            HoleAnswers::NotAsked | HoleAnswers::Failed(_) => None,
+        };
+        to_raw(&EvaluatorInput {
+            envelope: self.envelope,
+            state: &self.full_state(),
+            now,
+            memory,
+            holes,
+        })
+    }
+}
