@@ -26,7 +26,7 @@ pub(crate) fn read_if_there(path: &Path, limit: usize) -> Result<Option<String>,
 }
 
 /// Without its byte-order mark.
-pub(crate) fn read(path: &Path, limit: usize) -> Result<String, String> {
+pub fn read(path: &Path, limit: usize) -> Result<String, String> {
     let text = read_if_there(path, limit)?
         .ok_or_else(|| format!("cannot read `{}`: there is no such file", path.display()))?;
     Ok(text.trim_start_matches('\u{feff}').to_owned())

@@ -4,7 +4,6 @@
 //! This crate serves the `skillc` binary, and is not a stable interface.
 
 pub mod files;
-pub mod gate;
 pub mod holes;
 pub mod hook;
 pub mod install;
@@ -20,7 +19,11 @@ pub fn now() -> f64 {
     since.map_or(0.0, |since| since.as_millis() as f64 / 1000.0)
 }
 
-const BUG: &str = "it failed inside, which is a bug";
+/// How long a call waits for a yes, and reserves its share of each hard limit.
+const APPROVAL_SECONDS: f64 = 600.0;
+
+/// The reason for a denial after a panic.
+pub const BUG: &str = "it failed inside, which is a bug";
 
 /// A panic becomes an error, which denies.
 fn without_panic<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
@@ -29,7 +32,7 @@ fn without_panic<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, Strin
 }
 
 /// Twelve hexadecimal digits that cannot be guessed.
-fn random_id() -> Result<String, String> {
+pub fn random_id() -> Result<String, String> {
     let bits =
         getrandom::u64().map_err(|error| format!("the system gives no random numbers: {error}"))?;
     Ok(format!("{:012x}", bits >> 16))

@@ -3,7 +3,7 @@
 use skillguard_compiler::closest;
 use skillguard_compiler::report::printable;
 use skillguard_format::spelling::{duration, quoted};
-use skillguard_hosts::gate::Remote;
+use skillguard_gate::Remote;
 use skillguard_hosts::now;
 use skillguard_hosts::operator::Home;
 use skillguard_judge::Lease;

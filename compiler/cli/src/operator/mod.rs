@@ -7,8 +7,8 @@ mod hook;
 mod run;
 mod status;
 
+use skillguard_hosts::mcp;
 use skillguard_hosts::operator::Home;
-use skillguard_hosts::{gate, mcp};
 
 use self::arguments::Command;
 use crate::terminal::{Status, Terminal};
@@ -27,11 +27,16 @@ pub fn run(command: Command, terminal: &mut Terminal) -> Result<Status, String> 
         Command::Mcp { name, server } => Ok(Status::fine_if(
             mcp::proxy(&home()?, name.as_deref(), &server)? == 0,
         )),
-        Command::Gate { print_config: None } => gate::serve(&home()?).map(|()| Status::Fine),
+        Command::Gate { print_config: None } => {
+            skillguard_gate::serve(&home()?).map(|()| Status::Fine)
+        }
         Command::Gate {
             print_config: Some(senders),
         } => {
-            terminal.print(gate::server_config(&home()?.config()?, &senders)?);
+            terminal.print(skillguard_gate::server_config(
+                &home()?.config()?,
+                &senders,
+            )?);
             Ok(Status::Fine)
         }
     }

@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 use skillguard_format::spelling::clipped;
 use skillguard_judge::{LOCAL_SENDER, RequestDecision};
 
-use super::{APPROVAL_SECONDS, Attempt, Sequence, reservations};
+use super::{Attempt, Sequence, reservations};
 use crate::operator::store::{Approval, Store};
-use crate::{digest, random_id};
+use crate::{APPROVAL_SECONDS, digest, random_id};
 
 /// A digest that is the same whenever the same calls are made under the same policies.
 pub(super) fn fingerprint(sequence: &Sequence<'_>) -> String {

@@ -25,8 +25,6 @@ use crate::operator::store::Store;
 use crate::operator::{Home, Skill};
 use crate::{holes, now};
 
-/// How long a call waits for a yes, and reserves its share of each hard limit.
-pub const APPROVAL_SECONDS: f64 = 600.0;
 const MAX_CALLS: usize = 200;
 
 /// A call, and the enabled skill whose policy it meets.

@@ -6,9 +6,9 @@ use serde_json::value::RawValue;
 use skillguard_judge::json::{Object, to_raw};
 use skillguard_judge::{Approved, HoleAnswers, PreparedPolicy, Request, State};
 
-use super::{APPROVAL_SECONDS, Attempt, LocalHost, Sequence, charge_stored, reservations};
-use crate::now;
+use super::{Attempt, LocalHost, Sequence, charge_stored, reservations};
 use crate::operator::store::Store;
+use crate::{APPROVAL_SECONDS, now};
 
 /// One call of a ticket, as the database stores it.
 #[derive(Serialize, Deserialize)]

@@ -7,9 +7,9 @@ use skillguard_format::Verdict;
 use skillguard_judge::Bindings;
 use skillguard_judge::json::{Object, parse_object, text_at, to_raw};
 
-use crate::local::{APPROVAL_SECONDS, Asking, Attempt, LocalDecision, LocalHost};
+use crate::local::{Asking, Attempt, LocalDecision, LocalHost};
 use crate::operator::Home;
-use crate::{digest, now, random_id};
+use crate::{APPROVAL_SECONDS, digest, now, random_id};
 
 const CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabilities";
 const VERSION: &str = "io.modelcontextprotocol/protocolVersion";

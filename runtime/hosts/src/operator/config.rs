@@ -7,6 +7,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use toml_edit::{DocumentMut, Item, Table};
 
+use crate::APPROVAL_SECONDS;
+
 const FORMAT: u32 = 1;
 
 pub(super) const STARTER: &str =
@@ -28,7 +30,7 @@ pub struct Config {
     pub holes: Option<Holes>,
     #[serde(default)]
     pub mcp: Mcp,
-    pub gate: Option<crate::gate::Settings>,
+    pub gate: Option<GateSettings>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -85,6 +87,46 @@ pub struct Mcp {
     pub pass: Vec<String>,
 }
 
+/// `[gate]`. Secrets stand in files of their own, named from the operator's folder.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct GateSettings {
+    /// The broker's address. Several are separated by commas.
+    pub url: String,
+    pub user: Option<String>,
+    pub password_file: Option<PathBuf>,
+    pub token_file: Option<PathBuf>,
+    pub nkey_file: Option<PathBuf>,
+    pub credentials_file: Option<PathBuf>,
+    pub tls_ca: Option<PathBuf>,
+    pub tls_cert: Option<PathBuf>,
+    pub tls_key: Option<PathBuf>,
+    /// The address on which to serve Prometheus metrics.
+    pub metrics: Option<String>,
+    /// From each recipient to the enabled skill that guards it.
+    #[serde(default)]
+    pub recipients: BTreeMap<String, String>,
+    /// How many copies of each stream JetStream keeps.
+    pub replicas: Option<u8>,
+    /// The room in all inboxes together.
+    pub inbox_bytes: Option<u32>,
+    approval_ms: Option<u32>,
+    poll_ms: Option<u32>,
+}
+
+impl GateSettings {
+    /// How long a `confirm` waits for the operator.
+    pub fn approval_seconds(&self) -> f64 {
+        self.approval_ms
+            .map_or(APPROVAL_SECONDS, |ms| f64::from(ms) / 1000.0)
+    }
+
+    /// How often the sources of state are copied into the broker.
+    pub fn poll(&self) -> Duration {
+        Duration::from_millis(self.poll_ms.unwrap_or(1000).max(10).into())
+    }
+}
+
 impl Enabled {
     pub(crate) fn applies_in(&self, folder: &Path) -> bool {
         self.projects.is_empty()
@@ -129,6 +171,13 @@ impl Holes {
 }
 
 impl Config {
+    /// `[gate]`, or else how to add it.
+    pub fn gate_settings(&self) -> Result<&GateSettings, String> {
+        let missing =
+            "config.toml has no `[gate]`; give it the broker's `url`, and `[gate.recipients]`";
+        self.gate.as_ref().ok_or_else(|| missing.to_owned())
+    }
+
     /// The sources that supply the state of a skill.
     pub fn sources_of(&self, skill: &str) -> Vec<&Source> {
         self.state

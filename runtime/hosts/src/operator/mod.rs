@@ -105,7 +105,7 @@ impl Home {
     }
 
     /// What was pinned under a digest.
-    pub(crate) fn pinned(&self, skill: &str, wanted: &str) -> Result<String, String> {
+    pub fn pinned(&self, skill: &str, wanted: &str) -> Result<String, String> {
         let text = files::read(&self.policy_path(wanted), MAX_BUNDLE_BYTES);
         let text = text.and_then(|text| {
             if digest(&text) == wanted {

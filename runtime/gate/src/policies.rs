@@ -7,23 +7,22 @@ use jsonschema::{Retrieve, Uri, Validator};
 use serde::Deserialize;
 use serde_json::Value;
 use skillguard_format::spelling::clipped;
+use skillguard_hosts::operator::Home;
+use skillguard_hosts::operator::config::{Config, Enabled};
 use skillguard_judge::PreparedPolicy;
 use tokio::sync::{Mutex, MutexGuard};
 
-use super::envelope::Envelope;
-use super::memory::Delivered;
-use super::names;
-use super::settings::Settings;
-use crate::operator::Home;
-use crate::operator::config::{Config, Enabled};
+use crate::envelope::Envelope;
+use crate::memory::Delivered;
+use crate::names;
 
-pub(super) struct Policies {
+pub(crate) struct Policies {
     pub config: Config,
     pub recipients: BTreeMap<String, Arc<Guarded>>,
 }
 
 /// One skill's policy. The recipients that it guards share it, and so does each reload that keeps it.
-pub(super) struct Guarded {
+pub(crate) struct Guarded {
     /// The skill's name.
     pub skill: String,
     pub policy: PreparedPolicy<'static>,
@@ -139,7 +138,7 @@ impl Policies {
     /// A recipient whose skill is no longer enabled is left out, and so denied.
     pub fn load(home: &Home, config: Config, old: Option<&Policies>) -> Result<Policies, String> {
         let mut recipients: BTreeMap<String, Arc<Guarded>> = BTreeMap::new();
-        for (recipient, skill) in &Settings::of(&config)?.recipients {
+        for (recipient, skill) in &config.gate_settings()?.recipients {
             if !names::is_token(recipient) {
                 return Err(format!(
                     "the recipient `{recipient}` needs a name of 1 to 64 letters, digits, `_` and `-`"

@@ -4,19 +4,19 @@ use async_nats::Message;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use skillguard_format::spelling::clipped;
+use skillguard_hosts::{digest, now};
 use skillguard_judge::{Approved, RequestDecision};
 
-use super::delivery::Stamp;
-use super::envelope::Envelope;
-use super::memory::Ledger;
-use super::observe::log;
-use super::response::Response;
-use super::{Gate, names};
-use crate::{digest, now};
+use crate::delivery::Stamp;
+use crate::envelope::Envelope;
+use crate::memory::Ledger;
+use crate::observe::log;
+use crate::response::Response;
+use crate::{Gate, names};
 
 /// A message in the bucket of approvals.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Waiting {
+pub(crate) struct Waiting {
     sender: String,
     /// The message's text.
     envelope: String,
@@ -28,14 +28,14 @@ pub(super) struct Waiting {
 
 /// What `skillc approve` sends.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Answer {
+pub(crate) struct Answer {
     pub id: String,
     pub approve: bool,
 }
 
 impl Gate {
     /// Stores a message for the operator, and tells the sender the id under which it waits.
-    pub(super) async fn hold(
+    pub(crate) async fn hold(
         &self,
         envelope: &Envelope,
         decision: RequestDecision,
@@ -88,7 +88,7 @@ impl Gate {
     }
 
     /// Serves the operator's answer. The reply is the decision, or `null` if nothing waits under the id.
-    pub(super) async fn answer(&self, message: &Message) {
+    pub(crate) async fn answer(&self, message: &Message) {
         let reply = match serde_json::from_slice::<Answer>(&message.payload) {
             Ok(answer) if names::is_token(&answer.id) => {
                 self.apply_answer(&answer).await.unwrap_or_else(|why| {

@@ -2,6 +2,7 @@
 
 mod approvals;
 mod broker;
+mod connection;
 mod delivery;
 mod envelope;
 mod facts;
@@ -14,7 +15,6 @@ mod remote;
 mod report;
 mod response;
 mod server_config;
-mod settings;
 
 use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, RwLock};
@@ -24,25 +24,25 @@ use async_nats::Message;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use serde_json::json;
+use skillguard_hosts::operator::Home;
+use skillguard_hosts::operator::config::GateSettings;
+use skillguard_hosts::{BUG, state};
 use skillguard_judge::json::to_raw;
 
-use self::broker::Broker;
-use self::envelope::Envelope;
-use self::observe::{Metrics, log};
-use self::policies::Policies;
-pub use self::remote::Remote;
-use self::response::Response;
-pub use self::server_config::server_config;
-pub use self::settings::Settings;
-use crate::operator::Home;
-use crate::{BUG, state};
+use crate::broker::Broker;
+use crate::envelope::Envelope;
+use crate::observe::{Metrics, log};
+use crate::policies::Policies;
+pub use crate::remote::Remote;
+use crate::response::Response;
+pub use crate::server_config::server_config;
 
 const MAX_IN_FLIGHT: usize = 1024;
 const RELOAD_EVERY: Duration = Duration::from_millis(500);
 
 struct Gate {
     home: Home,
-    settings: Settings,
+    settings: GateSettings,
     broker: Broker,
     policies: RwLock<Arc<Policies>>,
     metrics: Arc<Metrics>,
@@ -60,7 +60,7 @@ pub fn serve(home: &Home) -> Result<(), String> {
     let policies = Policies::load(home, home.config()?, None)?;
     let runtime = runtime()?;
     let served = runtime.block_on(async {
-        let (stop, settings) = (stop_signal()?, Settings::of(&policies.config)?.clone());
+        let (stop, settings) = (stop_signal()?, policies.config.gate_settings()?.clone());
         let broker = Broker::connect(&settings, &home.path, true).await?;
         broker.prepare(&settings).await?;
         let policies = RwLock::new(Arc::new(policies));

@@ -3,20 +3,20 @@
 use skillguard_core::TimeForm;
 use skillguard_format::bundle::Check;
 use skillguard_format::condition::{Condition, Term};
+use skillguard_hosts::now;
 use skillguard_judge::json::{Object, parse_object, value_at};
 use skillguard_judge::{Lease, Request};
 
-use super::broker::Broker;
-use super::flow::Case;
-use super::names;
-use super::response::Response;
-use crate::now;
+use crate::broker::Broker;
+use crate::flow::Case;
+use crate::names;
+use crate::response::Response;
 
 /// As long as an inbox keeps a message.
 const LONGEST_SECONDS: f64 = 86_400.0;
 
 /// What one decision reads. It is read anew each time, so a revocation holds from the next request.
-pub(super) struct Facts {
+pub(crate) struct Facts {
     pub state: Object,
     /// The operator's lease for the sender and the action, unless it has expired.
     pub lease: Option<Lease>,
@@ -67,7 +67,7 @@ async fn get(broker: &Broker, key: &str) -> Result<Option<String>, Response> {
 }
 
 /// The first moment at which some evidence that the request needs, and that holds now, will no longer.
-pub(super) fn not_after(request: &Request<'_>, now: f64) -> f64 {
+pub(crate) fn not_after(request: &Request<'_>, now: f64) -> f64 {
     let state = request.full_state();
     let mut first = now + LONGEST_SECONDS;
     for clause in request.rule().into_iter().flat_map(|rule| &rule.clauses) {

@@ -5,12 +5,12 @@ use skillguard_core::{MAX_REQUEST_BYTES, Value};
 use skillguard_format::spelling::{clipped, quoted};
 use skillguard_judge::json::{parse_object, text_of};
 
-use super::names;
-use super::response::Response;
+use crate::names;
+use crate::response::Response;
 
 /// A message, with the members that the gate itself needs. One that cannot be read has only its sender.
 #[derive(Default)]
-pub(super) struct Envelope {
+pub(crate) struct Envelope {
     /// The message as it came, which is also how it is delivered.
     pub text: String,
     /// The same, without any space around it.

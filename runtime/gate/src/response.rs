@@ -3,7 +3,7 @@
 use skillguard_judge::RequestDecision;
 
 /// What the sender is told. As an `Err`, it ends the flow early, and is the response all the same.
-pub(super) struct Response {
+pub(crate) struct Response {
     pub decision: RequestDecision,
     /// The denial says nothing of the policy, and the same bytes may be sent again.
     pub retry: bool,

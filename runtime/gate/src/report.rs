@@ -5,16 +5,16 @@ use serde::Serialize;
 use serde_json::json;
 use skillguard_format::Verdict;
 use skillguard_format::spelling::clipped;
+use skillguard_hosts::{now, random_id};
 use skillguard_judge::Reason;
 
-use super::envelope::Envelope;
-use super::observe::{log, log_soon};
-use super::response::Response;
-use super::{Gate, names};
-use crate::{now, random_id};
+use crate::envelope::Envelope;
+use crate::observe::{log, log_soon};
+use crate::response::Response;
+use crate::{Gate, names};
 
 #[derive(Serialize)]
-pub(super) struct Reply<'a> {
+pub(crate) struct Reply<'a> {
     verdict: &'static str,
     action: Option<String>,
     failed: &'a [Reason],
@@ -53,7 +53,7 @@ impl Response {
 }
 
 impl Gate {
-    pub(super) async fn reply(&self, request: &Message, envelope: &Envelope, response: &Response) {
+    pub(crate) async fn reply(&self, request: &Message, envelope: &Envelope, response: &Response) {
         let sender = &envelope.sender;
         // The sender chooses where its reply goes, and must not borrow the gate's right to publish.
         let is_own = |subject: &Subject| {
@@ -69,7 +69,7 @@ impl Gate {
         }
     }
 
-    pub(super) async fn send_reply(&self, subject: &Subject, json: String) {
+    pub(crate) async fn send_reply(&self, subject: &Subject, json: String) {
         // If this is lost, the sender times out and asks again.
         self.broker
             .client
@@ -79,7 +79,7 @@ impl Gate {
     }
 
     /// The audit mirror of what was delivered, or else a `policy_block`.
-    pub(super) async fn record(&self, envelope: &Envelope, response: &Response) {
+    pub(crate) async fn record(&self, envelope: &Envelope, response: &Response) {
         let record = || Record {
             reply: response.reply(envelope),
             sender_id: short(Some(&envelope.sender)),

@@ -2,15 +2,15 @@
 
 use async_nats::{HeaderMap, header};
 use serde_json::json;
+use skillguard_hosts::digest;
 
-use super::broker::{Broker, Entry};
-use super::envelope::Envelope;
-use super::names;
-use super::response::Response;
-use crate::digest;
+use crate::broker::{Broker, Entry};
+use crate::envelope::Envelope;
+use crate::names;
+use crate::response::Response;
 
 /// What tells a retry from any other message.
-pub(super) struct Stamp<'a> {
+pub(crate) struct Stamp<'a> {
     recipient: &'a str,
     /// A digest of the sender and the message's id.
     pub key: String,
@@ -92,7 +92,7 @@ impl<'a> Stamp<'a> {
 }
 
 /// Publishes the message to its recipient's inbox. The broker then writes its receipt.
-pub(super) async fn deliver(
+pub(crate) async fn deliver(
     broker: &Broker,
     envelope: &Envelope,
     stamp: &Stamp<'_>,

@@ -13,17 +13,17 @@ use async_nats::jetstream::stream::{
 use async_nats::{Client, HeaderMap, HeaderValue, StatusCode, header, jetstream};
 use futures_util::TryStreamExt;
 use serde_json::json;
+use skillguard_hosts::operator::config::GateSettings;
 
-use super::names;
-use super::observe::log;
-use super::settings::Settings;
+use crate::observe::log;
+use crate::{connection, names};
 
 const TIMEOUT: Duration = Duration::from_secs(3);
 const DAY: Duration = Duration::from_secs(86_400);
 const DUPLICATE_WINDOW: Duration = Duration::from_secs(300);
 const KV_OPERATION: &str = "KV-Operation";
 
-pub(super) struct Broker {
+pub(crate) struct Broker {
     pub client: Client,
     pub jetstream: jetstream::Context,
     /// A direct read may be served by a replica that lags, and would miss a revocation.
@@ -35,7 +35,7 @@ fn failed(what: &str, error: impl std::fmt::Display) -> String {
 }
 
 /// A stored message.
-pub(super) struct Entry {
+pub(crate) struct Entry {
     headers: HeaderMap,
     value: String,
     pub revision: u64,
@@ -74,18 +74,17 @@ impl Entry {
 
 impl Broker {
     pub async fn connect(
-        settings: &Settings,
+        settings: &GateSettings,
         folder: &Path,
         logs_events: bool,
     ) -> Result<Broker, String> {
-        let options = settings
-            .connect_options(folder)?
-            .event_callback(move |event| async move {
+        let options =
+            connection::options(settings, folder)?.event_callback(move |event| async move {
                 logs_events.then(|| log("info", "connection", json!({"state": event.to_string()})));
             });
         let connected = options
             .request_timeout(Some(TIMEOUT))
-            .connect(settings.addresses()?)
+            .connect(connection::addresses(settings)?)
             .await;
         let client = connected.map_err(|error| format!("cannot connect to NATS: {error}"))?;
         let mut jetstream = jetstream::new(client.clone());
@@ -97,7 +96,7 @@ impl Broker {
         })
     }
 
-    pub async fn prepare(&self, settings: &Settings) -> Result<(), String> {
+    pub async fn prepare(&self, settings: &GateSettings) -> Result<(), String> {
         let stream = |name: &str, subjects: &[&str], max_age: Duration| stream::Config {
             name: name.to_owned(),
             subjects: subjects

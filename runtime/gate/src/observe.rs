@@ -7,10 +7,9 @@ use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::Value;
+use skillguard_hosts::now;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpListener;
-
-use crate::now;
 
 const BUCKETS: [f64; 9] = [
     0.00025,
@@ -39,13 +38,13 @@ struct Line<'a, Details> {
     details: Details,
 }
 
-pub(super) fn log(level: &str, event: &str, details: Value) {
+pub(crate) fn log(level: &str, event: &str, details: Value) {
     log_soon(level, event, details);
     flush_log();
 }
 
 /// For frequent events: a write for each would hold up the next request.
-pub(super) fn log_soon(level: &str, event: &str, details: impl Serialize) {
+pub(crate) fn log_soon(level: &str, event: &str, details: impl Serialize) {
     let is_full = UNWRITTEN.lock().is_ok_and(|mut lines| {
         _ = serde_json::to_writer(
             &mut *lines,
@@ -69,7 +68,7 @@ fn flush_log() {
     }
 }
 
-pub(super) async fn keep_flushing_log() {
+pub(crate) async fn keep_flushing_log() {
     loop {
         tokio::time::sleep(FLUSH_EVERY).await;
         flush_log();
@@ -77,7 +76,7 @@ pub(super) async fn keep_flushing_log() {
 }
 
 #[derive(Default)]
-pub(super) struct Metrics(Mutex<Counts>);
+pub(crate) struct Metrics(Mutex<Counts>);
 
 #[derive(Default)]
 struct Counts {
@@ -144,7 +143,7 @@ impl Metrics {
 }
 
 /// Returns the address that it listens on. Every path gives the metrics.
-pub(super) async fn serve_metrics(
+pub(crate) async fn serve_metrics(
     address: Option<&str>,
     metrics: Arc<Metrics>,
 ) -> Result<Option<String>, String> {

@@ -5,9 +5,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::names;
-use super::settings::Settings;
-use crate::operator::config::Config;
+use skillguard_hosts::operator::config::Config;
+
+use crate::names;
 
 /// Where an agent finds JetStream.
 const API: &str = "GATE.API";
@@ -55,7 +55,7 @@ fn links(agent: &str, has_inbox: bool) -> Vec<(String, String)> {
 }
 
 pub fn server_config(config: &Config, senders: &[String]) -> Result<String, String> {
-    let recipients = &Settings::of(config)?.recipients;
+    let recipients = &config.gate_settings()?.recipients;
     let (mut exports, mut accounts, mut variables) = (
         String::new(),
         String::new(),

@@ -7,19 +7,19 @@ use async_nats::Message;
 use skillguard_format::Verdict;
 use skillguard_format::bundle::Rule;
 use skillguard_format::spelling::{clipped, quoted};
+use skillguard_hosts::{holes, now};
 use skillguard_judge::{Approved, HoleAnswers, Request, RequestDecision, State, decide, shares};
 
-use super::Gate;
-use super::delivery::{Stamp, deliver};
-use super::envelope::Envelope;
-use super::facts::{Facts, not_after};
-use super::memory::{Ledger, MAX_WRITE_ATTEMPTS};
-use super::policies::{Guarded, Policies};
-use super::response::Response;
-use crate::{holes, now};
+use crate::Gate;
+use crate::delivery::{Stamp, deliver};
+use crate::envelope::Envelope;
+use crate::facts::{Facts, not_after};
+use crate::memory::{Ledger, MAX_WRITE_ATTEMPTS};
+use crate::policies::{Guarded, Policies};
+use crate::response::Response;
 
 /// A message, and what it is decided under.
-pub(super) struct Case<'a> {
+pub(crate) struct Case<'a> {
     pub policies: &'a Policies,
     pub guarded: &'a Guarded,
     pub envelope: &'a Envelope,
@@ -48,7 +48,7 @@ enum Pass {
 
 impl Gate {
     /// Serves one request of an agent.
-    pub(super) async fn request(&self, sender: &str, message: &Message) {
+    pub(crate) async fn request(&self, sender: &str, message: &Message) {
         let started = Instant::now();
         let (envelope, refusal) = Envelope::read(sender, &message.payload);
         let response = match refusal {
@@ -61,7 +61,7 @@ impl Gate {
     }
 
     /// Decides a message, and then delivers it, has it wait for the operator, or refuses it.
-    pub(super) async fn respond(&self, envelope: &Envelope, approved: Approved<'_>) -> Response {
+    pub(crate) async fn respond(&self, envelope: &Envelope, approved: Approved<'_>) -> Response {
         let policies = self.policies();
         let Some(guarded) = policies.recipients.get(envelope.recipient_name()) else {
             let recipient = quoted(&clipped(envelope.recipient_name().to_owned(), 64));

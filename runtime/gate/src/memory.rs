@@ -9,18 +9,18 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
+use skillguard_hosts::now;
 use skillguard_judge::json::to_raw;
 use skillguard_judge::{Memory, Share};
 
-use super::broker::{Broker, Entry};
-use super::delivery::Stamp;
-use super::names;
-use super::policies::Guarded;
-use super::response::Response;
-use crate::now;
+use crate::broker::{Broker, Entry};
+use crate::delivery::Stamp;
+use crate::names;
+use crate::policies::Guarded;
+use crate::response::Response;
 
 /// How often a replica tries to change a ledger before it tells the sender to retry.
-pub(super) const MAX_WRITE_ATTEMPTS: usize = 200;
+pub(crate) const MAX_WRITE_ATTEMPTS: usize = 200;
 /// Shorter than a receipt lasts, with room for the replicas' clocks to differ.
 const CHARGE_SECONDS: f64 = 300.0;
 /// These two keep a ledger within the size of one message.
@@ -29,7 +29,7 @@ const MAX_RESERVATIONS: usize = 1000;
 
 /// The charges that this replica has delivered: from a message's key to the key of its receipt.
 #[derive(Default)]
-pub(super) struct Delivered(Mutex<BTreeMap<String, String>>);
+pub(crate) struct Delivered(Mutex<BTreeMap<String, String>>);
 
 impl Delivered {
     fn lock(&self) -> MutexGuard<'_, BTreeMap<String, String>> {
@@ -52,7 +52,7 @@ struct Reservation {
 /// The value of `memory.SKILL` in the broker.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Ledger {
+pub(crate) struct Ledger {
     memory: Option<Box<RawValue>>,
     /// By a message's key: its digest, and when it was charged.
     charged: BTreeMap<String, (String, f64)>,

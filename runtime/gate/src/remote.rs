@@ -3,15 +3,15 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use skillguard_hosts::now;
+use skillguard_hosts::operator::Home;
+use skillguard_hosts::operator::config::Config;
 use skillguard_judge::Lease;
 use tokio::runtime::Runtime;
 
-use super::approvals::{Answer, Waiting};
-use super::broker::Broker;
-use super::{names, runtime};
-use crate::now;
-use crate::operator::Home;
-use crate::operator::config::Config;
+use crate::approvals::{Answer, Waiting};
+use crate::broker::Broker;
+use crate::{names, runtime};
 
 pub struct Remote {
     broker: Broker,

@@ -1,6 +1,6 @@
 //! Every subject, stream and key. Nothing that a sender writes gets into one, except as a digest.
 
-use crate::digest;
+use skillguard_hosts::digest;
 
 pub const QUEUE: &str = "skillguard";
 pub const ANSWERS: &str = "skillguard.answer";
