@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use skillguard_compiler::{Analysis, Files, Options, ProofCache, analyze};
+use skillguard_compiler::{Analysis, Files, Options, ProofCache, ReadError, analyze};
 
 /// A panic in one request must not take the rest with it.
 pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -24,7 +24,7 @@ struct Outcome {
 
 /// What the compiler was told of a file. While every answer stays the same, so does the analysis.
 enum Input {
-    Read(Result<String, String>),
+    Read(Result<String, ReadError>),
     Probed(bool),
 }
 
@@ -34,8 +34,8 @@ struct Recording<'a> {
 }
 
 impl Files for Recording<'_> {
-    fn read(&self, path: &Path) -> Result<String, String> {
-        let text = self.files.read(path);
+    fn read_text(&self, path: &Path) -> Result<String, ReadError> {
+        let text = self.files.read_text(path);
         self.inputs
             .borrow_mut()
             .push((path.to_owned(), Input::Read(text.clone())));
@@ -68,7 +68,7 @@ impl Root {
     ) -> Result<Arc<Analysis>, String> {
         let mut last = locked(&self.last);
         let unchanged = |(path, input): &(PathBuf, Input)| match input {
-            Input::Read(text) => files.read(path) == *text,
+            Input::Read(text) => files.read_text(path) == *text,
             Input::Probed(found) => files.is_file(path) == *found,
         };
         let holds = |outcome: &Outcome| {

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use skillguard_compiler::{
-    Analysis, Disk, Edit, FileId, Files, Location, POLICY_FILE, SKIPPED_FOLDERS, SourceFile,
-    Sources, normalize,
+    Analysis, Disk, Edit, FileId, Files, Location, POLICY_FILE, ReadError, SKIPPED_FOLDERS,
+    SourceFile, Sources, normalize,
 };
 use tower_lsp_server::ls_types::{
     self as lsp, TextDocumentContentChangeEvent, TextDocumentItem, TextEdit, Uri,
@@ -248,12 +248,12 @@ impl Workspace {
 }
 
 impl Files for Workspace {
-    fn read(&self, path: &Path) -> Result<String, String> {
+    fn read_text(&self, path: &Path) -> Result<String, ReadError> {
         match self.documents.get(path) {
             // The lexer passes over a byte-order mark, and keeping it keeps the editor's columns.
             Some(document) if document.is_policy => Ok(document.file.text.clone()),
             Some(document) => Ok(document.file.text.trim_start_matches('\u{feff}').to_owned()),
-            None => Disk.read(path),
+            None => Disk.read_text(path),
         }
     }
 

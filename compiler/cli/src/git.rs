@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use skillguard_compiler::{Files, POLICY_FILE, decode, normalize};
+use skillguard_compiler::{Files, POLICY_FILE, ReadError, decode, normalize};
 
-use crate::terminal::Outcome;
+use crate::terminal::CommandResult;
 
 const MAX_LINKS: usize = 8;
 
@@ -16,7 +16,7 @@ pub struct Revision {
 }
 
 impl Revision {
-    pub fn open(folder: &Path, name: &str) -> Outcome<Revision> {
+    pub fn open(folder: &Path, name: &str) -> CommandResult<Revision> {
         let mut revision = Revision {
             folder: folder.to_owned(),
             commit: String::new(),
@@ -36,7 +36,7 @@ impl Revision {
         Ok(revision)
     }
 
-    fn git(&self, arguments: &[&str]) -> Outcome<Vec<u8>> {
+    fn git(&self, arguments: &[&str]) -> CommandResult<Vec<u8>> {
         let mut git = Command::new("git");
         git.arg("--literal-pathspecs")
             .args(arguments)
@@ -53,7 +53,7 @@ impl Revision {
     }
 
     /// The policy files below the folder, from the folder.
-    pub fn skills(&self) -> Outcome<Vec<PathBuf>> {
+    pub fn skills(&self) -> CommandResult<Vec<PathBuf>> {
         let listing = self.git(&["ls-tree", "-r", "-z", "--name-only", &self.commit])?;
         Ok(String::from_utf8_lossy(&listing)
             .split('\0')
@@ -77,19 +77,23 @@ impl Revision {
 }
 
 impl Files for Revision {
-    fn read(&self, path: &Path) -> Result<String, String> {
+    fn read_text(&self, path: &Path) -> Result<String, ReadError> {
         let mut path = path.to_owned();
         for _ in 0..MAX_LINKS {
-            let (mode, object) = self
-                .entry(&path)
-                .ok_or("there is no such file in that revision")?;
-            let content = decode(self.git(&["cat-file", "blob", &object])?)?;
+            let Some((mode, object)) = self.entry(&path) else {
+                let why = "there is no such file in that revision";
+                return Err(ReadError::Other(why.to_owned()));
+            };
+            let bytes = self.git(&["cat-file", "blob", &object]);
+            let content = decode(bytes.map_err(ReadError::Other)?)?;
             if mode != "120000" {
                 return Ok(content);
             }
             path = normalize(&path.with_file_name(content));
         }
-        Err("it is a chain of symbolic links".to_owned())
+        Err(ReadError::Other(
+            "it is a chain of symbolic links".to_owned(),
+        ))
     }
 
     fn is_file(&self, path: &Path) -> bool {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
-use crate::terminal::Outcome;
+use crate::terminal::CommandResult;
 
 /// Lists what the last build wrote. Only those files are ever replaced or removed.
 const MANIFEST: &str = ".skillc-outputs";
@@ -70,7 +70,7 @@ impl Changes {
             .chain(&self.removals)
     }
 
-    pub fn apply(&self) -> Outcome<()> {
+    pub fn apply(&self) -> CommandResult<()> {
         self.stale().try_for_each(|name| self.check_place(name))?;
         if self.writes.is_empty() && self.removals.is_empty() {
             return Ok(());
@@ -92,7 +92,7 @@ impl Changes {
         })
     }
 
-    fn check_place(&self, name: &str) -> Outcome<()> {
+    fn check_place(&self, name: &str) -> CommandResult<()> {
         let path = self.folder.join(name);
         let inner = Path::new(name)
             .ancestors()
@@ -170,7 +170,7 @@ fn read_file(path: &Path) -> Option<Vec<u8>> {
 }
 
 /// Replaces a source file in one step, keeping its permissions.
-pub fn rewrite(path: &Path, text: &str) -> Outcome<()> {
+pub fn rewrite(path: &Path, text: &str) -> CommandResult<()> {
     let write = || {
         let real = path.canonicalize()?;
         let staged = tempfile::NamedTempFile::new_in(real.parent().unwrap_or(Path::new(".")))?;

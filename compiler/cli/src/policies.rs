@@ -9,14 +9,14 @@ use skillguard_format::Policy;
 use skillguard_format::bundle::MAX_BUNDLE_BYTES;
 use walkdir::WalkDir;
 
-use crate::terminal::{Outcome, Status, Terminal};
+use crate::terminal::{CommandResult, Status, Terminal};
 
 pub fn unreadable(path: &Path, why: impl std::fmt::Display) -> String {
     format!("cannot read `{}`: {why}", path.display())
 }
 
 /// `path` itself if it is a file, or else every file below it that `wanted` takes.
-pub fn find_files(path: &Path, wanted: fn(&Path) -> bool) -> Outcome<Vec<PathBuf>> {
+pub fn find_files(path: &Path, wanted: fn(&Path) -> bool) -> CommandResult<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![if is_skill_file(path) {
             path.with_file_name(POLICY_FILE)
@@ -70,11 +70,11 @@ pub fn is_skill_file(path: &Path) -> bool {
 }
 
 /// The policy of each skill that `path` means.
-pub fn find_skills(path: &Path) -> Outcome<Vec<PathBuf>> {
+pub fn find_skills(path: &Path) -> CommandResult<Vec<PathBuf>> {
     find_files(path, |file| file.ends_with(POLICY_FILE))
 }
 
-pub fn analyze_file(source: &Path, options: &Options<'_>) -> Outcome<Analysis> {
+pub fn analyze_file(source: &Path, options: &Options<'_>) -> CommandResult<Analysis> {
     analyze(source, &Disk, options).map_err(|why| unreadable(source, why))
 }
 
@@ -82,7 +82,7 @@ pub fn analyze_file(source: &Path, options: &Options<'_>) -> Outcome<Analysis> {
 pub fn for_each(
     files: &[PathBuf],
     terminal: &mut Terminal,
-    mut work: impl FnMut(&Path, &mut Terminal) -> Outcome,
+    mut work: impl FnMut(&Path, &mut Terminal) -> CommandResult,
 ) -> Status {
     let statuses = files
         .iter()
@@ -96,7 +96,7 @@ pub fn is_json(path: &Path) -> bool {
 }
 
 /// Loads a skill, a source file, a bundle, a plain Skillguard file or a folder of those.
-pub fn load(path: &Path, options: &Options<'_>, terminal: &mut Terminal) -> Outcome<Policy> {
+pub fn load(path: &Path, options: &Options<'_>, terminal: &mut Terminal) -> CommandResult<Policy> {
     let file = match [POLICY_FILE, "policy.json"].map(|name| path.join(name)) {
         [source, _] if source.is_file() => source,
         [_, bundle] if bundle.is_file() && !load_json(&bundle)?.source_digest.is_empty() => bundle,
@@ -113,7 +113,7 @@ pub fn load(path: &Path, options: &Options<'_>, terminal: &mut Terminal) -> Outc
 }
 
 /// A policy that is proved unsafe still has a meaning, which is what tests and comparisons need.
-pub fn compiled(analysis: &Analysis, terminal: &mut Terminal) -> Outcome<Policy> {
+pub fn compiled(analysis: &Analysis, terminal: &mut Terminal) -> CommandResult<Policy> {
     terminal.diagnostics(analysis, Severity::Error);
     analysis
         .runnable_policy()
@@ -133,13 +133,13 @@ pub fn not_compiled(analysis: &Analysis) -> String {
     }
 }
 
-pub fn load_json(path: &Path) -> Outcome<Policy> {
+pub fn load_json(path: &Path) -> CommandResult<Policy> {
     let text = Disk::read_up_to(path, MAX_BUNDLE_BYTES).map_err(|why| unreadable(path, why))?;
     Policy::from_json(&text).map_err(|why| unreadable(path, why))
 }
 
 /// One policy from plain Skillguard files, and from folders of them.
-pub fn load_plain(paths: &[PathBuf]) -> Outcome<Policy> {
+pub fn load_plain(paths: &[PathBuf]) -> CommandResult<Policy> {
     let mut files = Vec::new();
     for path in paths {
         let entries = WalkDir::new(path)

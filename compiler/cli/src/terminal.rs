@@ -22,8 +22,12 @@ impl Status {
     }
 }
 
-/// The error is why the command could not run.
-pub type Outcome<T = Status> = Result<T, String>;
+/// What a command, or a step of one, returns. The error is the sentence that says why the command
+/// could not run. It is only ever printed.
+pub type CommandResult<T = Status> = Result<T, String>;
+
+#[deprecated = "renamed to `CommandResult`"]
+pub type Outcome<T = Status> = CommandResult<T>;
 
 #[derive(Clone, Copy)]
 pub enum Color {
@@ -121,7 +125,7 @@ impl Terminal {
         self.tell_verbatim(&human(diagnostic, sources, self.color_stderr));
     }
 
-    pub fn finish(&mut self) -> Outcome<()> {
+    pub fn finish(&mut self) -> CommandResult<()> {
         self.flush();
         match &self.failure {
             Some(error) if error.kind() != ErrorKind::BrokenPipe => {

@@ -40,7 +40,7 @@ pub struct Analysis {
 /// Checks the policy at `path`. The error is why that one file could not be read.
 pub fn analyze(path: &Path, files: &dyn Files, options: &Options<'_>) -> Result<Analysis, String> {
     let path = normalize(path);
-    let text = files.read(&path)?;
+    let text = files.read_text(&path).map_err(|why| why.to_string())?;
     let mut loader = Loader::new(files);
     let syntax = parse(&text);
     loader.sources.add(SourceFile::new(path, text, syntax));

@@ -1,6 +1,7 @@
 //! The compiler's only way to reach files, and the text of those it has read.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,17 +11,82 @@ use skillguard_grammar::ast::Span;
 /// The name of a skill's policy file.
 pub const POLICY_FILE: &str = "policy.skillguard";
 
+/// Why a file's text cannot be had. It prints as the end of "cannot read `x`: ...".
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ReadError {
+    NotFound,
+    /// A folder, a pipe or a device.
+    NotRegularFile,
+    /// The limit is a whole number of MiB.
+    TooLarge {
+        limit_bytes: usize,
+    },
+    /// The line, counted from 1, has the first byte that is not UTF-8.
+    NotUtf8 {
+        line: usize,
+    },
+    /// The file starts with the byte-order mark of UTF-16, and does not go on in that encoding.
+    NotUtf16,
+    /// Any other failure, in words.
+    Other(String),
+}
+
+impl ReadError {
+    /// Whether the bytes could be read, but are not text.
+    pub fn is_not_text(&self) -> bool {
+        matches!(self, ReadError::NotUtf8 { .. } | ReadError::NotUtf16)
+    }
+}
+
+impl fmt::Display for ReadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            ReadError::NotFound => f.write_str("there is no such file"),
+            ReadError::NotRegularFile => f.write_str("it is not a regular file"),
+            ReadError::TooLarge { limit_bytes } => {
+                write!(f, "it is larger than {} MiB", limit_bytes >> 20)
+            }
+            ReadError::NotUtf8 { line } => {
+                write!(f, "line {line} is not UTF-8; save the file as UTF-8")
+            }
+            ReadError::NotUtf16 => f.write_str("it is not valid UTF-16; save it as UTF-8"),
+            ReadError::Other(why) => f.write_str(why),
+        }
+    }
+}
+
+impl std::error::Error for ReadError {}
+
+impl From<std::io::Error> for ReadError {
+    fn from(error: std::io::Error) -> ReadError {
+        if error.kind() == std::io::ErrorKind::NotFound {
+            ReadError::NotFound
+        } else {
+            ReadError::Other(error.to_string())
+        }
+    }
+}
+
+/// Where files come from: the disk, an editor's buffers, a Git revision or a browser's memory.
 pub trait Files {
-    /// The file's text without a byte-order mark, or why it cannot be had.
-    fn read(&self, path: &Path) -> Result<String, String>;
+    /// The file's text, without a byte-order mark.
+    fn read_text(&self, path: &Path) -> Result<String, ReadError> {
+        #[allow(deprecated)]
+        self.read(path).map_err(ReadError::Other)
+    }
+
+    #[deprecated = "call and implement `read_text`, whose error is typed"]
+    fn read(&self, path: &Path) -> Result<String, String> {
+        self.read_text(path).map_err(|why| why.to_string())
+    }
 
     fn is_file(&self, path: &Path) -> bool;
 }
 
 /// Files in memory.
 impl Files for BTreeMap<PathBuf, String> {
-    fn read(&self, path: &Path) -> Result<String, String> {
-        let text = self.get(path).ok_or("there is no such file")?;
+    fn read_text(&self, path: &Path) -> Result<String, ReadError> {
+        let text = self.get(path).ok_or(ReadError::NotFound)?;
         Ok(text.strip_prefix('\u{feff}').unwrap_or(text).to_owned())
     }
 
@@ -36,11 +102,11 @@ pub struct Overlay<'a> {
 }
 
 impl Files for Overlay<'_> {
-    fn read(&self, path: &Path) -> Result<String, String> {
+    fn read_text(&self, path: &Path) -> Result<String, ReadError> {
         if self.texts.is_file(path) {
-            self.texts.read(path)
+            self.texts.read_text(path)
         } else {
-            self.below.read(path)
+            self.below.read_text(path)
         }
     }
 

@@ -10,6 +10,7 @@ mod conformance;
 mod diagnostic;
 pub mod diff;
 mod disk;
+mod effect;
 mod files;
 mod graph;
 mod import;
@@ -27,14 +28,32 @@ mod text;
 pub mod types;
 
 pub use analysis::{Analysis, Options, analyze};
-pub use check::{EFFECTS, HIGH_PRIVILEGE_EFFECTS, OPERATOR_LEASE};
+pub use check::OPERATOR_LEASE;
 pub use code::Code;
 pub use conformance::{Conformance, conformance};
 pub use diagnostic::{Counterexample, Diagnostic, Edit, Fix, Severity, closest};
 pub use disk::{Disk, SKIPPED_FOLDERS};
-pub use files::{FileId, Files, Location, Overlay, POLICY_FILE, SourceFile, Sources, normalize};
+pub use effect::Effect;
+pub use files::{
+    FileId, Files, Location, Overlay, POLICY_FILE, ReadError, SourceFile, Sources, normalize,
+};
 pub use graph::mermaid;
 pub use import::import;
 pub use lint::ProofCache;
 pub use parallel::map_in_parallel;
 pub use text::decode;
+
+#[deprecated = "use `Effect::ALL`, or `Effect::ALL.map(Effect::name)`"]
+pub const EFFECTS: [&str; 18] = {
+    let mut names = [""; 18];
+    let mut position = 0;
+    while position < names.len() {
+        names[position] = Effect::ALL[position].name();
+        position += 1;
+    }
+    names
+};
+
+#[deprecated = "use `Effect::is_high_privilege`"]
+#[allow(deprecated)]
+pub const HIGH_PRIVILEGE_EFFECTS: &[&str] = EFFECTS.split_at(7).0;

@@ -19,11 +19,11 @@ fn each_flaw_has_its_message() {
             )
         })
         .collect();
-    // The codes after this one are the audit's.
+
     let mut unseen: Vec<_> = Code::ALL
         .iter()
         .copied()
-        .filter(|code| *code <= Code::TooLarge)
+        .filter(|code| !code.is_from_audit())
         .collect();
     for path in files.keys().filter(|path| {
         path.extension()

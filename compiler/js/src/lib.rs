@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use skillguard_compiler::{Files, Options, SourceFile, analyze, normalize, report};
+use skillguard_compiler::{Files, Options, ReadError, SourceFile, analyze, normalize, report};
 use skillguard_emit::{Target, emit};
 use skillguard_format::Policy;
 use skillguard_grammar::{FormatError, MAX_SOURCE_BYTES};
@@ -13,10 +13,12 @@ use wasm_bindgen::prelude::{JsError, wasm_bindgen};
 struct Given(BTreeMap<PathBuf, String>);
 
 impl Files for Given {
-    fn read(&self, path: &Path) -> Result<String, String> {
-        let text = self.0.read(path)?;
+    fn read_text(&self, path: &Path) -> Result<String, ReadError> {
+        let text = self.0.read_text(path)?;
         if text.len() > MAX_SOURCE_BYTES {
-            Err("it is larger than 16 MiB".to_owned())
+            Err(ReadError::TooLarge {
+                limit_bytes: MAX_SOURCE_BYTES,
+            })
         } else {
             Ok(text)
         }

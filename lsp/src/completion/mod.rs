@@ -5,7 +5,7 @@ pub mod vocabulary;
 
 use skillguard_compiler::index::SymbolKind;
 use skillguard_compiler::schema::{Kinds, Type};
-use skillguard_compiler::{Code, EFFECTS, HIGH_PRIVILEGE_EFFECTS, OPERATOR_LEASE};
+use skillguard_compiler::{Code, Effect, OPERATOR_LEASE};
 use skillguard_core::envelope::MESSAGE_TYPES;
 use skillguard_format::condition::{ARGS, Path};
 use skillguard_format::spelling::{constant, is_identifier, joined, quoted};
@@ -56,17 +56,13 @@ pub fn complete(cursor: &Cursor<'_>, snippets: bool) -> Vec<CompletionItem> {
         Wanted::Guard => list.guards(),
         Wanted::Phase => list.symbols(&[SymbolKind::Phase], Kind::ENUM_MEMBER),
         Wanted::Effect => {
-            for effect in EFFECTS {
-                let is_high = HIGH_PRIVILEGE_EFFECTS.contains(&effect);
-                list.add(
-                    effect,
-                    Kind::ENUM_MEMBER,
-                    if is_high {
-                        vocabulary::HIGH_PRIVILEGE
-                    } else {
-                        ""
-                    },
-                );
+            for effect in Effect::ALL {
+                let documentation = if effect.is_high_privilege() {
+                    vocabulary::HIGH_PRIVILEGE
+                } else {
+                    ""
+                };
+                list.add(effect.name(), Kind::ENUM_MEMBER, documentation);
             }
         }
         Wanted::Code => {

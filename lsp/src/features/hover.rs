@@ -1,7 +1,7 @@
 //! What a field holds and who writes it, what a name stands for, and what an action takes.
 
 use skillguard_compiler::index::{KeyUse, Occurrence, SymbolKind};
-use skillguard_compiler::{Analysis, Code, HIGH_PRIVILEGE_EFFECTS, Location, OPERATOR_LEASE};
+use skillguard_compiler::{Analysis, Code, Effect, Location, OPERATOR_LEASE};
 use skillguard_format::bundle::{Action, Privilege};
 use skillguard_format::condition::Path;
 use skillguard_format::spelling::{clipped, joined, quoted};
@@ -171,7 +171,9 @@ fn of_word(cursor: &Cursor<'_>) -> Option<(Span, String)> {
         .rfind(|lexeme| lexeme.span.touches(cursor.offset))?;
     let text = match lexeme.span.of(&cursor.file.text) {
         OPERATOR_LEASE => vocabulary::OPERATOR_LEASE.to_owned(),
-        effect if HIGH_PRIVILEGE_EFFECTS.contains(&effect) => vocabulary::HIGH_PRIVILEGE.to_owned(),
+        word if Effect::named(word).is_some_and(Effect::is_high_privilege) => {
+            vocabulary::HIGH_PRIVILEGE.to_owned()
+        }
         word if lexeme.token.is_keyword() => vocabulary::meaning(word)?.to_owned(),
         word => Code::named(word)
             .filter(|code| code.is_waivable())?

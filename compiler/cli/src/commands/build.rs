@@ -9,9 +9,9 @@ use super::check::{passes, summary};
 use crate::arguments::{Build, Emit};
 use crate::output_folder::Changes;
 use crate::policies::{analyze_file, find_skills, for_each, not_compiled};
-use crate::terminal::{Outcome, Status, Terminal};
+use crate::terminal::{CommandResult, Status, Terminal};
 
-pub fn run(arguments: &Build, terminal: &mut Terminal) -> Outcome {
+pub fn run(arguments: &Build, terminal: &mut Terminal) -> CommandResult {
     Ok(for_each(
         &find_skills(&arguments.skills.path)?,
         terminal,
@@ -19,7 +19,7 @@ pub fn run(arguments: &Build, terminal: &mut Terminal) -> Outcome {
     ))
 }
 
-fn build(arguments: &Build, source: &Path, terminal: &mut Terminal) -> Outcome {
+fn build(arguments: &Build, source: &Path, terminal: &mut Terminal) -> CommandResult {
     let analysis = analyze_file(source, &arguments.skills.params.options())?;
     terminal.diagnostics(&analysis, Severity::Note);
     if !passes(&analysis, arguments.deny_warnings) {
@@ -66,7 +66,7 @@ fn build(arguments: &Build, source: &Path, terminal: &mut Terminal) -> Outcome {
 }
 
 /// Under `--out`, each skill of a repository keeps its place in it.
-fn output_folder(arguments: &Build, source: &Path) -> Outcome<PathBuf> {
+fn output_folder(arguments: &Build, source: &Path) -> CommandResult<PathBuf> {
     let Some(out) = &arguments.out else {
         let folder = source.with_file_name("skillguard");
         let refusal = format!(

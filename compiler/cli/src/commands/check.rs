@@ -9,11 +9,11 @@ use skillguard_compiler::{Analysis, Disk, FileId, Options, Severity, map_in_para
 use crate::arguments::{Check, ReportFormat};
 use crate::output_folder::rewrite;
 use crate::policies::{analyze_file, find_skills, for_each, unreadable};
-use crate::terminal::{Outcome, Status, Terminal, count};
+use crate::terminal::{CommandResult, Status, Terminal, count};
 
 const READ_AHEAD: usize = 32;
 
-pub fn run(arguments: &Check, terminal: &mut Terminal) -> Outcome {
+pub fn run(arguments: &Check, terminal: &mut Terminal) -> CommandResult {
     let (options, mut entries, mut failures) =
         (arguments.skills.params.options(), Vec::new(), Vec::new());
     let skills = find_skills(&arguments.skills.path)?;
@@ -65,7 +65,7 @@ pub fn run(arguments: &Check, terminal: &mut Terminal) -> Outcome {
     Ok(status)
 }
 
-fn fix(source: &Path, options: &Options<'_>, terminal: &mut Terminal) -> Outcome<()> {
+fn fix(source: &Path, options: &Options<'_>, terminal: &mut Terminal) -> CommandResult<()> {
     let repair = repair(source, &Disk, options).map_err(|why| unreadable(source, why))?;
     repair
         .files

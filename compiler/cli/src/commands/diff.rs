@@ -11,9 +11,9 @@ use skillguard_format::Policy;
 use crate::arguments::{Diff, TextOrJson};
 use crate::git::Revision;
 use crate::policies::{compiled, find_skills, is_json, load, unreadable};
-use crate::terminal::{Color, Outcome, Status, Terminal};
+use crate::terminal::{Color, CommandResult, Status, Terminal};
 
-pub fn run(arguments: &Diff, terminal: &mut Terminal) -> Outcome {
+pub fn run(arguments: &Diff, terminal: &mut Terminal) -> CommandResult {
     let options = Options::default();
     let changes = match (arguments.policies.as_slice(), &arguments.base) {
         ([old, new], None) => diff(
@@ -37,7 +37,7 @@ pub fn run(arguments: &Diff, terminal: &mut Terminal) -> Outcome {
 }
 
 /// Compares each policy at or below `path` with the same file in a revision.
-fn since(base: &str, path: &Path, terminal: &mut Terminal) -> Outcome<Vec<Change>> {
+fn since(base: &str, path: &Path, terminal: &mut Terminal) -> CommandResult<Vec<Change>> {
     let folder = if path.is_dir() {
         path
     } else {
@@ -98,9 +98,10 @@ fn since(base: &str, path: &Path, terminal: &mut Terminal) -> Outcome<Vec<Change
     Ok(changes)
 }
 
-fn old_policy(revision: &Revision, file: &Path, terminal: &mut Terminal) -> Outcome<Policy> {
+fn old_policy(revision: &Revision, file: &Path, terminal: &mut Terminal) -> CommandResult<Policy> {
     if is_json(file) {
-        return Policy::from_json(&revision.read(file)?).map_err(|why| unreadable(file, why));
+        let text = revision.read_text(file).map_err(|why| why.to_string())?;
+        return Policy::from_json(&text).map_err(|why| unreadable(file, why));
     }
     compiled(
         &analyze(file, revision, &Options::default()).map_err(|why| unreadable(file, why))?,

@@ -10,9 +10,9 @@ use skillguard_format::{Decision, Evaluator, Verdict};
 use crate::arguments::Loadable;
 use crate::policies::{load, unreadable};
 use crate::requests::Requests;
-use crate::terminal::{Color, Outcome, Status, Terminal};
+use crate::terminal::{Color, CommandResult, Status, Terminal};
 
-pub fn run(policy: &Loadable, file: Option<&Path>, terminal: &mut Terminal) -> Outcome {
+pub fn run(policy: &Loadable, file: Option<&Path>, terminal: &mut Terminal) -> CommandResult {
     let mut evaluator = Evaluator::new(&load(&policy.path, &policy.params.options(), terminal)?);
     let file = file.filter(|file| *file != Path::new("-"));
     let failed = |error| unreadable(file.unwrap_or(Path::new("standard input")), error);

@@ -7,9 +7,9 @@ use skillguard_grammar::{FormatError, format};
 
 use crate::output_folder::rewrite;
 use crate::policies::{find_files, for_each, unreadable};
-use crate::terminal::{Outcome, Status, Terminal};
+use crate::terminal::{CommandResult, Status, Terminal};
 
-pub fn run(path: &Path, check: bool, terminal: &mut Terminal) -> Outcome {
+pub fn run(path: &Path, check: bool, terminal: &mut Terminal) -> CommandResult {
     let files = find_files(path, |file| {
         file.extension()
             .is_some_and(|extension| extension == "skillguard")
@@ -19,8 +19,8 @@ pub fn run(path: &Path, check: bool, terminal: &mut Terminal) -> Outcome {
     }))
 }
 
-fn format_file(path: &Path, check: bool, terminal: &mut Terminal) -> Outcome {
-    let text = Disk.read(path).map_err(|why| unreadable(path, why))?;
+fn format_file(path: &Path, check: bool, terminal: &mut Terminal) -> CommandResult {
+    let text = Disk.read_text(path).map_err(|why| unreadable(path, why))?;
     let file = SourceFile::new(path.to_owned(), text, Default::default());
     let formatted = match format(&file.text) {
         Ok(formatted) => formatted.replace('\n', file.line_break()),

@@ -7,9 +7,9 @@ use skillguard_compiler::{Options, conformance};
 use crate::arguments::Test;
 use crate::output_folder::rewrite;
 use crate::policies::{find_skills, for_each, load};
-use crate::terminal::{Outcome, Status, Terminal, count};
+use crate::terminal::{CommandResult, Status, Terminal, count};
 
-pub fn run(arguments: &Test, terminal: &mut Terminal) -> Outcome {
+pub fn run(arguments: &Test, terminal: &mut Terminal) -> CommandResult {
     let sources = find_skills(&arguments.skills.path)?;
     if arguments.out.is_some() && sources.len() > 1 {
         return Err(
@@ -28,7 +28,7 @@ fn generate(
     out: Option<&Path>,
     options: &Options<'_>,
     terminal: &mut Terminal,
-) -> Outcome {
+) -> CommandResult {
     let found = conformance(&load(source, options, terminal)?);
     let lines: String = found.cases.iter().map(|case| format!("{case}\n")).collect();
     found

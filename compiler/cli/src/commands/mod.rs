@@ -16,9 +16,9 @@ use skillguard_compiler::{Options, import, mermaid};
 
 use crate::arguments::{Command, Schema, Skillc};
 use crate::policies;
-use crate::terminal::{Outcome, Status, Terminal};
+use crate::terminal::{CommandResult, Status, Terminal};
 
-pub fn run(command: Command, terminal: &mut Terminal) -> Outcome {
+pub fn run(command: Command, terminal: &mut Terminal) -> CommandResult {
     let text = match command {
         Command::Init { path } => return init::run(&path, terminal),
         Command::Audit(arguments) => return audit::run(&arguments, terminal),

@@ -9,9 +9,9 @@ use skillguard_compiler::{Code, Disk, Files, closest};
 
 use crate::arguments::Schema;
 use crate::policies::unreadable;
-use crate::terminal::Outcome;
+use crate::terminal::CommandResult;
 
-pub fn explain(name: Option<&str>) -> Outcome<String> {
+pub fn explain(name: Option<&str>) -> CommandResult<String> {
     let Some(name) = name else {
         return Ok(Code::ALL
             .iter()
@@ -28,7 +28,7 @@ pub fn explain(name: Option<&str>) -> Outcome<String> {
     Ok(format!("# {}\n\n{}\n", code.name(), code.explanation()))
 }
 
-pub fn schema(of: Schema) -> Outcome<String> {
+pub fn schema(of: Schema) -> CommandResult<String> {
     let schema = match of {
         Schema::Bundle => skillguard_emit::bundle_schema(),
         Schema::Plain => skillguard_emit::plain_schema(),
@@ -38,15 +38,15 @@ pub fn schema(of: Schema) -> Outcome<String> {
             &samples
                 .iter()
                 .map(|path| sample(path))
-                .collect::<Outcome<Vec<_>>>()?,
+                .collect::<CommandResult<Vec<_>>>()?,
         ),
     };
     Ok(format!("{schema:#}\n"))
 }
 
-fn sample(path: &Path) -> Outcome<Value> {
+fn sample(path: &Path) -> CommandResult<Value> {
     const DEEPEST: usize = 30;
-    let text = Disk.read(path).map_err(|why| unreadable(path, why))?;
+    let text = Disk.read_text(path).map_err(|why| unreadable(path, why))?;
     match serde_json::from_str(&text).map_err(|error| unreadable(path, error))? {
         sample if depth(&sample) > DEEPEST => Err(unreadable(
             path,

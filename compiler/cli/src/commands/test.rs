@@ -8,7 +8,7 @@ use skillguard_compiler::{Disk, Severity};
 
 use crate::arguments::Test;
 use crate::policies::{analyze_file, find_skills, for_each, not_compiled};
-use crate::terminal::{Color, Outcome, Status, Terminal, count};
+use crate::terminal::{Color, CommandResult, Status, Terminal, count};
 
 #[derive(Default)]
 struct Tally {
@@ -16,7 +16,7 @@ struct Tally {
     failed: usize,
 }
 
-pub fn run(arguments: &Test, terminal: &mut Terminal) -> Outcome {
+pub fn run(arguments: &Test, terminal: &mut Terminal) -> CommandResult {
     let mut tally = Tally::default();
     let status = for_each(
         &find_skills(&arguments.skills.path)?,
@@ -32,7 +32,12 @@ pub fn run(arguments: &Test, terminal: &mut Terminal) -> Outcome {
     }
 }
 
-fn test(arguments: &Test, source: &Path, tally: &mut Tally, terminal: &mut Terminal) -> Outcome {
+fn test(
+    arguments: &Test,
+    source: &Path,
+    tally: &mut Tally,
+    terminal: &mut Terminal,
+) -> CommandResult {
     let analysis = analyze_file(source, &arguments.skills.params.options())?;
     terminal.diagnostics(&analysis, Severity::Error);
     let filter = arguments.filter.as_deref().unwrap_or("");

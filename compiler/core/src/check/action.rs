@@ -15,32 +15,10 @@ use super::constant::Constant;
 use super::{Checker, Scope, duplicate};
 use crate::code::Code;
 use crate::diagnostic::Diagnostic;
+use crate::effect::Effect;
 use crate::files::{FileId, Location};
 use crate::index::{RuleSource, SymbolKind};
 use crate::schema::Strictness;
-
-pub const EFFECTS: [&str; 18] = [
-    "payment",
-    "chain_write",
-    "crypto_sign",
-    "physical",
-    "delete",
-    "proc_exec",
-    "code_eval",
-    "net_read",
-    "net_write",
-    "fs_read",
-    "fs_list",
-    "fs_write",
-    "db_read",
-    "db_write",
-    "env_read",
-    "env_write",
-    "agent_call",
-    "stdout",
-];
-pub const HIGH_PRIVILEGE_EFFECTS: &[&str] = EFFECTS.split_at(7).0;
-const NEVER_LOW_EFFECTS: &[&str] = EFFECTS.split_at(3).0;
 
 const MAX_ACTIONS: usize = 50_000;
 const MAX_CONDITIONS: usize = 10_000;
@@ -147,10 +125,14 @@ impl<'a> Checker<'a, '_> {
         for entry in &body.statements {
             match &entry.node {
                 Entry::Effects(effects) => {
-                    let known = effects
-                        .iter()
-                        .filter_map(|effect| self.word("an effect", effect, scope.file, &EFFECTS));
-                    action.effects.extend(known.map(str::to_owned));
+                    let choices = Effect::ALL.map(|effect| (effect.name(), effect));
+                    for written in effects {
+                        if let Some(effect) =
+                            self.choice("an effect", written, scope.file, &choices)
+                        {
+                            action.effects.push(effect.name().to_owned());
+                        }
+                    }
                 }
                 Entry::Privilege { level, reason } => {
                     privilege = Some((scope.at(entry), level, reason.as_ref()))
@@ -202,7 +184,7 @@ impl<'a> Checker<'a, '_> {
             );
             self.report(missing.help(format!(
                 "add `effect` and at least one of {}",
-                EFFECTS.join(", ")
+                joined(Effect::ALL, ", ")
             )));
         }
         action.privilege = self
@@ -301,13 +283,7 @@ impl<'a> Checker<'a, '_> {
         action: &Action,
         written: Option<(Location, &Name, Option<&Name>)>,
     ) -> Option<Privilege> {
-        let among = |effects: &[&str]| {
-            action
-                .effects
-                .iter()
-                .find(|effect| effects.contains(&effect.as_str()))
-        };
-        let high = among(HIGH_PRIVILEGE_EFFECTS).is_some();
+        let high = Effect::declared_by(action).any(Effect::is_high_privilege);
         let Some((at, level, reason)) = written else {
             return Some(if high {
                 Privilege::High
@@ -318,7 +294,9 @@ impl<'a> Checker<'a, '_> {
         if self.word("a privilege", level, scope.file, &["high", "low"])? == "high" {
             return Some(Privilege::High);
         }
-        if let Some(effect) = among(NEVER_LOW_EFFECTS) {
+        if let Some(effect) =
+            Effect::declared_by(action).find(|effect| effect.is_never_low_privilege())
+        {
             let refused = Diagnostic::new(
                 Code::Misplaced,
                 at,

@@ -15,7 +15,6 @@ mod usage;
 
 use std::collections::{BTreeMap, HashMap};
 
-pub use action::{EFFECTS, HIGH_PRIVILEGE_EFFECTS};
 pub use clause::OPERATOR_LEASE;
 use skillguard_format::Policy;
 use skillguard_format::bundle::FieldType;

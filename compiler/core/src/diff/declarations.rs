@@ -7,7 +7,7 @@ use skillguard_format::binding::{Binding, Unmatched};
 use skillguard_format::bundle::{Action, Privilege, Rule};
 
 use super::{Change, Pair, Relation};
-use crate::check::HIGH_PRIVILEGE_EFFECTS;
+use crate::effect::Effect;
 use crate::prove::Subject;
 
 pub(super) struct Declarations<'p> {
@@ -319,7 +319,7 @@ fn assurances(before: &Action, after: &Action, change: &mut Change) {
         _ => {}
     }
     for effect in missing_from(&before.effects, &after.effects)
-        .filter(|effect| HIGH_PRIVILEGE_EFFECTS.contains(&effect.as_str()))
+        .filter(|name| Effect::named(name).is_some_and(Effect::is_high_privilege))
     {
         change.note(
             Relation::Looser,

@@ -26,6 +26,7 @@ use self::survey::Survey;
 use crate::check::Checked;
 use crate::code::Code;
 use crate::diagnostic::Diagnostic;
+use crate::effect::Effect;
 use crate::files::Sources;
 use crate::index::{ClauseSource, RuleSource};
 use crate::parallel::map_in_parallel;
@@ -307,8 +308,9 @@ impl<'a> Examination<'a> {
     }
 
     fn is_physical(&self) -> bool {
-        self.action
-            .is_some_and(|action| action.effects.iter().any(|effect| effect == "physical"))
+        self.action.is_some_and(|action| {
+            Effect::declared_by(action).any(|effect| effect == Effect::Physical)
+        })
     }
 
     fn clauses(&self) -> impl Iterator<Item = (&'a Clause, &'a ClauseSource)> + use<'a> {

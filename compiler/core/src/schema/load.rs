@@ -13,7 +13,7 @@ use super::types::MAX_ALTERNATIVES;
 use super::{Bound, Format, Kinds, Node, NodeId, Origin, OtherKeys, Schemas, Type};
 use crate::code::Code;
 use crate::diagnostic::{Diagnostic, Report};
-use crate::files::{FileId, Files, Location, SourceFile, Sources, beside};
+use crate::files::{FileId, Files, Location, ReadError, SourceFile, Sources, beside};
 
 const MAX_REFERENCE_DEPTH: usize = 100;
 const MAX_FILES: usize = 1000;
@@ -160,8 +160,10 @@ impl<'a> Loader<'a> {
     /// The text of a file that is named at `named_at`.
     pub fn read(&mut self, path: &Path, named_at: Location) -> Option<String> {
         let outcome = match self.sources.iter().count() {
-            MAX_FILES.. => Err(format!("a policy may read at most {MAX_FILES} files")),
-            _ => self.files.read(path),
+            MAX_FILES.. => Err(ReadError::Other(format!(
+                "a policy may read at most {MAX_FILES} files"
+            ))),
+            _ => self.files.read_text(path),
         };
         outcome.map(Some).unwrap_or_else(|why| {
             self.sources.probed.push(path.to_owned());
