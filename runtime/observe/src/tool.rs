@@ -1,0 +1,90 @@
+//! The paths that an agent's own tools read and change.
+
+use serde_json::Value;
+
+use crate::operation::{Kind, PathUse, Reach};
+use crate::word::Word;
+
+/// A call of a tool, in the same form for each agent.
+#[derive(Clone, Debug, Default)]
+pub struct ToolCall {
+    /// In the agent's own spelling.
+    pub name: String,
+    /// JSON, as it came.
+    pub input: String,
+    /// The command line, if the tool is a shell.
+    pub command: Option<String>,
+    /// The agent does not wait for the command.
+    pub in_background: bool,
+    /// The variables that the call sets for its command.
+    pub variables: Vec<String>,
+}
+
+/// The agents' tools that change no file, in lower case.
+const READING_TOOLS: [&str; 10] = [
+    "read",
+    "glob",
+    "grep",
+    "ls",
+    "read_file",
+    "read_many_files",
+    "list_directory",
+    "grep_search",
+    "search_file_content",
+    "view_image",
+];
+/// The tool whose input is a patch, in which a line such as `*** Update File: PATH` names each file.
+const PATCH_TOOL: &str = "apply_patch";
+/// A key of a tool's input that holds one of these names a path.
+const PATH_KEYS: [&str; 4] = ["path", "file", "source", "destination"];
+
+/// A string, or the strings of a list.
+fn strings_in(value: &Value) -> Vec<&str> {
+    match value {
+        Value::Array(items) => items.iter().filter_map(Value::as_str).collect(),
+        other => Vec::from_iter(other.as_str()),
+    }
+}
+
+/// Each path that a patch names, with whether the patch deletes it.
+fn paths_in_patch(patch: &str) -> impl Iterator<Item = (&str, bool)> {
+    patch.lines().filter_map(|line| {
+        let (change, path) = line.trim().strip_prefix("*** ")?.split_once(": ")?;
+        Some((path.trim(), change == "Delete File"))
+    })
+}
+
+impl ToolCall {
+    /// What the tool does to paths. A tool that is not known to only read is taken to write them.
+    pub(crate) fn path_uses(&self, home: Option<&str>) -> Vec<Kind> {
+        let input: Value = serde_json::from_str(&self.input).unwrap_or_default();
+        let path_use = |path: &str| PathUse {
+            path: match home.zip(path.strip_prefix("~/")) {
+                Some((home, rest)) => Word::new(format!("{home}/{rest}")),
+                None => Word::new(path),
+            },
+            reach: Reach::Path,
+        };
+        let members = input.as_object().into_iter().flatten();
+        if self.name == PATCH_TOOL {
+            let values = members.map(|(_, value)| value).chain([&input]);
+            let paths = values.flat_map(strings_in).flat_map(paths_in_patch);
+            let change = |(path, is_deleted)| {
+                if is_deleted {
+                    Kind::Delete(path_use(path))
+                } else {
+                    Kind::Write(path_use(path))
+                }
+            };
+            return paths.map(change).collect();
+        }
+        let only_reads = READING_TOOLS.contains(&self.name.to_lowercase().as_str());
+        let kind = if only_reads { Kind::Read } else { Kind::Write };
+        let names_path = |key: &str| PATH_KEYS.iter().any(|part| key.contains(part));
+        members
+            .filter(|(key, _)| names_path(&key.to_lowercase()))
+            .flat_map(|(_, value)| strings_in(value))
+            .map(|path| kind(path_use(path)))
+            .collect()
+    }
+}

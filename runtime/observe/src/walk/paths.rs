@@ -1,0 +1,163 @@
+//! Records what a program does to the paths that it is given.
+
+use std::path::PathBuf;
+
+use super::expand::DESCRIPTOR_FOLDER;
+use super::{Walker, something_printed};
+use crate::operation::{Kind, PathUse, Reach};
+use crate::programs::{Reading, Role, Trait};
+use crate::surroundings::tidy;
+use crate::word::{Extent, Origin, Word};
+
+/// Names that are no files.
+const NO_FILES: [&str; 6] = [
+    "",
+    "-",
+    "/dev/null",
+    "/dev/stdin",
+    "/dev/stdout",
+    "/dev/stderr",
+];
+
+/// The last name in a path, which is the same for `a/b` and `a/b/`.
+fn last_name(path: &Word) -> Word {
+    let mut names = path.split("/").into_iter();
+    names.rfind(|name| !name.is("")).unwrap_or_default()
+}
+
+impl Walker<'_> {
+    pub(super) fn use_path(&mut self, kind: fn(PathUse) -> Kind, path: &Word, reach: Reach) {
+        if NO_FILES.iter().any(|name| path.is(name)) || !self.spend(path.size()) {
+            return;
+        }
+        self.record(kind(PathUse {
+            path: path.clone(),
+            reach,
+        }));
+        for path in path.choices() {
+            self.as_possible(|this| {
+                this.record(kind(PathUse { path, reach }));
+            });
+        }
+    }
+
+    pub(super) fn use_paths(&mut self, reading: &Reading<'_>) {
+        let reach = if reading.has(Trait::Recursive) {
+            Reach::Tree
+        } else {
+            Reach::Path
+        };
+        for path in reading.words_with(Role::Read) {
+            self.use_path(Kind::Read, path, reach);
+        }
+        for destination in reading.words_with(Role::Destination) {
+            self.copy_to(destination, reading, reach);
+        }
+        for path in reading.words_with(Role::Write) {
+            self.use_path(Kind::Write, path, reach);
+            if let Some(input) = self.context.input.clone() {
+                self.note_content(path, &input);
+            }
+        }
+        for path in reading.words_with(Role::MayWrite) {
+            self.as_possible(|this| this.use_path(Kind::Write, path, Reach::Path));
+        }
+        for path in reading.words_with(Role::Delete) {
+            self.use_path(Kind::Delete, path, reach);
+        }
+        if reading.has(Trait::Links) {
+            // What a link leads to can be changed through it, under another name.
+            for path in reading.words_with(Role::Read) {
+                self.as_possible(|this| this.use_path(Kind::Write, path, Reach::Path));
+            }
+            if reading.words_with(Role::Destination).next().is_none() {
+                self.copy_to(&Word::new("."), reading, reach);
+            }
+        }
+    }
+
+    /// The sources land inside a destination that is a folder, and otherwise take its place.
+    fn copy_to(&mut self, destination: &Word, reading: &Reading<'_>, reach: Reach) {
+        let files = self.around.files;
+        let is_folder = self
+            .absolute(destination)
+            .is_some_and(|path| files.is_folder(&path));
+        let mut landings = vec![(
+            destination.clone(),
+            if is_folder { Reach::Path } else { reach },
+        )];
+        for source in reading
+            .operands()
+            .filter(|one| one.role != Role::Destination)
+        {
+            let name = last_name(&source.word);
+            // `cp -r a/. b` adds to what is in `b`.
+            if !name.is(".") && !name.is("..") {
+                landings.push((Word::join([destination, &name], "/"), reach));
+            }
+        }
+        let sources = reading
+            .operands()
+            .filter(|one| one.role != Role::Destination);
+        let copied = Word::made_from(sources.map(|source| &source.word));
+        for (path, reach) in landings {
+            self.note_content(&path, &copied);
+            self.use_path(Kind::Write, &path, reach);
+            if reading.has(Trait::Links) && !path.is(".") {
+                self.record(Kind::Link(path));
+            }
+        }
+    }
+
+    /// What a known program prints. `printed` stands for its output in general.
+    pub(super) fn printed_by(&mut self, reading: &Reading<'_>, printed: Word) -> Word {
+        if reading.has(Trait::PrintsFiles) && !reading.has_any_option() {
+            let files: Vec<_> = reading.words_with(Role::Read).collect();
+            match (files.as_slice(), &self.context.input) {
+                ([], Some(input)) => return (**input).clone(),
+                ([file], _) if self.absolute(file).is_some() && !file.is("-") => {
+                    return self.content_of(file);
+                }
+                _ => {}
+            }
+        }
+        Word::made_from(reading.words_with(Role::PrintedName).chain([&printed]))
+    }
+
+    /// The text of a file, which is unknown.
+    pub(super) fn content_of(&mut self, path: &Word) -> Word {
+        if let Some(output) = path.strip_prefix(DESCRIPTOR_FOLDER)
+            && output.known().is_none()
+        {
+            return output;
+        }
+        let Some(absolute) = self.absolute(path) else {
+            return Word::made_from([path, &something_printed()]);
+        };
+        let mut content = Word::unknown(Extent::Text, Origin::File(absolute));
+        content.append(&self.written_content(path).unwrap_or_default());
+        content
+    }
+
+    /// Notes that `content` goes into a file, beside what the call has put there before.
+    pub(super) fn note_content(&mut self, path: &Word, content: &Word) {
+        let before = self.written_content(path);
+        if let Some(path) = self.absolute(path).filter(|_| self.spend(content.size())) {
+            let both = Word::made_from(before.iter().chain([content]));
+            self.written.insert(path, both);
+        }
+    }
+
+    pub(super) fn written_content(&self, path: &Word) -> Option<Word> {
+        if self.written.is_empty() {
+            return None;
+        }
+        self.written.get(&self.absolute(path)?).cloned()
+    }
+
+    fn absolute(&self, path: &Word) -> Option<PathBuf> {
+        let folder = self.state.folder.as_ref();
+        let folder = folder.map(|folder| folder.real.as_path());
+        Some(tidy(&path.path_from(folder)?))
+    }
+}
