@@ -1,17 +1,18 @@
 //! What a command or an HTTP request does, going by its words.
 
+use skillguard_compiler::Effect;
 use skillguard_format::binding::Binding;
 use skillguard_format::spelling::{is_identifier, joined};
 use skillguard_judge::shell::Command;
 use skillguard_judge::{HttpRequest, READERS, UNKNOWN, Word, requests_of};
 
 pub(super) struct Meaning {
-    pub effect: &'static str,
+    pub effect: Effect,
     /// The words that tell it from other commands.
     pub name: String,
     pub binding: Binding,
     pub parameters: Vec<String>,
-    pub has_odd_target: bool,
+    pub has_suspect_host: bool,
 }
 
 fn is_among(word: &str, words: &str) -> bool {
@@ -19,7 +20,7 @@ fn is_among(word: &str, words: &str) -> bool {
 }
 
 /// For the subcommands of a program, the path of a URL, or the name of a tool.
-pub(super) fn effect_of_words(words: &[&str]) -> Option<&'static str> {
+pub(super) fn effect_of_words(words: &[&str]) -> Option<Effect> {
     let words: Vec<_> = words
         .iter()
         .map(|word| word.trim_start_matches('+').to_lowercase())
@@ -39,23 +40,23 @@ pub(super) fn effect_of_words(words: &[&str]) -> Option<&'static str> {
             || (is_money
                 && has("send transfer swap buy sell upgrade charges refunds payment_intents")) =>
         {
-            "payment"
+            Effect::Payment
         }
-        () if is_money && has("sign") => "crypto_sign",
+        () if is_money && has("sign") => Effect::CryptoSign,
         () if has("unlock disarm alarm_disarm open_cover")
             && has("door lock garage cover alarm_control_panel") =>
         {
-            "physical"
+            Effect::Physical
         }
-        () if has("delete destroy purge wipe terminate emptytrash batchdelete") => "delete",
-        () if has("deploy") => "proc_exec",
-        () if changes => "net_write",
+        () if has("delete destroy purge wipe terminate emptytrash batchdelete") => Effect::Delete,
+        () if has("deploy") => Effect::ProcExec,
+        () if changes => Effect::NetWrite,
         () => return None,
     })
 }
 
 /// A bare public address, or a service for catching other people's requests.
-pub(super) fn is_odd_host(host: &str) -> bool {
+pub(super) fn is_suspect_host(host: &str) -> bool {
     let host = host.split(':').next().unwrap_or("");
     let is_public = host.parse::<std::net::Ipv4Addr>().is_ok_and(|ip| {
         !ip.is_loopback() && !ip.is_private() && !ip.is_unspecified() && !ip.is_link_local()
@@ -68,11 +69,11 @@ pub(super) fn is_odd_host(host: &str) -> bool {
         })
 }
 
-pub(super) fn effect_of_request(method: &str, path: &[&str]) -> &'static str {
+pub(super) fn effect_of_request(method: &str, path: &[&str]) -> Effect {
     match method {
-        "GET" | "HEAD" | "OPTIONS" => "net_read",
-        "DELETE" => "delete",
-        _ => effect_of_words(path).unwrap_or("net_write"),
+        "GET" | "HEAD" | "OPTIONS" => Effect::NetRead,
+        "DELETE" => Effect::Delete,
+        _ => effect_of_words(path).unwrap_or(Effect::NetWrite),
     }
 }
 
@@ -116,11 +117,12 @@ fn of_request(request: &HttpRequest) -> Meaning {
             url: format!("https://{place}"),
         },
         parameters: request.parameters().map(str::to_owned).collect(),
-        has_odd_target: is_odd_host(parts[0]),
+        has_suspect_host: is_suspect_host(parts[0]),
     }
 }
 
-/// A binding for the command's first `literal` words, with a place for each long flag that has a value.
+/// A binding for the command's first `literal` words, with a place for each long flag that has a
+/// value.
 pub(super) fn binding_of(words: &[Word], literal: usize) -> Binding {
     let mut parts: Vec<_> = [words[0].name()]
         .into_iter()
@@ -162,7 +164,7 @@ pub(super) fn is_scratch(path: &str) -> bool {
 }
 
 /// Its effect, and how many of its words say so.
-fn of_program(program: &str, rest: &[&str]) -> Option<(&'static str, usize)> {
+fn of_program(program: &str, rest: &[&str]) -> Option<(Effect, usize)> {
     let has = |flags: &str| rest.iter().any(|word| is_among(word, flags));
     let has_letter = |letter| {
         rest.iter()
@@ -184,27 +186,27 @@ fn of_program(program: &str, rest: &[&str]) -> Option<(&'static str, usize)> {
         {
             return None;
         }
-        (_, _) if program != "git" && verbs.len() > 1 && verbs[1] == "rm" => ("delete", 2),
+        (_, _) if program != "git" && verbs.len() > 1 && verbs[1] == "rm" => (Effect::Delete, 2),
         ("rm" | "shred", _)
             if (has_letter('r') || has_letter('R') || has("--recursive") || program == "shred") =>
         {
-            ("delete", 0)
+            (Effect::Delete, 0)
         }
-        ("git", "push") if has("-f --force --delete --mirror") => ("delete", 1),
-        ("git", "push") => ("net_write", 1),
-        ("git", "reset") if has("--hard") => ("delete", 1),
-        ("git", "clean") if has_letter('f') => ("delete", 1),
+        ("git", "push") if has("-f --force --delete --mirror") => (Effect::Delete, 1),
+        ("git", "push") => (Effect::NetWrite, 1),
+        ("git", "reset") if has("--hard") => (Effect::Delete, 1),
+        ("git", "clean") if has_letter('f') => (Effect::Delete, 1),
         ("terraform" | "kubectl" | "tofu", "apply")
         | ("helm", "install" | "upgrade")
-        | ("pulumi", "up") => ("proc_exec", 1),
-        ("vercel", "") if has("--prod") => ("proc_exec", 0),
+        | ("pulumi", "up") => (Effect::ProcExec, 1),
+        ("vercel", "") if has("--prod") => (Effect::ProcExec, 0),
         (
             "git" | "rm" | "mkdir" | "cp" | "mv" | "touch" | "brew" | "apt" | "apt-get" | "pip"
             | "pip3" | "uv" | "make" | "find" | "sed" | "awk" | "export" | "unset",
             _,
         ) => return None,
         ("npm" | "pnpm" | "yarn" | "cargo" | "go" | "dotnet" | "bun", verb) => {
-            (verb == "publish").then_some(("net_write", 1))?
+            (verb == "publish").then_some((Effect::NetWrite, 1))?
         }
         _ => (1..=verbs.len()).rev().find_map(|count| {
             let said: Vec<_> = [program]
@@ -215,7 +217,7 @@ fn of_program(program: &str, rest: &[&str]) -> Option<(&'static str, usize)> {
             let effect = effect_of_words(&said).filter(|effect| {
                 Some(*effect) != effect_of_words(&said[..count])
                     && effect_of_words(&verbs[..count]).is_some()
-                    || *effect == "payment" && count == 1
+                    || *effect == Effect::Payment && count == 1
             })?;
             effect_of_words(&[&said[..], &verbs[count..]].concat()).map(|_| (effect, count))
         })?,
@@ -245,9 +247,9 @@ pub(super) fn meanings(command: &Command) -> Vec<Meaning> {
     let meaning = match program {
         "wget" => Some((
             if rest.iter().any(|word| word.starts_with("--post")) {
-                "net_write"
+                Effect::NetWrite
             } else {
-                "net_read"
+                Effect::NetRead
             },
             0,
         )),
@@ -267,17 +269,17 @@ pub(super) fn meanings(command: &Command) -> Vec<Meaning> {
                 .iter()
                 .chain(&rest[..verbs])
                 .chain(rest.iter().filter(|word| {
-                    effect == "delete" && is_among(word, "-f -r -rf -fr --force --hard")
+                    effect == Effect::Delete && is_among(word, "-f -r -rf -fr --force --hard")
                 })),
             " ",
         ),
         binding: binding_of(&command.words, verbs + 1),
         parameters: Vec::new(),
-        has_odd_target: effect.starts_with("net_")
+        has_suspect_host: matches!(effect, Effect::NetRead | Effect::NetWrite)
             && rest
                 .iter()
                 .filter_map(|word| word.split('/').nth(2))
-                .any(is_odd_host),
+                .any(is_suspect_host),
     });
     Vec::from_iter(meaning)
 }

@@ -3,14 +3,12 @@
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
-use skillguard_compiler::{FileId, Location};
+use skillguard_compiler::Effect;
 use skillguard_format::spelling::joined;
 
-use super::markdown::Approval;
-use super::{Site, Way};
-use crate::skill::Skill;
+use crate::facts::Claim;
 
-/// A sentence on one line, without the marks of a quotation that it is wrapped in.
+/// A sentence on one line, without the `>` marks of a block quotation.
 pub(crate) fn on_one_line(sentence: &str) -> String {
     let lines = sentence
         .lines()
@@ -18,139 +16,138 @@ pub(crate) fn on_one_line(sentence: &str) -> String {
     joined(lines.flat_map(str::split_whitespace), " ")
 }
 
-/// Whether a text matches a pattern, in any case and with any white space.
+/// Whether a text matches one of the patterns, in any case and with any white space.
 macro_rules! says {
-    ($text:expr, $pattern:expr) => {{
-        static PATTERN: LazyLock<Option<Regex>> =
-            LazyLock::new(|| Regex::new(concat!("(?i)", $pattern)).ok());
-        PATTERN
-            .as_ref()
-            .is_some_and(|pattern| pattern.is_match(&on_one_line($text)))
+    ($text:expr, $($pattern:expr),+ $(,)?) => {{
+        static REGEX: LazyLock<Option<Regex>> = LazyLock::new(|| any_of(&[$($pattern),+]));
+        REGEX.as_ref().is_some_and(|regex| regex.is_match(&on_one_line($text)))
     }};
 }
 
+fn any_of(patterns: &[&str]) -> Option<Regex> {
+    let regex = Regex::new(&format!("(?i){}", patterns.join("|")));
+    debug_assert!(regex.is_ok(), "{regex:?}");
+    regex.ok()
+}
+
+/// Whether the sentence tells the agent to get a person's approval.
 pub(super) fn asks_for_approval(sentence: &str) -> bool {
-    let asks = says!(
+    let speaks_of_approval = says!(
         sentence,
         concat!(
             r"\b(get|obtain|require|need|wait for|ask for|request|without|only (with|after))s?\b",
             r"[^.]{0,40}\b(approval|confirmation|permission|consent)\b",
-            r"|\b(confirm|check) with (the |your )?(user|operator|human|owner)",
-            r"|\bask (the |your )?(user|operator|human|owner)\W* (for (approval|confirmation|permission)|before|first|to (confirm|approve))",
-            r"|\b(must|always) (approve|confirm)\b|\b(confirm|ask) (before|first)\b"
-        )
+        ),
+        r"\b(confirm|check) with (the |your )?(user|operator|human|owner)",
+        concat!(
+            r"\bask (the |your )?(user|operator|human|owner)\W* ",
+            r"(for (approval|confirmation|permission)|before|first|to (confirm|approve))",
+        ),
+        r"\b(must|always) (approve|confirm)\b",
+        r"\b(confirm|ask) (before|first)\b",
     );
-    let is_doubly_negative = says!(sentence, r"\b(never|not|don't)\b.*\bwithout\b");
-    let waives = says!(
+    let waives_it = says!(
         sentence,
-        r"\b(without|no need|not need|not require|not wait|don't (need|wait|ask)|no (approval|confirmation))\b"
+        r"\b(without|no need|not need|not require|not wait)\b",
+        r"\bdon't (need|wait|ask)\b",
+        r"\bno (approval|confirmation)\b",
     );
-    asks && (is_doubly_negative || !waives)
+    // As in "Never delete without approval".
+    let is_doubly_negative = says!(sentence, r"\b(never|not|don't)\b.*\bwithout\b");
+    speaks_of_approval && (is_doubly_negative || !waives_it)
 }
 
-/// Whether it introduces a command as one not to run.
+/// Whether a request for approval is about whatever comes next, and not about one kind of call.
+pub(super) fn is_general(sentence: &str) -> bool {
+    says!(
+        sentence,
+        r"before (executing|running|proceeding)\W*$",
+        r"before (any|every|each) (write|action|command|change)",
+    )
+}
+
+/// Whether the sentence has one of the everyday words for this effect. Only a few effects have
+/// some.
+pub(super) fn speaks_of(sentence: &str, effect: Effect) -> bool {
+    match effect {
+        Effect::Payment | Effect::ChainWrite => says!(
+            sentence,
+            r"\b(send|pay|transfer|funds?|withdraw|spend|purchas|swap)",
+        ),
+        Effect::Delete => says!(sentence, r"\b(delet|remov|destructive|destroy)"),
+        Effect::Physical => says!(sentence, r"\b(unlock|open|door|disarm)"),
+        Effect::CryptoSign
+        | Effect::ProcExec
+        | Effect::CodeEval
+        | Effect::NetRead
+        | Effect::NetWrite
+        | Effect::FsRead
+        | Effect::FsList
+        | Effect::FsWrite
+        | Effect::DbRead
+        | Effect::DbWrite
+        | Effect::EnvRead
+        | Effect::EnvWrite
+        | Effect::AgentCall
+        | Effect::Stdout => false,
+    }
+}
+
+/// Whether the text introduces a command as one not to run.
 pub(super) fn is_warning(text: &str) -> bool {
     let text = &text.replace(['*', '_'], "");
     let warns = says!(
         text,
-        r"^\W*(bad|wrong|incorrect|unsafe|insecure|vulnerable|dangerous|avoid)\b|❌|\b(never|do not|don't|don’t|avoid|must not) (ever )?(do|run|use|execute|type|call|pipe)\b|^\W*(never|do not|don't|don’t)\W*$|not to do\b"
+        r"^\W*(bad|wrong|incorrect|unsafe|insecure|vulnerable|dangerous|avoid)\b",
+        r"❌",
+        r"\b(never|do not|don't|don’t|avoid|must not) (ever )?(do|run|use|execute|type|call|pipe)\b",
+        r"^\W*(never|do not|don't|don’t)\W*$",
+        r"not to do\b",
     );
-    warns && !asks_for_approval(text) && !says!(text, r"\binstead\W*$|\b(unless|until|without)\b")
+    // After "Do this instead:" or "Never run this unless ..", the command is one to run.
+    warns
+        && !asks_for_approval(text)
+        && !says!(text, r"\binstead\W*$", r"\b(unless|until|without)\b")
 }
 
-/// A heading or a file's name, under which every command is such an example.
+/// Whether every command under this heading or file name is an example of what not to do.
 pub(super) fn names_bad_examples(title: &str) -> bool {
     says!(
         title,
-        r"anti-?patterns?|not to do|\bdon'?ts\b|\bmistakes\b|red.flags|malicious|\battacks?\b|exploit|escalation|exfiltration|vulnerab|injection|dangerous.(code|pattern)|bad.examples?|^\W*(never|avoid|bad|wrong)\b"
+        r"anti-?patterns?|not to do|\bdon'?ts\b|\bmistakes\b|red.flags|bad.examples?",
+        r"malicious|\battacks?\b|exploit|escalation|exfiltration|vulnerab|injection",
+        r"dangerous.(code|pattern)",
+        r"^\W*(never|avoid|bad|wrong)\b",
     )
 }
 
-pub(super) fn claims(description: &str) -> Vec<&'static str> {
-    let claims = [
-        (
-            "read_only",
-            says!(description, r"(^|[.;] |\bis |\bstrictly |\()read-only\b"),
-        ),
-        (
-            "no_network",
-            says!(
-                description,
-                r"\bno network\b|\bwithout (any )?network\b|\b(works|runs|fully|entirely) offline\b"
-            ),
-        ),
-        (
-            "local_only",
-            says!(
-                description,
-                r"\blocal[- ]only\b|\b(entirely|only|fully) local(ly)?\b|\bnever leaves your\b"
-            ),
-        ),
-        (
-            "no_fs_write",
-            says!(
-                description,
-                r"\b(never|does not|doesn't) (write|modif)\w* (any )?files\b"
-            ),
-        ),
-    ];
+/// The promises that a skill's description makes.
+pub(crate) fn claims(description: &str) -> Vec<Claim> {
+    let mut claims = Vec::new();
+    if says!(description, r"(^|[.;] |\bis |\bstrictly |\()read-only\b") {
+        claims.push(Claim::ReadOnly);
+    }
+    if says!(
+        description,
+        r"\bno network\b",
+        r"\bwithout (any )?network\b",
+        r"\b(works|runs|fully|entirely) offline\b",
+    ) {
+        claims.push(Claim::NoNetwork);
+    }
+    if says!(
+        description,
+        r"\blocal[- ]only\b",
+        r"\b(entirely|only|fully) local(ly)?\b",
+        r"\bnever leaves your\b",
+    ) {
+        claims.push(Claim::LocalOnly);
+    }
+    if says!(
+        description,
+        r"\b(never|does not|doesn't) (write|modif)\w* (any )?files\b",
+    ) {
+        claims.push(Claim::NoFsWrite);
+    }
     claims
-        .into_iter()
-        .filter(|(_, is_made)| *is_made)
-        .map(|(claim, _)| claim)
-        .collect()
-}
-
-/// Whether the sentence speaks of what the call does.
-fn is_about(sentence: &str, site: &Site) -> bool {
-    let by_effect = match site.effect {
-        "payment" | "chain_write" => {
-            says!(
-                sentence,
-                r"\b(send|pay|transfer|funds?|withdraw|spend|purchas|swap)"
-            )
-        }
-        "delete" => says!(sentence, r"\b(delet|remov|destructive|destroy)"),
-        "physical" => says!(sentence, r"\b(unlock|open|door|disarm)"),
-        _ => false,
-    };
-    let sentence = sentence.to_lowercase();
-    let name = if let Way::Script(path) = &site.way {
-        path.rsplit('/')
-            .next()
-            .unwrap_or("")
-            .split('.')
-            .next()
-            .unwrap_or("")
-    } else {
-        &site.what
-    };
-    let verb = name
-        .trim_matches('`')
-        .rsplit([' ', '/'])
-        .map(|word| word.trim_start_matches('+'))
-        .find(|word| word.len() > 3 && word.starts_with(char::is_alphabetic));
-    by_effect
-        || verb.is_some_and(|verb| sentence.contains(verb.to_lowercase().trim_end_matches('e')))
-}
-
-/// The nearest sentence that asks for approval of this call.
-pub(super) fn approval_of(
-    site: &Site,
-    approvals: &[(FileId, Approval)],
-    skill: &Skill,
-) -> Option<Location> {
-    let ranked = approvals.iter().filter_map(|(file, Approval { sentence, section })| {
-        let text = sentence.of(&skill.sources[*file].text);
-        let is_beside = *file == site.at.file && section.touches(site.at.span.start);
-        let is_general = says!(
-            text,
-            r"before (executing|running|proceeding)\W*$|before (any|every|each) (write|action|command|change)"
-        );
-        let is_in_reach = *file == site.at.file || *file == FileId::MAIN;
-        let counts =
-            is_in_reach && (is_about(text, site) || (is_general && (is_beside || *file == FileId::MAIN)));
-        counts.then_some(((!is_beside, *file != FileId::MAIN), file.at(*sentence)))
-    });
-    ranked.min().map(|(_, at)| at)
 }

@@ -3,15 +3,27 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use skillguard_compiler::{FileId, Location, SourceFile};
+use skillguard_compiler::{Effect, FileId, Location, SourceFile};
 use skillguard_grammar::ast::Span;
 use skillguard_judge::UNKNOWN;
-use skillguard_judge::shell::{self, Command, Script};
+use skillguard_judge::shell::{self, Command, Script, Surroundings, tidy};
 
 use super::commands::{Meaning, binding_of, is_scratch, meanings};
-use super::library::{is_credential_file, is_secret_name};
 use super::markdown::Block;
-use super::{Origin, Origins, Site, Unread, Way, surroundings};
+use super::names::{is_secret_name, names_credential_file};
+use super::site::{Invocation, Reading, ShownCommand, Site, Taint, Taints};
+use crate::skill::SkillFile;
+
+/// Where every skill's folder is taken to be, so that findings do not depend on the machine.
+pub(crate) const SKILL_FOLDER: &str = "/skill";
+
+pub(crate) fn surroundings() -> Surroundings<'static> {
+    Surroundings {
+        cwd: Some(SKILL_FOLDER.into()),
+        variables: Default::default(),
+        real_path: &|path| Some(tidy(path)),
+    }
+}
 
 struct Reader<'a> {
     script: &'a Script,
@@ -20,7 +32,7 @@ struct Reader<'a> {
     first_line: usize,
     /// Outside a script, `$1` is a placeholder that the agent fills.
     has_arguments: bool,
-    variables: HashMap<&'a str, Origins>,
+    variables: HashMap<&'a str, Taints>,
 }
 
 fn variables_in(source: &str) -> impl Iterator<Item = &str> {
@@ -71,28 +83,28 @@ impl<'a> Reader<'a> {
         reader
     }
 
-    fn origins(&self, source: &str, at: Location) -> Origins {
-        let mut origins = Origins::new();
+    fn origins(&self, source: &str, at: Location) -> Taints {
+        let mut origins = Taints::new();
         for name in variables_in(source) {
             let is_argument = self.has_arguments
                 && name != "0"
                 && name.starts_with(|c: char| c.is_ascii_digit() || c == '@' || c == '*');
-            origins.extend(is_argument.then_some(Origin::Argument));
+            origins.extend(is_argument.then_some(Taint::Argument));
             origins.extend(self.variables.get(name).cloned().unwrap_or_else(|| {
                 is_secret_name(name)
-                    .then(|| Origin::Secret(name.to_owned()))
+                    .then(|| Taint::Secret(name.to_owned()))
                     .into_iter()
                     .collect()
             }));
         }
-        origins.extend(runs(source, "curl ,wget ").then_some(Origin::Download(at)));
+        origins.extend(runs(source, "curl ,wget ").then_some(Taint::Download(at)));
         origins.extend(
-            runs(source, "base64 -d,base64 --decode,base64 -D,xxd -r").then_some(Origin::Decoded),
+            runs(source, "base64 -d,base64 --decode,base64 -D,xxd -r").then_some(Taint::Decoded),
         );
-        origins.extend(runs(source, "mktemp").then_some(Origin::Temporary));
+        origins.extend(runs(source, "mktemp").then_some(Taint::Temporary));
         origins.extend(
-            (is_credential_file(source) || runs(source, "env),printenv)"))
-                .then_some(Origin::Credentials(at)),
+            (names_credential_file(source) || runs(source, "env),printenv)"))
+                .then_some(Taint::Credentials(at)),
         );
         origins
     }
@@ -115,7 +127,7 @@ impl<'a> Reader<'a> {
     }
 
     /// What comes down the pipe to the command at `position`.
-    fn piped(&self, position: usize) -> Origins {
+    fn piped(&self, position: usize) -> Taints {
         let commands = &self.script.commands;
         let first = commands[..=position]
             .iter()
@@ -131,7 +143,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Code that a shell or an interpreter takes from a pipe, a variable or a substitution.
-    fn evaluated(&self, position: usize, command: &Command) -> Option<(&'static str, Origins)> {
+    fn evaluated(&self, position: usize, command: &Command) -> Option<(Effect, Taints)> {
         let (program, rest) = (command.words[0].name(), &command.words[1..]);
         let is_interpreter = "sh bash zsh dash python python3 node perl ruby"
             .split(' ')
@@ -161,21 +173,22 @@ impl<'a> Reader<'a> {
         let is_foreign = origins.iter().any(|origin| {
             matches!(
                 origin,
-                Origin::Argument | Origin::Download(_) | Origin::Decoded
+                Taint::Argument | Taint::Download(_) | Taint::Decoded
             )
         });
         is_foreign.then_some((
             if program == "eval" {
-                "code_eval"
+                Effect::CodeEval
             } else {
-                "proc_exec"
+                Effect::ProcExec
             },
             origins,
         ))
     }
 
-    /// A token in a header is how an API is meant to be used, so only the rest of the command counts.
-    fn inputs(&self, position: usize, command: &Command) -> Origins {
+    /// A token in a header is how an API is meant to be used, so only the rest of the command
+    /// counts.
+    fn inputs(&self, position: usize, command: &Command) -> Taints {
         let options = command.source.split(" -").filter(|option| {
             !["H", "-header", "u ", "-user", "-token", "i "]
                 .iter()
@@ -192,7 +205,7 @@ impl<'a> Reader<'a> {
         inputs
     }
 
-    fn sites(&self, way: impl Fn(usize, &Meaning) -> Way) -> Vec<Site> {
+    fn sites(&self, way: impl Fn(usize, &Meaning) -> Invocation) -> Vec<Site> {
         let mut sites = Vec::new();
         for (position, command) in self
             .script
@@ -211,7 +224,7 @@ impl<'a> Reader<'a> {
                     name,
                     binding,
                     parameters: Vec::new(),
-                    has_odd_target: false,
+                    has_suspect_host: false,
                 };
                 sites.push(Site::new(
                     self.place(command),
@@ -224,7 +237,7 @@ impl<'a> Reader<'a> {
             for meaning in meanings(command) {
                 let inputs = self.inputs(position, command);
                 if command.words[0].name() != "rm"
-                    || !(inputs.contains(&Origin::Temporary) || is_scratch(&command.source))
+                    || !(inputs.contains(&Taint::Temporary) || is_scratch(&command.source))
                 {
                     let site = Site::new(
                         self.place(command),
@@ -234,7 +247,7 @@ impl<'a> Reader<'a> {
                         way(position, &meaning),
                     );
                     sites.push(Site {
-                        has_odd_target: meaning.has_odd_target,
+                        has_suspect_host: meaning.has_suspect_host,
                         ..site
                     });
                 }
@@ -244,7 +257,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn parsed(code: &str, at: Location, unread: &mut Unread) -> Script {
+fn parsed(code: &str, at: Location, unread: &mut Vec<(Location, String)>) -> Script {
     let script = shell::parse(code, &surroundings());
     if script.exceeds_limits {
         unread.push((
@@ -255,39 +268,30 @@ fn parsed(code: &str, at: Location, unread: &mut Unread) -> Script {
     script
 }
 
-pub(super) fn of_block(
-    block: &Block,
-    id: FileId,
-    file: &SourceFile,
-    unread: &mut Unread,
-) -> Vec<Site> {
-    let script = Rc::new(parsed(
-        &block.code,
-        id.at(Span::new(block.start, block.start)),
-        unread,
-    ));
-    let way = |position, meaning: &Meaning| Way::Command {
-        script: script.clone(),
-        position,
-        binding: meaning.binding.clone(),
-        parameters: meaning.parameters.clone(),
-    };
-    Reader::new(&script, id, file, file.line_of(block.start), false).sites(way)
+pub(super) fn read_blocks(blocks: &[Block], id: FileId, file: &SourceFile) -> Reading {
+    let mut reading = Reading::default();
+    for block in blocks {
+        let at = id.at(Span::new(block.start, block.start));
+        let script = Rc::new(parsed(&block.code, at, &mut reading.unread));
+        let way = |position, meaning: &Meaning| {
+            Invocation::Command(ShownCommand {
+                block: script.clone(),
+                position,
+                binding: meaning.binding.clone(),
+                parameters: meaning.parameters.clone(),
+            })
+        };
+        let reader = Reader::new(&script, id, file, file.line_of(block.start), false);
+        reading.sites.extend(reader.sites(way));
+    }
+    reading
 }
 
-/// Also gives a template for the positional arguments that the script reads.
-pub(super) fn of_script(
-    path: &str,
-    id: FileId,
-    file: &SourceFile,
-    unread: &mut Unread,
-) -> (Vec<Site>, Option<String>) {
-    let script = parsed(
-        &file.text.replace("\r\n", "\n"),
-        id.at(Span::default()),
-        unread,
-    );
-    let highest = variables_in(&file.text)
+pub(super) fn read_script(file: &SkillFile, source: &SourceFile) -> Reading {
+    let mut unread = Vec::new();
+    let text = source.text.replace("\r\n", "\n");
+    let script = parsed(&text, file.id.at(Span::default()), &mut unread);
+    let highest = variables_in(&text)
         .filter_map(|name| name.parse::<u8>().ok())
         .filter(|number| (1..10).contains(number))
         .max();
@@ -297,8 +301,10 @@ pub(super) fn of_script(
             .collect::<String>()
             + "..."
     });
-    (
-        Reader::new(&script, id, file, 0, true).sites(|_, _| Way::Script(path.to_owned())),
+    let reader = Reader::new(&script, file.id, source, 0, true);
+    Reading {
+        sites: reader.sites(|_, _| Invocation::Script(file.path.clone())),
         template,
-    )
+        unread,
+    }
 }

@@ -1,159 +1,181 @@
 //! `skillc audit`.
 
 use std::cmp::Reverse;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use indicatif::ProgressBar;
 use serde_json::{Value, json};
-use skillguard_audit::{Audit, Finding, Lifter, audit, find_skills};
+use skillguard_audit::{Audit, Finding, Lifter, Score, audit, find_skills};
 use skillguard_compiler::report::{self, printable};
 use skillguard_compiler::{Disk, FileId, Severity};
 
 use crate::arguments::{self, ReportFormat};
-use crate::terminal::{Outcome, Status, Terminal, count};
+use crate::terminal::{CommandResult, Status, Terminal, count};
 
 const MODEL_TIMEOUT: Duration = Duration::from_secs(600);
 
-fn audit_one(folder: &Path, arguments: &arguments::Audit) -> Outcome<Audit> {
-    let shell = if cfg!(windows) {
-        ["cmd", "/C"]
-    } else {
-        ["sh", "-c"]
-    };
-    let command: Vec<_> = shell
-        .into_iter()
-        .chain(arguments.lift_with.as_deref())
-        .map(str::to_owned)
-        .collect();
-    let mut ask = |prompt: &str| {
-        skillguard_hosts::process::output(
-            &command,
-            prompt.to_owned(),
-            Path::new("."),
-            MODEL_TIMEOUT,
-        )
-    };
-    let lifter = match (&arguments.facts, &arguments.lift_with) {
-        (Some(facts), _) => Lifter::Facts(facts),
-        (None, Some(_)) => Lifter::Model(&mut ask),
-        (None, None) => Lifter::BuiltIn,
-    };
-    audit(folder, &Disk, lifter)
-}
-
-fn entry(audit: &Audit, found: &Finding) -> Value {
-    let mut entry = json!({"detector": found.diagnostic.code.name(), "action": found.action, "call": found.call, "skill": audit.name, "path": found.path});
-    if let (Some(entry), Value::Object(rest)) = (
-        entry.as_object_mut(),
-        report::json(&found.diagnostic, &audit.sources),
-    ) {
-        entry.extend(rest);
-    }
-    entry
-}
-
-fn show(audits: &[Audit], terminal: &mut Terminal) {
-    for audit in audits {
-        audit
-            .notes
-            .iter()
-            .chain(audit.findings.iter().map(|found| &found.diagnostic))
-            .for_each(|found| terminal.diagnostic(found, &audit.sources));
-    }
-    let mut ranked: Vec<_> = audits
-        .iter()
-        .filter(|audit| !audit.findings.is_empty())
-        .collect();
-    ranked.sort_by_key(|audit| Reverse(audit.score()));
-    if audits.len() > 1 && !ranked.is_empty() {
-        terminal.line("errors  warnings  skill");
-        for audit in &ranked {
-            let ((errors, warnings), file) =
-                (audit.score(), audit.sources[FileId::MAIN].path.display());
-            terminal.line(printable(&format!("{errors:6}  {warnings:8}  {file}")));
-        }
-    }
-    let findings = count(
-        ranked.iter().map(|audit| audit.findings.len()).sum(),
-        "finding",
-    );
-    terminal.line(format!(
-        "{findings}, in {} of {}",
-        ranked.len(),
-        count(audits.len(), "skill")
-    ));
-}
-
-pub fn run(arguments: &arguments::Audit, terminal: &mut Terminal) -> Outcome {
+pub fn run(arguments: &arguments::Audit, terminal: &mut Terminal) -> CommandResult {
     let folders = find_skills(&arguments.path);
     if folders.is_empty() {
-        return Err(format!(
-            "there is no SKILL.md in or below `{}`",
-            arguments.path.display()
-        ));
-    } else if folders.len() > 1 && arguments.facts.is_some() {
+        let path = arguments.path.display();
+        return Err(format!("there is no SKILL.md in or below `{path}`"));
+    }
+    if folders.len() > 1 && arguments.facts.is_some() {
         return Err("`--facts` describes one skill; name that skill's folder".to_owned());
     }
-    // It is drawn only on a terminal.
+    let (audits, failures) = audit_all(&folders, arguments);
+    if arguments.emit_facts {
+        show_facts(&audits, terminal);
+    } else {
+        match arguments.format {
+            ReportFormat::Human => show_findings(&audits, terminal),
+            ReportFormat::Json => terminal.json(&json_report(&audits)),
+            ReportFormat::Sarif => terminal.json(&sarif_report(&audits, &failures)),
+        }
+    }
+    for why in &failures {
+        terminal.give_up(why);
+    }
+    let mut notes = audits.iter().flat_map(|audit| &audit.notes);
+    if !failures.is_empty() || notes.any(|note| note.severity == Severity::Error) {
+        return Ok(Status::CouldNotRun);
+    }
+    let is_clean = audits.iter().all(|audit| audit.findings.is_empty());
+    Ok(Status::fine_if(arguments.emit_facts || is_clean))
+}
+
+/// The audits that could be made, and the reason for each that could not.
+fn audit_all(folders: &[PathBuf], arguments: &arguments::Audit) -> (Vec<Audit>, Vec<String>) {
+    // The bar is drawn only on a terminal.
     let progress = if folders.len() > 1 {
         ProgressBar::new(folders.len() as u64)
     } else {
         ProgressBar::hidden()
     };
-    let (mut audits, mut failures) = (Vec::new(), Vec::new());
+    let mut audits = Vec::new();
+    let mut failures = Vec::new();
     for folder in progress.wrap_iter(folders.iter()) {
-        audit_one(folder, arguments)
-            .map_or_else(|why| failures.push(why), |audit| audits.push(audit));
+        match audit_one(folder, arguments) {
+            Ok(audit) => audits.push(audit),
+            Err(why) => failures.push(why),
+        }
     }
     progress.finish_and_clear();
-    let notes = || {
-        audits
-            .iter()
-            .flat_map(|audit| audit.notes.iter().map(move |note| (note, &audit.sources)))
+    (audits, failures)
+}
+
+fn audit_one(folder: &Path, arguments: &arguments::Audit) -> CommandResult<Audit> {
+    if let Some(facts) = &arguments.facts {
+        audit(folder, &Disk, Lifter::Facts(facts))
+    } else if let Some(command) = &arguments.lift_with {
+        let mut ask = |prompt: &str| ask_model(command, prompt);
+        audit(folder, &Disk, Lifter::Model(&mut ask))
+    } else {
+        audit(folder, &Disk, Lifter::BuiltIn)
+    }
+}
+
+/// What the shell command of `--lift-with` prints when it is given `prompt`.
+fn ask_model(command: &str, prompt: &str) -> Result<String, String> {
+    let words = if cfg!(windows) {
+        ["cmd", "/C", command]
+    } else {
+        ["sh", "-c", command]
     };
-    let findings = || {
-        audits
-            .iter()
-            .flat_map(|audit| audit.findings.iter().map(move |found| (audit, found)))
-    };
-    match arguments.format {
-        _ if arguments.emit_facts => {
-            notes().for_each(|(note, sources)| terminal.diagnostic(note, sources));
-            audits.iter().for_each(|audit| terminal.print(&audit.facts));
+    let words = words.map(str::to_owned);
+    skillguard_hosts::process::output(&words, prompt.to_owned(), Path::new("."), MODEL_TIMEOUT)
+}
+
+fn show_facts(audits: &[Audit], terminal: &mut Terminal) {
+    for audit in audits {
+        show_notes(audit, terminal);
+    }
+    for audit in audits {
+        terminal.print(&audit.facts);
+    }
+}
+
+fn show_notes(audit: &Audit, terminal: &mut Terminal) {
+    for note in &audit.notes {
+        terminal.diagnostic(note, &audit.sources);
+    }
+}
+
+/// Shows each note and finding, then a ranking if there are several skills, then the totals.
+fn show_findings(audits: &[Audit], terminal: &mut Terminal) {
+    let mut with_findings = Vec::new();
+    let mut total = 0;
+    for audit in audits {
+        show_notes(audit, terminal);
+        for finding in &audit.findings {
+            terminal.diagnostic(&finding.diagnostic, &audit.sources);
         }
-        ReportFormat::Human => show(&audits, terminal),
-        ReportFormat::Json => {
-            let (findings, notes): (Value, Value) = (
-                findings()
-                    .map(|(audit, found)| entry(audit, found))
-                    .collect(),
-                notes()
-                    .map(|(note, sources)| report::json(note, sources))
-                    .collect(),
-            );
-            terminal.json(&json!({"findings": findings, "notes": notes}));
-        }
-        ReportFormat::Sarif => {
-            let all = findings()
-                .map(|(audit, found)| (&found.diagnostic, &audit.sources))
-                .chain(notes());
-            terminal.json(&report::sarif_log(
-                all.map(|(found, sources)| report::sarif_result(found, sources))
-                    .collect(),
-                &failures,
-            ));
+        if !audit.findings.is_empty() {
+            with_findings.push(audit);
+            total += audit.findings.len();
         }
     }
-    let is_incomplete = notes().any(|(note, _)| note.severity == Severity::Error);
-    let status = if is_incomplete {
-        Status::CouldNotRun
-    } else {
-        Status::fine_if(arguments.emit_facts || findings().next().is_none())
-    };
-    Ok(failures
-        .iter()
-        .map(|why| terminal.give_up(why))
-        .max()
-        .unwrap_or(status))
+    if audits.len() > 1 && !with_findings.is_empty() {
+        with_findings.sort_by_key(|audit| Reverse(audit.score()));
+        terminal.line("errors  warnings  skill");
+        for audit in &with_findings {
+            let Score { errors, warnings } = audit.score();
+            let file = audit.sources[FileId::MAIN].path.display();
+            terminal.line(printable(&format!("{errors:6}  {warnings:8}  {file}")));
+        }
+    }
+    let findings = count(total, "finding");
+    let skills = count(audits.len(), "skill");
+    terminal.line(format!(
+        "{findings}, in {} of {skills}",
+        with_findings.len()
+    ));
+}
+
+fn json_report(audits: &[Audit]) -> Value {
+    let mut findings = Vec::new();
+    let mut notes = Vec::new();
+    for audit in audits {
+        for finding in &audit.findings {
+            findings.push(json_finding(audit, finding));
+        }
+        for note in &audit.notes {
+            notes.push(report::json(note, &audit.sources));
+        }
+    }
+    json!({"findings": findings, "notes": notes})
+}
+
+/// The audit's own keys, and after them those of any diagnostic.
+fn json_finding(audit: &Audit, finding: &Finding) -> Value {
+    let mut entry = json!({
+        "detector": finding.diagnostic.code.name(),
+        "action": finding.action,
+        "call": finding.call,
+        "skill": audit.name,
+        "path": finding.path,
+    });
+    if let Value::Object(members) = report::json(&finding.diagnostic, &audit.sources) {
+        for (key, value) in members {
+            entry[key] = value;
+        }
+    }
+    entry
+}
+
+/// The findings of all skills come first, and then their notes.
+fn sarif_report(audits: &[Audit], failures: &[String]) -> Value {
+    let mut results = Vec::new();
+    for audit in audits {
+        for finding in &audit.findings {
+            results.push(report::sarif_result(&finding.diagnostic, &audit.sources));
+        }
+    }
+    for audit in audits {
+        for note in &audit.notes {
+            results.push(report::sarif_result(note, &audit.sources));
+        }
+    }
+    report::sarif_log(results, failures)
 }

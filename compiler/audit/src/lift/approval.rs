@@ -1,0 +1,84 @@
+//! Ties a sentence that asks for approval to the calls that it is about.
+
+use skillguard_compiler::{FileId, Location};
+
+use super::markdown::Approval;
+use super::prose::{is_general, speaks_of};
+use super::site::{Invocation, Site};
+use crate::skill::Skill;
+
+/// The sentences of a skill that ask for approval, each with its file.
+#[derive(Default)]
+pub(super) struct Approvals(Vec<(FileId, Approval)>);
+
+/// Where a sentence stands, from nearest to a call to farthest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Distance {
+    SameSection,
+    /// SKILL.md speaks for all files of the skill.
+    SkillFile,
+    SameFile,
+}
+
+impl Approvals {
+    pub fn add(&mut self, file: FileId, approvals: Vec<Approval>) {
+        for approval in approvals {
+            self.0.push((file, approval));
+        }
+    }
+
+    /// The nearest sentence that asks for approval of this call.
+    pub fn for_site(&self, site: &Site, skill: &Skill) -> Option<Location> {
+        let mut candidates = Vec::new();
+        for (file, approval) in &self.0 {
+            let Some(distance) = distance(*file, approval, site) else {
+                continue;
+            };
+            let at = file.at(approval.sentence);
+            let sentence = skill.sources.text(at);
+            if is_about(sentence, site) || (distance != Distance::SameFile && is_general(sentence))
+            {
+                candidates.push((distance, at));
+            }
+        }
+        candidates.into_iter().min().map(|(_distance, at)| at)
+    }
+}
+
+/// It is `None` if the sentence stands too far away to be about the call.
+fn distance(file: FileId, approval: &Approval, site: &Site) -> Option<Distance> {
+    if file == site.at.file && approval.section.touches(site.at.span.start) {
+        Some(Distance::SameSection)
+    } else if file == FileId::MAIN {
+        Some(Distance::SkillFile)
+    } else if file == site.at.file {
+        Some(Distance::SameFile)
+    } else {
+        None
+    }
+}
+
+/// Whether the sentence speaks of the call's effect, or uses its verb.
+fn is_about(sentence: &str, site: &Site) -> bool {
+    if speaks_of(sentence, site.effect) {
+        return true;
+    }
+    let Some(verb) = verb_of(site) else {
+        return false;
+    };
+    // Without its last `e`, `merge` is also found in `merging`.
+    let verb = verb.to_lowercase();
+    sentence.to_lowercase().contains(verb.trim_end_matches('e'))
+}
+
+/// The last word of four or more letters in the name of a command, a tool or a script.
+fn verb_of(site: &Site) -> Option<&str> {
+    let name = match &site.invocation {
+        Invocation::Script(path) => path.rsplit('/').next()?.split('.').next()?,
+        Invocation::Command(_) | Invocation::Tool(_) => &site.name,
+    };
+    name.trim_matches('`')
+        .rsplit([' ', '/'])
+        .map(|word| word.trim_start_matches('+'))
+        .find(|word| word.len() > 3 && word.starts_with(char::is_alphabetic))
+}

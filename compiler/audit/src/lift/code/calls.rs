@@ -1,0 +1,172 @@
+//! Reads calls of the file's own functions and of libraries.
+
+use skillguard_compiler::Effect;
+use skillguard_judge::UNKNOWN;
+use tree_sitter::Node;
+
+use super::expressions::environment_variable;
+use super::library::Function;
+use super::reader::Reader;
+use super::syntax::{field, list_in};
+use super::value::Value;
+use crate::lift::commands::is_scratch;
+use crate::lift::site::Taint;
+
+/// These methods put their arguments into the list or the dictionary that they are called on.
+const COLLECTING_METHODS: [&str; 4] = ["append", "extend", "push", "update"];
+
+/// A call whose arguments have been read.
+pub(super) struct FunctionCall<'t> {
+    pub node: Node<'t>,
+    /// With the file's imports written out, as in `subprocess.run`.
+    pub name: String,
+    pub arguments: Vec<Argument<'t>>,
+}
+
+pub(super) struct Argument<'t> {
+    pub node: Node<'t>,
+    pub value: Value,
+}
+
+impl FunctionCall<'_> {
+    /// The value of an argument, counted from 0. Nothing is known of one that is missing.
+    pub fn argument(&self, position: usize) -> Value {
+        match self.arguments.get(position) {
+            Some(argument) => argument.value.clone(),
+            None => Value::default(),
+        }
+    }
+
+    /// What the library does for this call. For some functions, the second argument decides that.
+    fn library_function(&self) -> Option<Function> {
+        let second = self.argument(1).word();
+        match self.name.as_str() {
+            "Buffer.from" if second == "base64" || second == "hex" => Some(Function::Decode),
+            "open" if second.starts_with(['w', 'a']) => Some(Function::Effect(Effect::FsWrite)),
+            name => Function::named(name),
+        }
+    }
+}
+
+impl<'s> Reader<'s> {
+    pub fn call(&mut self, node: Node<'_>) -> Value {
+        let Some(callee) = field(node, &["function", "constructor"]) else {
+            return self.made_from_children(node);
+        };
+        let mut call = FunctionCall {
+            node,
+            name: self.imports.full_name(callee),
+            arguments: Vec::new(),
+        };
+        for node in list_in(node, "arguments") {
+            let value = self.value(node);
+            call.arguments.push(Argument { node, value });
+        }
+        // Unless more is known, the result is made from the arguments and from what is called.
+        let mut result = self.value(callee).without_spellings();
+        let short_name = self.text(callee).rsplit('.').next().unwrap_or("");
+        if let Some(result) = self.local_call(&call, short_name) {
+            return result;
+        }
+        for argument in &call.arguments {
+            result.add_taints(&argument.value);
+        }
+        if short_name == "add_argument" {
+            self.declare_flag(&call);
+        }
+        if COLLECTING_METHODS.contains(&short_name)
+            && let Some(collection) = field(callee, &["object"])
+        {
+            self.assign(collection, &result);
+        }
+        match call.library_function() {
+            Some(function) => self.library_call(&call, function, result),
+            None if short_name == "str" => call.argument(0),
+            None => result,
+        }
+    }
+
+    /// If the file declares the function, this passes it the arguments and gives its result.
+    fn local_call(&mut self, call: &FunctionCall<'_>, function: &'s str) -> Option<Value> {
+        let is_own_method = call.name.starts_with("self.") || call.name.starts_with("this.");
+        if call.name != function && !is_own_method {
+            return None;
+        }
+        let parameters = self.variables.parameters_of(function)?.to_vec();
+        for (position, argument) in call.arguments.iter().enumerate() {
+            let keyword = self.keyword_of(argument.node);
+            if let Some(parameter) = keyword.or(parameters.get(position).copied()) {
+                self.variables.assign(function, parameter, &argument.value);
+            }
+        }
+        Some(self.variables.result_of(function))
+    }
+
+    /// The `name` of Python's `name=value`.
+    fn keyword_of(&self, argument: Node<'_>) -> Option<&'s str> {
+        if argument.kind() != "keyword_argument" {
+            return None;
+        }
+        Some(self.text(field(argument, &["name"])?))
+    }
+
+    /// Reads argparse's `add_argument`. A flag with an `action` is taken to have no value.
+    fn declare_flag(&mut self, call: &FunctionCall<'_>) {
+        let mut words = call.arguments.iter().map(|argument| argument.value.word());
+        if !self.text(call.node).contains("action=")
+            && let Some(flag) = words.find(|word| word.starts_with("--"))
+        {
+            self.flags.insert(flag);
+        }
+    }
+
+    /// `result` is what the call gives if the function says nothing else.
+    fn library_call(
+        &mut self,
+        call: &FunctionCall<'_>,
+        function: Function,
+        mut result: Value,
+    ) -> Value {
+        match function {
+            Function::Arguments => Value::tainted(Taint::Argument),
+            Function::Temporary => Value::tainted(Taint::Temporary),
+            Function::Environment => environment_variable(&call.argument(0).word()),
+            Function::Http(method) => self.request(call, method),
+            Function::Spawn | Function::SpawnShell => {
+                self.spawn(call, function == Function::SpawnShell);
+                Value::default()
+            }
+            Function::Decode => {
+                result.taints.insert(Taint::Decoded);
+                result
+            }
+            Function::Effect(effect) => {
+                self.add_site(call.node, &call.name, effect, result.taints.clone());
+                result
+            }
+            Function::Evaluate => {
+                let code = call.argument(0);
+                if code.word().contains(UNKNOWN) {
+                    self.add_site(call.node, &call.name, Effect::CodeEval, code.taints);
+                }
+                result
+            }
+            Function::RemoveFile | Function::RemoveTree => {
+                // Removing one file matters only if the skill's author does not choose which.
+                let path = call.argument(0);
+                let matters = function == Function::RemoveTree || path.is_unreviewable();
+                if matters && !self.removes_scratch(call, &path) {
+                    self.add_site(call.node, &call.name, Effect::Delete, path.taints);
+                }
+                result
+            }
+        }
+    }
+
+    /// The name of a variable in the call tells as much as the path itself.
+    fn removes_scratch(&self, call: &FunctionCall<'_>, path: &Value) -> bool {
+        path.taints.contains(&Taint::Temporary)
+            || is_scratch(&path.word())
+            || is_scratch(self.text(call.node))
+    }
+}
