@@ -1,112 +1,140 @@
 //! Prepares tokens for the parser, using context that an LR(1) grammar cannot see.
 
 use crate::ast::Span;
+use crate::error::{MAX_ERRORS, SyntaxError};
 use crate::lexer::{Lexeme, Token};
-use crate::parse::{MAX_NESTING, SyntaxError};
 
-/// Turns a keyword into a name wherever only a name can stand.
+/// How deep brackets may nest. The compiler recurses over the tree, so this bounds its stack.
+pub const MAX_NESTING: usize = 24;
+
+/// Turns a keyword into a name wherever only a name can stand, as in `state.limit`.
 pub(crate) fn demote_keywords(lexemes: &mut [Lexeme]) {
-    use Token::*;
-    let (mut previous, mut depth) = (Invalid, 0usize);
-    let (mut in_test, mut in_name_list) = (false, false);
+    let mut context = Context::default();
     for position in 0..lexemes.len() {
-        let next = lexemes.get(position + 1).map(|lexeme| lexeme.token);
+        let next = token_at(lexemes, position + 1);
         let token = &mut lexemes[position].token;
-        let names_something = matches!(
-            previous,
-            Dot | Arrow | Phases | From | On | Event | Guard | Use | Contract | Hole
-        ) || (previous == Comma && in_name_list)
-            || matches!(next, Some(Colon | Question | Dot))
-            || (matches!(*token, Args | Hole)
-                && (next == Some(OpenBracket) || matches!(previous, Set | OpenParen)))
-            || (token.is_test_keyword() && !in_test);
-        if token.is_keyword() && names_something {
-            *token = Name;
+        if token.is_keyword() && context.is_name(*token, next) {
+            *token = Token::Name;
         }
-        in_name_list = matches!(*token, Phases | From | On)
-            || (in_name_list && matches!(*token, Name | Dashed | Comma | Dot));
-        match *token {
-            OpenBrace => depth += 1,
-            CloseBrace => {
-                depth = depth.saturating_sub(1);
-                in_test &= depth > 0;
-            }
-            _ if starts_item(*token, next) => (in_test, depth) = (*token == Test, 0),
-            _ => {}
-        }
-        previous = *token;
+        context.advance(*token, next);
     }
+}
+
+/// What the tokens so far say about the next one.
+#[derive(Default)]
+struct Context {
+    previous: Option<Token>,
+    /// How many braces of the current item are open.
+    depth: usize,
+    in_test: bool,
+    /// Whether this is the list after `phases`, `from` or `on`.
+    in_name_list: bool,
+}
+
+impl Context {
+    /// Whether `keyword`, which stands before `next`, can only be a name here.
+    fn is_name(&self, keyword: Token, next: Option<Token>) -> bool {
+        use Token::*;
+        let name_is_due = match self.previous {
+            Some(Dot | Arrow | Phases | From | On | Event | Guard | Use | Contract | Hole) => true,
+            Some(Comma) => self.in_name_list,
+            _ => false,
+        };
+        let is_key_or_label = matches!(next, Some(Colon | Question | Dot));
+        let starts_path = matches!(keyword, Args | Hole)
+            && (next == Some(OpenBracket) || matches!(self.previous, Some(Set | OpenParen)));
+        let is_outside_its_test = keyword.is_test_keyword() && !self.in_test;
+        name_is_due || is_key_or_label || starts_path || is_outside_its_test
+    }
+
+    /// Moves past `token`.
+    fn advance(&mut self, token: Token, next: Option<Token>) {
+        use Token::*;
+        let continues_list = self.in_name_list && matches!(token, Name | Dashed | Comma | Dot);
+        self.in_name_list = continues_list || matches!(token, Phases | From | On);
+        if token == OpenBrace {
+            self.depth += 1;
+        } else if token == CloseBrace {
+            self.depth = self.depth.saturating_sub(1);
+            if self.depth == 0 {
+                self.in_test = false;
+            }
+        } else if starts_item(token, next) {
+            self.in_test = token == Test;
+            self.depth = 0;
+        }
+        self.previous = Some(token);
+    }
+}
+
+fn token_at(lexemes: &[Lexeme], position: usize) -> Option<Token> {
+    lexemes.get(position).map(|lexeme| lexeme.token)
 }
 
 /// Whether these tokens can only be the start of a top-level item.
 fn starts_item(token: Token, next: Option<Token>) -> bool {
     use Token::*;
-    matches!(
-        (token, next),
-        (Action | Test | Skill | Import, Some(Text))
-            | (
-                Guard | Contract | Schema | Phases | Let | Param | Hole,
-                Some(Name)
-            )
-    )
+    match token {
+        Action | Test | Skill | Import => next == Some(Text),
+        Guard | Contract | Schema | Phases | Let | Param | Hole => next == Some(Name),
+        _ => false,
+    }
 }
 
-/// Supplies the braces that a half-written block lacks, so that it does not swallow the next one.
-/// Gives up on a file that is nested too deeply.
+/// The tokens, with the braces that a half-written block lacks, so that it does not swallow the next
+/// one. It is `None` for a file that is nested too deeply to parse.
 pub(crate) fn close_blocks(
     lexemes: &[Lexeme],
     errors: &mut Vec<SyntaxError>,
 ) -> Option<Vec<Lexeme>> {
-    let mut closed: Vec<Lexeme> = Vec::with_capacity(lexemes.len());
-    let mut open: Vec<Lexeme> = Vec::new();
-    for position in 0..=lexemes.len() {
-        let (lexeme, next) = (
-            lexemes.get(position),
-            lexemes.get(position + 1).map(|next| next.token),
-        );
-        if lexeme.is_none_or(|lexeme| starts_item(lexeme.token, next)) {
-            let end = closed.last().map_or(0, |last| last.span.end);
-            for brace in open
-                .drain(..)
-                .filter(|opener| opener.token == Token::OpenBrace)
-            {
-                errors.push(SyntaxError::new(
-                    brace.span,
-                    "this `{` is never closed",
-                    "add `}` at the end of the block",
-                ));
-                closed.push(Lexeme {
-                    token: Token::CloseBrace,
-                    span: Span::new(end, end),
-                });
-            }
+    let mut output: Vec<Lexeme> = Vec::with_capacity(lexemes.len());
+    let mut open_brackets: Vec<Lexeme> = Vec::new();
+    for (position, &lexeme) in lexemes.iter().enumerate() {
+        if starts_item(lexeme.token, token_at(lexemes, position + 1)) {
+            close_braces(&mut open_brackets, &mut output, errors);
         }
-        let Some(&lexeme) = lexeme.filter(|_| !SyntaxError::too_many(errors)) else {
-            break;
-        };
-        let opener = match lexeme.token {
-            Token::CloseBrace => Some(Token::OpenBrace),
-            Token::CloseBracket => Some(Token::OpenBracket),
-            Token::CloseParen => Some(Token::OpenParen),
-            _ => None,
-        };
-        if let Some(depth) =
-            opener.and_then(|opener| open.iter().rposition(|open| open.token == opener))
+        if errors.len() >= MAX_ERRORS {
+            return Some(output);
+        }
+        if lexeme.token.opens() {
+            open_brackets.push(lexeme);
+        } else if let Some(opener) = lexeme.token.opener()
+            && let Some(depth) = open_brackets.iter().rposition(|open| open.token == opener)
         {
-            open.truncate(depth);
-        } else if lexeme.token.opens() {
-            open.push(lexeme);
+            open_brackets.truncate(depth);
         }
-        if open.len() > MAX_NESTING {
-            let message = format!("brackets are nested more than {MAX_NESTING} deep");
+        if open_brackets.len() > MAX_NESTING {
             errors.push(SyntaxError::new(
                 lexeme.span,
-                message,
+                format!("brackets are nested more than {MAX_NESTING} deep"),
                 "close some, or split the clause in two",
             ));
             return None;
         }
-        closed.push(lexeme);
+        output.push(lexeme);
     }
-    Some(closed)
+    close_braces(&mut open_brackets, &mut output, errors);
+    Some(output)
+}
+
+/// Ends an item: each `{` that is still open gets an error, and a `}` that takes no room.
+fn close_braces(
+    open_brackets: &mut Vec<Lexeme>,
+    output: &mut Vec<Lexeme>,
+    errors: &mut Vec<SyntaxError>,
+) {
+    let end = output.last().map_or(0, |last| last.span.end);
+    for bracket in open_brackets.drain(..) {
+        if bracket.token == Token::OpenBrace {
+            errors.push(SyntaxError::new(
+                bracket.span,
+                "this `{` is never closed",
+                "add `}` at the end of the block",
+            ));
+            output.push(Lexeme {
+                token: Token::CloseBrace,
+                span: Span::new(end, end),
+            });
+        }
+    }
 }

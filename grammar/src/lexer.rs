@@ -1,12 +1,18 @@
-//! Splits source text into tokens. What cannot be a token becomes `Invalid`, with an error.
+//! The tokens of the language and how each is spelled, from which logos generates the lexer.
 
 use logos::Logos;
 
 use crate::ast::Span;
-use crate::parse::SyntaxError;
 
-/// Keywords come first, up to `Ahead`; those from `Given` on are keywords only inside a test.
-#[derive(Logos, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// A token, and where it stands in the source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Lexeme {
+    pub token: Token,
+    pub span: Span,
+}
+
+/// The kind of a word, a mark or a literal in a policy.
+#[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[ \t\r\n\f\u{a0}\u{feff}]+")]
 pub enum Token {
     #[token("skill")]
@@ -105,6 +111,7 @@ pub enum Token {
     False,
     #[token("null")]
     Null,
+
     #[token("given")]
     Given,
     #[token("set")]
@@ -171,9 +178,10 @@ pub enum Token {
 
     #[regex(r"[a-zA-Z_\u{a1}-\u{fefe}\u{ff00}-\u{10ffff}][a-zA-Z0-9_\u{a1}-\u{fefe}\u{ff00}-\u{10ffff}]*")]
     Name,
-    /// Such as `missing-lease`.
+    /// A name with dashes in it, such as `missing-lease`.
     #[regex(r"[a-zA-Z_][a-zA-Z0-9_]*(-[a-zA-Z0-9_]+)+")]
     Dashed,
+    /// A string in double quotes.
     #[regex(r#""([^"\\\r\n]|\\[^\r\n])*""#)]
     Text,
     #[regex(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?", priority = 3)]
@@ -182,6 +190,9 @@ pub enum Token {
     Duration,
     #[regex(r"//[^\r\n]*", allow_greedy = true)]
     Comment,
+    /// Text that is no token. The patterns take a common mistake whole, so that it gets one error:
+    /// an unclosed string, a malformed number, and the quotes, operators and comments of other
+    /// languages.
     #[regex(r#""([^"\\\r\n]|\\[^\r\n])*"#)]
     #[regex(r"-?[0-9][0-9a-zA-Z_.]*", priority = 1)]
     #[regex(r"'[^'\r\n]*'|&&|\|\||/\*")]
@@ -189,15 +200,49 @@ pub enum Token {
     Invalid,
 }
 
+/// Where a token is a keyword.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reserved {
+    Everywhere,
+    /// Outside a `test` block the word is an ordinary name.
+    InTests,
+    /// The token is a mark, a name or a literal.
+    Nowhere,
+}
+
 impl Token {
+    fn reserved(self) -> Reserved {
+        use Token::*;
+        match self {
+            Skill | Schema | Import | Let | Param | Phases | Hole | Guard | Contract | Action
+            | Test | On | For | Lease | Program | Require | Deny | Confirm | Replan | Allow
+            | Limit | Use | Effect | Privilege | Args | From | Script | Command | Http | Tool
+            | Waive | Else | Per | And | Or | Not | In | All | Includes | Like | Under
+            | FresherThan | InFuture | Exists | Absent | True | False | Null => {
+                Reserved::Everywhere
+            }
+            Given | Set | Send | Call | Event | Wait | Expect | With | As | Ago | Ahead => {
+                Reserved::InTests
+            }
+            OpenBrace | CloseBrace | OpenBracket | CloseBracket | OpenParen | CloseParen
+            | Comma | Colon | Question | Dot | Ellipsis | Bar | Arrow | Assign | Eq | Neq | Lt
+            | Le | Gt | Ge | Name | Dashed | Text | Number | Duration | Comment | Invalid => {
+                Reserved::Nowhere
+            }
+        }
+    }
+
+    /// Whether this is a keyword, anywhere or only inside a test.
     pub fn is_keyword(self) -> bool {
-        self <= Token::Ahead
+        self.reserved() != Reserved::Nowhere
     }
 
+    /// Whether this is a keyword only inside a test.
     pub(crate) fn is_test_keyword(self) -> bool {
-        (Token::Given..=Token::Ahead).contains(&self)
+        self.reserved() == Reserved::InTests
     }
 
+    /// Whether this is `{`, `[` or `(`.
     pub fn opens(self) -> bool {
         matches!(
             self,
@@ -205,126 +250,18 @@ impl Token {
         )
     }
 
+    /// Whether this is `}`, `]` or `)`.
     pub fn closes(self) -> bool {
-        matches!(
-            self,
-            Token::CloseBrace | Token::CloseBracket | Token::CloseParen
-        )
+        self.opener().is_some()
     }
-}
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Lexeme {
-    pub token: Token,
-    pub span: Span,
-}
-
-/// The tokens, and the comments among them.
-pub(crate) fn lex(source: &str, errors: &mut Vec<SyntaxError>) -> (Vec<Lexeme>, Vec<Span>) {
-    let (mut lexemes, mut comments) = (Vec::new(), Vec::new());
-    for (token, range) in Token::lexer(source).spanned() {
-        let (mut token, span) = (
-            token.unwrap_or(Token::Invalid),
-            Span::new(range.start, range.end),
-        );
-        if let Some((message, help)) = fault(token, span.of(source)) {
-            errors.push(SyntaxError {
-                span,
-                message,
-                help: Some(help.to_owned()),
-            });
-            if SyntaxError::too_many(errors) {
-                break;
-            }
-            if token != Token::Comment {
-                token = Token::Invalid;
-            }
-        }
-        match token {
-            Token::Comment => comments.push(span),
-            _ => lexemes.push(Lexeme { token, span }),
+    /// The bracket that this one closes, if it is a closing bracket.
+    pub(crate) fn opener(self) -> Option<Token> {
+        match self {
+            Token::CloseBrace => Some(Token::OpenBrace),
+            Token::CloseBracket => Some(Token::OpenBracket),
+            Token::CloseParen => Some(Token::OpenParen),
+            _ => None,
         }
     }
-    (lexemes, comments)
-}
-
-/// Characters that make an editor show something other than what the compiler reads.
-pub fn misleads(c: char) -> bool {
-    matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}' | '\u{85}')
-}
-
-/// Makes source text out of text whose strings are spelled as JSON, which takes those characters raw.
-pub fn escape_misleading(text: &str) -> String {
-    text.chars()
-        .map(|c| {
-            if misleads(c) {
-                format!("\\u{:04x}", c as u32)
-            } else {
-                c.to_string()
-            }
-        })
-        .collect()
-}
-
-fn fault(token: Token, text: &str) -> Option<(String, &'static str)> {
-    if let Some(c) = text.chars().find(|c| misleads(*c)) {
-        let message = format!(
-            "the invisible character U+{:04X} changes how this line is shown",
-            c as u32
-        );
-        return Some((
-            message,
-            "remove it, or in a string write it as a `\\u` escape",
-        ));
-    }
-    let in_name = |c: char| c.is_alphanumeric() || unicode_ident::is_xid_continue(c);
-    match token {
-        Token::Text if serde_json::from_str::<String>(text).is_err() => Some((
-            "this string has a bad escape or a raw control character".to_owned(),
-            "strings are spelled as in JSON: write `\\\\` for a backslash and `\\t` for a tab",
-        )),
-        Token::Number if !text.parse::<f64>().is_ok_and(f64::is_finite) => Some((
-            "this number is too large".to_owned(),
-            "numbers go up to about 1e308",
-        )),
-        Token::Name => text
-            .chars()
-            .find(|c| !in_name(*c))
-            .map(|c| unexpected(&c.to_string())),
-        Token::Invalid => Some(unexpected(text)),
-        _ => None,
-    }
-}
-
-fn unexpected(text: &str) -> (String, &'static str) {
-    let help = match text.chars().next().unwrap_or(' ') {
-        '"' => {
-            return (
-                "this string is never closed".to_owned(),
-                "end it with `\"` on the same line",
-            );
-        }
-        '-' | '0'..='9' if text.len() > 1 => {
-            "numbers are spelled as in JSON, and durations end in `ms`, `s`, `m`, `h` or `d`"
-        }
-        '\'' | '“' | '”' | '‘' | '’' | '`' => "strings take straight double quotes",
-        '#' | '/' => "comments start with `//`",
-        '&' => "write `and`",
-        '|' => "write `or`",
-        '!' => "there is no general `not`: use `!=`, `not in`, `not like`, `absent` or `deny`",
-        '+' | '-' | '*' | '%' => "there is no arithmetic",
-        ';' => "remove it: a clause ends where the next one starts",
-        _ => "remove it",
-    };
-    (
-        format!(
-            "unexpected `{}`",
-            text.chars()
-                .take(20)
-                .flat_map(char::escape_debug)
-                .collect::<String>()
-                .replace("\\'", "'")
-        ),
-        help,
-    )
 }

@@ -20,17 +20,12 @@ fn a_comment_survives_between_any_two_tokens_and_one_pass_settles() {
             "\n// here\n",
             "\n\n/// here\n\n// and here\n\n",
         ] {
-            let source = format!(
-                "{}{comment}{}",
-                &SAMPLE[..lexeme.span.end],
-                &SAMPLE[lexeme.span.end..]
-            );
+            let (before, after) = SAMPLE.split_at(lexeme.span.end);
+            let source = format!("{before}{comment}{after}");
             let once = format(&source).unwrap_or_else(|error| panic!("{error:?} on\n{source}"));
-            assert_eq!(
-                once.matches("here").count(),
-                comment.matches("here").count()
-            );
-            assert_eq!(format(&once).unwrap(), once);
+            let count = |text: &str| text.matches("here").count();
+            assert_eq!(count(&once), count(comment), "{source}");
+            assert_eq!(format(&once).unwrap(), once, "{source}");
         }
     }
 }
@@ -44,41 +39,47 @@ fn line_breaks_carry_no_meaning() {
         .collect();
     let expected = format(&words.join(" ")).unwrap();
     for separator in ["\n", "\r\n", "\t", "\u{a0}"] {
-        assert_eq!(format(&words.join(separator)).unwrap(), expected);
+        let formatted = format(&words.join(separator)).unwrap();
+        assert_eq!(formatted, expected, "{separator:?}");
+    }
+}
+
+/// Whether each entry of the item's block failed to parse.
+fn broken_entries(item: &Item) -> Vec<bool> {
+    let entries = item.body().into_iter().flat_map(|body| &body.statements);
+    entries.map(|entry| entry.node == Entry::Error).collect()
+}
+
+/// A tree with a gap in it comes with an error, and every error lies inside the source.
+fn assert_no_silent_error(source: &str) {
+    let parsed = parse(source);
+    let has_broken_item = parsed
+        .items
+        .iter()
+        .any(|item| item.node == Item::Error || broken_entries(&item.node).contains(&true));
+    let lost_everything = parsed.items.is_empty() && !parsed.lexemes.is_empty();
+    if has_broken_item || lost_everything {
+        assert!(!parsed.errors.is_empty(), "a silent error in {source}");
+    }
+    for error in &parsed.errors {
+        let marked = source.get(error.span.start..error.span.end);
+        assert!(marked.is_some(), "{error:?} lies outside {source}");
     }
 }
 
 #[test]
-fn any_prefix_and_any_missing_token_gives_a_tree_or_an_error() {
-    let prefixes = (0..SAMPLE.len()).map(|end| SAMPLE[..end].to_owned());
-    let gaps = parse(SAMPLE).lexemes.into_iter().map(|lexeme| {
-        format!(
-            "{} {}",
-            &SAMPLE[..lexeme.span.start],
-            &SAMPLE[lexeme.span.end..]
-        )
-    });
-    for source in prefixes.chain(gaps) {
-        let parsed = parse(&source);
-        let broken_entry = parsed
-            .items
-            .iter()
-            .filter_map(|item| item.node.body())
-            .flat_map(|body| &body.statements)
-            .any(|entry| entry.node == Entry::Error);
-        let is_broken = broken_entry
-            || parsed.items.iter().any(|item| item.node == Item::Error)
-            || (parsed.items.is_empty() && !parsed.lexemes.is_empty());
-        assert!(
-            !is_broken || !parsed.errors.is_empty(),
-            "a silent error in {source}"
-        );
-        assert!(
-            parsed
-                .errors
-                .iter()
-                .all(|error| source.get(error.span.start..error.span.end).is_some())
-        );
+fn any_prefix_gives_a_tree_or_an_error() {
+    for end in 0..SAMPLE.len() {
+        assert_no_silent_error(&SAMPLE[..end]);
+    }
+}
+
+#[test]
+fn any_missing_token_gives_a_tree_or_an_error() {
+    for lexeme in parse(SAMPLE).lexemes {
+        let before = &SAMPLE[..lexeme.span.start];
+        let after = &SAMPLE[lexeme.span.end..];
+        assert_no_silent_error(&format!("{before} {after}"));
     }
 }
 
@@ -87,21 +88,11 @@ fn a_broken_clause_or_block_does_not_hide_the_next() {
     let parsed = parse(
         "action \"a\" { require state.x == \n effect stdout \n action \"b\" { deny ) effect stdout }",
     );
-    let kinds = |item: &Item| {
-        item.body()
-            .unwrap()
-            .statements
-            .iter()
-            .map(|entry| entry.node == Entry::Error)
-            .collect::<Vec<_>>()
-    };
-    assert_eq!(
-        parsed
-            .items
-            .iter()
-            .map(|item| kinds(&item.node))
-            .collect::<Vec<_>>(),
-        [[true, false], [true, false]]
-    );
+    let broken: Vec<_> = parsed
+        .items
+        .iter()
+        .map(|item| broken_entries(&item.node))
+        .collect();
+    assert_eq!(broken, [[true, false], [true, false]]);
     assert_eq!(parsed.errors.len(), 3);
 }
