@@ -13,7 +13,9 @@ use crate::binding::{Binding, ProgramRule};
 use crate::condition::{Condition, Path, Term};
 use crate::shape::Shape;
 
+/// The version of the bundle's format that this release reads and writes.
 pub const FORMAT: u32 = 1;
+/// The largest bundle that a host reads.
 pub const MAX_BUNDLE_BYTES: usize = 256 << 20;
 
 /// The ids under which a request is refused before it reaches any clause.
@@ -42,7 +44,7 @@ pub struct Policy {
     #[doc(hidden)]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub envelope: Option<Shape>,
-    /// The first is the initial phase.
+    /// The names of the phases. The first is the initial one.
     #[doc(hidden)]
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub phases: Vec<String>,
@@ -64,6 +66,7 @@ pub struct Policy {
 }
 
 impl Policy {
+    /// A policy for the skill that has no rules yet.
     #[doc(hidden)]
     pub fn named(skill: &str) -> Policy {
         Policy {
@@ -73,20 +76,19 @@ impl Policy {
         }
     }
 
+    /// The rule of the action with this name.
     #[doc(hidden)]
-    pub fn rule_of(&self, action: &str) -> Option<&Rule> {
-        self.actions
-            .iter()
-            .find(|own| own.name == action)
-            .map(|own| &own.rule)
+    pub fn rule_of(&self, name: &str) -> Option<&Rule> {
+        let action = self.actions.iter().find(|action| action.name == name)?;
+        Some(&action.rule)
     }
 
+    /// The rule of each action, and then of each event.
     #[doc(hidden)]
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
-        self.actions
-            .iter()
-            .map(|action| &action.rule)
-            .chain(self.events.iter().map(|event| &event.rule))
+        let of_actions = self.actions.iter().map(|action| &action.rule);
+        let of_events = self.events.iter().map(|event| &event.rule);
+        of_actions.chain(of_events)
     }
 
     /// How long each counter keeps its entries: the longest window of any limit on it.
@@ -107,10 +109,11 @@ impl Policy {
 pub struct Hole {
     pub name: String,
     pub question: String,
+    /// The only answers that are accepted.
     pub answers: Vec<Value>,
 }
 
-/// Answers the messages whose `payload.action` is its name.
+/// Something that the skill does. It answers the messages whose `payload.action` is its name.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Action {
@@ -119,11 +122,13 @@ pub struct Action {
     pub description: String,
     /// The types of message that may ask for it.
     pub on: Vec<String>,
-    /// Empty only for an action loaded from plain Skillguard.
+    /// What it does to the world. This is empty only for an action loaded from plain Skillguard.
     pub effects: Vec<String>,
     pub privilege: Privilege,
+    /// The type of its arguments. With none, the arguments are not checked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub args: Option<Shape>,
+    /// The calls that a host takes to be this action.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub bindings: Vec<Binding>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -131,6 +136,7 @@ pub struct Action {
     pub rule: Rule,
 }
 
+/// Whether an action has to be proved to need a lease and fresh evidence.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Privilege {
@@ -152,10 +158,11 @@ pub struct Waiver {
     pub reason: String,
 }
 
-/// Answers the messages of one type that name no action.
+/// The rule for the messages of one type that name no action.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Event {
+    /// The type of message.
     pub on: String,
     /// When set, only this `task_state` matches, and it is preferred to an event without one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -163,17 +170,19 @@ pub struct Event {
     pub rule: Rule,
 }
 
+/// What an action or an event asks of a request, and how it moves the phase.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Rule {
-    /// With none, the rule runs in any phase and keeps it.
+    /// The phases that the rule runs in, and where each leads. With none, the rule runs in any
+    /// phase and keeps it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub transitions: Vec<Transition>,
     pub clauses: Vec<Clause>,
 }
 
 impl Action {
-    /// One that answers commands, and declares nothing but its clauses.
+    /// An action that answers commands, and declares nothing but its clauses.
     pub fn bare(name: String, clauses: Vec<Clause>) -> Action {
         Action {
             name,
@@ -193,7 +202,7 @@ impl Action {
 }
 
 impl Rule {
-    /// Whether a clause reads a path that starts so.
+    /// Whether a clause reads a path that starts with these keys.
     pub fn reads(&self, start: &[&str]) -> bool {
         self.clauses
             .iter()
@@ -206,11 +215,12 @@ impl Rule {
             .iter()
             .filter_map(|clause| match &clause.check {
                 Check::Limit(limit) => Some(limit),
-                _ => None,
+                Check::Require(_) | Check::Deny(_) | Check::Ask => None,
             })
     }
 }
 
+/// A change of phase, which is made when a request is allowed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Transition {
@@ -218,9 +228,11 @@ pub struct Transition {
     pub to: String,
 }
 
+/// One check of a rule.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Clause {
+    /// The name of the clause in a decision.
     pub id: String,
     pub check: Check,
     /// The verdict when the clause fails.
@@ -231,6 +243,7 @@ pub struct Clause {
     pub message: Option<String>,
 }
 
+/// When a clause fails.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Check {
@@ -238,8 +251,9 @@ pub enum Check {
     Require(Condition),
     /// Fails if the condition holds.
     Deny(Condition),
+    /// Fails if the limit would be passed.
     Limit(Limit),
-    /// Always fails.
+    /// Always fails. It is written `confirm`.
     Ask,
 }
 
@@ -254,6 +268,7 @@ impl Check {
     }
 }
 
+/// A cap on what is counted within a sliding window.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Limit {
@@ -262,11 +277,18 @@ pub struct Limit {
     /// What each allowed request adds. Without it, each adds one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sum: Option<Term>,
-    /// A decimal, kept as text so that it stays exact.
+    /// The most that the window may hold. It is a decimal, kept as text so that it stays exact.
     pub cap: String,
     pub window_ms: u64,
 }
 
+impl Limit {
+    pub(crate) fn window_seconds(&self) -> f64 {
+        self.window_ms as f64 / 1000.0
+    }
+}
+
+/// The verdict of a failed clause, from the most permissive to the strictest.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
@@ -287,20 +309,23 @@ impl Otherwise {
     }
 }
 
+/// What a schema says of one field.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct FieldType {
     pub path: Path,
+    /// The kinds of value that the field may hold.
     pub kinds: Vec<JsonKind>,
     /// The kinds of a list's items.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub items: Vec<JsonKind>,
-    /// The schema requires the field and every object above it.
+    /// Whether the schema requires the field and every object above it.
     pub required: bool,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub description: String,
 }
 
+/// A kind of JSON value.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
@@ -318,6 +343,7 @@ pub enum JsonKind {
 
 /// Makes the ids unique by marking each repeat with `#2`, `#3` and so on.
 pub fn number_repeats(clauses: &mut [Clause]) {
+    // Each id that is taken, with the last number that was put after it.
     let mut uses: HashMap<String, u32> = HashMap::new();
     for clause in clauses {
         let base = clause.id.clone();

@@ -18,6 +18,7 @@ impl Path {
         Path(keys.iter().map(|key| (*key).to_owned()).collect())
     }
 
+    /// This path with one more key.
     #[must_use]
     pub fn join(&self, key: &str) -> Path {
         Path(self.0.iter().cloned().chain([key.to_owned()]).collect())
@@ -26,17 +27,14 @@ impl Path {
     /// The keys after `prefix`, if the path starts with it.
     pub fn after(&self, prefix: &[impl AsRef<str>]) -> Option<&[String]> {
         let (head, rest) = self.0.split_at_checked(prefix.len())?;
-        head.iter()
-            .zip(prefix)
-            .all(|(key, wanted)| key == wanted.as_ref())
-            .then_some(rest)
+        let matches = head.iter().eq(prefix.iter().map(AsRef::as_ref));
+        matches.then_some(rest)
     }
 
     /// The path above this one, and the last key.
     pub fn split_last(&self) -> Option<(Path, &str)> {
-        self.0
-            .split_last()
-            .map(|(last, parent)| (Path(parent.to_vec()), last.as_str()))
+        let (last, parent) = self.0.split_last()?;
+        Some((Path(parent.to_vec()), last))
     }
 
     pub fn is_state(&self) -> bool {
@@ -48,19 +46,24 @@ impl Path {
         self.is_state() || self.0 == ["envelope", "sender_id"]
     }
 
+    /// The name of the hole that the path reads, if it reads one.
     pub fn hole(&self) -> Option<&str> {
         self.after(&["holes"])?.first().map(String::as_str)
     }
 }
 
+/// A value that a condition reads.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Term {
     Path(Path),
     /// Inside `all`: these keys of the current item.
     Item(Vec<String>),
+    /// A constant.
     Value(Value),
+    /// The host of a URL.
     Host(Box<Term>),
+    /// The length of a string, a list or an object.
     Len(Box<Term>),
 }
 
@@ -79,6 +82,7 @@ impl Term {
     }
 }
 
+/// A comparison between two terms.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Operator {
@@ -93,6 +97,7 @@ pub enum Operator {
     Ge,
 }
 
+/// Something that is true or false of a request.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Condition {
@@ -104,11 +109,12 @@ pub enum Condition {
     FresherThan {
         term: Term,
         seconds: f64,
-        /// RFC 3339 text is a timestamp too.
+        /// Whether RFC 3339 text is a timestamp too.
         text: bool,
     },
     InFuture {
         term: Term,
+        /// Whether RFC 3339 text is a timestamp too.
         text: bool,
     },
     Exists(Term),
@@ -123,6 +129,7 @@ pub enum Condition {
         /// An absolute path with no `.` or `..` in it.
         folder: String,
     },
+    /// The term is a list, and the body holds for each item.
     All {
         list: Term,
         body: Box<Condition>,
@@ -153,7 +160,14 @@ impl Condition {
             Condition::And(parts) | Condition::Or(parts) => {
                 parts.iter().flat_map(Condition::atoms).collect()
             }
-            _ => vec![self],
+            Condition::Compare { .. }
+            | Condition::FresherThan { .. }
+            | Condition::InFuture { .. }
+            | Condition::Exists(_)
+            | Condition::Absent(_)
+            | Condition::Like { .. }
+            | Condition::Under { .. }
+            | Condition::All { .. } => vec![self],
         }
     }
 

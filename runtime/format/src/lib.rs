@@ -20,6 +20,7 @@ pub mod binding;
 pub mod bundle;
 #[doc(hidden)]
 pub mod condition;
+mod display;
 mod interpreter;
 mod load;
 #[doc(hidden)]
@@ -30,6 +31,7 @@ pub mod program;
 pub mod shape;
 #[doc(hidden)]
 pub mod spelling;
+mod validate;
 
 pub use bundle::Policy;
 pub use interpreter::Evaluator;

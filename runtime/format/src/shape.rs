@@ -6,6 +6,7 @@ use serde_json::{Number, Value};
 
 use crate::condition::Operator;
 
+/// The type of an argument, or of a key that the author adds to the envelope.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Shape {
@@ -20,13 +21,15 @@ pub enum Shape {
     Path,
     /// A string that is an RFC 3339 timestamp.
     DateTime,
+    /// One of these constants.
     OneOf(Vec<Value>),
     List(Box<Shape>),
     Object {
         fields: Vec<ShapeField>,
-        /// Other keys are let through.
+        /// Whether other keys are let through.
         open: bool,
     },
+    /// A value that has any of these shapes.
     Either(Vec<Shape>),
     /// A number whose value, or a string or list whose length, compares to `limit` by `op`.
     Bounded {
@@ -36,6 +39,7 @@ pub enum Shape {
     },
 }
 
+/// A declared key of an object.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ShapeField {
@@ -45,18 +49,20 @@ pub struct ShapeField {
 }
 
 impl Shape {
+    /// The declared keys of an object. Any other shape has none.
     pub fn fields(&self) -> &[ShapeField] {
-        match self {
-            Shape::Object { fields, .. } => fields,
-            _ => &[],
-        }
+        let Shape::Object { fields, .. } = self else {
+            return &[];
+        };
+        fields
     }
 
+    /// The shape inside any `Bounded`.
     pub fn without_bounds(&self) -> &Shape {
-        match self {
-            Shape::Bounded { shape, .. } => shape.without_bounds(),
-            _ => self,
-        }
+        let Shape::Bounded { shape, .. } = self else {
+            return self;
+        };
+        shape.without_bounds()
     }
 
     pub(crate) fn is_numeric(&self) -> bool {

@@ -1,19 +1,32 @@
 //! What loading refuses.
+#![allow(clippy::unwrap_used)]
 
 use serde_json::{Value, json};
 use skillguard_format::Policy;
 
-fn refusal(json: &str) -> String {
-    Policy::from_json(json).map_or_else(|error| error.to_string(), |_| "accepted".to_owned())
+const GUARD: &str = r#"{"field": "state.a", "op": "eq", "value": 1}"#;
+/// Where the check of the one clause lies in [`bundle`].
+const CHECK: &str = "/actions/0/rule/clauses/0/check";
+
+#[track_caller]
+fn assert_refused(json: &str, expected: &str) {
+    let why = Policy::from_json(json).unwrap_err().to_string();
+    assert!(why.contains(expected), "{json:.300}: {why}");
+}
+
+fn plain_with(guard: &Value) -> String {
+    json!({"action": "a", "guards": [guard]}).to_string()
 }
 
 #[test]
-fn a_doubtful_plain_policy_is_refused() {
+fn a_plain_guard_may_compare_with_null() {
+    let guard = json!({"field": "state.a", "op": "eq", "value": null});
+    assert_eq!(Policy::from_json(&plain_with(&guard)).err(), None);
+}
+
+#[test]
+fn a_doubtful_plain_guard_is_refused() {
     let cases = [
-        (
-            json!({"field": "state.a", "op": "eq", "value": null}),
-            "accepted",
-        ),
         (
             json!({"field": "state.a", "op": "near", "value": 1}),
             "unknown variant `near`",
@@ -49,61 +62,95 @@ fn a_doubtful_plain_policy_is_refused() {
         ),
     ];
     for (guard, expected) in cases {
-        let why = refusal(&json!({"action": "a", "guards": [guard]}).to_string());
-        assert!(why.contains(expected), "{guard}: {why}");
+        assert_refused(&plain_with(&guard), expected);
     }
-    let guard = r#"{"field": "state.a", "op": "eq", "value": 1}"#;
-    assert!(refusal(r#"{"action": "a", "guards": []}"#).contains("`guards` is empty"));
-    assert!(
-        refusal(&format!(
-            r#"{{"action": "a", "guards": [{guard}], "denny": []}}"#
-        ))
-        .contains("unknown field `denny`")
-    );
-    assert!(
-        refusal(&format!(
-            r#"{{"action": "a", "guards": [{guard}], "deny": [{guard}], "deny": []}}"#
-        ))
-        .contains("duplicate field")
-    );
-    assert!(refusal(&"[".repeat(100_000)).contains("not valid JSON"));
 }
 
 #[test]
-fn a_bundle_that_is_newer_or_was_tampered_with_is_refused() {
-    let clause = json!({"id": "c", "else": "deny", "check": {"require": {"exists": {"path": ["state", "a"]}}}});
-    let action = json!({"name": "a", "on": ["command"], "effects": ["stdout"], "privilege": "low", "rule": {"clauses": [clause]}});
-    let good = json!({"format": 1, "skill": "s", "source_digest": "", "actions": [action]});
-    let changed = |pointer: &str, value: Value| {
-        let mut bundle = good.clone();
-        *bundle.pointer_mut(pointer).unwrap() = value;
-        refusal(&bundle.to_string())
-    };
-    let check = "/actions/0/rule/clauses/0/check";
-    assert_eq!(changed("/skill", json!("t")), "accepted");
-    assert!(changed("/format", json!(2)).contains("has format 2"));
-    assert!(changed("/actions", json!([action, action])).contains("defined twice"));
-    assert!(
-        changed("/actions/0/rule", json!({"clauses": [], "quorum": 2}))
-            .contains("unknown field `quorum`")
-    );
-    assert!(
-        changed(
+fn a_plain_policy_with_no_guards_is_refused() {
+    assert_refused(r#"{"action": "a", "guards": []}"#, "`guards` is empty");
+}
+
+#[test]
+fn a_plain_policy_with_a_misspelt_key_is_refused() {
+    let plain = format!(r#"{{"action": "a", "guards": [{GUARD}], "denny": []}}"#);
+    assert_refused(&plain, "unknown field `denny`");
+}
+
+#[test]
+fn a_plain_policy_with_a_repeated_key_is_refused() {
+    let plain = format!(r#"{{"action": "a", "guards": [{GUARD}], "deny": [{GUARD}], "deny": []}}"#);
+    assert_refused(&plain, "duplicate field");
+}
+
+#[test]
+fn endless_nesting_is_refused() {
+    assert_refused(&"[".repeat(100_000), "not valid JSON");
+}
+
+fn action() -> Value {
+    let check = json!({"require": {"exists": {"path": ["state", "a"]}}});
+    json!({
+        "name": "a",
+        "on": ["command"],
+        "effects": ["stdout"],
+        "privilege": "low",
+        "rule": {"clauses": [{"id": "c", "else": "deny", "check": check}]},
+    })
+}
+
+fn bundle() -> Value {
+    json!({"format": 1, "skill": "s", "source_digest": "", "actions": [action()]})
+}
+
+/// The bundle, with `value` in place of what the JSON pointer leads to.
+fn bundle_with(pointer: &str, value: Value) -> String {
+    let mut bundle = bundle();
+    *bundle.pointer_mut(pointer).unwrap() = value;
+    bundle.to_string()
+}
+
+#[test]
+fn an_untouched_bundle_is_loaded() {
+    assert_eq!(Policy::from_json(&bundle().to_string()).unwrap().skill, "s");
+}
+
+#[test]
+fn a_bundle_of_a_newer_format_is_refused() {
+    assert_refused(&bundle_with("/format", json!(2)), "has format 2");
+}
+
+#[test]
+fn a_bundle_that_was_tampered_with_is_refused() {
+    let cases = [
+        ("/actions", json!([action(), action()]), "defined twice"),
+        (
             "/actions/0/rule",
-            json!({"clauses": [], "transitions": [{"from": "a", "to": "b"}]})
-        )
-        .contains("not a declared phase")
-    );
-    assert!(
-        changed(check, json!({"deny": {"exists": {"path": ["holes", "h"]}}}))
-            .contains("not a path")
-    );
-    assert!(changed(check, json!({"deny": {"exists": {"item": []}}})).contains("outside `all`"));
-    assert!(
-        changed(
-            check,
-            json!({"limit": {"counter": "c", "cap": "lots", "window_ms": 1}})
-        )
-        .contains("not an amount")
-    );
+            json!({"clauses": [], "quorum": 2}),
+            "unknown field `quorum`",
+        ),
+        (
+            "/actions/0/rule",
+            json!({"clauses": [], "transitions": [{"from": "a", "to": "b"}]}),
+            "not a declared phase",
+        ),
+        (
+            CHECK,
+            json!({"deny": {"exists": {"path": ["holes", "h"]}}}),
+            "not a path",
+        ),
+        (
+            CHECK,
+            json!({"deny": {"exists": {"item": []}}}),
+            "outside `all`",
+        ),
+        (
+            CHECK,
+            json!({"limit": {"counter": "c", "cap": "lots", "window_ms": 1}}),
+            "not an amount",
+        ),
+    ];
+    for (pointer, value, expected) in cases {
+        assert_refused(&bundle_with(pointer, value), expected);
+    }
 }

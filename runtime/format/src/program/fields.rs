@@ -6,11 +6,12 @@ use skillguard_core::{Field, field};
 
 use crate::condition::Path;
 
+/// A field: one key of the object at another field.
 #[derive(Clone, Debug)]
 pub struct FieldEntry {
     pub parent: Field,
     pub key: String,
-    /// A test looks inside the value.
+    /// Whether a test looks inside the value, so that no key in it may repeat.
     pub read_whole: bool,
 }
 
@@ -35,6 +36,7 @@ impl Default for Fields {
 }
 
 impl Fields {
+    /// The entry of each field, by its number.
     pub fn entries(&self) -> &[FieldEntry] {
         &self.entries
     }
@@ -43,18 +45,19 @@ impl Fields {
         self.by_key.get(&(parent, key.to_owned())).copied()
     }
 
+    /// The field at this key of `parent`, which gets the next number if it is new.
     pub fn add(&mut self, parent: Field, key: &str) -> Field {
-        *self
-            .by_key
-            .entry((parent, key.to_owned()))
-            .or_insert_with(|| {
-                self.entries.push(FieldEntry {
-                    parent,
-                    key: key.to_owned(),
-                    read_whole: false,
-                });
-                self.entries.len() as Field - 1
-            })
+        if let Some(known) = self.find(parent, key) {
+            return known;
+        }
+        let field = self.entries.len() as Field;
+        self.entries.push(FieldEntry {
+            parent,
+            key: key.to_owned(),
+            read_whole: false,
+        });
+        self.by_key.insert((parent, key.to_owned()), field);
+        field
     }
 
     pub(super) fn mark_read_whole(&mut self, field: Field) {
@@ -63,12 +66,11 @@ impl Fields {
         }
     }
 
+    /// The keys that lead to the field from the top of the request.
     pub fn path(&self, mut field: Field) -> Path {
         let mut keys = Vec::new();
-        while let Some(entry) = self
-            .entries
-            .get(field as usize)
-            .filter(|entry| entry.parent != field::NOWHERE)
+        while let Some(entry) = self.entries.get(field as usize)
+            && entry.parent != field::NOWHERE
         {
             keys.push(entry.key.clone());
             field = entry.parent;

@@ -15,12 +15,15 @@ use crate::condition::{Condition, Operator, Path, Term};
 use crate::spelling::{clipped, constant, duration, joined};
 
 /// How many characters of a condition a reason repeats.
-const REPEATED: usize = 200;
+pub(super) const MOST_REPEATED: usize = 200;
+/// How many of a condition's terms a reason describes.
+const MOST_TERMS: usize = 6;
 
 pub(super) fn say(words: impl Into<String>) -> Step {
     Step::Say(words.into())
 }
 
+/// The steps that say "`name` is `value` (`note`)".
 pub(super) fn says_value(name: impl Display, value: Operand, note: &str) -> Vec<Step> {
     vec![
         say(format!("{name} is ")),
@@ -29,143 +32,147 @@ pub(super) fn says_value(name: impl Display, value: Operand, note: &str) -> Vec<
     ]
 }
 
+/// A branch on the test, or only one side if the answer is always the same.
 pub(super) fn when(test: Test, then: Vec<Step>, otherwise: Vec<Step>) -> Vec<Step> {
-    match test {
-        _ if test == Test::TRUE => then,
-        _ if test == Test::FALSE => otherwise,
-        _ => vec![Step::If {
+    if test == Test::TRUE {
+        then
+    } else if test == Test::FALSE {
+        otherwise
+    } else {
+        vec![Step::If {
             test,
             then,
             otherwise,
-        }],
+        }]
     }
 }
 
+/// Whether a reason may quote the value of a term of `atom`.
 fn may_quote(term: &Term, atom: &Condition) -> bool {
     let beside_constant = match atom {
         Condition::Compare { left, right, .. } => left.is_constant() || right.is_constant(),
         Condition::Exists(_) | Condition::Absent(_) => false,
-        _ => true,
+        Condition::FresherThan { .. }
+        | Condition::InFuture { .. }
+        | Condition::Like { .. }
+        | Condition::Under { .. }
+        | Condition::All { .. }
+        | Condition::And(_)
+        | Condition::Or(_) => true,
     };
     beside_constant || !term.path().is_some_and(Path::is_state)
 }
 
 impl Lowering<'_> {
+    /// The steps that say why the clause failed: the author's message, then what was found.
     pub(super) fn reason(&mut self, clause: &Clause) -> Vec<Step> {
-        let found = match &clause.check {
-            Check::Ask => {
-                return vec![say(clause
-                    .message
-                    .as_deref()
-                    .unwrap_or("this action always asks"))];
-            }
+        let message = clause.message.as_deref();
+        let mut steps = match &clause.check {
+            Check::Ask => return vec![say(message.unwrap_or("this action always asks"))],
             Check::Limit(limit) => self.over_limit(limit),
             Check::Require(condition) => self.unmet(condition),
-            Check::Deny(condition) => self.observed(condition, "denied when"),
+            Check::Deny(condition) => self.terms_and_condition(condition, "denied when"),
         };
-        clause
-            .message
-            .iter()
-            .map(|message| say(format!("{message}: ")))
-            .chain(found)
-            .collect()
+        if let Some(message) = message {
+            steps.insert(0, say(format!("{message}: ")));
+        }
+        steps
     }
 
+    /// Says, for example, "args.amount is 90, with 450 already used in the last 1d (limit 500)".
     fn over_limit(&mut self, limit: &Limit) -> Vec<Step> {
-        let used = Step::SayUsed {
+        let mut steps = Vec::new();
+        if let Some(term) = &limit.sum {
+            steps.push(say(format!("{term} is ")));
+            steps.push(Step::SayValue(self.term(term)));
+            steps.push(say(", with "));
+        }
+        steps.push(Step::SayUsed {
             counter: limit.counter.clone(),
             window_ms: limit.window_ms,
-        };
-        let window = duration(limit.window_ms as f64 / 1000.0);
-        let rest = say(format!(
-            " already used in the last {window} (limit {})",
-            limit.cap
-        ));
-        match &limit.sum {
-            Some(term) => {
-                vec![
-                    say(format!("{term} is ")),
-                    Step::SayValue(self.term(term)),
-                    say(", with "),
-                    used,
-                    rest,
-                ]
-            }
-            None => vec![used, rest],
-        }
+        });
+        let window = duration(limit.window_seconds());
+        let cap = &limit.cap;
+        let rest = format!(" already used in the last {window} (limit {cap})");
+        steps.push(say(rest));
+        steps
     }
 
-    /// The common conditions get a sentence of their own.
+    /// Says why a `require` failed. The common conditions get a sentence of their own.
     fn unmet(&mut self, condition: &Condition) -> Vec<Step> {
-        let (left, op, right) = match condition {
-            Condition::FresherThan { term, seconds, .. } => {
-                return [
-                    self.subject(term, condition),
-                    vec![say(format!(" (limit {seconds} s)"))],
-                ]
-                .concat();
-            }
-            Condition::Compare { left, op, right } if !left.is_constant() => (left, *op, right),
-            _ => return self.observed(condition, "needs"),
+        if let Condition::FresherThan { term, seconds, .. } = condition {
+            let mut steps = self.describe_term(term, condition);
+            steps.push(say(format!(" (limit {seconds} s)")));
+            return steps;
+        }
+        let Condition::Compare { left, op, right } = condition else {
+            return self.terms_and_condition(condition, "needs");
         };
-        let (subject, other) = (self.term(left), self.term(right));
-        let right_text = clipped(right.to_string(), REPEATED);
+        if left.is_constant() {
+            return self.terms_and_condition(condition, "needs");
+        }
+        let subject = self.term(left);
+        let other = self.term(right);
+        let right_text = clipped(right.to_string(), MOST_REPEATED);
         match (op, right) {
             (Operator::Eq, Term::Value(_)) => {
                 says_value(left, subject, &format!("needs {right_text}"))
             }
             (Operator::In, Term::Value(Value::Array(values))) => {
-                let values = clipped(joined(values.iter().map(constant), ", "), REPEATED);
+                let values = clipped(joined(values.iter().map(constant), ", "), MOST_REPEATED);
                 says_value(left, subject, &format!("needs one of {values}"))
             }
-            (Operator::Includes, Term::Value(_)) => when(
-                subject.is(Kind::List),
-                vec![say(format!("{left} does not include {right_text}"))],
-                says_value(
-                    left,
-                    subject,
-                    &format!("needs a list that includes {right_text}"),
-                ),
-            ),
+            (Operator::Includes, Term::Value(_)) => {
+                let needs_list = format!("needs a list that includes {right_text}");
+                when(
+                    subject.is(Kind::List),
+                    vec![say(format!("{left} does not include {right_text}"))],
+                    says_value(left, subject, &needs_list),
+                )
+            }
             (Operator::Eq, _) => when(
                 Test::and([subject.exists(), other.exists()]),
                 vec![say(format!("{left} is not the same as {right}"))],
-                self.observed(condition, "needs"),
+                self.terms_and_condition(condition, "needs"),
             ),
-            _ => self.observed(condition, "needs"),
+            _ => self.terms_and_condition(condition, "needs"),
         }
     }
 
-    /// What each term holds, then the condition.
-    fn observed(&mut self, condition: &Condition, verb: &str) -> Vec<Step> {
-        const MOST_TERMS: usize = 6;
-        let (mut steps, mut seen) = (Vec::new(), Vec::new());
+    /// Says what each term holds, and then `verb` and the condition in parentheses.
+    fn terms_and_condition(&mut self, condition: &Condition, verb: &str) -> Vec<Step> {
+        let mut steps = Vec::new();
+        let mut described = Vec::new();
         for atom in condition.atoms() {
             for term in atom.terms() {
-                if !term.is_constant() && !seen.contains(&term) && seen.len() < MOST_TERMS {
-                    steps.extend((!seen.is_empty()).then(|| say(", ")));
-                    steps.extend(self.subject(term, atom));
-                    seen.push(term);
+                if term.is_constant() || described.contains(&term) || described.len() == MOST_TERMS
+                {
+                    continue;
                 }
+                if !described.is_empty() {
+                    steps.push(say(", "));
+                }
+                steps.extend(self.describe_term(term, atom));
+                described.push(term);
             }
         }
-        let gap = if seen.is_empty() { "" } else { " " };
-        steps.push(say(format!(
-            "{gap}({verb} {})",
-            clipped(condition.to_string(), REPEATED)
-        )));
+        let gap = if described.is_empty() { "" } else { " " };
+        let condition = clipped(condition.to_string(), MOST_REPEATED);
+        steps.push(say(format!("{gap}({verb} {condition})")));
         steps
     }
 
-    fn subject(&mut self, term: &Term, atom: &Condition) -> Vec<Step> {
+    /// Says what a term of `atom` holds: its age, its value, or only whether it is set.
+    fn describe_term(&mut self, term: &Term, atom: &Condition) -> Vec<Step> {
         let value = self.term(term);
-        let found = match atom {
-            Condition::FresherThan { text, .. } | Condition::InFuture { text, .. } => {
-                vec![Step::SayAge(value, time_form(*text))]
-            }
-            _ if may_quote(term, atom) => vec![Step::SayValue(value)],
-            _ => when(value.exists(), vec![say("set")], vec![say("missing")]),
-        };
-        [vec![say(format!("{term} is "))], found].concat()
+        let mut steps = vec![say(format!("{term} is "))];
+        if let Condition::FresherThan { text, .. } | Condition::InFuture { text, .. } = atom {
+            steps.push(Step::SayAge(value, time_form(*text)));
+        } else if may_quote(term, atom) {
+            steps.push(Step::SayValue(value));
+        } else {
+            steps.extend(when(value.exists(), vec![say("set")], vec![say("missing")]));
+        }
+        steps
     }
 }

@@ -1,0 +1,168 @@
+//! What a request must meet before any clause is tried: the envelope's schema, the type of message,
+//! the types of the arguments, and the phase.
+
+use skillguard_core::{Kind, field};
+
+use super::lower::relate;
+use super::reason::{MOST_REPEATED, say, says_value};
+use super::{Constant, Lowering, Operand, Predicate, Step, Test};
+use crate::bundle::{Action, Rule};
+use crate::condition::{ARGS, Path};
+use crate::shape::Shape;
+use crate::spelling::{clipped, joined};
+
+/// A test that a request must pass to reach the clauses.
+pub struct Precondition {
+    /// The reserved id under which a request is denied if it does not pass.
+    pub id: &'static str,
+    pub passes: Test,
+    /// The steps that say why it did not.
+    pub reason: Vec<Step>,
+}
+
+impl Lowering<'_> {
+    /// What the author's envelope schema asks of every message.
+    pub fn envelope_preconditions(&mut self) -> Vec<Precondition> {
+        let Some(shape) = &self.policy.envelope else {
+            return Vec::new();
+        };
+        let envelope = Operand::Field(field::ENVELOPE);
+        self.member_preconditions("envelope", &envelope, &Path::of(&["envelope"]), shape)
+    }
+
+    /// The message is of a type that the action answers, and its arguments fit their types.
+    pub fn action_preconditions(&mut self, action: &Action) -> Vec<Precondition> {
+        let message_type = Operand::Field(field::TYPE);
+        let answers = format!("this action answers {}", joined(&action.on, ", "));
+        let mut preconditions = vec![Precondition {
+            id: "policy",
+            passes: message_type.one_of_texts(&action.on),
+            reason: says_value("envelope.type", message_type, &answers),
+        }];
+        if let Some(shape) = &action.args {
+            let path = Path::of(&ARGS);
+            let args = Operand::Field(self.field(&path));
+            preconditions.push(Precondition {
+                id: "args",
+                passes: Test::or([!args.exists(), args.is(Kind::Object)]),
+                reason: says_value("args", args.clone(), "needs an object"),
+            });
+            preconditions.extend(self.member_preconditions("args", &args, &path, shape));
+        }
+        preconditions
+    }
+
+    /// The phase is one of the policy's, and one that the rule runs in.
+    pub fn phase_preconditions(&self, rule: &Rule) -> Vec<Precondition> {
+        let Some(phase) = self.phase() else {
+            return Vec::new();
+        };
+        let mut preconditions = vec![Precondition {
+            id: "memory",
+            passes: phase.one_of_texts(&self.policy.phases),
+            reason: says_value("the phase", phase.clone(), "not a phase of this policy"),
+        }];
+        if !rule.transitions.is_empty() {
+            let sources = || rule.transitions.iter().map(|transition| &transition.from);
+            let needs = format!("needs {}", joined(sources(), " or "));
+            preconditions.push(Precondition {
+                id: "phase",
+                passes: phase.one_of_texts(sources()),
+                reason: says_value("the phase", phase, &needs),
+            });
+        }
+        preconditions
+    }
+
+    /// The former name of [`Lowering::envelope_preconditions`].
+    pub fn envelope_gates(&mut self) -> Vec<Precondition> {
+        self.envelope_preconditions()
+    }
+
+    /// The former name of [`Lowering::action_preconditions`].
+    pub fn action_gates(&mut self, action: &Action) -> Vec<Precondition> {
+        self.action_preconditions(action)
+    }
+
+    /// The former name of [`Lowering::phase_preconditions`].
+    pub fn phase_gates(&self, rule: &Rule) -> Vec<Precondition> {
+        self.phase_preconditions(rule)
+    }
+
+    /// The object at `path` has no undeclared key, unless its shape is open, and each declared key
+    /// fits its own shape.
+    fn member_preconditions(
+        &mut self,
+        id: &'static str,
+        object: &Operand,
+        path: &Path,
+        shape: &Shape,
+    ) -> Vec<Precondition> {
+        let mut preconditions = Vec::new();
+        if matches!(shape, Shape::Object { open: false, .. }) {
+            self.read_whole(object);
+            let declared = Constant::texts(shape.fields().iter().map(|field| &field.name));
+            preconditions.push(Precondition {
+                id,
+                passes: !object.holds(Predicate::HasStrayKey(declared.clone())),
+                reason: vec![
+                    say(format!("{path} has the undeclared key ")),
+                    Step::SayStrayKey(object.clone(), declared),
+                ],
+            });
+        }
+        for field in shape.fields() {
+            let member = self.member(object, &field.name);
+            let fits = self.fits_shape(&member, &field.shape);
+            let passes = if field.required {
+                fits
+            } else {
+                Test::or([!member.exists(), fits])
+            };
+            let needs = format!("needs {}", clipped(field.shape.to_string(), MOST_REPEATED));
+            let reason = says_value(path.join(&field.name), member, &needs);
+            preconditions.push(Precondition { id, passes, reason });
+        }
+        preconditions
+    }
+
+    /// The test of whether `subject` is present and has the shape.
+    fn fits_shape(&mut self, subject: &Operand, shape: &Shape) -> Test {
+        match shape {
+            Shape::Any => subject.exists(),
+            Shape::Bool => subject.is(Kind::Bool),
+            Shape::Number => subject.is(Kind::Number),
+            Shape::Integer => subject.is(Kind::Integer),
+            Shape::String => subject.is(Kind::String),
+            Shape::Url => Operand::Host(Box::new(subject.clone())).exists(),
+            Shape::DateTime => Test::and([subject.is(Kind::String), subject.is_timestamp()]),
+            Shape::Path => subject.holds(Predicate::IsAbsolutePath),
+            Shape::OneOf(values) => {
+                self.read_whole(subject);
+                subject.one_of(values)
+            }
+            Shape::List(items) => self.for_each(subject.clone(), |lowering| {
+                lowering.fits_shape(&Operand::Item, items)
+            }),
+            Shape::Either(shapes) => {
+                Test::or(shapes.iter().map(|shape| self.fits_shape(subject, shape)))
+            }
+            Shape::Bounded { shape, op, limit } => {
+                let measure = if shape.is_numeric() {
+                    subject.clone()
+                } else {
+                    Operand::Length(Box::new(subject.clone()))
+                };
+                let limit = Operand::Constant(Constant::Json(limit.to_string()));
+                Test::and([self.fits_shape(subject, shape), relate(measure, *op, limit)])
+            }
+            Shape::Object { .. } => {
+                // Only the tests are used, so the id and the path, which serve the reasons, are empty.
+                let members = self.member_preconditions("", subject, &Path(Vec::new()), shape);
+                let mut tests = vec![subject.is(Kind::Object)];
+                tests.extend(members.into_iter().map(|member| member.passes));
+                Test::and(tests)
+            }
+        }
+    }
+}
