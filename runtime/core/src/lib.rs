@@ -2,7 +2,8 @@
 //! failed clauses into a decision.
 //!
 //! The interpreter, generated crates and the WASM kernel all run this code. Generated crates carry
-//! a copy of `engine/`, so only the kernel's code in that folder may name `crate::`.
+//! a copy of `engine/`, so only the kernel's code in that folder may name `crate::`. They ask only for
+//! the 2024 edition, so that folder also does without later features, such as chains of `if let`.
 //!
 //! This crate serves skillc's own back ends and is not a stable interface. Programs use a generated
 //! crate, or `skillguard_format::Evaluator`.
@@ -30,13 +31,20 @@ pub const SOURCES: &[(&str, &str)] = sources![
     "envelope.rs",
     "field.rs",
     "flaw.rs",
+    "glob.rs",
+    "items.rs",
     "memory.rs",
     "mod.rs",
     "names.rs",
     "number.rs",
-    "pattern.rs",
+    "path.rs",
     "reader.rs",
+    "scan.rs",
+    "slot.rs",
+    "sort.rs",
+    "spelling.rs",
     "text.rs",
     "time.rs",
+    "url.rs",
     "value.rs"
 ];

@@ -5,17 +5,20 @@ use fastrand::Rng;
 use serde_json::json;
 use skillguard_core::{Decimal, FlawKind, Value, validate};
 
+/// Fewer than `most` of these letters.
+fn random_text(random: &mut Rng, letters: &[char], most: usize) -> String {
+    let length = random.usize(..most);
+    (0..length)
+        .map(|_| random.choice(letters).unwrap())
+        .collect()
+}
+
 fn random_json(random: &mut Rng, depth: u32) -> serde_json::Value {
-    let text = |random: &mut Rng| {
-        (0..random.usize(..12))
-            .map(|_| {
-                random
-                    .choice(['a', '"', '\\', '\n', ',', ']', '门', '🔑', '\u{7f}'])
-                    .unwrap()
-            })
-            .collect::<String>()
-    };
-    match random.u8(..if depth == 0 { 5 } else { 8 }) {
+    const LETTERS: [char; 9] = ['a', '"', '\\', '\n', ',', ']', '门', '🔑', '\u{7f}'];
+    let text = |random: &mut Rng| random_text(random, &LETTERS, 12);
+    // The first five choices are the values that hold no others.
+    let choices = if depth == 0 { 5 } else { 8 };
+    match random.u8(..choices) {
         0 => random
             .choice([json!(null), json!(true), json!(false)])
             .unwrap(),
@@ -33,7 +36,8 @@ fn random_json(random: &mut Rng, depth: u32) -> serde_json::Value {
 
 #[test]
 fn the_reader_accepts_what_serde_json_accepts() {
-    let (mut random, mut accepted) = (Rng::with_seed(1), 0);
+    let mut random = Rng::with_seed(1);
+    let mut accepted = 0;
     let pieces = [
         "\"", "\\", "\\u", "\\ud83d", "\\udd11", "{", "}", "[", "]", ",", ":", "0", "-", ".", "e",
         "E+", " ", "\t", "\u{c}", "\0", "null", "é",
@@ -41,21 +45,15 @@ fn the_reader_accepts_what_serde_json_accepts() {
     for _ in 0..60_000 {
         let mut text = random_json(&mut random, 3).to_string();
         for _ in 0..random.usize(..3) {
-            let at = text.floor_char_boundary(random.usize(..=text.len()));
-            text.replace_range(
-                at..text.ceil_char_boundary(at + random.usize(..2)),
-                random.choice(pieces).unwrap(),
-            );
+            let start = text.floor_char_boundary(random.usize(..=text.len()));
+            let end = text.ceil_char_boundary(start + random.usize(..2));
+            text.replace_range(start..end, random.choice(pieces).unwrap());
         }
-        match (
-            validate(&text),
-            serde_json::from_str::<serde_json::Value>(&text),
-        ) {
+        let theirs = serde_json::from_str::<serde_json::Value>(&text);
+        match (validate(&text), theirs) {
             (Ok(ours), Ok(theirs)) => {
-                assert!(
-                    ours.same(validate(&format!("{theirs:#}")).unwrap()),
-                    "{text}"
-                );
+                let respelled = format!("{theirs:#}");
+                assert!(ours.same(validate(&respelled).unwrap()), "{text}");
                 accepted += 1;
             }
             (Ok(_), Err(error)) => assert!(
@@ -76,15 +74,11 @@ fn values_are_the_same_exactly_when_serde_json_says_so() {
         .map(|_| random_json(&mut random, 2))
         .map(|value| (value.to_string(), value))
         .collect();
-    for ((left_text, left), (right_text, right)) in values
-        .iter()
-        .flat_map(|left| values.iter().map(move |right| (left, right)))
-    {
-        assert_eq!(
-            Value::json(left_text).same(Value::json(right_text)),
-            left == right,
-            "{left} and {right}"
-        );
+    for (left_text, left) in &values {
+        for (right_text, right) in &values {
+            let is_same = Value::json(left_text).same(Value::json(right_text));
+            assert_eq!(is_same, left == right, "{left} and {right}");
+        }
     }
 }
 
@@ -96,17 +90,14 @@ fn a_repeated_key_is_found_among_many_however_it_is_spelled() {
             .map(|number| format!("\"k{number}\":{{\"k0\":0}}"))
             .collect();
         random.shuffle(&mut members);
-        assert!(validate(&format!("{{{}}}", members.join(","))).is_ok());
-        members.insert(
-            random.usize(..=count),
-            format!("\"\\u006b{}\":1", random.usize(..count)),
-        );
-        assert_eq!(
-            validate(&format!("{{{}}}", members.join(",")))
-                .unwrap_err()
-                .kind,
-            FlawKind::RepeatedKey
-        );
+        let distinct = format!("{{{}}}", members.join(","));
+        assert_eq!(validate(&distinct).err(), None, "{distinct}");
+
+        let position = random.usize(..=count);
+        members.insert(position, format!("\"\\u006b{}\":1", random.usize(..count)));
+        let repeating = format!("{{{}}}", members.join(","));
+        let flaw = validate(&repeating).unwrap_err();
+        assert_eq!(flaw.kind, FlawKind::RepeatedKey, "{repeating}");
     }
 }
 
@@ -124,21 +115,10 @@ fn globs_match_as_a_backtracking_matcher_does() {
     }
     let mut random = Rng::with_seed(4);
     for _ in 0..50_000 {
-        let mut word = |letters: &[char]| {
-            (0..random.usize(..7))
-                .map(|_| *random.choice(letters).unwrap())
-                .collect::<Vec<_>>()
-        };
-        let (glob, text) = (
-            word(&['a', '门', '*', '*', '?', '\\']),
-            word(&['a', 'a', '门', '*', '\\']),
-        );
-        let (glob_text, text_text) = (String::from_iter(&glob), String::from_iter(&text));
-        assert_eq!(
-            Value::text(&text_text).like(&glob_text),
-            naive(&glob, &text),
-            "{glob_text} on {text_text}"
-        );
+        let glob = random_text(&mut random, &['a', '门', '*', '*', '?', '\\'], 7);
+        let text = random_text(&mut random, &['a', 'a', '门', '*', '\\'], 7);
+        let expected = naive(&Vec::from_iter(glob.chars()), &Vec::from_iter(text.chars()));
+        assert_eq!(Value::text(&text).like(&glob), expected, "{glob} on {text}");
     }
 }
 

@@ -9,8 +9,11 @@ const PAGE: usize = 65_536;
 const SMALLEST: usize = 16;
 
 struct Allocator {
+    /// For each power of two, the address of the first free block of that size, or 0.
     free: [Cell<usize>; 32],
+    /// The start of the memory that has never been handed out.
     next: Cell<usize>,
+    /// The end of that memory.
     end: Cell<usize>,
 }
 
@@ -25,6 +28,7 @@ static ALLOCATOR: Allocator = Allocator {
 };
 
 impl Allocator {
+    /// The size of the block for this layout, and the free list of that size.
     fn class(&self, layout: Layout) -> (usize, &Cell<usize>) {
         let size = layout.size().max(SMALLEST).next_power_of_two();
         (size, &self.free[size.trailing_zeros() as usize % 32])
@@ -41,7 +45,8 @@ unsafe impl GlobalAlloc for Allocator {
         }
         if free.get() != 0 {
             // SAFETY: a free block starts with the address of the next one.
-            return free.replace(unsafe { *(free.get() as *const usize) }) as *mut u8;
+            let next_free = unsafe { *(free.get() as *const usize) };
+            return free.replace(next_free) as *mut u8;
         }
         if self.end.get() - self.next.get() < size {
             // New pages lie above the policy's constants, which follow the kernel's own data.
@@ -57,7 +62,9 @@ unsafe impl GlobalAlloc for Allocator {
 
     #[inline(never)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        let (_, free) = self.class(layout);
+        let next_free = free.replace(block as usize);
         // SAFETY: the block is the caller's to give back, and holds at least one address.
-        unsafe { *block.cast::<usize>() = self.class(layout).1.replace(block as usize) }
+        unsafe { *block.cast::<usize>() = next_free }
     }
 }

@@ -25,9 +25,11 @@ use machine::{Machine, constant};
 unsafe extern "C" {
     /// Declares the fields and actions, and returns whether the policy has memory.
     fn describe(engine: *mut c_void) -> bool;
+    /// Runs the routine with this number.
     fn run(machine: *mut c_void, routine: u32);
 }
 
+/// Everything that an instance keeps between calls.
 #[derive(Default)]
 struct Module {
     engine: Engine,
@@ -36,6 +38,7 @@ struct Module {
     output: Vec<u8>,
 }
 
+/// The policy, whose code `skillc build` supplies.
 #[derive(Default)]
 struct Generated {
     remembers: bool,
@@ -53,6 +56,7 @@ impl<'a> Rules<'a, Parsed<'a>> for Generated {
     }
 }
 
+/// The instance's state, which is set up on first use.
 fn module() -> &'static mut Module {
     static mut MODULE: *mut Module = core::ptr::null_mut();
     // SAFETY: there is one thread, and with no imports no export can be entered twice.
@@ -82,11 +86,13 @@ extern "C" fn op_add_action(engine: &mut Engine, name: *const u8, length: usize)
     engine.add_action(constant(name, length));
 }
 
+/// The version of the ABI, which docs/embedding.md describes.
 #[unsafe(no_mangle)]
 extern "C" fn skillguard_abi() -> u32 {
     1
 }
 
+/// Where to write a request of this length, or null if it is too long.
 #[unsafe(no_mangle)]
 extern "C" fn skillguard_input(length: usize) -> *mut u8 {
     let input = &mut module().input;
@@ -98,6 +104,7 @@ extern "C" fn skillguard_input(length: usize) -> *mut u8 {
     input.as_mut_ptr()
 }
 
+/// Decides the request that was written, and returns the place of a length and then the decision.
 #[unsafe(no_mangle)]
 extern "C" fn skillguard_decide(length: usize) -> *const u8 {
     let Module {
@@ -106,13 +113,12 @@ extern "C" fn skillguard_decide(length: usize) -> *const u8 {
         input,
         output,
     } = module();
-    let decision = match length {
-        ..=MAX_REQUEST_BYTES => {
-            engine
-                .decide(policy, input.get(..length).unwrap_or(&[]), true)
-                .1
-        }
-        _ => engine.refuse_oversized(),
+    let decision = if length <= MAX_REQUEST_BYTES {
+        let request = input.get(..length).unwrap_or(&[]);
+        let (_, json) = engine.decide(policy, request, true);
+        json
+    } else {
+        engine.refuse_oversized()
     };
     output.clear();
     output.extend_from_slice(&(decision.len() as u32).to_le_bytes());

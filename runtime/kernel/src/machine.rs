@@ -5,9 +5,12 @@ use alloc::vec::Vec;
 
 use crate::engine::{Check, Items, Kind, Parsed, TimeForm, Value, Verdict};
 
+/// The state of one routine while it runs.
 pub struct Machine<'a, 'c, 'd> {
     check: &'c mut Check<'a, 'd, Parsed<'a>>,
+    /// The operand that was loaded last.
     value: Value<'a>,
+    /// The first operand of a pair.
     kept: Value<'a>,
     /// For each open `all`: the items to come, and the current one.
     loops: Vec<(Items<'a>, Value<'a>)>,
@@ -30,6 +33,7 @@ pub fn constant(start: *const u8, length: usize) -> &'static str {
     unsafe { core::str::from_utf8_unchecked(core::slice::from_raw_parts(start, length)) }
 }
 
+/// The form for an operation's `text` flag.
 fn form(text: bool) -> TimeForm {
     if text {
         TimeForm::EpochOrText
@@ -38,17 +42,28 @@ fn form(text: bool) -> TimeForm {
     }
 }
 
+/// Whether the value is an item of this JSON list.
 fn is_listed(value: Value<'_>, json_list: &str) -> bool {
     Value::json(json_list)
         .items()
         .is_some_and(|mut items| items.any(|item| item.same(value)))
 }
 
-/// Declares exports. Each string in `[..]` arrives as an address and a length, after the numbers.
+/// Declares exported functions, each written as `name(m, numbers) [strings] -> result { body }`.
+///
+/// `m` is the machine. A string arrives as an address and a length, after the numbers. So `[key n]`
+/// declares the parameters `key` and `n`, and in the body `key` is the `&str` that they stand for.
 macro_rules! operations {
-    ($($name:ident($m:ident $(, $arg:ident: $type:ty)*) [$($text:ident $length:ident),*] $(-> $result:ty)? $body:block)*) => {$(
+    ($(
+        $name:ident($m:ident $(, $arg:ident: $type:ty)*) [$($text:ident $length:ident),*]
+        $(-> $result:ty)? $body:block
+    )*) => {$(
         #[unsafe(no_mangle)]
-        extern "C" fn $name($m: &mut Machine<'_, '_, '_> $(, $arg: $type)* $(, $text: *const u8, $length: usize)*) $(-> $result)? {
+        extern "C" fn $name(
+            $m: &mut Machine<'_, '_, '_>
+            $(, $arg: $type)*
+            $(, $text: *const u8, $length: usize)*
+        ) $(-> $result)? {
             $(let $text = constant($text, $length);)*
             $body
         }
@@ -56,6 +71,7 @@ macro_rules! operations {
 }
 
 operations! {
+    // Operands, which set `value`.
     op_field(m, field: u32) [] { m.value = m.check.get(field) }
     op_field_in_loop(m, field: u32) [] { m.value = m.check.get_in_loop(field) }
     op_item(m) [] { m.value = m.loops.last().map_or(Value::Absent, |(_, item)| *item) }
@@ -68,6 +84,7 @@ operations! {
     op_stray_key(m) [known n] { m.value = m.value.stray_key(|key| is_listed(key, known)) }
     op_keep(m) [] { m.kept = m.value }
 
+    // Tests of `value`, or of `kept` and `value`.
     op_exists(m) [] -> bool { m.value.exists() }
     op_is_bool(m) [] -> bool { m.value.is(Kind::Bool) }
     op_is_number(m) [] -> bool { m.value.is(Kind::Number) }
@@ -79,7 +96,9 @@ operations! {
     op_is_amount(m) [] -> bool { m.value.amount().is_some() }
     op_is_text(m) [text n] -> bool { m.value.is_text(text) }
     op_is_json(m) [json n] -> bool { m.value.same(Value::json(json)) }
-    op_fresher_than(m, seconds: f64, text: bool) [] -> bool { m.value.fresher_than(seconds, m.check.now(), form(text)) }
+    op_fresher_than(m, seconds: f64, text: bool) [] -> bool {
+        m.value.fresher_than(seconds, m.check.now(), form(text))
+    }
     op_in_future(m, text: bool) [] -> bool { m.value.in_future(m.check.now(), form(text)) }
     op_like(m) [glob n] -> bool { m.value.like(glob) }
     op_under(m) [folder n] -> bool { m.value.under(folder) }
@@ -88,17 +107,28 @@ operations! {
     op_at_most(m) [] -> bool { m.kept.at_most(m.value) }
     op_includes(m) [] -> bool { m.kept.includes(m.value) }
     op_includes_in_loop(m, list: u32) [] -> bool { m.check.includes_in_loop(list, m.value) }
-    op_fits(m, window_ms: u64) [counter n, cap k] -> bool { m.check.fits(counter, window_ms, m.value, cap) }
+    op_fits(m, window_ms: u64) [counter n, cap k] -> bool {
+        m.check.fits(counter, window_ms, m.value, cap)
+    }
     op_memory_is_valid(m) [] -> bool { m.check.memory_is_valid() }
     op_confirmed(m) [] -> bool { m.check.confirmed() }
     op_allowed(m) [] -> bool { m.check.allowed() }
 
-    op_enter_list(m) [] -> bool { m.value.items().map(|items| m.loops.push((items, Value::Absent))).is_some() }
+    // The loop of an `all`. Entering fails if `value` is no list, and moving on fails at its end.
+    op_enter_list(m) [] -> bool {
+        let Some(items) = m.value.items() else { return false };
+        m.loops.push((items, Value::Absent));
+        true
+    }
     op_next_item(m) [] -> bool {
-        m.loops.last_mut().and_then(|(items, item)| items.next().map(|next| *item = next)).is_some()
+        let Some((items, current)) = m.loops.last_mut() else { return false };
+        let Some(next) = items.next() else { return false };
+        *current = next;
+        true
     }
     op_leave_list(m) [] { m.loops.pop(); }
 
+    // Steps, which write the decision.
     op_deny(m) [id n] { m.check.fail(Verdict::Deny, id); }
     op_replan(m) [id n] { m.check.fail(Verdict::Replan, id); }
     op_confirm(m) [id n] { m.check.fail(Verdict::Confirm, id); }
@@ -110,5 +140,7 @@ operations! {
     op_ask(m, field: u32) [hole n] { m.check.ask(field, hole) }
     op_start_memory(m) [] { m.check.start_memory(m.value) }
     op_charge(m, keep_ms: u64) [counter n] { m.check.charge(counter, keep_ms, m.value) }
-    op_finish_memory(m) [charged n] { m.check.finish_memory(|counter| is_listed(counter, charged)) }
+    op_finish_memory(m) [charged n] {
+        m.check.finish_memory(|counter| is_listed(counter, charged))
+    }
 }

@@ -2,6 +2,7 @@
 
 use alloc::vec::Vec;
 use core::cell::{Cell, RefCell};
+use core::marker::PhantomData;
 
 use super::content::Set;
 use super::decision::{Decision, Verdict};
@@ -12,6 +13,7 @@ use super::value::Value;
 
 /// A request, read from JSON or built in Rust.
 pub trait Facts<'a> {
+    /// The value at the field, or `Value::Absent`.
     fn get(&self, field: Field) -> Value<'a>;
 
     /// The position, among the policy's actions, of the one that the payload names.
@@ -29,28 +31,32 @@ const LOOP_BUDGET: usize = 32 << 20;
 /// A list longer than this many bytes is indexed before a loop searches it.
 const SHORT_LIST: usize = 256;
 
+/// A request, and the decision on it so far.
 pub struct Check<'a, 'd, F> {
     pub(super) facts: F,
+    /// The request's time, in epoch seconds.
     pub(super) now: f64,
     pub(super) confirmed: bool,
     pub(super) decision: &'d mut Decision,
+    /// How much of `LOOP_BUDGET` has been spent.
     loop_cost: Cell<usize>,
+    /// The long lists that a loop has searched, each with its index.
     indexed: RefCell<Vec<(Field, Set)>>,
-    request: core::marker::PhantomData<Value<'a>>,
+    /// Ties the values that `facts` gives to the lifetime `'a`.
+    request: PhantomData<Value<'a>>,
 }
 
 impl<'a, 'd, F: Facts<'a>> Check<'a, 'd, F> {
     #[inline(always)]
     pub(super) fn new(facts: F, decision: &'d mut Decision) -> Self {
-        let (loop_cost, indexed, request) = Default::default();
         Check {
             facts,
             now: 0.0,
             confirmed: false,
             decision,
-            loop_cost,
-            indexed,
-            request,
+            loop_cost: Cell::new(0),
+            indexed: RefCell::default(),
+            request: PhantomData,
         }
     }
 
@@ -70,6 +76,7 @@ impl<'a, 'd, F: Facts<'a>> Check<'a, 'd, F> {
         self.confirmed
     }
 
+    /// Whether nothing has failed so far.
     #[inline(always)]
     pub fn allowed(&self) -> bool {
         self.decision.verdict() == Verdict::Allow
@@ -85,19 +92,25 @@ impl<'a, 'd, F: Facts<'a>> Check<'a, 'd, F> {
         value
     }
 
+    /// Whether loops have read too much. The request is then denied, whatever its clauses found.
     pub(super) fn over_budget(&self) -> bool {
         self.loop_cost.get() > LOOP_BUDGET
     }
 
-    /// `includes` from inside `all`.
+    /// Whether the list at `field` includes `wanted`, asked from inside `all`. A long list is
+    /// indexed the first time, so that the loop does not take quadratic time.
     pub fn includes_in_loop(&self, field: Field, wanted: Value<'_>) -> bool {
-        let (Ok(mut indexed), list) = (self.indexed.try_borrow_mut(), self.get(field)) else {
+        let Ok(mut indexed) = self.indexed.try_borrow_mut() else {
             return false;
         };
+        let list = self.get(field);
         if let Some((_, set)) = indexed.iter().find(|(known, _)| *known == field) {
             return set.contains(wanted);
         }
-        if let Some(items) = list.items().filter(|_| list.size() > SHORT_LIST) {
+        let Some(items) = list.items() else {
+            return false;
+        };
+        if list.size() > SHORT_LIST {
             indexed.push((field, Set::of(items)));
         }
         list.includes(wanted)
@@ -114,6 +127,7 @@ impl<'a, 'd, F: Facts<'a>> Check<'a, 'd, F> {
         self.decision.fail_for_now(Verdict::Deny, id);
     }
 
+    /// Adds words to the reason of the last failure.
     #[inline]
     pub fn say(&mut self, words: &str) {
         self.decision.say(words);
@@ -124,11 +138,13 @@ impl<'a, 'd, F: Facts<'a>> Check<'a, 'd, F> {
         self.decision.say_value(value);
     }
 
+    /// Says how old a timestamp is.
     pub fn say_age(&mut self, value: Value<'_>, form: TimeForm) {
-        self.decision
-            .say_age(value, value.instant(form).map(|then| self.now - then));
+        let age = value.instant(form).map(|then| self.now - then);
+        self.decision.say_age(value, age);
     }
 
+    /// Says how much of a counter was used within the window.
     pub fn say_used(&mut self, counter: &str, window_ms: u64) {
         self.decision.say_amount(self.used(counter, window_ms));
     }

@@ -4,6 +4,7 @@ use alloc::string::String;
 
 use super::number::write_digits;
 
+/// How many billionths make 1.
 const ONE: u128 = 1_000_000_000;
 
 /// A number that is not negative, in billionths. Sums saturate, which is over any budget.
@@ -17,37 +18,51 @@ impl Decimal {
 
     /// Reads a number spelled as in JSON, rounding a tenth decimal place up.
     pub fn parse(text: &str) -> Option<Decimal> {
-        let (negative, text) = text
-            .strip_prefix('-')
-            .map_or((false, text), |rest| (true, rest));
-        let mut parts = text
-            .as_bytes()
-            .splitn(2, |byte| matches!(byte, b'e' | b'E'));
+        let (negative, text) = match text.strip_prefix('-') {
+            Some(rest) => (true, rest),
+            None => (false, text),
+        };
+        let is_exponent_mark = |byte: &u8| matches!(byte, b'e' | b'E');
+        let mut parts = text.as_bytes().splitn(2, is_exponent_mark);
         let mut mantissa = parts.next()?.splitn(2, |byte| *byte == b'.');
-        let (whole, fraction) = (mantissa.next()?, mantissa.next().unwrap_or(&[]));
-        let exponent = parts.next().map_or(Some(0), parse_exponent)?;
+        let whole = mantissa.next()?;
+        let fraction = mantissa.next().unwrap_or(&[]);
+        let exponent = match parts.next() {
+            Some(exponent) => parse_exponent(exponent)?,
+            None => 0,
+        };
         if whole.is_empty() {
             return None;
         }
         // How many digits, from the first, are whole billionths.
         let mut places = whole.len() as i64 + exponent + 9;
-        let (mut billionths, mut inexact) = (0u128, false);
+        let mut billionths = 0;
+        let mut has_remainder = false;
         for &byte in whole.iter().chain(fraction) {
             let digit = char::from(byte).to_digit(10)?;
             if places > 0 {
-                billionths = Some(billionths * 10 + u128::from(digit))
-                    .filter(|sum| *sum < Self::TOO_LARGE)?;
+                billionths = Self::append_digit(billionths, digit)?;
                 places -= 1;
             } else {
-                inexact |= digit != 0;
+                has_remainder |= digit != 0;
             }
         }
         while places > 0 && billionths != 0 {
-            billionths = Some(billionths * 10).filter(|sum| *sum < Self::TOO_LARGE)?;
+            billionths = Self::append_digit(billionths, 0)?;
             places -= 1;
         }
-        billionths += u128::from(inexact);
-        (!negative || billionths == 0).then_some(Decimal(billionths))
+        billionths += u128::from(has_remainder);
+        if negative && billionths != 0 {
+            return None;
+        }
+        Some(Decimal(billionths))
+    }
+
+    /// The number with one more digit at its end, unless that is too large.
+    #[inline(always)]
+    fn append_digit(billionths: u128, digit: u32) -> Option<u128> {
+        let longer = billionths * 10 + u128::from(digit);
+        (longer < Self::TOO_LARGE).then_some(longer)
     }
 
     pub(super) fn from_whole(whole: u64) -> Decimal {
@@ -67,24 +82,27 @@ impl Decimal {
         Decimal(self.0.saturating_add(other.0))
     }
 
+    /// The difference, or zero if `other` is greater.
     pub fn minus(self, other: Decimal) -> Decimal {
         Decimal(self.0.saturating_sub(other.0))
     }
 
     /// Appends the amount without trailing zeros.
     pub fn write(self, out: &mut String) {
+        // The whole part can be too long for a `u64`, and is then written in two chunks.
         const CHUNK: u128 = 10u128.pow(18);
-        let (whole, mut fraction) = (self.0 / ONE, (self.0 % ONE) as u64);
+        let whole = self.0 / ONE;
+        let mut fraction = (self.0 % ONE) as u64;
+        let mut low_width = 1;
         if whole >= CHUNK {
             write_digits(out, (whole / CHUNK) as u64, 1);
+            low_width = 18;
         }
-        write_digits(
-            out,
-            (whole % CHUNK) as u64,
-            if whole >= CHUNK { 18 } else { 1 },
-        );
+        write_digits(out, (whole % CHUNK) as u64, low_width);
         if fraction != 0 {
             let mut width = 9;
+            // `is_multiple_of` is newer than the 2024 edition, which is all that generated crates ask for.
+            #[allow(clippy::manual_is_multiple_of)]
             while fraction % 10 == 0 {
                 fraction /= 10;
                 width -= 1;
@@ -95,13 +113,19 @@ impl Decimal {
     }
 }
 
+/// Reads what follows the `e` of a number. Its size is capped, since no amount comes near the cap.
 fn parse_exponent(text: &[u8]) -> Option<i64> {
     let (sign, digits) = match text {
         [b'-', digits @ ..] => (-1, digits),
         [b'+', digits @ ..] | digits => (1, digits),
     };
-    let size = digits.iter().try_fold(0i64, |sum, &byte| {
-        Some((sum * 10 + i64::from(char::from(byte).to_digit(10)?)).min(i32::MAX.into()))
-    })?;
-    (!digits.is_empty()).then_some(sign * size)
+    if digits.is_empty() {
+        return None;
+    }
+    let mut size = 0i64;
+    for &byte in digits {
+        let digit = char::from(byte).to_digit(10)?;
+        size = (size * 10 + i64::from(digit)).min(i32::MAX.into());
+    }
+    Some(sign * size)
 }

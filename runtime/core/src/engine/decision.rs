@@ -8,7 +8,7 @@ use super::number::write_digits;
 use super::text::{Text, push, push_escaped};
 use super::value::Value;
 
-/// From the most permissive to the strictest.
+/// What to do with a request, from the most permissive to the strictest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Verdict {
     /// Go ahead.
@@ -46,7 +46,7 @@ pub struct Failure<'d> {
     pub verdict: Verdict,
 }
 
-/// Offsets into the decision's words. A reason runs to where the next id starts.
+/// A failure, as offsets into the decision's words. A reason runs to where the next id starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Mark {
     id: usize,
@@ -59,15 +59,18 @@ struct Mark {
 pub struct Decision {
     verdict: Verdict,
     marks: Vec<Mark>,
+    /// The id and the reason of each failure, one after another, so that all share one buffer.
     words: String,
-    /// Some clause denies or replans whatever the holes' answers are.
+    /// Whether some clause denies or replans whatever the holes' answers are.
     settled: bool,
     open_holes: Vec<String>,
+    /// The JSON of the next memory, or nothing.
     pub(super) memory: String,
 }
 
 /// How many characters of a string or number a reason quotes.
 const QUOTED: usize = 60;
+/// Room for most ids with their reasons, so that a failure allocates at most once.
 const USUAL_FAILURE_BYTES: usize = 128;
 
 impl Decision {
@@ -80,10 +83,8 @@ impl Decision {
     /// Every failed clause, in source order.
     pub fn failed(&self) -> impl Iterator<Item = Failure<'_>> {
         self.marks.iter().enumerate().map(|(position, mark)| {
-            let end = self
-                .marks
-                .get(position + 1)
-                .map_or(self.words.len(), |next| next.id);
+            let next = self.marks.get(position + 1);
+            let end = next.map_or(self.words.len(), |next| next.id);
             Failure {
                 id: self.words.get(mark.id..mark.reason).unwrap_or(""),
                 reason: self.words.get(mark.reason..end).unwrap_or(""),
@@ -99,9 +100,14 @@ impl Decision {
 
     /// The JSON to send as `memory` with the next request, if the policy has phases or limits.
     pub fn memory(&self) -> Option<&str> {
-        (!self.memory.is_empty()).then_some(&self.memory)
+        if self.memory.is_empty() {
+            None
+        } else {
+            Some(&self.memory)
+        }
     }
 
+    /// Makes this an `Allow` with no failures, and keeps its buffers.
     #[inline]
     pub(super) fn reset(&mut self) {
         self.verdict = Verdict::Allow;
@@ -141,6 +147,7 @@ impl Decision {
         self
     }
 
+    /// Quotes a value. A long string or number is cut short, and a list or an object is only named.
     #[inline(never)]
     pub(super) fn say_value(&mut self, value: Value<'_>) -> &mut Self {
         let (text, quote) = match value {
@@ -149,37 +156,38 @@ impl Decision {
             Value::Bool(truth) => return self.say(if truth { "true" } else { "false" }),
             Value::Object(_) => return self.say("an object"),
             Value::Integer(whole) => {
-                return self
-                    .say(if whole < 0 { "-" } else { "" })
-                    .say_count(whole.unsigned_abs());
+                let sign = if whole < 0 { "-" } else { "" };
+                return self.say(sign).say_count(whole.unsigned_abs());
             }
             #[cfg(not(skillguard_kernel))]
             Value::Float(float) => return self.say(&alloc::format!("{float}")),
             Value::Number(digits) => (Text::plain(digits), ""),
             Value::Text(text) => (text, "\""),
-            _ => return self.say("a list"),
+            Value::List(_) => return self.say("a list"),
+            #[cfg(not(skillguard_kernel))]
+            Value::Strings(_) => return self.say("a list"),
         };
         self.say(quote);
         let mut chars = text.chars();
-        chars
-            .by_ref()
-            .take(QUOTED)
-            .for_each(|c| push_escaped(&mut self.words, c));
-        self.say(if chars.next().is_some() { "..." } else { "" })
-            .say(quote)
+        for c in chars.by_ref().take(QUOTED) {
+            push_escaped(&mut self.words, c);
+        }
+        let ellipsis = if chars.next().is_some() { "..." } else { "" };
+        self.say(ellipsis).say(quote)
     }
 
     /// Says how old a timestamp is, to a tenth of a second.
     pub(super) fn say_age(&mut self, value: Value<'_>, age: Option<f64>) -> &mut Self {
         let Some(age) = age else {
-            return self.say_value(value).say(if value.exists() {
-                ", not a timestamp"
-            } else {
-                ""
-            });
+            self.say_value(value);
+            if value.exists() {
+                self.say(", not a timestamp");
+            }
+            return self;
         };
         let tenths = (age.abs() * 10.0 + 0.5) as u64;
-        self.say_count(tenths / 10).words.push('.');
+        self.say_count(tenths / 10);
+        self.words.push('.');
         self.say_count(tenths % 10);
         self.say(if age < 0.0 {
             " s in the future"
@@ -197,51 +205,45 @@ impl Decision {
         self
     }
 
+    /// Appends the decision as JSON. `action` is what the request's payload named.
     pub(super) fn write_json(&self, action: Value<'_>, out: &mut String) {
         out.push_str("{\"verdict\":\"");
         out.push_str(self.verdict.name());
         out.push_str("\",\"action\":");
-        match action {
-            Value::Text(name) => name.write_json(out),
-            _ => out.push_str("null"),
+        if let Value::Text(name) = action {
+            name.write_json(out);
+        } else {
+            out.push_str("null");
         }
         out.push_str(",\"failed\":[");
-        for (position, failure) in self.failed().enumerate() {
-            write_after(
-                out,
-                if position == 0 {
-                    "{\"id\":"
-                } else {
-                    ",{\"id\":"
-                },
-                failure.id,
-            );
+        let mut before_id = "{\"id\":";
+        for failure in self.failed() {
+            write_after(out, before_id, failure.id);
             write_after(out, ",\"reason\":", failure.reason);
             if failure.verdict != Verdict::Deny {
                 write_after(out, ",\"verdict\":", failure.verdict.name());
             }
             push(out, '}');
+            before_id = ",{\"id\":";
         }
-        for (position, hole) in self.open_holes().iter().enumerate() {
-            write_after(
-                out,
-                if position == 0 {
-                    "],\"open_holes\":["
-                } else {
-                    ","
-                },
-                hole,
-            );
+        // Each list is closed by whatever comes after it.
+        let mut before_hole = "],\"open_holes\":[";
+        for hole in self.open_holes() {
+            write_after(out, before_hole, hole);
+            before_hole = ",";
         }
         match self.memory() {
-            Some(memory) => ["],\"memory\":", memory, "}"]
-                .iter()
-                .for_each(|part| out.push_str(part)),
+            Some(memory) => {
+                for part in ["],\"memory\":", memory, "}"] {
+                    out.push_str(part);
+                }
+            }
             None => out.push_str("]}"),
         }
     }
 }
 
+/// Appends `punctuation` as it is, and then `text` as a JSON string.
 #[inline(never)]
 pub(super) fn write_after(out: &mut String, punctuation: &str, text: &str) {
     out.push_str(punctuation);

@@ -6,20 +6,21 @@ use super::check::{Check, Facts};
 use super::decision::{Decision, Verdict};
 use super::field::{self, Field};
 use super::flaw::{Flaw, FlawKind};
-use super::names::Names;
+use super::names::{NO_PARENT, Names};
 use super::reader::{MAX_REQUEST_BYTES, Parsed, Reader};
 use super::time::TimeForm;
 use super::value::Value;
 use super::{envelope, memory};
 
-/// Checks what the policy's own envelope schema adds to the built-in rules.
+/// The routine that checks what the policy's own envelope schema adds to the built-in rules.
 pub const ENVELOPE_ROUTINE: u32 = 0;
-/// Judges a message that names no action.
+/// The routine that judges a message that names no action.
 pub const EVENT_ROUTINE: u32 = 1;
-/// Judges the first action. The others follow in order.
+/// The routine that judges the first action. Those of the others follow in order.
 pub const FIRST_ACTION_ROUTINE: u32 = 2;
 
-/// The end of the year 9999. A larger `now` is milliseconds by mistake, and would shrink every limit's window.
+/// The end of the year 9999. A larger `now` is milliseconds by mistake, and would shrink every
+/// limit's window.
 const LAST_SECOND: f64 = 253_402_300_799.0;
 
 /// The clauses of one policy.
@@ -27,6 +28,7 @@ pub trait Rules<'a, F: Facts<'a>> {
     /// Whether the policy has phases or limits.
     fn remembers(&self) -> bool;
 
+    /// Runs the routine with this number, which reports its failures to `check`.
     fn run(&self, routine: u32, check: &mut Check<'a, '_, F>);
 }
 
@@ -38,9 +40,8 @@ pub fn judge<'a, F: Facts<'a>>(rules: &impl Rules<'a, F>, facts: F, decision: &m
     run(rules, &mut check);
     if check.over_budget() {
         check.decision.reset();
-        check
-            .fail(Verdict::Deny, "request")
-            .say("the request takes too long to check against an `all` clause");
+        let reason = check.fail(Verdict::Deny, "request");
+        reason.say("the request takes too long to check against an `all` clause");
     }
     // A host that stores whatever comes back must not lose its counters to a refusal.
     if !check.allowed() && rules.remembers() {
@@ -48,18 +49,15 @@ pub fn judge<'a, F: Facts<'a>>(rules: &impl Rules<'a, F>, facts: F, decision: &m
     }
 }
 
+/// Checks the time and the envelope, and then runs the routine that the message is for.
 #[inline(always)]
 fn run<'a, F: Facts<'a>>(rules: &impl Rules<'a, F>, check: &mut Check<'a, '_, F>) {
     let now = check.get(field::NOW);
-    let Some(seconds) = now
-        .instant(TimeForm::Epoch)
-        .filter(|seconds| (0.0..=LAST_SECOND).contains(seconds))
-    else {
-        check
-            .fail(Verdict::Deny, "request")
-            .say("now is ")
-            .say_value(now)
-            .say(" (needs epoch seconds)");
+    let seconds = now.instant(TimeForm::Epoch);
+    let Some(seconds) = seconds.filter(|seconds| (0.0..=LAST_SECOND).contains(seconds)) else {
+        let reason = check.fail(Verdict::Deny, "request");
+        reason.say("now is ").say_value(now);
+        reason.say(" (needs epoch seconds)");
         return;
     };
     check.now = seconds;
@@ -75,10 +73,8 @@ fn run<'a, F: Facts<'a>>(rules: &impl Rules<'a, F>, check: &mut Check<'a, '_, F>
         (Some(position), _) => rules.run(FIRST_ACTION_ROUTINE + position, check),
         (None, Value::Absent) => rules.run(EVENT_ROUTINE, check),
         (None, name) => {
-            check
-                .fail(Verdict::Deny, "policy")
-                .say("the policy has no action ")
-                .say_value(name);
+            let reason = check.fail(Verdict::Deny, "policy");
+            reason.say("the policy has no action ").say_value(name);
         }
     }
 }
@@ -89,6 +85,8 @@ pub struct Engine {
     reader: Reader,
     actions: Names,
     decision: Decision,
+    /// The JSON of the last decision. Before that is written, it is room to decode an action's
+    /// name.
     json: String,
 }
 
@@ -100,7 +98,7 @@ impl Engine {
 
     /// Declares the next action.
     pub fn add_action(&mut self, name: &str) {
-        self.actions.push(0, name);
+        self.actions.push(NO_PARENT, name);
     }
 
     /// Decides a request. With `as_json`, it also returns the decision's JSON.
@@ -144,12 +142,13 @@ impl Engine {
 
 const OVERSIZED: Flaw = FlawKind::TooLarge.at(MAX_REQUEST_BYTES);
 
+/// Scans a request, and returns its text.
 fn read<'a>(reader: &mut Reader, request: &'a [u8]) -> Result<&'a str, Flaw> {
     if request.len() > MAX_REQUEST_BYTES {
         return Err(OVERSIZED);
     }
-    let text = core::str::from_utf8(request);
-    let text = text.map_err(|error| FlawKind::NotUtf8.at(error.valid_up_to()))?;
+    let text =
+        core::str::from_utf8(request).map_err(|error| FlawKind::NotUtf8.at(error.valid_up_to()))?;
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     reader.scan(text, field::ROOT, false)?;
     if text.trim_ascii_start().starts_with('{') {
@@ -159,14 +158,12 @@ fn read<'a>(reader: &mut Reader, request: &'a [u8]) -> Result<&'a str, Flaw> {
     }
 }
 
+/// Makes the decision the denial of a request that could not be read.
 #[cold]
 fn refuse(decision: &mut Decision, flaw: Flaw) {
     decision.reset();
     let reason = decision.fail(Verdict::Deny, "request");
-    reason
-        .say("the request ")
-        .say(flaw.problem)
-        .say(" (at byte ")
-        .say_count(flaw.offset as u64)
-        .say(")");
+    reason.say("the request ").say(flaw.problem);
+    reason.say(" (at byte ").say_count(flaw.offset as u64);
+    reason.say(")");
 }

@@ -24,6 +24,7 @@ const fn message(
     }
 }
 
+/// Every value of `envelope.type`. The generated crate's enum `MessageType` has the same order.
 pub const MESSAGE_TYPES: [MessageType; 10] = {
     use field::{AGENT_STATE, CONTEXT_ID, HOP_COUNT, RECIPIENT_ID, TASK_ID, TASK_STATE};
     [
@@ -48,6 +49,7 @@ pub const MESSAGE_TYPES: [MessageType; 10] = {
     ]
 };
 
+/// Every value of `envelope.task_state`.
 pub const TASK_STATES: [&str; 8] = [
     "submitted",
     "working",
@@ -58,6 +60,7 @@ pub const TASK_STATES: [&str; 8] = [
     "rejected",
     "auth-required",
 ];
+/// Every value of `envelope.agent_state`.
 pub const AGENT_STATES: [&str; 4] = ["online", "offline", "busy", "error"];
 
 /// Keys of an earlier envelope format, each with what took its place.
@@ -67,24 +70,18 @@ pub const LEGACY_KEYS: [(&str, &str); 3] = [
     ("causation_id", "context_id"),
 ];
 
-fn bit(field: Field) -> u32 {
-    1 << field
-}
-
 /// Whether the envelope is valid. If not, the decision says why.
 #[inline(always)]
 pub(super) fn accept<'a, F: Facts<'a>>(check: &mut Check<'a, '_, F>) -> bool {
     if !check.get(field::ENVELOPE).is(Kind::Object) {
-        check
-            .fail(Verdict::Deny, "envelope")
-            .say("the request needs an envelope, which is an object");
+        let reason = check.fail(Verdict::Deny, "envelope");
+        reason.say("the request needs an envelope, which is an object");
         return false;
     }
     if let Some(key) = check.facts.stray_envelope_key() {
         let reason = check.fail(Verdict::Deny, "envelope");
-        reason
-            .say("the envelope may not have the key ")
-            .say_value(Value::Text(key));
+        reason.say("the envelope may not have the key ");
+        reason.say_value(Value::Text(key));
         if let Some((_, successor)) = LEGACY_KEYS.iter().find(|(legacy, _)| key.is(legacy)) {
             reason.say(" (a legacy key; use ").say(successor).say(")");
         }
@@ -98,86 +95,135 @@ pub(super) fn accept<'a, F: Facts<'a>>(check: &mut Check<'a, '_, F>) -> bool {
         .get(field as usize)
         .map_or("", |(_, key)| key);
     let reason = check.fail(Verdict::Deny, "envelope");
-    reason
-        .say("envelope.")
-        .say(key)
-        .say(" is ")
-        .say_value(value)
-        .say(" (")
-        .say(needs)
-        .say(")");
+    reason.say("envelope.").say(key).say(" is ");
+    reason.say_value(value).say(" (").say(needs).say(")");
     false
 }
 
+/// A key of the envelope that breaks a rule, and what the rule needs.
+type Fault = (Field, &'static str);
+
+/// The first rule that the envelope breaks. Keys of the wrong type come before missing ones.
 #[inline(always)]
-fn first_fault<'a, F: Facts<'a>>(check: &Check<'a, '_, F>) -> Option<(Field, &'static str)> {
-    let mut present = 0;
-    macro_rules! when_present {
-        ($field:expr, $needs:literal, |$value:ident| $valid:expr) => {
-            let $value = check.get($field);
-            if $value.exists() {
-                present |= bit($field);
-                if !$valid {
+fn first_fault<'a, F: Facts<'a>>(check: &Check<'a, '_, F>) -> Option<Fault> {
+    let mut present = FieldSet::default();
+    // This is a macro, and no loop over a table, so that each line folds to a few instructions.
+    macro_rules! if_present {
+        ($field:expr, $is_valid:ident, $needs:literal) => {
+            let value = check.get($field);
+            if value.exists() {
+                present.insert($field);
+                if !$is_valid(value) {
                     return Some(($field, $needs));
                 }
             }
         };
     }
-    let one_of = |value: Value<'_>, names: &[&str]| names.iter().any(|name| value.is_text(name));
-    let string_or_number = |value: Value<'_>| value.is(Kind::String) || value.is(Kind::Number);
-    when_present!(field::ID, "needs a string", |value| value.is(Kind::String));
-    when_present!(field::SENDER_ID, "needs a string", |value| value
-        .is(Kind::String));
-    when_present!(field::PAYLOAD, "needs an object", |value| value
-        .is(Kind::Object));
-    when_present!(field::VERSION, "needs a string or a number", |value| {
-        string_or_number(value)
-    });
-    when_present!(field::TIMESTAMP, "needs a string or a number", |value| {
-        string_or_number(value)
-    });
-    when_present!(field::RECIPIENT_ID, "needs a string", |value| value
-        .is(Kind::String));
-    when_present!(field::TASK_ID, "needs a string", |value| value
-        .is(Kind::String));
-    when_present!(field::CONTEXT_ID, "needs a string", |value| value
-        .is(Kind::String));
-    when_present!(field::HOP_COUNT, "needs a whole number from 0", |value| {
-        value.is(Kind::Integer) && Value::Integer(0).at_most(value)
-    });
-    when_present!(field::TASK_STATE, "needs a known task state", |value| {
-        one_of(value, &TASK_STATES)
-    });
-    when_present!(field::AGENT_STATE, "needs a known agent state", |value| {
-        one_of(value, &AGENT_STATES)
-    });
+    if_present!(field::ID, is_string, "needs a string");
+    if_present!(field::SENDER_ID, is_string, "needs a string");
+    if_present!(field::PAYLOAD, is_object, "needs an object");
+    if_present!(
+        field::VERSION,
+        is_text_or_number,
+        "needs a string or a number"
+    );
+    if_present!(
+        field::TIMESTAMP,
+        is_text_or_number,
+        "needs a string or a number"
+    );
+    if_present!(field::RECIPIENT_ID, is_string, "needs a string");
+    if_present!(field::TASK_ID, is_string, "needs a string");
+    if_present!(field::CONTEXT_ID, is_string, "needs a string");
+    if_present!(field::HOP_COUNT, is_count, "needs a whole number from 0");
+    if_present!(field::TASK_STATE, is_task_state, "needs a known task state");
+    if_present!(
+        field::AGENT_STATE,
+        is_agent_state,
+        "needs a known agent state"
+    );
 
-    let first = |fields: &[Field], when: bool| {
-        fields
-            .iter()
-            .copied()
-            .find(|&f| (present & bit(f) != 0) == when)
-    };
-    if let Some(field) = first(&[field::ID, field::SENDER_ID, field::PAYLOAD], false) {
+    if let Some(field) = present.first_lacking(&[field::ID, field::SENDER_ID, field::PAYLOAD]) {
         return Some((field, "every envelope needs it"));
     }
-    let name = check.get(field::TYPE);
+    let Some(message) = message_type(check.get(field::TYPE)) else {
+        return Some((field::TYPE, "needs a known message type"));
+    };
+    if let Some(field) = present.first_lacking(message.requires) {
+        return Some((field, "this type of message needs it"));
+    }
+    let forbidden = present.first_held(message.forbids)?;
+    Some((forbidden, "this type of message may not have it"))
+}
+
+#[inline(always)]
+fn message_type(name: Value<'_>) -> Option<&'static MessageType> {
     // Nearly every message is a command, and the optimiser can then fold the rest away.
     let [command, others @ ..] = &MESSAGE_TYPES;
-    let message = if name.is_text(command.name) {
+    if name.is_text(command.name) {
         Some(command)
     } else {
         others.iter().find(|message| name.is_text(message.name))
-    };
-    let Some(message) = message else {
-        return Some((field::TYPE, "needs a known message type"));
-    };
-    let missing =
-        first(message.requires, false).map(|field| (field, "this type of message needs it"));
-    missing.or_else(|| {
-        Some((
-            first(message.forbids, true)?,
-            "this type of message may not have it",
-        ))
-    })
+    }
+}
+
+#[inline(always)]
+fn is_string(value: Value<'_>) -> bool {
+    value.is(Kind::String)
+}
+
+#[inline(always)]
+fn is_object(value: Value<'_>) -> bool {
+    value.is(Kind::Object)
+}
+
+#[inline]
+fn is_text_or_number(value: Value<'_>) -> bool {
+    value.is(Kind::String) || value.is(Kind::Number)
+}
+
+#[inline(always)]
+fn is_count(value: Value<'_>) -> bool {
+    value.is(Kind::Integer) && Value::Integer(0).at_most(value)
+}
+
+#[inline(always)]
+fn is_task_state(value: Value<'_>) -> bool {
+    is_one_of(value, &TASK_STATES)
+}
+
+#[inline(always)]
+fn is_agent_state(value: Value<'_>) -> bool {
+    is_one_of(value, &AGENT_STATES)
+}
+
+#[inline]
+fn is_one_of(value: Value<'_>, names: &[&str]) -> bool {
+    names.iter().any(|name| value.is_text(name))
+}
+
+/// A set of built-in fields, with one bit for each.
+#[derive(Clone, Copy, Default)]
+struct FieldSet(u32);
+
+impl FieldSet {
+    #[inline(always)]
+    fn insert(&mut self, field: Field) {
+        self.0 |= 1 << field;
+    }
+
+    #[inline(always)]
+    fn holds(self, field: Field) -> bool {
+        self.0 & (1 << field) != 0
+    }
+
+    #[inline(always)]
+    fn first_held(self, fields: &[Field]) -> Option<Field> {
+        fields.iter().copied().find(|field| self.holds(*field))
+    }
+
+    #[inline(always)]
+    fn first_lacking(self, fields: &[Field]) -> Option<Field> {
+        fields.iter().copied().find(|field| !self.holds(*field))
+    }
 }

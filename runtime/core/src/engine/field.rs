@@ -3,8 +3,9 @@
 /// A place in the request, by its position in the policy's table of fields.
 pub type Field = u32;
 
+/// The request itself.
 pub const ROOT: Field = 0;
-/// Never holds a value.
+/// A field that never holds a value.
 pub const NOWHERE: Field = 1;
 pub const ENVELOPE: Field = 2;
 pub const STATE: Field = 3;
@@ -24,6 +25,7 @@ pub const CONTEXT_ID: Field = 16;
 pub const HOP_COUNT: Field = 17;
 pub const TASK_STATE: Field = 18;
 pub const AGENT_STATE: Field = 19;
+/// `envelope.payload.action`
 pub const ACTION: Field = 20;
 
 /// The parent and key of each field above, in order.

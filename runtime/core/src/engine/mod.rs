@@ -1,4 +1,8 @@
 //! The Skillguard evaluator.
+//!
+//! `driver` takes a request from its bytes to a `decision`. On the way, `reader` finds the policy's
+//! fields in the JSON, `envelope` applies the rules that every message must meet, and the policy's
+//! clauses run against a `check`. Their operators are the methods of `Value`.
 
 mod check;
 mod content;
@@ -8,13 +12,20 @@ mod driver;
 pub mod envelope;
 pub mod field;
 mod flaw;
+mod glob;
+mod items;
 mod memory;
 mod names;
 mod number;
-mod pattern;
+mod path;
 mod reader;
+mod scan;
+mod slot;
+mod sort;
+mod spelling;
 mod text;
 mod time;
+mod url;
 mod value;
 
 pub use check::{Check, Facts};
@@ -23,7 +34,9 @@ pub use decision::{Decision, Failure, Verdict};
 pub use driver::{ENVELOPE_ROUTINE, EVENT_ROUTINE, Engine, FIRST_ACTION_ROUTINE, Rules, judge};
 pub use field::Field;
 pub use flaw::{Flaw, FlawKind};
-pub use reader::{MAX_DEPTH, MAX_REQUEST_BYTES, Parsed, validate};
+pub use items::Items;
+pub use reader::{MAX_REQUEST_BYTES, Parsed, validate};
+pub use scan::MAX_DEPTH;
 pub use text::Text;
 pub use time::TimeForm;
-pub use value::{Items, Kind, Value};
+pub use value::{Kind, Value};

@@ -7,7 +7,7 @@ use super::text::{ONES, word_at};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Number {
-    /// Within `i64::MIN..=u64::MAX`.
+    /// A whole number within `i64::MIN..=u64::MAX`.
     Integer(i128),
     Float(f64),
 }
@@ -16,26 +16,13 @@ impl Number {
     /// Reads a valid JSON number.
     #[inline]
     pub(super) fn parse(text: &str) -> Number {
-        let (bytes, head) = (text.as_bytes(), eight_digits(text.as_bytes(), 0));
-        let rest = if head.is_some() {
-            bytes.get(8..).unwrap_or(&[])
-        } else {
-            bytes
-        };
-        // Nineteen digits cannot overflow, and checking for that is slow on 32-bit targets.
-        let add = |sum: u64, byte: &u8| {
-            byte.is_ascii_digit()
-                .then(|| sum * 10 + u64::from(byte - b'0'))
-        };
-        match (text.len() <= 19)
-            .then(|| rest.iter().try_fold(head.unwrap_or(0), add))
-            .flatten()
-        {
+        match short_whole_number(text.as_bytes()) {
             Some(whole) => Number::Integer(whole.into()),
             None => Number::parse_any(text),
         }
     }
 
+    /// The slow way, for a number that is negative, long or not whole.
     #[inline(never)]
     fn parse_any(text: &str) -> Number {
         let (negative, digits) = match text.as_bytes() {
@@ -43,8 +30,10 @@ impl Number {
             digits => (false, digits),
         };
         let magnitude = digits.iter().try_fold(0u64, |sum, byte| {
-            byte.is_ascii_digit()
-                .then(|| sum.checked_mul(10)?.checked_add(u64::from(byte - b'0')))?
+            if !byte.is_ascii_digit() {
+                return None;
+            }
+            sum.checked_mul(10)?.checked_add(u64::from(byte - b'0'))
         });
         match magnitude {
             Some(magnitude) if !negative => Number::Integer(magnitude.into()),
@@ -56,6 +45,7 @@ impl Number {
         }
     }
 
+    /// The nearest double.
     #[inline]
     pub(super) fn approximate(self) -> f64 {
         match self {
@@ -82,10 +72,11 @@ impl Number {
                     self
                 }
             }
-            _ => self,
+            Number::Float(_) | Number::Integer(_) => self,
         }
     }
 
+    /// Whether this has no fraction. Every finite double beyond the integers' range is whole.
     pub(super) fn is_whole(self) -> bool {
         match self.normalized() {
             Number::Integer(_) => true,
@@ -93,21 +84,40 @@ impl Number {
         }
     }
 
+    /// The exact order, also between an integer and a double. It is `None` only for NaN.
     pub(super) fn compare(self, other: Number) -> Option<Ordering> {
         match (self.normalized(), other.normalized()) {
             (Number::Integer(left), Number::Integer(right)) => Some(left.cmp(&right)),
             (Number::Float(left), Number::Float(right)) => left.partial_cmp(&right),
             // The double is a fraction or out of range. Rounding the integer can only make it tie
             // with 2^64, which is larger than every integer.
-            (whole, Number::Float(float)) => Some(
-                whole
-                    .approximate()
-                    .partial_cmp(&float)?
-                    .then(Ordering::Less),
-            ),
+            (whole, Number::Float(float)) => {
+                let order = whole.approximate().partial_cmp(&float)?;
+                Some(order.then(Ordering::Less))
+            }
             (float, whole) => whole.compare(float).map(Ordering::reverse),
         }
     }
+}
+
+/// The number that the bytes spell, if they are at most nineteen digits. So many cannot overflow, and
+/// checking for that is slow on 32-bit targets.
+#[inline(always)]
+fn short_whole_number(bytes: &[u8]) -> Option<u64> {
+    if bytes.len() > 19 {
+        return None;
+    }
+    let (mut sum, rest) = match eight_digits(bytes, 0) {
+        Some(head) => (head, bytes.get(8..)?),
+        None => (0, bytes),
+    };
+    for byte in rest {
+        if !byte.is_ascii_digit() {
+            return None;
+        }
+        sum = sum * 10 + u64::from(byte - b'0');
+    }
+    Some(sum)
 }
 
 /// The number that the eight bytes from `at` spell, if all are digits.
@@ -115,11 +125,13 @@ impl Number {
 pub(super) fn eight_digits(bytes: &[u8], at: usize) -> Option<u64> {
     let digits = word_at(bytes, at)? ^ (ONES * 0x30);
     // Adding 6 carries into a byte's high half unless it is at most 9.
-    ((digits | digits.wrapping_add(ONES * 6)) & (ONES * 0xf0) == 0).then(|| {
-        let pairs = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
-        let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
-        (fours & 0xffff) * 10_000 + (fours >> 32)
-    })
+    if (digits | digits.wrapping_add(ONES * 6)) & (ONES * 0xf0) != 0 {
+        return None;
+    }
+    // Neighbouring digits are joined into pairs, pairs into fours, and the fours into one number.
+    let pairs = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    Some((fours & 0xffff) * 10_000 + (fours >> 32))
 }
 
 /// Appends `value` in decimal, padded with zeros to `width` digits.

@@ -7,11 +7,14 @@ use core::cmp::Ordering;
 #[derive(Clone, Copy, Debug)]
 pub struct Text<'a> {
     raw: &'a str,
+    /// Whether a backslash in `raw` starts a JSON escape.
     escaped: bool,
+    /// Whether ASCII letters are to be read in lower case.
     lowercase: bool,
 }
 
 impl<'a> Text<'a> {
+    /// A string whose characters are exactly these.
     #[inline]
     pub const fn plain(raw: &'a str) -> Self {
         Text {
@@ -36,11 +39,13 @@ impl<'a> Text<'a> {
         Chars(self)
     }
 
+    /// The length in bytes, with its escapes as they are spelled.
     #[inline]
     pub(super) fn size(self) -> usize {
         self.raw.len()
     }
 
+    /// The characters as a slice, if they need no decoding.
     #[inline]
     fn verbatim(self) -> Option<&'a str> {
         (!self.escaped && !self.lowercase).then_some(self.raw)
@@ -80,17 +85,19 @@ impl<'a> Text<'a> {
     /// Appends this as a JSON string.
     pub(super) fn write_json(self, out: &mut String) {
         out.push('"');
-        match self.verbatim() {
-            Some(mut rest) => {
-                while let Some((clean, tail)) = rest.split_at_checked(clean_run(rest.as_bytes())) {
-                    out.push_str(clean);
-                    let mut chars = tail.chars();
-                    let Some(special) = chars.next() else { break };
-                    push_escaped(out, special);
-                    rest = chars.as_str();
-                }
+        if let Some(mut rest) = self.verbatim() {
+            // Each turn copies a run that needs no escape, and then escapes one character.
+            while let Some((clean, tail)) = rest.split_at_checked(clean_run(rest.as_bytes())) {
+                out.push_str(clean);
+                let mut chars = tail.chars();
+                let Some(special) = chars.next() else { break };
+                push_escaped(out, special);
+                rest = chars.as_str();
             }
-            None => self.chars().for_each(|c| push_escaped(out, c)),
+        } else {
+            for c in self.chars() {
+                push_escaped(out, c);
+            }
         }
         out.push('"');
     }
@@ -102,9 +109,8 @@ pub(super) const ONES: u64 = u64::MAX / 255;
 /// The eight bytes from `at`, the first lowest.
 #[inline(always)]
 pub(super) fn word_at(bytes: &[u8], at: usize) -> Option<u64> {
-    Some(u64::from_le_bytes(
-        *bytes.get(at..at.checked_add(8)?)?.first_chunk()?,
-    ))
+    let word = bytes.get(at..at.checked_add(8)?)?.first_chunk()?;
+    Some(u64::from_le_bytes(*word))
 }
 
 /// How many bytes come before the first quote, backslash or control character.
@@ -117,7 +123,8 @@ pub(super) fn clean_run(bytes: &[u8]) -> usize {
 #[inline(always)]
 pub(super) fn clean_end(bytes: &[u8], mut at: usize) -> usize {
     while let Some(word) = word_at(bytes, at) {
-        // Flipping bit 1 moves the quote to 0x20, just above the control characters.
+        // Eight bytes are tested at once: a subtraction sets the top bit of each byte that it takes
+        // below zero. Flipping bit 1 moves the quote to 0x20, just above the control characters.
         let low = (word ^ (ONES * 0x02)).wrapping_sub(ONES * 0x21);
         let backslash = (word ^ (ONES * 0x5c)).wrapping_sub(ONES);
         let found = (low | backslash) & !word & (ONES * 0x80);
@@ -135,12 +142,13 @@ pub(super) fn clean_end(bytes: &[u8], mut at: usize) -> usize {
     at
 }
 
-/// One copy of the UTF-8 encoder keeps the WASM module small.
+/// Appends a character. Having one copy of the UTF-8 encoder keeps the WASM module small.
 #[inline(never)]
 pub(super) fn push(out: &mut String, c: char) {
     out.push(c);
 }
 
+/// Appends a character as it is written inside a JSON string.
 pub(super) fn push_escaped(out: &mut String, c: char) {
     match c {
         '"' => out.push_str("\\\""),
@@ -158,12 +166,6 @@ pub(super) fn push_escaped(out: &mut String, c: char) {
 
 /// Decodes the escape whose backslash came just before `after`, and says how many bytes it took.
 pub(super) fn unescape(after: &[u8]) -> Option<(char, usize)> {
-    let unit = |at: usize| {
-        let digits = after.get(at..at + 4)?;
-        digits.iter().try_fold(0, |sum, &digit| {
-            Some(sum * 16 + char::from(digit).to_digit(16)?)
-        })
-    };
     let simple = match *after.first()? {
         same @ (b'"' | b'\\' | b'/') => char::from(same),
         b'b' => '\x08',
@@ -171,18 +173,29 @@ pub(super) fn unescape(after: &[u8]) -> Option<(char, usize)> {
         b'n' => '\n',
         b'r' => '\r',
         b't' => '\t',
-        b'u' => {
-            let high = unit(1)?;
-            if !(0xd800..0xdc00).contains(&high) {
-                return Some((char::from_u32(high)?, 5));
-            }
-            let low = unit(7)?.checked_sub(0xdc00).filter(|low| *low < 0x400)?;
-            let joined = char::from_u32(0x1_0000 + ((high - 0xd800) << 10) + low)?;
-            return (after.get(5..7)? == b"\\u").then_some((joined, 11));
-        }
+        b'u' => return unescape_unicode(after),
         _ => return None,
     };
     Some((simple, 1))
+}
+
+/// Decodes `uXXXX`, or a pair of surrogates, `uXXXX\uXXXX`. A lone surrogate is no character.
+#[inline(always)]
+fn unescape_unicode(after: &[u8]) -> Option<(char, usize)> {
+    let hex_at = |at: usize| {
+        let digits = after.get(at..at + 4)?;
+        digits.iter().try_fold(0, |sum, &digit| {
+            Some(sum * 16 + char::from(digit).to_digit(16)?)
+        })
+    };
+    let first = hex_at(1)?;
+    if !(0xd800..0xdc00).contains(&first) {
+        return Some((char::from_u32(first)?, 5));
+    }
+    let high = first - 0xd800;
+    let low = hex_at(7)?.checked_sub(0xdc00).filter(|low| *low < 0x400)?;
+    let joined = char::from_u32(0x1_0000 + (high << 10) + low)?;
+    (after.get(5..7)? == b"\\u").then_some((joined, 11))
 }
 
 /// The characters of a [`Text`].
@@ -199,6 +212,7 @@ impl<'a> Chars<'a> {
         }
     }
 
+    /// The same characters, with ASCII letters in lower case.
     pub(super) fn lowercase(self) -> Self {
         Chars(Text {
             lowercase: true,
@@ -217,6 +231,13 @@ impl<'a> Chars<'a> {
         *self = ahead;
         Some(found)
     }
+
+    /// Steps over characters for as long as `accept` takes them, and returns them.
+    pub(super) fn eat_while(&mut self, accept: fn(char) -> bool) -> Text<'a> {
+        let start = *self;
+        while self.eat(accept).is_some() {}
+        start.until(*self)
+    }
 }
 
 impl Iterator for Chars<'_> {
@@ -232,10 +253,9 @@ impl Iterator for Chars<'_> {
             self.0.raw = self.0.raw.get(length..)?;
             found = decoded;
         }
-        Some(if self.0.lowercase {
-            found.to_ascii_lowercase()
-        } else {
-            found
-        })
+        if self.0.lowercase {
+            found.make_ascii_lowercase();
+        }
+        Some(found)
     }
 }

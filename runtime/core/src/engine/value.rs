@@ -4,26 +4,30 @@ use core::cmp::Ordering;
 
 use super::content;
 use super::decimal::Decimal;
+use super::items::{Items, Source, next_part};
 use super::number::Number;
-use super::text::{Text, clean_end, clean_run};
+use super::text::{Text, clean_run};
 
 /// What a path holds. Variants that carry JSON text only ever carry valid JSON.
 #[derive(Clone, Copy, Debug)]
 pub enum Value<'a> {
+    /// There is nothing at the path.
     Absent,
     Null,
     Bool(bool),
     Text(Text<'a>),
     /// A number, as it is spelled.
     Number(&'a str),
+    /// A whole number that was computed, or given through the typed API.
     Integer(i64),
     /// A list, as it is spelled.
     List(&'a str),
     /// An object, as it is spelled.
     Object(&'a str),
-    /// From the typed API, which WASM modules do not have.
+    /// A double from the typed API, which WASM modules do not have.
     #[cfg(not(skillguard_kernel))]
     Float(f64),
+    /// A list of strings from the typed API.
     #[cfg(not(skillguard_kernel))]
     Strings(&'a [&'a str]),
 }
@@ -45,25 +49,24 @@ impl<'a> Value<'a> {
         Value::Text(Text::plain(text))
     }
 
-    /// Takes one valid JSON value with no space around it.
+    /// The value of `json`, which must be valid and have no space around it.
     pub fn json(json: &'a str) -> Self {
         match json.as_bytes().first() {
             None => Value::Absent,
             Some(b'"') => {
                 let inside = json.get(1..json.len() - 1).unwrap_or("");
-                Value::Text(Text::quoted(
-                    inside,
-                    clean_run(inside.as_bytes()) < inside.len(),
-                ))
+                let has_escape = clean_run(inside.as_bytes()) < inside.len();
+                Value::Text(Text::quoted(inside, has_escape))
             }
             Some(first_byte) => Value::starting(*first_byte, json),
         }
     }
 
-    /// Takes one valid JSON value that is not a string.
+    /// The value of `json`, which must be valid and not a string, given its first byte.
     #[inline(always)]
     pub(super) fn starting(first_byte: u8, json: &'a str) -> Self {
         match first_byte {
+            // A digit or a minus sign.
             ..=b'9' => Value::Number(json),
             b'[' => Value::List(json),
             b'{' => Value::Object(json),
@@ -118,7 +121,7 @@ impl<'a> Value<'a> {
         matches!(self, Value::Text(text) if text.is(other))
     }
 
-    /// Both are present and hold the same value.
+    /// Whether both are present and hold the same value.
     #[inline(always)]
     pub fn same(self, other: Value<'_>) -> bool {
         match (self, other) {
@@ -164,6 +167,7 @@ impl<'a> Value<'a> {
         self.order(other).is_some_and(Ordering::is_le)
     }
 
+    /// Whether this is a list with an item that is the same as `wanted`.
     #[inline(always)]
     pub fn includes(self, wanted: Value<'_>) -> bool {
         let Some(mut items) = self.items() else {
@@ -172,11 +176,14 @@ impl<'a> Value<'a> {
         if matches!(wanted, Value::List(_) | Value::Object(_)) {
             return content::Set::of(items).contains(wanted);
         }
-        match wanted.number() {
-            Some(number) => items
-                .any(|item| item.number().and_then(|n| n.compare(number)) == Some(Ordering::Equal)),
-            None => items.any(|item| item.same(wanted)),
-        }
+        // A number is parsed once here, and not once for each item.
+        let Some(wanted) = wanted.number() else {
+            return items.any(|item| item.same(wanted));
+        };
+        items.any(|item| {
+            let order = item.number().and_then(|number| number.compare(wanted));
+            order == Some(Ordering::Equal)
+        })
     }
 
     /// The number of characters, items or keys.
@@ -190,6 +197,7 @@ impl<'a> Value<'a> {
         Value::Integer(count as i64)
     }
 
+    /// The items, if this is a list.
     #[inline(always)]
     pub fn items(self) -> Option<Items<'a>> {
         match self {
@@ -207,14 +215,15 @@ impl<'a> Value<'a> {
         } else {
             ""
         };
-        core::iter::from_fn(
-            move || match (next_part(&mut rest)?, next_part(&mut rest)?) {
-                (Value::Text(key), value) => Some((key, value)),
-                _ => None,
-            },
-        )
+        core::iter::from_fn(move || {
+            let Value::Text(key) = next_part(&mut rest)? else {
+                return None;
+            };
+            Some((key, next_part(&mut rest)?))
+        })
     }
 
+    /// The value at this key, if this is an object that has it.
     pub fn member(self, key: &str) -> Value<'a> {
         self.members()
             .find(|(name, _)| name.is(key))
@@ -236,73 +245,9 @@ impl<'a> Value<'a> {
             Value::Number(json) | Value::List(json) | Value::Object(json) => json.len(),
             #[cfg(not(skillguard_kernel))]
             Value::Strings(strings) => strings.iter().map(|text| text.len() + 3).sum(),
-            _ => 0,
-        }
-    }
-}
-
-/// The items of a list.
-#[derive(Clone, Copy)]
-pub struct Items<'a>(Source<'a>);
-
-#[derive(Clone, Copy)]
-enum Source<'a> {
-    Json(&'a str),
-    #[cfg(not(skillguard_kernel))]
-    Strings(&'a [&'a str]),
-}
-
-impl<'a> Iterator for Items<'a> {
-    type Item = Value<'a>;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Value<'a>> {
-        match &mut self.0 {
-            Source::Json(rest) => next_part(rest),
             #[cfg(not(skillguard_kernel))]
-            Source::Strings(strings) => {
-                let (first, rest) = strings.split_first()?;
-                *strings = rest;
-                Some(Value::text(first))
-            }
+            Value::Float(_) => 0,
+            Value::Absent | Value::Null | Value::Bool(_) | Value::Integer(_) => 0,
         }
     }
-}
-
-/// Takes the next item, key or value from a container. `rest` starts at the bracket, comma or
-/// colon before it.
-fn next_part<'a>(rest: &mut &'a str) -> Option<Value<'a>> {
-    let bytes = rest.as_bytes();
-    if matches!(bytes.first()?, b']' | b'}') {
-        return None;
-    }
-    // Most parts are plain strings with no space around them.
-    if bytes.get(1) == Some(&b'"') {
-        let end = clean_end(bytes, 2);
-        if let Some([b'"', b',' | b':' | b']' | b'}']) = bytes.get(end..end + 2) {
-            let text = rest.get(2..end)?;
-            *rest = rest.get(end + 1..)?;
-            return Some(Value::text(text));
-        }
-    }
-    let (mut at, mut depth) = (1, 0u32);
-    loop {
-        match bytes.get(at)? {
-            b'"' => loop {
-                at += 1 + clean_run(bytes.get(at + 1..)?);
-                if *bytes.get(at)? == b'"' {
-                    break;
-                }
-                at += 1;
-            },
-            b',' | b':' | b']' | b'}' if depth == 0 => break,
-            b'[' | b'{' => depth += 1,
-            b']' | b'}' => depth -= 1,
-            _ => {}
-        }
-        at += 1;
-    }
-    let part = rest.get(1..at)?.trim_ascii();
-    *rest = rest.get(at..)?;
-    (!part.is_empty()).then(|| Value::json(part))
 }
