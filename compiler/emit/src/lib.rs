@@ -4,6 +4,7 @@
 
 mod json;
 mod rust;
+mod slug;
 mod wasm;
 
 use std::collections::BTreeMap;
@@ -12,16 +13,21 @@ pub use json::{bundle_schema, plain_schema};
 use skillguard_format::Policy;
 use skillguard_format::program::Program;
 
+/// A back end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
+    /// The bundle, and the plain Skillguard files.
     Json,
+    /// A crate with no dependencies.
     Rust,
+    /// A module with no imports, and its loader.
     Wasm,
 }
 
+/// What the back ends made. Nothing is written to disk here.
 #[derive(Default)]
 pub struct Outputs {
-    /// By relative path, with `/` between names.
+    /// The content of each file, by its relative path with `/` between names.
     pub files: BTreeMap<String, Vec<u8>>,
     /// Each action that has no plain Skillguard file, and why.
     pub not_exported: Vec<(String, String)>,
@@ -33,8 +39,10 @@ impl Outputs {
     }
 }
 
+/// Runs the back ends in `targets`. An error is a message for the user.
 pub fn emit(policy: &Policy, targets: &[Target]) -> Result<Outputs, String> {
-    let (mut outputs, program) = (Outputs::default(), Program::of(policy));
+    let program = Program::of(policy);
+    let mut outputs = Outputs::default();
     if targets.contains(&Target::Json) {
         json::emit(policy, &mut outputs).map_err(|error| format!("cannot write JSON: {error}"))?;
     }
@@ -46,16 +54,4 @@ pub fn emit(policy: &Policy, targets: &[Target]) -> Result<Outputs, String> {
             .map_err(|error| format!("cannot make the WASM module: {error}"))?;
     }
     Ok(outputs)
-}
-
-/// Lower-case ASCII letters and digits, with `_` for whatever lay between them.
-fn slug(name: &str) -> String {
-    const LONGEST: usize = 60;
-    let ascii: String = name
-        .chars()
-        .map(|c| if c.is_ascii() { c } else { ' ' })
-        .collect();
-    let mut slug = heck::AsSnakeCase(ascii).to_string();
-    slug.truncate(LONGEST);
-    slug.trim_end_matches('_').to_owned()
 }

@@ -21,22 +21,19 @@ fn names_in(folder: &str) -> Vec<String> {
 
 #[test]
 fn the_kernel_was_built_from_these_sources() {
-    let sources = ["core/src/engine", "kernel/src"]
-        .into_iter()
-        .flat_map(|folder| {
-            names_in(folder)
-                .into_iter()
-                .map(move |name| format!("{folder}/{name}"))
-        });
-    let files = sources.chain(["kernel/Cargo.toml".to_owned(), "kernel/build.sh".to_owned()]);
-    let hashes: String = files
-        .map(|file| {
-            format!(
-                "{:x}  {file}\n",
-                Sha256::digest(fs::read(runtime().join(&file)).unwrap())
-            )
-        })
-        .collect();
+    let mut files = Vec::new();
+    for folder in ["core/src/engine", "kernel/src"] {
+        for name in names_in(folder) {
+            files.push(format!("{folder}/{name}"));
+        }
+    }
+    files.push("kernel/Cargo.toml".to_owned());
+    files.push("kernel/build.sh".to_owned());
+    let mut hashes = String::new();
+    for file in files {
+        let hash = Sha256::digest(fs::read(runtime().join(&file)).unwrap());
+        hashes += &format!("{hash:x}  {file}\n");
+    }
     assert!(
         hashes == include_str!("../src/wasm/kernel.sha256"),
         "the kernel is stale: run runtime/kernel/build.sh"
@@ -45,11 +42,6 @@ fn the_kernel_was_built_from_these_sources() {
 
 #[test]
 fn generated_crates_carry_every_file_of_the_engine() {
-    assert_eq!(
-        skillguard_core::SOURCES
-            .iter()
-            .map(|(name, _)| *name)
-            .collect::<Vec<_>>(),
-        names_in("core/src/engine")
-    );
+    let carried = skillguard_core::SOURCES.iter().map(|(name, _)| *name);
+    assert_eq!(Vec::from_iter(carried), names_in("core/src/engine"));
 }

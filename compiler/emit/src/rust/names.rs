@@ -1,24 +1,31 @@
-//! Turns the author's text into Rust identifiers and comments, where it can only ever be text.
+//! Turns the author's names into Rust identifiers.
 
 use std::collections::HashMap;
 
 use heck::ToUpperCamelCase;
 use skillguard_core::{Field, field};
 use skillguard_format::program::Fields;
-use skillguard_format::spelling::clipped;
 
-use crate::slug;
+use crate::slug::slug;
 
-const KEYWORDS: &str = "abstract as async await become box break const continue crate do dyn else enum extern false \
-    final fn for gen if impl in let loop macro match mod move mut override priv pub ref return self Self static struct \
-    super trait true try type typeof unsafe unsized use virtual where while yield";
+/// Rust's keywords, with those that it reserves for later.
+const KEYWORDS: &str = "abstract as async await become box break const continue crate do dyn else \
+    enum extern false final fn for gen if impl in let loop macro match mod move mut override priv \
+    pub ref return self Self static struct super trait true try type typeof unsafe unsized use \
+    virtual where while yield";
 
 /// Hands out identifiers that are distinct within one scope.
-pub(super) struct Names(HashMap<String, usize>);
+#[derive(Default)]
+pub(super) struct Names {
+    /// Each identifier that is taken, with the last number that was put after it to make another.
+    taken: HashMap<String, usize>,
+}
 
 impl Names {
+    /// A scope in which these identifiers are taken already.
     pub fn avoiding(taken: &[&str]) -> Names {
-        Names(taken.iter().map(|name| ((*name).to_owned(), 1)).collect())
+        let taken = taken.iter().map(|name| ((*name).to_owned(), 1)).collect();
+        Names { taken }
     }
 
     pub fn snake(&mut self, text: &str) -> String {
@@ -33,21 +40,23 @@ impl Names {
         self.unique(starting_with_letter(text).to_uppercase(), "_")
     }
 
+    /// Takes `base`, or if that is not free, `base` with `separator` and a number after it.
     fn unique(&mut self, mut base: String, separator: &str) -> String {
         if KEYWORDS.split(' ').any(|keyword| keyword == base) {
             base.push('_');
         }
         let mut name = base.clone();
-        while self.0.contains_key(&name) {
-            let count = self.0.entry(base.clone()).or_insert(1);
+        while self.taken.contains_key(&name) {
+            let count = self.taken.entry(base.clone()).or_insert(1);
             *count += 1;
             name = format!("{}{separator}{count}", base.trim_end_matches('_'));
         }
-        self.0.insert(name.clone(), 1);
+        self.taken.insert(name.clone(), 1);
         name
     }
 }
 
+/// The slug of the text, made fit to be an identifier.
 fn starting_with_letter(text: &str) -> String {
     match slug(text) {
         slug if slug.is_empty() => "unnamed".to_owned(),
@@ -77,35 +86,4 @@ impl std::ops::Index<Field> for FieldNames {
     fn index(&self, field: Field) -> &str {
         &self.0[field as usize]
     }
-}
-
-/// For a `//` comment: one line, with nothing invisible in it.
-pub(super) fn one_line(text: &str) -> String {
-    let escape = |c: char| {
-        if matches!(c, '"' | '\'' | '\\') {
-            c.to_string()
-        } else {
-            c.escape_debug().to_string()
-        }
-    };
-    clipped(
-        text.replace('\n', " ")
-            .chars()
-            .take(301)
-            .map(escape)
-            .collect(),
-        300,
-    )
-}
-
-/// For a doc comment, which is Markdown and could otherwise hold links, HTML or a test to run.
-pub(super) fn markdown(text: &str) -> String {
-    let escape = |c: char| {
-        if "\\`*[]<>#&~|".contains(c) {
-            format!("\\{c}")
-        } else {
-            c.to_string()
-        }
-    };
-    one_line(text).trim().chars().map(escape).collect()
 }

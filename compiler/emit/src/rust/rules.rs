@@ -1,64 +1,63 @@
-//! Writes the tables of fields and actions, and each routine's steps as a function.
-
-use std::fmt::Write;
+//! Writes `rules.rs`: a function for each routine, with a statement for each of its steps.
 
 use skillguard_format::program::{Constant, Operand, Predicate, Program, Relation, Step, Test};
 use skillguard_format::spelling::joined;
 
-use super::names::{FieldNames, Names, markdown, one_line};
+use super::comments::{markdown, one_line};
+use super::names::{FieldNames, Names};
 
-pub(super) fn tables(program: &Program, names: &FieldNames) -> String {
-    let mut code = "//! The places in a request that the policy reads, and the names of its actions.\n\nuse crate::engine::Field;\n\n".to_owned();
-    let fields = || (0..).zip(program.fields.entries());
-    for (number, _) in fields() {
-        _ = writeln!(code, "pub const {}: Field = {number};", &names[number]);
-    }
-    code.push_str(
-        "\n/// For each field: its parent, its key, and whether a clause looks inside its value.\n",
-    );
-    code.push_str("pub static FIELDS: &[(Field, &str, bool)] = &[\n");
-    for (_, field) in fields() {
-        _ = writeln!(
-            code,
-            "    ({}, {:?}, {}),",
-            &names[field.parent], field.key, field.read_whole
-        );
-    }
-    code.push_str("];\n\npub static ACTIONS: &[&str] = &[\n");
-    for name in &program.action_names {
-        _ = writeln!(code, "    {name:?},");
-    }
-    code + "];\n"
-}
+/// The most operands in one chain of `&&` or `||`, since rustc recurses along a chain.
+const LONGEST_CHAIN: usize = 32;
 
-pub(super) fn routines(program: &Program, fields: &FieldNames) -> String {
-    let mut names = Names::avoiding(&["check", "routine", "item", "items", "key"]);
-    let mut functions = vec![
-        (
-            names.snake("envelope"),
-            "What the policy's own envelope schema asks of every message.".to_owned(),
-        ),
-        (
-            names.snake("event"),
-            "Messages that name no action.".to_owned(),
-        ),
-    ];
-    functions.extend(
-        program
-            .action_names
-            .iter()
-            .map(|name| (names.snake(name), format!("The action {}.", markdown(name)))),
-    );
-    let arms = functions
-        .iter()
-        .enumerate()
-        .map(|(number, (name, _))| format!("            {number} => {name}(check),\n"));
+pub(super) fn module(program: &Program, fields: &FieldNames) -> String {
+    let functions = functions(program);
     let mut writer = Writer {
         fields,
-        code: String::new(),
+        code: header(program, &functions),
     };
-    _ = write!(
-        writer.code,
+    for (function, steps) in functions.iter().zip(&program.routines) {
+        writer.function(function, steps);
+    }
+    writer.code
+}
+
+/// The name and the doc comment of a routine's function.
+struct Function {
+    name: String,
+    doc: String,
+}
+
+/// The function of each routine, in the order of [`Program::routines`].
+fn functions(program: &Program) -> Vec<Function> {
+    // These are the variables of the generated code.
+    let mut names = Names::avoiding(&["check", "routine", "item", "items", "key"]);
+    let mut functions = vec![
+        Function {
+            name: names.snake("envelope"),
+            doc: "What the policy's own envelope schema asks of every message.".to_owned(),
+        },
+        Function {
+            name: names.snake("event"),
+            doc: "Messages that name no action.".to_owned(),
+        },
+    ];
+    for action in &program.action_names {
+        functions.push(Function {
+            name: names.snake(action),
+            doc: format!("The action {}.", markdown(action)),
+        });
+    }
+    functions
+}
+
+/// The start of the module, which calls the function for a routine's number.
+fn header(program: &Program, functions: &[Function]) -> String {
+    let remembers = program.remembers;
+    let mut arms = String::new();
+    for (number, function) in functions.iter().enumerate() {
+        arms += &format!("            {number} => {}(check),\n", function.name);
+    }
+    format!(
         "//! The policy's clauses.
 
 use crate::engine::{{Check, Facts, Kind, Rules, TimeForm, Value, Verdict}};
@@ -68,29 +67,18 @@ pub struct Policy;
 
 impl<'a, F: Facts<'a>> Rules<'a, F> for Policy {{
     fn remembers(&self) -> bool {{
-        {}
+        {remembers}
     }}
 
     #[inline]
     fn run(&self, routine: u32, check: &mut Check<'a, '_, F>) {{
         match routine {{
-{}            _ => _ = check.fail(Verdict::Deny, \"policy\"),
+{arms}            _ => _ = check.fail(Verdict::Deny, \"policy\"),
         }}
     }}
 }}
-",
-        program.remembers,
-        joined(arms, "")
-    );
-    for ((name, about), steps) in functions.iter().zip(&program.routines) {
-        _ = writeln!(
-            writer.code,
-            "\n/// {about}\nfn {name}<'a, F: Facts<'a>>(check: &mut Check<'a, '_, F>) {{"
-        );
-        writer.steps(steps, 1);
-        writer.code.push_str("}\n");
-    }
-    writer.code
+"
+    )
 }
 
 struct Writer<'f> {
@@ -98,6 +86,7 @@ struct Writer<'f> {
     code: String,
 }
 
+/// The expression for a constant.
 fn constant(constant: &Constant) -> String {
     match constant {
         Constant::Text(text) => format!("Value::text({text:?})"),
@@ -120,71 +109,77 @@ fn among(constants: &[Constant]) -> String {
 
 impl Writer<'_> {
     fn line(&mut self, depth: usize, text: &str) {
-        _ = writeln!(self.code, "{}{text}", "    ".repeat(depth));
+        self.code += &"    ".repeat(depth);
+        self.code += text;
+        self.code.push('\n');
+    }
+
+    fn function(&mut self, Function { name, doc }: &Function, steps: &[Step]) {
+        self.code += &format!("\n/// {doc}\n");
+        self.code += &format!("fn {name}<'a, F: Facts<'a>>(check: &mut Check<'a, '_, F>) {{\n");
+        self.steps(steps, 1);
+        self.code += "}\n";
     }
 
     fn steps(&mut self, steps: &[Step], depth: usize) {
         for step in steps {
-            let text = match step {
-                Step::Comment(source) => format!("// {}", one_line(source)),
-                Step::If {
-                    test,
-                    then,
-                    otherwise,
-                } => {
-                    self.line(depth, &format!("if {} {{", self.test(test)));
-                    self.steps(then, depth + 1);
-                    if !otherwise.is_empty() {
-                        self.line(depth, "} else {");
-                        self.steps(otherwise, depth + 1);
-                    }
-                    "}".to_owned()
-                }
-                Step::Stop => "return;".to_owned(),
-                Step::Fail { verdict, id } => format!("check.fail(Verdict::{verdict:?}, {id:?});"),
-                Step::FailUnanswered { id } => format!("check.fail_unanswered({id:?});"),
-                Step::Say(words) => format!("check.say({words:?});"),
-                Step::SayValue(operand) => format!("check.say_value({});", self.operand(operand)),
-                Step::SayAge(operand, form) => {
-                    format!(
-                        "check.say_age({}, TimeForm::{form:?});",
-                        self.operand(operand)
-                    )
-                }
-                Step::SayUsed { counter, window_ms } => {
-                    format!("check.say_used({counter:?}, {window_ms});")
-                }
-                Step::SayStrayKey(object, known) => {
-                    format!(
-                        "check.say_value({}.stray_key(|key| key.{}));",
-                        self.operand(object),
-                        among(known)
-                    )
-                }
-                Step::Ask { field, hole } => {
-                    format!("check.ask({}, {hole:?});", &self.fields[*field])
-                }
-                Step::StartMemory { phase } => {
-                    format!("check.start_memory({});", self.operand(phase))
-                }
-                Step::Charge {
-                    counter,
-                    keep_ms,
-                    amount,
-                } => {
-                    format!(
-                        "check.charge({counter:?}, {keep_ms}, {});",
-                        self.operand(amount)
-                    )
-                }
-                Step::FinishMemory { charged } => {
-                    format!("check.finish_memory(|counter| counter.{});", among(charged))
-                }
-            };
-            self.line(depth, &text);
+            self.step(step, depth);
         }
     }
 
+    fn step(&mut self, step: &Step, depth: usize) {
+        let statement = match step {
+            Step::Comment(source) => format!("// {}", one_line(source)),
+            Step::If {
+                test,
+                then,
+                otherwise,
+            } => return self.branch(test, then, otherwise, depth),
+            Step::Stop => "return;".to_owned(),
+            Step::Fail { verdict, id } => format!("check.fail(Verdict::{verdict:?}, {id:?});"),
+            Step::FailUnanswered { id } => format!("check.fail_unanswered({id:?});"),
+            Step::Say(words) => format!("check.say({words:?});"),
+            Step::SayValue(operand) => format!("check.say_value({});", self.operand(operand)),
+            Step::SayAge(operand, form) => {
+                let timestamp = self.operand(operand);
+                format!("check.say_age({timestamp}, TimeForm::{form:?});")
+            }
+            Step::SayUsed { counter, window_ms } => {
+                format!("check.say_used({counter:?}, {window_ms});")
+            }
+            Step::SayStrayKey(object, known) => {
+                let object = self.operand(object);
+                let is_known = among(known);
+                format!("check.say_value({object}.stray_key(|key| key.{is_known}));")
+            }
+            Step::Ask { field, hole } => format!("check.ask({}, {hole:?});", &self.fields[*field]),
+            Step::StartMemory { phase } => format!("check.start_memory({});", self.operand(phase)),
+            Step::Charge {
+                counter,
+                keep_ms,
+                amount,
+            } => {
+                let amount = self.operand(amount);
+                format!("check.charge({counter:?}, {keep_ms}, {amount});")
+            }
+            Step::FinishMemory { charged } => {
+                format!("check.finish_memory(|counter| counter.{});", among(charged))
+            }
+        };
+        self.line(depth, &statement);
+    }
+
+    fn branch(&mut self, test: &Test, then: &[Step], otherwise: &[Step], depth: usize) {
+        self.line(depth, &format!("if {} {{", self.test(test)));
+        self.steps(then, depth + 1);
+        if !otherwise.is_empty() {
+            self.line(depth, "} else {");
+            self.steps(otherwise, depth + 1);
+        }
+        self.line(depth, "}");
+    }
+
+    /// The expression for an operand's value.
     fn operand(&self, operand: &Operand) -> String {
         match operand {
             Operand::Field(field) => format!("check.get({})", &self.fields[*field]),
@@ -208,31 +203,27 @@ impl Writer<'_> {
         }
     }
 
-    /// rustc recurses along a chain of operators, so a long one is grouped.
+    /// The parts with `operator` between them, grouped in parentheses if they are many.
     fn chain(&self, parts: &[Test], operator: &str) -> String {
-        const LONGEST: usize = 32;
-        match parts.len() {
-            ..=LONGEST => joined(parts.iter().map(|part| self.nested(part)), operator),
-            length => joined(
-                parts
-                    .chunks(length.div_ceil(LONGEST).max(LONGEST))
-                    .map(|group| format!("({})", self.chain(group, operator))),
-                operator,
-            ),
+        if parts.len() <= LONGEST_CHAIN {
+            return joined(parts.iter().map(|part| self.nested(part)), operator);
         }
+        let group_size = parts.len().div_ceil(LONGEST_CHAIN).max(LONGEST_CHAIN);
+        let groups = parts
+            .chunks(group_size)
+            .map(|group| format!("({})", self.chain(group, operator)));
+        joined(groups, operator)
     }
 
+    /// The expression for whether a test holds.
     fn test(&self, test: &Test) -> String {
         match test {
             Test::Holds(operand, asked) => {
                 format!("{}.{}", self.operand(operand), predicate(asked))
             }
             Test::Relates(Operand::FieldInLoop(list), Relation::Includes, wanted) => {
-                format!(
-                    "check.includes_in_loop({}, {})",
-                    &self.fields[*list],
-                    self.operand(wanted)
-                )
+                let list = &self.fields[*list];
+                format!("check.includes_in_loop({list}, {})", self.operand(wanted))
             }
             Test::Relates(left, relation, right) => {
                 let method = match relation {
@@ -244,11 +235,9 @@ impl Writer<'_> {
                 format!("{}.{method}({})", self.operand(left), self.operand(right))
             }
             Test::All(list, body) => {
-                format!(
-                    "{}.items().is_some_and(|mut items| items.all(|item| {}))",
-                    self.operand(list),
-                    self.test(body)
-                )
+                let list = self.operand(list);
+                let body = self.test(body);
+                format!("{list}.items().is_some_and(|mut items| items.all(|item| {body}))")
             }
             Test::Fits {
                 counter,
@@ -256,10 +245,8 @@ impl Writer<'_> {
                 amount,
                 cap,
             } => {
-                format!(
-                    "check.fits({counter:?}, {window_ms}, {}, {cap:?})",
-                    self.operand(amount)
-                )
+                let amount = self.operand(amount);
+                format!("check.fits({counter:?}, {window_ms}, {amount}, {cap:?})")
             }
             Test::MemoryIsValid => "check.memory_is_valid()".to_owned(),
             Test::Confirmed => "check.confirmed()".to_owned(),
@@ -273,6 +260,7 @@ impl Writer<'_> {
     }
 }
 
+/// The method call that asks a value whether the predicate holds.
 fn predicate(predicate: &Predicate) -> String {
     match predicate {
         Predicate::Exists => "exists()".to_owned(),
@@ -282,10 +270,8 @@ fn predicate(predicate: &Predicate) -> String {
         Predicate::OneOf(constants) => among(constants),
         Predicate::HasStrayKey(known) => format!("stray_key(|key| key.{}).exists()", among(known)),
         Predicate::FresherThan(seconds, form) => {
-            format!(
-                "fresher_than({:?}, check.now(), TimeForm::{form:?})",
-                seconds.get()
-            )
+            let seconds = seconds.get();
+            format!("fresher_than({seconds:?}, check.now(), TimeForm::{form:?})")
         }
         Predicate::InFuture(form) => format!("in_future(check.now(), TimeForm::{form:?})"),
         Predicate::Like(glob) => format!("like({glob:?})"),

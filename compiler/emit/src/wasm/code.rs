@@ -1,45 +1,21 @@
-//! Translates steps into calls of the kernel's operations.
-
-use std::cell::RefCell;
-use std::collections::HashMap;
+//! Translates steps into calls of the kernel's operations, which `runtime/kernel/src/machine.rs`
+//! defines.
 
 use skillguard_core::{Kind, TimeForm};
 use skillguard_format::program::{Constant, Operand, Predicate, Program, Relation, Step, Test};
 use skillguard_format::spelling::{joined, quoted};
 use walrus::ir::UnaryOp;
-use walrus::{ExportItem, FunctionId, InstrSeqBuilder, LocalId, Module, ValType};
+use walrus::{InstrSeqBuilder, LocalId, ValType};
 
-pub(super) const OPERATION_PREFIX: &str = "op_";
+use super::operations::Argument::{F64, Text, U32, U64};
+use super::operations::{Argument, Operations};
 
-pub(super) struct Coder {
-    operations: HashMap<String, FunctionId>,
-    data_start: i32,
-    // Both arms of an `if` are built by closures, so they share these through a cell.
-    data: RefCell<Data>,
-}
-
-#[derive(Default)]
-struct Data {
-    bytes: Vec<u8>,
-    offsets: HashMap<String, usize>,
-    unknown_operation: Option<String>,
-}
-
-/// An argument after the machine.
-#[derive(Clone, Copy)]
-enum Argument<'a> {
-    Number(u32),
-    Long(u64),
-    Float(f64),
-    Text(&'a str),
-}
-
-use Argument::{Float, Long, Number, Text};
-
+/// The flag that tells an operation whether RFC 3339 text is a timestamp too.
 fn takes_text(form: TimeForm) -> Argument<'static> {
-    Number((form == TimeForm::EpochOrText).into())
+    U32((form == TimeForm::EpochOrText).into())
 }
 
+/// The constants as a JSON list, which is how an operation takes several.
 fn json_list(constants: &[Constant]) -> String {
     let json = |constant: &Constant| match constant {
         Constant::Text(text) => quoted(text),
@@ -48,76 +24,30 @@ fn json_list(constants: &[Constant]) -> String {
     format!("[{}]", joined(constants.iter().map(json), ","))
 }
 
-impl Coder {
-    pub fn new(kernel: &Module, data_start: i32) -> Coder {
-        let operations = kernel
-            .exports
-            .iter()
-            .filter_map(|export| match export.item {
-                ExportItem::Function(function) => Some((
-                    export.name.strip_prefix(OPERATION_PREFIX)?.to_owned(),
-                    function,
-                )),
-                _ => None,
-            });
-        Coder {
-            operations: operations.collect(),
-            data_start,
-            data: RefCell::default(),
-        }
-    }
-
-    /// For a function whose argument `machine` is what every operation takes first.
-    pub fn within(&mut self, machine: LocalId) -> Function<'_> {
-        Function {
-            coder: self,
-            machine,
-        }
-    }
-
-    /// The data segment that holds the strings.
-    pub fn finish(self) -> Result<Vec<u8>, String> {
-        let data = self.data.into_inner();
-        data.unknown_operation.map_or(Ok(data.bytes), |name| {
-            Err(format!("the kernel has no operation `{name}`"))
-        })
-    }
-}
-
+/// Writes the code of one function.
 #[derive(Clone, Copy)]
-pub(super) struct Function<'c> {
-    coder: &'c Coder,
-    machine: LocalId,
+pub(super) struct FunctionWriter<'o> {
+    operations: &'o Operations,
+    /// The parameter that every operation takes first: the machine, or in `describe` the engine.
+    receiver: LocalId,
 }
 
 type Body<'b, 'f> = &'b mut InstrSeqBuilder<'f>;
 
-impl Function<'_> {
-    fn call(self, body: Body<'_, '_>, operation: &str, arguments: &[Argument<'_>]) {
-        let data = &mut *self.coder.data.borrow_mut();
-        body.local_get(self.machine);
-        for argument in arguments {
-            match *argument {
-                Number(number) => body.i32_const(number as i32),
-                Long(long) => body.i64_const(long as i64),
-                Float(float) => body.f64_const(float),
-                Text(text) => {
-                    let offset = *data.offsets.entry(text.to_owned()).or_insert_with(|| {
-                        data.bytes.extend(text.bytes());
-                        data.bytes.len() - text.len()
-                    });
-                    body.i32_const(self.coder.data_start + offset as i32)
-                        .i32_const(text.len() as i32)
-                }
-            };
-        }
-        match self.coder.operations.get(operation) {
-            Some(function) => _ = body.call(*function),
-            None => data.unknown_operation = Some(operation.to_owned()),
+impl<'o> FunctionWriter<'o> {
+    pub fn new(operations: &'o Operations, receiver: LocalId) -> Self {
+        FunctionWriter {
+            operations,
+            receiver,
         }
     }
 
-    /// Calls an operation on an operand.
+    fn call(self, body: Body<'_, '_>, operation: &str, arguments: &[Argument<'_>]) {
+        body.local_get(self.receiver);
+        self.operations.call(body, operation, arguments);
+    }
+
+    /// Loads an operand, and calls an operation on it.
     fn apply(
         self,
         body: Body<'_, '_>,
@@ -129,22 +59,17 @@ impl Function<'_> {
         self.call(body, operation, arguments);
     }
 
+    /// Writes `describe`, which declares the fields and actions, and returns whether the policy has
+    /// memory.
     pub fn describe(self, body: Body<'_, '_>, program: &Program) {
         for field in program.fields.entries() {
-            self.call(
-                body,
-                "add_field",
-                &[
-                    Number(field.parent),
-                    Text(&field.key),
-                    Number(field.read_whole.into()),
-                ],
-            );
+            let read_whole = U32(field.read_whole.into());
+            let arguments = [U32(field.parent), Text(&field.key), read_whole];
+            self.call(body, "add_field", &arguments);
         }
-        program
-            .action_names
-            .iter()
-            .for_each(|name| self.call(body, "add_action", &[Text(name)]));
+        for name in &program.action_names {
+            self.call(body, "add_action", &[Text(name)]);
+        }
         body.i32_const(program.remembers.into());
     }
 
@@ -164,7 +89,9 @@ impl Function<'_> {
                         |body| self.steps(body, otherwise),
                     );
                 }
-                Step::Stop => _ = body.return_(),
+                Step::Stop => {
+                    body.return_();
+                }
                 Step::Fail { verdict, id } => self.call(body, verdict.name(), &[Text(id)]),
                 Step::FailUnanswered { id } => self.call(body, "fail_unanswered", &[Text(id)]),
                 Step::Say(words) => self.call(body, "say", &[Text(words)]),
@@ -173,19 +100,19 @@ impl Function<'_> {
                     self.apply(body, operand, "say_age", &[takes_text(*form)])
                 }
                 Step::SayUsed { counter, window_ms } => {
-                    self.call(body, "say_used", &[Long(*window_ms), Text(counter)])
+                    self.call(body, "say_used", &[U64(*window_ms), Text(counter)])
                 }
                 Step::SayStrayKey(object, known) => {
                     self.apply(body, object, "stray_key", &[Text(&json_list(known))]);
                     self.call(body, "say_value", &[]);
                 }
-                Step::Ask { field, hole } => self.call(body, "ask", &[Number(*field), Text(hole)]),
+                Step::Ask { field, hole } => self.call(body, "ask", &[U32(*field), Text(hole)]),
                 Step::StartMemory { phase } => self.apply(body, phase, "start_memory", &[]),
                 Step::Charge {
                     counter,
                     keep_ms,
                     amount,
-                } => self.apply(body, amount, "charge", &[Long(*keep_ms), Text(counter)]),
+                } => self.apply(body, amount, "charge", &[U64(*keep_ms), Text(counter)]),
                 Step::FinishMemory { charged } => {
                     self.call(body, "finish_memory", &[Text(&json_list(charged))])
                 }
@@ -193,10 +120,11 @@ impl Function<'_> {
         }
     }
 
+    /// Makes the operand the machine's current value.
     fn load(self, body: Body<'_, '_>, operand: &Operand) {
         match operand {
-            Operand::Field(field) => self.call(body, "field", &[Number(*field)]),
-            Operand::FieldInLoop(field) => self.call(body, "field_in_loop", &[Number(*field)]),
+            Operand::Field(field) => self.call(body, "field", &[U32(*field)]),
+            Operand::FieldInLoop(field) => self.call(body, "field_in_loop", &[U32(*field)]),
             Operand::Item => self.call(body, "item", &[]),
             Operand::Member(object, key) => self.apply(body, object, "member", &[Text(key)]),
             Operand::Constant(Constant::Text(text)) => self.call(body, "text", &[Text(text)]),
@@ -207,7 +135,7 @@ impl Function<'_> {
         }
     }
 
-    /// Leaves 1 or 0 on the stack.
+    /// Leaves 1 on the stack if the test holds, and 0 if not.
     fn test(self, body: Body<'_, '_>, test: &Test) {
         match test {
             Test::Holds(operand, predicate) => {
@@ -215,7 +143,7 @@ impl Function<'_> {
                 self.predicate(body, predicate);
             }
             Test::Relates(Operand::FieldInLoop(list), Relation::Includes, wanted) => {
-                self.apply(body, wanted, "includes_in_loop", &[Number(*list)]);
+                self.apply(body, wanted, "includes_in_loop", &[U32(*list)]);
             }
             Test::Relates(left, relation, right) => {
                 let operation = match relation {
@@ -232,7 +160,9 @@ impl Function<'_> {
                 body.if_else(
                     ValType::I32,
                     |body| self.every_item(body, each),
-                    |body| _ = body.i32_const(0),
+                    |body| {
+                        body.i32_const(0);
+                    },
                 );
             }
             Test::Fits {
@@ -241,12 +171,8 @@ impl Function<'_> {
                 amount,
                 cap,
             } => {
-                self.apply(
-                    body,
-                    amount,
-                    "fits",
-                    &[Long(*window_ms), Text(counter), Text(cap)],
-                );
+                let arguments = [U64(*window_ms), Text(counter), Text(cap)];
+                self.apply(body, amount, "fits", &arguments);
             }
             Test::MemoryIsValid => self.call(body, "memory_is_valid", &[]),
             Test::Confirmed => self.call(body, "confirmed", &[]),
@@ -256,20 +182,23 @@ impl Function<'_> {
                 body.unop(UnaryOp::I32Eqz);
             }
             Test::And(parts) => {
-                first_that_is(false, body, parts, |body, part| self.test(body, part))
+                short_circuit(false, body, parts, |body, part| self.test(body, part))
             }
-            Test::Or(parts) => first_that_is(true, body, parts, |body, part| self.test(body, part)),
+            Test::Or(parts) => short_circuit(true, body, parts, |body, part| self.test(body, part)),
         }
     }
 
+    /// Leaves on the stack whether `each` holds for every item of the list that was just entered.
     fn every_item(self, body: Body<'_, '_>, each: &Test) {
         body.block(ValType::I32, |outer| {
             let done = outer.id();
             outer.loop_(ValType::I32, |body| {
                 let again = body.id();
+                // With no item left, the answer is 1.
                 body.i32_const(1);
                 self.call(body, "next_item", &[]);
                 body.unop(UnaryOp::I32Eqz).br_if(done).drop();
+                // An item that passes leads to the next, and one that fails makes the answer 0.
                 self.test(body, each);
                 body.br_if(again).i32_const(0);
             });
@@ -277,6 +206,7 @@ impl Function<'_> {
         self.call(body, "leave_list", &[]);
     }
 
+    /// Leaves on the stack whether the predicate holds for the machine's current value.
     fn predicate(self, body: Body<'_, '_>, predicate: &Predicate) {
         match predicate {
             Predicate::Exists => self.call(body, "exists", &[]),
@@ -289,7 +219,7 @@ impl Function<'_> {
             Predicate::IsAbsolutePath => self.call(body, "is_absolute_path", &[]),
             Predicate::IsAmount => self.call(body, "is_amount", &[]),
             Predicate::OneOf(constants) => {
-                first_that_is(true, body, constants, |body, constant| match constant {
+                short_circuit(true, body, constants, |body, constant| match constant {
                     Constant::Text(text) => self.call(body, "is_text", &[Text(text)]),
                     Constant::Json(json) => self.call(body, "is_json", &[Text(json)]),
                 })
@@ -298,11 +228,10 @@ impl Function<'_> {
                 self.call(body, "stray_key", &[Text(&json_list(known))]);
                 self.call(body, "exists", &[]);
             }
-            Predicate::FresherThan(seconds, form) => self.call(
-                body,
-                "fresher_than",
-                &[Float(seconds.get()), takes_text(*form)],
-            ),
+            Predicate::FresherThan(seconds, form) => {
+                let arguments = [F64(seconds.get()), takes_text(*form)];
+                self.call(body, "fresher_than", &arguments);
+            }
             Predicate::InFuture(form) => self.call(body, "in_future", &[takes_text(*form)]),
             Predicate::Like(glob) => self.call(body, "like", &[Text(glob)]),
             Predicate::Under(folder) => self.call(body, "under", &[Text(folder)]),
@@ -310,8 +239,9 @@ impl Function<'_> {
     }
 }
 
-/// Gives `decisive` as soon as one part does, and its opposite if none does.
-fn first_that_is<T>(
+/// Writes an `or` if `decisive` is true, and an `and` if it is false. The code gives `decisive` as
+/// soon as one part does, and its opposite if none does.
+fn short_circuit<T>(
     decisive: bool,
     body: Body<'_, '_>,
     parts: &[T],
