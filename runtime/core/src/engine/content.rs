@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 
 use super::items::Items;
 use super::number::{Number, write_digits};
-pub(super) use super::sort::sort;
+use super::sort::sort;
 use super::value::Value;
 
 /// Whether two values hold the same, whatever their spelling and the order of their keys.

@@ -16,7 +16,7 @@ use skillguard_core::{Field, TimeForm, Verdict};
 pub use fields::{FieldEntry, Fields};
 pub use lower::{ClauseTests, Lowering};
 pub use operand::{Constant, Operand};
-pub use preconditions::{Precondition, Precondition as Gate};
+pub use preconditions::Precondition;
 pub(crate) use test::is_among;
 pub use test::{Predicate, Relation, Seconds, Test};
 

@@ -74,17 +74,17 @@ impl Lowering<'_> {
         preconditions
     }
 
-    /// The former name of [`Lowering::envelope_preconditions`].
+    #[deprecated = "renamed to `envelope_preconditions`"]
     pub fn envelope_gates(&mut self) -> Vec<Precondition> {
         self.envelope_preconditions()
     }
 
-    /// The former name of [`Lowering::action_preconditions`].
+    #[deprecated = "renamed to `action_preconditions`"]
     pub fn action_gates(&mut self, action: &Action) -> Vec<Precondition> {
         self.action_preconditions(action)
     }
 
-    /// The former name of [`Lowering::phase_preconditions`].
+    #[deprecated = "renamed to `phase_preconditions`"]
     pub fn phase_gates(&self, rule: &Rule) -> Vec<Precondition> {
         self.phase_preconditions(rule)
     }

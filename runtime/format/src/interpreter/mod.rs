@@ -38,10 +38,9 @@ impl Evaluator {
         for field in program.fields.entries() {
             engine.add_field(field.parent, &field.key, field.read_whole);
         }
-        program
-            .action_names
-            .iter()
-            .for_each(|name| engine.add_action(name));
+        for name in &program.action_names {
+            engine.add_action(name);
+        }
         Evaluator {
             program: Arc::new(program),
             engine,
@@ -53,7 +52,7 @@ impl Evaluator {
         self.engine.decide(&&*self.program, request, false).0
     }
 
-    /// Also returns the decision as JSON.
+    /// Decides a request given as JSON, and also returns the decision as JSON.
     pub fn decide_json<'a>(&'a mut self, request: &'a [u8]) -> (&'a Decision, &'a str) {
         self.engine.decide(&&*self.program, request, true)
     }
@@ -81,13 +80,16 @@ impl<'a> Rules<'a, Parsed<'a>> for &'a Program {
     }
 
     fn run(&self, routine: u32, check: &mut Request<'a, '_>) {
-        match self.routines.get(routine as usize) {
-            Some(steps) => _ = run(steps, check),
-            None => _ = check.fail(Verdict::Deny, "policy"),
-        }
+        let Some(steps) = self.routines.get(routine as usize) else {
+            check.fail(Verdict::Deny, "policy");
+            return;
+        };
+        // A routine is over whether it stopped early or ran to its end.
+        let (ControlFlow::Break(()) | ControlFlow::Continue(())) = run(steps, check);
     }
 }
 
+/// Runs the steps, and breaks at a `Stop`.
 fn run<'a>(steps: &'a [Step], check: &mut Request<'a, '_>) -> ControlFlow<()> {
     for step in steps {
         match step {
@@ -113,12 +115,16 @@ fn run<'a>(steps: &'a [Step], check: &mut Request<'a, '_>) -> ControlFlow<()> {
     ControlFlow::Continue(())
 }
 
+/// Performs a step that writes to the decision. It is kept out of `run`, whose loop an allowed
+/// request spends its time in.
 #[inline(never)]
 fn perform<'a>(step: &'a Step, check: &mut Request<'a, '_>) {
     let read = |operand, check: &Request<'a, '_>| value(operand, check, &Value::Absent);
     match step {
         Step::Comment(_) | Step::If { .. } | Step::Stop => {}
-        Step::Fail { verdict, id } => _ = check.fail(*verdict, id),
+        Step::Fail { verdict, id } => {
+            check.fail(*verdict, id);
+        }
         Step::FailUnanswered { id } => check.fail_unanswered(id),
         Step::Say(words) => check.say(words),
         Step::SayValue(operand) => check.say_value(read(operand, check)),
@@ -138,12 +144,15 @@ fn perform<'a>(step: &'a Step, check: &mut Request<'a, '_>) {
     }
 }
 
+/// Whether the test holds. `item` is the current item of the innermost `All`.
 fn holds<'a>(mut test: &'a Test, check: &Request<'a, '_>, item: &Value<'a>) -> bool {
+    // Most clauses fail on a `Not`, so that is unwrapped in this loop and costs no call.
     let mut negated = false;
     let found = loop {
         break match test {
             Test::Not(inner) => {
-                (test, negated) = (inner, !negated);
+                test = inner;
+                negated = !negated;
                 continue;
             }
             Test::Holds(operand, predicate) => {
@@ -174,6 +183,7 @@ fn holds<'a>(mut test: &'a Test, check: &Request<'a, '_>, item: &Value<'a>) -> b
     found != negated
 }
 
+/// The operand's value. The two common kinds are read in place, with no call.
 #[inline(always)]
 fn value<'a>(operand: &'a Operand, check: &Request<'a, '_>, item: &Value<'a>) -> Value<'a> {
     match operand {
@@ -183,6 +193,7 @@ fn value<'a>(operand: &'a Operand, check: &Request<'a, '_>, item: &Value<'a>) ->
     }
 }
 
+/// The value of any operand.
 fn computed<'a>(operand: &'a Operand, check: &Request<'a, '_>, item: &Value<'a>) -> Value<'a> {
     match operand {
         Operand::Field(field) => check.get(*field),
