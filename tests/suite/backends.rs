@@ -4,12 +4,14 @@ use std::path::Path;
 use std::process::Command;
 
 use serde_json::Value;
+use skillguard_compiler::{Disk, Options, analyze};
 use skillguard_emit::{Outputs, Target, emit};
 use skillguard_format::{Evaluator, Policy};
 
-use crate::support::{Folder, Ran, run};
+use crate::support::{Folder, Ran, outcome, run};
 
-/// Requests come with a length before each, since one may hold any bytes.
+/// A program that prints the decision on each request. Each comes after its length, since it may
+/// hold any bytes.
 const RUST_HOST: &str = r#"
 fn main() {
     let mut input = Vec::new();
@@ -22,6 +24,7 @@ fn main() {
     }
 }"#;
 
+/// An instance of a `policy.wasm`.
 pub struct Wasm {
     store: wasmi::Store<()>,
     instance: wasmi::Instance,
@@ -31,20 +34,10 @@ impl Wasm {
     pub fn new(bytes: &[u8]) -> Wasm {
         let engine = wasmi::Engine::default();
         let mut store = wasmi::Store::new(&engine, ());
-        let instance = wasmi::Instance::new(
-            &mut store,
-            &wasmi::Module::new(&engine, bytes).unwrap(),
-            &[],
-        )
-        .unwrap();
-        assert_eq!(
-            instance
-                .get_typed_func::<(), i32>(&store, "skillguard_abi")
-                .unwrap()
-                .call(&mut store, ())
-                .unwrap(),
-            1
-        );
+        let module = wasmi::Module::new(&engine, bytes).unwrap();
+        let instance = wasmi::Instance::new(&mut store, &module, &[]).unwrap();
+        let abi = instance.get_typed_func::<(), i32>(&store, "skillguard_abi");
+        assert_eq!(abi.unwrap().call(&mut store, ()).unwrap(), 1);
         Wasm { store, instance }
     }
 
@@ -52,19 +45,16 @@ impl Wasm {
         Wasm::new(&emit(policy, &[Target::Wasm]).unwrap().files["policy.wasm"])
     }
 
+    /// Calls an export that takes a length and returns an address.
     pub fn call(&mut self, name: &str, length: usize) -> usize {
-        self.instance
-            .get_typed_func::<i32, i32>(&self.store, name)
-            .unwrap()
-            .call(&mut self.store, length as i32)
-            .unwrap() as usize
+        let export = self.instance.get_typed_func::<i32, i32>(&self.store, name);
+        let result = export.unwrap().call(&mut self.store, length as i32);
+        result.unwrap() as usize
     }
 
     fn memory(&mut self) -> &mut [u8] {
-        self.instance
-            .get_memory(&self.store, "memory")
-            .unwrap()
-            .data_mut(&mut self.store)
+        let memory = self.instance.get_memory(&self.store, "memory").unwrap();
+        memory.data_mut(&mut self.store)
     }
 
     pub fn memory_size(&mut self) -> usize {
@@ -85,77 +75,81 @@ impl Wasm {
 /// Builds `main` against the generated crate, which it knows as `policy`, and runs it.
 pub fn run_rust(outputs: &Outputs, main: &str, input: &[u8]) -> Ran {
     let folder = Folder::new(&[("host/src/main.rs", main)]);
-    outputs
-        .files
-        .iter()
-        .for_each(|(name, content)| folder.write(name, content));
+    for (name, content) in &outputs.files {
+        folder.write(name, content);
+    }
     let manifest = folder.read("rust/Cargo.toml");
-    let name = manifest
+    let quoted_name = manifest
         .lines()
         .find_map(|line| line.strip_prefix("name = "))
         .unwrap();
-    let host = format!(
-        "[package]\nname = \"host\"\nedition = \"2021\"\n[workspace]\n[dependencies]\npolicy = {{ package = {name}, path = \"../rust\" }}\n"
+    let host_manifest = format!(
+        r#"[package]
+name = "host"
+edition = "2021"
+[workspace]
+[dependencies]
+policy = {{ package = {quoted_name}, path = "../rust" }}
+"#
     );
-    folder.write("host/Cargo.toml", host);
+    folder.write("host/Cargo.toml", host_manifest);
     let mut cargo = Command::new(env!("CARGO"));
     cargo
         .args(["run", "--quiet", "--offline", "--target-dir"])
         .arg(folder.path("target"))
-        .current_dir(folder.path("host"));
-    run(
-        cargo
-            .env("RUSTFLAGS", "-D warnings -C debuginfo=0")
-            .env("CARGO_INCREMENTAL", "0"),
-        input,
-    )
-    .exits(0)
+        .current_dir(folder.path("host"))
+        .env("RUSTFLAGS", "-D warnings -C debuginfo=0")
+        .env("CARGO_INCREMENTAL", "0");
+    run(&mut cargo, input).exits(0)
 }
 
-/// The decisions, once all three back ends have given the same bytes for each.
+/// The start of a request, for the message of a failure.
+fn shown(request: &[u8]) -> String {
+    String::from_utf8_lossy(&request[..request.len().min(2000)]).into_owned()
+}
+
+/// The decisions, once all three back ends have given the same bytes for each. This compiles a
+/// crate, which takes seconds, so a test gives it all of its requests at once.
 pub fn everywhere(policy: &Policy, requests: &[impl AsRef<[u8]>]) -> Vec<Value> {
     let outputs = emit(policy, &[Target::Json, Target::Rust, Target::Wasm]).unwrap();
-    let bundle =
-        Policy::from_json(std::str::from_utf8(&outputs.files["policy.json"]).unwrap()).unwrap();
+    let bundle_json = std::str::from_utf8(&outputs.files["policy.json"]).unwrap();
+    let bundle = Policy::from_json(bundle_json).unwrap();
     assert_eq!(&bundle, policy);
-    let framed: Vec<u8> = requests
-        .iter()
-        .flat_map(|request| {
-            [
-                &(request.as_ref().len() as u32).to_le_bytes(),
-                request.as_ref(),
-            ]
-            .concat()
-        })
-        .collect();
-    let from_rust = run_rust(&outputs, RUST_HOST, &framed).stdout;
+
+    let mut input = Vec::new();
+    for request in requests.iter().map(AsRef::as_ref) {
+        input.extend((request.len() as u32).to_le_bytes());
+        input.extend(request);
+    }
+    let from_rust = run_rust(&outputs, RUST_HOST, &input).stdout;
     assert_eq!(from_rust.lines().count(), requests.len());
-    let (mut evaluator, mut wasm) = (
-        Evaluator::new(&bundle),
-        Wasm::new(&outputs.files["policy.wasm"]),
-    );
-    let agreed = requests
-        .iter()
-        .zip(from_rust.lines())
-        .map(|(request, from_rust)| {
-            let (request, shown) = (request.as_ref(), || {
-                String::from_utf8_lossy(&request.as_ref()[..request.as_ref().len().min(2000)])
-                    .into_owned()
-            });
-            let expected = evaluator.decide_json(request).1;
-            assert_eq!(from_rust, expected, "generated Rust, on {}", shown());
-            assert_eq!(wasm.decide(request), expected, "WASM, on {}", shown());
-            serde_json::from_str(expected).unwrap()
-        });
-    agreed.collect()
+
+    let mut interpreter = Evaluator::new(&bundle);
+    let mut wasm = Wasm::new(&outputs.files["policy.wasm"]);
+    let mut decisions = Vec::new();
+    for (request, from_rust) in requests.iter().map(AsRef::as_ref).zip(from_rust.lines()) {
+        let (_, expected) = interpreter.decide_json(request);
+        assert_eq!(from_rust, expected, "Rust, on {}", shown(request));
+        let from_wasm = wasm.decide(request);
+        assert_eq!(from_wasm, expected, "WASM, on {}", shown(request));
+        decisions.push(serde_json::from_str(expected).unwrap());
+    }
+    decisions
 }
 
+/// Checks that each request has its [`outcome`] on all three back ends.
+#[track_caller]
+pub fn assert_everywhere(policy: &Policy, cases: &[(impl AsRef<[u8]>, impl AsRef<str>)]) {
+    let requests: Vec<&[u8]> = cases.iter().map(|(request, _)| request.as_ref()).collect();
+    for (decision, (request, expected)) in everywhere(policy, &requests).iter().zip(cases) {
+        let request = shown(request.as_ref());
+        assert_eq!(outcome(decision), expected.as_ref(), "on {request}");
+    }
+}
+
+/// The policy of the skill in this folder.
 pub fn policy_at(skill: &Path) -> Policy {
-    let analysis = skillguard_compiler::analyze(
-        &skill.join("policy.skillguard"),
-        &skillguard_compiler::Disk,
-        &Default::default(),
-    )
-    .unwrap();
+    let source = skill.join("policy.skillguard");
+    let analysis = analyze(&source, &Disk, &Options::default()).unwrap();
     analysis.policy().unwrap().clone()
 }

@@ -6,101 +6,137 @@
 //! block each `$ skillc` command is run, and must print what follows; `...` stands for any lines.
 
 use std::fs;
+use std::path::PathBuf;
 
-use crate::support::{Folder, repository};
+use crate::support::{Folder, repository, run};
 
+/// A fenced block of a page.
 struct Block {
+    /// The words after the opening fence.
     info: Vec<String>,
     text: String,
 }
 
-fn blocks(page: &str) -> Vec<Block> {
-    let fenced = page
-        .split("\n```")
-        .skip(1)
-        .step_by(2)
-        .map(|block| block.split_once('\n').unwrap_or((block, "")));
-    fenced
-        .map(|(info, text)| Block {
-            info: info.split_whitespace().map(str::to_owned).collect(),
-            text: format!("{text}\n"),
-        })
-        .collect()
+impl Block {
+    /// The value in a word of the info string such as `file=NAME`.
+    fn option(&self, prefix: &str) -> Option<&str> {
+        self.info.iter().find_map(|word| word.strip_prefix(prefix))
+    }
 }
 
-fn pages() -> Vec<(std::path::PathBuf, String)> {
-    let paths = fs::read_dir(repository().join("docs"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .chain([repository().join("README.md")]);
-    paths
-        .filter(|path| path.extension().is_some_and(|extension| extension == "md"))
-        .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
-        .collect()
+fn blocks(page: &str) -> Vec<Block> {
+    let mut blocks = Vec::new();
+    // Every second piece lies between an opening fence and its closing one.
+    for fenced in page.split("\n```").skip(1).step_by(2) {
+        let (info, text) = fenced.split_once('\n').unwrap_or((fenced, ""));
+        blocks.push(Block {
+            info: info.split_whitespace().map(str::to_owned).collect(),
+            text: format!("{text}\n"),
+        });
+    }
+    blocks
+}
+
+/// The path and the text of the README and of each page of the manual.
+fn pages() -> Vec<(PathBuf, String)> {
+    let mut paths = vec![repository().join("README.md")];
+    for entry in fs::read_dir(repository().join("docs")).unwrap() {
+        let path = entry.unwrap().path();
+        if path.extension().is_some_and(|extension| extension == "md") {
+            paths.push(path);
+        }
+    }
+    let with_text = |path: PathBuf| {
+        let text = fs::read_to_string(&path).unwrap();
+        (path, text)
+    };
+    paths.into_iter().map(with_text).collect()
 }
 
 fn check_policy(folder: &Folder, block: &Block, page: &str) {
-    let named = block.text.lines().any(|line| line.starts_with("skill "));
-    folder.write(
-        "snippet.skillguard",
-        format!(
-            "{}{}",
-            if named { "" } else { "skill \"snippet\"\n" },
-            block.text
-        ),
-    );
-    let found = folder
-        .skillc("check snippet.skillguard --format json")
-        .json();
-    let codes: Vec<_> = found["diagnostics"]
-        .as_array()
-        .unwrap()
+    let text = &block.text;
+    let is_whole = text.lines().any(|line| line.starts_with("skill "));
+    let first_line = if is_whole { "" } else { "skill \"snippet\"\n" };
+    folder.write("snippet.skillguard", format!("{first_line}{text}"));
+    let checked = folder.skillc("check snippet.skillguard --format json");
+    let report = checked.json();
+    let findings = report["diagnostics"].as_array().unwrap();
+    let codes: Vec<&str> = findings
         .iter()
-        .map(|found| found["code"].as_str().unwrap())
+        .map(|finding| finding["code"].as_str().unwrap())
         .collect();
-    assert_eq!(
-        codes,
-        block.info[1..],
-        "in {page}:\n{}{found:#}",
-        block.text
-    );
-    if codes.is_empty() && block.text.contains("\ntest ") {
+    assert_eq!(codes, block.info[1..], "in {page}:\n{text}{report:#}");
+    if codes.is_empty() && text.contains("\ntest ") {
         folder.skillc("test snippet.skillguard").exits(0);
     }
+}
+
+/// What a command line prints, on both streams. `skillc` is the binary under test.
+fn output_of(command: &str, folder: &Folder, home: &Folder) -> String {
+    let script = format!("skillc() {{ \"$0\" \"$@\"; }}; {{ {command}; }} 2>&1");
+    let mut shell = folder.command("sh");
+    shell
+        .env("HOME", home.path(""))
+        .env("SKILLGUARD_HOME", home.path("guard"))
+        .args(["-c", &script, env!("CARGO_BIN_EXE_skillc")]);
+    run(&mut shell, b"").stdout
+}
+
+/// Whether `printed` is `expected`, in which `...` stands for any text.
+fn matches_transcript(printed: &str, expected: &str) -> bool {
+    let expected = expected.trim_end();
+    let mut pieces = expected.split("...").map(|piece| piece.trim_matches('\n'));
+    let first = pieces.next().unwrap_or_default();
+    let Some(mut rest) = printed.trim_end().strip_prefix(first) else {
+        return false;
+    };
+    for piece in pieces {
+        let Some((_, after)) = rest.split_once(piece) else {
+            return false;
+        };
+        rest = after;
+    }
+    rest.is_empty() || expected.ends_with("...")
 }
 
 fn check_transcript(folder: &Folder, home: &Folder, text: &str, page: &str) {
     for exchange in format!("\n{text}").split("\n$ ").skip(1) {
         let (command, expected) = exchange.split_once('\n').unwrap_or((exchange, ""));
-        let ran = crate::support::run(
-            folder
-                .command("sh")
-                .env("HOME", home.path(""))
-                .env("SKILLGUARD_HOME", home.path("guard"))
-                .arg("-c")
-                .arg(format!(
-                    "skillc() {{ \"$0\" \"$@\"; }}; {{ {command}; }} 2>&1"
-                ))
-                .arg(env!("CARGO_BIN_EXE_skillc")),
-            b"",
-        );
-        let mut rest = ran.stdout.trim_end();
-        for (position, piece) in expected
-            .trim_end()
-            .split("...")
-            .map(|piece| piece.trim_matches('\n'))
-            .enumerate()
-        {
-            let found = rest.find(piece).filter(|at| position > 0 || *at == 0);
-            rest = &rest[found
-                .unwrap_or_else(|| panic!("in {page}, `{command}` printed:\n{}", ran.stdout))
-                + piece.len()..];
-        }
+        let printed = output_of(command, folder, home);
         assert!(
-            rest.is_empty() || expected.trim_end().ends_with("..."),
-            "in {page}, `{command}` also printed:\n{rest}"
+            matches_transcript(&printed, expected),
+            "in {page}, `{command}` printed:\n{printed}\nand not:\n{expected}"
         );
     }
+}
+
+/// Goes through the blocks of one page in order, and returns how many it saved or checked.
+fn check_page(page: &str, text: &str) -> usize {
+    let home = Folder::new(&[]);
+    let folder = if page.ends_with("tutorial.md") {
+        Folder::new(&[])
+    } else {
+        Folder::copy_of("front-door")
+    };
+    let mut checked = 0;
+    for block in blocks(text) {
+        let Some(language) = block.info.first() else {
+            panic!("a block in {page} does not say what it is");
+        };
+        if let Some(name) = block.option("file=") {
+            folder.write(name, &block.text);
+        } else if let Some(name) = block.option("append=") {
+            folder.write(name, folder.read(name) + "\n" + &block.text);
+        } else if language == "skillguard" {
+            check_policy(&folder, &block, page);
+        } else if language == "console" {
+            check_transcript(&folder, &home, &block.text, page);
+        } else {
+            continue;
+        }
+        checked += 1;
+    }
+    checked
 }
 
 #[cfg(unix)]
@@ -108,28 +144,7 @@ fn check_transcript(folder: &Folder, home: &Folder, text: &str, page: &str) {
 fn every_snippet_compiles_and_every_transcript_is_true() {
     let mut checked = 0;
     for (path, text) in pages() {
-        let (page, home) = (path.display().to_string(), Folder::new(&[]));
-        let folder = if page.ends_with("tutorial.md") {
-            Folder::new(&[])
-        } else {
-            Folder::copy_of("front-door")
-        };
-        for block in blocks(&text) {
-            let option = |key: &str| block.info.iter().find_map(|word| word.strip_prefix(key));
-            match (
-                block.info.first().map(String::as_str),
-                option("file="),
-                option("append="),
-            ) {
-                (_, Some(name), _) => folder.write(name, &block.text),
-                (_, _, Some(name)) => folder.write(name, folder.read(name) + "\n" + &block.text),
-                (Some("skillguard"), ..) => check_policy(&folder, &block, &page),
-                (Some("console"), ..) => check_transcript(&folder, &home, &block.text, &page),
-                (None, ..) => panic!("a block in {page} does not say what it is"),
-                _ => continue,
-            }
-            checked += 1;
-        }
+        checked += check_page(&path.display().to_string(), &text);
     }
     assert!(checked >= 30, "only {checked} blocks");
 }
@@ -137,17 +152,13 @@ fn every_snippet_compiles_and_every_transcript_is_true() {
 #[test]
 fn every_link_leads_somewhere() {
     for (path, text) in pages() {
-        let targets = text
-            .split("](")
-            .skip(1)
-            .filter_map(|rest| rest.split([')', '#']).next())
-            .filter(|target| !target.contains("://"));
-        targets.for_each(|target| {
-            assert!(
-                path.with_file_name(target).exists() || target.is_empty(),
-                "{} links to {target}",
-                path.display()
-            )
-        });
+        for link in text.split("](").skip(1) {
+            let file = link.split([')', '#']).next().unwrap_or_default();
+            let is_local_file = !file.is_empty() && !file.contains("://");
+            if is_local_file {
+                let target = path.with_file_name(file);
+                assert!(target.exists(), "{} links to {file}", path.display());
+            }
+        }
     }
 }

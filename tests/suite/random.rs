@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use crate::support::NOW;
 
+/// The declarations that the statements below rely on.
 pub const HEADER: &str = r#"skill "random"
 schema state { a?: any, b?: any, t?: timestamp, lease?: any }
 phases one, two
@@ -25,8 +26,16 @@ const CONSTANTS: [&str; 11] = [
     "{ k: 1 }",
 ];
 const NUMBERS: [&str; 4] = ["0", "1", "2", "2.5"];
+const GLOBS: [&str; 5] = ["*@a.example", "x*", "*", "?*.example", "x"];
+const FOLDERS: [&str; 3] = ["/srv", "/srv/a", "/"];
+const TESTS_OF_HOST: [&str; 4] = [
+    r#"== "a.example""#,
+    r#"!= "b.example""#,
+    r#"like "*.example""#,
+    "exists",
+];
 
-/// `None` is absent.
+/// Values on and around the constants that conditions use. `None` is absent.
 pub fn values() -> Vec<Option<Value>> {
     let scalars = json!([
         null,
@@ -58,33 +67,44 @@ pub fn values() -> Vec<Option<Value>> {
         "https://a.example/x",
         "https://x@b.example"
     ]);
-    let containers = json!([[], ["x"], [1], ["x", "x"], [1, "x"], [0, 2.5, 3], ["x@a.example", "/srv/a"], [{"k": 1}], [["x"]], {}, {"k": 1}, {"k": "x", "j": 1}]);
-    [scalars, strings, containers]
-        .into_iter()
-        .flat_map(|list| list.as_array().unwrap().clone())
-        .map(Some)
-        .chain([None])
-        .collect()
+    let lists = json!([
+        [],
+        ["x"],
+        [1],
+        ["x", "x"],
+        [1, "x"],
+        [0, 2.5, 3],
+        ["x@a.example", "/srv/a"],
+        [{"k": 1}],
+        [["x"]]
+    ]);
+    let objects = json!([{}, {"k": 1}, {"k": "x", "j": 1}]);
+    let mut values = Vec::new();
+    for group in [scalars, strings, lists, objects] {
+        values.extend(group.as_array().unwrap().iter().cloned().map(Some));
+    }
+    values.push(None);
+    values
 }
 
+/// One of the choices.
 pub fn pick<'a>(random: &mut Rng, choices: &[&'a str]) -> &'a str {
     choices[random.usize(..choices.len())]
 }
 
-/// A condition on untyped `paths`.
+/// A condition on untyped `paths`, with others inside it up to `depth` deep.
 pub fn condition(random: &mut Rng, paths: &[&str], depth: u32) -> String {
-    let (p, q) = (pick(random, paths), pick(random, paths));
-    let (constant, other, number) = (
-        pick(random, &CONSTANTS),
-        pick(random, &CONSTANTS),
-        pick(random, &NUMBERS),
-    );
-    let (order, equality, membership) = (
-        pick(random, &["<", "<=", ">", ">="]),
-        pick(random, &["==", "!="]),
-        pick(random, &["in", "not in"]),
-    );
-    match random.u8(0..if depth == 0 { 17 } else { 24 }) {
+    let p = pick(random, paths);
+    let q = pick(random, paths);
+    let constant = pick(random, &CONSTANTS);
+    let other = pick(random, &CONSTANTS);
+    let number = pick(random, &NUMBERS);
+    let order = pick(random, &["<", "<=", ">", ">="]);
+    let equality = pick(random, &["==", "!="]);
+    let membership = pick(random, &["in", "not in"]);
+    // The forms from 17 on have other conditions inside them.
+    let forms = if depth == 0 { 17 } else { 24 };
+    match random.u8(0..forms) {
         0 | 1 => format!("{p} {equality} {constant}"),
         2 => format!("{p} {membership} [{constant}, {other}]"),
         3 => format!("{p} includes {constant}"),
@@ -94,71 +114,35 @@ pub fn condition(random: &mut Rng, paths: &[&str], depth: u32) -> String {
         7 => format!("{p} {order} {q}"),
         8 => format!("{p} fresher_than {}", pick(random, &["30s", "1m"])),
         9 => format!("{p} {}", pick(random, &["in_future", "exists", "absent"])),
-        10 => format!(
-            "{p} {} {}",
-            pick(random, &["like", "not like"]),
-            pick(
-                random,
-                &[
-                    r#""*@a.example""#,
-                    r#""x*""#,
-                    r#""*""#,
-                    r#""?*.example""#,
-                    r#""x""#
-                ]
-            )
-        ),
-        11 => format!(
-            "{p} under {}",
-            pick(random, &[r#""/srv""#, r#""/srv/a""#, r#""/""#])
-        ),
-        12 => format!(
-            "host({p}) {}",
-            pick(
-                random,
-                &[
-                    r#"== "a.example""#,
-                    r#"!= "b.example""#,
-                    r#"like "*.example""#,
-                    "exists"
-                ]
-            )
-        ),
+        10 => {
+            let operator = pick(random, &["like", "not like"]);
+            format!("{p} {operator} {:?}", pick(random, &GLOBS))
+        }
+        11 => format!("{p} under {:?}", pick(random, &FOLDERS)),
+        12 => format!("host({p}) {}", pick(random, &TESTS_OF_HOST)),
         13 => format!("len({p}) {order} {number}"),
         14 => format!("len({p}) {equality} {q}"),
         15 => format!("{p}.k {equality} {constant}"),
         16 => format!("{constant} {membership} {p}"),
         17 | 18 if !paths.contains(&"i") => {
-            format!(
-                "all i in {p} {{ {} }}",
-                condition(random, &["i", "i", q], depth - 1)
-            )
+            let body = condition(random, &["i", "i", q], depth - 1);
+            format!("all i in {p} {{ {body} }}")
         }
-        17..=20 => {
-            format!(
-                "({} and {})",
-                condition(random, paths, depth - 1),
-                condition(random, paths, depth - 1)
-            )
+        form => {
+            let operator = if form <= 20 { "and" } else { "or" };
+            let left = condition(random, paths, depth - 1);
+            let right = condition(random, paths, depth - 1);
+            format!("({left} {operator} {right})")
         }
-        _ => format!(
-            "({} or {})",
-            condition(random, paths, depth - 1),
-            condition(random, paths, depth - 1)
-        ),
     }
 }
 
+/// A `require` or a `deny` on untyped `paths`, perhaps with an `else`.
 pub fn clause(random: &mut Rng, paths: &[&str]) -> String {
-    let otherwise = pick(
-        random,
-        &["", "", "", " else confirm", " else replan \"try again\""],
-    );
-    format!(
-        "{} {}{otherwise}",
-        pick(random, &["require", "require", "deny"]),
-        condition(random, paths, 2)
-    )
+    let endings = ["", "", "", " else confirm", " else replan \"try again\""];
+    let otherwise = pick(random, &endings);
+    let keyword = pick(random, &["require", "require", "deny"]);
+    format!("{keyword} {}{otherwise}", condition(random, paths, 2))
 }
 
 /// A statement that reads a hole, the phase, a counter, a text timestamp or the envelope.
@@ -180,6 +164,7 @@ pub fn contextual(random: &mut Rng) -> &'static str {
     pick(random, &statements)
 }
 
+/// An `args` statement that declares `v`.
 pub fn arguments(random: &mut Rng) -> String {
     let types = [
         "any",
@@ -196,27 +181,25 @@ pub fn arguments(random: &mut Rng) -> String {
         "{ k: number }",
         "{ k?: any, ... }",
     ];
-    format!(
-        "args {{ v{}: {}{} }}",
-        pick(random, &["", "?"]),
-        pick(random, &types),
-        pick(random, &["", "", ", ..."])
-    )
+    let optional = pick(random, &["", "?"]);
+    let of_type = pick(random, &types);
+    let others = pick(random, &["", "", ", ..."]);
+    format!("args {{ v{optional}: {of_type}{others} }}")
 }
 
+/// A `from` statement, or nothing.
 pub fn transition(random: &mut Rng) -> &'static str {
-    pick(
-        random,
-        &[
-            "",
-            "",
-            "from one -> two",
-            "from one, two -> two",
-            "from two",
-        ],
-    )
+    let statements = [
+        "",
+        "",
+        "from one -> two",
+        "from one, two -> two",
+        "from two",
+    ];
+    pick(random, &statements)
 }
 
+/// No memory, and one for each phase, with the counters that [`contextual`] uses.
 pub fn memories() -> [Option<Value>; 3] {
     let counters = |count: &str| json!({"n": [[NOW - 1, count]], "s": [[NOW - 1, count]]});
     [

@@ -1,6 +1,9 @@
 //! What each condition means, value by value, on every back end.
 
-use crate::backends::everywhere;
+use serde_json::json;
+use skillguard_format::Evaluator;
+
+use crate::backends::{assert_everywhere, everywhere};
 use crate::support::{compiled, outcome};
 
 /// A condition on `state.x` and `state.y`, then states on which it holds and states on which it does
@@ -247,73 +250,79 @@ const CASES: &[(&str, &[&str], &[&str])] = &[
     ),
 ];
 
+/// A request at time 1000. It is put together as text, since the spelling of a value is under test.
+/// `state` is the members of the state, and `payload` any more of the payload's, after a comma.
 fn request(action: &str, state: &str, payload: &str) -> String {
-    let envelope = format!(
-        r#"{{"id":"m","type":"command","sender_id":"a","recipient_id":"r","task_id":"t","payload":{{"action":"{action}"{payload}}}}}"#
-    );
+    let header = r#""id":"m","type":"command","sender_id":"a","recipient_id":"r","task_id":"t""#;
+    let envelope = format!(r#"{{{header},"payload":{{"action":"{action}"{payload}}}}}"#);
     format!(r#"{{"envelope":{envelope},"now":1000,"state":{{{state}}}}}"#)
+}
+
+/// The members of the state that a case of [`CASES`] stands for.
+fn state_members(condition: &str, values: &str) -> String {
+    let first_key = if condition.contains("state.t") {
+        "t"
+    } else {
+        "x"
+    };
+    let mut members = Vec::new();
+    for (key, value) in [first_key, "y"].into_iter().zip(values.split(" ; ")) {
+        if value != "-" {
+            members.push(format!("\"{key}\":{value}"));
+        }
+    }
+    members.join(",")
 }
 
 #[test]
 fn conditions_hold_exactly_where_they_should() {
     let mut source = "skill \"s\" schema state { x?: any, y?: any, t?: timestamp }\n".to_owned();
-    let mut cases = Vec::new();
+    let mut requests = Vec::new();
+    let mut expectations = Vec::new();
     for (number, (condition, holding, failing)) in CASES.iter().enumerate() {
-        source += &format!(
-            "action \"r{number}\" {{ effect stdout require c: {condition} }}\naction \"d{number}\" {{ effect stdout deny c: {condition} }}\n"
-        );
-        for (values, holds) in holding
-            .iter()
-            .map(|values| (values, true))
-            .chain(failing.iter().map(|values| (values, false)))
+        // Each condition is tried in both kinds of clause, which fail on opposite states.
+        for (keyword, passing, denied) in
+            [("require", holding, failing), ("deny", failing, holding)]
         {
-            let keys = if condition.contains("state.t") {
-                ["t", "y"]
-            } else {
-                ["x", "y"]
-            };
-            let members = keys
-                .iter()
-                .zip(values.split(" ; "))
-                .filter(|(_, value)| *value != "-")
-                .map(|(key, value)| format!("\"{key}\":{value}"));
-            let state = members.collect::<Vec<_>>().join(",");
-            cases.push((
-                request(&format!("r{number}"), &state, ""),
-                holds,
-                format!("require {condition} on {values}"),
-            ));
-            cases.push((
-                request(&format!("d{number}"), &state, ""),
-                !holds,
-                format!("deny {condition} on {values}"),
-            ));
+            let action = format!("{keyword}{number}");
+            let clause = format!("{keyword} c: {condition}");
+            source += &format!("action \"{action}\" {{ effect stdout {clause} }}\n");
+            for (states, expected) in [(passing, "allow"), (denied, "deny c")] {
+                for values in *states {
+                    requests.push(request(&action, &state_members(condition, values), ""));
+                    expectations.push((expected, format!("{clause} on {values}")));
+                }
+            }
         }
     }
-    let decisions = everywhere(
-        &compiled(&source),
-        &cases
-            .iter()
-            .map(|(request, ..)| request)
-            .collect::<Vec<_>>(),
-    );
-    for (decision, (_, allowed, about)) in decisions.iter().zip(&cases) {
-        assert_eq!(
-            outcome(decision),
-            if *allowed { "allow" } else { "deny c" },
-            "{about}"
-        );
+    let decisions = everywhere(&compiled(&source), &requests);
+    for (decision, (expected, case)) in decisions.iter().zip(expectations) {
+        assert_eq!(outcome(decision), expected, "{case}");
     }
+}
+
+const TYPED_ARGUMENTS: &str = r#"skill "s"
+    action "pay" {
+      effect stdout
+      args {
+        amount: number,
+        n?: integer,
+        mode?: "a" | "b",
+        to?: [url],
+        at?: { dir: path },
+        ok?: bool | null,
+      }
+      require args.amount <= 100
+    }
+    action "open" { effect stdout args { amount?: number, ... } }
+    action "untyped" { effect stdout }"#;
+
+fn with_arguments(action: &str, args: &str) -> String {
+    request(action, "", &format!(r#","args":{args}"#))
 }
 
 #[test]
 fn arguments_are_checked_before_any_clause() {
-    let policy = compiled(
-        r#"skill "s"
-        action "pay" { effect stdout args { amount: number, n?: integer, mode?: "a" | "b", to?: [url], at?: { dir: path }, ok?: bool | null } require args.amount <= 100 }
-        action "open" { effect stdout args { amount?: number, ... } }
-        action "untyped" { effect stdout }"#,
-    );
     let cases = [
         (
             "pay",
@@ -341,18 +350,17 @@ fn arguments_are_checked_before_any_clause() {
         ("open", r#"{"amount":"1"}"#, "deny args"),
         ("untyped", "7", "allow"),
     ];
-    let decisions = everywhere(
-        &policy,
-        &cases.map(|(action, args, _)| request(action, "", &format!(r#","args":{args}"#))),
-    );
-    assert_eq!(
-        decisions.iter().map(outcome).collect::<Vec<_>>(),
-        cases.map(|(.., expected)| expected)
-    );
-    assert_eq!(
-        decisions[2]["failed"][0]["reason"],
-        r#"args.amount is "500" (needs number)"#
-    );
+    let cases = cases.map(|(action, args, expected)| (with_arguments(action, args), expected));
+    assert_everywhere(&compiled(TYPED_ARGUMENTS), &cases);
+}
+
+#[test]
+fn the_reason_for_a_mistyped_argument_names_its_type() {
+    let mut evaluator = Evaluator::new(&compiled(TYPED_ARGUMENTS));
+    let request = with_arguments("pay", r#"{"amount":"500"}"#);
+    let decision = evaluator.decide(request.as_bytes());
+    let reasons: Vec<_> = decision.failed().map(|failure| failure.reason).collect();
+    assert_eq!(reasons, [r#"args.amount is "500" (needs number)"#]);
 }
 
 #[test]
@@ -361,8 +369,16 @@ fn the_strictest_failure_wins_and_holes_open_only_when_they_matter() {
         r#"skill "s" schema state { d: bool, r: bool, c: bool }
         hole why: ["a", "b"] "Why?"
         guard soft { require c: state.c == true }
-        action "go" { effect stdout require d: state.d == true require r: state.r == true else replan use soft else confirm deny h: hole.why == "b" else confirm }"#,
+        action "go" {
+          effect stdout
+          require d: state.d == true
+          require r: state.r == true else replan
+          use soft else confirm
+          deny h: hole.why == "b" else confirm
+        }"#,
     );
+    // The keys of the state that are true, more members of the request, the outcome, and whether the
+    // hole is open.
     let cases = [
         ("d,r,c", r#""holes":{"why":"a"}"#, "allow", false),
         ("d,r", r#""holes":{"why":"b"}"#, "confirm c h", false),
@@ -403,22 +419,27 @@ fn the_strictest_failure_wins_and_holes_open_only_when_they_matter() {
             .collect();
         request("go", &state.join(","), "").replacen('{', &format!("{{{more},"), 1)
     });
-    for (decision, (.., expected, open)) in everywhere(&policy, &requests).iter().zip(cases) {
-        assert_eq!(outcome(decision), expected);
-        assert_eq!(
-            decision.get("open_holes"),
-            open.then_some(&serde_json::json!(["why"])),
-            "{decision}"
-        );
+    let decisions = everywhere(&policy, &requests);
+    for (decision, (truths, more, expected, is_open)) in decisions.iter().zip(cases) {
+        let case = format!("{truths} with {more}");
+        assert_eq!(outcome(decision), expected, "{case}");
+        let open_holes = if is_open { json!(["why"]) } else { json!(null) };
+        assert_eq!(decision["open_holes"], open_holes, "{case}");
     }
 }
 
 #[test]
 fn a_reason_does_not_reveal_what_a_claim_is_compared_with() {
     let policy = compiled(
-        r#"skill "s" schema state { pin: string } action "go" { effect stdout args { pin: string } require state.pin == args.pin deny state.pin exists }"#,
+        r#"skill "s" schema state { pin: string }
+        action "go" {
+          effect stdout
+          args { pin: string }
+          require state.pin == args.pin
+          deny state.pin exists
+        }"#,
     );
-    let mut evaluator = skillguard_format::Evaluator::new(&policy);
+    let mut evaluator = Evaluator::new(&policy);
     let request = request("go", r#""pin":"4711""#, r#","args":{"pin":"0"}"#);
     let (decision, json) = evaluator.decide_json(request.as_bytes());
     assert_eq!(decision.failed().count(), 2);

@@ -10,11 +10,13 @@ use serde_json::{Value, json};
 use skillguard_compiler::{Analysis, Options, analyze};
 use skillguard_format::{Evaluator, Policy};
 
+/// The time of the tests' requests, in epoch seconds.
 pub const NOW: i64 = 1_800_000_000;
 
-/// `SKILLC_SEED` gives another seed.
+/// A generator with a fixed seed. `SKILLC_SEED` gives another.
 pub fn seeded() -> fastrand::Rng {
-    fastrand::Rng::with_seed(std::env::var("SKILLC_SEED").map_or(1, |seed| seed.parse().unwrap()))
+    let seed = std::env::var("SKILLC_SEED").map_or(1, |seed| seed.parse().unwrap());
+    fastrand::Rng::with_seed(seed)
 }
 
 pub fn repository() -> PathBuf {
@@ -28,6 +30,7 @@ pub fn example(name: &str) -> PathBuf {
     repository().join("examples").join(name)
 }
 
+/// A program that has ended: its exit code, or -1 after a signal, and what it printed.
 pub struct Ran {
     pub code: i32,
     pub stdout: String,
@@ -35,6 +38,7 @@ pub struct Ran {
 }
 
 impl Ran {
+    /// Checks the exit code.
     #[track_caller]
     pub fn exits(self, code: i32) -> Ran {
         assert_eq!(
@@ -45,6 +49,7 @@ impl Ran {
         self
     }
 
+    /// Checks that either stream has this text in it.
     #[track_caller]
     pub fn says(self, text: &str) -> Ran {
         assert!(
@@ -61,6 +66,7 @@ impl Ran {
     }
 }
 
+/// Runs a command to its end, with `input` on its standard input.
 pub fn run(command: &mut Command, input: &[u8]) -> Ran {
     let spawned = command
         .stdin(Stdio::piped())
@@ -81,14 +87,15 @@ pub fn run(command: &mut Command, input: &[u8]) -> Ran {
     }
 }
 
+/// A temporary folder, in which commands run.
 pub struct Folder(tempfile::TempDir);
 
 impl Folder {
     pub fn new(files: &[(&str, &str)]) -> Folder {
         let folder = Folder(tempfile::tempdir().unwrap());
-        files
-            .iter()
-            .for_each(|(name, text)| folder.write(name, text));
+        for (name, text) in files {
+            folder.write(name, text);
+        }
         folder
     }
 
@@ -99,11 +106,10 @@ impl Folder {
     /// An example's sources, without whatever has been built there.
     pub fn copy_of(name: &str) -> Folder {
         let folder = Folder::new(&[]);
-        for (path, content) in snapshot(&example(name))
-            .into_iter()
-            .filter(|(path, _)| !path.starts_with("skillguard/"))
-        {
-            folder.write(&path, content);
+        for (path, content) in snapshot(&example(name)) {
+            if !path.starts_with("skillguard/") {
+                folder.write(&path, content);
+            }
         }
         folder
     }
@@ -148,28 +154,26 @@ impl Folder {
         self.pipe(arguments, "")
     }
 
+    /// Runs `skillc` with `input` on its standard input.
     pub fn pipe(&self, arguments: &str, input: impl AsRef<[u8]>) -> Ran {
         run(&mut self.skillc_command(arguments), input.as_ref())
     }
 }
 
-/// Every file below a folder.
+/// The content of every file below a folder, by relative path, but for any `target` folder.
 pub fn snapshot(folder: &Path) -> BTreeMap<String, Vec<u8>> {
     let entries = walkdir::WalkDir::new(folder)
         .into_iter()
-        .filter_entry(|entry| entry.file_name() != "target")
-        .map(Result::unwrap);
-    let name = |path: &Path| {
-        path.strip_prefix(folder)
-            .unwrap()
-            .to_str()
-            .unwrap()
-            .replace('\\', "/")
-    };
-    entries
-        .filter(|entry| entry.file_type().is_file())
-        .map(|entry| (name(entry.path()), fs::read(entry.path()).unwrap()))
-        .collect()
+        .filter_entry(|entry| entry.file_name() != "target");
+    let mut files = BTreeMap::new();
+    for entry in entries.map(Result::unwrap) {
+        if entry.file_type().is_file() {
+            let relative = entry.path().strip_prefix(folder).unwrap();
+            let name = relative.to_str().unwrap().replace('\\', "/");
+            files.insert(name, fs::read(entry.path()).unwrap());
+        }
+    }
+    files
 }
 
 /// Analyses a policy that needs no other file.
@@ -178,6 +182,7 @@ pub fn analyzed(source: &str) -> Analysis {
     analyze(Path::new("policy.skillguard"), &files, &Options::default()).unwrap()
 }
 
+/// The findings, as a terminal shows them.
 pub fn rendered(analysis: &Analysis) -> String {
     analysis
         .diagnostics
@@ -196,45 +201,47 @@ pub fn compiled(source: &str) -> Policy {
         .clone()
 }
 
+/// A valid command for the action, from "agent" at [`NOW`].
 pub fn request(action: &str, state: Value) -> Value {
-    let envelope = json!({"id": "m1", "type": "command", "sender_id": "agent", "recipient_id": "r", "task_id": "t1", "payload": {"action": action}});
+    let envelope = json!({
+        "id": "m1",
+        "type": "command",
+        "sender_id": "agent",
+        "recipient_id": "r",
+        "task_id": "t1",
+        "payload": {"action": action},
+    });
     json!({"envelope": envelope, "state": state, "now": NOW})
 }
 
 /// Puts `value` at a dotted path, or with `None` removes what is there.
 pub fn with(mut request: Value, path: &str, value: impl Into<Option<Value>>) -> Value {
-    let (parents, last) = path
-        .rsplit_once('.')
-        .map_or((None, path), |(parents, last)| (Some(parents), last));
-    let parent = parents
-        .into_iter()
-        .flat_map(|parents| parents.split('.'))
-        .fold(&mut request, |value, key| &mut value[key]);
-    match value.into() {
-        Some(value) => parent[last] = value,
-        None => {
-            _ = parent
-                .as_object_mut()
-                .map(|object| object.shift_remove(last))
-        }
+    let mut keys: Vec<&str> = path.split('.').collect();
+    let last = keys.pop().unwrap();
+    let mut parent = &mut request;
+    for key in keys {
+        parent = &mut parent[key];
+    }
+    if let Some(value) = value.into() {
+        parent[last] = value;
+    } else if let Some(object) = parent.as_object_mut() {
+        object.shift_remove(last);
     }
     request
 }
 
+/// The interpreter's decision, as JSON.
 pub fn decide(evaluator: &mut Evaluator, request: &Value) -> Value {
-    serde_json::from_str(evaluator.decide_json(request.to_string().as_bytes()).1).unwrap()
+    let request = request.to_string();
+    let (_, json) = evaluator.decide_json(request.as_bytes());
+    serde_json::from_str(json).unwrap()
 }
 
-/// "allow", or such as "deny G1 G2".
+/// The verdict and the failed ids, such as "allow" or "deny G1 G2".
 pub fn outcome(decision: &Value) -> String {
-    let ids = decision["failed"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|failure| failure["id"].as_str().unwrap());
-    [decision["verdict"].as_str().unwrap()]
-        .into_iter()
-        .chain(ids)
-        .collect::<Vec<_>>()
-        .join(" ")
+    let mut words = vec![decision["verdict"].as_str().unwrap()];
+    for failure in decision["failed"].as_array().unwrap() {
+        words.push(failure["id"].as_str().unwrap());
+    }
+    words.join(" ")
 }
