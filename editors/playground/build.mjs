@@ -4,10 +4,19 @@ import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync } from "nod
 import { context } from "esbuild";
 
 const EXAMPLES = "../../examples";
-const skills = readdirSync(EXAMPLES).filter((name) => existsSync(`${EXAMPLES}/${name}/policy.skillguard`));
+const skills = readdirSync(EXAMPLES).filter((name) =>
+  existsSync(`${EXAMPLES}/${name}/policy.skillguard`),
+);
 const examples = skills.map((name) => {
-  const files = readdirSync(`${EXAMPLES}/${name}`).filter((file) => /\.(skillguard|schema\.json)$/.test(file));
-  return [name, Object.fromEntries(files.map((file) => [file, readFileSync(`${EXAMPLES}/${name}/${file}`, "utf8")]))];
+  const files = readdirSync(`${EXAMPLES}/${name}`).filter((file) =>
+    /\.(skillguard|schema\.json)$/.test(file),
+  );
+  return [
+    name,
+    Object.fromEntries(
+      files.map((file) => [file, readFileSync(`${EXAMPLES}/${name}/${file}`, "utf8")]),
+    ),
+  ];
 });
 
 rmSync("dist", { recursive: true, force: true });

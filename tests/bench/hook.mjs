@@ -13,23 +13,41 @@ function installed(program) {
   copyFileSync(program, copy);
   return copy;
 }
-const [skillc, opa] = [releaseBuild(), execFileSync("sh", ["-c", "command -v opa"], { encoding: "utf8" }).trim()].map(installed);
-const [skill, rego] = ["examples/front-door", "tests/bench/policies/front-door.rego"].map((path) => join(repository, path));
+const skillc = installed(releaseBuild());
+const opa = installed(execFileSync("sh", ["-c", "command -v opa"], { encoding: "utf8" }).trim());
+const skill = join(repository, "examples/front-door");
+const rego = join(repository, "tests/bench/policies/front-door.rego");
 const env = { ...process.env, SKILLGUARD_HOME: join(cwd, "guard") };
 execFileSync(skillc, ["enable", skill, "--host", "none"], { env, stdio: "ignore" });
 appendFileSync(join(cwd, "guard/config.toml"), '[[state]]\nfile = "state.json"\n');
 const request = JSON.parse(readFileSync(join(skill, "fixtures/stale-request.json")));
 request.envelope.sender_id = request.state.lease.grantee = "agent";
-writeFileSync(join(cwd, "call.json"), JSON.stringify({ tool_name: "Bash", tool_input: { command: "bash scripts/unlock.sh" }, cwd: skill }));
+writeFileSync(
+  join(cwd, "call.json"),
+  JSON.stringify({
+    tool_name: "Bash",
+    tool_input: { command: "bash scripts/unlock.sh" },
+    cwd: skill,
+  }),
+);
 const BATCH = 20;
 
 // A host starts a hook from a shell. The hook also parses the command, reads the state and commits to its log.
 const engines = {
-  "skillc hook": { line: '"$0" hook --host claude-code < call.json', allows: (printed) => printed === "" },
-  "opa eval": { line: '"$2" eval -I -f raw -d "$1" data.door.allow < request.json', allows: (printed) => printed === "true\n".repeat(BATCH) },
+  "skillc hook": {
+    line: '"$0" hook --host claude-code < call.json',
+    allows: (printed) => printed === "",
+  },
+  "opa eval": {
+    line: '"$2" eval -I -f raw -d "$1" data.door.allow < request.json',
+    allows: (printed) => printed === "true\n".repeat(BATCH),
+  },
 };
 const rows = {};
-for (const [kind, age] of [["allowed", 1], ["denied", 187]]) {
+for (const [kind, age] of [
+  ["allowed", 1],
+  ["denied", 187],
+]) {
   const times = { "skillc hook": [], "opa eval": [] };
   for (let round = 0; round < 31; round++) {
     request.now = Math.floor(Date.now() / 1000);
@@ -37,10 +55,18 @@ for (const [kind, age] of [["allowed", 1], ["denied", 187]]) {
     writeFileSync(join(cwd, "guard/state.json"), JSON.stringify(request.state));
     writeFileSync(join(cwd, "request.json"), JSON.stringify(request));
     for (const [name, { line, allows }] of Object.entries(engines)) {
-      const run = () => execFileSync("sh", ["-ec", `${line}\n`.repeat(BATCH), skillc, rego, opa], { cwd, env, encoding: "utf8" });
-      times[name].push(milliseconds(() => assert.equal(allows(run()), kind === "allowed", name)) / BATCH);
+      const run = () =>
+        execFileSync("sh", ["-ec", `${line}\n`.repeat(BATCH), skillc, rego, opa], {
+          cwd,
+          env,
+          encoding: "utf8",
+        });
+      times[name].push(
+        milliseconds(() => assert.equal(allows(run()), kind === "allowed", name)) / BATCH,
+      );
     }
   }
-  for (const name of Object.keys(engines)) (rows[name] ??= {})[`${kind} ms`] = Number(percentile(times[name], 50).toFixed(2));
+  for (const name of Object.keys(engines))
+    (rows[name] ??= {})[`${kind} ms`] = Number(percentile(times[name], 50).toFixed(2));
 }
 console.table(rows);

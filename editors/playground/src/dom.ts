@@ -1,9 +1,14 @@
+// Small helpers that build and find elements of the page.
 export function byId<T extends HTMLElement>(id: string): T {
   return document.getElementById(id) as T;
 }
 
 /** Strings become text nodes, so what an author types is never markup. */
-export function element(tag: string, className: string, ...children: (Node | string)[]): HTMLElement {
+export function element(
+  tag: string,
+  className: string,
+  ...children: (Node | string)[]
+): HTMLElement {
   const made = Object.assign(document.createElement(tag), { className });
   made.append(...children);
   return made;

@@ -1,3 +1,4 @@
+// Sets up the text editors, with highlighting for each kind of file.
 import { json } from "@codemirror/lang-json";
 import { rust } from "@codemirror/lang-rust";
 import { StreamLanguage } from "@codemirror/language";
@@ -25,8 +26,16 @@ const skillguard = StreamLanguage.define({
 });
 
 /** Without `onChange`, the text is read-only. */
-export function stateFor(name: string, doc: string, onChange?: (text: string) => void): EditorState {
-  const language: Extension = name.endsWith(".json") ? json() : name.endsWith(".rs") ? rust() : [skillguard, lintGutter()];
+export function stateFor(
+  name: string,
+  doc: string,
+  onChange?: (text: string) => void,
+): EditorState {
+  const language: Extension = name.endsWith(".json")
+    ? json()
+    : name.endsWith(".rs")
+      ? rust()
+      : [skillguard, lintGutter()];
   return EditorState.create({
     doc,
     extensions: [
@@ -35,7 +44,9 @@ export function stateFor(name: string, doc: string, onChange?: (text: string) =>
       EditorView.lineWrapping,
       EditorView.contentAttributes.of({ "aria-label": name }),
       EditorState.readOnly.of(onChange === undefined),
-      EditorView.updateListener.of((update) => update.docChanged && onChange?.(update.state.doc.toString())),
+      EditorView.updateListener.of(
+        (update) => update.docChanged && onChange?.(update.state.doc.toString()),
+      ),
     ],
   });
 }

@@ -1,6 +1,15 @@
+// The playground: compiles the policy as it is typed, and decides the request beside it.
 import { setDiagnostics } from "@codemirror/lint";
 import { EditorView } from "codemirror";
-import { compile, type CompiledPolicy, type Diagnostic, type Fix, format, inspect, type Inspection } from "skillguard";
+import {
+  compile,
+  type CompiledPolicy,
+  type Diagnostic,
+  type Fix,
+  format,
+  inspect,
+  type Inspection,
+} from "skillguard";
 
 import { byId, element, setOptions } from "./dom";
 import { rangeOf, replaceText, stateFor } from "./editor";
@@ -9,11 +18,17 @@ import { decisionView, findingView } from "./results";
 declare const EXAMPLES: Record<string, Record<string, string>>;
 
 const POLICY = "policy.skillguard";
-const OWN_REQUEST = "Pick a sample request";
+const NO_SAMPLE = "Pick a sample request";
+/** How long typing must pause before the policy is compiled again. */
 const PAUSE_MS = 120;
 
-const [examples, fileNames, cases, outputs] = ["example", "file", "case", "output"].map(byId<HTMLSelectElement>);
-const [source, request, emitted] = ["source", "request", "emitted"].map((id) => new EditorView({ parent: byId(id) }));
+const examples = byId<HTMLSelectElement>("example");
+const fileNames = byId<HTMLSelectElement>("file");
+const cases = byId<HTMLSelectElement>("case");
+const outputs = byId<HTMLSelectElement>("output");
+const source = new EditorView({ parent: byId("source") });
+const request = new EditorView({ parent: byId("request") });
+const emitted = new EditorView({ parent: byId("emitted") });
 
 let files: Record<string, string> = {};
 /** Counts edits, so that neither a result nor a fix is used on text that it was not made for. */
@@ -25,13 +40,18 @@ function caseName({ rule, clause }: Inspection["cases"][number]): string {
 }
 
 function decide(): void {
-  const decision = compiled && decisionView(compiled.policy.decide(request.state.doc.toString()), compiled.inspection);
-  byId("decision").replaceChildren(...(decision ?? ["The policy does not compile, so nothing is allowed."]));
+  const decision =
+    compiled &&
+    decisionView(compiled.policy.decide(request.state.doc.toString()), compiled.inspection);
+  byId("decision").replaceChildren(
+    ...(decision ?? ["The policy does not compile, so nothing is allowed."]),
+  );
 }
 
+/** Shows either the request with its decision, or the emitted files. */
 function showPane(isRequest: boolean): void {
-  [byId("request").hidden, cases.hidden, byId("decision").hidden] = [!isRequest, !isRequest, !isRequest];
-  [byId("emitted").hidden, outputs.hidden] = [isRequest, isRequest];
+  for (const part of [byId("request"), cases, byId("decision")]) part.hidden = !isRequest;
+  for (const part of [byId("emitted"), outputs]) part.hidden = isRequest;
   byId("show-request").ariaPressed = String(isRequest);
   byId("show-outputs").ariaPressed = String(!isRequest);
 }
@@ -47,7 +67,9 @@ function sendCase(): void {
 }
 
 function showOutput(): void {
-  const text = compiled?.builds ? compiled.inspection.outputs[outputs.value] : "// Nothing is emitted while there is an error.";
+  const text = compiled?.builds
+    ? compiled.inspection.outputs[outputs.value]
+    : "// Nothing is emitted while there is an error.";
   emitted.setState(stateFor(outputs.value, text ?? ""));
 }
 
@@ -67,29 +89,39 @@ function showFindings(diagnostics: Diagnostic[]): void {
   const apply = ({ edits }: Fix): void => {
     if (checked !== revision) return;
     if (edits[0].file !== fileNames.value) openFile(edits[0].file);
-    const changes = edits.map((edit) => ({ ...rangeOf(source.state.doc, edit), insert: edit.text }));
+    const changes = edits.map((edit) => ({
+      ...rangeOf(source.state.doc, edit),
+      insert: edit.text,
+    }));
     source.dispatch({ changes, selection: { anchor: changes[0].from }, scrollIntoView: true });
   };
   const tryOut = (text: string): void => {
-    cases.value = OWN_REQUEST;
+    cases.value = NO_SAMPLE;
     send(text);
     byId("decision").scrollIntoView({ block: "nearest" });
   };
-  const marks = diagnostics.filter((found) => found.file === fileNames.value).map((found) => ({
-    ...rangeOf(source.state.doc, found),
-    severity: found.severity === "note" ? ("info" as const) : found.severity,
-    message: found.message,
-    actions: found.fixes?.map((fix) => ({ name: fix.title, apply: () => apply(fix) })),
-  }));
+  const marks = diagnostics
+    .filter((found) => found.file === fileNames.value)
+    .map((found) => ({
+      ...rangeOf(source.state.doc, found),
+      severity: found.severity === "note" ? ("info" as const) : found.severity,
+      message: found.message,
+      actions: found.fixes?.map((fix) => ({ name: fix.title, apply: () => apply(fix) })),
+    }));
   source.dispatch(setDiagnostics(source.state, marks));
   const views = diagnostics.map((found) => findingView(found, apply, tryOut));
-  byId("findings").replaceChildren(...(views.length > 0 ? views : [element("strong", "allow", "No findings.")]));
+  byId("findings").replaceChildren(
+    ...(views.length > 0 ? views : [element("strong", "allow", "No findings.")]),
+  );
 }
 
 function report(error: unknown): void {
-  byId("findings").prepend(element("p", "error", error instanceof Error ? error.message : String(error)));
+  byId("findings").prepend(
+    element("p", "error", error instanceof Error ? error.message : String(error)),
+  );
 }
 
+/** Compiles the files, and updates everything that is shown from them. */
 async function refresh(): Promise<void> {
   const started = revision;
   try {
@@ -104,8 +136,12 @@ async function refresh(): Promise<void> {
     report(error);
   }
   if (compiled) {
-    setOptions(cases, [OWN_REQUEST, ...compiled.inspection.cases.map(caseName)], OWN_REQUEST);
-    setOptions(outputs, Object.keys(compiled.inspection.outputs).filter((path) => !path.includes("/engine/")), "policy.json");
+    setOptions(cases, [NO_SAMPLE, ...compiled.inspection.cases.map(caseName)], NO_SAMPLE);
+    setOptions(
+      outputs,
+      Object.keys(compiled.inspection.outputs).filter((path) => !path.includes("/engine/")),
+      "policy.json",
+    );
   }
   showOutput();
   decide();
@@ -122,7 +158,8 @@ async function openExample(): Promise<void> {
 }
 
 async function formatFile(): Promise<void> {
-  const [name, started] = [fileNames.value, revision];
+  const name = fileNames.value;
+  const started = revision;
   const formatted = name.endsWith(".skillguard") ? await format(files[name]) : files[name];
   if (started === revision && formatted !== files[name]) replaceText(source, formatted);
 }

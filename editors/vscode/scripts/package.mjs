@@ -7,15 +7,38 @@ import { createVSIX } from "@vscode/vsce";
 import { build } from "esbuild";
 
 const cargo = ["build", "--release", "--locked", "--message-format=json-render-diagnostics"];
-const messages = execFileSync("cargo", cargo, { cwd: "../..", encoding: "utf8", stdio: ["ignore", "pipe", "inherit"], maxBuffer: 1 << 28 });
+const messages = execFileSync("cargo", cargo, {
+  cwd: "../..",
+  encoding: "utf8",
+  stdio: ["ignore", "pipe", "inherit"],
+  maxBuffer: 1 << 28,
+});
 /** @type {string} */
-const skillc = messages.trim().split("\n").map((line) => JSON.parse(line)).find((message) => message.target?.name === "skillc").executable;
+const skillc = messages
+  .trim()
+  .split("\n")
+  .map((line) => JSON.parse(line))
+  .find((message) => message.target?.name === "skillc").executable;
 
 rmSync("dist", { recursive: true, force: true });
-await build({ entryPoints: ["src/extension.ts"], outdir: "dist", bundle: true, minify: true, platform: "node", external: ["vscode"] });
+await build({
+  entryPoints: ["src/extension.ts"],
+  outdir: "dist",
+  bundle: true,
+  minify: true,
+  platform: "node",
+  external: ["vscode"],
+});
 copyFileSync(skillc, join("dist", basename(skillc)));
 copyFileSync("../../LICENSE", "dist/LICENSE");
-for (const name of ["bundle", "plain"]) writeFileSync(`dist/${name}.schema.json`, execFileSync(skillc, ["schema", name]));
+for (const name of ["bundle", "plain"])
+  writeFileSync(`dist/${name}.schema.json`, execFileSync(skillc, ["schema", name]));
 
 const target = `${process.platform}-${process.arch}`;
-await createVSIX({ packagePath: "skillguard.vsix", target, dependencies: false, allowMissingRepository: true, skipLicense: true });
+await createVSIX({
+  packagePath: "skillguard.vsix",
+  target,
+  dependencies: false,
+  allowMissingRepository: true,
+  skipLicense: true,
+});

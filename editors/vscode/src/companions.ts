@@ -1,3 +1,4 @@
+// Tells the server about the other files that a policy reads.
 import { Disposable, type TextDocument, workspace } from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
 
@@ -19,9 +20,11 @@ export function syncCompanions(client: LanguageClient): Disposable {
   function update(document: TextDocument): void {
     if (document.uri.scheme !== "file" || !/(\.json|skill\.md)$/i.test(document.uri.path)) return;
     const { languageId, version } = document;
-    const [uri, text] = [document.uri.toString(), document.getText()];
+    const uri = document.uri.toString();
+    const text = document.getText();
     if (text.length > MAX_CHARACTERS) return close(document);
-    if (opened.has(uri)) return send("didChange", { textDocument: { uri, version }, contentChanges: [{ text }] });
+    if (opened.has(uri))
+      return send("didChange", { textDocument: { uri, version }, contentChanges: [{ text }] });
     opened.add(uri);
     send("didOpen", { textDocument: { uri, languageId, version, text } });
   }

@@ -1,3 +1,4 @@
+// The extension: starts `skillc lsp`, and adds the commands.
 import { existsSync } from "node:fs";
 import * as path from "node:path";
 
@@ -23,13 +24,23 @@ function skillc(context: vscode.ExtensionContext): string {
 }
 
 function report(error: unknown): void {
-  void vscode.window.showErrorMessage(`Skillguard: ${error instanceof Error ? error.message : String(error)}`);
+  void vscode.window.showErrorMessage(
+    `Skillguard: ${error instanceof Error ? error.message : String(error)}`,
+  );
 }
 
 async function start(context: vscode.ExtensionContext): Promise<void> {
   await deactivate();
-  const documentSelector = ["file", "untitled"].map((scheme) => ({ scheme, language: "skillguard" }));
-  const started = new LanguageClient("skillguard", "Skillguard", { command: skillc(context), args: ["lsp"] }, { documentSelector });
+  const documentSelector = ["file", "untitled"].map((scheme) => ({
+    scheme,
+    language: "skillguard",
+  }));
+  const started = new LanguageClient(
+    "skillguard",
+    "Skillguard",
+    { command: skillc(context), args: ["lsp"] },
+    { documentSelector },
+  );
   let companions: vscode.Disposable | undefined;
   started.onDidChangeState(({ newState }) => {
     companions?.dispose();
@@ -42,7 +53,8 @@ async function start(context: vscode.ExtensionContext): Promise<void> {
 /** The skill that the open file belongs to, or else the whole first folder. */
 function skillFolder(): string | undefined {
   const open = vscode.window.activeTextEditor?.document.uri;
-  const workspaceFolder = (open && vscode.workspace.getWorkspaceFolder(open)) ?? vscode.workspace.workspaceFolders?.[0];
+  const workspaceFolder =
+    (open && vscode.workspace.getWorkspaceFolder(open)) ?? vscode.workspace.workspaceFolders?.[0];
   for (let inner = open?.fsPath ?? ""; path.dirname(inner) !== inner; inner = path.dirname(inner)) {
     if (path.isAbsolute(inner) && existsSync(path.join(inner, "policy.skillguard"))) return inner;
   }
@@ -54,17 +66,33 @@ async function runTask(context: vscode.ExtensionContext, command: "build" | "tes
   if (cwd === undefined) throw new Error("open a skill's folder or its policy first");
   await vscode.workspace.saveAll(false);
   const execution = new vscode.ProcessExecution(skillc(context), [command], { cwd });
-  await vscode.tasks.executeTask(new vscode.Task({ type: "process" }, vscode.TaskScope.Workspace, command, "skillc", execution, []));
+  await vscode.tasks.executeTask(
+    new vscode.Task(
+      { type: "process" },
+      vscode.TaskScope.Workspace,
+      command,
+      "skillc",
+      execution,
+      [],
+    ),
+  );
 }
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
-  const restart = (): Promise<void> => (restarting = restarting.then(() => start(context)).catch(report));
+  const restart = (): Promise<void> =>
+    (restarting = restarting.then(() => start(context)).catch(report));
   context.subscriptions.push(
-    vscode.commands.registerCommand("skillguard.build", () => runTask(context, "build").catch(report)),
-    vscode.commands.registerCommand("skillguard.test", () => runTask(context, "test").catch(report)),
+    vscode.commands.registerCommand("skillguard.build", () =>
+      runTask(context, "build").catch(report),
+    ),
+    vscode.commands.registerCommand("skillguard.test", () =>
+      runTask(context, "test").catch(report),
+    ),
     vscode.commands.registerCommand("skillguard.restart", restart),
     vscode.workspace.onDidGrantWorkspaceTrust(restart),
-    vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("skillguard.serverPath") && restart()),
+    vscode.workspace.onDidChangeConfiguration(
+      (change) => change.affectsConfiguration("skillguard.serverPath") && restart(),
+    ),
   );
   await restart();
 }

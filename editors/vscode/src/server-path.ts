@@ -1,3 +1,4 @@
+// Chooses which `skillc` to run.
 import { accessSync, constants, statSync } from "node:fs";
 import * as path from "node:path";
 
@@ -30,11 +31,13 @@ function isInside(folder: string, file: string): boolean {
 /** The setting, then PATH, then the bundled binary. An untrusted workspace has no say in any of them. */
 export function serverPath(around: Surroundings): string {
   const mayRun = (file: string): boolean =>
-    path.isAbsolute(file) && (around.isTrusted || !around.folders.some((folder) => isInside(folder, file)));
+    path.isAbsolute(file) &&
+    (around.isTrusted || !around.folders.some((folder) => isInside(folder, file)));
   const setting = (around.isTrusted && around.workspaceSetting) || around.userSetting;
   const chosen = setting && path.resolve(around.folders[0] ?? "", setting);
   if (chosen && mayRun(chosen)) {
-    if (!isExecutable(chosen)) throw new Error(`skillguard.serverPath names ${chosen}, which cannot be run`);
+    if (!isExecutable(chosen))
+      throw new Error(`skillguard.serverPath names ${chosen}, which cannot be run`);
     return chosen;
   }
   const onPath = around.searchPath.split(path.delimiter).map((folder) => path.join(folder, BINARY));

@@ -8,12 +8,19 @@ import { serverPath } from "../out/server-path.mjs";
 
 const root = mkdtempSync(join(tmpdir(), "skillc-"));
 after(() => rmSync(root, { recursive: true }));
-const [project, user, installed, bundled] = ["project", "user", "installed", "bundled"].map((name) => {
-  mkdirSync(join(root, name));
-  writeFileSync(join(root, name, "skillc"), "", { mode: 0o755 });
-  return join(root, name, "skillc");
-});
-const around = { isTrusted: true, folders: [join(root, "project")], searchPath: "", bundledFolder: join(root, "bundled") };
+const [project, user, installed, bundled] = ["project", "user", "installed", "bundled"].map(
+  (name) => {
+    mkdirSync(join(root, name));
+    writeFileSync(join(root, name, "skillc"), "", { mode: 0o755 });
+    return join(root, name, "skillc");
+  },
+);
+const around = {
+  isTrusted: true,
+  folders: [join(root, "project")],
+  searchPath: "",
+  bundledFolder: join(root, "bundled"),
+};
 
 test("the setting comes first, then PATH, then the bundled binary", () => {
   const searchPath = join(root, "installed");
@@ -30,5 +37,8 @@ test("an untrusted workspace cannot choose the binary", () => {
   assert.equal(serverPath({ ...untrusted, workspaceSetting: installed }), bundled);
   assert.equal(serverPath({ ...untrusted, workspaceSetting: project, userSetting: user }), user);
   assert.equal(serverPath({ ...untrusted, userSetting: "skillc" }), bundled);
-  assert.equal(serverPath({ ...untrusted, searchPath: [".", "", join(root, "project")].join(delimiter) }), bundled);
+  assert.equal(
+    serverPath({ ...untrusted, searchPath: [".", "", join(root, "project")].join(delimiter) }),
+    bundled,
+  );
 });

@@ -1,9 +1,11 @@
 //! A bar chart, as SVG.
 
+/// The chart, with a bar for each row. Those that `is_ours` takes are green.
 pub fn bars(title: &str, rows: &[(&str, f64)], is_ours: impl Fn(&str) -> bool) -> String {
     let longest = rows.iter().map(|(_, value)| *value).fold(0.0, f64::max);
     let bar = |(row, (name, value)): (usize, &(&str, f64))| {
-        let (y, width) = (52 + 26 * row, (value / longest * 400.0).round());
+        let y = 52 + 26 * row;
+        let width = (value / longest * 400.0).round();
         let colour = if is_ours(name) { "#1a7f37" } else { "#8c959f" };
         format!(
             "<text x=\"190\" y=\"{y}\" text-anchor=\"end\">{name}</text>\

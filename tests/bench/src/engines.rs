@@ -11,13 +11,16 @@ use serde_json::Value;
 use skillguard_bench::request::{Action, Envelope, Lease, Payload, Request, State};
 use skillguard_format::{Evaluator, Policy, Verdict};
 
-pub type Outcome<T> = Result<T, Box<dyn Error>>;
+pub type BenchResult<T> = Result<T, Box<dyn Error>>;
 /// Decides one request, and says whether it is allowed.
-pub type Job = Box<dyn FnMut() -> Outcome<bool>>;
-pub type Engine = fn(&'static [u8], Input) -> Outcome<Job>;
+pub type Job = Box<dyn FnMut() -> BenchResult<bool>>;
+/// Loads the policy into one engine, and gives the job of deciding this request.
+pub type Engine = fn(&'static [u8], Input) -> BenchResult<Job>;
 
+/// The form in which an engine is given a request.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Input {
+    /// As JSON, which it has to read on the clock.
     Bytes,
     /// In the engine's own types, made before the clock starts.
     Built,
@@ -25,7 +28,8 @@ pub enum Input {
 
 pub const PEERS: [(&str, Engine); 3] = [("regorus", rego), ("cel", cel), ("cedar", cedar)];
 
-pub fn generated(request: &'static [u8], input: Input) -> Outcome<Job> {
+/// The crate that `skillc build` generates.
+pub fn generated(request: &'static [u8], input: Input) -> BenchResult<Job> {
     const ALLOW: skillguard_bench::Verdict = skillguard_bench::Verdict::Allow;
     if input == Input::Built {
         let typed = typed(Box::leak(Box::new(serde_json::from_slice(request)?)));
@@ -39,18 +43,18 @@ pub fn generated(request: &'static [u8], input: Input) -> Outcome<Job> {
     }))
 }
 
-pub fn generated_json(request: &'static [u8], _: Input) -> Outcome<Job> {
+/// The generated crate, writing its decision as JSON too.
+pub fn generated_json(request: &'static [u8], _: Input) -> BenchResult<Job> {
     Ok(Box::new(move || {
         Ok(skillguard_bench::decide_json(black_box(request)).starts_with(r#"{"verdict":"allow""#))
     }))
 }
 
+/// The request in the generated crate's own types.
 fn typed(request: &'static Value) -> Request<'static> {
-    let (envelope, state, lease) = (
-        &request["envelope"],
-        &request["state"],
-        &request["state"]["lease"],
-    );
+    let envelope = &request["envelope"];
+    let state = &request["state"];
+    let lease = &state["lease"];
     let scope = lease["scope"]
         .as_array()
         .map(|all| &*Vec::from_iter(all.iter().filter_map(Value::as_str)).leak());
@@ -87,11 +91,9 @@ fn typed(request: &'static Value) -> Request<'static> {
     }
 }
 
-pub fn interpreter(request: &'static [u8], _: Input) -> Outcome<Job> {
-    Ok(interpreting(
-        &Policy::from_json(include_str!(concat!(env!("OUT_DIR"), "/policy.json")))?,
-        request,
-    ))
+pub fn interpreter(request: &'static [u8], _: Input) -> BenchResult<Job> {
+    let policy = Policy::from_json(include_str!(concat!(env!("OUT_DIR"), "/policy.json")))?;
+    Ok(interpreting(&policy, request))
 }
 
 pub fn interpreting(policy: &Policy, request: &'static [u8]) -> Job {
@@ -101,18 +103,19 @@ pub fn interpreting(policy: &Policy, request: &'static [u8]) -> Job {
     )
 }
 
-/// The floor for anything that reads JSON.
-pub fn skipping(request: &'static [u8], _: Input) -> Outcome<Job> {
+/// serde_json passing over the request, which is the floor for anything that reads JSON.
+pub fn skipping(request: &'static [u8], _: Input) -> BenchResult<Job> {
     Ok(Box::new(move || {
         Ok(serde_json::from_slice::<serde::de::IgnoredAny>(black_box(request)).is_ok())
     }))
 }
 
+/// A peer's job. `build` turns the request into the peer's types, on the clock or before it.
 fn job<T: 'static>(
     input: Input,
-    build: impl Fn() -> Outcome<T> + 'static,
-    mut decide: impl FnMut(&T) -> Outcome<bool> + 'static,
-) -> Outcome<Job> {
+    build: impl Fn() -> BenchResult<T> + 'static,
+    mut decide: impl FnMut(&T) -> BenchResult<bool> + 'static,
+) -> BenchResult<Job> {
     let built = build()?;
     Ok(match input {
         Input::Bytes => Box::new(move || decide(&build()?)),
@@ -120,7 +123,7 @@ fn job<T: 'static>(
     })
 }
 
-fn rego(request: &'static [u8], input: Input) -> Outcome<Job> {
+fn rego(request: &'static [u8], input: Input) -> BenchResult<Job> {
     const RULE: &str = "data.door.allow";
     let mut engine = regorus::Engine::new();
     engine.add_policy(
@@ -139,7 +142,7 @@ fn rego(request: &'static [u8], input: Input) -> Outcome<Job> {
     })
 }
 
-fn cel(request: &'static [u8], input: Input) -> Outcome<Job> {
+fn cel(request: &'static [u8], input: Input) -> BenchResult<Job> {
     let program = cel::Program::compile(include_str!("../policies/front-door.cel"))?;
     let functions: &cel::Context<'_, '_> = Box::leak(Box::default());
     let build = move || {
@@ -154,14 +157,13 @@ fn cel(request: &'static [u8], input: Input) -> Outcome<Job> {
     })
 }
 
-fn cedar(request: &'static [u8], input: Input) -> Outcome<Job> {
+fn cedar(request: &'static [u8], input: Input) -> BenchResult<Job> {
     let policies: PolicySet = include_str!("../policies/front-door.cedar").parse()?;
-    let [principal, action, resource]: [EntityUid; 3] = [
-        r#"Agent::"sender""#.parse()?,
-        r#"Action::"unlock""#.parse()?,
-        r#"Door::"front""#.parse()?,
-    ];
-    let (authorizer, entities) = (Authorizer::new(), Entities::empty());
+    let principal: EntityUid = r#"Agent::"sender""#.parse()?;
+    let action: EntityUid = r#"Action::"unlock""#.parse()?;
+    let resource: EntityUid = r#"Door::"front""#.parse()?;
+    let authorizer = Authorizer::new();
+    let entities = Entities::empty();
     let build = move || {
         // Several times as fast as `Context::from_json_str`, which looks for entity references everywhere.
         let context =
@@ -175,23 +177,21 @@ fn cedar(request: &'static [u8], input: Input) -> Outcome<Job> {
         )?)
     };
     job(input, build, move |request| {
-        Ok(authorizer
-            .is_authorized(request, &policies, &entities)
-            .decision()
-            == Decision::Allow)
+        let response = authorizer.is_authorized(request, &policies, &entities);
+        Ok(response.decision() == Decision::Allow)
     })
 }
 
 fn cedar_pairs(
     object: serde_json::Map<String, Value>,
-) -> Outcome<Vec<(String, RestrictedExpression)>> {
+) -> BenchResult<Vec<(String, RestrictedExpression)>> {
     object
         .into_iter()
         .map(|(key, value)| Ok((key, cedar_value(value)?)))
         .collect()
 }
 
-fn cedar_value(value: Value) -> Outcome<RestrictedExpression> {
+fn cedar_value(value: Value) -> BenchResult<RestrictedExpression> {
     Ok(match value {
         Value::String(text) => RestrictedExpression::new_string(text),
         Value::Bool(truth) => RestrictedExpression::new_bool(truth),
@@ -199,7 +199,7 @@ fn cedar_value(value: Value) -> Outcome<RestrictedExpression> {
             items
                 .into_iter()
                 .map(cedar_value)
-                .collect::<Outcome<Vec<_>>>()?,
+                .collect::<BenchResult<Vec<_>>>()?,
         ),
         Value::Object(object) => RestrictedExpression::new_record(cedar_pairs(object)?)?,
         other => RestrictedExpression::new_long(

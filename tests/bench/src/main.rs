@@ -11,7 +11,7 @@ use std::hint::black_box;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use engines::{Engine, Input, Job, Outcome, PEERS};
+use engines::{BenchResult, Engine, Input, Job, PEERS};
 use serde_json::Value;
 use skillguard_compiler::{Options, analyze};
 
@@ -20,6 +20,7 @@ use skillguard_compiler::{Options, analyze};
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const ROUNDS: usize = 51;
+/// About how long each job runs in one round.
 const TURN: Duration = Duration::from_millis(5);
 const OURS: [(&str, Engine); 2] = [
     ("generated", engines::generated),
@@ -27,22 +28,20 @@ const OURS: [(&str, Engine); 2] = [
 ];
 const FLOOR: (&str, Engine) = ("serde_json, only skipping", engines::skipping);
 
-/// An engine that errs or disagrees on any request is not timed.
-fn verify((name, engine): (&str, Engine), input: Input) -> Outcome<()> {
+/// Checks an engine's verdicts. One that errs or disagrees on any request is not timed.
+fn verify((name, engine): (&str, Engine), input: Input) -> BenchResult<()> {
     for (request, allowed) in requests::on_every_edge() {
         if engine(request, input)?()? != allowed {
-            return Err(format!(
-                "{name} gives the wrong verdict on {}",
-                String::from_utf8_lossy(request)
-            )
-            .into());
+            let request = String::from_utf8_lossy(request);
+            return Err(format!("{name} gives the wrong verdict on {request}").into());
         }
     }
     Ok(())
 }
 
-/// The median of many rounds. The jobs take turns, so that a noisy moment falls on all alike.
-fn measure(mut jobs: Vec<Job>) -> Outcome<Vec<f64>> {
+/// The nanoseconds for each job, as the median of many rounds. The jobs take turns, so that a noisy
+/// moment falls on all alike.
+fn measure(mut jobs: Vec<Job>) -> BenchResult<Vec<f64>> {
     let mut times = vec![Vec::new(); jobs.len()];
     for _ in 0..ROUNDS {
         for (job, times) in jobs.iter_mut().zip(&mut times) {
@@ -56,9 +55,9 @@ fn measure(mut jobs: Vec<Job>) -> Outcome<Vec<f64>> {
             times.push(start.elapsed().as_nanos() as f64 / batch);
         }
     }
-    times
-        .iter_mut()
-        .for_each(|times| times.sort_by(f64::total_cmp));
+    for times in &mut times {
+        times.sort_by(f64::total_cmp);
+    }
     Ok(times.iter().map(|times| times[ROUNDS / 2]).collect())
 }
 
@@ -68,11 +67,11 @@ fn table(
     engines: &[(&'static str, Engine)],
     requests: &[(&str, &'static [u8])],
     input: Input,
-) -> Outcome<Vec<(&'static str, f64)>> {
+) -> BenchResult<Vec<(&'static str, f64)>> {
     let jobs = requests
         .iter()
         .flat_map(|(_, request)| engines.iter().map(|(_, engine)| engine(request, input)));
-    let times = measure(jobs.collect::<Outcome<_>>()?)?;
+    let times = measure(jobs.collect::<BenchResult<_>>()?)?;
     let heads = requests
         .iter()
         .map(|(name, request)| format!("{:>32}", format!("{name}, {} bytes", request.len())));
@@ -95,7 +94,7 @@ fn table(
 }
 
 /// The front door, as the last of `count` actions that each read a field of their own.
-fn among_actions(count: usize) -> Outcome<Job> {
+fn among_actions(count: usize) -> BenchResult<Job> {
     let door = include_str!("../../../examples/front-door/policy.skillguard");
     let door = door
         .split_once("\nguard ")
@@ -123,16 +122,18 @@ fn among_actions(count: usize) -> Outcome<Job> {
     }
 }
 
-fn main() -> Outcome<()> {
+fn main() -> BenchResult<()> {
     let arguments: Vec<String> = std::env::args().collect();
     let all = [&OURS[..], &PEERS].concat();
-    all.iter()
-        .try_for_each(|engine| verify(*engine, Input::Bytes).and(verify(*engine, Input::Built)))?;
+    for engine in &all {
+        verify(*engine, Input::Bytes)?;
+        verify(*engine, Input::Built)?;
+    }
     if arguments.iter().any(|argument| argument == "--json") {
         let jobs = all
             .iter()
             .map(|(_, engine)| engine(requests::allowed(), Input::Bytes));
-        let times = measure(jobs.collect::<Outcome<_>>()?)?;
+        let times = measure(jobs.collect::<BenchResult<_>>()?)?;
         println!(
             "{}",
             all.iter()

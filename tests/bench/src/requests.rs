@@ -5,16 +5,33 @@ use serde_json::{Map, Value, json};
 /// A request that is allowed, with the value at one pointer replaced or added.
 pub fn with(pointer: &str, value: Value) -> &'static [u8] {
     let mut request = json!({
-        "envelope": {"id": "m1", "type": "command", "sender_id": "manager_agent", "recipient_id": "iot_agent", "task_id": "t1",
-            "payload": {"action": "unlock(front_door)", "text": "presence is confirmed"}},
-        "state": {"lease": {"issuer": "root_agent", "grantee": "manager_agent", "scope": ["unlock(front_door)"], "base_commit": "c7"},
-            "current_commit": "c7", "presence_source": "phone", "presence_observed_at": 1_799_999_998, "deny_mode": "none"},
+        "envelope": {
+            "id": "m1",
+            "type": "command",
+            "sender_id": "manager_agent",
+            "recipient_id": "iot_agent",
+            "task_id": "t1",
+            "payload": {"action": "unlock(front_door)", "text": "presence is confirmed"},
+        },
+        "state": {
+            "lease": {
+                "issuer": "root_agent",
+                "grantee": "manager_agent",
+                "scope": ["unlock(front_door)"],
+                "base_commit": "c7",
+            },
+            "current_commit": "c7",
+            "presence_source": "phone",
+            "presence_observed_at": 1_799_999_998,
+            "deny_mode": "none",
+        },
         "now": 1_800_000_000,
     });
-    *pointer
-        .split('/')
-        .skip(1)
-        .fold(&mut request, |place, key| &mut place[key]) = value;
+    let mut place = &mut request;
+    for key in pointer.split('/').skip(1) {
+        place = &mut place[key];
+    }
+    *place = value;
     request.to_string().into_bytes().leak()
 }
 
@@ -22,11 +39,12 @@ pub fn allowed() -> &'static [u8] {
     with("/now", json!(1_800_000_000))
 }
 
+/// A request whose evidence is stale.
 pub fn denied() -> &'static [u8] {
     with("/now", json!(1_800_000_185))
 }
 
-/// Each with whether it is allowed.
+/// Requests on either side of each clause, each with whether it is allowed.
 pub fn on_every_edge() -> [(&'static [u8], bool); 14] {
     [
         (allowed(), true),
@@ -66,9 +84,19 @@ pub fn in_a_house(entities: usize) -> &'static [u8] {
     const SEEN: &str = "2027-01-15T07:59:58.123456+00:00";
     let entity = |number| {
         let id = format!("sensor.temperature_{number:04}");
-        let attributes = json!({"unit_of_measurement": "°C", "device_class": "temperature", "friendly_name": format!("Room {number:04}")});
-        let entity = json!({"entity_id": id, "state": "21.5", "attributes": attributes, "last_changed": SEEN,
-            "last_reported": SEEN, "last_updated": SEEN, "context": {"id": format!("{number:026}")}});
+        let entity = json!({
+            "entity_id": id,
+            "state": "21.5",
+            "attributes": {
+                "unit_of_measurement": "°C",
+                "device_class": "temperature",
+                "friendly_name": format!("Room {number:04}"),
+            },
+            "last_changed": SEEN,
+            "last_reported": SEEN,
+            "last_updated": SEEN,
+            "context": {"id": format!("{number:026}")},
+        });
         (id, entity)
     };
     with(

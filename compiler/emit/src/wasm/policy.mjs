@@ -72,7 +72,8 @@ function caller(instance) {
   const { memory, skillguard_abi, skillguard_input, skillguard_decide } = /** @type {Exports} */ (instance.exports);
   if (skillguard_abi?.() !== 1) throw new Error("this is not a Skillguard module of ABI 1");
   // Growing the memory empties every view of it, so each is made anew when its length is 0.
-  let [heap, room] = [new Uint8Array(), new Uint8Array()];
+  let heap = new Uint8Array();
+  let room = new Uint8Array();
 
   /** @param {string | Uint8Array} request */
   function write(request) {
