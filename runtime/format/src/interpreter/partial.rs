@@ -117,7 +117,11 @@ impl<'a> PartialRules<'a> {
             Test::MemoryIsValid | Test::Allowed => self.knows_memory(),
             Test::Confirmed => true,
         };
-        is_decided.then(|| holds(test, check, item))
+        if is_decided {
+            Some(holds(test, check, item))
+        } else {
+            None
+        }
     }
 
     /// What the reservations leave of a limit's cap.
@@ -159,10 +163,12 @@ impl<'a> Rules<'a, Parsed<'a>> for PartialRules<'a> {
     }
 
     fn run(&self, routine: u32, check: &mut Request<'a, '_>) {
-        match self.program.routines.get(routine as usize) {
-            Some(steps) => _ = self.walk(steps, check),
-            None => _ = check.fail(Verdict::Deny, "policy"),
-        }
+        let Some(steps) = self.program.routines.get(routine as usize) else {
+            check.fail(Verdict::Deny, "policy");
+            return;
+        };
+        // A routine is over whether it stopped early or ran to its end.
+        let (ControlFlow::Break(()) | ControlFlow::Continue(())) = self.walk(steps, check);
     }
 }
 
