@@ -96,8 +96,10 @@ impl Walker<'_> {
                 continue;
             }
             self.spend(arguments.iter().map(Word::size).sum());
-            self.as_possible(|this| {
-                this.run([&[choice], &**arguments].concat().into(), lookup);
+            self.inside(|this| {
+                this.context.certainty = Certainty::May;
+                this.context.is_guess = true;
+                this.run([&[choice], &**arguments].concat().into(), lookup)
             });
         }
     }
