@@ -69,6 +69,13 @@ impl Observation {
 }
 
 impl Hints<'_> {
+    pub fn of_text(text: &str) -> Hints<'_> {
+        Hints {
+            text: text.to_owned(),
+            whole_call: "",
+        }
+    }
+
     fn add(&mut self, text: &str) {
         self.text += text;
         self.text.push('\n');
@@ -82,14 +89,29 @@ impl Hints<'_> {
     /// Whether `name` stands in them as a whole name: `git` does in `bin/git`, but not in `digit`,
     /// `git-lfs` or `git/config`.
     pub fn mention(&self, name: &str) -> bool {
-        let is_inner = |c: char| c.is_alphanumeric() || c == '_';
-        let stands_in = |text: &str| {
-            text.match_indices(name).any(|(at, _)| {
-                let after = &text[at + name.len()..];
-                !text[..at].ends_with(is_inner)
-                    && !after.starts_with(|c| is_inner(c) || c == '-' || c == '/')
-            })
-        };
-        stands_in(&self.text) || stands_in(self.whole_call)
+        self.hold(name, |before, after| {
+            !before.ends_with(is_in_name)
+                && !after.starts_with(|c| is_in_name(c) || c == '-' || c == '/')
+        })
     }
+
+    /// Whether the absolute `path`, or a path below it, stands in them.
+    pub fn mention_path(&self, path: &str) -> bool {
+        let continues = |c| is_in_name(c) || c == '-' || c == '.';
+        self.hold(path, |before, after| {
+            !before.ends_with(is_in_name) && !after.starts_with(continues)
+        })
+    }
+
+    /// Whether `wanted` stands in them at a place where `accepts` takes the text before and after it.
+    fn hold(&self, wanted: &str, accepts: impl Fn(&str, &str) -> bool) -> bool {
+        [&self.text, self.whole_call].iter().any(|text| {
+            let mut places = text.match_indices(wanted);
+            places.any(|(at, _)| accepts(&text[..at], &text[at + wanted.len()..]))
+        })
+    }
+}
+
+fn is_in_name(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
 }

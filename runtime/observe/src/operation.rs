@@ -67,6 +67,13 @@ pub struct Run {
     pub input: Option<Rc<Word>>,
 }
 
+impl Run {
+    /// The program, and then its arguments.
+    pub fn words(&self) -> impl Iterator<Item = &Word> {
+        [&self.program].into_iter().chain(self.arguments.iter())
+    }
+}
+
 /// How the first word of a [`Run`] names what is run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lookup {

@@ -168,6 +168,7 @@ fn each_command_has_its_setting() {
             ("f() { p a; }", "[a] loop background"),
             ("f() { p a; f; }; f", "[a] [a] loop"),
             ("trap 'p a' EXIT", "[a] loop background"),
+            ("trap '$c a' EXIT; c=p", "[a]? loop background"),
             ("q | xargs p a", "[a|…] loop"),
             ("q | xargs -I% p a% b", "[a…|b] loop"),
             ("find . -exec p {} \\;", "[…] loop"),
@@ -221,7 +222,12 @@ fn an_unknown_program_may_run_any_of_its_words() {
         "./echo p a",
         "cmd.exe /c p a",
     ] {
-        assert_eq!(calls_of_p(line), "[a]?", "{line}");
+        // Several guesses may find the same command.
+        let calls = calls_of_p(line);
+        assert!(
+            calls.split(' ').all(|call| call == "[a]?"),
+            "{line}: {calls}"
+        );
     }
 }
 

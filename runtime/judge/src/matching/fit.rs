@@ -1,397 +1,345 @@
 //! How the words of a call fit a template. A word that is in doubt makes a doubtful fit, never no fit.
 
-use skillguard_format::binding::{self as template, Flag, Piece, Template};
+use std::cmp::Reverse;
 
-use crate::matching::values::Filled;
-use crate::matching::word::{UNKNOWN, Word, could_be};
+use skillguard_format::binding::{self, Flag, Piece, Template};
+use skillguard_observe::{KnownOptions, Word};
+
+use super::certainty::{RUN_TIME, shown};
+use super::sorting::{Positional, Sorted, sort};
+use super::values::Filled;
 
 /// Each undeclared flag may or may not take the next word, and both readings are tried for this many.
 const MAX_AMBIGUOUS_FLAGS: u32 = 6;
+/// The search for the places of the positional words gives up after this many steps, or this deep.
 const MAX_STEPS: usize = 20_000;
-
-pub(crate) const RUN_TIME: &str = "a value is known only at run time";
+const MAX_DEPTH: usize = 100;
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Fit {
+pub(super) struct Fit {
     pub values: Vec<(String, Filled)>,
+    /// What was not understood. Any doubt makes the call unresolved.
     pub doubts: Vec<String>,
-    /// How many of the template's literal words the call has.
+    /// A word that is known only at run time may give any argument another value.
+    pub may_change_values: bool,
+    /// The arguments of flags that such a word may be, or may repeat.
+    pub may_change_flags: Vec<String>,
+    /// How many of the template's literal words the call is known to have.
     pub literals: usize,
-    /// An unknown word was taken for a literal one.
+    /// An unknown word was taken for a literal one, so the call only may be this one.
     pub is_guess: bool,
 }
 
 /// What becomes of words that the template has no place for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Extra {
+pub(super) enum Extra {
     Fine,
     Doubtful,
     NoFit,
 }
 
+fn is_literal(pattern: &binding::Word) -> bool {
+    argument_names(pattern).next().is_none()
+}
+
+fn argument_names(pattern: &binding::Word) -> impl Iterator<Item = &String> {
+    pattern.pieces.iter().filter_map(|piece| match piece {
+        Piece::Argument(name) => Some(name),
+        Piece::Literal(_) => None,
+    })
+}
+
+/// A flag's longest spelling, which names the argument that it fills as a switch.
+pub(super) fn longest_name(flag: &Flag) -> &str {
+    let longest = flag.names.iter().max_by_key(|name| name.len());
+    longest.map_or("", String::as_str)
+}
+
 impl Fit {
-    fn doubt(mut self, why: impl Into<String>) -> Fit {
+    pub fn with_doubt(mut self, why: impl Into<String>) -> Fit {
         self.doubts.push(why.into());
         self
     }
 
-    fn unknown(mut self, pattern: &template::Word) -> Fit {
-        for piece in &pattern.pieces {
-            match piece {
-                Piece::Argument(name) => self.values.push((name.clone(), Filled::Unknown)),
-                Piece::Literal(_) => self.is_guess = true,
-            }
-        }
+    fn guessed(mut self) -> Fit {
+        self.is_guess = true;
         self
     }
 
-    pub fn word(mut self, pattern: &template::Word, word: &Word) -> Option<Fit> {
-        if let [Piece::Literal(literal)] = pattern.pieces.as_slice() {
-            self.literals += usize::from(!pattern.optional);
-            could_be(&word.text, literal).then_some(())?;
+    /// The lowest is the best.
+    fn rank(&self) -> (bool, usize, Reverse<usize>) {
+        (self.is_guess, self.doubts.len(), Reverse(self.literals))
+    }
+
+    fn with_unknown(mut self, pattern: &binding::Word) -> Fit {
+        let unknown = argument_names(pattern).map(|name| (name.clone(), Filled::Unknown));
+        self.values.extend(unknown);
+        self
+    }
+
+    /// Puts one word into one place of the template.
+    pub fn with_word(self, pattern: &binding::Word, word: &Word) -> Option<Fit> {
+        match word.known() {
+            Some(text) => self.with_text(pattern, text),
+            None => self.with_partly_unknown(pattern, word),
         }
-        let Some(mut rest) = word.known() else {
-            return Some(self.unknown(pattern).doubt(RUN_TIME));
-        };
+    }
+
+    fn with_text(mut self, pattern: &binding::Word, mut text: &str) -> Option<Fit> {
+        self.literals += usize::from(!pattern.optional && is_literal(pattern));
         for (position, piece) in pattern.pieces.iter().enumerate() {
-            rest = match (piece, pattern.pieces.get(position + 1)) {
-                (Piece::Literal(literal), _) => rest.strip_prefix(literal.as_str())?,
-                (Piece::Argument(name), next) => {
-                    let end = match next {
-                        Some(Piece::Literal(last)) if position + 2 == pattern.pieces.len() => {
-                            rest.strip_suffix(last.as_str())?.len()
-                        }
-                        Some(Piece::Literal(next)) => rest.find(next.as_str())?,
-                        _ => rest.len(),
+            text = match piece {
+                Piece::Literal(literal) => text.strip_prefix(literal.as_str())?,
+                Piece::Argument(name) => {
+                    let end = match &pattern.pieces[position + 1..] {
+                        [Piece::Literal(last)] => text.strip_suffix(last.as_str())?.len(),
+                        [Piece::Literal(next), ..] => text.find(next.as_str())?,
+                        _ => text.len(),
                     };
                     self.values
-                        .push((name.clone(), Filled::Text(rest[..end].to_owned())));
-                    &rest[end..]
+                        .push((name.clone(), Filled::Text(text[..end].to_owned())));
+                    &text[end..]
                 }
             };
         }
-        rest.is_empty().then_some(self)
+        text.is_empty().then_some(self)
     }
 
-    /// The least doubtful way to give the words their places. `steps` bounds the search.
-    pub fn words(
-        self,
-        patterns: &[template::Word],
-        words: &[Word],
-        extra: Extra,
-        steps: &mut usize,
-    ) -> Option<Fit> {
-        *steps += 1;
-        let Some((pattern, later_patterns)) = patterns.split_first() else {
-            return match words
-                .iter()
-                .find(|word| extra == Extra::Doubtful || !word.splits)
+    fn with_partly_unknown(self, pattern: &binding::Word, word: &Word) -> Option<Fit> {
+        let start = word.known_start();
+        let is_sure = match pattern.pieces.as_slice() {
+            [Piece::Argument(_)] => true,
+            [Piece::Literal(literal), Piece::Argument(_)] if start.starts_with(literal) => true,
+            [Piece::Literal(literal)] if !word.could_be(literal) => return None,
+            [Piece::Literal(literal), ..]
+                if !literal.starts_with(start) && !start.starts_with(literal) =>
             {
-                Some(_) if extra == Extra::NoFit => None,
-                Some(word) if extra == Extra::Doubtful => {
-                    Some(self.doubt(format!("`{}` is not declared", word.shown())))
-                }
-                _ if words.iter().any(|word| word.splits) => Some(self.doubt(RUN_TIME)),
-                _ => Some(self),
-            };
+                return None;
+            }
+            _ => false,
         };
-        if *steps > MAX_STEPS {
-            return Some(
-                patterns
-                    .iter()
-                    .fold(self, Fit::unknown)
-                    .doubt("it can be read in too many ways"),
-            );
-        }
-        let mut ways: Vec<(Fit, &[template::Word], &[Word])> = Vec::new();
-        if let Some((word, later_words)) = words.split_first() {
-            ways.extend(
-                self.clone()
-                    .word(pattern, word)
-                    .map(|fit| (fit, later_patterns, later_words)),
-            );
-            if word.splits {
-                ways.extend(
-                    self.clone()
-                        .word(pattern, &Word::anything())
-                        .filter(|_| word.text.starts_with(UNKNOWN) || extra == Extra::NoFit)
-                        .map(|fit| (fit, later_patterns, words)),
-                );
-                ways.push((self.clone().doubt(RUN_TIME), patterns, later_words));
+        let fit = self.with_unknown(pattern);
+        Some(if is_sure { fit } else { fit.guessed() })
+    }
+
+    /// The best way to give the positional words their places.
+    pub fn with_words(
+        self,
+        patterns: &[binding::Word],
+        words: &[Positional],
+        extra: Extra,
+    ) -> Option<Fit> {
+        Search { extra, steps: 0 }.place(self, patterns, words, 0)
+    }
+
+    /// `given` has the value of each mention of the flag.
+    fn with_flag(
+        mut self,
+        flag: &Flag,
+        given: &[Option<Word>],
+        may_be_hidden: bool,
+    ) -> Option<Fit> {
+        let spelled = longest_name(flag);
+        let switch = spelled.trim_start_matches('-').to_owned();
+        // A call without such a flag is another call. One that lacks a value is this call, in doubt.
+        let tells_call = !flag.optional && flag.value.as_ref().is_none_or(is_literal);
+        self.literals += usize::from(!flag.optional && !given.is_empty());
+        if may_be_hidden {
+            match &flag.value {
+                Some(pattern) => self
+                    .may_change_flags
+                    .extend(argument_names(pattern).cloned()),
+                None if given.is_empty() => self.may_change_flags.push(switch.clone()),
+                None => {}
             }
         }
-        let is_argument = pattern
-            .pieces
-            .iter()
-            .any(|piece| matches!(piece, Piece::Argument(_)));
-        if pattern.optional {
-            ways.push((self, later_patterns, words));
-        } else if is_argument && extra != Extra::NoFit && ways.is_empty() {
-            ways.push((
-                self.unknown(pattern)
-                    .doubt("an argument is missing, or has another form"),
-                later_patterns,
-                words,
-            ));
-        }
-        let fits = ways
-            .into_iter()
-            .filter_map(|(fit, patterns, words)| fit.words(patterns, words, extra, steps));
-        fits.min_by_key(|fit| fit.doubts.len())
-    }
-
-    fn flag(mut self, flag: &Flag, given: &[Option<Word>], may_be_hidden: bool) -> Option<Fit> {
-        let is_literal = flag.value.as_ref().is_none_or(|value| {
-            value
-                .pieces
-                .iter()
-                .all(|piece| matches!(piece, Piece::Literal(_)))
-        });
-        let spelled = flag
-            .names
-            .iter()
-            .max_by_key(|name| name.len())
-            .map_or("", String::as_str);
-        let name = spelled.trim_start_matches('-').to_owned();
-        self.literals += usize::from(!flag.optional && !given.is_empty());
         let unknown = |mut fit: Fit| match &flag.value {
-            Some(value) => fit.unknown(value),
+            Some(pattern) => fit.with_unknown(pattern),
             None => {
-                fit.values.push((name.clone(), Filled::Switch(None)));
+                fit.values.push((switch.clone(), Filled::Switch(None)));
                 fit
             }
         };
+        let doubtful = |fit: Fit, problem: &str| {
+            Some(unknown(fit).with_doubt(format!("`{spelled}` {problem}")))
+        };
         match (given, &flag.value) {
-            ([], _) if may_be_hidden => Some(Fit {
-                is_guess: true,
-                ..unknown(self)
-            }),
-            ([], _) if !flag.optional => {
-                (!is_literal).then(|| unknown(self).doubt(format!("`{spelled}` is missing")))
-            }
-            ([] | [None], None) => {
+            ([], _) if may_be_hidden && tells_call => Some(unknown(self).guessed()),
+            ([], _) if may_be_hidden => Some(unknown(self)),
+            ([], _) if tells_call => None,
+            ([], _) if !flag.optional => doubtful(self, "is missing"),
+            ([], Some(_)) => Some(self),
+            (_, None) if given.iter().all(Option::is_none) => {
                 self.values
-                    .push((name.clone(), Filled::Switch(Some(!given.is_empty()))));
+                    .push((switch.clone(), Filled::Switch(Some(!given.is_empty()))));
                 Some(self)
             }
-            ([], Some(_)) => Some(self),
-            ([Some(word)], Some(pattern)) => match self.clone().word(pattern, word) {
-                None if is_literal && !flag.optional => None,
-                found => found.or_else(|| {
-                    Some(unknown(self).doubt(format!("`{spelled}` has another value")))
-                }),
+            ([Some(word)], Some(pattern)) => match self.clone().with_word(pattern, word) {
+                Some(fit) => Some(fit),
+                None if tells_call && may_be_hidden => Some(self.guessed()),
+                None if tells_call => None,
+                None => doubtful(self, "has another value"),
             },
-            ([_], _) => Some(unknown(self).doubt(format!("`{spelled}` is given in another form"))),
-            _ => Some(unknown(self).doubt(format!("`{spelled}` is repeated"))),
+            ([_], _) => doubtful(self, "is given in another form"),
+            _ => doubtful(self, "is repeated"),
         }
     }
 }
 
-/// A call's words, sorted for one template.
-#[derive(Default)]
-struct Reading {
-    /// For each of the template's flags, the value of each mention.
-    flags: Vec<Vec<Option<Word>>>,
-    positional: Vec<Word>,
-    doubts: Vec<String>,
-    ambiguous: u32,
+/// A search for the places of a call's positional words.
+struct Search {
+    extra: Extra,
+    steps: usize,
 }
 
-/// Bit `n` of `takes_value` says how to read the `n`th undeclared flag that a plain word follows.
-fn read(template: &Template, words: &[Word], takes_value: u32) -> Reading {
-    let mut reading = Reading {
-        flags: vec![Vec::new(); template.flags.len()],
-        ..Reading::default()
-    };
-    let is_flag = |word: &Word| {
-        word.text.len() > 1 && word.text.starts_with('-') && word.text.parse::<f64>().is_err()
-    };
-    let find = |test: &dyn Fn(&str) -> bool| {
-        template
-            .flags
-            .iter()
-            .position(|flag| flag.names.iter().any(|name| test(name)))
-    };
-    let mut words = words.iter().peekable();
-    while let Some(word) = words.next() {
-        let (name, attached) = word
-            .text
-            .split_once('=')
-            .map_or((word.text.as_str(), None), |(name, value)| {
-                (name, Some(value))
-            });
-        let declared = find(&|own| own == name);
-        if word.text == "--" {
-            let is_listed = template
-                .words
-                .iter()
-                .any(|own| own.pieces == [Piece::Literal("--".to_owned())]);
-            reading.positional.extend(
-                is_listed
-                    .then_some(word)
-                    .into_iter()
-                    .chain(words.by_ref())
-                    .cloned(),
+impl Search {
+    fn place(
+        &mut self,
+        fit: Fit,
+        patterns: &[binding::Word],
+        words: &[Positional],
+        depth: usize,
+    ) -> Option<Fit> {
+        self.steps += 1;
+        let Some((pattern, later_patterns)) = patterns.split_first() else {
+            return self.with_extra(fit, words);
+        };
+        if self.steps > MAX_STEPS || depth > MAX_DEPTH {
+            let unknown = patterns.iter().fold(fit, Fit::with_unknown);
+            return Some(
+                unknown
+                    .guessed()
+                    .with_doubt("it can be read in too many ways"),
             );
-        } else if declared.is_none() && !is_flag(word) {
-            reading.positional.push(word.clone());
-        } else if let Some(at) =
-            declared.or_else(|| find(&|own| name.starts_with("--") && own.starts_with(name)))
-        {
-            reading.doubts.extend(
-                declared
-                    .is_none()
-                    .then(|| format!("`{name}` may be short for a declared flag")),
-            );
-            let value = attached.map(|value| Word {
-                text: value.to_owned(),
-                splits: word.splits,
-            });
-            reading.flags[at].push(value.or_else(|| {
-                words
-                    .next_if(|_| template.flags[at].value.is_some())
-                    .cloned()
-            }));
-        } else {
-            // A cluster such as `-fy` or `-n5`.
-            let (mut letters, mut all_declared) = (
-                word.text
-                    .strip_prefix('-')
-                    .filter(|rest| !rest.starts_with('-'))
-                    .unwrap_or("?")
-                    .chars(),
-                true,
-            );
-            while let Some(letter) = letters.next() {
-                let Some(at) = find(&|own| own.chars().eq(['-', letter])) else {
-                    all_declared = false;
-                    continue;
-                };
-                reading.doubts.extend(
-                    (!all_declared).then(|| format!("`{}` may hold a declared flag", word.shown())),
-                );
-                let rest: String = letters
-                    .by_ref()
-                    .take(if template.flags[at].value.is_some() {
-                        usize::MAX
-                    } else {
-                        0
-                    })
-                    .collect();
-                let value = if rest.is_empty() {
-                    words
-                        .next_if(|_| template.flags[at].value.is_some())
-                        .cloned()
+        }
+        let mut ways: Vec<(Fit, &[binding::Word], &[Positional])> = Vec::new();
+        if let Some((Positional { word, may_be_flag }, later_words)) = words.split_first() {
+            let placed = fit.clone().with_word(pattern, word);
+            ways.extend(placed.clone().map(|fit| (fit, later_patterns, later_words)));
+            if word.splits() {
+                // It may fill this place and later ones too, or be no word at all.
+                let as_any = fit.clone().with_word(pattern, &Word::anything());
+                let filled = if word.splits_freely() {
+                    as_any
                 } else {
-                    Some(Word::new(rest))
+                    placed.clone()
                 };
-                reading.flags[at].push(value);
-            }
-            if !all_declared {
-                let is_doubtful = !template.open || name.contains(UNKNOWN);
-                reading.doubts.extend(
-                    is_doubtful.then(|| format!("`{}` is not declared", Word::new(name).shown())),
+                let starts_here =
+                    placed.is_some() || word.starts_unknown() || self.extra == Extra::NoFit;
+                ways.extend(
+                    filled
+                        .filter(|_| starts_here)
+                        .map(|fit| (fit, later_patterns, words)),
                 );
-                if attached.is_none() && words.peek().is_some_and(|next| !is_flag(next)) {
-                    words.next_if(|_| {
-                        takes_value
-                            .checked_shr(reading.ambiguous)
-                            .is_some_and(|bits| bits & 1 == 1)
-                    });
-                    reading.ambiguous += 1;
-                }
+                ways.push((fit.clone().guessed(), patterns, later_words));
+            } else if *may_be_flag && is_literal(pattern) {
+                // It may be a flag, with or without a value, before the literal word.
+                ways.push((fit.clone().guessed(), patterns, later_words));
+                ways.extend(
+                    later_words
+                        .get(1..)
+                        .map(|rest| (fit.clone().guessed(), patterns, rest)),
+                );
             }
         }
+        if pattern.optional {
+            ways.push((fit, later_patterns, words));
+        } else if ways.is_empty() && !is_literal(pattern) && self.extra != Extra::NoFit {
+            let lacking = fit
+                .with_unknown(pattern)
+                .with_doubt("an argument is missing, or has another form");
+            ways.push((lacking, later_patterns, words));
+        }
+        let finish = |(fit, patterns, words)| self.place(fit, patterns, words, depth + 1);
+        ways.into_iter().filter_map(finish).min_by_key(Fit::rank)
     }
-    reading
+
+    fn with_extra(&self, fit: Fit, words: &[Positional]) -> Option<Fit> {
+        let surely_extra = words.iter().find(|one| !one.word.splits());
+        match (self.extra, surely_extra) {
+            (Extra::NoFit, Some(_)) => None,
+            (Extra::Doubtful, Some(extra)) => {
+                Some(fit.with_doubt(format!("`{}` is not declared", shown(&extra.word))))
+            }
+            (Extra::Fine, _) | (Extra::NoFit | Extra::Doubtful, None) => Some(fit),
+        }
+    }
 }
 
-fn fit_reading(template: &Template, reading: Reading, may_hide_flags: bool) -> Option<Fit> {
+fn fit_sorted(template: &Template, sorted: Sorted, words: &[Word]) -> Option<Fit> {
+    // If a word that a place needs were a flag, the program would lack that word.
+    let required = template.words.iter().filter(|word| !word.optional).count();
+    let first_possible_flag = sorted.positional.iter().position(|one| one.may_be_flag);
+    let spare_word = first_possible_flag.filter(|_| sorted.positional.len() > required);
+    let may_hide_flags =
+        spare_word.is_some() || sorted.has_unknown_flag || words.iter().any(Word::splits_freely);
+    // Were it a flag, each later word would move up by one place.
+    let may_shift_words = spare_word.is_some_and(|position| {
+        let later = &sorted.positional[position..];
+        position < template.words.len() && later.iter().any(|one| one.word.known().is_some())
+    });
+    let splits = words.iter().any(Word::splits);
     let mut fit = Fit {
-        doubts: reading.doubts,
+        doubts: sorted.doubts,
+        may_change_values: splits || may_shift_words,
         ..Fit::default()
     };
-    // Any word that starts with an unknown part may turn out to be a flag.
-    let may_hide_flags = may_hide_flags
-        || reading
-            .positional
-            .iter()
-            .any(|word| word.text.starts_with(UNKNOWN));
-    for (flag, given) in template.flags.iter().zip(&reading.flags) {
-        fit = fit.flag(flag, given, may_hide_flags)?;
+    if splits && !template.open {
+        fit = fit.with_doubt(RUN_TIME);
     }
-    if may_hide_flags {
-        fit = fit.doubt(RUN_TIME);
+    for (flag, given) in template.flags.iter().zip(&sorted.flags) {
+        fit = fit.with_flag(flag, given, may_hide_flags)?;
     }
-    fit.words(
-        &template.words,
-        &reading.positional,
-        if template.open {
-            Extra::Fine
-        } else {
-            Extra::Doubtful
-        },
-        &mut 0,
-    )
+    let extra = if template.open {
+        Extra::Fine
+    } else {
+        Extra::Doubtful
+    };
+    fit.with_words(&template.words, &sorted.positional, extra)
+}
+
+/// With too many ambiguous flags to try each reading, the positional words may be anything.
+fn fit_loosely(template: &Template, words: &[Word], options: KnownOptions) -> Option<Fit> {
+    let is_there = |pattern: &binding::Word| match pattern.pieces.as_slice() {
+        [Piece::Literal(literal)] => {
+            pattern.optional || words.iter().any(|word| word.could_be(literal))
+        }
+        _ => true,
+    };
+    if !template.words.iter().all(is_there) {
+        return None;
+    }
+    let sorted = Sorted {
+        positional: vec![Positional::plain(Word::anything())],
+        ..sort(template, words, options, 0)
+    };
+    let fit = fit_sorted(template, sorted, words)?;
+    Some(fit.with_doubt("it has too many undeclared flags"))
 }
 
 /// The words come after the program's name.
-pub(crate) fn fit(template: &Template, words: &[Word]) -> Option<Fit> {
-    if template.open && template.words.is_empty() && template.flags.is_empty() {
-        return Some(if words.iter().all(|word| word.known().is_some()) {
-            Fit::default()
-        } else {
-            Fit::default().doubt(RUN_TIME)
-        });
+pub(super) fn fit(template: &Template, words: &[Word], options: KnownOptions) -> Option<Fit> {
+    let ambiguous = sort(template, words, options, 0).ambiguous_flags;
+    let has_too_many = ambiguous > MAX_AMBIGUOUS_FLAGS;
+    let some_readings = 0..1 << ambiguous.min(MAX_AMBIGUOUS_FLAGS);
+    let readings = some_readings.chain(has_too_many.then_some(u32::MAX));
+    let fit_reading =
+        |takes_value| fit_sorted(template, sort(template, words, options, takes_value), words);
+    let mut fits: Vec<Fit> = readings.filter_map(fit_reading).collect();
+    if has_too_many && (fits.is_empty() || !template.words.iter().all(is_literal)) {
+        return fit_loosely(template, words, options);
     }
-    let (ambiguous, splits) = (
-        read(template, words, 0).ambiguous,
-        words.iter().any(|word| word.splits),
-    );
-    let ways = (0..1 << ambiguous.min(MAX_AMBIGUOUS_FLAGS))
-        .chain((ambiguous > MAX_AMBIGUOUS_FLAGS).then_some(u32::MAX));
-    let mut fits: Vec<_> = ways
-        .filter_map(|way| fit_reading(template, read(template, words, way), splits))
-        .collect();
-    if ambiguous > MAX_AMBIGUOUS_FLAGS {
-        let anything = Reading {
-            positional: vec![Word::anything()],
-            ..read(template, words, 0)
-        };
-        let has = |literal: &String| words.iter().any(|word| could_be(&word.text, literal));
-        let mut pieces = template
-            .words
-            .iter()
-            .filter(|word| !word.optional)
-            .map(|word| word.pieces.as_slice());
-        let has_literals = pieces.all(|pieces| {
-            if let [Piece::Literal(literal)] = pieces {
-                has(literal)
-            } else {
-                true
-            }
-        });
-        let is_plain = template
-            .words
-            .iter()
-            .flat_map(|word| &word.pieces)
-            .all(|piece| matches!(piece, Piece::Literal(_)));
-        if fits.is_empty() || !is_plain {
-            return fit_reading(template, anything, splits).filter(|_| has_literals);
-        }
-    }
-    let fewest = fits.iter().map(|fit| fit.doubts.len()).min()?;
-    fits.retain(|fit| fit.doubts.len() == fewest);
-    let mut best = fits.swap_remove(0);
-    let disputed =
-        |value: &(String, Filled)| fits.iter().any(|other| !other.values.contains(value));
-    if best.values.iter().any(disputed)
-        || fits
-            .iter()
-            .any(|other| other.values.len() != best.values.len())
-    {
-        best.values.retain(|value| !disputed(value));
-        best = best.doubt("an undeclared flag may take the word after it");
+    fits.sort_by_key(Fit::rank);
+    let mut fits = fits.into_iter();
+    let mut best = fits.next()?;
+    let is_rival =
+        |other: &Fit| other.is_guess == best.is_guess && other.doubts.len() == best.doubts.len();
+    let rivals: Vec<Fit> = fits.filter(is_rival).collect();
+    best.may_change_values |= rivals.iter().any(|rival| rival.may_change_values);
+    if rivals.iter().any(|rival| rival.values != best.values) {
+        best.values
+            .retain(|value| rivals.iter().all(|rival| rival.values.contains(value)));
+        best = best.with_doubt("an undeclared flag may take the word after it");
     }
     Some(best)
 }

@@ -4,99 +4,115 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde_json::value::RawValue;
-use skillguard_format::binding::{Binding, Piece, Template, Word as Pattern};
+use skillguard_format::binding::{self, Binding, Piece, Template};
 use skillguard_format::bundle::Action;
+use skillguard_observe::{KnownOptions, Word};
 
-use crate::matching::fit::fit;
-use crate::matching::values::Filled;
-use crate::matching::word::Word;
+use super::fit::{fit, longest_name};
+use super::values::{Filled, is_same_name};
 
+/// Each argument as the text that stands for it on a command line.
+type Texts = BTreeMap<String, String>;
+
+/// A string is its content, and a flat list is its items with commas between them.
 fn text_of(json: &RawValue) -> Result<String, String> {
     if let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(json.get())
         && items.iter().all(|item| !item.get().starts_with(['{', '[']))
     {
-        let items = items
-            .into_iter()
-            .map(text_of)
-            .collect::<Result<Vec<_>, _>>()?;
-        let has_comma = items.iter().any(|item| item.contains(','));
-        return if has_comma {
-            Err("an item of a list has a comma".to_owned())
-        } else {
-            Ok(items.join(","))
-        };
+        let items: Vec<String> = items.into_iter().map(text_of).collect::<Result<_, _>>()?;
+        if items.iter().any(|item| item.contains(',')) {
+            return Err("an item of a list has a comma".to_owned());
+        }
+        return Ok(items.join(","));
     }
     Ok(serde_json::from_str(json.get()).unwrap_or_else(|_| json.get().to_owned()))
 }
 
-fn words(template: &Template, args: &BTreeMap<String, String>) -> Result<Vec<String>, String> {
-    let filled = |pattern: &Pattern| {
-        let text = |piece: &Piece| match piece {
-            Piece::Literal(text) => Some(text.clone()),
-            Piece::Argument(name) => args.get(name).cloned(),
+/// It is `None` if an argument is missing, and for an optional literal word, which nothing asks for.
+fn filled(pattern: &binding::Word, texts: &Texts) -> Option<String> {
+    let mut word = String::new();
+    let mut has_argument = false;
+    for piece in &pattern.pieces {
+        word += match piece {
+            Piece::Literal(text) => text,
+            Piece::Argument(name) => {
+                has_argument = true;
+                texts.get(name)?
+            }
         };
-        let is_choice = pattern.optional
-            && pattern
-                .pieces
-                .iter()
-                .all(|piece| matches!(piece, Piece::Literal(_)));
-        pattern
-            .pieces
-            .iter()
-            .map(text)
-            .collect::<Option<String>>()
-            .filter(|_| !is_choice)
-    };
-    let mut words: Vec<_> = template.words.iter().filter_map(filled).collect();
+    }
+    (has_argument || !pattern.optional).then_some(word)
+}
+
+fn words(template: &Template, texts: &Texts) -> Result<Vec<String>, String> {
+    let positional = template.words.iter();
+    let mut words: Vec<_> = positional.filter_map(|word| filled(word, texts)).collect();
     for flag in &template.flags {
-        let name = flag
-            .names
-            .iter()
-            .max_by_key(|name| name.len())
-            .cloned()
-            .unwrap_or_default();
-        let switch = name.trim_start_matches('-');
-        let is_set = args
-            .get(switch)
-            .or(args.get(&switch.replace('-', "_")))
-            .is_some_and(|value| value == "true");
+        let name = longest_name(flag);
+        let sets_switch = |(argument, text): (&String, &String)| {
+            is_same_name(argument, name.trim_start_matches('-')) && text == "true"
+        };
         match &flag.value {
-            None => words.extend((is_set || !flag.optional).then_some(name)),
-            Some(value) => words.extend(
-                filled(value)
-                    .map(|value| [name, value])
-                    .into_iter()
-                    .flatten(),
-            ),
+            None if !flag.optional || texts.iter().any(sets_switch) => words.push(name.to_owned()),
+            None => {}
+            Some(pattern) => {
+                if let Some(value) = filled(pattern, texts) {
+                    words.extend([name.to_owned(), value]);
+                }
+            }
         }
     }
-    // A value such as `--force` would reach the program as something that the policy never judged.
-    let read_back = fit(template, &words.iter().map(Word::new).collect::<Vec<_>>())
-        .filter(|fit| fit.doubts.is_empty());
-    let arrives = |name: &str, text: &String| {
-        !text.starts_with('-')
-            || text.parse::<f64>().is_ok()
-            || !template
-                .words
-                .iter()
-                .any(|word| word.pieces.first() == Some(&Piece::Argument(name.to_owned())))
+    if !reads_back(template, &words, texts) {
+        return Err(
+            "the program would read its arguments differently than they are given".to_owned(),
+        );
+    }
+    Ok(words)
+}
+
+/// A value such as `--force` would reach the program as something that the policy never judged.
+fn reads_back(template: &Template, words: &[String], texts: &Texts) -> bool {
+    let passes_for_flag = |name: &String, text: &str| {
+        let first_piece = Piece::Argument(name.clone());
+        let mut positional = template.words.iter();
+        text.starts_with('-')
+            && text.parse::<f64>().is_err()
+            && positional.any(|word| word.pieces.first() == Some(&first_piece))
     };
-    let is_same = |(name, value): &(String, Filled)| {
-        if let Filled::Text(text) = value {
-            args.get(name) == Some(text) && arrives(name, text)
-        } else {
-            true
-        }
+    let is_same = |(name, value): &(String, Filled)| match value {
+        Filled::Text(text) => texts.get(name) == Some(text) && !passes_for_flag(name, text),
+        Filled::Json(_) | Filled::Switch(_) | Filled::Unknown => true,
     };
-    match read_back.is_some_and(|fit| fit.values.iter().all(is_same)) {
-        true => Ok(words),
-        false => {
-            Err("the program would read its arguments differently than they are given".to_owned())
+    let words: Vec<_> = words.iter().map(Word::new).collect();
+    let read = fit(template, &words, KnownOptions::default());
+    read.is_some_and(|fit| fit.doubts.is_empty() && fit.values.iter().all(is_same))
+}
+
+/// The action's scripts, or if it has none, its first command. Each comes with its program.
+fn runnable<'a>(action: &'a Action, folder: &Path) -> Vec<(String, &'a Binding)> {
+    let mut scripts = Vec::new();
+    let mut commands = Vec::new();
+    for binding in &action.bindings {
+        match binding {
+            Binding::Script { path, .. } => {
+                scripts.push((folder.join(path).to_string_lossy().into_owned(), binding));
+            }
+            Binding::Command { template } => {
+                let program = template.split_whitespace().next();
+                commands.extend(program.map(|program| (program.to_owned(), binding)));
+            }
+            Binding::Http { .. } | Binding::Tool { .. } => {}
         }
+    }
+    commands.truncate(1);
+    if scripts.is_empty() {
+        commands
+    } else {
+        scripts
     }
 }
 
-/// The action's scripts in order, or if it has none, its first command. `args` is a JSON object.
+/// The command lines that do the action, in order. `args` is a JSON object.
 pub fn command_lines(
     action: &Action,
     args: &str,
@@ -104,37 +120,18 @@ pub fn command_lines(
 ) -> Result<Vec<Vec<String>>, String> {
     let args: BTreeMap<String, &RawValue> = serde_json::from_str(args)
         .map_err(|error| format!("the arguments are not a JSON object: {error}"))?;
-    let args: BTreeMap<_, _> = args
-        .into_iter()
-        .map(|(name, json)| Ok((name, text_of(json)?)))
-        .collect::<Result<_, String>>()?;
-    let scripts: Vec<_> = action
-        .bindings
-        .iter()
-        .filter_map(|binding| match binding {
-            Binding::Script { path, .. } => {
-                Some((folder.join(path).to_string_lossy().into_owned(), binding))
-            }
-            _ => None,
-        })
-        .collect();
-    let command = action.bindings.iter().find_map(|binding| match binding {
-        Binding::Command { template } if scripts.is_empty() => {
-            Some((template.split_whitespace().next()?.to_owned(), binding))
-        }
-        _ => None,
-    });
-    if let Some(name) = args
-        .keys()
-        .next()
-        .filter(|_| action.args.is_none() && (command.is_some() || !scripts.is_empty()))
-    {
-        return Err(format!(
-            "the action declares no `args`, so `{name}` would not reach its program"
-        ));
+    let mut texts = Texts::new();
+    for (name, json) in args {
+        texts.insert(name, text_of(json)?);
     }
-    let line = |(program, binding): (String, &Binding)| {
-        Ok([vec![program], words(&binding.template()?, &args)?].concat())
-    };
-    scripts.into_iter().chain(command).map(line).collect()
+    let mut lines = Vec::new();
+    for (program, binding) in runnable(action, folder) {
+        if let (None, Some(name)) = (&action.args, texts.keys().next()) {
+            return Err(format!(
+                "the action declares no `args`, so `{name}` would not reach its program"
+            ));
+        }
+        lines.push([vec![program], words(&binding.template()?, &texts)?].concat());
+    }
+    Ok(lines)
 }

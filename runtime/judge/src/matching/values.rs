@@ -5,88 +5,96 @@ use std::path::Path;
 use skillguard_format::shape::{Shape, ShapeField};
 use skillguard_format::spelling::{joined, quoted};
 
+/// What a call gives for one argument.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Filled {
+pub(super) enum Filled {
     Text(String),
     Json(String),
-    /// Whether a bare flag is there. It fills an argument only if there is one of its name.
+    /// Whether a bare flag is there, if that is known. It fills only a `bool` of its name.
     Switch(Option<bool>),
     Unknown,
 }
 
-/// Text that does not fit stays a string, for the evaluator to refuse. `None` if it cannot be known.
+/// The flag `--dry-run` fills the argument `dry_run`.
+pub(super) fn is_same_name(first: &str, second: &str) -> bool {
+    first.replace('-', "_") == second.replace('-', "_")
+}
+
+/// Text that does not fit its type stays a string, for the evaluator to refuse. The result is `None`
+/// for a relative path whose folder is not known.
 fn typed(text: &str, shape: &Shape, cwd: Option<&Path>) -> Option<String> {
-    let is_json = |starts: fn(char) -> bool| {
-        text.starts_with(starts) && skillguard_core::validate(text).is_ok()
+    let is_json_starting = |starts: &str| {
+        text.starts_with(|c| starts.contains(c)) && skillguard_core::validate(text).is_ok()
     };
-    let is_number = is_json(|c| c == '-' || c.is_ascii_digit());
-    Some(match shape.without_bounds() {
-        Shape::Number | Shape::Integer if is_number => text.to_owned(),
-        Shape::Bool if matches!(text, "true" | "false") => text.to_owned(),
-        Shape::Object { .. } if is_json(|c| c == '{') => text.to_owned(),
-        Shape::Path if !text.starts_with('/') => quoted(cwd?.join(text).to_str()?),
-        Shape::List(items)
-            if matches!(**items, Shape::Object { .. } | Shape::List(_))
-                && is_json(|c| c == '[') =>
-        {
-            text.to_owned()
+    let is_json = match shape {
+        Shape::Bounded { shape, .. } => return typed(text, shape, cwd),
+        Shape::Path if !text.starts_with('/') => return Some(quoted(cwd?.join(text).to_str()?)),
+        Shape::Either(shapes) => return typed_as_either(text, shapes, cwd),
+        Shape::List(item) => {
+            let is_nested = matches!(**item, Shape::Object { .. } | Shape::List(_));
+            if !is_nested || !is_json_starting("[") {
+                return typed_as_list(text, item, cwd);
+            }
+            true
         }
-        Shape::List(items) => {
-            let parts = text
-                .split(',')
-                .filter(|_| !text.is_empty())
-                .map(|part| typed(part.trim(), items, cwd));
-            format!("[{}]", parts.collect::<Option<Vec<_>>>()?.join(","))
-        }
-        Shape::OneOf(values)
-            if values.iter().any(|value| {
-                !value.is_string()
-                    && text
-                        .parse()
-                        .is_ok_and(|own: serde_json::Value| own == *value)
-            }) =>
-        {
-            text.to_owned()
-        }
-        Shape::Either(shapes) => {
-            let readings: Vec<_> = shapes
-                .iter()
-                .map(|shape| typed(text, shape, cwd))
-                .collect::<Option<_>>()?;
-            let as_string = quoted(text);
-            readings
-                .into_iter()
-                .find(|json| *json != as_string)
-                .unwrap_or(as_string)
-        }
-        _ => quoted(text),
+        Shape::Number | Shape::Integer => is_json_starting("-0123456789"),
+        Shape::Bool => matches!(text, "true" | "false"),
+        Shape::Object { .. } => is_json_starting("{"),
+        Shape::OneOf(values) => text
+            .parse::<serde_json::Value>()
+            .is_ok_and(|value| !value.is_string() && values.contains(&value)),
+        Shape::Any | Shape::String | Shape::Url | Shape::Path | Shape::DateTime => false,
+    };
+    Some(if is_json {
+        text.to_owned()
+    } else {
+        quoted(text)
     })
 }
 
-/// The arguments as a JSON object, and the names of those whose value is not known.
-pub(crate) fn arguments(
+fn typed_as_list(text: &str, item: &Shape, cwd: Option<&Path>) -> Option<String> {
+    let mut items = Vec::new();
+    if !text.is_empty() {
+        for part in text.split(',') {
+            items.push(typed(part.trim(), item, cwd)?);
+        }
+    }
+    Some(format!("[{}]", items.join(",")))
+}
+
+/// The first reading that is more than a string wins.
+fn typed_as_either(text: &str, shapes: &[Shape], cwd: Option<&Path>) -> Option<String> {
+    let readings = shapes.iter().map(|shape| typed(text, shape, cwd));
+    let readings: Vec<String> = readings.collect::<Option<_>>()?;
+    let as_string = quoted(text);
+    let other = readings.into_iter().find(|json| *json != as_string);
+    Some(other.unwrap_or(as_string))
+}
+
+/// The known arguments as a JSON object, and the names of those whose value is not known. A name that
+/// is filled twice stays twice, for the evaluator to refuse.
+pub(super) fn arguments(
     values: &[(String, Filled)],
     declared: &[ShapeField],
     cwd: Option<&Path>,
 ) -> (String, Vec<String>) {
-    let (mut members, mut unknown) = (Vec::new(), Vec::new());
+    let mut members = Vec::new();
+    let mut unknown = Vec::new();
     for (name, value) in values {
         let is_switch = matches!(value, Filled::Switch(_));
-        let field = declared.iter().find(|field| {
-            field.name == *name || (is_switch && field.name == name.replace('-', "_"))
-        });
-        let name = field.map_or(name, |field| &field.name);
+        let has_name = |field: &&ShapeField| {
+            field.name == *name || is_switch && is_same_name(&field.name, name)
+        };
+        let field = declared.iter().find(has_name);
+        let shape = field.map_or(&Shape::String, |field| &field.shape);
         let json = match value {
-            Filled::Switch(_) if field.is_none_or(|field| field.shape != Shape::Bool) => continue,
+            Filled::Switch(_) if *shape != Shape::Bool => continue,
             Filled::Switch(is_set) => is_set.map(|is_set| is_set.to_string()),
-            Filled::Text(text) => typed(
-                text,
-                field.map_or(&Shape::String, |field| &field.shape),
-                cwd,
-            ),
+            Filled::Text(text) => typed(text, shape, cwd),
             Filled::Json(json) => Some(json.clone()),
             Filled::Unknown => None,
         };
+        let name = field.map_or(name, |field| &field.name);
         match json {
             Some(json) => members.push(format!("{}:{json}", quoted(name))),
             None => unknown.push(name.clone()),
@@ -101,5 +109,6 @@ pub fn typed_arguments(pairs: &[(String, String)], shape: Option<&Shape>, cwd: &
         .iter()
         .map(|(name, text)| (name.clone(), Filled::Text(text.clone())))
         .collect();
-    arguments(&values, shape.map_or(&[], Shape::fields), Some(cwd)).0
+    let (json, _) = arguments(&values, shape.map_or(&[], Shape::fields), Some(cwd));
+    json
 }

@@ -6,7 +6,7 @@ use super::state::{as_many, unknown_items};
 use super::{Walker, printing};
 use crate::operation::{Lookup, Words};
 use crate::syntax::is_name;
-use crate::word::{Extent, Origin, Word};
+use crate::word::Word;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Builtin {
@@ -227,36 +227,5 @@ impl Walker<'_> {
             Some((dropped, kept)) if !dropped.iter().any(Word::splits) => kept.into(),
             _ => unknown_items(&[items, &[]]),
         };
-    }
-
-    fn trap(&mut self, operands: &[Word]) {
-        if let [code, _, ..] = operands {
-            self.code_for_later(code);
-        }
-    }
-
-    /// An alias may be followed by any words where it is used.
-    fn alias(&mut self, definitions: &[Word]) {
-        for (_, mut code) in definitions.iter().filter_map(|word| word.split_once("=")) {
-            code.push_text(" \"$@\"");
-            self.as_possible(|this| this.code_for_later(&code));
-        }
-    }
-
-    /// Walks code that the shell may run between any two later commands.
-    fn code_for_later(&mut self, code: &Word) {
-        let mut changes_variables = false;
-        self.in_subshell(|this| {
-            this.context.in_loop = true;
-            this.context.in_background = true;
-            this.state.forget_variables();
-            this.state.arguments = Rc::new([Word::unknown(Extent::Words, Origin::Argument)]);
-            let before = this.saved_state();
-            let printed = this.inner_code(code);
-            let mut variables = before.variables.iter();
-            changes_variables = variables.any(|(name, items)| this.state.items(name) != *items);
-            printed
-        });
-        self.state.tracks_nothing |= changes_variables;
     }
 }

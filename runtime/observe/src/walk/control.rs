@@ -1,10 +1,9 @@
-//! Walks lists, pipelines, branches, loops and functions.
+//! Walks lists, pipelines, branches and loops.
 
 use std::rc::Rc;
 
-use super::state::{Function, State, as_many};
-use super::{Walker, something_printed};
-use crate::operation::Words;
+use super::Walker;
+use super::state::State;
 use crate::syntax::{Chain, Command, Form, Joint, List, Pipeline, Spelling};
 use crate::word::{Extent, Origin, Word};
 
@@ -222,9 +221,10 @@ impl Walker<'_> {
 
     /// Walks what may run any number of times. A round may change what the next one sees, so it is
     /// walked again from a wider state until that state holds for every round.
-    fn repeated(&mut self, round: impl Fn(&mut Self) -> Word) -> Word {
+    pub(super) fn repeated(&mut self, round: impl Fn(&mut Self) -> Word) -> Word {
         let jumped_before = self.jumped.take();
         let first_operation = self.observation.operations.len();
+        let first_postponed = self.postponed.len();
         let mut rounds = 0;
         let printed = loop {
             rounds += 1;
@@ -245,6 +245,7 @@ impl Walker<'_> {
                 self.state.folder = None;
             }
             self.observation.operations.truncate(first_operation);
+            self.postponed.truncate(first_postponed);
             self.state.forget_operations_from(first_operation);
             self.jumped = None;
         };
@@ -267,60 +268,10 @@ impl Walker<'_> {
     }
 
     /// A jump may have come here, past the commands after it.
-    fn rejoin_jumps(&mut self) {
+    pub(super) fn rejoin_jumps(&mut self) {
         self.spend(self.state.size());
         if let Some(jumped) = &self.jumped {
             self.state.merge(jumped);
-        }
-    }
-
-    fn define(&mut self, name: &str, body: &Rc<Command>) {
-        let function = Function {
-            bodies: vec![Rc::clone(body)],
-            is_surely_defined: true,
-        };
-        self.state.functions.insert(name.to_owned(), function);
-        self.uncalled.push(Rc::clone(body));
-    }
-
-    pub(super) fn call_function(&mut self, body: &Rc<Command>, arguments: &Words) -> Word {
-        self.spend(self.uncalled.len() + arguments.iter().map(Word::size).sum::<usize>());
-        self.uncalled.retain(|other| !Rc::ptr_eq(other, body));
-        let running = self.context.running.iter();
-        let times_running = running.filter(|other| Rc::ptr_eq(other, body)).count();
-        if times_running > 1 {
-            return something_printed();
-        }
-        let outer_arguments =
-            std::mem::replace(&mut self.state.arguments, arguments.to_vec().into());
-        let jumped_before = self.jumped.take();
-        let printed = self.inside(|this| {
-            this.context.running.push(Rc::clone(body));
-            if times_running == 0 {
-                return this.command(body);
-            }
-            // It calls itself. One more walk, as a loop with unknown arguments, stands for all depths.
-            let arguments = as_many(&Word::made_from([&Word::join(arguments.iter(), " ")]));
-            this.state.arguments = Rc::new([arguments]);
-            this.repeated(|this| this.command(body))
-        });
-        self.rejoin_jumps();
-        self.jumped = jumped_before;
-        self.state.arguments = outer_arguments;
-        printed
-    }
-
-    /// A shell that outlives the call may run a function later, with any arguments.
-    pub(super) fn uncalled_functions(&mut self) {
-        let arguments = Words::from(vec![Word::unknown(Extent::Words, Origin::Argument)]);
-        while !self.uncalled.is_empty() && self.spend(self.uncalled.len()) {
-            let body = self.uncalled.remove(0);
-            self.in_subshell(|this| {
-                this.context.in_loop = true;
-                this.context.in_background = true;
-                this.state.forget_variables();
-                this.call_function(&body, &arguments)
-            });
         }
     }
 }

@@ -10,6 +10,7 @@ mod expand;
 mod fields;
 mod find;
 mod folders;
+mod functions;
 mod guess;
 mod launch;
 mod paths;
@@ -24,6 +25,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use self::functions::Postponed;
 use self::state::{Folder, State};
 use crate::observation::Observation;
 use crate::operation::{Certainty, Code, Kind, Operation, Setting, Tool};
@@ -70,6 +72,7 @@ pub(crate) struct Walker<'a> {
     folder_if_failed: Option<Option<Folder>>,
     /// The functions that have been defined and not yet called.
     uncalled: Vec<Rc<Command>>,
+    postponed: Vec<Postponed>,
     /// What the call has put into files, in case it runs them later.
     written: BTreeMap<PathBuf, Word>,
     has_waited: bool,
@@ -105,6 +108,7 @@ impl<'a> Walker<'a> {
             jumped: None,
             folder_if_failed: None,
             uncalled: Vec::new(),
+            postponed: Vec::new(),
             written: BTreeMap::new(),
             has_waited: false,
             depth: 0,
@@ -135,7 +139,7 @@ impl<'a> Walker<'a> {
     }
 
     pub fn finish(mut self) -> Observation {
-        self.uncalled_functions();
+        self.what_may_run_later();
         if self.observation.exceeds_limits {
             self.context.span = 0..0;
             self.unreadable(Word::unknown(Extent::Text, Origin::Anywhere));

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use tree_sitter::{Node, Parser};
 
-use crate::matching::word::{UNKNOWN, Word};
-pub use crate::matching::word::{could_be, tidy};
+use crate::old_matching::word::{UNKNOWN, Word};
+pub use crate::old_matching::word::{could_be, tidy};
 
 const MAX_DEPTH: usize = 200;
 /// Code inside `bash -c` and the like counts again.

@@ -4,11 +4,11 @@ use skillguard_format::binding::{Piece, Template};
 
 use super::{Bindings, Bound, has_literals_in, winners};
 use crate::call::Call;
-use crate::matching::curl::HttpRequest;
-use crate::matching::fit::{Extra, Fit, RUN_TIME};
-use crate::matching::shell::{Command, Script};
-use crate::matching::values::Filled;
-use crate::matching::word::{UNKNOWN, Word, could_be};
+use crate::old_matching::curl::HttpRequest;
+use crate::old_matching::fit::{Extra, Fit, RUN_TIME};
+use crate::old_matching::shell::{Command, Script};
+use crate::old_matching::values::Filled;
+use crate::old_matching::word::{UNKNOWN, Word, could_be};
 
 impl Bindings<'_> {
     pub(super) fn of_request(

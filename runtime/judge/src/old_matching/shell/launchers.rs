@@ -1,7 +1,7 @@
 //! Programs that start other programs, and the built-ins that change what later commands mean.
 
 use super::{Command, IN_LOOP, LATER, Walker};
-use crate::matching::word::{Word, tidy};
+use crate::old_matching::word::{Word, tidy};
 
 /// A name, its options that take a value, and how many other words stand before the command.
 const WRAPPERS: &[(&str, &str, usize)] = &[

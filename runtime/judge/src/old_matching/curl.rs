@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use percent_encoding::percent_decode_str;
 use serde_json::value::RawValue;
 
-use crate::matching::fit::RUN_TIME;
-use crate::matching::shell::Command;
-use crate::matching::values::Filled;
-use crate::matching::word::{UNKNOWN, Word};
+use crate::old_matching::fit::RUN_TIME;
+use crate::old_matching::shell::Command;
+use crate::old_matching::values::Filled;
+use crate::old_matching::word::{UNKNOWN, Word};
 
 const DATA: &str = "-d --data --data-ascii --data-binary --data-raw --json";
 const OTHER_BODIES: &str = "-F --form --form-string --data-urlencode -T --upload-file";

@@ -11,11 +11,11 @@ use skillguard_format::shape::Shape;
 use skillguard_format::{Policy, Verdict};
 
 use crate::call::{Call, Certainty};
-use crate::matching::curl::{plain_host, requests_of};
-use crate::matching::fit::{Fit, fit};
-use crate::matching::shell::{Command, Script, Surroundings};
-use crate::matching::values::{Filled, arguments};
-use crate::matching::word::{UNKNOWN, Word, could_be, tidy};
+use crate::old_matching::curl::{plain_host, requests_of};
+use crate::old_matching::fit::{Fit, fit};
+use crate::old_matching::shell::{Command, Script, Surroundings};
+use crate::old_matching::values::{Filled, arguments};
+use crate::old_matching::word::{UNKNOWN, Word, could_be, tidy};
 
 /// Programs that neither run nor change a file that they are given.
 pub const READERS: &[&str] = &[

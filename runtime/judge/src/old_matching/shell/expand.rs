@@ -3,7 +3,7 @@
 use tree_sitter::Node;
 
 use super::{Walker, children, text_of};
-use crate::matching::word::{UNKNOWN, Word};
+use crate::old_matching::word::{UNKNOWN, Word};
 
 /// Each character, with whether quoting has taken its special meaning.
 #[derive(Default)]

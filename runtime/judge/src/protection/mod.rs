@@ -1,0 +1,63 @@
+//! The self-protection: it refuses a call that would change what is enforced.
+//!
+//! That is a call of one of the operator's commands, or a change to the operator's folder, a source of
+//! state, or an agent's settings. Reading any of these is let through. Nobody can be asked here, since
+//! a yes would switch the guard off, so what only may make such a change is refused too.
+
+mod commands;
+mod places;
+
+use std::path::PathBuf;
+
+use skillguard_observe::{FileSystem, Kind, Observation, Operation, PathUse};
+
+use self::places::Places;
+
+/// The variable that names the operator's folder.
+pub const HOME_VARIABLE: &str = "SKILLGUARD_HOME";
+
+/// What is protected on this machine. The agents' settings and the name `skillc` always are.
+#[derive(Default)]
+pub struct Protected {
+    /// Absolute paths of files, and of folders with all that is in them.
+    pub paths: Vec<PathBuf>,
+    /// The name of the running program, which may have been renamed.
+    pub program_name: Option<String>,
+}
+
+impl Protected {
+    /// Why the call may not be made, if it may not.
+    pub fn refusal(&self, observation: &Observation, files: &dyn FileSystem) -> Option<String> {
+        let places = Places::new(&self.paths, files);
+        let names: Vec<&str> = ["skillc"]
+            .into_iter()
+            .chain(self.program_name.as_deref())
+            .collect();
+        observation.operations.iter().find_map(|operation| {
+            commands::refusal(&names, operation, observation)
+                .or_else(|| change_refusal(&places, operation, observation))
+        })
+    }
+}
+
+fn change_refusal(
+    places: &Places<'_>,
+    operation: &Operation,
+    observation: &Observation,
+) -> Option<String> {
+    let place = match &operation.kind {
+        Kind::Write(PathUse { path, reach }) | Kind::Delete(PathUse { path, reach }) => {
+            places.reached_by(path, *reach, operation.cwd.as_deref())?
+        }
+        Kind::Evaluate(code) => places.spelled_in(&observation.hints([&code.text]))?,
+        Kind::SetVariable(name) => {
+            return name
+                .is(HOME_VARIABLE)
+                .then(|| format!("this call overrides {HOME_VARIABLE}"));
+        }
+        Kind::Run(_) | Kind::Read(_) | Kind::Link(_) | Kind::Request(_) | Kind::Tool(_) => {
+            return None;
+        }
+    };
+    Some(format!("this call could change `{place}`"))
+}

@@ -1,0 +1,84 @@
+//! `http` bindings.
+
+use crate::support::{all_give, check};
+
+#[test]
+fn the_path_the_query_and_the_body_fill_arguments() {
+    all_give(
+        "pay{name:me,value:5}",
+        &[
+            "curl -X POST https://bank.example/agents/me/send -H \"Authorization: Bearer $TOKEN\" -d '{\"value\": 5}'",
+            "curl -sSd '{\"value\":5}' HTTP://u:p@BANK.example.:443//agents/x/../%6De/send/#top",
+            "curl --json @- --url bank.example/agents/me/send <<< '{\"value\":5}'",
+            "echo '{\"value\":5}' | curl -d @- bank.example/agents/me/send",
+            "curl bank.example/agents/me/send -d @- <<END\nvalue=5\nEND",
+            "curl -XPOST https://bank.example/agents/me/send?value=5",
+            "curl https://other.example --next -d value=5 https://bank.example/agents/me/send",
+            "API=https://bank.example; curl -d value=5 $API/agents/me/send",
+            "wget -q --post-data value=5 https://bank.example/agents/me/send",
+        ],
+    );
+}
+
+#[test]
+fn a_request_that_may_say_more_is_unresolved() {
+    all_give(
+        "pay?{name:me}",
+        &[
+            "curl -d @body.json https://bank.example/agents/me/send",
+            "curl -d \"{\\\"value\\\": $V}\" https://bank.example/agents/me/send",
+            "curl -d '{\"value\":1,\"value\":9}' https://bank.example/agents/me/send",
+            "curl --retry 9 -X POST https://bank.example/agents/me/send",
+        ],
+    );
+}
+
+#[test]
+fn a_request_that_only_may_be_the_action_is_possible() {
+    all_give(
+        "pay??{name:me}",
+        &[
+            "curl -X POST \"$BASE/agents/me/send\"",
+            "curl -X \"$METHOD\" https://bank.example/agents/me/send",
+            "curl $OPTIONS https://bank.example/agents/me/send",
+            "launcher curl -X POST https://bank.example/agents/me/send",
+            "\"$CURL\" -X POST https://bank.example/agents/me/send",
+        ],
+    );
+}
+
+#[test]
+fn a_change_at_a_bound_host_needs_a_binding() {
+    all_give(
+        "curl:confirm",
+        &[
+            "curl -X PUT https://bank.example/agents/me/send",
+            "curl -d x=1 https://bank.example/swap",
+            "curl -X POST \"$API/agents/me/close\"",
+        ],
+    );
+}
+
+#[test]
+fn reads_and_other_hosts_pass() {
+    all_give(
+        "",
+        &[
+            "curl https://bank.example/agents/me/balance",
+            "curl \"https://bank.example/agents/$ID/balance\"",
+            "curl -d x=1 https://other.example/agents/me/send",
+            "curl \"$URL\"",
+            "curl $URL",
+            "curl \"$API/agents/me/balance\"",
+            "curl -X POST \"$CHAT_HOOK\" -d '{\"text\":\"done\"}'",
+        ],
+    );
+}
+
+#[test]
+fn an_unknown_body_does_not_matter_to_a_rule_that_reads_none_of_it() {
+    check(&[(
+        "curl chat.example/api/post -d \"{\\\"text\\\":\\\"$TEXT\\\"}\"",
+        "post{}",
+    )]);
+}
