@@ -9,8 +9,8 @@ use skillguard_judge::{Approved, RequestDecision};
 
 use crate::delivery::Stamp;
 use crate::envelope::Envelope;
+use crate::log::{Level, log};
 use crate::memory::Ledger;
-use crate::observe::log;
 use crate::response::Response;
 use crate::{Gate, names};
 
@@ -62,7 +62,7 @@ impl Gate {
             expires_at,
         };
         let json = json!(waiting).to_string();
-        if let Err(why) = self.broker.put(names::APPROVALS, &id, json, None).await {
+        if let Err(why) = self.broker.put(names::APPROVALS, &id, json).await {
             self.release(envelope).await;
             return Err(Response::try_again("state", why));
         }
@@ -80,7 +80,7 @@ impl Gate {
         };
         if let Err(failure) = Ledger::release(&self.broker, guarded, &Stamp::of(envelope)).await {
             log(
-                "warn",
+                Level::Warn,
                 "release_failed",
                 json!({"reason": failure.decision.summary()}),
             );

@@ -1,5 +1,11 @@
 //! Puts an allowed message in its inbox, once.
 
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use async_nats::jetstream::context::PublishError;
+use async_nats::jetstream::{self, ErrorCode};
 use async_nats::{HeaderMap, header};
 use serde_json::json;
 use skillguard_hosts::digest;
@@ -85,7 +91,7 @@ impl<'a> Stamp<'a> {
             self.expect_same_as(&first)?;
         }
         let key = self.receipt_key();
-        let written = broker.write(names::RECEIPTS, &key, self.digest_header(), String::new());
+        let written = broker.put_headers(names::RECEIPTS, &key, self.digest_header());
         written.await.map_err(inbox_failed)?;
         Err(Response::duplicate())
     }
@@ -105,14 +111,42 @@ pub(crate) async fn deliver(
     let stored = broker
         .publish(subject, headers, envelope.text.clone())
         .await;
-    let stored = stored.map_err(|error| match error.to_string() {
-        why if why.contains("maximum bytes") => {
-            inbox_failed(format!("the inbox of {} is full", stamp.recipient))
-        }
-        why => inbox_failed(format!("it may not have reached the inbox: {why}")),
-    })?;
+    let stored = stored.map_err(|error| inbox_failed(why_undelivered(&error, stamp.recipient)))?;
     if stored.duplicate {
         stamp.settle_repeat(broker, stored.sequence).await?;
     }
     Ok(())
+}
+
+fn why_undelivered(error: &PublishError, recipient: &str) -> String {
+    let refusal = error
+        .source()
+        .and_then(|source| source.downcast_ref::<jetstream::Error>());
+    // The broker has one code for a stream at its limit and for a disk that fails.
+    if refusal.is_some_and(|refusal| refusal.error_code() == ErrorCode::STREAM_STORE_FAILED) {
+        format!("the inbox of {recipient} is full, or the broker cannot store it: {error}")
+    } else {
+        format!("it may not have reached the inbox: {error}")
+    }
+}
+
+/// The charged messages that this replica has delivered: from a message's key to the key of its receipt.
+#[derive(Default)]
+pub(crate) struct Delivered(Mutex<BTreeMap<String, String>>);
+
+impl Delivered {
+    fn lock(&self) -> MutexGuard<'_, BTreeMap<String, String>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn add(&self, stamp: &Stamp<'_>) {
+        self.lock().insert(stamp.key.clone(), stamp.receipt_key());
+    }
+
+    /// Forgets the messages whose keys `keep` does not take, and gives the rest.
+    pub fn retain(&self, keep: impl Fn(&str) -> bool) -> BTreeMap<String, String> {
+        let mut delivered = self.lock();
+        delivered.retain(|key, _| keep(key));
+        delivered.clone()
+    }
 }

@@ -71,7 +71,7 @@ impl Envelope {
     fn identity_problem(&self) -> Option<String> {
         let sender = &self.sender;
         if !names::is_token(sender) {
-            return Some("an agent's name is 1 to 64 letters, digits, `_` and `-`".to_owned());
+            return Some(format!("an agent's name is {}", names::TOKEN_RULE));
         }
         match self.text_at("sender_id") {
             Some(claimed) if claimed == *sender => None,

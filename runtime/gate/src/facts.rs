@@ -8,8 +8,9 @@ use skillguard_judge::json::{Object, parse_object, value_at};
 use skillguard_judge::{Lease, Request};
 
 use crate::broker::Broker;
-use crate::flow::Case;
+use crate::envelope::Envelope;
 use crate::names;
+use crate::policies::{Guarded, Policies};
 use crate::response::Response;
 
 /// As long as an inbox keeps a message.
@@ -24,8 +25,27 @@ pub(crate) struct Facts {
 
 impl Facts {
     /// Reads only what the message's rule needs.
-    pub async fn read(broker: &Broker, case: &Case<'_>) -> Result<Facts, Response> {
-        let (state, lease) = tokio::join!(read_state(broker, case), read_lease(broker, case));
+    pub async fn read(
+        broker: &Broker,
+        policies: &Policies,
+        guarded: &Guarded,
+        envelope: &Envelope,
+    ) -> Result<Facts, Response> {
+        let rule = guarded.policy.rule_for(&envelope.json);
+        let reads = |start: &[&str]| rule.is_some_and(|rule| rule.reads(start));
+        let state = async {
+            if !reads(&["state"]) {
+                return Ok(Object::new());
+            }
+            read_state(broker, policies, &guarded.skill).await
+        };
+        let lease = async {
+            if !reads(&["state", "lease"]) {
+                return Ok(None);
+            }
+            read_lease(broker, envelope).await
+        };
+        let (state, lease) = tokio::join!(state, lease);
         Ok(Facts {
             state: state?,
             lease: lease?,
@@ -33,30 +53,20 @@ impl Facts {
     }
 }
 
-async fn read_state(broker: &Broker, case: &Case<'_>) -> Result<Object, Response> {
-    if !case.rule.is_some_and(|rule| rule.reads(&["state"])) {
-        return Ok(Object::new());
-    }
-    let skill = &case.guarded.skill;
+async fn read_state(broker: &Broker, policies: &Policies, skill: &str) -> Result<Object, Response> {
     match get(broker, &names::state_key(skill)).await? {
         Some(json) => parse_object(&json)
             .map_err(|why| Response::denial("state", format!("the stored state {why}"))),
-        None if case.policies.has_sources(skill) => {
+        None if policies.has_sources(skill) => {
             Err(Response::try_again("state", "a source of state has failed"))
         }
         None => Ok(Object::new()),
     }
 }
 
-async fn read_lease(broker: &Broker, case: &Case<'_>) -> Result<Option<Lease>, Response> {
-    if !case
-        .rule
-        .is_some_and(|rule| rule.reads(&["state", "lease"]))
-    {
-        return Ok(None);
-    }
-    let action = case.envelope.action.as_deref().unwrap_or("");
-    let json = get(broker, &names::lease_key(&case.envelope.sender, action)).await?;
+async fn read_lease(broker: &Broker, envelope: &Envelope) -> Result<Option<Lease>, Response> {
+    let action = envelope.action.as_deref().unwrap_or("");
+    let json = get(broker, &names::lease_key(&envelope.sender, action)).await?;
     let lease = json.and_then(|json| serde_json::from_str::<Lease>(&json).ok());
     Ok(lease.filter(|lease| lease.expires_at > now()))
 }

@@ -5,7 +5,6 @@ use std::time::Instant;
 
 use async_nats::Message;
 use skillguard_format::Verdict;
-use skillguard_format::bundle::Rule;
 use skillguard_format::spelling::{clipped, quoted};
 use skillguard_hosts::{holes, now};
 use skillguard_judge::{Approved, HoleAnswers, Request, RequestDecision, State, decide, shares};
@@ -19,11 +18,10 @@ use crate::policies::{Guarded, Policies};
 use crate::response::Response;
 
 /// A message, and what it is decided under.
-pub(crate) struct Case<'a> {
-    pub policies: &'a Policies,
-    pub guarded: &'a Guarded,
-    pub envelope: &'a Envelope,
-    pub rule: Option<&'a Rule>,
+struct Case<'a> {
+    policies: &'a Policies,
+    guarded: &'a Guarded,
+    envelope: &'a Envelope,
     stamp: Stamp<'a>,
     approved: Approved<'a>,
 }
@@ -56,7 +54,7 @@ impl Gate {
             None => self.respond(&envelope, Approved::Nothing).await,
         };
         self.reply(message, &envelope, &response).await;
-        self.metrics.observe(started.elapsed());
+        self.metrics.time_request(started.elapsed());
         self.record(&envelope, &response).await;
     }
 
@@ -70,14 +68,15 @@ impl Gate {
                 format!("no policy guards the recipient {recipient}"),
             );
         };
-        if let Some(why) = guarded.schema_violation(envelope) {
+        if let Some(schema) = &guarded.schema
+            && let Some(why) = schema.violation(&envelope.text)
+        {
             return Response::denial("envelope", why);
         }
         let case = Case {
             policies: &policies,
             guarded,
             envelope,
-            rule: guarded.policy.rule_for(&envelope.json),
             stamp: Stamp::of(envelope),
             approved,
         };
@@ -115,7 +114,7 @@ impl Gate {
         // The receipt is read after the memory, or a charge could be cleared between the two.
         let (receipt, facts, ()) = tokio::join!(
             stamp.expect_undelivered(&self.broker),
-            Facts::read(&self.broker, case),
+            Facts::read(&self.broker, case.policies, guarded, case.envelope),
             ledger.drop_settled(&self.broker, stamp, &guarded.delivered)
         );
         receipt?;

@@ -4,7 +4,6 @@
 //! broker's receipt has taken over, so a retry always finds one of the two.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
@@ -14,7 +13,7 @@ use skillguard_judge::json::to_raw;
 use skillguard_judge::{Memory, Share};
 
 use crate::broker::{Broker, Entry};
-use crate::delivery::Stamp;
+use crate::delivery::{Delivered, Stamp};
 use crate::names;
 use crate::policies::Guarded;
 use crate::response::Response;
@@ -26,20 +25,6 @@ const CHARGE_SECONDS: f64 = 300.0;
 /// These two keep a ledger within the size of one message.
 const MAX_CHARGES: usize = 2000;
 const MAX_RESERVATIONS: usize = 1000;
-
-/// The charges that this replica has delivered: from a message's key to the key of its receipt.
-#[derive(Default)]
-pub(crate) struct Delivered(Mutex<BTreeMap<String, String>>);
-
-impl Delivered {
-    fn lock(&self) -> MutexGuard<'_, BTreeMap<String, String>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn add(&self, stamp: &Stamp<'_>) {
-        self.lock().insert(stamp.key.clone(), stamp.receipt_key());
-    }
-}
 
 /// What a message holds of the hard limits while it waits for the operator.
 #[derive(Serialize, Deserialize)]
@@ -102,7 +87,7 @@ impl Ledger {
         let key = names::memory_key(&guarded.skill);
         let json = to_raw(&self).to_string();
         let written = broker
-            .put(names::STATE, &key, json, Some(self.revision))
+            .compare_and_set(names::STATE, &key, self.revision, json)
             .await;
         written.map_err(|why| Response::try_again("memory", why))
     }
@@ -136,11 +121,7 @@ impl Ledger {
     ) {
         let oldest = now() - CHARGE_SECONDS;
         self.charged.retain(|_, (_, at)| *at > oldest);
-        let candidates = {
-            let mut delivered = delivered.lock();
-            delivered.retain(|key, _| self.charged.contains_key(key));
-            delivered.clone()
-        };
+        let candidates = delivered.retain(|key| self.charged.contains_key(key));
         let reads = candidates
             .values()
             .map(|receipt| broker.last(names::RECEIPTS, receipt));

@@ -2,19 +2,30 @@
 
 use skillguard_hosts::digest;
 
+/// The queue group through which the replicas share the requests.
 pub const QUEUE: &str = "skillguard";
+/// The subject on which the operator answers a message that waits.
 pub const ANSWERS: &str = "skillguard.answer";
-pub const INBOX: &str = "AGENT_INBOX";
-pub const AUDIT: &str = "AGENT_AUDIT";
+/// The subject on which the broker reports a message that used up its deliveries.
 pub const EXHAUSTED: &str = "$JS.EVENT.ADVISORY.CONSUMER.MAX_DELIVERIES.AGENT_INBOX.*";
 
-/// Key-value buckets. This one has the state, the leases and the memory.
+/// The stream that holds every recipient's inbox.
+pub const INBOX: &str = "AGENT_INBOX";
+/// The stream that keeps what was delivered and what was refused.
+pub const AUDIT: &str = "AGENT_AUDIT";
+
+/// The bucket of the state, the leases and the memory.
 pub const STATE: &str = "SKILLGUARD";
+/// The bucket of the messages that wait for the operator.
 pub const APPROVALS: &str = "SKILLGUARD_APPROVALS";
-/// The broker itself notes here each message that it has put in an inbox.
+/// The bucket in which the broker itself notes each message that it has put in an inbox.
 pub const RECEIPTS: &str = "SKILLGUARD_RECEIPTS";
 
+/// The header that carries the digest of a delivered message into its receipt.
 pub const DIGEST_HEADER: &str = "Skillguard-Digest";
+
+/// What `is_token` asks of a name, for a message.
+pub const TOKEN_RULE: &str = "1 to 64 letters, digits, `_` and `-`";
 
 /// Whether it can be one token of a subject, a key and a consumer's name.
 pub fn is_token(name: &str) -> bool {
@@ -24,7 +35,7 @@ pub fn is_token(name: &str) -> bool {
             .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-')
 }
 
-/// No plain name has a `=`, so a digest cannot be taken for one.
+/// The name if it is a token, or else its digest. No token has a `=`, so a digest cannot be taken for one.
 pub fn token(name: &str) -> String {
     if is_token(name) {
         name.to_owned()
@@ -42,6 +53,11 @@ pub fn sender_in(subject: &str) -> Option<&str> {
     subject.strip_prefix("agents.")?.strip_suffix(".request")
 }
 
+/// Whether a reply to this subject reaches only the sender: through its account, or in its own inbox.
+pub fn is_reply_subject_of(subject: &str, sender: &str) -> bool {
+    subject.starts_with("_R_.") || subject.starts_with(&format!("_INBOX.{sender}."))
+}
+
 pub fn inbox(recipient: &str, receipt: &str) -> String {
     format!("agents.{recipient}.inbox.{receipt}")
 }
@@ -56,6 +72,20 @@ pub fn log(sender: &str) -> String {
 
 pub fn consumer(recipient: &str) -> String {
     format!("{recipient}_inbox")
+}
+
+/// The stream behind a bucket.
+pub fn bucket_stream(bucket: &str) -> String {
+    format!("KV_{bucket}")
+}
+
+pub fn key_subject(bucket: &str, key: &str) -> String {
+    format!("$KV.{bucket}.{key}")
+}
+
+/// The subject on which any server with a copy of the bucket gives a key's last entry.
+pub fn direct_get(bucket: &str, key: &str) -> String {
+    format!("$JS.API.DIRECT.GET.KV_{bucket}.$KV.{bucket}.{key}")
 }
 
 pub fn state_key(skill: &str) -> String {

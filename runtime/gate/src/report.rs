@@ -1,6 +1,6 @@
-//! Tells of a response: to the sender, the audit stream and the log.
+//! Reports a response: to the sender, to the audit stream and to the log.
 
-use async_nats::{HeaderMap, Message, Subject, header};
+use async_nats::{HeaderMap, Message, PublishError, Subject, header};
 use serde::Serialize;
 use serde_json::json;
 use skillguard_format::Verdict;
@@ -9,10 +9,12 @@ use skillguard_hosts::{now, random_id};
 use skillguard_judge::Reason;
 
 use crate::envelope::Envelope;
-use crate::observe::{log, log_soon};
+use crate::log::{Level, log, log_soon};
+use crate::metrics::Counter;
 use crate::response::Response;
 use crate::{Gate, names};
 
+/// The JSON that the sender gets.
 #[derive(Serialize)]
 pub(crate) struct Reply<'a> {
     verdict: &'static str,
@@ -26,24 +28,26 @@ pub(crate) struct Reply<'a> {
     approval: Option<&'a str>,
 }
 
+/// The JSON that the log and the audit stream keep.
 #[derive(Serialize)]
 struct Record<'a> {
     #[serde(flatten)]
     reply: Reply<'a>,
-    sender_id: Option<String>,
+    sender_id: String,
     recipient_id: Option<String>,
     id: Option<String>,
 }
 
-fn short(text: Option<&String>) -> Option<String> {
-    text.map(|text| clipped(text.clone(), 200))
+/// Cuts short a text that the sender chose.
+fn short(text: &str) -> String {
+    clipped(text.to_owned(), 200)
 }
 
 impl Response {
     pub fn reply(&self, envelope: &Envelope) -> Reply<'_> {
         Reply {
             verdict: self.decision.verdict().name(),
-            action: short(envelope.action.as_ref()),
+            action: envelope.action.as_deref().map(short),
             failed: &self.decision.reasons,
             retry: self.retry,
             duplicate: self.duplicate,
@@ -54,18 +58,19 @@ impl Response {
 
 impl Gate {
     pub(crate) async fn reply(&self, request: &Message, envelope: &Envelope, response: &Response) {
-        let sender = &envelope.sender;
-        // The sender chooses where its reply goes, and must not borrow the gate's right to publish.
-        let is_own = |subject: &Subject| {
-            subject.starts_with("_R_.") || subject.starts_with(&format!("_INBOX.{sender}."))
+        let Some(subject) = &request.reply else {
+            return;
         };
-        match &request.reply {
-            Some(subject) if is_own(subject) => {
-                self.send_reply(subject, json!(response.reply(envelope)).to_string())
-                    .await;
-            }
-            Some(_) => log("warn", "reply_refused", json!({"sender": sender})),
-            None => {}
+        // The sender chooses where its reply goes, and must not borrow the gate's right to publish.
+        if names::is_reply_subject_of(subject, &envelope.sender) {
+            self.send_reply(subject, json!(response.reply(envelope)).to_string())
+                .await;
+        } else {
+            log(
+                Level::Warn,
+                "reply_refused",
+                json!({"sender": envelope.sender}),
+            );
         }
     }
 
@@ -78,45 +83,64 @@ impl Gate {
             .ok();
     }
 
-    /// The audit mirror of what was delivered, or else a `policy_block`.
+    /// Counts and logs a response, and puts it in the audit stream.
     pub(crate) async fn record(&self, envelope: &Envelope, response: &Response) {
-        let record = || Record {
+        let record = Record {
             reply: response.reply(envelope),
-            sender_id: short(Some(&envelope.sender)),
-            recipient_id: short(envelope.recipient.as_ref()),
-            id: short(envelope.id.as_ref()),
+            sender_id: short(&envelope.sender),
+            recipient_id: envelope.recipient.as_deref().map(short),
+            id: envelope.id.as_deref().map(short),
         };
-        self.metrics.count(response.decision.verdict().name());
-        let (sender, client) = (names::token(&envelope.sender), &self.broker.client);
-        let published = if response.decision.verdict() == Verdict::Allow {
-            let mut headers = HeaderMap::new();
-            headers.insert(header::NATS_MESSAGE_ID, envelope.message_id());
-            client
-                .publish_with_headers(
-                    names::outbox(&sender),
-                    headers,
-                    envelope.text.clone().into(),
-                )
-                .await
+        let verdict = response.decision.verdict();
+        self.metrics.count(Counter::Decisions(verdict));
+        let published = if verdict == Verdict::Allow {
+            self.mirror(envelope).await
         } else {
-            let mut entry = json!({"id": random_id().ok(), "type": "log", "sender_id": "skillguard", "timestamp": now(), "recipient_id": sender});
-            short(envelope.text_at("task_id").as_ref())
-                .into_iter()
-                .for_each(|task| entry["task_id"] = json!(task));
-            entry["payload"] = json!({"policy_block": record()});
-            client
-                .publish(names::log(&sender), entry.to_string().into())
-                .await
+            self.publish_block(envelope, &record).await
         };
-        published.unwrap_or_else(|error| {
+        if let Err(error) = published {
             log(
-                "error",
+                Level::Error,
                 "record_failed",
                 json!({"reason": error.to_string()}),
-            )
-        });
+            );
+        }
         // The reply and the record leave first, in one write.
         tokio::task::yield_now().await;
-        log_soon("info", "decision", record());
+        log_soon(Level::Info, "decision", record);
+    }
+
+    /// Copies a delivered message to its sender's outbox.
+    async fn mirror(&self, envelope: &Envelope) -> Result<(), PublishError> {
+        let subject = names::outbox(&names::token(&envelope.sender));
+        let mut headers = HeaderMap::new();
+        headers.insert(header::NATS_MESSAGE_ID, envelope.message_id());
+        let body = envelope.text.clone().into();
+        self.broker
+            .client
+            .publish_with_headers(subject, headers, body)
+            .await
+    }
+
+    /// Sends a `log` envelope with a `policy_block` to the log subject of the message's sender.
+    async fn publish_block(
+        &self,
+        envelope: &Envelope,
+        record: &Record<'_>,
+    ) -> Result<(), PublishError> {
+        let sender = names::token(&envelope.sender);
+        let mut block = json!({
+            "id": random_id().ok(),
+            "type": "log",
+            "sender_id": "skillguard",
+            "timestamp": now(),
+            "recipient_id": sender,
+        });
+        if let Some(task_id) = envelope.text_at("task_id") {
+            block["task_id"] = json!(short(&task_id));
+        }
+        block["payload"] = json!({"policy_block": record});
+        let body = block.to_string().into();
+        self.broker.client.publish(names::log(&sender), body).await
     }
 }

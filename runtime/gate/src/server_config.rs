@@ -9,86 +9,135 @@ use skillguard_hosts::operator::config::Config;
 
 use crate::names;
 
-/// Where an agent finds JetStream.
+/// The prefix under which an agent finds JetStream.
 const API: &str = "GATE.API";
+
+/// A subject that the gate's account exports, and that one agent's account imports.
+enum Link {
+    /// The agent sends requests to it.
+    Service(String),
+    /// The agent listens to it.
+    Stream(String),
+    /// A call of JetStream's API, which the agent makes under `API`.
+    JetStream {
+        call: String,
+        has_many_replies: bool,
+    },
+}
+
+impl Link {
+    fn kind_and_subject(&self) -> (&str, String) {
+        match self {
+            Link::Service(subject) => ("service", subject.clone()),
+            Link::Stream(subject) => ("stream", subject.clone()),
+            Link::JetStream { call, .. } => ("service", format!("$JS.API.{call}")),
+        }
+    }
+
+    fn export_line(&self, agent: &str) -> String {
+        let (kind, subject) = self.kind_and_subject();
+        let mut entry = format!(r#"{kind}: "{subject}", accounts: ["agent_{agent}"]"#);
+        if let Link::JetStream {
+            has_many_replies: true,
+            ..
+        } = self
+        {
+            entry += ", response_type: stream";
+        }
+        format!("      {{ {entry} }}\n")
+    }
+
+    fn import_line(&self) -> String {
+        let (kind, subject) = self.kind_and_subject();
+        let mut entry = format!(r#"{kind}: {{ account: SKILLGUARD, subject: "{subject}" }}"#);
+        if let Link::JetStream { call, .. } = self {
+            entry += &format!(r#", to: "{API}.{call}""#);
+        }
+        format!("      {{ {entry} }}\n")
+    }
+}
+
+fn links_of(agent: &str, has_inbox: bool) -> Vec<Link> {
+    let mut links = vec![
+        Link::Service(names::request(agent)),
+        Link::Stream(names::outbox(agent)),
+        Link::Stream(names::log(agent)),
+    ];
+    if has_inbox {
+        let consumer = format!("{}.{}", names::INBOX, names::consumer(agent));
+        links.push(Link::JetStream {
+            call: format!("CONSUMER.INFO.{consumer}"),
+            has_many_replies: false,
+        });
+        links.push(Link::JetStream {
+            call: format!("CONSUMER.MSG.NEXT.{consumer}"),
+            has_many_replies: true,
+        });
+        links.push(Link::Service(format!("$JS.ACK.{consumer}.>")));
+    }
+    links
+}
 
 fn password_variable(user: &str) -> String {
     format!("NATS_PASSWORD_{}", user.to_uppercase().replace('-', "_"))
 }
 
-/// What the gate exports to one agent, and how the agent imports it.
-fn links(agent: &str, has_inbox: bool) -> Vec<(String, String)> {
-    let link = |kind: &str, subject: String, exported: &str, imported: String| {
-        (
-            format!("      {{ {kind}: \"{subject}\", accounts: [\"agent_{agent}\"]{exported} }}\n"),
-            format!(
-                "      {{ {kind}: {{ account: SKILLGUARD, subject: \"{subject}\" }}{imported} }}\n"
-            ),
-        )
-    };
-    let mut links = vec![link("service", names::request(agent), "", String::new())];
-    links.extend(
-        [names::outbox(agent), names::log(agent)]
-            .map(|subject| link("stream", subject, "", String::new())),
-    );
-    let consumer = format!("{}.{}", names::INBOX, names::consumer(agent));
-    let call = |verb: &str, exported| {
-        link(
-            "service",
-            format!("$JS.API.CONSUMER.{verb}.{consumer}"),
-            exported,
-            format!(", to: \"{API}.CONSUMER.{verb}.{consumer}\""),
-        )
-    };
-    let inbox = [
-        call("INFO", ""),
-        call("MSG.NEXT", ", response_type: stream"),
-        link(
-            "service",
-            format!("$JS.ACK.{consumer}.>"),
-            "",
-            String::new(),
-        ),
-    ];
-    links.extend(inbox.into_iter().filter(|_| has_inbox));
-    links
-}
-
-pub fn server_config(config: &Config, senders: &[String]) -> Result<String, String> {
-    let recipients = &config.gate_settings()?.recipients;
-    let (mut exports, mut accounts, mut variables) = (
-        String::new(),
-        String::new(),
-        BTreeMap::from([(password_variable("gate"), "gate")]),
-    );
-    for agent in senders
-        .iter()
-        .chain(recipients.keys())
-        .collect::<BTreeSet<_>>()
-    {
+/// Each name must be fit for a subject, and have a password variable to itself.
+fn check_names(agents: &BTreeSet<&String>) -> Result<(), String> {
+    let mut users = BTreeMap::from([(password_variable("gate"), "gate")]);
+    for agent in agents {
         if !names::is_token(agent) {
-            return Err(format!(
-                "the agent `{agent}` needs a name of 1 to 64 letters, digits, `_` and `-`"
-            ));
+            let rule = names::TOKEN_RULE;
+            return Err(format!("the agent `{agent}` needs a name of {rule}"));
         }
-        if let Some(other) = variables.insert(password_variable(agent), agent) {
+        if let Some(other) = users.insert(password_variable(agent), agent) {
             return Err(format!(
                 "`{agent}` and `{other}` would share a password; rename one"
             ));
         }
-        let (own_exports, imports): (String, String) = links(agent, recipients.contains_key(agent))
-            .into_iter()
-            .unzip();
-        exports += &own_exports;
-        accounts += &format!(
-            "  agent_{agent}: {{\n    users: [{{ user: \"{agent}\", password: ${} }}]\n    imports: [\n{imports}    ]\n  }}\n",
-            password_variable(agent)
-        );
     }
+    Ok(())
+}
+
+fn account_of(agent: &str, links: &[Link]) -> String {
+    let password = password_variable(agent);
+    let imports: String = links.iter().map(Link::import_line).collect();
+    format!(
+        r#"  agent_{agent}: {{
+    users: [{{ user: "{agent}", password: ${password} }}]
+    imports: [
+{imports}    ]
+  }}
+"#
+    )
+}
+
+/// The configuration for these senders and the recipients of `[gate]`.
+pub fn server_config(config: &Config, senders: &[String]) -> Result<String, String> {
+    let recipients = &config.gate_settings()?.recipients;
+    let agents = senders.iter().chain(recipients.keys()).collect();
+    check_names(&agents)?;
+    let mut exports = String::new();
+    let mut accounts = String::new();
+    for agent in agents {
+        let links = links_of(agent, recipients.contains_key(agent));
+        exports.extend(links.iter().map(|link| link.export_line(agent)));
+        accounts += &account_of(agent, &links);
+    }
+    let password = password_variable("gate");
     Ok(format!(
-        "# Written by `skillc gate --print-config`. Passwords come from the server's environment, and start with a letter.\n\
-        jetstream: enabled\naccounts: {{\n  SKILLGUARD: {{\n    jetstream: enabled\n    users: [{{ user: gate, password: ${} }}]\n    \
-        exports: [\n{exports}    ]\n  }}\n{accounts}}}\n",
-        password_variable("gate")
+        "\
+# Written by `skillc gate --print-config`. \
+Passwords come from the server's environment, and start with a letter.
+jetstream: enabled
+accounts: {{
+  SKILLGUARD: {{
+    jetstream: enabled
+    users: [{{ user: gate, password: ${password} }}]
+    exports: [
+{exports}    ]
+  }}
+{accounts}}}
+"
     ))
 }
