@@ -13,20 +13,17 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::operator::arguments::Hook;
+use crate::arguments::Skillc;
 use crate::terminal::{Status, Terminal};
 
 fn main() -> ExitCode {
-    // The hook runs before each of an agent's tool calls, so it does not set up every other command.
-    let command = match Hook::registered(&Vec::from_iter(std::env::args_os().skip(1))) {
-        Some(hook) => arguments::Command::Operator(operator::arguments::Command::Hook(hook)),
-        None => arguments::Skillc::parse().command,
-    };
+    let command = Skillc::parse().command;
     let mut terminal = Terminal::new();
-    let status = commands::run(command, &mut terminal).unwrap_or_else(|why| terminal.give_up(&why));
-    let status = terminal
-        .finish()
-        .map_or_else(|why| terminal.give_up(&why), |()| status);
+    let mut status =
+        commands::run(command, &mut terminal).unwrap_or_else(|why| terminal.give_up(&why));
+    if let Err(why) = terminal.finish() {
+        status = terminal.give_up(&why);
+    }
     ExitCode::from(match status {
         Status::Fine => 0,
         Status::Findings => 1,

@@ -1,10 +1,10 @@
 //! Reading and replacing the operator's files.
 
 use std::fs;
-use std::io::{ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
-/// `None` if there is no such file.
+/// The text of a file of at most `limit` bytes, or `None` if there is no such file.
 pub(crate) fn read_if_there(path: &Path, limit: usize) -> Result<Option<String>, String> {
     let failed = |why: &dyn std::fmt::Display| format!("cannot read `{}`: {why}", path.display());
     let size = match fs::metadata(path) {
@@ -25,17 +25,17 @@ pub(crate) fn read_if_there(path: &Path, limit: usize) -> Result<Option<String>,
         .map_err(|_| failed(&"it is not UTF-8; save it as UTF-8"))
 }
 
-/// Without its byte-order mark.
+/// The text of a file of at most `limit` bytes, without its byte-order mark.
 pub fn read(path: &Path, limit: usize) -> Result<String, String> {
     let text = read_if_there(path, limit)?
         .ok_or_else(|| format!("cannot read `{}`: there is no such file", path.display()))?;
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 
-/// All at once or not at all. A symbolic link stays one, and a file keeps its permissions.
+/// Writes a file all at once or not at all. A symbolic link stays one, and a file keeps its permissions.
 pub(crate) fn replace(path: &Path, text: &str) -> Result<(), String> {
     let target = real_path(path);
-    let write = || {
+    let write = || -> io::Result<()> {
         let folder = target.parent().unwrap_or(Path::new("."));
         fs::create_dir_all(folder)?;
         let mut staged = tempfile::NamedTempFile::new_in(folder)?;
@@ -44,14 +44,13 @@ pub(crate) fn replace(path: &Path, text: &str) -> Result<(), String> {
             staged.as_file().set_permissions(old.permissions())?;
         }
         staged.as_file().sync_all()?;
-        staged
-            .persist(&target)
-            .map(drop)
-            .map_err(|error| error.error)
+        staged.persist(&target)?;
+        Ok(())
     };
     write().map_err(|error| format!("cannot write `{}`: {error}", path.display()))
 }
 
+/// Removes a file, if it is there.
 pub(crate) fn remove(path: &Path) -> Result<(), String> {
     match fs::remove_file(path) {
         Err(error) if error.kind() != ErrorKind::NotFound => {
@@ -61,17 +60,23 @@ pub(crate) fn remove(path: &Path) -> Result<(), String> {
     }
 }
 
-/// With links resolved as far as the path exists.
+/// Removes a folder, unless someone has put other files in it.
+pub(crate) fn remove_folder_if_empty(path: &Path) {
+    fs::remove_dir(path).ok();
+}
+
+/// The path in an environment variable, unless that is unset or empty.
+pub(crate) fn path_from_variable(name: &str) -> Option<PathBuf> {
+    let value = std::env::var_os(name)?;
+    Some(PathBuf::from(value)).filter(|path| !path.as_os_str().is_empty())
+}
+
+/// The absolute path, with links resolved as far as the path exists.
 pub fn real_path(path: &Path) -> PathBuf {
-    let resolved = path.ancestors().find_map(|known| {
-        Some(
-            known
-                .canonicalize()
-                .ok()?
-                .join(path.strip_prefix(known).ok()?),
-        )
+    let resolved = path.ancestors().find_map(|start| {
+        let rest = path.strip_prefix(start).ok()?;
+        Some(start.canonicalize().ok()?.join(rest))
     });
-    skillguard_judge::shell::tidy(
-        &resolved.unwrap_or_else(|| std::path::absolute(path).unwrap_or_else(|_| path.to_owned())),
-    )
+    let absolute = resolved.or_else(|| std::path::absolute(path).ok());
+    skillguard_judge::shell::tidy(absolute.as_deref().unwrap_or(path))
 }

@@ -1,8 +1,13 @@
-//! The hosts that enforce a compiled policy. Each attests the sender, reads state, decides, commits
-//! memory and logs, and whatever goes wrong on the way is a denial with a reason.
+//! The hosts that enforce a compiled policy on the operator's machine: the hook, `skillc run` and the
+//! MCP proxy.
+//!
+//! This crate does the input and output: it reads the agent's call, the state and the memory, has
+//! `skillguard_judge` decide, and stores and logs the result. Whatever goes wrong on the way is a
+//! denial with a reason. An error that is a `String` is a sentence for a person, and nothing branches on it.
 //!
 //! This crate serves the `skillc` binary, and is not a stable interface.
 
+pub mod agents;
 pub mod files;
 pub mod holes;
 pub mod hook;
@@ -13,11 +18,10 @@ pub mod operator;
 pub mod process;
 pub mod state;
 
-/// Epoch seconds, to the millisecond.
-pub fn now() -> f64 {
-    let since = std::time::SystemTime::now().duration_since(std::time::UNIX_EPOCH);
-    since.map_or(0.0, |since| since.as_millis() as f64 / 1000.0)
-}
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use sha2::{Digest, Sha256};
 
 /// How long a call waits for a yes, and reserves its share of each hard limit.
 const APPROVAL_SECONDS: f64 = 600.0;
@@ -25,10 +29,15 @@ const APPROVAL_SECONDS: f64 = 600.0;
 /// The reason for a denial after a panic.
 pub const BUG: &str = "it failed inside, which is a bug";
 
-/// A panic becomes an error, which denies.
+/// Epoch seconds, to the millisecond.
+pub fn now() -> f64 {
+    let since = SystemTime::now().duration_since(UNIX_EPOCH);
+    since.map_or(0.0, |since| since.as_millis() as f64 / 1000.0)
+}
+
+/// Runs `work`, and turns a panic into an error, which denies.
 fn without_panic<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
-    let done = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
-    done.unwrap_or_else(|_| Err(BUG.to_owned()))
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(BUG.to_owned()))
 }
 
 /// Twelve hexadecimal digits that cannot be guessed.
@@ -38,7 +47,7 @@ pub fn random_id() -> Result<String, String> {
     Ok(format!("{:012x}", bits >> 16))
 }
 
+/// SHA-256, in hexadecimal.
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {
-    use sha2::Digest;
-    format!("{:x}", sha2::Sha256::digest(bytes))
+    format!("{:x}", Sha256::digest(bytes))
 }

@@ -3,18 +3,18 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use skillguard_format::spelling::joined;
 use skillguard_format::{Decision, Verdict};
 
 /// One reason why a request is not allowed.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Reason {
     /// The label of the clause that failed, or a reserved id such as `state`.
     pub id: String,
     #[serde(rename = "reason")]
     pub text: String,
-    /// What this reason alone would lead to.
+    /// What this reason alone would lead to. It is not part of the JSON.
     #[serde(skip)]
     pub verdict: Verdict,
 }

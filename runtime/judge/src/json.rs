@@ -28,6 +28,12 @@ pub fn text_at(object: &Object, key: &str) -> Option<String> {
     serde_json::from_str(object.get(key)?.get()).ok()
 }
 
+/// The member `key` as a parsed value, or `null`.
+pub fn member(object: &Object, key: &str) -> serde_json::Value {
+    let parsed = object.get(key).map(|json| serde_json::from_str(json.get()));
+    parsed.and_then(Result::ok).unwrap_or_default()
+}
+
 /// What lies under `keys`, one inside the other.
 pub fn value_at<'a>(object: &'a Object, keys: &[String]) -> Value<'a> {
     let Some((first, rest)) = keys.split_first() else {

@@ -73,8 +73,8 @@ fn a_bad_message_or_a_panic_blocks() {
             .exits(2)
             .says("blocks this call");
     }
-    let (reason, status) = skillguard_hosts::hook::fail_closed(|| panic!("on purpose"));
-    assert!(status == 2 && reason.contains("a bug"));
+    let reason = skillguard_hosts::hook::fail_closed(|| panic!("on purpose")).unwrap_err();
+    assert!(reason.contains("a bug"), "{reason}");
 }
 
 #[test]
@@ -137,8 +137,11 @@ fn fifty_processes_racing_for_a_limit_of_ten_get_ten() {
 
 #[test]
 fn a_kill_at_any_point_loses_no_charge_and_no_log_entry() {
-    let (machine, mut random) = (leased(&DEPLOY.replace("10 per", "10000 per")), seeded());
-    let (mut allowed, mut killed, mut pause) = (0, 0, 2000);
+    let machine = leased(&DEPLOY.replace("10 per", "10000 per"));
+    let mut random = seeded();
+    let mut allowed = 0;
+    let mut killed = 0;
+    let mut pause = 2000;
     for _ in 0..200 {
         let mut child = start(&machine);
         drop(child.stdin.take());

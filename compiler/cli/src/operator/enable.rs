@@ -1,123 +1,103 @@
-//! `skillc enable` and `skillc disable`.
+//! `skillc enable`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
-use skillguard_compiler::diff::{Change, Relation, diff, overall};
-use skillguard_compiler::{Analysis, Disk, Files, Options, POLICY_FILE, Severity, analyze};
+use serde_json::json;
+use skillguard_compiler::diff::overall;
+use skillguard_compiler::{POLICY_FILE, Severity};
 use skillguard_format::Policy;
-use skillguard_format::binding::Binding;
-use skillguard_format::spelling::{joined, quoted};
-use skillguard_grammar::ast::{Item, TypeSource};
+use skillguard_hosts::agents::Agent;
 use skillguard_hosts::digest;
-use skillguard_hosts::files::real_path;
-use skillguard_hosts::hook::Host;
 use skillguard_hosts::install::{self, guard_skill};
 use skillguard_hosts::operator::config::{Config, Enabled};
 use skillguard_hosts::operator::{Home, Skill};
 
-use super::arguments::{Enable, NO_HOST};
+use super::source::{analyze_source, envelope_schema, script_digests};
+use super::{gaps, update};
+use crate::arguments::operator::{Enable, HostChoice};
 use crate::commands::diff::show;
 use crate::policies::{is_json, load_json, not_compiled, unreadable};
-use crate::terminal::{Status, Terminal};
+use crate::terminal::{CommandResult, Status, Terminal};
 
-/// A policy from outside finds its schemas beside itself, and its scripts in the skill.
-struct ForSkill<'a> {
-    source: &'a Path,
-    skill: &'a Path,
+/// What `enable` pins.
+struct Compiled {
+    policy: Policy,
+    /// The envelope's schema and its files, as JSON.
+    schema: Option<String>,
 }
 
-impl Files for ForSkill<'_> {
-    fn read(&self, path: &Path) -> Result<String, String> {
-        Disk.read(path)
+pub fn run(home: &Home, arguments: &Enable, terminal: &mut Terminal) -> CommandResult {
+    let mut enabled = requested(arguments)?;
+    let Some(Compiled { policy, schema }) = compile(&enabled, terminal)? else {
+        return Ok(Status::Findings);
+    };
+    enabled.scripts = script_digests(&policy, &enabled.folder);
+    enabled.envelope_schema = schema.as_ref().map(digest);
+    let mut skill = Skill {
+        name: skill_name(&policy, &enabled.folder),
+        enabled,
+        policy,
+    };
+
+    let _lock = home.prepare()?;
+    let config = home.config()?;
+    let earlier = earlier_version(&config, &skill);
+    if let Some((_, before)) = earlier
+        && !take_over(home, before, &mut skill, arguments.accept, terminal)
+    {
+        return Ok(Status::Findings);
     }
 
-    fn is_file(&self, path: &Path) -> bool {
-        self.source
-            .parent()
-            .and_then(|folder| path.strip_prefix(folder).ok())
-            .is_some_and(|inner| self.skill.join(inner).is_file())
+    let hooks = register_hooks(home, &skill.enabled)?;
+    pin(home, &mut skill, schema.as_deref())?;
+    if let Some((old_name, _)) = earlier
+        && *old_name != skill.name
+    {
+        home.set_skill(old_name, None)?;
     }
+    if arguments.reset_memory {
+        home.store()?.reset_memory(&skill.name)?;
+    }
+    terminal.tell(&format!(
+        "{}: pinned in {}",
+        skill.name,
+        home.path.display()
+    ));
+
+    for (agent, place) in hooks {
+        probe_hook(home, agent, &place, &skill, terminal)?;
+    }
+    if skill.enabled.hosts.contains(guard_skill::HOST) {
+        write_guard_skill(&skill, terminal)?;
+    } else if skill.enabled.hosts.is_empty() && arguments.host.is_empty() {
+        terminal.tell(
+            "note: no coding agent was found, so no hook is registered; name one with `--host`",
+        );
+    }
+    if let Some(warning) = gaps::unbound_actions(&skill) {
+        terminal.tell(&format!("warning: {warning}"));
+    }
+    for note in gaps::missing_settings(&skill, &config) {
+        terminal.tell(&format!("note: {note} to {}", home.config_path().display()));
+    }
+    Ok(Status::Fine)
 }
 
-pub(super) fn analyze_source(enabled: &Enabled) -> Result<Analysis, String> {
-    let (files, params) = (
-        ForSkill {
-            source: &enabled.source,
-            skill: &enabled.folder,
-        },
-        Vec::from_iter(enabled.params.clone()),
-    );
-    analyze(
-        &enabled.source,
-        &files,
-        &Options {
-            params: &params,
-            cache: None,
-        },
-    )
-    .map_err(|why| unreadable(&enabled.source, why))
-}
-
-pub(super) fn script_digests(policy: &Policy, folder: &Path) -> BTreeMap<String, String> {
-    let scripts = policy
-        .actions
-        .iter()
-        .flat_map(|action| &action.bindings)
-        .filter_map(|binding| match binding {
-            Binding::Script { path, .. } => Some((
-                path.clone(),
-                std::fs::read(folder.join(path))
-                    .map(digest)
-                    .unwrap_or_default(),
-            )),
-            _ => None,
-        });
-    scripts.collect()
-}
-
-/// The envelope's schema and the files that it may refer to, for a host that checks it in full.
-fn envelope_schema(analysis: &Analysis) -> Option<String> {
-    let mut items = analysis
-        .sources
-        .iter()
-        .flat_map(|(id, file)| file.syntax.items.iter().map(move |item| (id, item)));
-    let root = items.find_map(|(id, item)| match &item.node {
-        Item::Schema {
-            subject,
-            source: TypeSource::File(name),
-        } if subject.node == "envelope" => analysis.index.links.get(&id.at(name.span)),
-        _ => None,
-    })?;
-    let schemas = analysis.sources.iter().filter_map(|(_, file)| {
-        Some((
-            file.path.to_str()?,
-            serde_json::from_str::<Value>(&file.text).ok()?,
-        ))
-    });
-    let refers = analysis
-        .sources
-        .find(root)
-        .is_some_and(|id| analysis.sources[id].text.contains("$ref"));
-    Some(
-        json!({"root": root, "files": schemas.filter(|(path, _)| refers || root == Path::new(path)).collect::<Value>()})
-            .to_string(),
-    )
-}
-
-fn existing(path: &Path) -> Result<PathBuf, String> {
+fn existing(path: &Path) -> CommandResult<PathBuf> {
     path.canonicalize().map_err(|why| unreadable(path, why))
 }
 
-fn wanted(arguments: &Enable) -> Result<Enabled, String> {
+/// How the arguments ask for the skill to be enabled. The digests are left empty.
+fn requested(arguments: &Enable) -> CommandResult<Enabled> {
     let given = existing(&arguments.skill)?;
-    let folder = if given.is_dir() {
-        given.clone()
-    } else {
-        given.parent().unwrap_or(&given).to_owned()
+    let folder = match given.parent() {
+        Some(parent) if !given.is_dir() => parent.to_owned(),
+        _ => given.clone(),
     };
-    let own = if given
+    let source = if let Some(policy) = &arguments.policy {
+        existing(policy)?
+    } else if given
         .extension()
         .is_some_and(|ending| ending == "skillguard")
     {
@@ -125,267 +105,159 @@ fn wanted(arguments: &Enable) -> Result<Enabled, String> {
     } else {
         folder.join(POLICY_FILE)
     };
-    if arguments.policy.is_none() && !own.exists() {
+    if !source.exists() {
         return Err(format!(
             "`{}` has no {POLICY_FILE}; write one with `skillc init`, or give one with `--policy`",
             folder.display()
         ));
     }
-    let installed = Host::ALL.into_iter().filter(|host| {
-        arguments.host.is_empty() && install::folder_of(*host).is_ok_and(|own| own.is_dir())
-    });
-    let named = arguments
-        .host
-        .iter()
-        .filter(|name| *name != NO_HOST)
-        .map(|name| Host::named(name).map_or(name.as_str(), |host| host.name()));
+    let project = arguments.project.as_deref().map(existing).transpose()?;
     Ok(Enabled {
-        source: arguments.policy.as_deref().map_or(Ok(own), existing)?,
-        hosts: named
-            .chain(installed.map(|host| host.name()))
-            .map(str::to_owned)
-            .collect(),
-        projects: arguments
-            .project
-            .iter()
-            .map(|project| existing(project))
-            .collect::<Result<_, String>>()?,
-        params: arguments.params.options().params.iter().cloned().collect(),
         folder,
+        source,
+        hosts: host_names(&arguments.host),
+        projects: BTreeSet::from_iter(project),
+        params: arguments.params.values.iter().cloned().collect(),
         ..Enabled::default()
     })
 }
 
-fn changes(home: &Home, before: &Enabled, after: &Skill) -> Vec<Change> {
-    let (mut change, enabled) = (Change::new("how it is enabled".to_owned()), &after.enabled);
-    let old = home
-        .skill(&after.name, before)
-        .inspect_err(|why| change.note(Relation::Unknown, why));
-    if before.folder != enabled.folder && !before.scripts.is_empty() {
-        change.note(
-            Relation::Looser,
-            format!(
-                "the scripts in `{}` are no longer guarded",
-                before.folder.display()
-            ),
-        );
+/// The chosen hosts as config.toml lists them. With no choice, they are the agents that are installed.
+fn host_names(choices: &[HostChoice]) -> BTreeSet<String> {
+    if choices.is_empty() {
+        let installed = Agent::ALL.into_iter().filter(|agent| agent.is_installed());
+        return installed.map(|agent| agent.name().to_owned()).collect();
     }
-    if before.projects.is_empty() && !enabled.projects.is_empty() {
-        change.note(Relation::Looser, "it no longer applies in every folder");
-    }
-    if before.envelope_schema.is_some() && before.envelope_schema != enabled.envelope_schema {
-        change.note(
-            Relation::Unknown,
-            "the envelope's schema has changed, and not all of its keywords can be compared",
-        );
-    }
-    let own = Some(change).filter(|change| !change.details.is_empty());
-    own.into_iter()
-        .chain(old.iter().flat_map(|old| diff(&old.policy, &after.policy)))
-        .collect()
+    let names = choices.iter().filter_map(|choice| match choice {
+        HostChoice::Agent(agent) => Some(agent.name()),
+        HostChoice::GuardSkill => Some(guard_skill::HOST),
+        HostChoice::NoHost => None,
+    });
+    names.map(str::to_owned).collect()
 }
 
-pub fn enable(home: &Home, arguments: &Enable, terminal: &mut Terminal) -> Result<Status, String> {
-    let mut enabled = wanted(arguments)?;
-    let (policy, schema) = if is_json(&enabled.source) {
-        enabled
-            .params
-            .is_empty()
-            .then_some(())
-            .ok_or("`--set` needs the policy's source")?;
-        (load_json(&enabled.source)?, None)
-    } else {
-        let analysis = analyze_source(&enabled)?;
-        terminal.diagnostics(&analysis, Severity::Note);
-        let Some(policy) = analysis.policy() else {
-            terminal.tell(&format!(
-                "{}, so nothing is changed",
-                not_compiled(&analysis)
-            ));
-            return Ok(Status::Findings);
-        };
-        (policy.clone(), envelope_schema(&analysis))
-    };
-    let _lock = home.prepare()?;
-    let config = home.config()?;
-    let name = Some(policy.skill.clone()).filter(|name| !name.is_empty());
-    let name = name.unwrap_or_else(|| {
-        enabled
-            .folder
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned()
-    });
-    (enabled.scripts, enabled.envelope_schema) = (
-        script_digests(&policy, &enabled.folder),
-        schema.as_ref().map(digest),
-    );
-    let mut skill = Skill {
-        name,
-        enabled,
-        policy,
-    };
-    // A policy that renames its skill is still an update of that skill.
-    let same = |(name, old): &(&String, &Enabled)| {
-        **name == skill.name
-            || (old.folder == skill.enabled.folder && old.source == skill.enabled.source)
-    };
-    let before = config.skills.iter().find(same);
-    if let Some((_, before)) = before {
-        skill.enabled.hosts.extend(before.hosts.iter().cloned());
-        skill.enabled.projects.extend(
-            before
-                .projects
-                .iter()
-                .filter(|_| arguments.project.is_some())
-                .cloned(),
-        );
-        let changes = changes(home, before, &skill);
-        show(&changes, overall(&changes), terminal);
-        if !overall(&changes).is_safe() && !arguments.accept {
-            terminal.tell(
-                "the pinned policy stays, since this one is not proved to be as strict; `--accept` takes it",
-            );
-            return Ok(Status::Findings);
+/// Compiles the source or loads the bundle. `None` if the source has errors, which have been shown.
+fn compile(enabled: &Enabled, terminal: &mut Terminal) -> CommandResult<Option<Compiled>> {
+    if is_json(&enabled.source) {
+        if !enabled.params.is_empty() {
+            return Err("`--set` needs the policy's source".to_owned());
         }
+        return Ok(Some(Compiled {
+            policy: load_json(&enabled.source)?,
+            schema: None,
+        }));
     }
-    let (binary, hooked) = (
-        std::env::current_exe().map_err(|error| format!("cannot find skillc itself: {error}"))?,
-        hosts(&skill.enabled.hosts),
-    );
-    let places: Vec<_> = hooked
-        .iter()
-        .map(|host| install::register(home, *host, &binary))
-        .collect::<Result<_, String>>()?;
-    schema
-        .iter()
-        .try_for_each(|text| home.pin(text).map(drop))?;
+    let analysis = analyze_source(enabled)?;
+    terminal.diagnostics(&analysis, Severity::Note);
+    let Some(policy) = analysis.policy() else {
+        terminal.tell(&format!(
+            "{}, so nothing is changed",
+            not_compiled(&analysis)
+        ));
+        return Ok(None);
+    };
+    Ok(Some(Compiled {
+        policy: policy.clone(),
+        schema: envelope_schema(&analysis),
+    }))
+}
+
+/// The name that the policy gives, or else that of the skill's folder.
+fn skill_name(policy: &Policy, folder: &Path) -> String {
+    if !policy.skill.is_empty() {
+        return policy.skill.clone();
+    }
+    folder
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
+}
+
+/// The name and the entry under which the skill is enabled already. A policy that renames its skill is
+/// still an update of that skill.
+fn earlier_version<'c>(config: &'c Config, skill: &Skill) -> Option<(&'c String, &'c Enabled)> {
+    config.skills.iter().find(|(name, before)| {
+        let is_same_place =
+            before.folder == skill.enabled.folder && before.source == skill.enabled.source;
+        **name == skill.name || is_same_place
+    })
+}
+
+/// Keeps the hosts and projects from `before`, and shows what changes. Returns whether to go on.
+fn take_over(
+    home: &Home,
+    before: &Enabled,
+    skill: &mut Skill,
+    accepts_looser: bool,
+    terminal: &mut Terminal,
+) -> bool {
+    skill.enabled.hosts.extend(before.hosts.iter().cloned());
+    // With no `--project`, the skill now applies everywhere.
+    if !skill.enabled.projects.is_empty() {
+        skill
+            .enabled
+            .projects
+            .extend(before.projects.iter().cloned());
+    }
+    let changes = update::changes(home, before, skill);
+    let relation = overall(&changes);
+    show(&changes, relation, terminal);
+    let may_go_on = relation.is_safe() || accepts_looser;
+    if !may_go_on {
+        terminal.tell(
+            "the pinned policy stays, since this one is not proved to be as strict; `--accept` takes it",
+        );
+    }
+    may_go_on
+}
+
+/// Gives each agent with the file or folder that now holds its hook.
+fn register_hooks(home: &Home, enabled: &Enabled) -> CommandResult<Vec<(Agent, PathBuf)>> {
+    let skillc =
+        std::env::current_exe().map_err(|error| format!("cannot find skillc itself: {error}"))?;
+    let mut hooks = Vec::new();
+    for agent in enabled.agents() {
+        hooks.push((agent, install::register(home, agent, &skillc)?));
+    }
+    Ok(hooks)
+}
+
+/// Stores the policy and its schema, and only then has config.toml name them.
+fn pin(home: &Home, skill: &mut Skill, schema: Option<&str>) -> CommandResult<()> {
+    if let Some(schema) = schema {
+        home.pin(schema)?;
+    }
     skill.enabled.policy = home.pin(&json!(skill.policy).to_string())?;
-    home.set_skill(&skill.name, Some(&skill.enabled))?;
-    before
-        .filter(|(name, _)| **name != skill.name)
-        .map_or(Ok(()), |(name, _)| home.set_skill(name, None))?;
-    if arguments.reset_memory {
-        home.store()?.set_memory(&skill.name, "null")?;
+    home.set_skill(&skill.name, Some(&skill.enabled))
+}
+
+fn probe_hook(
+    home: &Home,
+    agent: Agent,
+    place: &Path,
+    skill: &Skill,
+    terminal: &mut Terminal,
+) -> CommandResult<()> {
+    let call = install::probe(home, agent, skill)?;
+    let name = agent.name();
+    terminal.tell(&format!(
+        "{name}: registered in {}, and it stopped the trial call `{call}`",
+        place.display()
+    ));
+    if let Some(next_step) = agent.next_step() {
+        terminal.tell(&format!("{name}: {next_step}"));
+    }
+    Ok(())
+}
+
+fn write_guard_skill(skill: &Skill, terminal: &mut Terminal) -> CommandResult<()> {
+    for file in guard_skill::write(skill)? {
+        terminal.tell(&format!("skill: wrote {}", file.display()));
     }
     terminal.tell(&format!(
-        "{}: pinned in {}",
-        skill.name,
-        home.path.display()
+        "skill: this is advice, not enforcement, and it needs this line in AGENTS.md: {}",
+        guard_skill::instruction(&skill.name)
     ));
-    for (host, place) in hooked.into_iter().zip(places) {
-        let call = install::prove(home, host, &skill)?;
-        terminal.tell(&format!(
-            "{}: registered in {}, and it stopped the trial call `{call}`",
-            host.name(),
-            place.display()
-        ));
-        match host {
-            Host::Codex => {
-                terminal.tell("codex: Codex skips the hook until you trust it under `/hooks`")
-            }
-            Host::OpenClaw => terminal.tell(
-                "openclaw: run `openclaw plugins enable skillguard`, and restart its gateway",
-            ),
-            Host::ClaudeCode | Host::Gemini => {}
-        }
-    }
-    if skill.enabled.hosts.contains(guard_skill::HOST) {
-        guard_skill::write(&skill)?
-            .iter()
-            .for_each(|file| terminal.tell(&format!("skill: wrote {}", file.display())));
-        terminal.tell(&format!(
-            "skill: this is advice, not enforcement, and it needs this line in AGENTS.md: {}",
-            guard_skill::instruction(&skill)
-        ));
-    } else if skill.enabled.hosts.is_empty() && arguments.host.is_empty() {
-        terminal.tell(
-            "note: no coding agent was found, so no hook is registered; name one with `--host`",
-        );
-    }
-    unbound(&skill)
-        .iter()
-        .for_each(|note| terminal.tell(&format!("warning: {note}")));
-    unsupplied(&skill, &config).iter().for_each(|note| {
-        terminal.tell(&format!("note: {note} to {}", home.config_path().display()))
-    });
-    Ok(Status::Fine)
-}
-
-pub(super) fn hosts(names: &BTreeSet<String>) -> Vec<Host> {
-    names.iter().filter_map(|name| Host::named(name)).collect()
-}
-
-/// The actions that the skill's hooks can never see.
-pub(super) fn unbound(skill: &Skill) -> Option<String> {
-    let names = skill
-        .policy
-        .actions
-        .iter()
-        .filter(|action| action.bindings.is_empty())
-        .map(|action| quoted(&action.name));
-    let names = Some(joined(names, ", "))
-        .filter(|names| !names.is_empty() && !hosts(&skill.enabled.hosts).is_empty())?;
-    Some(format!(
-        "no hook can stop {names}; add a `script`, `command`, `http` or `tool` binding"
-    ))
-}
-
-/// What the policy needs from the operator, and does not have.
-pub(super) fn unsupplied(skill: &Skill, config: &Config) -> Vec<String> {
-    let is_supplied =
-        config.state.iter().any(|source| source.serves(&skill.name)) || config.gate.is_some();
-    let mut fields = skill
-        .policy
-        .fields
-        .iter()
-        .map(|field| &field.path)
-        .filter(|path| path.is_state() && !is_supplied);
-    let state = fields.find(|path| !matches!(path.0[1].as_str(), "lease" | "host"));
-    let hole = skill
-        .policy
-        .holes
-        .first()
-        .filter(|_| config.holes.is_none());
-    let state = state
-        .map(|path| format!("it reads `{path}`, which nothing supplies; add a `[[state]]` source"));
-    state
-        .into_iter()
-        .chain(hole.map(|hole| format!("its hole `{}` denies until you add `[holes]`", hole.name)))
-        .collect()
-}
-
-pub fn disable(home: &Home, named: &Path, terminal: &mut Terminal) -> Result<Status, String> {
-    home.config()?;
-    let (_lock, config) = (home.prepare()?, home.config()?);
-    let is_it = |(name, enabled): &(&String, &Enabled)| {
-        Path::new(name) == named || [&enabled.folder, &enabled.source].contains(&&real_path(named))
-    };
-    let (name, enabled) = config.skills.iter().find(is_it).ok_or_else(|| {
-        format!(
-            "`{}` is not enabled; `skillc status` lists what is",
-            named.display()
-        )
-    })?;
-    let is_needed = |host: &Host| {
-        config
-            .skills
-            .iter()
-            .any(|(other, own)| other != name && own.hosts.contains(host.name()))
-    };
-    hosts(&enabled.hosts)
-        .into_iter()
-        .filter(|host| !is_needed(host))
-        .try_for_each(|host| install::unregister(home, host))?;
-    if enabled.hosts.contains(guard_skill::HOST) {
-        guard_skill::remove(&Skill {
-            name: name.clone(),
-            enabled: enabled.clone(),
-            policy: Policy::named(name),
-        })?;
-    }
-    home.set_skill(name, None)?;
-    terminal.tell(&format!("{name}: disabled; its memory and log are kept"));
-    Ok(Status::Fine)
+    Ok(())
 }

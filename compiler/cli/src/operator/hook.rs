@@ -1,57 +1,46 @@
 //! `skillc hook`.
 
-use std::io::{Read, Write};
+use std::io::{self, Read, Write};
 
 use skillguard_compiler::report::printable;
 use skillguard_format::Verdict;
 use skillguard_format::spelling::quoted;
-use skillguard_hosts::hook::{self, Handling, Host, MAX_INPUT_BYTES};
+use skillguard_hosts::hook::{self, Handling, MAX_INPUT_BYTES};
 use skillguard_hosts::local::{Attempt, LocalHost};
 use skillguard_hosts::operator::Home;
 
-use super::arguments::Hook;
-use crate::terminal::{Status, Terminal};
+use super::working_folder;
+use crate::arguments::operator::Hook;
+use crate::terminal::{CommandResult, Status, Terminal};
 
-pub fn run(arguments: &Hook, terminal: &mut Terminal) -> Result<Status, String> {
+pub fn run(arguments: &Hook, terminal: &mut Terminal) -> CommandResult {
     if let Some(command) = &arguments.command {
         return try_command(&Home::locate(arguments.home.as_deref())?, command, terminal);
     }
-    let (text, status) = hook::fail_closed(|| {
-        hook::keep_deadline();
-        let (host, mut input) = (
-            arguments
-                .host
-                .as_deref()
-                .and_then(Host::named)
-                .ok_or("no host is named")?,
-            String::new(),
-        );
-        std::io::stdin()
-            .take(MAX_INPUT_BYTES)
-            .read_to_string(&mut input)
-            .map_err(|error| format!("the host's message cannot be read: {error}"))?;
-        let reply = hook::answer(
-            &Home::locate(arguments.home.as_deref())?,
-            host,
-            input.trim_start_matches('\u{feff}'),
-        )?;
-        std::io::stdout()
-            .write_all(reply.as_bytes())
-            .map_err(|error| format!("its answer cannot be written: {error}"))?;
-        Ok(String::new())
-    });
-    _ = std::io::stderr().write_all(text.as_bytes());
-    Ok(if status == 0 {
-        Status::Fine
-    } else {
-        Status::CouldNotRun
-    })
+    if let Err(line) = hook::fail_closed(|| answer_agent(arguments)) {
+        // The exit status blocks even if the reason is lost.
+        io::stderr().write_all(line.as_bytes()).ok();
+        return Ok(Status::CouldNotRun);
+    }
+    Ok(Status::Fine)
 }
 
-fn try_command(home: &Home, command: &str, terminal: &mut Terminal) -> Result<Status, String> {
+/// Reads the agent's message, and writes the reply.
+fn answer_agent(arguments: &Hook) -> CommandResult<()> {
+    hook::keep_deadline();
+    let agent = arguments.host.ok_or("no host is named")?;
+    let input = io::read_to_string(io::stdin().take(MAX_INPUT_BYTES))
+        .map_err(|error| format!("the host's message cannot be read: {error}"))?;
+    let home = Home::locate(arguments.home.as_deref())?;
+    let reply = hook::answer(&home, agent, input.trim_start_matches('\u{feff}'))?;
+    io::stdout()
+        .write_all(reply.as_bytes())
+        .map_err(|error| format!("its answer cannot be written: {error}"))
+}
+
+fn try_command(home: &Home, command: &str, terminal: &mut Terminal) -> CommandResult {
     let config = home.config()?;
-    let cwd = std::env::current_dir()
-        .map_err(|error| format!("cannot tell the working folder: {error}"))?;
+    let cwd = working_folder()?;
     let skills = home.skills(&config)?;
     let local = LocalHost {
         home,

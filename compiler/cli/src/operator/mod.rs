@@ -1,43 +1,65 @@
 //! The commands that enforce policies, and those that manage the operator's folder.
 
-pub mod arguments;
+mod approve;
+mod disable;
 mod enable;
-mod grants;
+mod gaps;
 mod hook;
+mod lease;
+mod log;
 mod run;
+mod source;
 mod status;
+mod update;
 
+use std::path::PathBuf;
+
+use skillguard_compiler::closest;
+use skillguard_format::spelling::quoted;
 use skillguard_hosts::mcp;
 use skillguard_hosts::operator::Home;
 
-use self::arguments::Command;
-use crate::terminal::{Status, Terminal};
+use crate::arguments::operator::Command;
+use crate::terminal::{CommandResult, Status, Terminal};
 
-pub fn run(command: Command, terminal: &mut Terminal) -> Result<Status, String> {
+pub fn run(command: Command, terminal: &mut Terminal) -> CommandResult {
     let home = || Home::locate(None);
     match command {
-        Command::Enable(arguments) => enable::enable(&home()?, &arguments, terminal),
-        Command::Disable { skill, .. } => enable::disable(&home()?, &skill, terminal),
-        Command::Status => status::status(&home()?, terminal),
-        Command::Log { last, format } => status::log(&home()?, last, format, terminal),
-        Command::Lease { command } => grants::lease(&home()?, command, terminal),
-        Command::Approve { id, deny } => grants::approve(&home()?, id.as_deref(), !deny, terminal),
+        Command::Enable(arguments) => enable::run(&home()?, &arguments, terminal),
+        Command::Disable { skill, .. } => disable::run(&home()?, &skill, terminal),
+        Command::Status => status::run(&home()?, terminal),
+        Command::Log { last, format } => log::run(&home()?, last, format, terminal),
+        Command::Lease { command } => lease::run(&home()?, command, terminal),
+        Command::Approve { id: None, .. } => approve::list(&home()?, terminal),
+        Command::Approve { id: Some(id), deny } => approve::answer(&home()?, &id, !deny, terminal),
         Command::Run(arguments) => run::run(&home()?, &arguments, terminal),
         Command::Hook(arguments) => hook::run(&arguments, terminal),
-        Command::Mcp { name, server } => Ok(Status::fine_if(
-            mcp::proxy(&home()?, name.as_deref(), &server)? == 0,
-        )),
-        Command::Gate { print_config: None } => {
-            skillguard_gate::serve(&home()?).map(|()| Status::Fine)
+        Command::Mcp { name, server } => {
+            let exit_status = mcp::proxy(&home()?, name.as_deref(), &server)?;
+            Ok(Status::fine_if(exit_status == 0))
         }
-        Command::Gate {
-            print_config: Some(senders),
-        } => {
-            terminal.print(skillguard_gate::server_config(
-                &home()?.config()?,
-                &senders,
-            )?);
+        Command::Gate { print_config } => {
+            let home = home()?;
+            match print_config {
+                Some(senders) => {
+                    terminal.print(skillguard_gate::server_config(&home.config()?, &senders)?);
+                }
+                None => skillguard_gate::serve(&home)?,
+            }
             Ok(Status::Fine)
         }
     }
+}
+
+fn working_folder() -> CommandResult<PathBuf> {
+    std::env::current_dir().map_err(|error| format!("cannot tell the working folder: {error}"))
+}
+
+/// Says that an action is none of the `known` ones, and names the closest.
+fn no_such_action(action: &str, known: &[&str]) -> String {
+    let mut message = format!("no enabled skill has the action {}", quoted(action));
+    if let Some(name) = closest(action, known) {
+        message += &format!("; did you mean {}?", quoted(name));
+    }
+    message
 }

@@ -1,74 +1,174 @@
 //! `skillc run`.
 
-use std::io::{BufRead, BufReader, IsTerminal, Read};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, IsTerminal, Read};
 use std::path::Path;
 use std::process::Command;
 
-use skillguard_compiler::closest;
 use skillguard_format::Verdict;
 use skillguard_format::bundle::Action;
-use skillguard_format::spelling::{joined, quoted};
-use skillguard_hosts::local::{Asking, Attempt, LocalHost};
+use skillguard_format::spelling::joined;
+use skillguard_hosts::local::{Asking, Attempt, LocalDecision, LocalHost};
 use skillguard_hosts::now;
 use skillguard_hosts::operator::{Home, Skill};
 use skillguard_judge::{Call, command_lines, typed_arguments};
 
-use super::arguments::Run;
-use crate::terminal::{Status, Terminal};
+use super::{no_such_action, working_folder};
+use crate::arguments::operator::Run;
+use crate::terminal::{CommandResult, Status, Terminal};
 
-fn find<'s>(
+/// How much of a script is read to find its `#!` line.
+const MAX_SHEBANG_BYTES: u64 = 512;
+
+pub fn run(home: &Home, arguments: &Run, terminal: &mut Terminal) -> CommandResult {
+    let config = home.config()?;
+    let cwd = working_folder()?;
+    let skills = home.skills(&config)?;
+    let (skill, action) = find_action(&skills, arguments, &cwd)?;
+    let args = args_json(arguments, action, &cwd)?;
+    let local = LocalHost {
+        home,
+        config: &config,
+        name: "run",
+    };
+    let attempts = [Attempt {
+        skill,
+        call: Call::exact(&action.name, &args, Some(cwd)),
+    }];
+
+    let commands = match command_lines(action, &args, &skill.enabled.folder) {
+        Ok(commands) => commands,
+        Err(why) => {
+            // What cannot be run is not charged. But if the policy refuses it, that is the more useful reason.
+            let decision = local.decide(&attempts, &args, Asking::Nobody)?;
+            if decision.verdict > Verdict::Confirm {
+                return Ok(refuse(&decision, terminal));
+            }
+            return Err(format!("nothing was run: {why}"));
+        }
+    };
+    let mut decision = local.decide(&attempts, &args, Asking::ById)?;
+    if let Some(id) = &decision.approval
+        && io::stdin().is_terminal()
+    {
+        if !user_agrees(&decision, terminal) {
+            home.store()?.forget_approval(id)?;
+            return Ok(Status::Findings);
+        }
+        home.store()?.approve(id, now())?;
+        decision = local.decide(&attempts, &args, Asking::ById)?;
+    }
+    if decision.verdict != Verdict::Allow {
+        return Ok(refuse(&decision, terminal));
+    }
+    if commands.is_empty() {
+        terminal.line("allow");
+    }
+    for words in commands {
+        execute(&words)?;
+    }
+    Ok(Status::Fine)
+}
+
+/// The one enabled action of that name. Of several, that of the skill whose folder holds `cwd` is taken.
+fn find_action<'s>(
     skills: &'s [Skill],
     arguments: &Run,
     cwd: &Path,
-) -> Result<(&'s Skill, &'s Action), String> {
-    let named = skills.iter().filter(|skill| {
-        arguments
+) -> CommandResult<(&'s Skill, &'s Action)> {
+    let mut known = Vec::new();
+    let mut found = Vec::new();
+    for skill in skills {
+        if arguments
             .skill
             .as_ref()
-            .is_none_or(|name| *name == skill.name)
-    });
-    let all: Vec<_> = named
-        .flat_map(|skill| {
-            skill
-                .policy
-                .actions
-                .iter()
-                .map(move |action| (skill, action))
-        })
-        .collect();
-    let mut found: Vec<_> = all
-        .iter()
-        .copied()
-        .filter(|(_, action)| action.name == arguments.action)
-        .collect();
-    if found
-        .iter()
-        .any(|(skill, _)| cwd.starts_with(&skill.enabled.folder))
-    {
-        found.retain(|(skill, _)| cwd.starts_with(&skill.enabled.folder));
+            .is_some_and(|name| *name != skill.name)
+        {
+            continue;
+        }
+        for action in &skill.policy.actions {
+            known.push(action.name.as_str());
+            if action.name == arguments.action {
+                found.push((skill, action));
+            }
+        }
     }
-    let known: Vec<_> = all.iter().map(|(_, action)| action.name.as_str()).collect();
-    let hint = closest(&arguments.action, &known).map_or(String::new(), |name| {
-        format!("; did you mean {}?", quoted(name))
-    });
+    let is_here = |(skill, _): &(&Skill, &Action)| cwd.starts_with(&skill.enabled.folder);
+    if found.iter().any(is_here) {
+        found.retain(is_here);
+    }
     match found[..] {
         [only] => Ok(only),
-        [] => Err(format!(
-            "no enabled skill has the action {}{hint}",
-            quoted(&arguments.action)
-        )),
-        _ => Err(format!(
-            "{} all have that action; choose with `--skill`",
-            joined(found.iter().map(|(skill, _)| &skill.name), ", ")
-        )),
+        [] => Err(no_such_action(&arguments.action, &known)),
+        _ => {
+            let names = joined(found.iter().map(|(skill, _)| &skill.name), ", ");
+            Err(format!(
+                "{names} all have that action; choose with `--skill`"
+            ))
+        }
     }
 }
 
-/// Skills are often unpacked without their scripts' permission to run.
-fn interpreter(script: &Path) -> Vec<String> {
-    let mut first = String::new();
-    _ = std::fs::File::open(script)
-        .map(|file| BufReader::new(file.take(512)).read_line(&mut first));
+/// The action's arguments as a JSON object, from `--args` or from each `--arg`.
+fn args_json(arguments: &Run, action: &Action, cwd: &Path) -> CommandResult<String> {
+    let json = match &arguments.args {
+        Some(json) => json.clone(),
+        None => typed_arguments(&arguments.pairs, action.args.as_ref(), cwd),
+    };
+    skillguard_core::validate(&json).map_err(|flaw| {
+        format!(
+            "the object of arguments {} (at byte {})",
+            flaw.problem, flaw.offset
+        )
+    })?;
+    Ok(json)
+}
+
+fn show_reasons(decision: &LocalDecision, terminal: &mut Terminal) {
+    for line in decision.summary.lines() {
+        terminal.tell(line);
+    }
+}
+
+fn refuse(decision: &LocalDecision, terminal: &mut Terminal) -> Status {
+    show_reasons(decision, terminal);
+    terminal.tell(&decision.advice());
+    Status::Findings
+}
+
+/// Asks on the terminal. Anything but a yes is a no.
+fn user_agrees(decision: &LocalDecision, terminal: &mut Terminal) -> bool {
+    show_reasons(decision, terminal);
+    terminal.tell("Allow this once? [y/N]");
+    let Some(Ok(answer)) = io::stdin().lines().next() else {
+        return false;
+    };
+    matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+}
+
+/// Runs one allowed command, with no shell.
+fn execute(words: &[String]) -> CommandResult<()> {
+    let bound = words.first().ok_or("the command is empty")?;
+    let words = [&interpreter_of(Path::new(bound)), words].concat();
+    let program = &words[0];
+    let status = Command::new(program)
+        .args(&words[1..])
+        .status()
+        .map_err(|error| format!("cannot run `{program}`: {error}"))?;
+    if !status.success() {
+        return Err(format!("`{bound}` was allowed, and failed ({status})"));
+    }
+    Ok(())
+}
+
+/// The words that go before a script, from its `#!` line or else its extension. Skills are often
+/// unpacked without their scripts' permission to run.
+fn interpreter_of(script: &Path) -> Vec<String> {
+    // A `command` binding names a program on the PATH, and only a `script` has an absolute path.
+    if !script.is_absolute() {
+        return Vec::new();
+    }
+    let first_line = first_line_of(script).unwrap_or_default();
     let by_extension = match script.extension().and_then(|ending| ending.to_str()) {
         Some("sh" | "bash") => "bash",
         Some("py") => "python3",
@@ -76,96 +176,12 @@ fn interpreter(script: &Path) -> Vec<String> {
         Some("rb") => "ruby",
         _ => "",
     };
-    let line = first.strip_prefix("#!").unwrap_or(by_extension);
-    line.split_whitespace()
-        .filter(|_| script.is_absolute())
-        .map(str::to_owned)
-        .collect()
+    let line = first_line.strip_prefix("#!").unwrap_or(by_extension);
+    line.split_whitespace().map(str::to_owned).collect()
 }
 
-pub fn run(home: &Home, arguments: &Run, terminal: &mut Terminal) -> Result<Status, String> {
-    let (config, cwd) = (
-        home.config()?,
-        std::env::current_dir()
-            .map_err(|error| format!("cannot tell the working folder: {error}"))?,
-    );
-    let skills = home.skills(&config)?;
-    let (skill, action) = find(&skills, arguments, &cwd)?;
-    let args = arguments
-        .args
-        .clone()
-        .unwrap_or_else(|| typed_arguments(&arguments.pairs, action.args.as_ref(), &cwd));
-    skillguard_core::validate(&args).map_err(|flaw| {
-        format!(
-            "the object of arguments {} (at byte {})",
-            flaw.problem, flaw.offset
-        )
-    })?;
-    let (lines, local) = (
-        command_lines(action, &args, &skill.enabled.folder),
-        LocalHost {
-            home,
-            config: &config,
-            name: "run",
-        },
-    );
-    let attempts = [Attempt {
-        skill,
-        call: Call::exact(&action.name, &args, Some(cwd)),
-    }];
-    // What cannot be run is not charged, but the policy's reason is the more useful one.
-    let mut decision = local.decide(
-        &attempts,
-        &args,
-        if lines.is_ok() {
-            Asking::ById
-        } else {
-            Asking::Nobody
-        },
-    )?;
-    if let Some(id) = decision
-        .approval
-        .take_if(|_| std::io::stdin().is_terminal())
-    {
-        decision
-            .summary
-            .lines()
-            .for_each(|line| terminal.tell(line));
-        terminal.tell("Allow this once? [y/N]");
-        let answer = std::io::stdin()
-            .lines()
-            .next()
-            .and_then(Result::ok)
-            .unwrap_or_default();
-        if !matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") {
-            return home.store()?.forget_approval(&id).map(|_| Status::Findings);
-        }
-        home.store()?.approve(&id, now())?;
-        decision = local.decide(&attempts, &args, Asking::ById)?;
-    }
-    if decision.verdict > Verdict::Confirm
-        || (decision.verdict == Verdict::Confirm && lines.is_ok())
-    {
-        decision
-            .summary
-            .lines()
-            .for_each(|line| terminal.tell(line));
-        terminal.tell(&decision.advice());
-        return Ok(Status::Findings);
-    }
-    let lines = lines.map_err(|why| format!("nothing was run: {why}"))?;
-    if lines.is_empty() {
-        terminal.line("allow");
-    }
-    for line in lines {
-        let words = [interpreter(Path::new(&line[0])), line.clone()].concat();
-        let status = Command::new(&words[0])
-            .args(&words[1..])
-            .status()
-            .map_err(|error| format!("cannot run `{}`: {error}", words[0]))?;
-        if !status.success() {
-            return Err(format!("`{}` was allowed, and failed ({status})", line[0]));
-        }
-    }
-    Ok(Status::Fine)
+fn first_line_of(path: &Path) -> io::Result<String> {
+    let mut line = String::new();
+    BufReader::new(File::open(path)?.take(MAX_SHEBANG_BYTES)).read_line(&mut line)?;
+    Ok(line)
 }

@@ -1,157 +1,39 @@
-//! `skillc status` and `skillc log`.
+//! `skillc status`.
 
-use serde_json::json;
 use skillguard_compiler::report::printable;
 use skillguard_format::spelling::joined;
 use skillguard_hosts::install::{self, guard_skill};
 use skillguard_hosts::local::LocalHost;
+use skillguard_hosts::operator::config::{Config, Enabled};
 use skillguard_hosts::operator::{Home, Skill};
 
-use super::enable::{analyze_source, hosts, script_digests, unbound, unsupplied};
-use crate::arguments::TextOrJson;
+use super::gaps;
+use super::source::{analyze_source, script_digests};
 use crate::policies::{is_json, load_json};
-use crate::terminal::{Status, Terminal, count};
+use crate::terminal::{CommandResult, Status, Terminal, count};
 
-/// What is no longer as it was enabled.
-fn drift(
-    home: &Home,
-    Skill {
-        enabled, policy, ..
-    }: &Skill,
-) -> Vec<String> {
-    if !enabled.folder.is_dir() {
-        return vec![
-            "its folder is gone, and scripts elsewhere are not guarded; enable it where it is now"
-                .to_owned(),
-        ];
-    }
-    let source_digest = match is_json(&enabled.source) {
-        true => load_json(&enabled.source).map(|policy| policy.source_digest),
-        false => analyze_source(enabled).map(|analysis| analysis.outline.source_digest),
-    };
-    let source = (source_digest.as_ref() != Ok(&policy.source_digest)).then(|| {
-        format!(
-            "{} has changed; the pinned policy holds until `skillc enable`",
-            enabled.source.display()
-        )
-    });
-    let scripts = script_digests(policy, &enabled.folder)
-        .into_iter()
-        .filter(|(path, digest)| enabled.scripts.get(path) != Some(digest));
-    let lost = hosts(&enabled.hosts)
-        .into_iter()
-        .filter(|host| !install::is_registered(home, *host));
-    let lost = lost.map(|host| {
-        format!(
-            "the hook of {} is missing or switched off; run `skillc enable` again",
-            host.name()
-        )
-    });
-    source
-        .into_iter()
-        .chain(scripts.map(|(path, _)| format!("{path} has changed since it was enabled")))
-        .chain(lost)
-        .collect()
-}
-
-/// What the sources lack or do wrong at this moment.
-fn source_trouble(local: &LocalHost<'_>, skill: &Skill) -> Option<String> {
-    local
-        .config
-        .state
-        .iter()
-        .find(|source| source.serves(&skill.name))?;
-    match local.absent_fields(skill) {
-        Ok(absent) if absent.is_empty() => None,
-        Ok(absent) => Some(format!("no source gives `{}` now", joined(absent, "`, `"))),
-        Err(why) => Some(format!("calls that read the state are denied: {why}")),
-    }
-}
-
-pub fn status(home: &Home, terminal: &mut Terminal) -> Result<Status, String> {
+pub fn run(home: &Home, terminal: &mut Terminal) -> CommandResult {
     let config = if home.config_path().exists() {
         home.config()?
     } else {
-        Default::default()
+        Config::default()
     };
-    let mut status = Status::Fine;
     if config.skills.is_empty() {
         terminal.line("nothing is enabled");
     }
+    let mut status = Status::Fine;
     for (name, enabled) in &config.skills {
-        let skill = match home.skill(name, enabled) {
-            Ok(skill) => skill,
-            Err(why) => {
-                status = terminal.give_up(&why);
-                continue;
-            }
-        };
-        let mut lines = vec![match enabled.projects.len() {
-            0 => "applies in every folder".to_owned(),
-            _ => format!(
-                "applies in {}",
-                joined(
-                    enabled.projects.iter().map(|project| project.display()),
-                    ", "
-                )
-            ),
-        }];
-        lines.extend(enabled.hosts.iter().map(|host| match host.as_str() {
-            guard_skill::HOST => {
-                "a guard skill, which is advisory: nothing makes the agent follow it".to_owned()
-            }
-            hooked => format!("enforced by a hook in {hooked}"),
-        }));
-        lines.extend(
-            enabled
-                .hosts
-                .is_empty()
-                .then(|| "no hook: enforced only by `run`, `mcp` and `gate`".to_owned()),
-        );
-        lines.extend(
-            enabled
-                .params
-                .iter()
-                .map(|(name, value)| format!("{name} = {value}")),
-        );
-        lines.extend(
-            home.store()?
-                .memory(name)?
-                .map(|memory| format!("memory: {memory}")),
-        );
-        lines.extend(
-            drift(home, &skill)
-                .into_iter()
-                .chain(unbound(&skill))
-                .chain(unsupplied(&skill, &config))
-                .chain(source_trouble(
-                    &LocalHost {
-                        home,
-                        config: &config,
-                        name: "status",
-                    },
-                    &skill,
-                ))
-                .map(|note| format!("warning: {note}")),
-        );
-        terminal.line(printable(&format!(
-            "{name}: {}, from {}",
-            count(skill.policy.actions.len(), "action"),
-            enabled.folder.display()
-        )));
-        lines
-            .iter()
-            .for_each(|line| terminal.line(format!("  {}", printable(line))));
+        match home.skill(name, enabled) {
+            Ok(skill) => show(home, &config, &skill, terminal)?,
+            Err(why) => status = terminal.give_up(&why),
+        }
     }
-    for name in config
-        .state
-        .iter()
-        .flat_map(|source| &source.skills)
-        .filter(|name| !config.skills.contains_key(*name))
-    {
-        terminal.line(printable(&format!(
-            "warning: a `[[state]]` source serves `{name}`, which is not enabled"
-        )));
+    for name in config.state.iter().flat_map(|source| &source.skills) {
+        if !config.skills.contains_key(name) {
+            terminal.line(printable(&format!(
+                "warning: a `[[state]]` source serves `{name}`, which is not enabled"
+            )));
+        }
     }
     terminal.line(printable(&format!(
         "the operator's folder is {}",
@@ -160,37 +42,110 @@ pub fn status(home: &Home, terminal: &mut Terminal) -> Result<Status, String> {
     Ok(status)
 }
 
-pub fn log(
-    home: &Home,
-    last: u32,
-    format: TextOrJson,
-    terminal: &mut Terminal,
-) -> Result<Status, String> {
-    home.config()?;
-    for (time, entry) in home.store()?.log(last)? {
-        if matches!(format, TextOrJson::Json) {
-            terminal.line(json!(entry));
-            continue;
-        }
-        let what = [&entry.skill, &entry.action, &entry.args]
-            .into_iter()
-            .filter(|part| !matches!(part.as_str(), "" | "{}"));
-        terminal.line(printable(&format!(
-            "{time} UTC  {:7} {} ({})",
-            entry.verdict,
-            joined(what, " "),
-            entry.host
-        )));
-        let failed = entry.failed.as_array().into_iter().flatten();
-        let failed = failed.map(|failed| {
-            joined(
-                ["id", "reason"].map(|key| failed[key].as_str().unwrap_or("")),
-                ": ",
-            )
-        });
-        failed
-            .chain((!entry.note.is_empty()).then_some(entry.note))
-            .for_each(|line| terminal.line(format!("  {}", printable(&line))));
+fn show(home: &Home, config: &Config, skill: &Skill, terminal: &mut Terminal) -> CommandResult<()> {
+    let mut lines = setup(&skill.enabled);
+    if let Some(memory) = home.store()?.memory(&skill.name)? {
+        lines.push(format!("memory: {memory}"));
     }
-    Ok(Status::Fine)
+    let warnings = drift(home, skill)
+        .into_iter()
+        .chain(gaps::unbound_actions(skill))
+        .chain(gaps::missing_settings(skill, config))
+        .chain(source_trouble(home, config, skill));
+    lines.extend(warnings.map(|warning| format!("warning: {warning}")));
+
+    let actions = count(skill.policy.actions.len(), "action");
+    let folder = skill.enabled.folder.display();
+    terminal.line(printable(&format!(
+        "{}: {actions}, from {folder}",
+        skill.name
+    )));
+    for line in lines {
+        terminal.line(format!("  {}", printable(&line)));
+    }
+    Ok(())
+}
+
+/// Where the skill applies, what enforces it, and the values of its params.
+fn setup(enabled: &Enabled) -> Vec<String> {
+    let mut lines = Vec::new();
+    if enabled.projects.is_empty() {
+        lines.push("applies in every folder".to_owned());
+    } else {
+        let projects = enabled.projects.iter().map(|project| project.display());
+        lines.push(format!("applies in {}", joined(projects, ", ")));
+    }
+    if enabled.hosts.is_empty() {
+        lines.push("no hook: enforced only by `run`, `mcp` and `gate`".to_owned());
+    }
+    for host in &enabled.hosts {
+        lines.push(if host == guard_skill::HOST {
+            "a guard skill, which is advisory: nothing makes the agent follow it".to_owned()
+        } else {
+            format!("enforced by a hook in {host}")
+        });
+    }
+    for (name, value) in &enabled.params {
+        lines.push(format!("{name} = {value}"));
+    }
+    lines
+}
+
+/// What is no longer as it was when the skill was enabled.
+fn drift(home: &Home, skill: &Skill) -> Vec<String> {
+    let Skill {
+        enabled, policy, ..
+    } = skill;
+    if !enabled.folder.is_dir() {
+        let gone =
+            "its folder is gone, and scripts elsewhere are not guarded; enable it where it is now";
+        return vec![gone.to_owned()];
+    }
+    let mut changes = Vec::new();
+    if !source_digest(enabled).is_ok_and(|digest| digest == policy.source_digest) {
+        let source = enabled.source.display();
+        changes.push(format!(
+            "{source} has changed; the pinned policy holds until `skillc enable`"
+        ));
+    }
+    for (path, digest) in script_digests(policy, &enabled.folder) {
+        if enabled.scripts.get(&path) != Some(&digest) {
+            changes.push(format!("{path} has changed since it was enabled"));
+        }
+    }
+    for agent in enabled.agents() {
+        if !install::is_registered(home, agent) {
+            changes.push(format!(
+                "the hook of {} is missing or switched off; run `skillc enable` again",
+                agent.name()
+            ));
+        }
+    }
+    changes
+}
+
+/// The digest of the policy's source as it is now.
+fn source_digest(enabled: &Enabled) -> CommandResult<String> {
+    if is_json(&enabled.source) {
+        Ok(load_json(&enabled.source)?.source_digest)
+    } else {
+        Ok(analyze_source(enabled)?.outline.source_digest)
+    }
+}
+
+/// What the skill's sources of state lack or do wrong at this moment.
+fn source_trouble(home: &Home, config: &Config, skill: &Skill) -> Option<String> {
+    if config.sources_of(&skill.name).is_empty() {
+        return None;
+    }
+    let local = LocalHost {
+        home,
+        config,
+        name: "status",
+    };
+    match local.absent_fields(skill) {
+        Ok(absent) if absent.is_empty() => None,
+        Ok(absent) => Some(format!("no source gives `{}` now", joined(absent, "`, `"))),
+        Err(why) => Some(format!("calls that read the state are denied: {why}")),
+    }
 }

@@ -67,7 +67,7 @@ impl World {
     pub fn load(&mut self, files: &dyn Files, path: &std::path::Path) -> Result<(), String> {
         let unreadable = |why: String| format!("cannot read `{}`: {why}", path.display());
         let text = files
-            .read(path)
+            .read_text(path)
             .map_err(|error| unreadable(error.to_string()))?;
         let fixture: Value =
             serde_json::from_str(&text).map_err(|error| unreadable(error.to_string()))?;

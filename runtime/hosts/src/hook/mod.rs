@@ -11,38 +11,35 @@ use std::time::Duration;
 use skillguard_format::Verdict;
 
 use self::examine::{Examination, examine};
-pub use self::protocol::Host;
-use self::protocol::{Event, Reply, ToolCall};
+use crate::agents::{Agent, Event, ToolCall};
 use crate::local::{Asking, Attempt, LocalDecision, LocalHost};
 use crate::operator::{Home, Skill};
 use crate::{install, without_panic};
 
-/// Every host lets a call through when its hook times out. OpenClaw waits least, 15 seconds.
+/// How long the hook may take. Every agent lets a call through when its hook times out, and OpenClaw
+/// waits least, 15 seconds.
 const DEADLINE: Duration = Duration::from_secs(12);
-/// The one status on which every host blocks.
+/// The one exit status on which every agent blocks.
 const BLOCK: i32 = 2;
+/// How much of an agent's message is read.
 pub const MAX_INPUT_BYTES: u64 = 64 << 20;
 
-/// Gives what `work` prints and the exit status. An error or a panic blocks, with a reason.
-pub fn fail_closed(work: impl FnOnce() -> Result<String, String>) -> (String, i32) {
-    match without_panic(work) {
-        Ok(output) => (output, 0),
-        Err(why) => (
-            format!("Skillguard blocks this call, because {why}\n"),
-            BLOCK,
-        ),
-    }
+fn blocking_line(why: &str) -> String {
+    format!("Skillguard blocks this call, because {why}\n")
 }
 
-/// Ends the process with a block, unless it has ended by then.
+/// Runs `work`. If it fails or panics, gives the line for standard error; the process must then exit with 2.
+pub fn fail_closed(work: impl FnOnce() -> Result<(), String>) -> Result<(), String> {
+    without_panic(work).map_err(|why| blocking_line(&why))
+}
+
+/// Has the process block the call and exit at the deadline, unless it has ended by then.
 pub fn keep_deadline() {
     std::thread::spawn(|| {
         std::thread::sleep(DEADLINE);
-        _ = writeln!(
-            std::io::stderr(),
-            "Skillguard blocks this call, because it took over {} s to decide",
-            DEADLINE.as_secs()
-        );
+        let line = blocking_line(&format!("it took over {} s to decide", DEADLINE.as_secs()));
+        // The exit status blocks even if the reason is lost.
+        std::io::stderr().write_all(line.as_bytes()).ok();
         std::process::exit(BLOCK);
     });
 }
@@ -92,28 +89,28 @@ pub fn try_command<'s>(
 }
 
 /// From what the agent wrote, to what it should read. Nothing is printed for a call that may go on.
-pub fn answer(home: &Home, host: Host, input: &str) -> Result<String, String> {
-    let event = host.read(input)?;
+pub fn answer(home: &Home, agent: Agent, input: &str) -> Result<String, String> {
+    let event = agent.read(input)?;
     let config = home.config()?;
     let local = LocalHost {
         home,
         config: &config,
-        name: host.name(),
+        name: agent.name(),
     };
     match event {
-        Event::About {
+        Event::Before {
             call,
             ticket,
             is_probe,
         } => {
             let asking = if is_probe {
                 Asking::Nobody
-            } else if host.can_ask() {
+            } else if agent.can_ask() {
                 Asking::ByTicket(&ticket)
             } else {
                 Asking::ById
             };
-            return answer_call(&local, host, &call, asking);
+            return answer_call(&local, agent, &call, asking);
         }
         Event::Ran { ticket } => local.charge_ticket(&ticket)?,
         Event::Declined { ticket } => local.cancel_ticket(&ticket)?,
@@ -123,7 +120,7 @@ pub fn answer(home: &Home, host: Host, input: &str) -> Result<String, String> {
 
 fn answer_call(
     local: &LocalHost<'_>,
-    host: Host,
+    agent: Agent,
     call: &ToolCall,
     asking: Asking<'_>,
 ) -> Result<String, String> {
@@ -143,16 +140,18 @@ fn answer_call(
             }
             let reason =
                 format!("Skillguard: {why}. Only the operator may do that, outside the agent.");
-            return Ok(host.write(Reply::Block, &reason));
+            return Ok(agent.block(&reason));
         }
         Handling::Decided(_, decision) => decision,
     };
+    if decision.verdict == Verdict::Allow {
+        return Ok(String::new());
+    }
     let reason = format!("Skillguard: {}", decision.summary);
-    Ok(match decision.verdict {
-        Verdict::Allow => String::new(),
-        Verdict::Confirm if host.can_ask() => host.write(Reply::Ask, &reason),
-        Verdict::Confirm | Verdict::Replan | Verdict::Deny => {
-            host.write(Reply::Block, &format!("{reason}\n{}", decision.advice()))
-        }
-    })
+    if decision.verdict == Verdict::Confirm
+        && let Some(question) = agent.ask(&reason)
+    {
+        return Ok(question);
+    }
+    Ok(agent.block(&format!("{reason}\n{}", decision.advice())))
 }

@@ -1,6 +1,5 @@
 //! Writes the entries that `skillc log` shows.
 
-use serde_json::json;
 use skillguard_format::Verdict;
 use skillguard_format::spelling::clipped;
 
@@ -17,7 +16,7 @@ impl LocalHost<'_> {
             action: action.to_owned(),
             args: clipped(args.to_owned(), 2000),
             verdict: verdict.name().to_owned(),
-            failed: json!([]),
+            failed: Vec::new(),
             note: String::new(),
         }
     }
@@ -37,7 +36,7 @@ impl LocalHost<'_> {
                 note
             };
             store.append(&LogEntry {
-                failed: json!(decision.reasons),
+                failed: decision.reasons.clone(),
                 note: note.to_owned(),
                 ..self.entry(&skill.name, &call.action, &call.args, result.verdict)
             })?;

@@ -20,6 +20,7 @@ use skillguard_judge::{
 
 use self::approvals::Question;
 use self::facts::{Gathered, States};
+use self::reservations::Standing;
 use crate::operator::config::Config;
 use crate::operator::store::Store;
 use crate::operator::{Home, Skill};
@@ -155,7 +156,8 @@ impl LocalHost<'_> {
         sequence: &Sequence<'_>,
         asking: Asking<'_>,
     ) -> Result<Turn, String> {
-        let memory = reservations::memory_for(store, sequence, asking)?;
+        let reservations = Standing::read(store, sequence, asking)?;
+        let memory = reservations.memory(store, sequence)?;
         let decided = decide(&sequence.requests, memory, sequence.now);
         for (position, decision) in decided.decisions.iter().enumerate() {
             let is_unasked = matches!(sequence.requests[position].holes, HoleAnswers::NotAsked);
@@ -164,7 +166,7 @@ impl LocalHost<'_> {
                 return Ok(Turn::NeedsAnswers { position, holes });
             }
         }
-        self.record(store, sequence, decided, asking)
+        self.record(store, sequence, &reservations, decided, asking)
             .map(Turn::Decided)
     }
 
@@ -173,6 +175,7 @@ impl LocalHost<'_> {
         &self,
         store: &Store,
         sequence: &Sequence<'_>,
+        reservations: &Standing,
         decided: SequenceDecision,
         asking: Asking<'_>,
     ) -> Result<LocalDecision, String> {
@@ -191,7 +194,7 @@ impl LocalHost<'_> {
                 for (skill, json) in &decided.next_memory {
                     store.set_memory(skill, json)?;
                 }
-                reservations::release(store, sequence)?;
+                reservations.release(store)?;
             }
             Verdict::Confirm => {
                 let question = Question::new(sequence, &result.decisions);

@@ -3,7 +3,8 @@
 //! A reservation belongs to a *holder*: the ticket under which an agent asks its user, or the
 //! fingerprint of the calls that wait for `skillc approve`.
 
-use std::collections::BTreeMap;
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, BTreeSet};
 
 use skillguard_judge::{Memory, Share, shares};
 
@@ -11,43 +12,72 @@ use super::approvals::fingerprint;
 use super::{Asking, Sequence};
 use crate::operator::store::{Reservation, Store};
 
-impl Sequence<'_> {
-    /// Whether any of its skills has a memory. If none has, nothing can be reserved.
-    fn remembers(&self) -> bool {
-        self.requests
-            .iter()
-            .any(|request| request.policy.remembers())
-    }
+/// The reservations that stand when a sequence is decided.
+#[derive(Default)]
+pub(super) struct Standing {
+    /// Those of other calls. They count against the sequence.
+    others: Vec<Reservation>,
+    /// The holder under which these same calls have waited for `skillc approve`, if they have.
+    waited_as: Option<String>,
 }
 
-/// The memory of each skill of the sequence, with what other calls have reserved.
-pub(super) fn memory_for(
-    store: &Store,
-    sequence: &Sequence<'_>,
-    asking: Asking<'_>,
-) -> Result<BTreeMap<String, Memory>, String> {
-    let mut memory = BTreeMap::new();
-    for request in &sequence.requests {
-        if !memory.contains_key(request.skill) {
-            let stored = store.memory(request.skill)?;
-            let reserved = Vec::new();
-            memory.insert(request.skill.to_owned(), Memory { stored, reserved });
-        }
-    }
-    if !sequence.remembers() {
-        return Ok(memory);
-    }
-    let fingerprint = fingerprint(sequence);
-    for reservation in store.reservations(sequence.now)? {
-        let holder = &reservation.holder;
-        let is_same_call = *holder == fingerprint || asking == Asking::ByTicket(holder);
-        if let Some(memory) = memory.get_mut(&reservation.skill)
-            && !is_same_call
+impl Standing {
+    pub fn read(
+        store: &Store,
+        sequence: &Sequence<'_>,
+        asking: Asking<'_>,
+    ) -> Result<Standing, String> {
+        let mut standing = Standing::default();
+        if !sequence
+            .requests
+            .iter()
+            .any(|request| request.policy.remembers())
         {
-            memory.reserved.extend(reservation.shares);
+            return Ok(standing);
+        }
+        let fingerprint = LazyCell::new(|| fingerprint(sequence));
+        for reservation in store.reservations(sequence.now)? {
+            if reservation.holder == *fingerprint {
+                standing.waited_as = Some(reservation.holder);
+            } else if asking != Asking::ByTicket(&reservation.holder) {
+                standing.others.push(reservation);
+            }
+        }
+        Ok(standing)
+    }
+
+    /// The memory of each skill of the sequence, with what other calls have reserved.
+    pub fn memory(
+        &self,
+        store: &Store,
+        sequence: &Sequence<'_>,
+    ) -> Result<BTreeMap<String, Memory>, String> {
+        let skills: BTreeSet<_> = sequence
+            .requests
+            .iter()
+            .map(|request| request.skill)
+            .collect();
+        let mut by_skill = BTreeMap::new();
+        for skill in skills {
+            let reservations = self.others.iter().filter(|other| other.skill == skill);
+            let memory = Memory {
+                stored: store.memory(skill)?,
+                reserved: reservations
+                    .flat_map(|other| other.shares.clone())
+                    .collect(),
+            };
+            by_skill.insert(skill.to_owned(), memory);
+        }
+        Ok(by_skill)
+    }
+
+    /// The calls have passed with no yes, so what they reserved when they waited for one is free again.
+    pub fn release(&self, store: &Store) -> Result<(), String> {
+        match &self.waited_as {
+            Some(holder) => store.release(holder),
+            None => Ok(()),
         }
     }
-    Ok(memory)
 }
 
 /// Reserves what the sequence would use, in place of whatever `holder` had.
@@ -71,14 +101,6 @@ pub(super) fn reserve(
             shares,
         };
         store.reserve(&reservation, sequence.now, expires_at)?;
-    }
-    Ok(())
-}
-
-/// The calls have passed with no yes, so what they reserved when they waited for one is free again.
-pub(super) fn release(store: &Store, sequence: &Sequence<'_>) -> Result<(), String> {
-    if sequence.remembers() {
-        store.release(&fingerprint(sequence))?;
     }
     Ok(())
 }

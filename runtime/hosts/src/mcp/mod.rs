@@ -1,100 +1,135 @@
 //! `skillc mcp`: a stdio proxy that judges `tools/call`, and passes the rest on untouched.
 
+mod decide;
 mod session;
+mod tool_request;
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Command, Stdio};
-use std::sync::mpsc;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::process::{ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread;
 
-use self::session::{Session, Step};
+use self::session::{Route, Session};
 use crate::operator::Home;
 
 const MAX_LINE_BYTES: u64 = 64 << 20;
 
 enum Event {
-    /// `None` for a line that is too long.
+    /// A line, or `None` for one that is too long.
     FromClient(Option<Vec<u8>>),
     FromServer(Vec<u8>),
     ClientLeft,
     ServerLeft,
 }
 
-/// Returns the server's exit status. Without `server`, a binding is matched by its tool's name alone.
+/// Runs the server's `command` behind the proxy, and returns its exit status. Without the `server`'s
+/// name, a binding is matched by its tool's name alone.
 pub fn proxy(home: &Home, server: Option<&str>, command: &[String]) -> Result<i32, String> {
+    // A folder that cannot be read is better reported now than at the first call.
     home.skills(&home.config()?)?;
     let (program, arguments) = command
         .split_first()
         .ok_or("give the server's command after `--`")?;
-    let spawned = Command::new(program)
+    let mut child = Command::new(program)
         .args(arguments)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
-        .spawn();
-    let mut child = spawned.map_err(|error| format!("cannot run `{program}`: {error}"))?;
-    let (mut input, output) = child
-        .stdin
-        .take()
-        .zip(child.stdout.take())
-        .ok_or("the server has no pipes")?;
-    let ((events, received), (to_server, queued)) = (mpsc::channel(), mpsc::channel::<Vec<u8>>());
-    // A server that is busy writing does not read, so writing to it must not hold up anything else.
-    std::thread::spawn(move || queued.iter().try_for_each(|line| input.write_all(&line)));
-    let from_server = events.clone();
-    std::thread::spawn(move || {
-        let mut lines = BufReader::new(output).split(b'\n').map_while(Result::ok);
-        _ = lines.try_for_each(|line| from_server.send(Event::FromServer(line)));
-        _ = from_server.send(Event::ServerLeft);
-    });
-    std::thread::spawn(move || {
-        let (mut stdin, mut line) = (std::io::stdin().lock(), Vec::new());
-        while stdin
-            .by_ref()
-            .take(MAX_LINE_BYTES)
-            .read_until(b'\n', &mut line)
-            .is_ok_and(|length| length > 0)
-        {
-            let is_cut = line.len() as u64 == MAX_LINE_BYTES
-                && !line.ends_with(b"\n")
-                && stdin.skip_until(b'\n').is_ok();
-            _ = events.send(Event::FromClient(
-                Some(std::mem::take(&mut line)).filter(|_| !is_cut),
-            ));
-        }
-        _ = events.send(Event::ClientLeft);
-    });
+        .spawn()
+        .map_err(|error| format!("cannot run `{program}`: {error}"))?;
+    let server_input = child.stdin.take().ok_or("the server has no pipes")?;
+    let server_output = child.stdout.take().ok_or("the server has no pipes")?;
 
-    let (mut session, mut to_server) = (Session::new(home, server), Some(to_server));
-    for event in received {
-        let step = match event {
-            Event::FromClient(line) => session.read_client(line.as_deref()),
-            Event::FromServer(line) => {
-                session.watch_server(&line);
-                Step::Answer(line)
-            }
+    let (client_events, events) = mpsc::channel();
+    let server_events = client_events.clone();
+    thread::spawn(move || read_client(&client_events));
+    thread::spawn(move || read_server(server_output, &server_events));
+    relay(Session::new(home, server), events, queue_for(server_input));
+
+    let status = child
+        .wait()
+        .map_err(|error| format!("cannot wait for `{program}`: {error}"))?;
+    Ok(status.code().unwrap_or(1))
+}
+
+/// Sends each line on its way, until the server has left.
+fn relay(mut session: Session<'_>, events: Receiver<Event>, to_server: Sender<Vec<u8>>) {
+    // Dropping the sender closes the server's input, which tells it to stop.
+    let mut to_server = Some(to_server);
+    for event in events {
+        let for_client = match event {
+            Event::ServerLeft => break,
             Event::ClientLeft => {
                 to_server = None;
                 continue;
             }
-            Event::ServerLeft => break,
-        };
-        let ended = |mut line: Vec<u8>| {
-            line.extend((!line.ends_with(b"\n")).then_some(b'\n'));
-            line
-        };
-        match step {
-            Step::Forward(line) => _ = to_server.as_ref().map(|server| server.send(ended(line))),
-            Step::Answer(line) => {
-                if std::io::stdout().write_all(&ended(line)).is_err() {
-                    to_server = None;
-                }
+            Event::FromServer(line) => {
+                session.watch_server(&line);
+                line
             }
-            Step::Drop => {}
+            Event::FromClient(line) => match session.read_client(line.as_deref()) {
+                Route::ToClient(line) => line.into_bytes(),
+                Route::ToServer(line) => {
+                    if let Some(server) = &to_server {
+                        // If the server has gone, `ServerLeft` follows.
+                        server.send(with_line_break(line.into_bytes())).ok();
+                    }
+                    continue;
+                }
+                Route::Nowhere => continue,
+            },
+        };
+        if io::stdout()
+            .write_all(&with_line_break(for_client))
+            .is_err()
+        {
+            to_server = None;
         }
     }
-    drop(to_server);
-    Ok(child
-        .wait()
-        .map_err(|error| format!("cannot wait for `{program}`: {error}"))?
-        .code()
-        .unwrap_or(1))
+}
+
+fn with_line_break(mut line: Vec<u8>) -> Vec<u8> {
+    if !line.ends_with(b"\n") {
+        line.push(b'\n');
+    }
+    line
+}
+
+/// A server that is busy writing does not read, so lines for it wait in a queue and hold up nothing.
+fn queue_for(mut server_input: ChildStdin) -> Sender<Vec<u8>> {
+    let (queue, lines) = mpsc::channel::<Vec<u8>>();
+    thread::spawn(move || {
+        lines
+            .iter()
+            .try_for_each(|line| server_input.write_all(&line))
+    });
+    queue
+}
+
+fn read_server(output: ChildStdout, events: &Sender<Event>) -> Result<(), mpsc::SendError<Event>> {
+    for line in BufReader::new(output).split(b'\n').map_while(Result::ok) {
+        events.send(Event::FromServer(line))?;
+    }
+    events.send(Event::ServerLeft)
+}
+
+fn read_client(events: &Sender<Event>) -> Result<(), mpsc::SendError<Event>> {
+    let mut stdin = io::stdin().lock();
+    loop {
+        let mut line = Vec::new();
+        let read = stdin
+            .by_ref()
+            .take(MAX_LINE_BYTES)
+            .read_until(b'\n', &mut line);
+        if read.is_err() || line.is_empty() {
+            return events.send(Event::ClientLeft);
+        }
+        let is_too_long = line.len() as u64 == MAX_LINE_BYTES && !line.ends_with(b"\n");
+        if is_too_long {
+            // If this fails, so does the next read.
+            stdin.skip_until(b'\n').ok();
+            events.send(Event::FromClient(None))?;
+        } else {
+            events.send(Event::FromClient(Some(line)))?;
+        }
+    }
 }

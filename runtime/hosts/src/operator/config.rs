@@ -7,18 +7,20 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use toml_edit::{DocumentMut, Item, Table};
 
-use crate::APPROVAL_SECONDS;
+use crate::agents::Agent;
+use crate::{APPROVAL_SECONDS, files};
 
 const FORMAT: u32 = 1;
 
-pub(super) const STARTER: &str =
-    "# The operator's settings. `skillc enable` and `skillc disable` change only [skills]; keep those.
+/// The text of a new config.toml.
+pub(super) const STARTER: &str = r#"# The operator's settings. `skillc enable` and `skillc disable` change only [skills]; keep those.
 # A source of state looks like this:
 #   [[state]]
-#   file = \"state.json\"
+#   file = "state.json"
 format = 1
-";
+"#;
 
+/// The whole of config.toml.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Config {
@@ -33,20 +35,25 @@ pub struct Config {
     pub gate: Option<GateSettings>,
 }
 
+/// `[skills.NAME]`: how one skill is enabled.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Enabled {
+    /// The skill's folder.
     pub folder: PathBuf,
+    /// The file that its policy was compiled or loaded from.
     pub source: PathBuf,
     /// The digest of the pinned bundle.
     pub policy: String,
     /// The digest of the pinned schema of the envelope.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub envelope_schema: Option<String>,
+    /// The agents that have a hook for it, and `skill` if it has a guard skill.
     pub hosts: BTreeSet<String>,
-    /// With none, it applies in every folder.
+    /// The folders that it applies in. With none, it applies in every folder.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub projects: BTreeSet<PathBuf>,
+    /// The values from `--set`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub params: BTreeMap<String, String>,
     /// The digest of each bound script, when it was enabled.
@@ -54,11 +61,13 @@ pub struct Enabled {
     pub scripts: BTreeMap<String, String>,
 }
 
+/// `[[state]]`: one source of state. It has exactly one of `file`, `command` and `home_assistant`.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Source {
     pub file: Option<PathBuf>,
     pub command: Option<Vec<String>>,
+    /// Home Assistant's address.
     pub home_assistant: Option<String>,
     pub(crate) token_file: Option<PathBuf>,
     /// From a dotted path in the state to what Home Assistant has for it.
@@ -66,12 +75,13 @@ pub struct Source {
     pub fields: BTreeMap<String, String>,
     /// The key of the state that it fills. Without one, it gives an object of several.
     pub at: Option<String>,
-    /// With none, it serves every skill.
+    /// The skills that it serves. With none, it serves every skill.
     #[serde(default)]
     pub skills: Vec<String>,
     timeout_ms: Option<u32>,
 }
 
+/// `[holes]`: the command that answers a policy's holes.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Holes {
@@ -79,6 +89,7 @@ pub struct Holes {
     timeout_ms: Option<u32>,
 }
 
+/// `[mcp]`.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Mcp {
@@ -135,6 +146,14 @@ impl Enabled {
                 .iter()
                 .any(|project| folder.starts_with(project))
     }
+
+    /// The agents that have a hook for it.
+    pub fn agents(&self) -> Vec<Agent> {
+        self.hosts
+            .iter()
+            .filter_map(|name| Agent::named(name))
+            .collect()
+    }
 }
 
 impl Source {
@@ -142,25 +161,20 @@ impl Source {
         Duration::from_millis(self.timeout_ms.unwrap_or(3000).into())
     }
 
-    pub fn serves(&self, skill: &str) -> bool {
+    fn serves(&self, skill: &str) -> bool {
         self.skills.is_empty() || self.skills.iter().any(|name| name == skill)
     }
 
-    /// The files that decide what it says, if they can be told.
+    /// The files that decide what it says: its file, its token, and each word of its command that is a file.
     pub fn files(&self, folder: &Path) -> Vec<PathBuf> {
-        let words = self
-            .command
-            .iter()
-            .flatten()
-            .map(|word| folder.join(word))
-            .filter(|path| path.is_file());
-        self.file
+        let named = self
+            .file
             .iter()
             .chain(&self.token_file)
-            .map(|file| folder.join(file))
-            .chain(words)
-            .map(|path| crate::files::real_path(&path))
-            .collect()
+            .map(|file| folder.join(file));
+        let words = self.command.iter().flatten().map(|word| folder.join(word));
+        let paths = named.chain(words.filter(|path| path.is_file()));
+        paths.map(|path| files::real_path(&path)).collect()
     }
 }
 
@@ -188,11 +202,9 @@ impl Config {
 
     pub(super) fn parse(text: &str) -> Result<Config, String> {
         let config: Config = toml_edit::de::from_str(text).map_err(|error| {
-            let line = error
-                .span()
-                .and_then(|span| text.get(..span.start))
-                .map(|before| before.matches('\n').count() + 1);
-            format!("line {}: {}", line.unwrap_or(1), error.message())
+            let start = error.span().map_or(0, |span| span.start);
+            let line = text.get(..start).unwrap_or("").matches('\n').count() + 1;
+            format!("line {line}: {}", error.message())
         })?;
         match config.format {
             FORMAT => Ok(config),
@@ -203,6 +215,7 @@ impl Config {
     }
 }
 
+/// The text of config.toml with one skill enabled, or with `None` disabled. All else stays as it is.
 pub(super) fn with_skill(
     text: &str,
     name: &str,
@@ -211,20 +224,18 @@ pub(super) fn with_skill(
     let mut document: DocumentMut = text
         .parse()
         .map_err(|error: toml_edit::TomlError| error.to_string())?;
-    let mut unlisted = Table::new();
-    unlisted.set_implicit(true);
-    let skills = document
-        .entry("skills")
-        .or_insert(Item::Table(unlisted))
+    // An implicit table has no `[skills]` line of its own.
+    let mut no_skills = Table::new();
+    no_skills.set_implicit(true);
+    let skills = document.entry("skills").or_insert(Item::Table(no_skills));
+    let skills = skills
         .as_table_like_mut()
         .ok_or("`skills` is not a table")?;
-    match enabled
-        .map(toml_edit::ser::to_document)
-        .transpose()
-        .map_err(|error| error.to_string())?
-    {
-        Some(entry) => skills.insert(name, Item::Table(entry.as_table().clone())),
-        None => skills.remove(name),
-    };
+    if let Some(enabled) = enabled {
+        let entry = toml_edit::ser::to_document(enabled).map_err(|error| error.to_string())?;
+        skills.insert(name, Item::Table(entry.as_table().clone()));
+    } else {
+        skills.remove(name);
+    }
     Ok(document.to_string())
 }

@@ -16,6 +16,7 @@ use crate::{digest, files};
 pub(crate) const HOME_VARIABLE: &str = "SKILLGUARD_HOME";
 const MAX_CONFIG_BYTES: usize = 16 << 20;
 
+/// The operator's folder.
 #[derive(Clone, Debug)]
 pub struct Home {
     pub path: PathBuf,
@@ -29,24 +30,22 @@ pub struct Skill {
 }
 
 impl Home {
-    /// `$SKILLGUARD_HOME`, or else a folder in the platform's place for state.
+    /// The `given` folder, or else `$SKILLGUARD_HOME`, or else a folder in the platform's place for state.
     pub fn locate(given: Option<&Path>) -> Result<Home, String> {
-        let named = given.map(Path::to_owned).or_else(|| {
-            std::env::var_os(HOME_VARIABLE)
-                .filter(|path| !path.is_empty())
-                .map(PathBuf::from)
-        });
-        let path = named.or_else(|| {
+        let platform_folder = || {
             Some(
                 dirs::state_dir()
                     .or_else(dirs::data_local_dir)?
                     .join("skillguard"),
             )
-        });
+        };
+        let path = given
+            .map(Path::to_owned)
+            .or_else(|| files::path_from_variable(HOME_VARIABLE))
+            .or_else(platform_folder)
+            .ok_or_else(|| format!("there is no home folder; set {HOME_VARIABLE}"))?;
         Ok(Home {
-            path: files::real_path(
-                &path.ok_or(format!("there is no home folder; set {HOME_VARIABLE}"))?,
-            ),
+            path: files::real_path(&path),
         })
     }
 
@@ -64,16 +63,9 @@ impl Home {
 
     /// Makes whatever is missing. Until the result is dropped, nobody else changes the configuration.
     pub fn prepare(&self) -> Result<fs::File, String> {
-        let mut folder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        let lock = folder
-            .recursive(true)
-            .create(&self.path)
-            .and_then(|()| fs::File::create(self.path.join("lock")));
-        let lock = lock.and_then(|lock| lock.lock().map(|()| lock));
-        let lock =
-            lock.map_err(|error| format!("cannot write to `{}`: {error}", self.path.display()))?;
+        let lock = self
+            .create_and_lock()
+            .map_err(|error| format!("cannot write to `{}`: {error}", self.path.display()))?;
         Store::create(&self.database_path())?;
         if !self.config_path().exists() {
             files::replace(&self.config_path(), config::STARTER)?;
@@ -81,46 +73,53 @@ impl Home {
         Ok(lock)
     }
 
-    /// A missing database is an error: a new one would have forgotten every limit.
+    fn create_and_lock(&self) -> std::io::Result<fs::File> {
+        let mut folder = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+        folder.recursive(true).create(&self.path)?;
+        let lock = fs::File::create(self.path.join("lock"))?;
+        lock.lock()?;
+        Ok(lock)
+    }
+
+    /// Opens the database. A missing one is an error, since a new one would have forgotten every limit.
     pub fn store(&self) -> Result<Store, String> {
         Store::open(&self.database_path())
     }
 
     fn config_text(&self) -> Result<String, String> {
-        match self.config_path().exists() {
-            true => files::read(&self.config_path(), MAX_CONFIG_BYTES),
-            false => Err(format!(
+        let path = self.config_path();
+        if !path.exists() {
+            return Err(format!(
                 "nothing is enabled, since there is no `{}`; run `skillc enable`",
-                self.config_path().display()
-            )),
+                path.display()
+            ));
         }
+        files::read(&path, MAX_CONFIG_BYTES)
     }
 
-    fn misread(&self, why: String) -> String {
+    fn unreadable_config(&self, why: String) -> String {
         format!("cannot read `{}`: {why}", self.config_path().display())
     }
 
     pub fn config(&self) -> Result<Config, String> {
-        Config::parse(&self.config_text()?).map_err(|why| self.misread(why))
+        Config::parse(&self.config_text()?).map_err(|why| self.unreadable_config(why))
     }
 
-    /// What was pinned under a digest.
-    pub fn pinned(&self, skill: &str, wanted: &str) -> Result<String, String> {
-        let text = files::read(&self.policy_path(wanted), MAX_BUNDLE_BYTES);
-        let text = text.and_then(|text| {
-            if digest(&text) == wanted {
-                Ok(text)
-            } else {
-                Err("its file has been changed".to_owned())
-            }
-        });
-        text.map_err(|why| {
-            format!(
-                "the pinned policy of `{skill}` is lost ({why}); run `skillc enable --accept` on it again"
-            )
-        })
+    /// The bundle or schema that was pinned for `skill` under a digest.
+    pub fn pinned(&self, skill: &str, pinned_digest: &str) -> Result<String, String> {
+        let why = match files::read(&self.policy_path(pinned_digest), MAX_BUNDLE_BYTES) {
+            Ok(text) if digest(&text) == pinned_digest => return Ok(text),
+            Ok(_) => "its file has been changed".to_owned(),
+            Err(why) => why,
+        };
+        Err(format!(
+            "the pinned policy of `{skill}` is lost ({why}); run `skillc enable --accept` on it again"
+        ))
     }
 
+    /// Loads the pinned policy of one enabled skill.
     pub fn skill(&self, name: &str, enabled: &Enabled) -> Result<Skill, String> {
         let policy = Policy::from_json(&self.pinned(name, &enabled.policy)?);
         let policy = policy
@@ -132,6 +131,7 @@ impl Home {
         })
     }
 
+    /// Loads the pinned policy of every enabled skill.
     pub fn skills(&self, config: &Config) -> Result<Vec<Skill>, String> {
         config
             .skills
@@ -140,15 +140,18 @@ impl Home {
             .collect()
     }
 
-    /// Stores a bundle or a schema under its digest, and returns that. Older ones stay, for a host that is just reading one.
+    /// Stores a bundle or a schema under its digest, and returns that.
+    /// Older ones stay, since a host may be reading one at this moment.
     pub fn pin(&self, text: &str) -> Result<String, String> {
-        files::replace(&self.policy_path(&digest(text)), text).map(|()| digest(text))
+        let digest = digest(text);
+        files::replace(&self.policy_path(&digest), text)?;
+        Ok(digest)
     }
 
     /// Enables, replaces or with `None` disables a skill, and keeps the rest of the file as it is.
     pub fn set_skill(&self, name: &str, enabled: Option<&Enabled>) -> Result<(), String> {
         let text = config::with_skill(&self.config_text()?, name, enabled)
-            .map_err(|why| self.misread(why))?;
+            .map_err(|why| self.unreadable_config(why))?;
         files::replace(&self.config_path(), &text)
     }
 }

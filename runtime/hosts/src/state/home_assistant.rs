@@ -1,7 +1,9 @@
-//! Home Assistant, through `/api/template`: `/api/states` may serve a cached `last_reported`.
+//! Reads the state from Home Assistant. It uses `/api/template`, since `/api/states` may serve a
+//! cached `last_reported`.
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use skillguard_core::MAX_REQUEST_BYTES;
@@ -10,45 +12,87 @@ use skillguard_format::spelling::joined;
 use crate::files;
 use crate::operator::config::Source;
 
-const TIMES: [&str; 3] = ["last_reported", "last_changed", "last_updated"];
-
-/// A piece of template that gives the entity's state and the wanted value.
-fn expression(field: &str) -> Result<String, String> {
-    let parts: Vec<_> = field.split('.').collect();
-    let is_name = |part: &&str| {
-        !part.is_empty()
-            && part
-                .bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-    };
-    let entity = parts
-        .get(..2)
-        .filter(|_| parts.iter().all(is_name))
-        .map(|id| id.join("."));
-    let value = entity.as_ref().and_then(|id| match parts[2..] {
-        [] | ["number"] => Some("none".to_owned()),
-        [time] if TIMES.contains(&time) => Some(format!(
-            "as_timestamp(states['{id}'].{time}) if states['{id}'] else none"
-        )),
-        ["attributes", name] => Some(format!("state_attr('{id}', '{name}')")),
-        _ => None,
-    });
-    let (id, value) = entity.zip(value).ok_or_else(|| {
-        format!("`{field}` is not an entity id, perhaps with `.number`, `.last_reported`, `.last_changed`, `.last_updated` or `.attributes.NAME`")
-    })?;
-    Ok(format!("{{{{ [states('{id}'), {value}] | to_json }}}}"))
+/// One value of an entity, as `[state.fields]` names it: `sensor.hall`, `sensor.hall.number` and so on.
+struct Field<'a> {
+    /// Such as `sensor.hall`.
+    entity: String,
+    part: Part<'a>,
 }
 
-fn value_of(field: &str, state: String, detail: Value) -> Option<Value> {
-    match field.split('.').nth(2) {
-        _ if state == "unavailable" || state == "unknown" => None,
-        None => Some(state.into()),
-        Some("number") => state.parse().ok().map(Value::Number),
-        Some(_) => Some(detail).filter(|detail| !detail.is_null()),
+enum Part<'a> {
+    /// The entity's state, as text.
+    State,
+    /// The entity's state, as a number.
+    Number,
+    /// One of the entity's times, by its name.
+    Time(&'a str),
+    Attribute(&'a str),
+}
+
+impl<'a> Field<'a> {
+    fn parse(text: &'a str) -> Result<Field<'a>, String> {
+        let invalid = || {
+            format!(
+                "`{text}` is not an entity id, perhaps with `.number`, `.last_reported`, \
+                 `.last_changed`, `.last_updated` or `.attributes.NAME`"
+            )
+        };
+        // The names go into a template, so nothing in them may end a string there.
+        let is_name = |name: &&str| {
+            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        };
+        let names: Vec<_> = text.split('.').collect();
+        if !names.iter().all(is_name) {
+            return Err(invalid());
+        }
+        let part = match names[..] {
+            [_, _] => Part::State,
+            [_, _, "number"] => Part::Number,
+            [
+                _,
+                _,
+                time @ ("last_reported" | "last_changed" | "last_updated"),
+            ] => Part::Time(time),
+            [_, _, "attributes", name] => Part::Attribute(name),
+            _ => return Err(invalid()),
+        };
+        let entity = names[..2].join(".");
+        Ok(Field { entity, part })
+    }
+
+    /// A piece of template that renders as JSON: the entity's state, and the time or attribute.
+    fn template(&self) -> String {
+        let id = &self.entity;
+        let detail = match self.part {
+            Part::State | Part::Number => "none".to_owned(),
+            Part::Time(time) => {
+                format!("as_timestamp(states['{id}'].{time}) if states['{id}'] else none")
+            }
+            Part::Attribute(name) => format!("state_attr('{id}', '{name}')"),
+        };
+        format!("{{{{ [states('{id}'), {detail}] | to_json }}}}")
+    }
+
+    /// The field's value, from what its template rendered. `None` leaves it out of the state.
+    fn value(&self, state: String, detail: Value) -> Option<Value> {
+        if state == "unavailable" || state == "unknown" {
+            return None;
+        }
+        match self.part {
+            Part::State => Some(state.into()),
+            Part::Number => state.parse().ok().map(Value::Number),
+            Part::Time(_) | Part::Attribute(_) if detail.is_null() => None,
+            Part::Time(_) | Part::Attribute(_) => Some(detail),
+        }
     }
 }
 
-fn render(url: &str, token: &str, template: &str, source: &Source) -> Result<String, ureq::Error> {
+fn render(
+    url: &str,
+    token: &str,
+    template: &str,
+    timeout: Duration,
+) -> Result<String, ureq::Error> {
     #[allow(
         deprecated,
         reason = "the other provider needs CMake and minutes to build"
@@ -58,59 +102,61 @@ fn render(url: &str, token: &str, template: &str, source: &Source) -> Result<Str
         .unversioned_rustls_crypto_provider(provider)
         .build();
     // The token goes to this address alone: through no proxy, and after no redirect.
-    let config = ureq::Agent::config_builder()
+    let client = ureq::Agent::config_builder()
         .tls_config(tls)
         .proxy(None)
         .max_redirects(0)
-        .timeout_global(Some(source.timeout()));
-    let request = config
+        .timeout_global(Some(timeout))
         .build()
-        .new_agent()
-        .post(format!("{}/api/template", url.trim_end_matches('/')));
-    let request = request
+        .new_agent();
+    let mut response = client
+        .post(format!("{}/api/template", url.trim_end_matches('/')))
         .header("Authorization", format!("Bearer {token}"))
-        .content_type("application/json");
-    request
-        .send(json!({"template": template}).to_string())?
+        .content_type("application/json")
+        .send(json!({"template": template}).to_string())?;
+    let body = response
         .body_mut()
         .with_config()
-        .limit(MAX_REQUEST_BYTES as u64)
-        .read_to_string()
+        .limit(MAX_REQUEST_BYTES as u64);
+    body.read_to_string()
+}
+
+/// Puts `value` at a dotted path, making the objects above it.
+fn insert(state: &mut Value, path: &str, value: Value) -> Result<(), String> {
+    let mut place = state;
+    for key in path.split('.') {
+        let Some(object) = place.as_object_mut() else {
+            return Err(format!("the field `{path}` lies inside another field"));
+        };
+        place = object.entry(key).or_insert(json!({}));
+    }
+    *place = value;
+    Ok(())
 }
 
 /// The source's fields, as a JSON object.
 pub(super) fn read(url: &str, source: &Source, folder: &Path) -> Result<String, String> {
-    let token_file = source
-        .token_file
-        .as_ref()
-        .ok_or("a Home Assistant source needs `token_file` in config.toml")?;
+    let Some(token_file) = &source.token_file else {
+        return Err("a Home Assistant source needs `token_file` in config.toml".to_owned());
+    };
     let token = files::read(&folder.join(token_file), MAX_REQUEST_BYTES)?;
-    let expressions: Vec<_> = source
-        .fields
-        .values()
-        .map(|field| expression(field))
-        .collect::<Result<_, String>>()?;
-    let reply = render(
-        url,
-        token.trim(),
-        &format!("[{}]", joined(expressions, ",")),
-        source,
-    )
-    .map_err(|error| format!("Home Assistant at {url} did not answer as it should: {error}"))?;
-    let pairs = serde_json::from_str::<Vec<(String, Value)>>(&reply)
+    let mut fields = Vec::new();
+    for (path, field) in &source.fields {
+        fields.push((path, Field::parse(field)?));
+    }
+    let pieces = fields.iter().map(|(_, field)| field.template());
+    let template = format!("[{}]", joined(pieces, ","));
+    let reply = render(url, token.trim(), &template, source.timeout())
+        .map_err(|error| format!("Home Assistant at {url} did not answer as it should: {error}"))?;
+    let rendered = serde_json::from_str::<Vec<(String, Value)>>(&reply)
         .ok()
-        .filter(|pairs| pairs.len() == source.fields.len());
-    let pairs = pairs
+        .filter(|rendered| rendered.len() == fields.len())
         .ok_or_else(|| format!("Home Assistant at {url} gave something other than the entities"))?;
     let mut state = json!({});
-    for ((path, field), (own_state, detail)) in source.fields.iter().zip(pairs) {
-        let Some(value) = value_of(field, own_state, detail) else {
-            continue;
-        };
-        let place = path.split('.').try_fold(&mut state, |object, key| {
-            Some(object.as_object_mut()?.entry(key).or_insert(json!({})))
-        });
-        *place.ok_or_else(|| format!("the field `{path}` lies inside another field"))? = value;
+    for ((path, field), (entity_state, detail)) in fields.iter().zip(rendered) {
+        if let Some(value) = field.value(entity_state, detail) {
+            insert(&mut state, path, value)?;
+        }
     }
     Ok(state.to_string())
 }

@@ -1,16 +1,16 @@
 //! The operator's part of the command line.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
+use skillguard_hosts::agents::Agent;
+use skillguard_hosts::install::guard_skill;
 
-use crate::arguments::{Params, TextOrJson, assignment};
-
-const HOOK_HOSTS: [&str; 5] = ["claude-code", "codex", "gemini-cli", "gemini", "openclaw"];
-pub const NO_HOST: &str = "none";
+use super::shared::{Params, TextOrJson, assignment};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Pin a skill's policy, and have coding agents enforce it
     Enable(Enable),
@@ -35,7 +35,7 @@ pub enum Command {
     /// Lend an agent the authority for some actions
     Lease {
         #[command(subcommand)]
-        command: Lease,
+        command: LeaseCommand,
     },
     /// Say yes to a call that waits, or list those
     Approve {
@@ -46,6 +46,7 @@ pub enum Command {
     },
     /// Decide an action, and run its scripts if it is allowed
     Run(Run),
+    /// Judge a coding agent's tool call, read from standard input
     Hook(Hook),
     /// Guard an MCP server, as a proxy on standard input and output
     Mcp {
@@ -70,8 +71,8 @@ pub struct Enable {
     #[arg(default_value = ".")]
     pub skill: PathBuf,
     /// Where to register the hook; `skill` writes a guard skill instead [default: each agent that is installed]
-    #[arg(long, value_delimiter = ',', value_parser = [&HOOK_HOSTS[..], &["skill", NO_HOST]].concat())]
-    pub host: Vec<String>,
+    #[arg(long, value_delimiter = ',', value_parser = host_choice())]
+    pub host: Vec<HostChoice>,
     /// Apply only in this folder and below [default: everywhere]
     #[arg(long, value_name = "DIR")]
     pub project: Option<PathBuf>,
@@ -89,7 +90,7 @@ pub struct Enable {
 }
 
 #[derive(Subcommand)]
-pub enum Lease {
+pub enum LeaseCommand {
     /// Grant a lease for each action
     Grant {
         #[arg(required = true, value_name = "ACTION")]
@@ -134,11 +135,10 @@ pub struct Run {
     pub args: Option<String>,
 }
 
-/// Judge a coding agent's tool call, read from standard input
 #[derive(Args)]
 pub struct Hook {
-    #[arg(long, value_parser = HOOK_HOSTS, required_unless_present = "command")]
-    pub host: Option<String>,
+    #[arg(long, value_parser = agent(), required_unless_present = "command")]
+    pub host: Option<Agent>,
     /// Show what a command line would match and get, and change nothing
     #[arg(long = "try", value_name = "COMMAND")]
     pub command: Option<String>,
@@ -147,24 +147,28 @@ pub struct Hook {
     pub home: Option<PathBuf>,
 }
 
-impl Hook {
-    /// The words after `skillc` as a host's settings spell them, which need no general parser.
-    pub fn registered(words: &[OsString]) -> Option<Hook> {
-        let words: Vec<&str> = words
-            .iter()
-            .map(|word| word.to_str())
-            .collect::<Option<_>>()?;
-        let (host, home) = match words[..] {
-            ["hook", "--host", host] => (host, None),
-            ["hook", "--host", host, "--home", home] if home.starts_with('/') => {
-                (host, Some(home.into()))
-            }
-            _ => return None,
-        };
-        HOOK_HOSTS.contains(&host).then(|| Hook {
-            host: Some(host.to_owned()),
-            command: None,
-            home,
-        })
-    }
+/// One value of `enable --host`.
+#[derive(Clone, Copy)]
+pub enum HostChoice {
+    Agent(Agent),
+    GuardSkill,
+    NoHost,
+}
+
+fn agent_names() -> impl Iterator<Item = &'static str> {
+    Agent::ALL.into_iter().flat_map(Agent::names)
+}
+
+fn agent() -> impl TypedValueParser<Value = Agent> {
+    PossibleValuesParser::new(agent_names())
+        .try_map(|name| Agent::named(&name).ok_or("no such agent"))
+}
+
+fn host_choice() -> impl TypedValueParser<Value = HostChoice> {
+    let names = agent_names().chain([guard_skill::HOST, "none"]);
+    PossibleValuesParser::new(names).map(|name| match Agent::named(&name) {
+        Some(agent) => HostChoice::Agent(agent),
+        None if name == guard_skill::HOST => HostChoice::GuardSkill,
+        None => HostChoice::NoHost,
+    })
 }

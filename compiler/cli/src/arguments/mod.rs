@@ -1,9 +1,16 @@
-//! The command line.
+//! The command line. `operator` has the operator's commands, and this file has the rest.
+//!
+//! A `///` comment here is text of `--help`. One on a struct would replace that of its command.
+
+pub mod operator;
+mod shared;
 
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use skillguard_compiler::{EFFECTS, Options};
+use skillguard_compiler::Effect;
+
+pub use self::shared::{Params, TextOrJson};
 
 /// Compiles the rules of an agent skill into a checked policy.
 #[derive(Parser)]
@@ -17,7 +24,10 @@ pub struct Skillc {
     pub command: Command,
 }
 
+// The hook runs before each of an agent's tool calls. With `defer`, clap sets up the arguments of that
+// one command alone.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Draft a policy and its tests, from an audit of the skill
     Init {
@@ -60,7 +70,7 @@ pub enum Command {
         #[arg(long, default_value = "imported")]
         skill: String,
         /// What the actions do, which plain Skillguard does not say
-        #[arg(long, default_value = "physical", value_parser = EFFECTS)]
+        #[arg(long, default_value = "physical", value_parser = Effect::ALL.map(Effect::name))]
         effect: String,
     },
     /// Print a policy's phases and transitions as Mermaid
@@ -80,7 +90,7 @@ pub enum Command {
         of: Option<Schema>,
     },
     #[command(flatten)]
-    Operator(crate::operator::arguments::Command),
+    Operator(operator::Command),
     /// Run the language server on standard input and output
     Lsp {
         /// Some editors pass this, and it changes nothing
@@ -89,28 +99,6 @@ pub enum Command {
     },
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
-}
-
-#[derive(Args)]
-pub struct Params {
-    /// Give a `param` another value
-    #[arg(long = "set", value_name = "PARAM=VALUE", value_parser = assignment)]
-    values: Vec<(String, String)>,
-}
-
-impl Params {
-    pub fn options(&self) -> Options<'_> {
-        Options {
-            params: &self.values,
-            cache: None,
-        }
-    }
-}
-
-pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=')
-        .map(|(name, value)| (name.to_owned(), value.to_owned()))
-        .ok_or("write it as name=value")
 }
 
 #[derive(Args)]
@@ -181,12 +169,6 @@ pub struct Diff {
     pub base: Option<String>,
     #[arg(long, default_value = "human")]
     pub format: TextOrJson,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum TextOrJson {
-    Human,
-    Json,
 }
 
 #[derive(Args)]

@@ -1,0 +1,40 @@
+//! `skillc disable`.
+
+use std::path::Path;
+
+use skillguard_hosts::files::real_path;
+use skillguard_hosts::install::{self, guard_skill};
+use skillguard_hosts::operator::Home;
+
+use crate::terminal::{CommandResult, Status, Terminal};
+
+/// `given` is the skill's name, its folder or its policy's file.
+pub fn run(home: &Home, given: &Path, terminal: &mut Terminal) -> CommandResult {
+    // This fails if there is no operator's folder, which taking the lock would make.
+    home.config()?;
+    let _lock = home.prepare()?;
+    let config = home.config()?;
+    let path = real_path(given);
+    let found = config.skills.iter().find(|(name, enabled)| {
+        Path::new(name) == given || enabled.folder == path || enabled.source == path
+    });
+    let Some((name, enabled)) = found else {
+        let given = given.display();
+        return Err(format!(
+            "`{given}` is not enabled; `skillc status` lists what is"
+        ));
+    };
+    let others = config.skills.iter().filter(|(other, _)| *other != name);
+    let still_needed: Vec<_> = others.flat_map(|(_, other)| other.agents()).collect();
+    for agent in enabled.agents() {
+        if !still_needed.contains(&agent) {
+            install::unregister(home, agent)?;
+        }
+    }
+    if enabled.hosts.contains(guard_skill::HOST) {
+        guard_skill::remove(name, enabled)?;
+    }
+    home.set_skill(name, None)?;
+    terminal.tell(&format!("{name}: disabled; its memory and log are kept"));
+    Ok(Status::Fine)
+}

@@ -1,0 +1,39 @@
+//! Compares a skill that is enabled again with what was pinned for it.
+
+use skillguard_compiler::diff::{Change, Relation, diff};
+use skillguard_hosts::operator::config::Enabled;
+use skillguard_hosts::operator::{Home, Skill};
+
+/// What changes in how the skill is enabled, and then in its policy.
+pub(super) fn changes(home: &Home, before: &Enabled, skill: &Skill) -> Vec<Change> {
+    let after = &skill.enabled;
+    let mut setup = Change::new("how it is enabled".to_owned());
+    let pinned = home.skill(&skill.name, before);
+    if let Err(why) = &pinned {
+        setup.note(Relation::Unknown, why);
+    }
+    if before.folder != after.folder && !before.scripts.is_empty() {
+        let folder = before.folder.display();
+        setup.note(
+            Relation::Looser,
+            format!("the scripts in `{folder}` are no longer guarded"),
+        );
+    }
+    if before.projects.is_empty() && !after.projects.is_empty() {
+        setup.note(Relation::Looser, "it no longer applies in every folder");
+    }
+    if before.envelope_schema.is_some() && before.envelope_schema != after.envelope_schema {
+        setup.note(
+            Relation::Unknown,
+            "the envelope's schema has changed, and not all of its keywords can be compared",
+        );
+    }
+    let mut changes = Vec::new();
+    if !setup.details.is_empty() {
+        changes.push(setup);
+    }
+    if let Ok(pinned) = pinned {
+        changes.extend(diff(&pinned.policy, &skill.policy));
+    }
+    changes
+}
