@@ -1,4 +1,5 @@
-//! The gate beside a relay that delivers and mirrors the same messages unjudged: `cargo bench --bench gate`.
+//! Times the gate, beside a relay that delivers and mirrors the same messages unjudged.
+//! Run it with `cargo bench --bench gate`. It only reports, and sets no target.
 #![allow(clippy::panic, clippy::unwrap_used, dead_code)]
 
 #[path = "../suite/enforcement/machine.rs"]
@@ -18,35 +19,57 @@ use crate::machine::Machine;
 use crate::nats::{Process, Site, command, try_send};
 
 const ROUNDS: usize = 15;
-/// The sides take turns often, so that all meet the same noise.
+/// The sides take `TURNS` turns of `TURN` requests in each round, so that all meet the same noise.
 const TURNS: usize = 20;
 const TURN: usize = 25;
+/// How many requests measure the rate, and how many of them are sent at a time.
 const BURST: usize = 800;
 const AT_ONCE: usize = 64;
-/// Each with its sender. The second reads the state and the lease and ignores them, which shows their cost.
-const SIDES: [(&str, &str); 3] = [
-    ("relay", "mallory"),
-    ("reading", "mallory"),
-    ("gate", "alice"),
-];
 
-/// It serves `mallory`, and the gate `alice`, through the same broker and accounts.
+/// What serves a request.
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Relay,
+    /// The relay, which first reads the state and the lease and ignores them. This shows their cost.
+    ReadingRelay,
+    Gate,
+}
+
+impl Side {
+    const ALL: [Side; 3] = [Side::Relay, Side::ReadingRelay, Side::Gate];
+
+    fn name(self) -> &'static str {
+        match self {
+            Side::Relay => "relay",
+            Side::ReadingRelay => "reading",
+            Side::Gate => "gate",
+        }
+    }
+
+    fn sender(self) -> &'static str {
+        match self {
+            Side::Relay | Side::ReadingRelay => "mallory",
+            Side::Gate => "alice",
+        }
+    }
+}
+
+/// Runs the relay. It serves `mallory` and the gate serves `alice`, through the same broker and accounts.
 async fn relay(url: String) {
     let client = ConnectOptions::with_user_and_password("gate".to_owned(), "secret".to_owned())
         .connect(url)
         .await
         .unwrap();
-    let (requests, jetstream) = (
-        client.subscribe("relay.mallory").await.unwrap(),
-        jetstream::new(client.clone()),
-    );
+    let requests = client.subscribe("relay.mallory").await.unwrap();
+    let jetstream = jetstream::new(client.clone());
     let state = jetstream.get_stream("KV_SKILLGUARD").await.unwrap();
     eprintln!("ready");
     let pass_on = async |request: async_nats::Message| {
         let envelope: Value = serde_json::from_slice(&request.payload).unwrap();
-        let (id, mut headers) = (envelope["id"].as_str().unwrap(), HeaderMap::new());
+        let id = envelope["id"].as_str().unwrap();
+        let mut headers = HeaderMap::new();
         headers.insert(header::NATS_MESSAGE_ID, id);
-        if id.starts_with("reading") {
+        if id.starts_with(Side::ReadingRelay.name()) {
             let (found, _) = tokio::join!(
                 state.direct_get_last_for_subject("$KV.SKILLGUARD.state.trial"),
                 state.direct_get_last_for_subject("$KV.SKILLGUARD.lease.mallory.go"),
@@ -71,13 +94,48 @@ async fn relay(url: String) {
     requests.for_each_concurrent(None, pass_on).await;
 }
 
-async fn microseconds(client: &Client, sender: &str, id: String, verdict: &str) -> f64 {
-    let (body, start) = (command(sender, &id, json!({})).to_string(), Instant::now());
-    assert_eq!(
-        try_send(client, sender, body).await.unwrap()["verdict"],
-        verdict
-    );
-    start.elapsed().as_secs_f64() * 1e6
+/// One side, with what has been measured of it.
+struct Measured {
+    side: Side,
+    client: Client,
+    verdict: &'static str,
+    /// Microseconds, for each request that was sent alone.
+    latencies: Vec<f64>,
+    /// Requests a second, for each burst.
+    rates: Vec<f64>,
+}
+
+impl Measured {
+    /// Sends one request, and gives the microseconds until its reply.
+    async fn send(&self, round: usize, number: usize) -> f64 {
+        let sender = self.side.sender();
+        let id = format!("{}-{round}-{number}", self.side.name());
+        let body = command(sender, &id, json!({})).to_string();
+        let start = Instant::now();
+        let reply = try_send(&self.client, sender, body).await.unwrap();
+        assert_eq!(reply["verdict"], self.verdict);
+        start.elapsed().as_secs_f64() * 1e6
+    }
+
+    async fn take_turn(&mut self, round: usize, turn: usize) {
+        for number in turn * TURN..(turn + 1) * TURN {
+            let latency = self.send(round, number).await;
+            self.latencies.push(latency);
+        }
+    }
+
+    async fn send_burst(&mut self, round: usize) {
+        let first = TURNS * TURN;
+        let numbers = futures_util::stream::iter(first..first + BURST);
+        let start = Instant::now();
+        numbers
+            .map(|number| self.send(round, number))
+            .buffer_unordered(AT_ONCE)
+            .count()
+            .await;
+        self.rates
+            .push(BURST as f64 / start.elapsed().as_secs_f64());
+    }
 }
 
 fn percentile(samples: &mut [f64], percent: usize) -> f64 {
@@ -103,93 +161,89 @@ fn policy(case: Case) -> String {
     let lease = match case {
         Case::Granted => "use operator_lease(30m)",
         Case::Limited => "limit 1000000 per 1h use root_lease",
-        _ => "use root_lease",
+        Case::Allowed | Case::Denied => "use root_lease",
     };
     format!("skill \"trial\" {}", door.replace("use root_lease", lease))
 }
 
+/// A state with fresh evidence.
+fn state(case: Case) -> Value {
+    let mut state = json!({
+        "current_commit": "c7",
+        "presence_source": "phone",
+        "presence_observed_at": skillguard_hosts::now() - 0.01,
+        "deny_mode": if case == Case::Denied { "vacation" } else { "none" },
+    });
+    if case != Case::Granted {
+        state["lease"] = json!({
+            "issuer": "root_agent",
+            "grantee": "alice",
+            "scope": ["go"],
+            "base_commit": "c7",
+        });
+    }
+    state
+}
+
+/// Has the broker send the requests of `mallory` to the relay, and starts the relay.
+fn start_relay(site: &mut Site) -> Process {
+    let export = r#"service: "agents.mallory.request""#;
+    site.machine
+        .edit("nats.conf", export, r#"service: "relay.mallory""#);
+    let import = r#"subject: "agents.mallory.request" }"#;
+    let redirected = r#"subject: "relay.mallory" }, to: "agents.mallory.request""#;
+    site.machine.edit("nats.conf", import, redirected);
+    site.restart_broker();
+    let mut this_program = std::process::Command::new(std::env::current_exe().unwrap());
+    let (relay, _) = Process::start(this_program.env("RELAY_TO", site.url()), "ready");
+    relay
+}
+
 async fn compare(case: Case) {
     let mut site = Site::new(Machine::with(&policy(case)), "");
-    let config = site.machine.0.read("nats.conf").replace(
-        "service: \"agents.mallory.request\"",
-        "service: \"relay.mallory\"",
-    );
-    site.machine.0.write(
-        "nats.conf",
-        config.replace(
-            "subject: \"agents.mallory.request\" }",
-            "subject: \"relay.mallory\" }, to: \"agents.mallory.request\"",
-        ),
-    );
-    site.restart_broker();
+    let _relay = start_relay(&mut site);
     let _gate = site.gate();
-    let _relay = Process::start(
-        std::process::Command::new(std::env::current_exe().unwrap()).env("RELAY_TO", site.url()),
-        "ready",
-    );
-    let clients =
-        futures_util::future::join_all(SIDES.map(|(_, sender)| site.connect(sender))).await;
     if case == Case::Granted {
         site.machine
             .skillc("lease grant go --for 20m --to alice")
             .exits(0);
     }
-    let (deny_mode, verdict) = if case == Case::Denied {
-        ("vacation", "deny")
-    } else {
-        ("none", "allow")
-    };
-    let (mut latencies, mut rates) = (SIDES.map(|_| Vec::new()), SIDES.map(|_| Vec::new()));
+    let mut sides = Vec::new();
+    for side in Side::ALL {
+        let is_denied = side == Side::Gate && case == Case::Denied;
+        sides.push(Measured {
+            side,
+            client: site.connect(side.sender()).await,
+            verdict: if is_denied { "deny" } else { "allow" },
+            latencies: Vec::new(),
+            rates: Vec::new(),
+        });
+    }
     for round in 0..ROUNDS {
-        let lease = json!({"issuer": "root_agent", "grantee": "alice", "scope": ["go"], "base_commit": "c7"});
-        let seen = skillguard_hosts::now() - 0.01;
-        let mut state = json!({"current_commit": "c7", "presence_source": "phone", "presence_observed_at": seen, "deny_mode": deny_mode});
-        if case != Case::Granted {
-            state["lease"] = lease;
+        site.set_state(state(case)).await;
+        for turn in 0..TURNS {
+            for side in &mut sides {
+                side.take_turn(round, turn).await;
+            }
         }
-        site.set_state(state).await;
-        let send = |side: usize, number: usize| {
-            let (name, sender) = SIDES[side];
-            microseconds(
-                &clients[side],
-                sender,
-                format!("{name}-{round}-{number}"),
-                if name == "gate" { verdict } else { "allow" },
-            )
-        };
-        let singles = SIDES.len() * TURNS * TURN;
-        for number in 0..singles {
-            let side = number / TURN % SIDES.len();
-            latencies[side].push(send(side, number).await);
-        }
-        for (side, rates) in rates.iter_mut().enumerate() {
-            let (start, all) = (
-                Instant::now(),
-                futures_util::stream::iter(singles..singles + BURST),
-            );
-            all.map(|number| send(side, number))
-                .buffer_unordered(AT_ONCE)
-                .count()
-                .await;
-            rates.push(BURST as f64 / start.elapsed().as_secs_f64());
+        for side in &mut sides {
+            side.send_burst(round).await;
         }
     }
-    println!(
-        "{:24}{:>10}{:>10}{:>10}{:>12}",
-        format!("{case:?}"),
-        "median µs",
-        "x relay",
-        "p95 µs",
-        "requests/s"
-    );
-    let baseline = percentile(&mut latencies[0], 50);
-    for (side, (name, _)) in SIDES.iter().enumerate() {
-        let [median, slow] = [50, 95].map(|percent| percentile(&mut latencies[side], percent));
-        let rate = percentile(&mut rates[side], 50);
-        println!(
-            "  {name:22}{median:10.0}{:10.2}{slow:10.0}{rate:12.0}",
-            median / baseline
-        );
+    report(case, &mut sides);
+}
+
+fn report(case: Case, sides: &mut [Measured]) {
+    let title = format!("{case:?}");
+    println!("{title:24} median µs   x relay    p95 µs  requests/s");
+    let relay = percentile(&mut sides[0].latencies, 50);
+    for measured in sides {
+        let name = measured.side.name();
+        let median = percentile(&mut measured.latencies, 50);
+        let ratio = median / relay;
+        let slow = percentile(&mut measured.latencies, 95);
+        let rate = percentile(&mut measured.rates, 50);
+        println!("  {name:22}{median:10.0}{ratio:10.2}{slow:10.0}{rate:12.0}");
     }
 }
 

@@ -32,28 +32,25 @@ fn the_bundle_and_its_source_decide_as_they_did() {
     let mut from_source = Evaluator::new(&policy_at(&fixture("")));
     assert_eq!(cases.len(), 30);
     for (case, decision) in cases.iter().zip(decisions) {
-        let ids = Value::from_iter(
-            decision["failed"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .map(|failed| failed["id"].clone()),
-        );
-        assert_eq!(
-            json!({"verdict": decision["verdict"], "failed": ids}),
-            case["expect"]
-        );
-        assert_eq!(
-            outcome(&decide(&mut from_source, &case["request"])),
-            outcome(&decision)
-        );
+        let failed = decision["failed"].as_array().unwrap().iter();
+        let ids: Value = failed.map(|failed| failed["id"].clone()).collect();
+        let found = json!({"verdict": decision["verdict"], "failed": ids});
+        assert_eq!(found, case["expect"], "{case}");
+        let compiled_again = decide(&mut from_source, &case["request"]);
+        assert_eq!(outcome(&compiled_again), outcome(&decision), "{case}");
     }
 }
 
 #[test]
 fn the_memory_keeps_its_phase_and_its_budget() {
     let mut evaluator = Evaluator::new(&Policy::from_json(&read("policy.json")).unwrap());
-    let lease = json!({"issuer": "operator", "grantee": "agent", "scope": ["send"], "issued_at": NOW, "expires_at": NOW + 1});
+    let lease = json!({
+        "issuer": "operator",
+        "grantee": "agent",
+        "scope": ["send"],
+        "issued_at": NOW,
+        "expires_at": NOW + 1,
+    });
     let state =
         json!({"lease": lease, "seen_at": NOW, "mode": "open", "payees": ["acme"], "balance": 900});
     let asked = with(request("send", state), "holes.purpose", json!("invoice"));
@@ -74,22 +71,23 @@ fn the_memory_keeps_its_phase_and_its_budget() {
 
 #[test]
 fn the_operators_folder_opens_whole() {
-    let machine = Machine(Folder::new(&[(
-        "skill/policy.skillguard",
-        &read("policy.skillguard"),
-    )]));
-    machine
-        .0
-        .write("skill/scripts/file.sh", read("scripts/file.sh"));
-    let home = format!("{}/", machine.0.path("").canonicalize().unwrap().display());
+    let folder = Folder::new(&[
+        ("skill/policy.skillguard", &read("policy.skillguard")),
+        ("skill/scripts/file.sh", &read("scripts/file.sh")),
+    ]);
+    let machine = Machine { folder };
+    let home = format!(
+        "{}/",
+        machine.folder.path("").canonicalize().unwrap().display()
+    );
     for (name, content) in snapshot(&fixture("home")) {
         let moved = String::from_utf8(content.clone())
             .map_or(content, |text| text.replace("/HOME/", &home).into());
         machine
-            .0
+            .folder
             .write(&name.replace("claude-settings", ".claude/settings"), moved);
     }
-    let store = Home::locate(Some(&machine.0.path("guard")))
+    let store = Home::locate(Some(&machine.folder.path("guard")))
         .unwrap()
         .store()
         .unwrap();
@@ -107,5 +105,5 @@ fn the_operators_folder_opens_whole() {
     machine.gets("wallet quote", "pass");
     machine.gets("skill/scripts/file.sh /etc/passwd", "deny inside");
     machine.skillc("disable everything").exits(0);
-    assert!(!machine.0.path(".claude/settings.json").exists());
+    assert!(!machine.folder.path(".claude/settings.json").exists());
 }

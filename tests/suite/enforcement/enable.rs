@@ -5,51 +5,95 @@ use serde_json::{Value, json};
 use super::{DEPLOY, Machine};
 use crate::support::run;
 
-const SETTINGS: &str = "\u{feff}{\r\n\t// mine\r\n\t\"big\": 9007199254740993,\r\n\t\"hooks\": {\"PreToolUse\": [{\"hooks\": [{\"command\": \"mine\"}]}]}\r\n}\r\n";
+/// A user's settings, with all that an edit could spoil.
+const SETTINGS: &str = "\u{feff}{\r\n\
+    \t// mine\r\n\
+    \t\"big\": 9007199254740993,\r\n\
+    \t\"hooks\": {\"PreToolUse\": [{\"hooks\": [{\"command\": \"mine\"}]}]}\r\n\
+    }\r\n";
+
+fn disable_gives_the_settings_back(agent: &str, file: &str) {
+    let machine = Machine::with(DEPLOY);
+    let enable = format!("enable skill --host {agent}");
+    machine.skillc(&enable).exits(0).says("and it stopped");
+    machine.skillc("disable trial").exits(0);
+    assert!(!machine.folder.path(file).exists());
+
+    machine.folder.write(file, SETTINGS);
+    machine.skillc(&enable).exits(0);
+    let enabled = machine.folder.read(file);
+    for kept in ["// mine", "9007199254740993", "\"mine\""] {
+        assert!(enabled.contains(kept), "no {kept} in {enabled}");
+    }
+    machine.skillc(&enable).exits(0).says("equivalent");
+    assert_eq!(machine.folder.read(file), enabled);
+    machine.skillc("disable skill").exits(0);
+    assert_eq!(machine.folder.read(file), SETTINGS);
+
+    machine.skillc(&enable).exits(0);
+    machine.edit(file, "// mine", "\"later\": 1,");
+    machine.skillc("disable skill").exits(0);
+    let left = machine.folder.read(file);
+    let left: Value = serde_json::from_str(left.strip_prefix('\u{feff}').unwrap()).unwrap();
+    let hooks = json!({"PreToolUse": [{"hooks": [{"command": "mine"}]}]});
+    assert_eq!(
+        left,
+        json!({"later": 1, "big": 9_007_199_254_740_993_u64, "hooks": hooks})
+    );
+    assert!(machine.log().is_empty());
+
+    machine.folder.write(file, "{ broken");
+    machine.skillc(&enable).exits(2).says("is left as it is");
+    assert_eq!(machine.folder.read(file), "{ broken");
+}
 
 #[test]
-fn disable_gives_a_hosts_settings_back() {
-    for (host, file) in [
-        ("claude-code", ".claude/settings.json"),
-        ("codex", ".codex/hooks.json"),
-        ("gemini-cli", ".gemini/settings.json"),
-    ] {
-        let (machine, enable) = (Machine::with(DEPLOY), format!("enable skill --host {host}"));
-        machine.skillc(&enable).exits(0).says("and it stopped");
-        machine.skillc("disable trial").exits(0);
-        assert!(!machine.0.path(file).exists());
+fn disable_gives_the_settings_of_claude_code_back() {
+    disable_gives_the_settings_back("claude-code", ".claude/settings.json");
+}
 
-        machine.0.write(file, SETTINGS);
-        machine.skillc(&enable).exits(0);
-        let enabled = machine.0.read(file);
-        assert!(
-            enabled.contains("// mine")
-                && enabled.contains("9007199254740993")
-                && enabled.contains("\"mine\""),
-            "{enabled}"
-        );
-        machine.skillc(&enable).exits(0).says("equivalent");
-        assert_eq!(machine.0.read(file), enabled);
-        machine.skillc("disable skill").exits(0);
-        assert_eq!(machine.0.read(file), SETTINGS);
+#[test]
+fn disable_gives_the_settings_of_codex_back() {
+    disable_gives_the_settings_back("codex", ".codex/hooks.json");
+}
 
-        machine.skillc(&enable).exits(0);
-        machine.0.write(
-            file,
-            machine.0.read(file).replace("// mine", "\"later\": 1,"),
-        );
-        machine.skillc("disable skill").exits(0);
-        let left: Value = serde_json::from_str(&machine.0.read(file)[3..]).unwrap();
-        assert_eq!(
-            left,
-            json!({"later": 1, "big": 9_007_199_254_740_993_u64, "hooks": {"PreToolUse": [{"hooks": [{"command": "mine"}]}]}})
-        );
-        assert!(machine.log().is_empty());
+#[test]
+fn disable_gives_the_settings_of_gemini_cli_back() {
+    disable_gives_the_settings_back("gemini-cli", ".gemini/settings.json");
+}
 
-        machine.0.write(file, "{ broken");
-        machine.skillc(&enable).exits(2).says("is left as it is");
-        assert_eq!(machine.0.read(file), "{ broken");
-    }
+#[test]
+fn a_hook_is_still_known_in_the_quoting_of_the_first_release() {
+    let machine = Machine::with(DEPLOY);
+    let home = machine
+        .folder
+        .path("")
+        .canonicalize()
+        .unwrap()
+        .join("me@work");
+    let skillc = |arguments| {
+        run(
+            machine.command(arguments).env("SKILLGUARD_HOME", &home),
+            b"",
+        )
+        .exits(0)
+    };
+    skillc("enable skill --host claude-code");
+    let home = home.display();
+    machine.edit(
+        ".claude/settings.json",
+        &format!("--home {home}"),
+        &format!("--home '{home}'"),
+    );
+    let status = skillc("status").stdout;
+    assert!(!status.contains("warning"), "{status}");
+    skillc("disable trial");
+    assert!(
+        !machine
+            .folder
+            .read(".claude/settings.json")
+            .contains("skillc")
+    );
 }
 
 #[test]
@@ -58,11 +102,12 @@ fn the_registered_command_blocks_even_without_its_binary() {
     run(
         machine
             .command("enable skill --host claude-code")
-            .env("SKILLGUARD_HOME", machine.0.path("it's $a folder")),
+            .env("SKILLGUARD_HOME", machine.folder.path("it's $a folder")),
         b"",
     )
     .exits(0);
-    let settings: Value = serde_json::from_str(&machine.0.read(".claude/settings.json")).unwrap();
+    let settings: Value =
+        serde_json::from_str(&machine.folder.read(".claude/settings.json")).unwrap();
     let command = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
         .as_str()
         .unwrap();
@@ -72,7 +117,7 @@ fn the_registered_command_blocks_even_without_its_binary() {
     let as_host = |command: &str| {
         run(
             machine
-                .0
+                .folder
                 .command("/bin/sh")
                 .env_clear()
                 .args(["-c", command]),
@@ -87,11 +132,11 @@ fn the_registered_command_blocks_even_without_its_binary() {
 fn a_looser_policy_needs_the_operators_word() {
     let machine = Machine::enforcing(DEPLOY);
     machine.configure("# my note");
-    machine.0.write(
+    machine.folder.write(
         "skill/policy.skillguard",
         DEPLOY.replace("\"prod\"", "\"live\""),
     );
-    machine.0.write("skill/ship.sh", "");
+    machine.folder.write("skill/ship.sh", "");
     machine
         .skillc("status")
         .exits(0)
@@ -102,7 +147,7 @@ fn a_looser_policy_needs_the_operators_word() {
     machine.gets("SHIP prod", "deny");
     machine.skillc("enable skill --accept").exits(0);
     machine.gets("SHIP prod", "ask");
-    machine.0.write(
+    machine.folder.write(
         "skill/policy.skillguard",
         DEPLOY.replace("use operator_lease(30m) else confirm", ""),
     );
@@ -110,8 +155,13 @@ fn a_looser_policy_needs_the_operators_word() {
         .skillc("enable skill --accept")
         .exits(1)
         .says("missing-lease");
-    assert!(machine.0.read("guard/config.toml").contains("# my note"));
-    machine.0.write(".claude/settings.json", "{}");
+    assert!(
+        machine
+            .folder
+            .read("guard/config.toml")
+            .contains("# my note")
+    );
+    machine.folder.write(".claude/settings.json", "{}");
     machine
         .skillc("status")
         .says("the hook of claude-code is missing");
@@ -120,12 +170,15 @@ fn a_looser_policy_needs_the_operators_word() {
 #[test]
 fn a_skill_is_guarded_from_outside_in_one_project_with_the_operators_params() {
     let machine = Machine::with("");
-    machine.0.write(
+    machine.folder.write(
         "mine/trial.skillguard",
         DEPLOY.replace("\"prod\"", "forbidden") + "param forbidden = \"prod\"",
     );
-    machine.0.write("project/notes", "");
-    machine.skillc("enable skill --host claude-code --policy mine/trial.skillguard --project project --set forbidden=live").exits(0);
+    machine.folder.write("project/notes", "");
+    let flags = "--policy mine/trial.skillguard --project project --set forbidden=live";
+    machine
+        .skillc(&format!("enable skill --host claude-code {flags}"))
+        .exits(0);
     machine.gets("SHIP live", "pass");
     machine.gets("cd project && ../SHIP live", "deny");
     machine.gets("cd project && ../SHIP prod", "ask");
@@ -134,17 +187,15 @@ fn a_skill_is_guarded_from_outside_in_one_project_with_the_operators_params() {
 #[test]
 fn the_guard_skill_is_a_valid_skill_and_is_called_advisory() {
     let machine = Machine::with(&DEPLOY.replace("\"trial\"", "\"My `Trial`\""));
-    machine.0.write("AGENTS.md", "Be brief.");
+    machine.folder.write("AGENTS.md", "Be brief.");
     machine
         .skillc("enable skill --host skill --project .")
         .exits(0);
-    let (path, text) = crate::support::snapshot(&machine.0.path(".agents/skills"))
+    let (path, text) = crate::support::snapshot(&machine.folder.path(".agents/skills"))
         .pop_first()
         .unwrap();
-    let (name, text) = (
-        path.strip_suffix("/SKILL.md").unwrap(),
-        String::from_utf8(text).unwrap(),
-    );
+    let name = path.strip_suffix("/SKILL.md").unwrap();
+    let text = String::from_utf8(text).unwrap();
     assert!(
         name.starts_with("my-trial-")
             && text.starts_with(&format!("---\nname: {name}\ndescription: \"")),
@@ -154,21 +205,26 @@ fn the_guard_skill_is_a_valid_skill_and_is_called_advisory() {
         text.contains("`` skillc run --skill 'My `Trial`' --arg target=<string> deploy ``"),
         "{text}"
     );
-    assert!(machine.0.read("AGENTS.md").contains(name));
+    assert!(machine.folder.read("AGENTS.md").contains(name));
     machine.skillc("status").says("advisory");
     machine.skillc("disable skill").exits(0);
-    assert_eq!(machine.0.read("AGENTS.md"), "Be brief.");
-    assert!(!machine.0.path(&format!(".agents/skills/{name}")).exists());
+    assert_eq!(machine.folder.read("AGENTS.md"), "Be brief.");
+    assert!(
+        !machine
+            .folder
+            .path(&format!(".agents/skills/{name}"))
+            .exists()
+    );
 }
 
 #[test]
 fn a_config_that_has_lost_its_skills_blocks() {
     let machine = Machine::enforcing(DEPLOY);
     machine.gets("SHIP a", "ask there is no lease for it");
-    machine.0.write("guard/config.toml", "format = 1\n");
+    machine.folder.write("guard/config.toml", "format = 1\n");
     machine.gets("SHIP a", "deny has lost its `[skills]`");
     machine
-        .0
+        .folder
         .write("guard/config.toml", "format = 1\n\nstat = 1\n");
     machine
         .skillc("status")
@@ -179,7 +235,8 @@ fn a_config_that_has_lost_its_skills_blocks() {
 #[test]
 fn status_says_what_is_not_guarded_and_what_the_sources_lack() {
     let machine = Machine::enforcing(
-        r#"skill "trial" schema state { on?: bool } action "loose" { effect stdout require state.on == true }
+        r#"skill "trial" schema state { on?: bool }
+        action "loose" { effect stdout require state.on == true }
         action "ship" { effect stdout script "ship.sh" }"#,
     );
     machine.configure("[[state]]\nfile = \"s.json\"\nskills = [\"trial\", \"trail\"]");
@@ -188,7 +245,9 @@ fn status_says_what_is_not_guarded_and_what_the_sources_lack() {
         .says("no hook can stop \"loose\";")
         .says("are denied: cannot read")
         .says("serves `trail`");
-    machine.0.write("guard/s.json", r#"{"site": {"on": true}}"#);
+    machine
+        .folder
+        .write("guard/s.json", r#"{"site": {"on": true}}"#);
     machine
         .skillc("status")
         .says("no source gives `state.on` now");
@@ -200,6 +259,6 @@ fn status_says_what_is_not_guarded_and_what_the_sources_lack() {
             .stdout,
         ""
     );
-    std::fs::rename(machine.0.path("skill"), machine.0.path("moved")).unwrap();
+    std::fs::rename(machine.folder.path("skill"), machine.folder.path("moved")).unwrap();
     machine.skillc("status").says("its folder is gone");
 }

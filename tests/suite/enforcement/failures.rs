@@ -5,74 +5,91 @@ use std::process::{Child, Stdio};
 
 use serde_json::{Value, json};
 
-use super::{DEPLOY, Machine};
+use super::{DEPLOY, Machine, leased};
 use crate::support::{run, seeded};
 
-fn leased(policy: &str) -> Machine {
-    let machine = Machine::enforcing(policy);
-    machine.skillc("lease grant deploy --for 10m").exits(0);
-    machine
+/// Replaces a file of the operator's folder, or with `None` removes it, and checks the denial. The
+/// file `POLICY` stands for the pinned policy.
+#[track_caller]
+fn damage_blocks(file: &str, content: Option<&str>, reason: &str) {
+    let machine = leased(DEPLOY);
+    machine.gets("SHIP a", "pass");
+    let path = if file == "POLICY" {
+        let mut pinned = std::fs::read_dir(machine.folder.path("guard/policies")).unwrap();
+        pinned.next().unwrap().unwrap().path()
+    } else {
+        machine.folder.path("guard").join(file)
+    };
+    match content {
+        Some(content) => std::fs::write(&path, content).unwrap(),
+        None => std::fs::remove_file(&path).unwrap(),
+    }
+    machine.gets("SHIP a", &format!("deny {reason}"));
 }
 
 #[test]
-fn damage_to_the_operators_folder_blocks_with_a_reason() {
-    let damages: [(&str, Option<&str>, &str); 7] = [
-        ("skillguard.db", Some("not a database at all"), "database"),
-        ("skillguard.db", Some(""), "it is empty"),
-        ("skillguard.db", None, "database"),
-        ("config.toml", Some("format = 1\n[[stat]]"), "line 2"),
-        ("config.toml", None, "nothing is enabled"),
-        ("POLICY", None, "no such file"),
-        ("POLICY", Some("{}"), "has been changed"),
-    ];
-    for (file, content, reason) in damages {
-        let machine = leased(DEPLOY);
-        machine.gets("SHIP a", "pass");
-        let pinned = std::fs::read_dir(machine.0.path("guard/policies"))
-            .unwrap()
-            .next()
-            .unwrap()
-            .unwrap()
-            .path();
-        let path = if file == "POLICY" {
-            pinned
-        } else {
-            machine.0.path("guard").join(file)
-        };
-        content
-            .map_or_else(
-                || std::fs::remove_file(&path),
-                |content| std::fs::write(&path, content),
-            )
-            .unwrap();
-        machine.gets("SHIP a", &format!("deny {reason}"));
-    }
+fn a_damaged_database_blocks() {
+    damage_blocks("skillguard.db", Some("not a database at all"), "database");
+}
+
+#[test]
+fn an_empty_database_blocks() {
+    damage_blocks("skillguard.db", Some(""), "it is empty");
+}
+
+#[test]
+fn a_missing_database_blocks() {
+    damage_blocks("skillguard.db", None, "database");
+}
+
+#[test]
+fn a_misspelt_config_blocks() {
+    damage_blocks("config.toml", Some("format = 1\n[[stat]]"), "line 2");
+}
+
+#[test]
+fn a_missing_config_blocks() {
+    damage_blocks("config.toml", None, "nothing is enabled");
+}
+
+#[test]
+fn a_missing_pinned_policy_blocks() {
+    damage_blocks("POLICY", None, "no such file");
+}
+
+#[test]
+fn a_changed_pinned_policy_blocks() {
+    damage_blocks("POLICY", Some("{}"), "has been changed");
 }
 
 #[test]
 fn a_locked_database_blocks() {
     let machine = leased(DEPLOY);
-    let other = rusqlite::Connection::open(machine.0.path("guard/skillguard.db")).unwrap();
+    let other = rusqlite::Connection::open(machine.folder.path("guard/skillguard.db")).unwrap();
     other.execute_batch("BEGIN IMMEDIATE").unwrap();
     machine.gets("SHIP a", "deny locked");
 }
 
 #[test]
-fn a_bad_message_or_a_panic_blocks() {
+fn a_bad_message_blocks() {
     let machine = leased(DEPLOY);
-    let twice = r#"{"tool_name": "Bash", "tool_input": {"command": "skill/ship.sh --target prod", "command": "ls"}}"#;
-    for input in [
-        &b""[..],
-        b"{\"tool_name\": \"Ba",
+    let messages: [&[u8]; 6] = [
+        b"",
+        br#"{"tool_name": "Ba"#,
         b"[]",
         b"\xff",
         br#"{"tool_name": "Bash", "tool_input": {"command": 5}}"#,
-        twice.as_bytes(),
-    ] {
-        run(&mut machine.command("hook --host codex"), input)
-            .exits(2)
-            .says("blocks this call");
+        br#"{"tool_name": "Bash", "tool_input": {"command": "rm a", "command": "ls"}}"#,
+    ];
+    for message in messages {
+        let ran = run(&mut machine.command("hook --host codex"), message);
+        let is_blocked = ran.code == 2 && ran.stderr.contains("blocks this call");
+        assert!(is_blocked, "{}: {}", message.escape_ascii(), ran.stderr);
     }
+}
+
+#[test]
+fn a_panic_blocks() {
     let reason = skillguard_hosts::hook::fail_closed(|| panic!("on purpose")).unwrap_err();
     assert!(reason.contains("a bug"), "{reason}");
 }
@@ -90,6 +107,7 @@ fn a_host_that_never_finishes_its_message_is_blocked_by_the_deadline() {
     assert_eq!(child.wait().unwrap().code(), Some(2));
 }
 
+/// Starts a hook on a call. It decides once its standard input is closed.
 fn start(machine: &Machine) -> Child {
     let mut child = machine
         .command("hook --host claude-code")
@@ -116,23 +134,12 @@ fn passed(child: Child) -> bool {
 fn fifty_processes_racing_for_a_limit_of_ten_get_ten() {
     let machine = leased(DEPLOY);
     let mut racers: Vec<_> = (0..50).map(|_| start(&machine)).collect();
-    racers.iter_mut().for_each(|racer| drop(racer.stdin.take()));
-    assert_eq!(
-        racers
-            .into_iter()
-            .map(passed)
-            .filter(|passed| *passed)
-            .count(),
-        10
-    );
-    assert_eq!(
-        machine
-            .log()
-            .iter()
-            .filter(|entry| entry["verdict"] == "allow")
-            .count(),
-        10
-    );
+    for racer in &mut racers {
+        drop(racer.stdin.take());
+    }
+    let winners = racers.into_iter().map(passed).filter(|passed| *passed);
+    assert_eq!(winners.count(), 10);
+    assert_eq!(machine.allowed_in_log(), 10);
 }
 
 #[test]
@@ -150,23 +157,19 @@ fn a_kill_at_any_point_loses_no_charge_and_no_log_entry() {
         ));
         child.kill().unwrap();
         // The pause follows the outcomes, so that the kills fall around the commit on any machine.
-        (allowed, killed, pause) = if passed(child) {
-            (allowed + 1, killed, pause * 3 / 4)
+        if passed(child) {
+            allowed += 1;
+            pause = pause * 3 / 4;
         } else {
-            (allowed, killed + 1, pause * 9 / 8 + 1)
-        };
+            killed += 1;
+            pause = pause * 9 / 8 + 1;
+        }
     }
     let status = machine.skillc("status").exits(0).stdout;
-    let memory: Value = serde_json::from_str(
-        status
-            .split("memory: ")
-            .nth(1)
-            .unwrap()
-            .lines()
-            .next()
-            .unwrap(),
-    )
-    .unwrap();
+    let memory = status
+        .lines()
+        .find_map(|line| line.strip_prefix("  memory: "));
+    let memory: Value = serde_json::from_str(memory.unwrap()).unwrap();
     let entries = memory["counters"]["hourly"].as_array().unwrap().iter();
     let charged: usize = entries
         .map(|entry| entry[1].as_str().unwrap().parse::<usize>().unwrap())

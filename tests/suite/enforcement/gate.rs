@@ -4,13 +4,13 @@ use std::io::{Read, Write};
 use std::time::Duration;
 
 use async_nats::Client;
-use async_nats::jetstream::{self, AckKind};
+use async_nats::jetstream::AckKind;
 use futures_util::StreamExt;
 use serde_json::{Value, json};
 use skillguard_hosts::now;
 
 use super::Machine;
-use super::nats::{Site, command, drain, next, try_send};
+use super::nats::{Process, Site, command, drain, next, try_send};
 use crate::support::{example, outcome, run, with};
 
 pub const POLICY: &str = r#"skill "trial" schema state { seen_at: number, locked: bool, lease?: any }
@@ -20,6 +20,7 @@ action "go" {
   require args.n >= 0 require small: args.n <= 50 else confirm
 }"#;
 
+/// `POLICY` with more clauses.
 pub fn with_clause(clause: &str) -> String {
     POLICY.replace(
         "require args.n >= 0",
@@ -27,7 +28,8 @@ pub fn with_clause(clause: &str) -> String {
     )
 }
 
-pub async fn open(policy: &str, settings: &str) -> (Site, super::nats::Process, Client) {
+/// A running gate, a state that allows, and a connection for `alice`.
+pub async fn open(policy: &str, settings: &str) -> (Site, Process, Client) {
     let site = Site::new(Machine::with(policy), settings);
     let (gate, _) = site.gate();
     site.set_state(json!({"seen_at": now(), "locked": false}))
@@ -50,25 +52,31 @@ pub async fn pause() {
     tokio::time::sleep(Duration::from_millis(20)).await;
 }
 
+/// Sends new messages until one is not allowed, for a change that the gate takes up in its own time.
+async fn first_refusal(alice: &Client) -> String {
+    for attempt in 0..1000 {
+        let reply = outcome(&send(alice, &format!("attempt{attempt}"), 1).await);
+        if reply != "allow" {
+            return reply;
+        }
+        pause().await;
+    }
+    panic!("every message was allowed")
+}
+
 #[tokio::test]
 #[ignore = "needs nats-server"]
 async fn an_allowed_command_is_delivered_and_mirrored_and_any_other_is_recorded() {
     let site = Site::new(Machine::with(POLICY), "");
-    let ((mut gate, metrics), alice, seen_at) =
-        (site.gate(), site.connect("alice").await, now().floor());
-    let (mut outbox, mut log) = (
-        alice.subscribe("agents.alice.outbox").await.unwrap(),
-        alice.subscribe("agents.alice.log").await.unwrap(),
-    );
+    let (mut gate, metrics) = site.gate();
+    let alice = site.connect("alice").await;
+    let seen_at = now().floor();
+    let mut outbox = alice.subscribe("agents.alice.outbox").await.unwrap();
+    let mut log = alice.subscribe("agents.alice.log").await.unwrap();
     assert_eq!(outcome(&send(&alice, "early", 1).await), "deny state");
     let block: Value = serde_json::from_slice(&log.next().await.unwrap().payload).unwrap();
-    assert_eq!(
-        (
-            &block["type"],
-            &block["payload"]["policy_block"]["failed"][0]["id"]
-        ),
-        (&json!("log"), &json!("state"))
-    );
+    assert_eq!(block["type"], "log");
+    assert_eq!(block["payload"]["policy_block"]["failed"][0]["id"], "state");
 
     site.set_state(json!({"seen_at": seen_at, "locked": false}))
         .await;
@@ -81,54 +89,43 @@ async fn an_allowed_command_is_delivered_and_mirrored_and_any_other_is_recorded(
         "allow"
     );
     assert_eq!(outbox.next().await.unwrap().payload, body);
-    let (inbox, mut advisories) = (
-        site.inbox().await,
-        site.connect("gate")
-            .await
-            .subscribe("$JS.EVENT.ADVISORY.CONSUMER.MAX_DELIVERIES.>")
-            .await
-            .unwrap(),
-    );
+    let inbox = site.inbox().await;
+    let mut advisories = site
+        .connect("gate")
+        .await
+        .subscribe("$JS.EVENT.ADVISORY.CONSUMER.MAX_DELIVERIES.>")
+        .await
+        .unwrap();
     for _ in 0..3 {
         let message = next(&inbox).await.unwrap();
         assert_eq!(message.payload, body);
-        assert_eq!(
-            message
-                .headers
-                .as_ref()
-                .unwrap()
-                .get("not_after")
-                .unwrap()
-                .as_str(),
-            format!("{:.3}", seen_at + 3600.0)
-        );
+        let not_after = message.headers.as_ref().unwrap().get("not_after").unwrap();
+        assert_eq!(not_after.as_str(), format!("{:.3}", seen_at + 3600.0));
         message.ack_with(AckKind::Nak(None)).await.unwrap();
     }
-    assert!(next(&inbox).await.is_none() && advisories.next().await.is_some());
-    let audit = jetstream::new(site.connect("gate").await)
+    assert!(next(&inbox).await.is_none());
+    assert!(advisories.next().await.is_some());
+    let audit = site
+        .jetstream()
+        .await
         .get_stream("AGENT_AUDIT")
         .await
         .unwrap();
     assert_eq!(audit.cached_info().state.messages, 3);
 
-    let (mut socket, mut text) = (
-        std::net::TcpStream::connect(metrics).unwrap(),
-        String::new(),
-    );
+    let mut socket = std::net::TcpStream::connect(metrics).unwrap();
+    let mut text = String::new();
     socket
         .write_all(b"GET /metrics HTTP/1.1\r\n\r\n")
         .and_then(|()| socket.read_to_string(&mut text))
         .unwrap();
-    assert!(
-        [
-            "{verdict=\"allow\"} 1",
-            "deliveries_total 1",
-            "seconds_count 2"
-        ]
-        .iter()
-        .all(|line| text.contains(line)),
-        "{text}"
-    );
+    for line in [
+        "{verdict=\"allow\"} 1",
+        "deliveries_total 1",
+        "seconds_count 2",
+    ] {
+        assert!(text.contains(line), "no {line:?} in:\n{text}");
+    }
     let logged = [(); 2].map(|()| gate.logged("decision"));
     assert_eq!(
         logged
@@ -151,40 +148,40 @@ async fn an_allowed_command_is_delivered_and_mirrored_and_any_other_is_recorded(
 #[ignore = "needs nats-server"]
 async fn an_agent_can_speak_only_as_itself_and_only_through_the_gate() {
     let (site, _gate, alice) = open(POLICY, "").await;
-    let (mallory, home, own) = (
-        site.connect("mallory").await,
-        site.connect("home").await,
-        command("mallory", "m", json!({"n": 1})),
-    );
+    let mallory = site.connect("mallory").await;
+    let home = site.connect("home").await;
+    let honest = command("mallory", "m", json!({"n": 1}));
     let refused = [
         (
             command("alice", "m", json!({"n": 1})).to_string(),
             "deny identity",
         ),
         (
-            own.to_string()
+            honest
+                .to_string()
                 .replace("\"n\":1", "\"n\":1,\"x\":{\"a\":1,\"a\":2}"),
             "deny request",
         ),
-        (format!("{own},\"confirmed\":true"), "deny request"),
-        (format!("[{own}]"), "deny request"),
+        (format!("{honest},\"confirmed\":true"), "deny request"),
+        (format!("[{honest}]"), "deny request"),
         (
-            with(own.clone(), "recipient_id", json!("home.inbox.x")).to_string(),
+            with(honest.clone(), "recipient_id", json!("home.inbox.x")).to_string(),
             "deny policy",
         ),
         (
-            with(own.clone(), "recipient_id", json!("*")).to_string(),
+            with(honest.clone(), "recipient_id", json!("*")).to_string(),
             "deny policy",
         ),
         (
-            with(own.clone(), "state", json!({})).to_string(),
+            with(honest.clone(), "state", json!({})).to_string(),
             "deny envelope",
         ),
     ];
     for (body, expected) in refused {
         assert_eq!(
-            outcome(&try_send(&mallory, "mallory", body).await.unwrap()),
-            expected
+            outcome(&try_send(&mallory, "mallory", body.clone()).await.unwrap()),
+            expected,
+            "{body}"
         );
     }
     let forged = command("alice", "forged", json!({"n": 1})).to_string();
@@ -266,18 +263,13 @@ async fn a_revocation_and_a_new_policy_hold_from_the_next_request() {
     site.machine
         .skillc("lease grant go --for 1m --to alice")
         .exits(0);
-    site.machine.0.write("skill/policy.skillguard", POLICY);
+    site.machine.folder.write("skill/policy.skillguard", POLICY);
     site.machine.skillc("enable skill --host none").exits(1);
     site.machine
-        .0
+        .folder
         .write("skill/policy.skillguard", leased.replace(">= 0", ">= 2"));
     site.machine.skillc("enable skill --host none").exits(0);
-    for attempt in 0.. {
-        match outcome(&send(&alice, &format!("reload{attempt}"), 1).await).as_str() {
-            "allow" if attempt < 1000 => pause().await,
-            other => return assert_eq!(other, "deny args.n"),
-        }
-    }
+    assert_eq!(first_refusal(&alice).await, "deny args.n");
 }
 
 #[tokio::test]
@@ -290,12 +282,10 @@ async fn a_confirm_waits_for_the_operator_and_is_judged_again() {
             reply["approval"].as_str().unwrap()
         ))
     };
-    let [late, once, refused, overtaken] = [
-        send(&alice, "late", 60).await,
-        send(&alice, "once", 60).await,
-        send(&alice, "no", 60).await,
-        send(&alice, "locked", 60).await,
-    ];
+    let late = send(&alice, "late", 60).await;
+    let once = send(&alice, "once", 60).await;
+    let refused = send(&alice, "no", 60).await;
+    let overtaken = send(&alice, "locked", 60).await;
     site.machine.skillc("approve").says("from alice: small");
     approve(&once, "").exits(0);
     approve(&once, "").exits(2);
@@ -315,54 +305,47 @@ async fn a_custom_envelope_schema_holds_in_full_and_home_assistant_feeds_the_sta
         r#"skill "trial" schema envelope "envelope.json" schema state { door: string }
         action "go" { effect stdout require state.door == "locked" }"#,
     );
-    machine.0.write(
+    machine.folder.write(
         "skill/envelope.json",
         r#"{"properties": {"task_id": {"$ref": "parts/task%20id.json"}}}"#,
     );
-    machine.0.write(
+    machine.folder.write(
         "skill/parts/task id.json",
         r#"{"type": "string", "pattern": "^t"}"#,
     );
-    machine.0.write("guard/token", "secret");
+    machine.folder.write("guard/token", "secret");
     let url = super::sources::home_assistant(|_| r#"[["locked", null]]"#.to_owned());
     let source = format!(
-        "poll_ms = 20\n[[state]]\nhome_assistant = \"{url}\"\ntoken_file = \"token\"\nfields = {{ door = \"lock.door\" }}"
+        r#"poll_ms = 20
+        [[state]]
+        home_assistant = "{url}"
+        token_file = "token"
+        fields = {{ door = "lock.door" }}"#
     );
     let site = Site::new(machine, &source);
-    let (_gate, alice) = (site.gate(), site.connect("alice").await);
+    let _gate = site.gate();
+    let alice = site.connect("alice").await;
     assert_eq!(outcome(&send(&alice, "a", 1).await), "allow");
     let other_task = with(command("alice", "b", json!({})), "task_id", json!("x")).to_string();
     assert_eq!(
         outcome(&try_send(&alice, "alice", other_task).await.unwrap()),
         "deny envelope"
     );
-    site.machine.0.write("guard/token", "expired");
-    for attempt in 0.. {
-        match outcome(&send(&alice, &attempt.to_string(), 1).await).as_str() {
-            "allow" if attempt < 1000 => pause().await,
-            other => return assert_eq!(other, "deny state"),
-        }
-    }
+    site.machine.folder.write("guard/token", "expired");
+    assert_eq!(first_refusal(&alice).await, "deny state");
 }
 
 #[test]
 #[ignore = "needs nats-server and openssl"]
 fn it_connects_over_tls_and_refuses_a_strangers_certificate() {
     let machine = Machine::with(POLICY);
-    for name in ["cert", "stranger"] {
+    for (name, key) in [("cert", "key.pem"), ("stranger", "other.pem")] {
         let request = format!(
-            "req -x509 -newkey rsa:2048 -nodes -subj /CN={name} -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE -out {name}.pem -keyout"
+            "req -x509 -newkey rsa:2048 -nodes -subj /CN={name} -out {name}.pem -keyout {key} \
+             -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
         );
         run(
-            machine
-                .0
-                .command("openssl")
-                .args(request.split(' '))
-                .arg(if name == "cert" {
-                    "key.pem"
-                } else {
-                    "other.pem"
-                }),
+            machine.folder.command("openssl").args(request.split(' ')),
             b"",
         )
         .exits(0);
@@ -370,13 +353,8 @@ fn it_connects_over_tls_and_refuses_a_strangers_certificate() {
     let site = Site::new(machine, "tls_ca = \"../cert.pem\"");
     let (mut gate, _) = site.gate();
     assert_eq!(gate.terminate(), Some(0));
-    site.machine.0.write(
-        "guard/config.toml",
-        site.machine
-            .0
-            .read("guard/config.toml")
-            .replace("cert.pem", "stranger.pem"),
-    );
+    site.machine
+        .edit("guard/config.toml", "cert.pem", "stranger.pem");
     site.machine.skillc("gate").exits(2).says("cannot connect");
 }
 

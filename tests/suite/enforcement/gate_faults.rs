@@ -14,33 +14,29 @@ use super::gate::{POLICY, open, pause, send, with_clause};
 use super::nats::{Site, command, drain, try_send};
 use crate::support::{outcome, with};
 
-/// As a sender should: the same bytes again, until the reply is about the policy.
+/// Does as a sender should: sends the same bytes again, until the reply is about the policy.
 async fn keep_sending(alice: &Client, id: &str, n: i64) -> Value {
+    let body = command("alice", id, json!({"n": n})).to_string();
     let mut last = None;
     for _ in 0..1000 {
-        last = try_send(
-            alice,
-            "alice",
-            command("alice", id, json!({"n": n})).to_string(),
-        )
-        .await;
-        match last.take_if(|reply| reply["retry"].is_null()) {
-            Some(reply) => return reply,
-            None => pause().await,
+        match try_send(alice, "alice", body.clone()).await {
+            Some(reply) if reply["retry"].is_null() => return reply,
+            other => last = other,
         }
+        pause().await;
     }
     panic!("{id} was never answered: {last:?}")
 }
 
-/// Once only. Two do not fit in 4,000 bytes.
+/// Sends a large message once. Two of them do not fit in 4,000 bytes.
 async fn send_large(alice: &Client, id: &str) -> Value {
     let body = command("alice", id, json!({"n": 1, "pad": "x".repeat(2500)})).to_string();
     try_send(alice, "alice", body).await.unwrap()
 }
 
-/// As if the broker had stopped before writing them.
+/// Waits for `count` receipts and drops them, as if the broker had stopped before writing them.
 async fn lose_receipts(site: &Site, count: u64) {
-    let jetstream = async_nats::jetstream::new(site.connect("gate").await);
+    let jetstream = site.jetstream().await;
     let mut receipts = jetstream
         .get_stream("KV_SKILLGUARD_RECEIPTS")
         .await
@@ -69,16 +65,12 @@ async fn a_retry_is_neither_charged_nor_delivered_twice_and_a_full_inbox_is_repo
     drop(gate);
     assert_eq!(drain(&site.inbox().await).await, ["first"]);
     site.restart_broker();
-    let (_gate, alice) = (site.gate(), site.connect("alice").await);
+    let _gate = site.gate();
+    let alice = site.connect("alice").await;
     assert_eq!(send_large(&alice, "first").await["duplicate"], true);
     assert_eq!(outcome(&send_large(&alice, "second").await), "allow");
-    assert_eq!(
-        [
-            outcome(&send(&alice, "third", 1).await),
-            outcome(&send(&alice, "fourth", 1).await)
-        ],
-        ["allow", "deny few"]
-    );
+    assert_eq!(outcome(&send(&alice, "third", 1).await), "allow");
+    assert_eq!(outcome(&send(&alice, "fourth", 1).await), "deny few");
     assert_eq!(drain(&site.inbox().await).await, ["second", "third"]);
 }
 
@@ -108,10 +100,8 @@ async fn a_repeat_is_known_after_a_restart_of_the_broker_that_the_gate_slept_thr
             site.set_state(json!({"seen_at": now(), "locked": locked}))
                 .await;
             let repeat = keep_sending(alice, "once", 1).await;
-            assert_eq!(
-                (outcome(&repeat).as_str(), &repeat["duplicate"]),
-                ("allow", &json!(true))
-            );
+            assert_eq!(outcome(&repeat), "allow");
+            assert_eq!(repeat["duplicate"], true);
             assert_eq!(
                 outcome(&keep_sending(alice, "once", 2).await),
                 "deny request"
@@ -125,7 +115,7 @@ async fn a_repeat_is_known_after_a_restart_of_the_broker_that_the_gate_slept_thr
     site.broker.signal("HUP");
     let reload = site
         .broker
-        .1
+        .stderr
         .iter()
         .find(|line| line.contains("server configuration"))
         .unwrap();
@@ -180,9 +170,7 @@ async fn a_charge_is_kept_until_its_receipt_is_there() {
         drain(&site.inbox().await).await,
         ["lost", "second", "third", "fourth"]
     );
-    let bucket = async_nats::jetstream::new(site.connect("gate").await)
-        .get_key_value("SKILLGUARD")
-        .await;
+    let bucket = site.jetstream().await.get_key_value("SKILLGUARD").await;
     let memory = bucket.unwrap().get("memory.trial").await.unwrap().unwrap();
     let charged = &serde_json::from_slice::<Value>(&memory).unwrap()["charged"];
     assert!(charged.as_object().unwrap().len() < 4, "{charged}");
@@ -193,11 +181,14 @@ async fn a_charge_is_kept_until_its_receipt_is_there() {
 async fn a_repeat_is_known_when_the_inboxes_start_anew_in_a_running_broker() {
     let (site, _gate, alice) = open(POLICY, "").await;
     assert_eq!(outcome(&send(&alice, "once", 1).await), "allow");
-    async_nats::jetstream::new(site.connect("gate").await)
+    site.jetstream()
+        .await
         .delete_stream("AGENT_INBOX")
         .await
         .unwrap();
-    assert_eq!(site.gate().0.terminate(), Some(0));
+    // A second gate sets the inboxes up again.
+    let (mut second, _) = site.gate();
+    assert_eq!(second.terminate(), Some(0));
     assert_eq!(send(&alice, "once", 1).await["duplicate"], true);
     assert!(drain(&site.inbox().await).await.is_empty());
 }
@@ -210,7 +201,7 @@ async fn a_late_approval_does_not_deliver_what_was_allowed_meanwhile() {
         "require state.locked == false else confirm",
     );
     let (site, _gate, alice) = open(&policy, "").await;
-    let jetstream = async_nats::jetstream::new(site.connect("gate").await);
+    let jetstream = site.jetstream().await;
     let mut inbox = jetstream
         .get_stream("AGENT_INBOX")
         .await
@@ -241,7 +232,9 @@ async fn a_replica_that_is_stopped_under_load_drops_no_request() {
     let (site, mut first, alice) = open(POLICY, "").await;
     let _second = site.gate();
     let send_once = async |number: usize| {
-        (number == 200).then(|| first.signal("TERM"));
+        if number == 200 {
+            first.signal("TERM");
+        }
         assert_eq!(
             outcome(&send(&alice, &number.to_string(), 1).await),
             "allow"
@@ -250,25 +243,21 @@ async fn a_replica_that_is_stopped_under_load_drops_no_request() {
     futures_util::stream::iter(0..600)
         .for_each_concurrent(32, send_once)
         .await;
-    assert_eq!(
-        (
-            &first.logged("stopped")["clean"],
-            first.0.wait().unwrap().code()
-        ),
-        (&json!(true), Some(0))
-    );
+    assert_eq!(first.logged("stopped")["clean"], true);
+    assert_eq!(first.wait(), Some(0));
 }
 
 #[tokio::test]
 #[ignore = "needs nats-server"]
 async fn an_id_cannot_be_used_again_for_another_recipient() {
     let site = Site::new(Machine::with(POLICY), "");
-    let config = site.machine.0.read("guard/config.toml");
-    site.machine.0.write(
+    site.machine.edit(
         "guard/config.toml",
-        config.replace("{ home =", "{ barn = \"trial\", home ="),
+        "{ home =",
+        "{ barn = \"trial\", home =",
     );
-    let (_gate, alice) = (site.gate(), site.connect("alice").await);
+    let _gate = site.gate();
+    let alice = site.connect("alice").await;
     site.set_state(json!({"seen_at": now(), "locked": false}))
         .await;
     assert_eq!(outcome(&send(&alice, "both", 1).await), "allow");
@@ -281,10 +270,8 @@ async fn an_id_cannot_be_used_again_for_another_recipient() {
         let reply = try_send(&alice, "alice", to_barn.to_string())
             .await
             .unwrap();
-        assert_eq!(
-            (outcome(&reply).as_str(), &reply["retry"]),
-            ("deny request", &Value::Null)
-        );
+        assert_eq!(outcome(&reply), "deny request");
+        assert_eq!(reply["retry"], Value::Null);
         assert_eq!(drain(&site.inbox().await).await, expected);
     }
 }
@@ -292,7 +279,9 @@ async fn an_id_cannot_be_used_again_for_another_recipient() {
 /// Sends 800 commands, of which a quarter must be denied. Returns how many were delivered.
 async fn load_through_a_kill_and_a_restart(policy: &str) -> usize {
     let (mut site, first, alice) = open(policy, "").await;
-    let (_second, inbox, answered) = (site.gate(), site.inbox().await, AtomicUsize::new(0));
+    let _second = site.gate();
+    let inbox = site.inbox().await;
+    let answered = AtomicUsize::new(0);
     let until_answered = async |number: i64| {
         let reply = keep_sending(
             &alice,
@@ -300,7 +289,8 @@ async fn load_through_a_kill_and_a_restart(policy: &str) -> usize {
             if number % 4 == 0 { -1 } else { 1 },
         )
         .await;
-        (answered.fetch_add(1, Ordering::Relaxed), number, reply)
+        answered.fetch_add(1, Ordering::Relaxed);
+        (number, reply)
     };
     let load = futures_util::stream::iter(0..800)
         .map(until_answered)
@@ -322,8 +312,8 @@ async fn load_through_a_kill_and_a_restart(policy: &str) -> usize {
     let (replies, _third) = tokio::join!(load, upset);
     let allowed: BTreeSet<_> = replies
         .iter()
-        .filter(|(.., reply)| reply["verdict"] == "allow")
-        .map(|(_, number, _)| *number)
+        .filter(|(_, reply)| reply["verdict"] == "allow")
+        .map(|(number, _)| *number)
         .collect();
     let mut delivered: Vec<i64> = drain(&inbox)
         .await
@@ -357,7 +347,8 @@ async fn on_a_cluster_a_limit_and_a_revocation_hold_and_a_repeat_is_known() {
     let policy = with_clause("use operator_lease(30m) limit few: 2 per 1h");
     let mut site = Site::new(Machine::with(&policy), "replicas = 3");
     let _peers = site.form_cluster().await;
-    let ((mut gate, _), alice) = (site.gate(), site.connect("alice").await);
+    let (mut gate, _) = site.gate();
+    let alice = site.connect("alice").await;
     site.set_state(json!({"seen_at": now(), "locked": false}))
         .await;
     for (id, expected) in [

@@ -1,9 +1,9 @@
-//! `skillc hook` and `skillc run`.
+//! `skillc hook`.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{DEPLOY, Machine};
-use crate::support::{Folder, repository, run};
+use super::{DEPLOY, Machine, leased};
+use crate::support::{Folder, Ran, repository, run};
 
 const PHASED: &str = r#"skill "trial" phases idle, quoted
 action "quote" { effect net_read command "wallet quote" from idle, quoted -> quoted }
@@ -32,27 +32,6 @@ fn a_lease_opens_the_way_and_its_revocation_shuts_it() {
     machine.gets("cd skill && X=1 ./ship.sh --target staging", "pass");
     machine.gets("SHIP staging; SHIP prod --force", "deny args.target");
     machine.gets("SHIP $WHERE", "ask known only at run time");
-    assert!(
-        machine
-            .uses(
-                "Bash",
-                json!({"command": "skill/ship.sh --target a", "run_in_background": true})
-            )
-            .starts_with("ask")
-    );
-    assert_eq!(
-        machine.uses("mcp__cloud__ship_it", json!({"target": "staging"})),
-        "pass"
-    );
-    assert!(
-        machine
-            .uses("mcp__plugin_x_cloud__ship-it", json!({"target": "prod"}))
-            .starts_with("deny")
-    );
-    assert_eq!(
-        machine.uses("mcp__other_cloud__ship-it", json!({"target": "prod"})),
-        "pass"
-    );
     machine.skillc("lease revoke deploy").exits(0);
     machine.gets("SHIP staging", "ask");
     machine
@@ -62,7 +41,27 @@ fn a_lease_opens_the_way_and_its_revocation_shuts_it() {
 }
 
 #[test]
-fn memory_runs_through_a_chain_and_changes_only_if_all_of_it_is_allowed() {
+fn a_command_that_the_agent_runs_in_the_background_is_asked_about() {
+    let machine = leased(DEPLOY);
+    let input = json!({"command": "skill/ship.sh --target a", "run_in_background": true});
+    machine.tool_gets("Bash", input, "ask");
+}
+
+#[test]
+fn a_bound_tool_is_known_under_each_spelling_of_its_name() {
+    let machine = leased(DEPLOY);
+    for (tool, target, expected) in [
+        ("mcp__cloud__ship_it", "staging", "pass"),
+        ("mcp__cloud__ship_it", "prod", "deny"),
+        ("mcp__plugin_x_cloud__ship-it", "prod", "deny"),
+        ("mcp__other_cloud__ship-it", "prod", "pass"),
+    ] {
+        machine.tool_gets(tool, json!({"target": target}), expected);
+    }
+}
+
+#[test]
+fn each_command_of_a_line_sees_the_earlier_ones_and_none_counts_unless_all_are_allowed() {
     let machine = Machine::enforcing(PHASED);
     machine.gets(
         "wallet quote && wallet send 10 && wallet send 10",
@@ -80,74 +79,101 @@ fn memory_runs_through_a_chain_and_changes_only_if_all_of_it_is_allowed() {
         .says("allow: \"send\" of trial, with {\"n\":1}");
     assert_eq!(machine.log().len(), 4);
     machine.gets("wallet quote && wallet send 10", "pass");
+}
 
-    // A call that the user was asked about counts once the host reports that it ran.
+#[test]
+fn a_call_that_the_user_was_asked_about_counts_once_when_the_agent_reports_that_it_ran() {
+    let machine = Machine::enforcing(PHASED);
+    machine.gets("wallet quote && wallet send 10", "pass");
     machine.gets("wallet quote && wallet send 60 && wallet quote", "ask");
     machine.gets("wallet send 1", "deny phase");
     let mut ran = machine.event("Bash", json!({"command": ""}));
     ran["hook_event_name"] = json!("PostToolUse");
-    (0..2).for_each(|_| assert_eq!(machine.hook("claude-code", &ran).exits(0).stdout, ""));
+    for _ in 0..2 {
+        assert_eq!(machine.hook("claude-code", &ran).exits(0).stdout, "");
+    }
     machine.gets("wallet send 31", "deny budget");
     machine.gets("wallet send 30", "pass");
 }
 
+/// `denial` is a part of what blocks a call in that agent.
+fn an_approval_lets_one_call_pass_once(agent: &str, tool: &str, denial: &str) {
+    let machine = Machine::enforcing(DEPLOY);
+    let ship = |target: &str| {
+        let input = json!({"command": format!("skill/ship.sh --target {target}")});
+        machine.hook(agent, &machine.event(tool, input)).exits(0)
+    };
+    let id = Machine::approval_in(&ship("staging").says(denial).stdout).to_owned();
+    machine.skillc("approve").says(&id);
+    machine
+        .skillc(&format!("approve {id}"))
+        .exits(0)
+        .says("staging");
+    ship("other").says(denial);
+    assert_eq!(ship("staging").stdout, "");
+    ship("staging").says(denial);
+    machine.skillc(&format!("approve {id}")).exits(2);
+}
+
 #[test]
-fn a_host_that_cannot_ask_gets_an_approval_for_that_one_call() {
-    for (host, tool, denial) in [
-        ("codex", "Bash", "\"permissionDecision\":\"deny\""),
-        ("gemini-cli", "run_shell_command", "\"decision\":\"deny\""),
-    ] {
-        let machine = Machine::enforcing(DEPLOY);
-        let ask = |target: &str| {
-            machine
-                .hook(
-                    host,
-                    &machine.event(
-                        tool,
-                        json!({"command": format!("skill/ship.sh --target {target}")}),
-                    ),
-                )
-                .exits(0)
-        };
-        let id = Machine::approval_in(&ask("staging").says(denial).stdout).to_owned();
-        machine.skillc("approve").says(&id);
-        machine
-            .skillc(&format!("approve {id}"))
-            .exits(0)
-            .says("staging");
-        ask("other").says(denial);
-        assert_eq!(ask("staging").stdout, "");
-        ask("staging").says(denial);
-        machine.skillc(&format!("approve {id}")).exits(2);
-    }
+fn in_codex_an_approval_lets_one_call_pass_once() {
+    an_approval_lets_one_call_pass_once("codex", "Bash", r#""permissionDecision":"deny""#);
+}
+
+#[test]
+fn in_gemini_cli_an_approval_lets_one_call_pass_once() {
+    an_approval_lets_one_call_pass_once("gemini-cli", "run_shell_command", r#""decision":"deny""#);
+}
+
+/// Checks that the agent's hook takes the event for a deployment to `prod`.
+#[track_caller]
+fn is_seen_as_deploying_to_prod(agent: &str, tool: &str, input: Value) {
     let machine = Machine::enforcing(DEPLOY);
     machine
-        .hook(
-            "codex",
-            &machine.event("Bash", json!({"command": "./ship.sh --target prod"})),
-        )
+        .hook(agent, &machine.event(tool, input))
         .says("args.target");
-    machine
-        .hook(
-            "gemini-cli",
-            &machine.event(
-                "run_shell_command",
-                json!({"command": "./ship.sh --target prod", "dir_path": "skill"}),
-            ),
-        )
-        .says("args.target");
-    machine
-        .hook(
-            "gemini-cli",
-            &machine.event("mcp_cloud_ship-it", json!({"target": "prod"})),
-        )
-        .says("args.target");
+}
+
+#[test]
+fn codex_may_run_a_command_in_a_folder_that_it_does_not_name() {
+    is_seen_as_deploying_to_prod(
+        "codex",
+        "Bash",
+        json!({"command": "./ship.sh --target prod"}),
+    );
+}
+
+#[test]
+fn codex_may_give_a_command_as_words() {
+    let words = [
+        "bash",
+        "-c",
+        "echo \"it's $HOME\"; skill/ship.sh --target 'prod'",
+    ];
+    is_seen_as_deploying_to_prod("codex", "shell", json!({"command": words}));
+}
+
+#[test]
+fn gemini_cli_names_the_folder_of_a_command() {
+    let input = json!({"command": "./ship.sh --target prod", "dir_path": "skill"});
+    is_seen_as_deploying_to_prod("gemini-cli", "run_shell_command", input);
+}
+
+#[test]
+fn gemini_cli_joins_a_server_and_its_tool_with_one_underscore() {
+    is_seen_as_deploying_to_prod("gemini-cli", "mcp_cloud_ship-it", json!({"target": "prod"}));
+}
+
+#[test]
+fn a_shell_call_is_judged_under_another_agents_name_for_it() {
+    let input = json!({"command": "skill/ship.sh --target prod"});
+    is_seen_as_deploying_to_prod("claude-code", "run_shell_command", input);
 }
 
 #[test]
 fn the_agent_cannot_change_what_is_enforced() {
     let machine = Machine::enforcing(DEPLOY);
-    machine.0.write("state.json", "{}");
+    machine.folder.write("state.json", "{}");
     machine.configure("[[state]]\nfile = \"../state.json\"");
     let refused = [
         "skillc lease grant deploy --for 1h",
@@ -179,9 +205,9 @@ fn the_agent_cannot_change_what_is_enforced() {
         "cp --target-directory=guard config.toml",
         "cp -rt guard config.toml",
     ];
-    refused
-        .iter()
-        .for_each(|command| machine.gets(command, "deny Only the operator"));
+    for command in refused {
+        machine.gets(command, "deny Only the operator");
+    }
     let passed = [
         "skillc status",
         "skillc lease list",
@@ -193,89 +219,16 @@ fn the_agent_cannot_change_what_is_enforced() {
         "rm -f *.o \"$F\"",
         "cp state.json b",
     ];
-    passed
-        .iter()
-        .for_each(|command| machine.gets(command, "pass"));
-    let path = json!({"file_path": machine.0.path("skill/../guard/config.toml")});
-    assert!(machine.uses("Edit", path.clone()).starts_with("deny"));
-    assert_eq!(
-        [
-            machine.uses("Read", path),
-            machine.uses(
-                "Write",
-                json!({"file_path": "notes", "content": ".claude/settings.json"})
-            )
-        ],
-        ["pass", "pass"]
-    );
-    assert!(
-        machine
-            .uses(
-                "apply_patch",
-                json!({"command": "*** Begin Patch\n*** Update File: .codex/hooks.json\n"})
-            )
-            .starts_with("deny")
-    );
-}
-
-#[test]
-fn run_starts_the_script_only_on_allow_and_without_a_shell() {
-    let machine = Machine::enforcing(DEPLOY);
-    let asked = machine.skillc("run deploy --arg target=a").exits(1);
-    assert_eq!(asked.stdout, "");
-    machine
-        .skillc(&format!("approve {}", Machine::approval_in(&asked.stderr)))
-        .exits(0);
-    assert_eq!(
-        machine.skillc("run deploy --arg target=a").exits(0).stdout,
-        "shipped --target a\n"
-    );
-    machine.skillc("lease grant deploy --for 1m").exits(0);
-    assert_eq!(
-        machine
-            .skillc(r#"run deploy --args {"target":"$(id);*"}"#)
-            .exits(0)
-            .stdout,
-        "shipped --target $(id);*\n"
-    );
-    assert_eq!(
-        machine
-            .skillc("run deploy --arg target=prod")
-            .exits(1)
-            .says("args.target")
-            .stdout,
-        ""
-    );
-    machine
-        .skillc("run deploy")
-        .exits(1)
-        .says("args.target is missing");
-    machine.skillc("run depoly").exits(2).says("did you mean");
-}
-
-#[test]
-#[ignore = "needs Python"]
-fn run_asks_on_a_terminal() {
-    let machine = Machine::enforcing(DEPLOY);
-    for (answer, runs) in [("n\n", false), ("y\n", true)] {
-        let mut python = machine.at_home(machine.0.command("python3"));
-        python.args([
-            "-c",
-            "import pty, sys; pty.spawn(sys.argv[1:])",
-            env!("CARGO_BIN_EXE_skillc"),
-            "run",
-            "deploy",
-            "--arg",
-            "target=a",
-        ]);
-        assert_eq!(
-            run(&mut python, answer.as_bytes())
-                .says("[y/N]")
-                .stdout
-                .contains("shipped"),
-            runs
-        );
+    for command in passed {
+        machine.gets(command, "pass");
     }
+    let path = json!({"file_path": machine.folder.path("skill/../guard/config.toml")});
+    machine.tool_gets("Edit", path.clone(), "deny");
+    machine.tool_gets("Read", path, "pass");
+    let mention = json!({"file_path": "notes", "content": ".claude/settings.json"});
+    machine.tool_gets("Write", mention, "pass");
+    let patch = json!({"command": "*** Begin Patch\n*** Update File: .codex/hooks.json\n"});
+    machine.tool_gets("apply_patch", patch, "deny");
 }
 
 #[test]
@@ -285,7 +238,7 @@ fn the_openclaw_plugin_blocks_asks_and_passes() {
     machine.skillc("enable skill --host openclaw").exits(0);
     run(
         machine
-            .at_home(machine.0.command("node"))
+            .at_home(machine.folder.command("node"))
             .arg(repository().join("tests/node/openclaw.mjs")),
         b"",
     )
@@ -298,18 +251,31 @@ fn the_openclaw_plugin_blocks_asks_and_passes() {
     );
 }
 
+/// Runs a test of `PHASED` that has these steps.
+fn policy_test(steps: &str) -> Ran {
+    Folder::with_policy(&format!("{PHASED} test \"t\" {{ {steps} }}")).skillc("test")
+}
+
 #[test]
-fn a_policys_test_can_call_a_command_line() {
-    let test = |steps: &str| {
-        Folder::with_policy(&format!("{PHASED} test \"t\" {{ {steps} }}")).skillc("test")
-    };
-    test(
-        r#"call "wallet quote && wallet send 60" expect confirm call "wallet send 1" expect deny ["phase"]"#,
-    )
-    .exits(0);
-    test(r#"call "wallet quote" call "wallet send $N" expect confirm ["unresolved"] call "ls" expect allow"#)
-        .exits(0);
-    test(r#"call "walet send 1" expect deny"#)
+fn a_tests_call_counts_nothing_unless_all_of_it_is_allowed() {
+    let steps = r#"
+        call "wallet quote && wallet send 60" expect confirm
+        call "wallet send 1" expect deny ["phase"]"#;
+    policy_test(steps).exits(0);
+}
+
+#[test]
+fn a_tests_call_may_be_unresolved_or_meet_no_binding() {
+    let steps = r#"
+        call "wallet quote"
+        call "wallet send $N" expect confirm ["unresolved"]
+        call "ls" expect allow"#;
+    policy_test(steps).exits(0);
+}
+
+#[test]
+fn a_test_that_fails_says_when_no_binding_concerns_its_call() {
+    policy_test(r#"call "walet send 1" expect deny"#)
         .exits(1)
         .says("no binding concerns this call");
 }

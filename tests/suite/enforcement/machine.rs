@@ -6,51 +6,72 @@ use serde_json::{Value, json};
 
 use crate::support::{Folder, Ran, run};
 
-pub struct Machine(pub Folder);
+/// The skill is in `skill`, and the operator's folder is `guard`.
+pub struct Machine {
+    pub folder: Folder,
+}
 
 impl Machine {
+    /// A machine with a skill that has this policy, and nothing enabled.
     pub fn with(policy: &str) -> Machine {
-        let script = "#!/bin/sh\necho shipped \"$@\"\n";
-        Machine(Folder::new(&[
+        let folder = Folder::new(&[
             ("skill/policy.skillguard", policy),
             ("skill/SKILL.md", ""),
-            ("skill/ship.sh", script),
-        ]))
+            ("skill/ship.sh", "#!/bin/sh\necho shipped \"$@\"\n"),
+        ]);
+        Machine { folder }
     }
 
+    /// The same, with the skill enabled for Claude Code.
     pub fn enforcing(policy: &str) -> Machine {
         let machine = Machine::with(policy);
         machine.skillc("enable skill --host claude-code").exits(0);
         machine
     }
 
+    /// Has the command see this machine's home and no other.
     pub fn at_home(&self, mut command: Command) -> Command {
         command
             .env_clear()
             .env("PATH", std::env::var_os("PATH").unwrap());
         command
-            .env("HOME", self.0.path(""))
-            .env("SKILLGUARD_HOME", self.0.path("guard"));
+            .env("HOME", self.folder.path(""))
+            .env("SKILLGUARD_HOME", self.folder.path("guard"));
         command
     }
 
     pub fn command(&self, arguments: &str) -> Command {
-        self.at_home(self.0.skillc_command(arguments))
+        self.at_home(self.folder.skillc_command(arguments))
     }
 
     pub fn skillc(&self, arguments: &str) -> Ran {
         run(&mut self.command(arguments), b"")
     }
 
+    /// Adds to config.toml.
     pub fn configure(&self, toml: &str) {
-        self.0.write(
-            "guard/config.toml",
-            self.0.read("guard/config.toml") + "\n" + toml,
-        );
+        let config = self.folder.read("guard/config.toml");
+        self.folder
+            .write("guard/config.toml", format!("{config}\n{toml}"));
     }
 
+    /// Replaces a text in one of the machine's files.
+    #[track_caller]
+    pub fn edit(&self, file: &str, from: &str, to: &str) {
+        let text = self.folder.read(file);
+        assert!(text.contains(from), "no {from:?} in {file}");
+        self.folder.write(file, text.replace(from, to));
+    }
+
+    /// What an agent writes to a hook before a tool call.
     pub fn event(&self, tool: &str, input: Value) -> Value {
-        json!({"hook_event_name": "PreToolUse", "cwd": self.0.path(""), "tool_name": tool, "tool_input": input, "tool_use_id": "u1"})
+        json!({
+            "hook_event_name": "PreToolUse",
+            "cwd": self.folder.path(""),
+            "tool_name": tool,
+            "tool_input": input,
+            "tool_use_id": "u1",
+        })
     }
 
     pub fn hook(&self, host: &str, event: &Value) -> Ran {
@@ -60,51 +81,62 @@ impl Machine {
         )
     }
 
-    /// "pass", or "ask" or "deny" with the reason.
+    /// What Claude Code's hook says to a tool call: "pass", or "ask" or "deny" with the reason.
     pub fn uses(&self, tool: &str, input: Value) -> String {
         let ran = self.hook("claude-code", &self.event(tool, input));
-        match (ran.code, ran.stdout.as_str()) {
-            (0, "") => "pass".to_owned(),
-            (0, _) => ["permissionDecision", "permissionDecisionReason"]
-                .map(|key| {
-                    ran.json()["hookSpecificOutput"][key]
-                        .as_str()
-                        .unwrap()
-                        .to_owned()
-                })
-                .join(" "),
-            _ => format!("deny {}", ran.exits(2).stderr),
+        if ran.code != 0 {
+            return format!("deny {}", ran.exits(2).stderr);
         }
+        if ran.stdout.is_empty() {
+            return "pass".to_owned();
+        }
+        let reply = &ran.json()["hookSpecificOutput"];
+        let decision = reply["permissionDecision"].as_str().unwrap();
+        let reason = reply["permissionDecisionReason"].as_str().unwrap();
+        format!("{decision} {reason}")
     }
 
-    /// `expected` is the outcome, and then a part of the reason.
+    /// Checks what the hook says to a tool call. `expected` is its first word, and then a part of the reason.
+    #[track_caller]
+    pub fn tool_gets(&self, tool: &str, input: Value, expected: &str) {
+        let found = self.uses(tool, input.clone());
+        let (word, reason) = expected.split_once(' ').unwrap_or((expected, ""));
+        assert!(
+            found.starts_with(word) && found.contains(reason),
+            "{tool} {input}\nexpected: {expected}\n  actual: {found}"
+        );
+    }
+
+    /// The same for a command line, in which `SHIP` stands for the skill's script and its flag.
     #[track_caller]
     pub fn gets(&self, command: &str, expected: &str) {
-        let found = self.uses(
-            "Bash",
-            json!({"command": command.replace("SHIP", "skill/ship.sh --target")}),
-        );
-        let (outcome, reason) = expected.split_once(' ').unwrap_or((expected, ""));
-        assert!(
-            found.starts_with(outcome) && found.contains(reason),
-            "{command}: {found}"
-        );
+        let command = command.replace("SHIP", "skill/ship.sh --target");
+        self.tool_gets("Bash", json!({"command": command}), expected);
     }
 
     pub fn log(&self) -> Vec<Value> {
-        self.skillc("log -n 10000 --format json")
-            .exits(0)
-            .stdout
+        let printed = self.skillc("log -n 10000 --format json").exits(0).stdout;
+        printed
             .lines()
             .map(|line| serde_json::from_str(line).unwrap())
             .collect()
     }
 
+    /// How many entries of the log have the verdict `allow`.
+    pub fn allowed_in_log(&self) -> usize {
+        let entries = self.log();
+        entries
+            .iter()
+            .filter(|entry| entry["verdict"] == "allow")
+            .count()
+    }
+
     /// The id in "run `skillc approve ID`".
+    #[track_caller]
     pub fn approval_in(text: &str) -> &str {
-        &text
-            .split_once("skillc approve ")
-            .unwrap_or_else(|| panic!("{text}"))
-            .1[..12]
+        let Some((_, rest)) = text.split_once("skillc approve ") else {
+            panic!("no approval in: {text}");
+        };
+        &rest[..12]
     }
 }

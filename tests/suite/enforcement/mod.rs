@@ -1,4 +1,4 @@
-//! The hosts.
+//! The decision step, the hosts and the gate.
 
 mod decision;
 mod enable;
@@ -10,6 +10,7 @@ pub mod machine;
 mod mcp;
 mod nats;
 mod reservations;
+mod run;
 mod sources;
 mod test_call;
 
@@ -26,3 +27,10 @@ action "deploy" {
   limit hourly: 10 per 1h
 }
 "#;
+
+/// A machine that enforces `policy`, with a lease for `deploy`.
+fn leased(policy: &str) -> Machine {
+    let machine = Machine::enforcing(policy);
+    machine.skillc("lease grant deploy --for 10m").exits(0);
+    machine
+}

@@ -12,8 +12,12 @@ use serde_json::{Value, json};
 
 use super::Machine;
 
-/// With the lines of its standard error.
-pub struct Process(pub Child, pub Receiver<String>);
+/// A process that is killed when this is dropped.
+pub struct Process {
+    child: Child,
+    /// The lines of its standard error, from the first.
+    pub stderr: Receiver<String>,
+}
 
 impl Process {
     /// Returns once a line of its standard error has `ready`, with all the lines so far.
@@ -22,63 +26,69 @@ impl Process {
             .stderr(Stdio::piped())
             .spawn()
             .unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
-        let (mut lines, mut said) = (
-            BufReader::new(child.stderr.take().unwrap()).lines(),
-            String::new(),
-        );
-        let (later, receiver) = channel();
-        let process = Process(child, receiver);
+        let mut lines = BufReader::new(child.stderr.take().unwrap())
+            .lines()
+            .map_while(Result::ok);
+        let (sender, stderr) = channel();
+        let process = Process { child, stderr };
+        let mut said = String::new();
         while !said.contains(ready) {
-            said += &(lines
-                .next()
-                .unwrap_or_else(|| panic!("{command:?} stopped:\n{said}"))
-                .unwrap()
-                + "\n");
+            let Some(line) = lines.next() else {
+                panic!("{command:?} stopped:\n{said}");
+            };
+            said += &format!("{line}\n");
+            sender.send(line).unwrap();
         }
-        said.lines()
-            .for_each(|line| _ = later.send(line.to_owned()));
-        std::thread::spawn(move || {
-            lines
-                .map_while(Result::ok)
-                .for_each(|line| _ = later.send(line))
-        });
+        std::thread::spawn(move || lines.try_for_each(|line| sender.send(line)));
         (process, said)
     }
 
     /// The next entry of a gate's log with that `event`.
     pub fn logged(&self, event: &str) -> Value {
-        let lines =
-            std::iter::repeat_with(|| self.1.recv_timeout(Duration::from_secs(20)).unwrap());
-        lines
-            .map(|line| serde_json::from_str::<Value>(&line).unwrap())
-            .find(|entry| entry["event"] == event)
-            .unwrap()
+        loop {
+            let line = self.stderr.recv_timeout(Duration::from_secs(20)).unwrap();
+            let entry: Value = serde_json::from_str(&line).unwrap();
+            if entry["event"] == event {
+                return entry;
+            }
+        }
     }
 
     pub fn signal(&self, name: &str) {
-        assert!(
-            Command::new("kill")
-                .args(["-s", name, &self.0.id().to_string()])
-                .status()
-                .unwrap()
-                .success()
-        );
+        let id = self.child.id().to_string();
+        let sent = Command::new("kill")
+            .args(["-s", name, &id])
+            .status()
+            .unwrap();
+        assert!(sent.success());
+    }
+
+    /// Waits until it has ended, and gives its exit status.
+    pub fn wait(&mut self) -> Option<i32> {
+        self.child.wait().unwrap().code()
     }
 
     pub fn terminate(&mut self) -> Option<i32> {
         self.signal("TERM");
-        self.0.wait().unwrap().code()
+        self.wait()
     }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
+        self.child.kill().and_then(|()| self.child.wait()).ok();
     }
 }
 
-/// The agents are `alice` and `mallory`, and the recipient is `home`.
+const GATE_SETTINGS: &str = r#"[gate]
+url = "nats://127.0.0.1:PORT"
+user = "gate"
+password_file = "password"
+metrics = "127.0.0.1:0"
+recipients = { home = "trial" }
+"#;
+
+/// A machine with a broker. The agents are `alice` and `mallory`, and the recipient is `home`.
 pub struct Site {
     pub broker: Process,
     pub machine: Machine,
@@ -86,13 +96,11 @@ pub struct Site {
 }
 
 impl Site {
+    /// `settings` go at the end of `[gate]`.
     pub fn new(machine: Machine, settings: &str) -> Site {
         machine.skillc("enable skill --host none").exits(0);
-        machine.0.write("guard/password", "secret\n");
-        let gate = "url = \"nats://127.0.0.1:PORT\"\nuser = \"gate\"\npassword_file = \"password\"\nmetrics = \"127.0.0.1:0\"";
-        machine.configure(&format!(
-            "[gate]\n{gate}\nrecipients = {{ home = \"trial\" }}\n{settings}"
-        ));
+        machine.folder.write("guard/password", "secret\n");
+        machine.configure(&format!("{GATE_SETTINGS}{settings}"));
         let tls = if settings.contains("tls_ca") {
             "tls { cert_file: cert.pem, key_file: key.pem }"
         } else {
@@ -104,15 +112,12 @@ impl Site {
             .stdout
             + tls;
         // A server that has its folder from a flag cannot reload.
-        machine.0.write(
+        machine.folder.write(
             "nats.conf",
             config.replacen("jetstream: enabled", "jetstream { store_dir: $STORE }", 1),
         );
         let (broker, port) = Site::start_broker(&machine, "data", "-p -1");
-        machine.0.write(
-            "guard/config.toml",
-            machine.0.read("guard/config.toml").replace("PORT", &port),
-        );
+        machine.edit("guard/config.toml", "PORT", &port);
         Site {
             broker,
             machine,
@@ -120,8 +125,9 @@ impl Site {
         }
     }
 
+    /// Gives the broker and its port.
     fn start_broker(machine: &Machine, store: &str, arguments: &str) -> (Process, String) {
-        let mut server = machine.0.command("nats-server");
+        let mut server = machine.folder.command("nats-server");
         server
             .args(["-a", "127.0.0.1", "-c", "nats.conf"])
             .args(arguments.split(' '))
@@ -131,16 +137,8 @@ impl Site {
                 .map(|user| (format!("NATS_PASSWORD_{user}"), "secret")),
         );
         let (broker, said) = Process::start(&mut server, "Server is ready");
-        (
-            broker,
-            said.split("connections on 127.0.0.1:")
-                .nth(1)
-                .unwrap()
-                .lines()
-                .next()
-                .unwrap()
-                .to_owned(),
-        )
+        let (_, rest) = said.split_once("connections on 127.0.0.1:").unwrap();
+        (broker, rest.lines().next().unwrap().to_owned())
     }
 
     pub fn restart_broker(&mut self) {
@@ -153,11 +151,9 @@ impl Site {
         self.broker.terminate();
         let listeners = [(); 3].map(|()| std::net::TcpListener::bind("127.0.0.1:0").unwrap());
         let routes = listeners.map(|listener| format!("nats://{}", listener.local_addr().unwrap()));
-        let [own, peers @ ..] = std::array::from_fn::<_, 3, _>(|node| {
-            let (name, port) = (
-                format!("node{node}"),
-                if node == 0 { &self.port } else { "-1" },
-            );
+        let [first, peers @ ..] = std::array::from_fn::<_, 3, _>(|node| {
+            let name = format!("node{node}");
+            let port = if node == 0 { &self.port } else { "-1" };
             let cluster = format!(
                 "--cluster_name all --cluster {} --routes {}",
                 routes[node],
@@ -170,8 +166,8 @@ impl Site {
             )
             .0
         });
-        self.broker = own;
-        let jetstream = jetstream::new(self.connect("gate").await);
+        self.broker = first;
+        let jetstream = self.jetstream().await;
         let probe = jetstream::stream::Config {
             name: "PROBE".to_owned(),
             num_replicas: 3,
@@ -186,7 +182,7 @@ impl Site {
         panic!("the cluster did not form")
     }
 
-    /// With the address of its metrics.
+    /// Starts a gate, and gives it with the address of its metrics.
     pub fn gate(&self) -> (Process, String) {
         let (gate, said) = Process::start(&mut self.machine.command("gate"), "\"ready\"");
         let ready: Value = serde_json::from_str(said.lines().last().unwrap()).unwrap();
@@ -206,6 +202,12 @@ impl Site {
             .unwrap()
     }
 
+    /// JetStream, with the gate's own rights.
+    pub async fn jetstream(&self) -> jetstream::Context {
+        jetstream::new(self.connect("gate").await)
+    }
+
+    /// The inbox of `home`.
     pub async fn inbox(&self) -> PullConsumer {
         let jetstream = jetstream::with_prefix(self.connect("home").await, "GATE.API");
         jetstream
@@ -220,49 +222,48 @@ impl Site {
 
     /// Writes a key of the bucket that holds the state, the leases and the memory.
     pub async fn put(&self, key: &str, value: impl ToString) {
-        let jetstream = jetstream::new(self.connect("gate").await);
+        let jetstream = self.jetstream().await;
         let bucket = jetstream.get_key_value("SKILLGUARD").await.unwrap();
         bucket.put(key, value.to_string().into()).await.unwrap();
     }
 }
 
+/// An envelope that asks `home` for the action `go`.
 pub fn command(sender: &str, id: &str, args: Value) -> Value {
-    json!({"id": id, "type": "command", "sender_id": sender, "recipient_id": "home", "task_id": "t", "payload": {"action": "go", "args": args}})
+    json!({
+        "id": id,
+        "type": "command",
+        "sender_id": sender,
+        "recipient_id": "home",
+        "task_id": "t",
+        "payload": {"action": "go", "args": args},
+    })
 }
 
+/// The gate's reply, if one comes.
 pub async fn try_send(client: &Client, sender: &str, body: String) -> Option<Value> {
-    serde_json::from_slice(
-        &client
-            .request(format!("agents.{sender}.request"), body.into())
-            .await
-            .ok()?
-            .payload,
-    )
-    .ok()
+    let reply = client
+        .request(format!("agents.{sender}.request"), body.into())
+        .await;
+    serde_json::from_slice(&reply.ok()?.payload).ok()
 }
 
+/// The next message of an inbox, if one comes within half a second.
 pub async fn next(inbox: &PullConsumer) -> Option<jetstream::Message> {
-    inbox
+    let batch = inbox
         .batch()
         .max_messages(1)
-        .expires(Duration::from_millis(500))
-        .messages()
-        .await
-        .ok()?
-        .next()
-        .await?
-        .ok()
+        .expires(Duration::from_millis(500));
+    let mut messages = batch.messages().await.ok()?;
+    messages.next().await?.ok()
 }
 
-/// The ids of all that is in the inbox.
+/// Consumes all that is in the inbox, and gives the ids.
 pub async fn drain(inbox: &PullConsumer) -> Vec<String> {
     let mut ids = Vec::new();
     while let Some(message) = next(inbox).await {
-        ids.push(
-            serde_json::from_slice::<Value>(&message.payload).map_or(String::new(), |body| {
-                body["id"].as_str().unwrap_or("").to_owned()
-            }),
-        );
+        let envelope: Value = serde_json::from_slice(&message.payload).unwrap_or_default();
+        ids.push(envelope["id"].as_str().unwrap_or("").to_owned());
         message.double_ack().await.unwrap();
     }
     ids

@@ -37,7 +37,7 @@ fn pay_in_codex(machine: &Machine, amount: u32) -> Ran {
 }
 
 fn database(machine: &Machine) -> rusqlite::Connection {
-    rusqlite::Connection::open(machine.0.path("guard/skillguard.db")).unwrap()
+    rusqlite::Connection::open(machine.folder.path("guard/skillguard.db")).unwrap()
 }
 
 #[test]

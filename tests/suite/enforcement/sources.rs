@@ -1,7 +1,7 @@
 //! Sources of state, and the command that fills holes.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
 
 use serde_json::{Value, json};
 
@@ -9,7 +9,10 @@ use super::Machine;
 
 const GUARDED: &str = r#"skill "trial"
 schema state { id: integer, mode: string }
-action "go" { effect stdout command "go" require state.id == 9007199254740993 deny state.mode == "away" }"#;
+action "go" {
+  effect stdout command "go"
+  require state.id == 9007199254740993 deny state.mode == "away"
+}"#;
 
 #[test]
 fn a_file_gives_the_state_and_a_flaw_in_it_denies() {
@@ -43,7 +46,7 @@ fn a_file_gives_the_state_and_a_flaw_in_it_denies() {
         ),
     ];
     for (state, expected) in cases {
-        machine.0.write("guard/state.json", state);
+        machine.folder.write("guard/state.json", state);
         machine.gets("go", expected);
     }
     machine.configure("[[state]]\nfile = \"../skill/state.json\"");
@@ -53,8 +56,15 @@ fn a_file_gives_the_state_and_a_flaw_in_it_denies() {
 #[test]
 fn a_command_gives_the_state_unless_it_fails_or_hangs() {
     let machine = Machine::enforcing(GUARDED);
-    machine.0.write("guard/mode.json", "\"home\"");
-    machine.configure("[[state]]\nfile = \"mode.json\"\nat = \"mode\"\n[[state]]\ncommand = [\"sh\", \"state.sh\"]\ntimeout_ms = 2000");
+    machine.folder.write("guard/mode.json", "\"home\"");
+    machine.configure(
+        r#"[[state]]
+        file = "mode.json"
+        at = "mode"
+        [[state]]
+        command = ["sh", "state.sh"]
+        timeout_ms = 2000"#,
+    );
     let state = "echo '{\"id\": 9007199254740993}'";
     let cases = [
         ("", "pass"),
@@ -63,51 +73,51 @@ fn a_command_gives_the_state_unless_it_fails_or_hangs() {
         ("; yes", "deny more than 1 MiB"),
     ];
     for (then, expected) in cases {
-        machine.0.write("guard/state.sh", format!("{state}{then}"));
+        machine
+            .folder
+            .write("guard/state.sh", format!("{state}{then}"));
         machine.gets("go", expected);
     }
 }
 
-/// Answers as Home Assistant's REST API does: the rendered template as text, or 401.
+/// The lines of an HTTP request's head in lower case, and its body.
+fn read_request(socket: &TcpStream) -> (Vec<String>, Value) {
+    let mut reader = BufReader::new(socket);
+    let lines = reader
+        .by_ref()
+        .lines()
+        .map(|line| line.unwrap().to_lowercase());
+    let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+    let length = head
+        .iter()
+        .find_map(|line| line.strip_prefix("content-length: "));
+    let mut body = vec![0; length.unwrap().parse().unwrap()];
+    reader.read_exact(&mut body).unwrap();
+    (head, serde_json::from_slice(&body).unwrap())
+}
+
+/// Starts a stand-in for Home Assistant's REST API, and gives its URL. It answers the token `secret` with
+/// the rendered template as text, and any other with 401.
 pub fn home_assistant(render: impl Fn(&str) -> String + Send + 'static) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || {
         for socket in listener.incoming() {
-            let mut reader = BufReader::new(socket.unwrap());
-            let head: Vec<_> = reader
-                .by_ref()
-                .lines()
-                .map(|line| line.unwrap().to_lowercase())
-                .take_while(|line| !line.is_empty())
-                .collect();
-            let mut body = vec![
-                0;
-                head.iter()
-                    .find_map(|line| line.strip_prefix("content-length: "))
-                    .unwrap()
-                    .parse()
-                    .unwrap()
-            ];
-            reader.read_exact(&mut body).unwrap();
-            let (status, text) = match head[0].starts_with("post /api/template ")
-                && head.contains(&"authorization: bearer secret".to_owned())
-            {
-                true => (
-                    "200 OK",
-                    render(
-                        serde_json::from_slice::<Value>(&body).unwrap()["template"]
-                            .as_str()
-                            .unwrap(),
-                    ),
-                ),
-                false => ("401 Unauthorized", "401: Unauthorized".to_owned()),
+            let mut socket = socket.unwrap();
+            let (head, body) = read_request(&socket);
+            let is_authorized = head.contains(&"authorization: bearer secret".to_owned());
+            let (status, text) = if is_authorized && head[0].starts_with("post /api/template ") {
+                ("200 OK", render(body["template"].as_str().unwrap()))
+            } else {
+                ("401 Unauthorized", "401: Unauthorized".to_owned())
             };
-            _ = write!(
-                reader.get_mut(),
-                "HTTP/1.1 {status}\r\nContent-Type: text/plain\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{text}",
+            let response = format!(
+                "HTTP/1.1 {status}\r\nContent-Type: text/plain\r\nContent-Length: {}\r\n\
+                 Connection: close\r\n\r\n{text}",
                 text.len()
             );
+            // The client may have given up.
+            socket.write_all(response.as_bytes()).ok();
         }
     });
     url
@@ -116,7 +126,11 @@ pub fn home_assistant(render: impl Fn(&str) -> String + Send + 'static) -> Strin
 #[test]
 fn home_assistant_gives_the_state_and_an_unavailable_entity_is_absent() {
     let policy = r#"skill "trial" schema state { hall: { seen: string, at: number }, heat: number }
-        action "go" { effect stdout command "go" require state.hall.seen == "on" and state.hall.at fresher_than 1m require state.heat < 30 }"#;
+        action "go" {
+          effect stdout command "go"
+          require state.hall.seen == "on" and state.hall.at fresher_than 1m
+          require state.heat < 30
+        }"#;
     for (presence, token, expected) in [
         ("on", "secret\n", "pass"),
         ("unavailable", "secret", "deny missing"),
@@ -135,10 +149,15 @@ fn home_assistant_gives_the_state_and_an_unavailable_entity_is_absent() {
             .to_string()
         });
         let machine = Machine::enforcing(policy);
-        machine.0.write("guard/token", token);
-        let fields = r#""hall.seen" = "binary_sensor.hall", "hall.at" = "binary_sensor.hall.last_reported", heat = "sensor.heat.number""#;
+        machine.folder.write("guard/token", token);
         machine.configure(&format!(
-            "[[state]]\nhome_assistant = \"{url}\"\ntoken_file = \"token\"\nfields = {{ {fields} }}"
+            r#"[[state]]
+            home_assistant = "{url}"
+            token_file = "token"
+            [state.fields]
+            "hall.seen" = "binary_sensor.hall"
+            "hall.at" = "binary_sensor.hall.last_reported"
+            heat = "sensor.heat.number""#
         ));
         machine.gets("go", expected);
     }
@@ -148,19 +167,22 @@ fn home_assistant_gives_the_state_and_an_unavailable_entity_is_absent() {
 fn a_hole_is_filled_by_the_operators_command_or_denies() {
     let machine = Machine::enforcing(
         r#"skill "trial" hole tone: ["polite", "rude"] "What tone?"
-        action "post" { effect net_write args { text: string } command "post {text}" require hole.tone == "polite" else confirm }"#,
+        action "post" {
+          effect net_write args { text: string } command "post {text}"
+          require hole.tone == "polite" else confirm
+        }"#,
     );
     machine.gets("post please", "deny add `[holes]`");
-    machine.0.write(
+    machine.folder.write(
         "guard/model.sh",
-        "case $(cat) in *'What tone?'*please*) echo polite;; *now*) echo '\"rude\"';; *) echo maybe;; esac",
+        r#"case $(cat) in
+          *'What tone?'*please*) echo polite;;
+          *now*) echo '"rude"';;
+          *) echo maybe;;
+        esac"#,
     );
     machine.configure("[holes]\ncommand = [\"sh\", \"model.sh\"]");
-    [
-        ("post please", "pass"),
-        ("post now", "ask"),
-        ("post x", "deny maybe"),
-    ]
-    .into_iter()
-    .for_each(|(call, expected)| machine.gets(call, expected));
+    machine.gets("post please", "pass");
+    machine.gets("post now", "ask");
+    machine.gets("post x", "deny maybe");
 }
