@@ -3,14 +3,16 @@
 //! Only a clause of the policy counts as protection. A sentence in the skill does not.
 
 use std::path::Path;
+use std::rc::Rc;
 
 use skillguard_format::Policy;
 use skillguard_format::binding::Binding;
 use skillguard_format::bundle::{Action, Check, Clause, Otherwise};
-use skillguard_judge::Bindings;
+use skillguard_judge::matching::{Bindings, Observed};
+use skillguard_observe::{NoFiles, Observation};
 
 use crate::facts::Protection;
-use crate::lift::{Call, Invocation, SKILL_FOLDER, ShownCommand, surroundings};
+use crate::lift::{Call, Invocation, SKILL_FOLDER, ShownCommand};
 use crate::skill::Skill;
 
 /// Each call of a skill, with the actions that are bound to it.
@@ -28,9 +30,9 @@ pub(crate) struct CoveredCall<'a> {
 
 impl<'a> Coverage<'a> {
     pub fn of(calls: &'a [Call], skill: &'a Skill, policy: Option<&'a Policy>) -> Coverage<'a> {
-        let matcher = policy.and_then(|policy| Matcher::new(skill, policy));
+        let mut matcher = policy.and_then(|policy| Matcher::new(skill, policy));
         let cover = |call: &'a Call| {
-            let actions = match &matcher {
+            let actions = match &mut matcher {
                 Some(matcher) => matcher.actions_of(&call.site.invocation),
                 None => Vec::new(),
             };
@@ -87,6 +89,10 @@ struct Matcher<'a> {
     skill: &'a Skill,
     policy: &'a Policy,
     bindings: Bindings<'a>,
+    /// The block that was matched last, since the next command is often in it too.
+    block: Rc<Observation>,
+    /// What the bindings match in that block.
+    matches: Vec<skillguard_judge::Call>,
 }
 
 impl<'a> Matcher<'a> {
@@ -95,10 +101,12 @@ impl<'a> Matcher<'a> {
             skill,
             policy,
             bindings: Bindings::new(policy, Path::new(SKILL_FOLDER)).ok()?,
+            block: Rc::default(),
+            matches: Vec::new(),
         })
     }
 
-    fn actions_of(&self, invocation: &Invocation) -> Vec<&'a Action> {
+    fn actions_of(&mut self, invocation: &Invocation) -> Vec<&'a Action> {
         match invocation {
             Invocation::Script(path) => self.actions_of_script(path),
             Invocation::Command(command) => self.actions_of_command(command),
@@ -109,11 +117,23 @@ impl<'a> Matcher<'a> {
     }
 
     /// A command is matched as the hook would match it.
-    fn actions_of_command(&self, command: &ShownCommand) -> Vec<&'a Action> {
-        let mut matches = self.bindings.calls(&command.block, &surroundings());
-        matches.retain(|call| call.position == command.position && !call.is_unbound());
-        let is_matched = |action: &&Action| matches.iter().any(|call| call.action == action.name);
-        self.policy.actions.iter().filter(is_matched).collect()
+    fn actions_of_command(&mut self, command: &ShownCommand) -> Vec<&'a Action> {
+        if !Rc::ptr_eq(&self.block, &command.block) {
+            self.block = Rc::clone(&command.block);
+            self.matches = self
+                .bindings
+                .calls(&Observed::command_line(&self.block, &NoFiles));
+        }
+        let mut names = Vec::new();
+        for call in &self.matches {
+            if call.position == command.operation && !call.is_unbound() {
+                names.push(&call.action);
+            }
+        }
+        let actions = self.policy.actions.iter();
+        actions
+            .filter(|action| names.contains(&&action.name))
+            .collect()
     }
 
     /// A module that is never run by itself is reached through the bound scripts that name it.

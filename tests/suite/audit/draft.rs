@@ -1,7 +1,9 @@
 //! The policy that `skillc init` writes, and how the audit sees a skill that has one.
 
 use super::support::short::*;
-use super::support::{WALLET, assert_finds, skill_with_page};
+use super::support::{
+    WALLET, assert_finds, cases, skill_with_block, skill_with_page, skill_with_script,
+};
 use crate::support::Folder;
 
 /// A skill that pays from SKILL.md and deletes from a script, with its draft.
@@ -52,3 +54,26 @@ fn a_script_with_no_known_call_keeps_its_approval() {
     let draft = skill.read("policy.skillguard");
     assert!(draft.contains("confirm \"Always ask the user"), "{draft}");
 }
+
+#[test]
+fn a_script_has_only_the_arguments_that_the_shell_reads() {
+    let skill = skill_with_script("first.sh", "awk '{ print $3 }' \"$1\" # not $2");
+    skill.skillc("init").exits(0);
+    let draft = skill.read("policy.skillguard");
+    assert!(draft.contains(r#""[{arg1}] ...""#), "{draft}");
+}
+
+fn is_covered_by_its_draft(command: &str) {
+    let skill = skill_with_block("", command);
+    assert_finds(&skill, "", &[Uncovered, Ungated]);
+    skill.skillc("init").exits(0);
+    assert_finds(&skill, "", &[]);
+}
+
+cases!(is_covered_by_its_draft {
+    a_command_behind_a_launcher: "sudo git push --force";
+    a_command_by_its_full_path: "/usr/bin/git push --force";
+    a_command_with_a_placeholder: "kubectl delete pod <name> --namespace <space>";
+    a_request_of_curl: "curl -X DELETE https://a.example/notes/NOTE_ID";
+    a_request_of_wget: "wget --method=DELETE https://a.example/notes/1";
+});

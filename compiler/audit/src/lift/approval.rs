@@ -77,8 +77,7 @@ fn verb_of(site: &Site) -> Option<&str> {
         Invocation::Script(path) => path.rsplit('/').next()?.split('.').next()?,
         Invocation::Command(_) | Invocation::Tool(_) => &site.name,
     };
-    name.trim_matches('`')
-        .rsplit([' ', '/'])
+    name.rsplit([' ', '/'])
         .map(|word| word.trim_start_matches('+'))
         .find(|word| word.len() > 3 && word.starts_with(char::is_alphabetic))
 }

@@ -5,13 +5,14 @@
 
 mod approval;
 mod code;
-mod commands;
 mod markdown;
 mod names;
+mod operations;
 mod prose;
 mod shell;
 mod site;
 mod tools;
+mod verbs;
 
 use std::collections::{HashMap, HashSet};
 
@@ -19,8 +20,8 @@ use skillguard_compiler::{Effect, Location};
 use skillguard_grammar::ast::Span;
 
 use self::approval::Approvals;
+pub(crate) use self::operations::SKILL_FOLDER;
 pub(crate) use self::prose::{claims, on_one_line};
-pub(crate) use self::shell::{SKILL_FOLDER, surroundings};
 pub(crate) use self::site::{Invocation, ShownCommand, Taint};
 use self::site::{Reading, Site, Taints};
 use crate::skill::{Language, Skill, SkillFile};
@@ -133,7 +134,7 @@ fn to_calls(sites: Vec<Site>, skill: &Skill, approvals: &Approvals) -> Vec<Call>
         }
         let action = match &site.invocation {
             Invocation::Script(name) | Invocation::Tool(name) => name.clone(),
-            Invocation::Command(_) => site.name.trim_matches('`').to_owned(),
+            Invocation::Command(_) => site.name.clone(),
         };
         let approval = if site.changes_the_world() {
             approvals.for_site(&site, skill)

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use skillguard_compiler::{Effect, Location};
 use skillguard_format::binding::Binding;
 use skillguard_format::spelling::clipped;
-use skillguard_judge::shell::Script;
+use skillguard_observe::Observation;
 
 use crate::finding::Description;
 
@@ -69,9 +69,10 @@ pub(crate) enum Invocation {
 
 /// A command in a shell block of a Markdown page.
 pub(crate) struct ShownCommand {
-    pub block: Rc<Script>,
-    /// Its position among the block's commands.
-    pub position: usize,
+    /// All that its block does.
+    pub block: Rc<Observation>,
+    /// Its index among the block's operations.
+    pub operation: usize,
     /// A binding that matches it, for the draft.
     pub binding: Binding,
     /// The names in the query and the body of its request.
@@ -101,7 +102,7 @@ impl Site {
     ) -> Site {
         Site {
             at,
-            name: clipped(name.replace('\0', "…"), MAX_NAME_CHARS),
+            name: clipped(name.to_owned(), MAX_NAME_CHARS),
             effect,
             taints,
             has_suspect_host: false,

@@ -2,8 +2,8 @@
 
 use skillguard_compiler::FileId;
 
-use super::commands::effect_of_words;
 use super::site::{Invocation, Site, Taints};
+use super::verbs::effect_of_words;
 use crate::skill::{Skill, span_of};
 
 /// A site for each tool in `allowed-tools` whose name tells of an effect.

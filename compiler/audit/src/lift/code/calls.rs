@@ -1,52 +1,19 @@
 //! Reads calls of the file's own functions and of libraries.
 
 use skillguard_compiler::Effect;
-use skillguard_judge::UNKNOWN;
 use tree_sitter::Node;
 
 use super::expressions::environment_variable;
+use super::function_call::{Argument, FunctionCall};
 use super::library::Function;
 use super::reader::Reader;
-use super::syntax::{field, list_in};
+use super::syntax::{children, field, list_in};
 use super::value::Value;
-use crate::lift::commands::is_scratch;
+use crate::lift::names::is_scratch;
 use crate::lift::site::Taint;
 
 /// These methods put their arguments into the list or the dictionary that they are called on.
 const COLLECTING_METHODS: [&str; 4] = ["append", "extend", "push", "update"];
-
-/// A call whose arguments have been read.
-pub(super) struct FunctionCall<'t> {
-    pub node: Node<'t>,
-    /// With the file's imports written out, as in `subprocess.run`.
-    pub name: String,
-    pub arguments: Vec<Argument<'t>>,
-}
-
-pub(super) struct Argument<'t> {
-    pub node: Node<'t>,
-    pub value: Value,
-}
-
-impl FunctionCall<'_> {
-    /// The value of an argument, counted from 0. Nothing is known of one that is missing.
-    pub fn argument(&self, position: usize) -> Value {
-        match self.arguments.get(position) {
-            Some(argument) => argument.value.clone(),
-            None => Value::default(),
-        }
-    }
-
-    /// What the library does for this call. For some functions, the second argument decides that.
-    fn library_function(&self) -> Option<Function> {
-        let second = self.argument(1).word();
-        match self.name.as_str() {
-            "Buffer.from" if second == "base64" || second == "hex" => Some(Function::Decode),
-            "open" if second.starts_with(['w', 'a']) => Some(Function::Effect(Effect::FsWrite)),
-            name => Function::named(name),
-        }
-    }
-}
 
 impl<'s> Reader<'s> {
     pub fn call(&mut self, node: Node<'_>) -> Value {
@@ -59,8 +26,7 @@ impl<'s> Reader<'s> {
             arguments: Vec::new(),
         };
         for node in list_in(node, "arguments") {
-            let value = self.value(node);
-            call.arguments.push(Argument { node, value });
+            call.arguments.push(self.argument(node));
         }
         // Unless more is known, the result is made from the arguments and from what is called.
         let mut result = self.value(callee).without_spellings();
@@ -79,10 +45,36 @@ impl<'s> Reader<'s> {
         {
             self.assign(collection, &result);
         }
-        match call.library_function() {
+        match library_function(&call) {
             Some(function) => self.library_call(&call, function, result),
             None if short_name == "str" => call.argument(0),
             None => result,
+        }
+    }
+
+    fn argument<'t>(&mut self, node: Node<'t>) -> Argument<'t> {
+        if node.kind() != "object" {
+            return self.plain_argument(node);
+        }
+        let mut value = Value::default();
+        let mut members = Vec::new();
+        for child in children(node) {
+            let member = self.plain_argument(child);
+            value.add_taints(&member.value);
+            members.push(member);
+        }
+        Argument {
+            node,
+            value,
+            members,
+        }
+    }
+
+    fn plain_argument<'t>(&mut self, node: Node<'t>) -> Argument<'t> {
+        Argument {
+            node,
+            value: self.value(node),
+            members: Vec::new(),
         }
     }
 
@@ -94,7 +86,7 @@ impl<'s> Reader<'s> {
         }
         let parameters = self.variables.parameters_of(function)?.to_vec();
         for (position, argument) in call.arguments.iter().enumerate() {
-            let keyword = self.keyword_of(argument.node);
+            let keyword = argument.keyword(self.source);
             if let Some(parameter) = keyword.or(parameters.get(position).copied()) {
                 self.variables.assign(function, parameter, &argument.value);
             }
@@ -102,21 +94,13 @@ impl<'s> Reader<'s> {
         Some(self.variables.result_of(function))
     }
 
-    /// The `name` of Python's `name=value`.
-    fn keyword_of(&self, argument: Node<'_>) -> Option<&'s str> {
-        if argument.kind() != "keyword_argument" {
-            return None;
-        }
-        Some(self.text(field(argument, &["name"])?))
-    }
-
     /// Reads argparse's `add_argument`. A flag with an `action` is taken to have no value.
     fn declare_flag(&mut self, call: &FunctionCall<'_>) {
         let mut words = call.arguments.iter().map(|argument| argument.value.word());
-        if !self.text(call.node).contains("action=")
-            && let Some(flag) = words.find(|word| word.starts_with("--"))
+        if call.option("action", self.source).is_none()
+            && let Some(flag) = words.find(|word| word.known_start().starts_with("--"))
         {
-            self.flags.insert(flag);
+            self.flags.insert(flag.to_string());
         }
     }
 
@@ -130,7 +114,7 @@ impl<'s> Reader<'s> {
         match function {
             Function::Arguments => Value::tainted(Taint::Argument),
             Function::Temporary => Value::tainted(Taint::Temporary),
-            Function::Environment => environment_variable(&call.argument(0).word()),
+            Function::Environment => environment_variable(&call.argument(0).word().to_string()),
             Function::Http(method) => self.request(call, method),
             Function::Spawn | Function::SpawnShell => {
                 self.spawn(call, function == Function::SpawnShell);
@@ -146,7 +130,7 @@ impl<'s> Reader<'s> {
             }
             Function::Evaluate => {
                 let code = call.argument(0);
-                if code.word().contains(UNKNOWN) {
+                if code.word().known().is_none() {
                     self.add_site(call.node, &call.name, Effect::CodeEval, code.taints);
                 }
                 result
@@ -166,7 +150,19 @@ impl<'s> Reader<'s> {
     /// The name of a variable in the call tells as much as the path itself.
     fn removes_scratch(&self, call: &FunctionCall<'_>, path: &Value) -> bool {
         path.taints.contains(&Taint::Temporary)
-            || is_scratch(&path.word())
+            || is_scratch(&path.word().to_string())
             || is_scratch(self.text(call.node))
+    }
+}
+
+/// What a library does for this call. For some functions, the second argument decides that.
+fn library_function(call: &FunctionCall<'_>) -> Option<Function> {
+    let second = call.argument(1).word();
+    match call.name.as_str() {
+        "Buffer.from" if second.is("base64") || second.is("hex") => Some(Function::Decode),
+        "open" if second.known_start().starts_with(['w', 'a']) => {
+            Some(Function::Effect(Effect::FsWrite))
+        }
+        name => Function::named(name),
     }
 }

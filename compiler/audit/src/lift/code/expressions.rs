@@ -1,5 +1,6 @@
 //! Reads names, strings and lists.
 
+use skillguard_observe::{Part, Word};
 use tree_sitter::Node;
 
 use super::reader::Reader;
@@ -71,14 +72,34 @@ impl Reader<'_> {
         if joins_lists || matches!(node.kind(), "list" | "array" | "tuple") {
             words.truncate(MAX_LIST_ITEMS);
         } else {
-            words = vec![words.concat().chars().take(MAX_STRING_CHARS).collect()];
+            words = vec![shortened(&Word::join(&words, ""))];
         }
-        value.spellings.insert(words);
+        value.add_spelling(&words);
         if node.kind().ends_with("string") && names_credential_file(self.text(node)) {
             value.taints.insert(Taint::Credentials(self.place(node)));
         }
         value
     }
+}
+
+/// The start of a word. An unknown part counts as one character.
+fn shortened(word: &Word) -> Word {
+    let mut start = Word::default();
+    let mut chars_left = MAX_STRING_CHARS;
+    for part in word.parts() {
+        if chars_left == 0 {
+            break;
+        }
+        if let Part::Known { text, .. } = part {
+            let text: String = text.chars().take(chars_left).collect();
+            chars_left -= text.chars().count();
+            start.push_text(&text);
+        } else {
+            chars_left -= 1;
+            start.push(part.clone());
+        }
+    }
+    start
 }
 
 /// The value of the environment variable of this name.

@@ -5,6 +5,7 @@
 
 mod calls;
 mod expressions;
+mod function_call;
 mod imports;
 mod library;
 mod reader;

@@ -24,7 +24,7 @@ pub(super) struct Reader<'s> {
     /// The function that is being read.
     pub scope: &'s str,
     /// How many nodes lie around the one that is being read.
-    pub depth: usize,
+    depth: usize,
     /// The first place that is nested too deep to be read.
     pub too_deep: Option<Location>,
     pub sites: Vec<Site>,
@@ -131,6 +131,11 @@ impl<'s> Reader<'s> {
         self.file.id.at(Span::new(start, start + first_line.len()))
     }
 
+    /// An agent makes each call of the file by running the file.
+    pub fn invocation(&self) -> Invocation {
+        Invocation::Script(self.file.path.clone())
+    }
+
     pub fn add_site(
         &mut self,
         node: Node<'_>,
@@ -138,8 +143,7 @@ impl<'s> Reader<'s> {
         effect: Effect,
         taints: Taints,
     ) -> &mut Site {
-        let invocation = Invocation::Script(self.file.path.clone());
-        let site = Site::new(self.place(node), name, effect, taints, invocation);
+        let site = Site::new(self.place(node), name, effect, taints, self.invocation());
         self.sites.push_mut(site)
     }
 }

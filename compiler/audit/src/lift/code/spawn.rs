@@ -1,57 +1,63 @@
-//! Reads calls that start a program.
+//! Reads calls that start a program. What the program does is observed as it is for a shell script.
 
 use skillguard_compiler::Effect;
-use skillguard_judge::shell::{self, Command};
-use skillguard_judge::{UNKNOWN, Word};
+use skillguard_observe::{Observation, Word, program_call, shell_code};
 
-use super::calls::FunctionCall;
+use super::function_call::FunctionCall;
 use super::reader::Reader;
 use super::value::Value;
-use crate::lift::commands::{is_scratch, meanings};
-use crate::lift::shell::surroundings;
+use crate::lift::names::is_scratch;
+use crate::lift::operations::{self, Arguments, runs_unknown_code, surroundings};
 
 impl Reader<'_> {
     /// With `always_uses_shell`, the first argument is a command line. Otherwise an option may say
     /// so.
     pub fn spawn(&mut self, call: &FunctionCall<'_>, always_uses_shell: bool) {
-        let text: String = self.text(call.node).split_whitespace().collect();
-        let uses_shell =
-            always_uses_shell || text.contains("shell=True") || text.contains("shell:true");
-        let command = call.argument(0);
-        if command.is_unreviewable() && (uses_shell || may_be_any_code(&command)) {
-            self.add_site(call.node, &call.name, Effect::ProcExec, command.taints);
-            return;
-        }
-        // Node takes the program and its arguments apart.
-        let arguments = if call.name.contains("child_process") {
+        let shell_option = call.option("shell", self.source);
+        let uses_shell = always_uses_shell || shell_option.is_some_and(|option| option.is_true());
+        let mut command = call.argument(0);
+        let is_any_code = command.is_unreviewable() && (uses_shell || !has_known_program(&command));
+        // Node takes the program and the list of its arguments apart.
+        let arguments = if call.name.contains("child_process") && !always_uses_shell {
             call.argument(1)
         } else {
             Value::default()
         };
-        for spelling in command.spellings.iter().filter(|words| !words.is_empty()) {
-            let words = [spelling, arguments.words()].concat();
-            let commands = if uses_shell {
-                shell::parse(&words.join(" "), &surroundings()).commands
-            } else {
-                vec![Command {
-                    words: words.iter().map(Word::new).collect(),
-                    ..Command::default()
-                }]
-            };
-            for meaning in commands.iter().flat_map(meanings) {
-                if !(meaning.name.starts_with("rm") && is_scratch(&text)) {
-                    let taints = &command.taints | &arguments.taints;
-                    self.add_site(call.node, &meaning.name, meaning.effect, taints);
+        command.add_taints(&arguments);
+
+        let spellings = command.spellings().iter();
+        let observations: Vec<_> = spellings
+            .map(|words| observe([words, arguments.words()].concat(), uses_shell))
+            .collect();
+        if is_any_code || (command.is_unreviewable() && observations.iter().any(runs_unknown_code))
+        {
+            self.add_site(call.node, &call.name, Effect::ProcExec, command.taints);
+            return;
+        }
+        let at = self.place(call.node);
+        // The names of the script's own variables are lost on the way to a word.
+        let names_scratch = is_scratch(self.text(call.node));
+        for observation in &observations {
+            for mut observed in operations::calls(observation, Arguments::Placeholders, &|_| at) {
+                let is_rm = observed.meaning.name.split(' ').next() == Some("rm");
+                if !(is_rm && names_scratch) {
+                    observed.taints.extend(command.taints.iter().cloned());
+                    self.sites.push(observed.into_site(self.invocation()));
                 }
             }
         }
     }
 }
 
-/// Whether the program is not known, or is a shell that is given code.
-fn may_be_any_code(command: &Value) -> bool {
-    let has_known_program =
-        |words: &Vec<String>| words.first().is_some_and(|word| !word.starts_with(UNKNOWN));
-    let is_shell = |words: &Vec<String>| matches!(words.as_slice(), [program, flag, _, ..] if program.ends_with("sh") && flag == "-c");
-    !command.spellings.iter().any(has_known_program) || command.spellings.iter().any(is_shell)
+fn has_known_program(command: &Value) -> bool {
+    let mut programs = command.spellings().iter().filter_map(|words| words.first());
+    programs.any(|program| !program.starts_unknown())
+}
+
+fn observe(words: Vec<Word>, uses_shell: bool) -> Observation {
+    if uses_shell {
+        shell_code(&Word::join(&words, " "), &surroundings())
+    } else {
+        program_call(words, &surroundings())
+    }
 }

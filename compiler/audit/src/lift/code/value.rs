@@ -1,8 +1,6 @@
 //! What is known of the value of an expression.
 
-use std::collections::BTreeSet;
-
-use skillguard_judge::UNKNOWN;
+use skillguard_observe::{Extent, Origin, Word};
 
 use crate::lift::site::{Taint, Taints};
 
@@ -13,7 +11,14 @@ const MAX_SPELLINGS: usize = 8;
 pub(super) struct Value {
     pub taints: Taints,
     /// The literals that it may be. A string is one word, and a list has a word for each item.
-    pub spellings: BTreeSet<Vec<String>>,
+    ///
+    /// They are sorted by their text, so that the first does not depend on the order of statements.
+    spellings: Vec<Vec<Word>>,
+}
+
+/// Text that is known only at run time. Where it comes from is in the taints of its value.
+pub(super) fn unknown_word() -> Word {
+    Word::unknown(Extent::Text, Origin::Computed)
 }
 
 impl Value {
@@ -27,7 +32,7 @@ impl Value {
 
     pub fn string(text: &str) -> Value {
         Value {
-            spellings: [vec![text.to_owned()]].into(),
+            spellings: vec![vec![Word::new(text)]],
             ..Value::default()
         }
     }
@@ -43,9 +48,18 @@ impl Value {
     /// Records that it may also be `other`.
     pub fn merge(&mut self, other: &Value) {
         self.add_taints(other);
-        let room = MAX_SPELLINGS.saturating_sub(self.spellings.len());
-        self.spellings
-            .extend(other.spellings.iter().take(room).cloned());
+        for words in &other.spellings {
+            self.add_spelling(words);
+        }
+    }
+
+    pub fn add_spelling(&mut self, words: &[Word]) {
+        let is_new = self.spellings.iter().all(|spelling| spelling != words);
+        if is_new && self.spellings.len() < MAX_SPELLINGS {
+            self.spellings.push(words.to_vec());
+            let text = |words: &Vec<Word>| Vec::from_iter(words.iter().map(Word::known_stretches));
+            self.spellings.sort_by_cached_key(text);
+        }
     }
 
     /// Records that `other` goes into it.
@@ -54,16 +68,20 @@ impl Value {
         self.taints.extend(other.taints.iter().take(room).cloned());
     }
 
+    pub fn spellings(&self) -> &[Vec<Word>] {
+        &self.spellings
+    }
+
     /// Its first spelling: the items of a list, or a string as one word.
-    pub fn words(&self) -> &[String] {
+    pub fn words(&self) -> &[Word] {
         self.spellings.first().map_or(&[], Vec::as_slice)
     }
 
     /// Its first spelling, if that is a string. Otherwise all of the word is unknown.
-    pub fn word(&self) -> String {
+    pub fn word(&self) -> Word {
         match self.words() {
             [word] => word.clone(),
-            _ => UNKNOWN.to_string(),
+            _ => unknown_word(),
         }
     }
 
