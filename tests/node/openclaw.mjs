@@ -18,5 +18,9 @@ assert.equal((await handlers.before_tool_call({ toolName: "cloud__ship-it", para
 const { requireApproval } = await exec("./ship.sh --target staging");
 assert.match(requireApproval.description, /no lease/);
 await requireApproval.onResolution("allow-once");
+// A no drops the ticket, so a yes that follows it counts nothing.
+const declined = await exec("./ship.sh --target test");
+await declined.requireApproval.onResolution("deny");
+await declined.requireApproval.onResolution("allow-once");
 rmSync(`${folder}/command.json`);
 assert.equal((await exec("ls")).block, true);

@@ -243,12 +243,8 @@ fn the_openclaw_plugin_blocks_asks_and_passes() {
         b"",
     )
     .exits(0);
-    assert!(
-        machine
-            .log()
-            .iter()
-            .any(|entry| entry["note"] == "approved in the host")
-    );
+    assert_eq!(machine.allowed_in_log(), 1);
+    machine.skillc("log").says("approved in the host");
 }
 
 /// Runs a test of `PHASED` that has these steps.
