@@ -30,7 +30,8 @@ const AT_ONCE: usize = 64;
 #[derive(Clone, Copy, PartialEq)]
 enum Side {
     Relay,
-    /// The relay, which first reads the state and the lease and ignores them. This shows their cost.
+    /// The relay, which first reads the state and the lease and ignores them. This shows their
+    /// cost.
     ReadingRelay,
     Gate,
 }
@@ -54,7 +55,8 @@ impl Side {
     }
 }
 
-/// Runs the relay. It serves `mallory` and the gate serves `alice`, through the same broker and accounts.
+/// Runs the relay. It serves `mallory` and the gate serves `alice`, through the same broker and
+/// accounts.
 async fn relay(url: String) {
     let client = ConnectOptions::with_user_and_password("gate".to_owned(), "secret".to_owned())
         .connect(url)

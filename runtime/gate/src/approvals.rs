@@ -46,7 +46,8 @@ impl Gate {
             .iter()
             .map(|reason| reason.id.clone())
             .collect();
-        // Other failures make another id, so an id that the operator has read never comes to mean more.
+        // Other failures make another id, so an id that the operator has read never comes to mean
+        // more.
         let mut id = digest(json!([envelope.sender, envelope.text, failures]).to_string());
         id.truncate(24);
         let shown_text = clipped(envelope.text.clone(), 2000);
@@ -87,7 +88,8 @@ impl Gate {
         }
     }
 
-    /// Serves the operator's answer. The reply is the decision, or `null` if nothing waits under the id.
+    /// Serves the operator's answer. The reply is the decision, or `null` if nothing waits under
+    /// the id.
     pub(crate) async fn answer(&self, message: &Message) {
         let reply = match serde_json::from_slice::<Answer>(&message.payload) {
             Ok(answer) if names::is_token(&answer.id) => {

@@ -207,7 +207,8 @@ impl Broker {
         self.put_headers(bucket, key, headers).await
     }
 
-    /// Writes only if `revision` is still the key's last, or is 0 and the key has none. Returns whether it was.
+    /// Writes only if `revision` is still the key's last, or is 0 and the key has none. Returns
+    /// whether it was.
     pub async fn compare_and_set(
         &self,
         bucket: &str,

@@ -39,7 +39,8 @@ impl<'a> Stamp<'a> {
         }
     }
 
-    /// Ends the flow unless `digest`, that of an earlier message with the same key, is this message's.
+    /// Ends the flow unless `digest`, that of an earlier message with the same key, is this
+    /// message's.
     pub fn expect_same(&self, digest: &str) -> Result<(), Response> {
         if digest == self.digest {
             return Ok(());
@@ -74,10 +75,12 @@ impl<'a> Stamp<'a> {
         Err(Response::duplicate())
     }
 
-    /// The broker has stored a message with this id at `sequence`. Ends the flow with whether it is this one.
+    /// The broker has stored a message with this id at `sequence`. Ends the flow with whether it is
+    /// this one.
     async fn settle_repeat(&self, broker: &Broker, sequence: u64) -> Result<(), Response> {
         self.expect_undelivered(broker).await?;
-        // The receipt is on its way, or is another recipient's, or the broker stopped before writing it.
+        // The receipt is on its way, or is another recipient's, or the broker stopped before
+        // writing it.
         let mut first = broker.in_inbox(sequence).await.map_err(inbox_failed)?;
         if first.is_none() {
             let any_recipient = format!("{}.*", self.key);
@@ -86,7 +89,8 @@ impl<'a> Stamp<'a> {
                 .await;
             first = receipt.map_err(inbox_failed)?;
         }
-        // With neither, the id has to do: a sender that is denied what was delivered would send it anew.
+        // With neither, the id has to do: a sender that is denied what was delivered would send it
+        // anew.
         if let Some(first) = first {
             self.expect_same_as(&first)?;
         }
@@ -130,7 +134,8 @@ fn why_undelivered(error: &PublishError, recipient: &str) -> String {
     }
 }
 
-/// The charged messages that this replica has delivered: from a message's key to the key of its receipt.
+/// The charged messages that this replica has delivered: from a message's key to the key of its
+/// receipt.
 #[derive(Default)]
 pub(crate) struct Delivered(Mutex<BTreeMap<String, String>>);
 

@@ -8,7 +8,8 @@ use skillguard_judge::json::{parse_object, text_of};
 use crate::names;
 use crate::response::Response;
 
-/// A message, with the members that the gate itself needs. One that cannot be read has only its sender.
+/// A message, with the members that the gate itself needs. One that cannot be read has only its
+/// sender.
 #[derive(Default)]
 pub(crate) struct Envelope {
     /// The message as it came, which is also how it is delivered.

@@ -76,7 +76,8 @@ async fn get(broker: &Broker, key: &str) -> Result<Option<String>, Response> {
     value.map_err(|why| Response::try_again("state", why))
 }
 
-/// The first moment at which some evidence that the request needs, and that holds now, will no longer.
+/// The first moment at which some evidence that the request needs, and that holds now, will no
+/// longer.
 pub(crate) fn not_after(request: &Request<'_>, now: f64) -> f64 {
     let state = request.full_state();
     let mut first = now + LONGEST_SECONDS;

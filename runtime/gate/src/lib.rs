@@ -1,7 +1,7 @@
 //! `skillc gate`: guards the messages between agents, on NATS JetStream.
 //!
-//! `server` takes each request from the broker, and `flow` is the one way from there to a reply. The
-//! decision itself is `skillguard_judge`'s.
+//! `server` takes each request from the broker, and `flow` is the one way from there to a reply.
+//! The decision itself is `skillguard_judge`'s.
 //!
 //! This crate serves the `skillc` binary, and is not a stable interface.
 

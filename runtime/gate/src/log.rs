@@ -40,7 +40,8 @@ pub(crate) fn log(level: Level, event: &str, details: impl Serialize) {
     flush();
 }
 
-/// Leaves a line for the next flush. This is for frequent events: a write for each would hold up requests.
+/// Leaves a line for the next flush. This is for frequent events: a write for each would hold up
+/// requests.
 pub(crate) fn log_soon(level: Level, event: &str, details: impl Serialize) {
     let line = to_raw(&Line {
         time: now(),

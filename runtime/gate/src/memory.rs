@@ -1,7 +1,7 @@
 //! A skill's phase, counters and reservations, which the replicas share by compare-and-set.
 //!
-//! A charge is stored with the message's key, in the same write as the memory. It stays there until the
-//! broker's receipt has taken over, so a retry always finds one of the two.
+//! A charge is stored with the message's key, in the same write as the memory. It stays there until
+//! the broker's receipt has taken over, so a retry always finds one of the two.
 
 use std::collections::BTreeMap;
 
@@ -79,7 +79,8 @@ impl Ledger {
         Ok(ledger)
     }
 
-    /// Stores the changes. Returns `false` if another replica has written since the ledger was read.
+    /// Stores the changes. Returns `false` if another replica has written since the ledger was
+    /// read.
     pub async fn write(self, broker: &Broker, guarded: &Guarded) -> Result<bool, Response> {
         if !self.is_changed {
             return Ok(true);
@@ -112,7 +113,8 @@ impl Ledger {
         }
     }
 
-    /// Drops the charges that are old, and those of other `delivered` messages that have their receipts.
+    /// Drops the charges that are old, and those of other `delivered` messages that have their
+    /// receipts.
     pub async fn drop_settled(
         &mut self,
         broker: &Broker,

@@ -35,7 +35,8 @@ pub fn is_token(name: &str) -> bool {
             .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-')
 }
 
-/// The name if it is a token, or else its digest. No token has a `=`, so a digest cannot be taken for one.
+/// The name if it is a token, or else its digest. No token has a `=`, so a digest cannot be taken
+/// for one.
 pub fn token(name: &str) -> String {
     if is_token(name) {
         name.to_owned()
@@ -53,7 +54,8 @@ pub fn sender_in(subject: &str) -> Option<&str> {
     subject.strip_prefix("agents.")?.strip_suffix(".request")
 }
 
-/// Whether a reply to this subject reaches only the sender: through its account, or in its own inbox.
+/// Whether a reply to this subject reaches only the sender: through its account, or in its own
+/// inbox.
 pub fn is_reply_subject_of(subject: &str, sender: &str) -> bool {
     subject.starts_with("_R_.") || subject.starts_with(&format!("_INBOX.{sender}."))
 }

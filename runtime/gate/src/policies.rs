@@ -18,7 +18,8 @@ pub(crate) struct Policies {
     pub recipients: BTreeMap<String, Arc<Guarded>>,
 }
 
-/// One skill's policy. The recipients that it guards share it, and so does each reload that keeps it.
+/// One skill's policy. The recipients that it guards share it, and so does each reload that keeps
+/// it.
 pub(crate) struct Guarded {
     /// The skill's name.
     pub skill: String,
@@ -64,8 +65,8 @@ impl Guarded {
 }
 
 impl Policies {
-    /// Loads each recipient's policy, or takes it over from `old` if it has not changed. On a reload, a
-    /// recipient whose skill is no longer enabled is left out, and so denied.
+    /// Loads each recipient's policy, or takes it over from `old` if it has not changed. On a
+    /// reload, a recipient whose skill is no longer enabled is left out, and so denied.
     pub fn load(home: &Home, config: Config, old: Option<&Policies>) -> Result<Policies, String> {
         let mut loaded: Vec<Arc<Guarded>> = Vec::new();
         if let Some(old) = old {

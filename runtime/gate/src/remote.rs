@@ -49,7 +49,8 @@ impl Remote {
         Ok(())
     }
 
-    /// Takes back the leases for an action, from one sender or from all. Returns how many there were.
+    /// Takes back the leases for an action, from one sender or from all. Returns how many there
+    /// were.
     pub fn revoke(&self, action: &str, grantee: Option<&str>) -> Result<usize, String> {
         let mut leases = self.leases()?;
         leases.retain(|lease| {
@@ -95,7 +96,8 @@ impl Remote {
         Ok(all)
     }
 
-    /// Says yes or no. Gives the gate's decision on fresh state, or `None` if nothing waits under the id.
+    /// Says yes or no. Gives the gate's decision on fresh state, or `None` if nothing waits under
+    /// the id.
     pub fn answer(&self, id: &str, approve: bool) -> Result<Option<Value>, String> {
         let answer = Answer {
             id: id.to_owned(),

@@ -132,11 +132,11 @@ impl Gate {
         Ok(messages)
     }
 
-    /// Has the broker send no more, and serves what it had sent already. A step that fails means that
-    /// the connection is gone, and then so are those messages.
+    /// Has the broker send no more, and serves what it had sent already. A step that fails means
+    /// that the connection is gone, and then so are those messages.
     async fn receive_the_rest(&self, mut messages: SelectAll<Subscriber>) {
-        // `drain` alone drops what is still on its way. The server takes a count of over nine digits to
-        // mean "now", while the client goes on listening.
+        // `drain` alone drops what is still on its way. The server takes a count of over nine
+        // digits to mean "now", while the client goes on listening.
         for subscriber in messages.iter_mut() {
             subscriber.unsubscribe_after(u64::MAX).await.ok();
         }

@@ -1,7 +1,8 @@
 //! A NATS server configuration under which a request's subject proves its sender.
 //!
 //! Each agent has an account of its own. In a shared one, permissions would not be enough: an agent
-//! could name an inbox or the state as the reply subject of a JetStream call, and have the server write there.
+//! could name an inbox or the state as the reply subject of a JetStream call, and have the server
+//! write there.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,4 +1,5 @@
-//! What a gate does between requests: it takes up new policies, and copies the state into the broker.
+//! What a gate does between requests: it takes up new policies, and copies the state into the
+//! broker.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -36,7 +37,8 @@ impl Gate {
         }
     }
 
-    /// Takes whatever is pinned: `skillc enable` has proved it no looser, or the operator has accepted it.
+    /// Takes whatever is pinned: `skillc enable` has proved it no looser, or the operator has
+    /// accepted it.
     async fn reload(&self) -> Result<(), String> {
         let home = self.home.clone();
         let old = self.policies();

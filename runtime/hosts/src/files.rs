@@ -32,7 +32,8 @@ pub fn read(path: &Path, limit: usize) -> Result<String, String> {
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 
-/// Writes a file all at once or not at all. A symbolic link stays one, and a file keeps its permissions.
+/// Writes a file all at once or not at all. A symbolic link stays one, and a file keeps its
+/// permissions.
 pub(crate) fn replace(path: &Path, text: &str) -> Result<(), String> {
     let target = real_path(path);
     let write = || -> io::Result<()> {

@@ -1,9 +1,10 @@
-//! The hosts that enforce a compiled policy on the operator's machine: the hook, `skillc run` and the
-//! MCP proxy.
+//! The hosts that enforce a compiled policy on the operator's machine: the hook, `skillc run` and
+//! the MCP proxy.
 //!
 //! This crate does the input and output: it reads the agent's call, the state and the memory, has
 //! `skillguard_judge` decide, and stores and logs the result. Whatever goes wrong on the way is a
-//! denial with a reason. An error that is a `String` is a sentence for a person, and nothing branches on it.
+//! denial with a reason. An error that is a `String` is a sentence for a person, and nothing
+//! branches on it.
 //!
 //! This crate serves the `skillc` binary, and is not a stable interface.
 

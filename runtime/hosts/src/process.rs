@@ -11,7 +11,8 @@ use skillguard_core::MAX_REQUEST_BYTES;
 
 const POLL_EVERY: Duration = Duration::from_micros(200);
 
-/// Runs the command in `folder`, with no shell. Gives what it printed, if it ended well and in time.
+/// Runs the command in `folder`, with no shell. Gives what it printed, if it ended well and in
+/// time.
 pub fn output(
     words: &[String],
     input: String,

@@ -25,9 +25,9 @@ const TRIED_LEASE_SECONDS: f64 = 60.0;
 
 /// Decides requests that run in order, and together or not at all.
 ///
-/// Each request sees the phase and the limits as the earlier ones would leave them, if every `confirm`
-/// had its yes. Nothing is counted unless all are allowed. `memory` is by skill, and `now` is in
-/// epoch seconds.
+/// Each request sees the phase and the limits as the earlier ones would leave them, if every
+/// `confirm` had its yes. Nothing is counted unless all are allowed. `memory` is by skill, and
+/// `now` is in epoch seconds.
 pub fn decide(
     requests: &[Request<'_>],
     mut memory: BTreeMap<String, Memory>,
@@ -113,14 +113,16 @@ fn decide_without_advice(request: &Request<'_>, memory: &Memory, now: f64) -> Re
     decision
 }
 
-/// Makes the verdict at least `confirm`. A request that was refused before any clause keeps its one reason.
+/// Makes the verdict at least `confirm`. A request that was refused before any clause keeps its one
+/// reason.
 fn add_doubt(decision: &mut RequestDecision, why: String) {
     if !RESERVED_IDS.iter().any(|id| decision.has_reason(id)) {
         decision.add_reason(Verdict::Confirm, UNRESOLVED, why);
     }
 }
 
-/// An exact call should have no such argument. If it has, the clause was skipped, so it must not pass.
+/// An exact call should have no such argument. If it has, the clause was skipped, so it must not
+/// pass.
 fn unknown_arg_that_is_read(request: &Request<'_>) -> Option<Path> {
     let mut unknown = request.call?.unknown_paths().into_iter();
     unknown.find(|unknown| {
@@ -142,7 +144,8 @@ fn apply_policy(request: &Request<'_>, memory: &Memory, now: f64) -> RequestDeci
     let input = request.evaluator_input(stored, now);
     let mut decision = evaluate(request, &input, &unknown, &BTreeMap::new());
     if !reserved.is_empty() && decision.verdict() <= Verdict::Confirm {
-        // A reservation holds against hard limits alone. Against another it would only add a question.
+        // A reservation holds against hard limits alone. Against another it would only add a
+        // question.
         for reason in evaluate(request, &input, &unknown, &reserved).reasons {
             if reason.verdict > Verdict::Confirm {
                 let amount = reserved_amount(request.rule(), &reason.id, &reserved);

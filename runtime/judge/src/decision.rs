@@ -87,7 +87,8 @@ impl RequestDecision {
         verdicts.max().unwrap_or(Verdict::Allow)
     }
 
-    /// The reasons on one line, for a person. A missing lease is one reason, however many clauses read it.
+    /// The reasons on one line, for a person. A missing lease is one reason, however many clauses
+    /// read it.
     pub fn summary(&self) -> String {
         let Some(lease) = &self.missing_lease else {
             return joined(&self.reasons, "; ");

@@ -54,8 +54,8 @@ impl Memory {
 /// The stored memory after a request that is allowed, or has had its yes.
 ///
 /// No clause is tested: a call that has run counts even past a limit that has filled meanwhile. An
-/// unknown amount counts as zero. The result is `None` if nothing is to be stored: the policy has no
-/// memory, no rule answers the request, or the memory is damaged.
+/// unknown amount counts as zero. The result is `None` if nothing is to be stored: the policy has
+/// no memory, no rule answers the request, or the memory is damaged.
 pub fn charge(request: &Request<'_>, memory: &Memory, now: f64) -> Option<String> {
     if !request.policy.remembers() || request.is_charged || request.rule().is_none() {
         return None;

@@ -1,7 +1,7 @@
 //! Checks the fields of the state that a `deny` depends on.
 //!
-//! A `deny` is skipped on a field that is absent or of the wrong type. The compiler accepts that when
-//! the schema requires the field, so a host has to hold the state to the schema there.
+//! A `deny` is skipped on a field that is absent or of the wrong type. The compiler accepts that
+//! when the schema requires the field, so a host has to hold the state to the schema there.
 
 use skillguard_core::{Kind, Value};
 use skillguard_format::Policy;
@@ -10,7 +10,8 @@ use skillguard_format::condition::Path;
 
 use crate::json::{Object, value_at};
 
-/// The first required field that a `deny` of the rule reads, and that is absent or of the wrong type.
+/// The first required field that a `deny` of the rule reads, and that is absent or of the wrong
+/// type.
 pub(crate) fn first_unfit<'p>(
     policy: &'p Policy,
     rule: &Rule,

@@ -52,7 +52,8 @@ pub async fn pause() {
     tokio::time::sleep(Duration::from_millis(20)).await;
 }
 
-/// Sends new messages until one is not allowed, for a change that the gate takes up in its own time.
+/// Sends new messages until one is not allowed, for a change that the gate takes up in its own
+/// time.
 async fn first_refusal(alice: &Client) -> String {
     for attempt in 0..1000 {
         let reply = outcome(&send(alice, &format!("attempt{attempt}"), 1).await);

@@ -96,7 +96,8 @@ impl Machine {
         format!("{decision} {reason}")
     }
 
-    /// Checks what the hook says to a tool call. `expected` is its first word, and then a part of the reason.
+    /// Checks what the hook says to a tool call. `expected` is its first word, and then a part of
+    /// the reason.
     #[track_caller]
     pub fn tool_gets(&self, tool: &str, input: Value, expected: &str) {
         let found = self.uses(tool, input.clone());

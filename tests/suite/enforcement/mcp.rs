@@ -12,7 +12,8 @@ fn call(params: &str) -> String {
     format!(r#"{{"jsonrpc":"2.0","id":7,"method":"tools/call","params":{params}}}"#)
 }
 
-/// What the client gets for one line. `cat` is the server, so a line that is passed on comes back as it went.
+/// What the client gets for one line. `cat` is the server, so a line that is passed on comes back
+/// as it went.
 fn answer(machine: &Machine, line: &str) -> String {
     let mut proxy = machine.command("mcp --name cloud -- cat");
     run(&mut proxy, format!("{line}\n").as_bytes())

@@ -96,8 +96,8 @@ fn read_request(socket: &TcpStream) -> (Vec<String>, Value) {
     (head, serde_json::from_slice(&body).unwrap())
 }
 
-/// Starts a stand-in for Home Assistant's REST API, and gives its URL. It answers the token `secret` with
-/// the rendered template as text, and any other with 401.
+/// Starts a stand-in for Home Assistant's REST API, and gives its URL. It answers the token
+/// `secret` with the rendered template as text, and any other with 401.
 pub fn home_assistant(render: impl Fn(&str) -> String + Send + 'static) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());

@@ -122,7 +122,8 @@ fn requested(arguments: &Enable) -> CommandResult<Enabled> {
     })
 }
 
-/// The chosen hosts as config.toml lists them. With no choice, they are the agents that are installed.
+/// The chosen hosts as config.toml lists them. With no choice, they are the agents that are
+/// installed.
 fn host_names(choices: &[HostChoice]) -> BTreeSet<String> {
     if choices.is_empty() {
         let installed = Agent::ALL.into_iter().filter(|agent| agent.is_installed());
@@ -174,8 +175,8 @@ fn skill_name(policy: &Policy, folder: &Path) -> String {
         .into_owned()
 }
 
-/// The name and the entry under which the skill is enabled already. A policy that renames its skill is
-/// still an update of that skill.
+/// The name and the entry under which the skill is enabled already. A policy that renames its skill
+/// is still an update of that skill.
 fn earlier_version<'c>(config: &'c Config, skill: &Skill) -> Option<(&'c String, &'c Enabled)> {
     config.skills.iter().find(|(name, before)| {
         let is_same_place =

@@ -21,7 +21,8 @@ struct Leases<'a> {
 }
 
 pub fn run(home: &Home, command: LeaseCommand, terminal: &mut Terminal) -> CommandResult {
-    // A lease may be granted before any skill is enabled. The configuration is not changed, so the lock can go.
+    // A lease may be granted before any skill is enabled. The configuration is not changed, so the
+    // lock can go.
     drop(home.prepare()?);
     let leases = Leases {
         home,

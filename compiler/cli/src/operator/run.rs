@@ -39,7 +39,8 @@ pub fn run(home: &Home, arguments: &Run, terminal: &mut Terminal) -> CommandResu
     let commands = match command_lines(action, &args, &skill.enabled.folder) {
         Ok(commands) => commands,
         Err(why) => {
-            // What cannot be run is not charged. But if the policy refuses it, that is the more useful reason.
+            // What cannot be run is not charged. But if the policy refuses it, that is the more
+            // useful reason.
             let decision = local.decide(&attempts, &args, Asking::Nobody)?;
             if decision.verdict > Verdict::Confirm {
                 return Ok(refuse(&decision, terminal));
@@ -70,7 +71,8 @@ pub fn run(home: &Home, arguments: &Run, terminal: &mut Terminal) -> CommandResu
     Ok(Status::Fine)
 }
 
-/// The one enabled action of that name. Of several, that of the skill whose folder holds `cwd` is taken.
+/// The one enabled action of that name. Of several, that of the skill whose folder holds `cwd` is
+/// taken.
 fn find_action<'s>(
     skills: &'s [Skill],
     arguments: &Run,

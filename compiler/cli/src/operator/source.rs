@@ -14,8 +14,8 @@ use skillguard_hosts::operator::config::Enabled;
 use crate::policies::unreadable;
 use crate::terminal::CommandResult;
 
-/// The disk as a skill's policy sees it. A policy from outside finds its schemas beside itself, and its
-/// scripts in the skill.
+/// The disk as a skill's policy sees it. A policy from outside finds its schemas beside itself, and
+/// its scripts in the skill.
 struct SkillFiles<'a>(&'a Enabled);
 
 impl Files for SkillFiles<'_> {
@@ -43,7 +43,8 @@ pub(super) fn analyze_source(enabled: &Enabled) -> CommandResult<Analysis> {
         .map_err(|why| unreadable(&enabled.source, why))
 }
 
-/// The digest of each bound script, by its path in the skill. It is empty for one that cannot be read.
+/// The digest of each bound script, by its path in the skill. It is empty for one that cannot be
+/// read.
 pub(super) fn script_digests(policy: &Policy, folder: &Path) -> BTreeMap<String, String> {
     let mut digests = BTreeMap::new();
     for binding in policy.actions.iter().flat_map(|action| &action.bindings) {

@@ -18,6 +18,7 @@ use skillguard_format::condition::Path;
 
 use crate::files::Location;
 
+/// One `test` block.
 #[derive(Clone, Debug)]
 pub struct TestCase {
     pub name: String,
@@ -25,35 +26,43 @@ pub struct TestCase {
     pub(crate) steps: Vec<(Location, Step)>,
 }
 
+/// One line of a test.
 #[derive(Clone, Debug)]
 pub(crate) enum Step {
+    /// Merges in the fixture at this path.
     Given(PathBuf),
     Set {
         path: Path,
         value: Setting,
     },
+    /// A `send`, an `event` or a `call`.
     Send {
         message: Message,
         sender: Option<String>,
     },
+    /// Moves the clock on by this many seconds.
     Wait(f64),
     Expect {
         verdict: Verdict,
+        /// The ids of exactly the clauses that must have failed, if the test lists them.
         failed: Option<Vec<String>>,
     },
 }
 
+/// The right side of a `set`.
 #[derive(Clone, Debug)]
 pub(crate) enum Setting {
     Value(Value),
-    /// Seconds from now.
     Time {
+        /// Seconds from now.
         offset: f64,
+        /// Whether it is written as RFC 3339 text, and not as epoch seconds.
         as_text: bool,
     },
     Absent,
 }
 
+/// What a test sends.
 #[derive(Clone, Debug)]
 pub(crate) enum Message {
     Action {
@@ -64,5 +73,6 @@ pub(crate) enum Message {
         on: String,
         task_state: Option<String>,
     },
+    /// A command line.
     Call(String),
 }

@@ -170,7 +170,8 @@ impl World {
             policy,
             envelope: &message.envelope,
             call: message.call.as_ref(),
-            // A `call` stands for the hook, which checks the state. A `send` stands for the evaluator alone.
+            // A `call` stands for the hook, which checks the state. A `send` stands for the
+            // evaluator alone.
             state: match message.call {
                 Some(_) => State::Read(&state),
                 None => State::Assumed(&state),

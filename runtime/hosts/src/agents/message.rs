@@ -1,7 +1,7 @@
 //! Reads the message that an agent writes to a hook.
 //!
-//! A message is read with its agent's words first, and then with every other agent's. So a shell call
-//! is still judged if an agent takes up another's name for it.
+//! A message is read with its agent's words first, and then with every other agent's. So a shell
+//! call is still judged if an agent takes up another's name for it.
 
 use std::path::{Path, PathBuf};
 

@@ -57,7 +57,8 @@ struct Profile {
     read_call: fn(&Message) -> Result<ToolCall, String>,
     /// The reply that blocks a call, for a reason.
     block: fn(&str) -> Value,
-    /// The reply that has the agent ask its user. Without one, a `confirm` waits for `skillc approve`.
+    /// The reply that has the agent ask its user. Without one, a `confirm` waits for
+    /// `skillc approve`.
     ask: Option<fn(&str) -> Value>,
     /// The variable in which the agent tells a hook the folder that it was started in.
     project_variable: Option<&'static str>,

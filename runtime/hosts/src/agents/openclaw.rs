@@ -1,4 +1,5 @@
-//! OpenClaw. It has no hooks of its own that run a program, so `openclaw.mjs` is a plugin that does.
+//! OpenClaw. It has no hooks of its own that run a program, so `openclaw.mjs` is a plugin that
+//! does.
 
 use serde_json::{Value, json};
 use skillguard_format::spelling::clipped;

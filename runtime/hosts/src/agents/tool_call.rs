@@ -33,7 +33,8 @@ fn flattened(name: &str) -> String {
 }
 
 impl ToolCall {
-    /// Whether this calls the tool of a binding: `server/tool`, or the name of one of the agent's own.
+    /// Whether this calls the tool of a binding: `server/tool`, or the name of one of the agent's
+    /// own.
     pub fn is_named(&self, bound: &str) -> bool {
         let Some((server, tool)) = bound.split_once('/') else {
             return self.name == bound;

@@ -16,8 +16,8 @@ use crate::local::{Asking, Attempt, LocalDecision, LocalHost};
 use crate::operator::{Home, Skill};
 use crate::{install, without_panic};
 
-/// How long the hook may take. Every agent lets a call through when its hook times out, and OpenClaw
-/// waits least, 15 seconds.
+/// How long the hook may take. Every agent lets a call through when its hook times out, and
+/// OpenClaw waits least, 15 seconds.
 const DEADLINE: Duration = Duration::from_secs(12);
 /// The one exit status on which every agent blocks.
 const BLOCK: i32 = 2;
@@ -28,7 +28,8 @@ fn blocking_line(why: &str) -> String {
     format!("Skillguard blocks this call, because {why}\n")
 }
 
-/// Runs `work`. If it fails or panics, gives the line for standard error; the process must then exit with 2.
+/// Runs `work`. If it fails or panics, gives the line for standard error; the process must then
+/// exit with 2.
 pub fn fail_closed(work: impl FnOnce() -> Result<(), String>) -> Result<(), String> {
     without_panic(work).map_err(|why| blocking_line(&why))
 }

@@ -1,5 +1,5 @@
-//! The guard skill, for an agent with no hook: a skill that tells the agent to go through `skillc run`.
-//! It is only advice.
+//! The guard skill, for an agent with no hook: a skill that tells the agent to go through
+//! `skillc run`. It is only advice.
 
 use std::path::{Path, PathBuf};
 

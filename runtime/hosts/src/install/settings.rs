@@ -1,6 +1,7 @@
 //! Edits an agent's JSON settings in place, so that their comments, order and spacing stay.
 //!
-//! The settings hold `{"hooks": {EVENT: [GROUP, ..]}}`, and a group is `{"matcher": .., "hooks": [HOOK, ..]}`.
+//! The settings hold `{"hooks": {EVENT: [GROUP, ..]}}`, and a group is
+//! `{"matcher": .., "hooks": [HOOK, ..]}`.
 
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
@@ -8,7 +9,8 @@ use serde_json::{Value, json};
 
 use crate::agents::HookSettings;
 
-/// Ends the hook's line. A missing program gives status 127, on which an agent would let the call through.
+/// Ends the hook's line. A missing program gives status 127, on which an agent would let the call
+/// through.
 const OR_BLOCK: &str = " || exit 2";
 
 /// The line of shell that runs the hook.
@@ -18,7 +20,8 @@ pub(super) fn shell_line(command: &[String]) -> Result<String, String> {
     Ok(line + OR_BLOCK)
 }
 
-/// Whether a hook of the settings runs `command`. Words are compared, since releases quote differently.
+/// Whether a hook of the settings runs `command`. Words are compared, since releases quote
+/// differently.
 fn runs(hook: &Value, command: &[String]) -> bool {
     let line = hook["command"]
         .as_str()
@@ -118,8 +121,8 @@ pub(super) fn with_hook(
     Ok(document.text())
 }
 
-/// The settings without the hooks that run `command`. A list or object that this leaves empty goes too,
-/// unless it was there `before` the hook was added.
+/// The settings without the hooks that run `command`. A list or object that this leaves empty goes
+/// too, unless it was there `before` the hook was added.
 pub(super) fn without_hook(
     text: &str,
     before: Option<&str>,

@@ -1,4 +1,5 @@
-//! Gathers the facts about each attempt. Sources can be slow, so this comes before the database is locked.
+//! Gathers the facts about each attempt. Sources can be slow, so this comes before the database is
+//! locked.
 
 use std::collections::BTreeMap;
 

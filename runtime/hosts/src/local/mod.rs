@@ -48,7 +48,8 @@ pub enum Asking<'a> {
 /// What became of the attempts of one tool call.
 pub struct LocalDecision {
     pub verdict: Verdict,
-    /// One for each attempt. They are as the policy gave them, even if an approval then let the calls pass.
+    /// One for each attempt. They are as the policy gave them, even if an approval then let the
+    /// calls pass.
     pub decisions: Vec<RequestDecision>,
     /// The id under which the calls wait for `skillc approve`.
     pub approval: Option<String>,
@@ -100,7 +101,8 @@ enum Turn {
 }
 
 impl LocalHost<'_> {
-    /// Decides the attempts together. `text` is the tool call as the agent wrote it. An error must block it.
+    /// Decides the attempts together. `text` is the tool call as the agent wrote it. An error must
+    /// block it.
     pub fn decide(
         &self,
         attempts: &[Attempt<'_>],
@@ -119,7 +121,8 @@ impl LocalHost<'_> {
             let policy = &policies[attempt.skill.name.as_str()];
             gathered.push(Gathered::new(attempt, policy)?);
         }
-        // A model is slow, so a hole is answered outside the lock, and everything is then read anew.
+        // A model is slow, so a hole is answered outside the lock, and everything is then read
+        // anew.
         loop {
             let states = States::read(self, &gathered);
             let turn = store.atomically(|| {

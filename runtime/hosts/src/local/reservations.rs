@@ -71,7 +71,8 @@ impl Standing {
         Ok(by_skill)
     }
 
-    /// The calls have passed with no yes, so what they reserved when they waited for one is free again.
+    /// The calls have passed with no yes, so what they reserved when they waited for one is free
+    /// again.
     pub fn release(&self, store: &Store) -> Result<(), String> {
         match &self.waited_as {
             Some(holder) => store.release(holder),

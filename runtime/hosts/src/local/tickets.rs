@@ -1,4 +1,5 @@
-//! Calls that an agent has asked its user about. They are charged when the agent reports that they ran.
+//! Calls that an agent has asked its user about. They are charged when the agent reports that they
+//! ran.
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -47,7 +48,8 @@ pub(super) fn issue(store: &Store, ticket: &str, sequence: &Sequence<'_>) -> Res
 }
 
 impl LocalHost<'_> {
-    /// The calls under this ticket have run, so they count, even past a limit that has filled meanwhile.
+    /// The calls under this ticket have run, so they count, even past a limit that has filled
+    /// meanwhile.
     pub(crate) fn charge_ticket(&self, ticket: &str) -> Result<(), String> {
         let store = self.home.store()?;
         // Most tool calls have no ticket, and for those the database need not be locked.

@@ -22,8 +22,8 @@ enum Event {
     ServerLeft,
 }
 
-/// Runs the server's `command` behind the proxy, and returns its exit status. Without the `server`'s
-/// name, a binding is matched by its tool's name alone.
+/// Runs the server's `command` behind the proxy, and returns its exit status. Without the
+/// `server`'s name, a binding is matched by its tool's name alone.
 pub fn proxy(home: &Home, server: Option<&str>, command: &[String]) -> Result<i32, String> {
     // A folder that cannot be read is better reported now than at the first call.
     home.skills(&home.config()?)?;
@@ -94,7 +94,8 @@ fn with_line_break(mut line: Vec<u8>) -> Vec<u8> {
     line
 }
 
-/// A server that is busy writing does not read, so lines for it wait in a queue and hold up nothing.
+/// A server that is busy writing does not read, so lines for it wait in a queue and hold up
+/// nothing.
 fn queue_for(mut server_input: ChildStdin) -> Sender<Vec<u8>> {
     let (queue, lines) = mpsc::channel::<Vec<u8>>();
     thread::spawn(move || {

@@ -48,7 +48,8 @@ pub(super) struct Session<'a> {
     questions: HashMap<String, Question>,
     /// The fingerprint of each allowed stateless call that the server has not answered, by its id.
     in_flight: HashMap<String, String>,
-    /// Each with the time of the server's question. When such a call comes again, it is no new call.
+    /// Each with the time of the server's question. When such a call comes again, it is no new
+    /// call.
     unfinished: HashMap<Unfinished, f64>,
 }
 

@@ -41,8 +41,8 @@ pub(super) fn invalid_request(id: &RawValue, why: &str) -> String {
     response(id, error)
 }
 
-/// Whether a key differs from one of `keys` only in case. A server that reads keys without regard to
-/// case would see another call than the proxy does.
+/// Whether a key differs from one of `keys` only in case. A server that reads keys without regard
+/// to case would see another call than the proxy does.
 pub(super) fn has_lookalike(object: &Object, keys: &[&str]) -> bool {
     object.keys().any(|found| {
         // Upper case comes first, since that makes a plain letter of one such as the long s.
@@ -89,8 +89,8 @@ impl ToolRequest {
         })
     }
 
-    /// Whether it is of the revision 2026-07-28, in which each request stands alone. A question is then
-    /// a result, and the client sends the call again with the answer.
+    /// Whether it is of the revision 2026-07-28, in which each request stands alone. A question is
+    /// then a result, and the client sends the call again with the answer.
     pub fn is_stateless(&self) -> bool {
         self.meta[VERSION].is_string()
     }

@@ -165,7 +165,8 @@ impl Source {
         self.skills.is_empty() || self.skills.iter().any(|name| name == skill)
     }
 
-    /// The files that decide what it says: its file, its token, and each word of its command that is a file.
+    /// The files that decide what it says: its file, its token, and each word of its command that
+    /// is a file.
     pub fn files(&self, folder: &Path) -> Vec<PathBuf> {
         let named = self
             .file
@@ -215,7 +216,8 @@ impl Config {
     }
 }
 
-/// The text of config.toml with one skill enabled, or with `None` disabled. All else stays as it is.
+/// The text of config.toml with one skill enabled, or with `None` disabled. All else stays as it
+/// is.
 pub(super) fn with_skill(
     text: &str,
     name: &str,

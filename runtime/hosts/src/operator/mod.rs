@@ -30,7 +30,8 @@ pub struct Skill {
 }
 
 impl Home {
-    /// The `given` folder, or else `$SKILLGUARD_HOME`, or else a folder in the platform's place for state.
+    /// The `given` folder, or else `$SKILLGUARD_HOME`, or else a folder in the platform's place for
+    /// state.
     pub fn locate(given: Option<&Path>) -> Result<Home, String> {
         let platform_folder = || {
             Some(
@@ -61,7 +62,8 @@ impl Home {
         self.path.join("policies").join(format!("{digest}.json"))
     }
 
-    /// Makes whatever is missing. Until the result is dropped, nobody else changes the configuration.
+    /// Makes whatever is missing. Until the result is dropped, nobody else changes the
+    /// configuration.
     pub fn prepare(&self) -> Result<fs::File, String> {
         let lock = self
             .create_and_lock()
@@ -83,7 +85,8 @@ impl Home {
         Ok(lock)
     }
 
-    /// Opens the database. A missing one is an error, since a new one would have forgotten every limit.
+    /// Opens the database. A missing one is an error, since a new one would have forgotten every
+    /// limit.
     pub fn store(&self) -> Result<Store, String> {
         Store::open(&self.database_path())
     }

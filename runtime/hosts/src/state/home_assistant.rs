@@ -12,7 +12,8 @@ use skillguard_format::spelling::joined;
 use crate::files;
 use crate::operator::config::Source;
 
-/// One value of an entity, as `[state.fields]` names it: `sensor.hall`, `sensor.hall.number` and so on.
+/// One value of an entity, as `[state.fields]` names it: `sensor.hall`, `sensor.hall.number` and so
+/// on.
 struct Field<'a> {
     /// Such as `sensor.hall`.
     entity: String,

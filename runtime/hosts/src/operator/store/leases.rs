@@ -28,7 +28,8 @@ impl Store {
         })
     }
 
-    /// Takes back the leases for an action, from one sender or from all. Returns how many there were.
+    /// Takes back the leases for an action, from one sender or from all. Returns how many there
+    /// were.
     pub fn revoke(&self, action: &str, grantee: Option<&str>) -> Result<usize, String> {
         self.execute(
             "DELETE FROM leases WHERE action = ?1 AND (?2 IS NULL OR grantee = ?2)",

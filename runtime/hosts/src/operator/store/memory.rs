@@ -6,7 +6,8 @@ use skillguard_judge::Share;
 
 use super::{Store, json_column};
 
-/// The first release had no such table, and ignores it. So it is added on first use, within format 1.
+/// The first release had no such table, and ignores it. So it is added on first use, within format
+/// 1.
 const RESERVATIONS: &str = "
     CREATE TABLE IF NOT EXISTS reservations (holder TEXT NOT NULL, skill TEXT NOT NULL,
         shares TEXT NOT NULL, expires_at REAL NOT NULL, PRIMARY KEY (holder, skill)) STRICT";

@@ -1,6 +1,7 @@
 //! The operator's database: leases, memory, questions and the log, in one SQLite file.
 //!
-//! This file opens the database and runs its transactions. Each of the others has the queries of one subject.
+//! This file opens the database and runs its transactions. Each of the others has the queries of
+//! one subject.
 
 mod leases;
 mod log;
@@ -61,8 +62,8 @@ impl Store {
             let flags = flags | OpenFlags::SQLITE_OPEN_READ_WRITE;
             let connection = Connection::open_with_flags(path, flags)?;
             connection.busy_timeout(LOCK_WAIT)?;
-            // With these two, a commit outlives its process without waiting for the disk, and a power
-            // cut damages nothing.
+            // With these two, a commit outlives its process without waiting for the disk, and a
+            // power cut damages nothing.
             connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
             connection.execute_batch("PRAGMA synchronous = NORMAL")?;
             Ok(connection)
@@ -88,7 +89,8 @@ impl Store {
     }
 
     pub(super) fn open(path: &Path) -> Result<Store, String> {
-        // SQLite would read around a damaged start for as long as its write-ahead log has that page.
+        // SQLite would read around a damaged start for as long as its write-ahead log has that
+        // page.
         let mut start = Vec::new();
         File::open(path)
             .and_then(|file| file.take(MAGIC.len() as u64).read_to_end(&mut start))
@@ -138,7 +140,8 @@ impl Store {
         rows.map_err(|why| unusable(&self.path, why))
     }
 
-    /// Runs `work` in a transaction. No other process writes meanwhile, and all of it is kept or none.
+    /// Runs `work` in a transaction. No other process writes meanwhile, and all of it is kept or
+    /// none.
     pub(crate) fn atomically<T>(
         &self,
         work: impl FnOnce() -> Result<T, String>,
@@ -157,7 +160,8 @@ impl Store {
         committed
     }
 
-    /// Empties a long write-ahead log, if no other process is in the way. If one is, a later call will.
+    /// Empties a long write-ahead log, if no other process is in the way. If one is, a later call
+    /// will.
     fn flush_if_long(&self) {
         let write_ahead = self.path.with_extension("db-wal").metadata();
         let is_long = write_ahead.is_ok_and(|file| file.len() > MAX_WRITE_AHEAD_BYTES);

@@ -1,4 +1,5 @@
-//! The calls that wait for a yes: approvals, which the operator answers, and tickets, which an agent's user does.
+//! The calls that wait for a yes: approvals, which the operator answers, and tickets, which an
+//! agent's user does.
 
 use rusqlite::params;
 use serde_json::json;
