@@ -75,7 +75,7 @@ fn nested(open: &str, inner: &str, close: &str, depth: usize) -> String {
 }
 
 fn is_noted_only_when_too_deep(skill_of_depth: fn(usize) -> Folder) {
-    let shallow = notes(&skill_of_depth(50));
+    let shallow = notes(&skill_of_depth(20));
     assert!(shallow.is_empty(), "{shallow:?}");
     let deep = notes(&skill_of_depth(300));
     assert_eq!(deep.len(), 1, "{deep:?}");

@@ -1,5 +1,6 @@
 //! What a run of a program means, going by the program's name, its subcommands and its flags.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use skillguard_compiler::Effect;
@@ -192,9 +193,10 @@ impl Command<'_> {
     /// value.
     fn template(&self, subcommand_count: usize) -> String {
         let mut parts = vec![self.leading_words(subcommand_count).join(" ")];
+        let mut seen = HashSet::new();
         for [flag, value] in self.arguments[subcommand_count..].array_windows() {
             if let Some(place) = place_for_flag(flag, value)
-                && !parts.contains(&place)
+                && seen.insert(place.clone())
             {
                 parts.push(place);
             }
