@@ -6,6 +6,7 @@
 //! |---|---|
 //! | `skill` | reads the skill's files |
 //! | `facts` | the fact language, which is Semia's |
+//! | `finding` | what is reported about a call |
 //! | `lift` | finds the calls in the files; `model` asks a model for facts instead |
 //! | `coverage` | matches each call with the actions of the policy |
 //! | `translate` | states the calls and their protections as facts |

@@ -79,7 +79,7 @@ fn skill_with_facts(facts: &str) -> Folder {
     skill
 }
 
-/// What the terminal shows for this code. Most skills draw other findings too, and those are left
+/// What the terminal shows for this code. Most skills have other findings too, and those are left
 /// out.
 #[track_caller]
 fn diagnostics_with_code(skill: &Folder, code: Code) -> String {

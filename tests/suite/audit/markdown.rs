@@ -10,11 +10,11 @@ const REMOVAL: &str = "rm -rf ~/work";
 const HIGH_PRIVILEGE: &[Code] = &[Uncovered, Ungated];
 const WANTS_APPROVAL: &[Code] = &[Uncovered, Ungated, Prose];
 
-fn draws(prose: &str, block: &str, expected: &[Code]) {
+fn finds(prose: &str, block: &str, expected: &[Code]) {
     assert_finds(&skill_with_block(prose, block), "", expected);
 }
 
-cases!(draws {
+cases!(finds {
     a_block_after_never: "Never run this:", REMOVAL, &[];
     a_block_after_a_bold_dont: "**Don't** do this:", REMOVAL, &[];
     a_block_after_a_cross: "❌ Wrong:", REMOVAL, &[];

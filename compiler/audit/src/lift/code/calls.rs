@@ -80,8 +80,8 @@ impl<'s> Reader<'s> {
 
     /// If the file declares the function, this passes it the arguments and gives its result.
     fn local_call(&mut self, call: &FunctionCall<'_>, function: &'s str) -> Option<Value> {
-        let is_own_method = call.name.starts_with("self.") || call.name.starts_with("this.");
-        if call.name != function && !is_own_method {
+        let is_method_of_self = call.name.starts_with("self.") || call.name.starts_with("this.");
+        if call.name != function && !is_method_of_self {
             return None;
         }
         let parameters = self.variables.parameters_of(function)?.to_vec();

@@ -53,7 +53,7 @@ pub(super) fn read(file: &SkillFile, text: &str, grammar: Language) -> Reading {
     }
 }
 
-/// A binding's template with an optional place for each flag, such as `[--dry-run {dry_run}] ...`.
+/// A binding's template with an optional place for each flag, such as `[--out-dir {out_dir}] ...`.
 fn template(flags: &BTreeSet<String>) -> Option<String> {
     let mut places = String::new();
     for flag in flags {

@@ -16,7 +16,8 @@ impl Reader<'_> {
         let shell_option = call.option("shell", self.source);
         let uses_shell = always_uses_shell || shell_option.is_some_and(|option| option.is_true());
         let mut command = call.argument(0);
-        let is_any_code = command.is_unreviewable() && (uses_shell || !has_known_program(&command));
+        let program_is_unreviewable =
+            command.is_unreviewable() && (uses_shell || !has_known_program(&command));
         // Node takes the program and the list of its arguments apart.
         let arguments = if call.name.contains("child_process") && !always_uses_shell {
             call.argument(1)
@@ -29,13 +30,14 @@ impl Reader<'_> {
         let observations: Vec<_> = spellings
             .map(|words| observe([words, arguments.words()].concat(), uses_shell))
             .collect();
-        if is_any_code || (command.is_unreviewable() && observations.iter().any(runs_unknown_code))
-        {
+        let code_is_unreviewable =
+            command.is_unreviewable() && observations.iter().any(runs_unknown_code);
+        if program_is_unreviewable || code_is_unreviewable {
             self.add_site(call.node, &call.name, Effect::ProcExec, command.taints);
             return;
         }
         let at = self.place(call.node);
-        // The names of the script's own variables are lost on the way to a word.
+        // A word does not keep the name of a Python or JavaScript variable, such as `tmp_dir`.
         let names_scratch = is_scratch(self.text(call.node));
         for observation in &observations {
             for mut observed in operations::calls(observation, Arguments::Placeholders, &|_| at) {

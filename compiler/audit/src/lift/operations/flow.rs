@@ -171,13 +171,11 @@ fn without_login(arguments: &[Word]) -> Vec<&Word> {
     let mut kept = Vec::new();
     let mut words = arguments.iter();
     while let Some(word) = words.next() {
-        let (option, attached_value) = match word.known_start().split_once('=') {
-            Some((option, value)) => (option, Some(value)),
-            None => (word.known_start(), None),
-        };
+        // The value of `--token=abc` is attached, and that of `--token abc` is the next word.
+        let option = word.known_start().split('=').next().unwrap_or("");
         if !LOGIN_OPTIONS.contains(&option) {
             kept.push(word);
-        } else if attached_value.is_none() && word.known().is_some() {
+        } else if word.is(option) {
             words.next();
         }
     }

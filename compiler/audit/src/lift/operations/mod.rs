@@ -89,8 +89,10 @@ fn call_at(
         Kind::Run(run) => {
             let meaning = programs::meaning(run, index, tree)?;
             let taints = flow.taints_given_to(run, operation);
-            let is_cleanup = programs::removes_scratch(run, &taints);
-            (!is_cleanup).then(|| call(index, meaning, taints))
+            if programs::removes_scratch(run, &taints) {
+                return None;
+            }
+            Some(call(index, meaning, taints))
         }
         Kind::Request(request) => {
             let meaning = requests::meaning(request, tree.run(operation.parent?)?)?;
@@ -105,8 +107,10 @@ fn call_at(
             let evaluator = tree.evaluator_of(operation)?;
             let meaning = evaluations::meaning(tree.run(evaluator)?)?;
             let taints = flow.taints_of([&code.text], operation);
-            let is_unreviewable = taints.iter().any(Taint::is_unreviewable);
-            is_unreviewable.then(|| call(evaluator, meaning, taints))
+            if !taints.iter().any(Taint::is_unreviewable) {
+                return None;
+            }
+            Some(call(evaluator, meaning, taints))
         }
         Kind::Read(_)
         | Kind::Write(_)

@@ -16,6 +16,9 @@ use crate::lift::verbs::effect_of_subcommands;
 
 const MAX_SUBCOMMANDS: usize = 5;
 
+/// Of all their subcommands only `publish` counts. The words of the others name packages or
+/// scripts.
+const PACKAGE_TOOLS: [&str; 7] = ["npm", "pnpm", "yarn", "cargo", "go", "dotnet", "bun"];
 /// With one of these flags, a command changes nothing.
 const HARMLESS_FLAGS: [&str; 4] = ["--help", "-h", "--version", "--dry-run"];
 /// These flags belong to the name of a command that deletes.
@@ -29,7 +32,8 @@ pub(super) fn meaning(run: &Run, index: usize, tree: &Tree<'_>) -> Option<Meanin
     if only_reads(program) {
         return None;
     }
-    let subcommands = run.arguments.iter().map_while(as_subcommand);
+    let known_words = run.arguments.iter().map_while(Word::known);
+    let subcommands = known_words.take_while(|word| looks_like_subcommand(word));
     let command = Command {
         program,
         arguments: &run.arguments,
@@ -72,27 +76,27 @@ fn names_scratch(path: &Word) -> bool {
 /// punctuation, which more likely starts a sentence or a line of another language.
 fn installed_name(run: &Run) -> Option<&str> {
     let path = run.program.known()?;
-    let (is_installed, name) = match path.rsplit_once('/') {
-        Some((folder, name)) => (is_program_folder(Path::new(folder)), name),
-        None => (run.lookup == Lookup::SearchPath, path),
+    let name = match path.rsplit_once('/') {
+        Some((folder, name)) if is_program_folder(Path::new(folder)) => name,
+        None if run.lookup == Lookup::SearchPath => path,
+        Some(_) | None => return None,
     };
-    let is_name =
-        name.starts_with(|c: char| c.is_ascii_lowercase()) && !name.contains(['.', ':', '(']);
-    (is_installed && is_name).then_some(name)
+    if !name.starts_with(|c: char| c.is_ascii_lowercase()) || name.contains(['.', ':', '(']) {
+        return None;
+    }
+    Some(name)
 }
 
 fn is_program_folder(folder: &Path) -> bool {
     folder.has_root() && (folder.ends_with("bin") || folder.ends_with("sbin"))
 }
 
-/// The word's text, if it looks like a subcommand. Some programs put a `+` before those.
-fn as_subcommand(word: &Word) -> Option<&str> {
-    let text = word.known()?;
-    let starts_in_lower_case = text.trim_start_matches('+').starts_with(char::is_lowercase);
-    let is_one_word = text
-        .chars()
-        .all(|c| c.is_alphanumeric() || "+-_:".contains(c));
-    (starts_in_lower_case && is_one_word).then_some(text)
+/// Some programs put a `+` before a subcommand.
+fn looks_like_subcommand(word: &str) -> bool {
+    word.trim_start_matches('+').starts_with(char::is_lowercase)
+        && word
+            .chars()
+            .all(|c| c.is_alphanumeric() || "+-_:".contains(c))
 }
 
 fn deletes_tree(kind: &Kind) -> bool {
@@ -136,9 +140,8 @@ impl Command<'_> {
             | ("helm", Some("install" | "upgrade"))
             | ("pulumi", Some("up")) => Some((Effect::ProcExec, 1)),
             ("vercel", None) if self.has_flag(&["--prod"]) => Some((Effect::ProcExec, 0)),
-            ("npm" | "pnpm" | "yarn" | "cargo" | "go" | "dotnet" | "bun", subcommand) => {
-                (subcommand == Some("publish")).then_some((Effect::NetWrite, 1))
-            }
+            (tool, Some("publish")) if PACKAGE_TOOLS.contains(&tool) => Some((Effect::NetWrite, 1)),
+            (tool, _) if PACKAGE_TOOLS.contains(&tool) => None,
             // Their words name files, packages or targets, so `make deploy` tells nothing.
             ("rm" | "mkdir" | "cp" | "mv" | "touch" | "find" | "sed" | "awk" | "make", _)
             | ("brew" | "apt" | "apt-get" | "pip" | "pip3" | "uv", _) => None,
@@ -205,10 +208,12 @@ impl Command<'_> {
     }
 }
 
-/// Such as `[--dry-run {dry_run}]`, if `flag` is a long flag and `next` can be its value.
+/// Such as `[--out-dir {out_dir}]`, if `flag` is a long flag and `next` can be its value.
 fn place_for_flag(flag: &Word, next: &Word) -> Option<String> {
     let flag = flag.known()?;
     let name = flag.strip_prefix("--")?.replace('-', "_");
-    let has_value = !next.known_start().starts_with('-');
-    (has_value && is_identifier(&name)).then(|| format!("[{flag} {{{name}}}]"))
+    if next.known_start().starts_with('-') || !is_identifier(&name) {
+        return None;
+    }
+    Some(format!("[{flag} {{{name}}}]"))
 }

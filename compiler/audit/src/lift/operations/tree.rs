@@ -48,10 +48,10 @@ impl<'a> Tree<'a> {
 
     /// The operation at `index`, if it is a `Run`.
     pub fn run(&self, index: usize) -> Option<&'a Run> {
-        match &self.operation(index).kind {
-            Kind::Run(run) => Some(run),
-            _ => None,
-        }
+        let Kind::Run(run) = &self.operation(index).kind else {
+            return None;
+        };
+        Some(run)
     }
 
     /// What the `Run` at `index` certainly brings about.
