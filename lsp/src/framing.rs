@@ -1,4 +1,5 @@
-//! tower-lsp stops reading at the first message that it cannot decode, so it is given none.
+//! Stands between standard input and tower-lsp. That library stops reading at the first message that
+//! it cannot decode, so it is given none.
 
 use std::io;
 
@@ -14,13 +15,16 @@ pub const UNREADABLE: &str = "skillguard/unreadable";
 const MAX_MESSAGE_BYTES: u64 = 128 << 20;
 const MAX_HEADER_BYTES: u64 = 8192;
 
+/// Copies messages from `input` to `output` until the input ends. Each one that cannot be decoded
+/// becomes a request for [`UNREADABLE`].
 pub async fn filter(
     input: impl AsyncRead + Unpin,
     mut output: impl AsyncWrite + Unpin,
 ) -> io::Result<()> {
     let mut input = BufReader::new(input);
     while let Some(length) = content_length(&mut input).await? {
-        let (mut body, mut frame) = (Vec::new(), (&mut input).take(length));
+        let mut frame = (&mut input).take(length);
+        let mut body = Vec::new();
         if length <= MAX_MESSAGE_BYTES {
             frame.read_to_end(&mut body).await?;
         } else {
@@ -29,70 +33,73 @@ pub async fn filter(
         let message = decodable(&body).unwrap_or_else(|| {
             json!({"jsonrpc": "2.0", "id": null, "method": UNREADABLE}).to_string()
         });
-        output
-            .write_all(format!("Content-Length: {}\r\n\r\n{message}", message.len()).as_bytes())
-            .await?;
+        let framed = format!("Content-Length: {}\r\n\r\n{message}", message.len());
+        output.write_all(framed.as_bytes()).await?;
     }
     Ok(())
 }
 
-/// Reads to the end of the next header that has a length, passing over anything else.
+/// Reads to the end of the next header that has a length, passing over anything else. `None` is the
+/// end of the input.
 async fn content_length(input: &mut (impl AsyncBufRead + Unpin)) -> io::Result<Option<u64>> {
     let mut length = None;
     loop {
         let mut line = Vec::new();
-        if (&mut *input)
-            .take(MAX_HEADER_BYTES)
-            .read_until(b'\n', &mut line)
-            .await?
-            == 0
-        {
+        let mut limited = (&mut *input).take(MAX_HEADER_BYTES);
+        if limited.read_until(b'\n', &mut line).await? == 0 {
             return Ok(None);
         }
         let line = String::from_utf8_lossy(&line).to_ascii_lowercase();
-        match line.rsplit_once("content-length:") {
-            Some((_, digits)) => length = digits.trim().parse().ok(),
-            None if length.is_some() && line.trim().is_empty() => return Ok(length),
-            None => {}
+        if let Some((_, digits)) = line.rsplit_once("content-length:") {
+            length = digits.trim().parse().ok();
+        } else if length.is_some() && line.trim().is_empty() {
+            return Ok(length);
         }
     }
 }
 
+/// The body as text that tower-lsp can decode, if it is that or can be mended to it.
 fn decodable(body: &[u8]) -> Option<String> {
-    let decodes = |text: &String| {
-        let is_object = text.trim_start().starts_with('{');
-        is_object
-            && (serde_json::from_str::<Request>(text).is_ok()
-                || serde_json::from_str::<Response>(text).is_ok())
-    };
     let text = String::from_utf8_lossy(body).into_owned();
-    if decodes(&text) {
-        Some(text)
-    } else {
-        Some(without_lone_surrogates(&text)).filter(decodes)
+    if is_message(&text) {
+        return Some(text);
     }
+    let mended = without_lone_surrogates(&text);
+    is_message(&mended).then_some(mended)
 }
 
-/// An editor's buffer may hold half an emoji. U+FFFD is as wide, so positions stay right.
+fn is_message(text: &str) -> bool {
+    // serde would also read a list as the fields of a message.
+    if !text.trim_start().starts_with('{') {
+        return false;
+    }
+    serde_json::from_str::<Request>(text).is_ok() || serde_json::from_str::<Response>(text).is_ok()
+}
+
+/// Replaces each escaped half of a surrogate pair that lacks its other half. An editor's buffer may
+/// hold half an emoji. U+FFFD is as wide, so positions stay right.
 fn without_lone_surrogates(json: &str) -> String {
-    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let (mut clean, mut rest) = (String::new(), json);
+    const ESCAPE_BYTES: usize = "\\u0000".len();
+    let escaped_unit =
+        |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let mut clean = String::new();
+    let mut rest = json;
     while let Some(at) = rest.find('\\') {
         let (before, escape) = rest.split_at(at);
-        let (length, is_lone) = match (unit(escape), escape.get(6..).and_then(unit)) {
-            (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => (12, false),
-            (Some(0xd800..=0xdfff), _) => (6, true),
-            _ => (escape.ceil_char_boundary(2), false),
+        clean.push_str(before);
+        let next_unit = escape.get(ESCAPE_BYTES..).and_then(escaped_unit);
+        let kept_bytes = match (escaped_unit(escape), next_unit) {
+            (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => 2 * ESCAPE_BYTES,
+            (Some(0xd800..=0xdfff), _) => {
+                clean.push(char::REPLACEMENT_CHARACTER);
+                rest = &escape[ESCAPE_BYTES..];
+                continue;
+            }
+            // The backslash and the character after it, which may be another backslash.
+            _ => escape.ceil_char_boundary(2),
         };
-        clean.extend([
-            before,
-            if is_lone {
-                "\u{fffd}"
-            } else {
-                &escape[..length]
-            },
-        ]);
-        rest = &escape[length..];
+        clean.push_str(&escape[..kept_bytes]);
+        rest = &escape[kept_bytes..];
     }
     clean + rest
 }

@@ -3,6 +3,7 @@
 //! This crate serves `skillc lsp`, and is not a stable interface.
 
 mod completion;
+mod describe;
 mod features;
 mod framing;
 mod markdown;
@@ -10,6 +11,8 @@ mod positions;
 mod publisher;
 mod root;
 mod server;
+mod shared;
+mod vocabulary;
 mod workspace;
 
 use std::sync::Arc;
@@ -17,10 +20,13 @@ use std::sync::atomic::Ordering;
 
 use tower_lsp_server::{LspService, Server};
 
-use crate::server::{Backend, Shared};
+use crate::server::Backend;
+use crate::shared::Shared;
 
-/// As much as the command line's main thread has, and more.
+/// A worker thread's stack. It is larger than the command line's, so the limits on nesting hold here.
 const STACK_BYTES: usize = 16 << 20;
+/// The size of the pipe between the input filter and the server.
+const PIPE_BYTES: usize = 1 << 16;
 
 /// Serves until the client leaves. Returns whether it asked for a shutdown first.
 pub fn serve_stdio() -> std::io::Result<bool> {
@@ -33,7 +39,7 @@ pub fn serve_stdio() -> std::io::Result<bool> {
         let (service, socket) = LspService::build(|client| Backend::new(client, shared.clone()))
             .custom_method(framing::UNREADABLE, Backend::unreadable)
             .finish();
-        let (clean_input, filter_output) = tokio::io::duplex(1 << 16);
+        let (clean_input, filter_output) = tokio::io::duplex(PIPE_BYTES);
         tokio::spawn(framing::filter(tokio::io::stdin(), filter_output));
         Server::new(clean_input, tokio::io::stdout(), socket)
             .serve(service)

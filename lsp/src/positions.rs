@@ -1,15 +1,15 @@
-//! The one place where bytes become UTF-16 positions, and back.
+//! The one place where offsets in bytes become the protocol's UTF-16 positions, and back.
 
 use skillguard_compiler::SourceFile;
 use skillguard_grammar::ast::Span;
 use tower_lsp_server::ls_types::{Position, Range};
 
+/// The text's length in UTF-16 units.
 pub fn width(text: &str) -> u32 {
-    (if text.is_ascii() {
-        text.len()
-    } else {
-        text.encode_utf16().count()
-    }) as u32
+    if text.is_ascii() {
+        return text.len() as u32;
+    }
+    text.encode_utf16().count() as u32
 }
 
 pub fn position(file: &SourceFile, offset: usize) -> Position {
@@ -20,36 +20,42 @@ pub fn range(file: &SourceFile, span: Span) -> Range {
     Range::new(position(file, span.start), position(file, span.end))
 }
 
-/// The positions of rising offsets, in time linear in the text even if it is all one line.
+/// Like [`position`], for offsets that only rise. It takes time linear in the text, even if that is
+/// all one line.
 pub fn rising(file: &SourceFile) -> impl FnMut(usize) -> Position {
-    let (mut last_offset, mut last) = (0, Position::default());
+    let mut last_offset = 0;
+    let mut last = Position::default();
     move |offset| {
-        last = match file.line_of(offset) == last.line as usize {
-            true => Position::new(
-                last.line,
-                last.character + width(Span::new(last_offset, offset).of(&file.text)),
-            ),
-            false => position(file, offset),
-        };
+        if file.line_of(offset) == last.line as usize {
+            last.character += width(Span::new(last_offset, offset).of(&file.text));
+        } else {
+            last = position(file, offset);
+        }
         last_offset = offset;
         last
     }
 }
 
-/// A position past the end of its line or of the text is clamped, and one inside a character goes to its start.
+/// The offset of a position. One past the end of its line or of the text is clamped, and one inside
+/// a character goes to that character's start.
 pub fn offset(file: &SourceFile, position: Position) -> usize {
     let Some(line) = file.line(position.line as usize) else {
         return file.text.len();
     };
-    let (text, mut units) = (line.of(&file.text).trim_end_matches(['\r', '\n']), 0);
-    let mut passed = text.char_indices().skip_while(|(_, c)| {
+    let text = line.of(&file.text).trim_end_matches(['\r', '\n']);
+    let mut units = 0;
+    for (at, c) in text.char_indices() {
         units += c.len_utf16();
-        units <= position.character as usize
-    });
-    line.start + passed.next().map_or(text.len(), |(at, _)| at)
+        if units > position.character as usize {
+            return line.start + at;
+        }
+    }
+    line.start + text.len()
 }
 
+/// The span of a range, whichever of its ends comes first.
 pub fn span(file: &SourceFile, range: Range) -> Span {
-    let (start, end) = (offset(file, range.start), offset(file, range.end));
+    let start = offset(file, range.start);
+    let end = offset(file, range.end);
     Span::new(start.min(end), start.max(end))
 }

@@ -1,12 +1,12 @@
 //! The protocol. Handlers run concurrently, so each changes or copies the workspace before any `await`.
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, OnceLock};
 
 use serde_json::{Value, json};
 use skillguard_compiler::POLICY_FILE;
-use tokio::sync::Notify;
+
 use tower_lsp_server::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp_server::ls_types::*;
 use tower_lsp_server::{Client, LanguageServer};
@@ -15,25 +15,24 @@ use crate::completion;
 use crate::features::{
     Cursor, fixes, formatting, hover, navigation, outline, rename, tests, tokens,
 };
-use crate::publisher::{self, Pending};
+use crate::publisher;
 use crate::root::locked;
+use crate::shared::Shared;
 use crate::workspace::{View, Workspace, file_path};
 
-#[derive(Default)]
-pub struct Shared {
-    pub workspace: Mutex<Workspace>,
-    pub pending: Mutex<Pending>,
-    pub changed: Notify,
-    pub was_shut_down: AtomicBool,
-}
+/// The files whose changes on disk can matter to a policy or to its skill's audit.
+const WATCHED_FILES: &str = "**/*.{skillguard,json,md,sh,py,js,mjs}";
 
+/// The handler of every request and notification.
 pub struct Backend {
     client: Client,
     shared: Arc<Shared>,
-    capabilities: OnceLock<Value>,
+    /// What the client said it can do, as JSON.
+    client_capabilities: OnceLock<Value>,
 }
 
-fn failed(why: String) -> Error {
+/// The error for a request that was understood, and is refused.
+fn refused(why: String) -> Error {
     const REQUEST_FAILED: i64 = -32803;
     Error {
         code: ErrorCode::ServerError(REQUEST_FAILED),
@@ -49,10 +48,14 @@ fn folder_paths(folders: &[WorkspaceFolder]) -> Vec<PathBuf> {
         .collect()
 }
 
-fn capabilities() -> serde_json::Result<ServerCapabilities> {
+fn server_capabilities() -> serde_json::Result<ServerCapabilities> {
     serde_json::from_value(json!({
         "positionEncoding": "utf-16",
-        "textDocumentSync": {"openClose": true, "change": TextDocumentSyncKind::INCREMENTAL, "save": true},
+        "textDocumentSync": {
+            "openClose": true,
+            "change": TextDocumentSyncKind::INCREMENTAL,
+            "save": true,
+        },
         "completionProvider": {"triggerCharacters": [".", "\"", "["]},
         "hoverProvider": true,
         "definitionProvider": true,
@@ -75,18 +78,22 @@ impl Backend {
         Backend {
             client,
             shared,
-            capabilities: OnceLock::new(),
+            client_capabilities: OnceLock::new(),
         }
     }
 
+    /// Answers in place of a message that could not be decoded.
     pub async fn unreadable(&self) -> Result<()> {
         Err(Error::parse_error())
     }
 
+    /// Whether the client's capabilities have `true` at this JSON Pointer.
     fn client_has(&self, pointer: &str) -> bool {
-        self.capabilities.get().and_then(|all| all.pointer(pointer)) == Some(&Value::Bool(true))
+        let capabilities = self.client_capabilities.get();
+        capabilities.and_then(|all| all.pointer(pointer)) == Some(&Value::Bool(true))
     }
 
+    /// Tells the publisher what may have changed.
     fn touch(&self, paths: impl IntoIterator<Item = PathBuf>, search_folders: bool) {
         let mut pending = locked(&self.shared.pending);
         pending.touched.extend(paths);
@@ -94,12 +101,13 @@ impl Backend {
         self.shared.changed.notify_one();
     }
 
+    /// Changes the workspace. `change` returns the path of the file that it touched.
     fn update(&self, change: impl FnOnce(&mut Workspace) -> PathBuf) {
         let path = change(&mut locked(&self.shared.workspace));
         self.touch([path], false);
     }
 
-    /// Works on a snapshot, off the main task.
+    /// Does `work` on a snapshot of the workspace, off the main task.
     async fn answer<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Workspace) -> T + Send + 'static,
@@ -110,6 +118,7 @@ impl Backend {
             .map_err(|_| Error::internal_error())
     }
 
+    /// Does `work` on a policy file, as the first analysis that reads it saw it.
     async fn on_file<T: Send + 'static>(
         &self,
         document: TextDocumentIdentifier,
@@ -121,7 +130,7 @@ impl Backend {
         .await
     }
 
-    /// The first answer that any policy which reads the file has.
+    /// Does `work` at a position, in each analysis that reads the file, until one has an answer.
     async fn at_cursor<T: Send + 'static>(
         &self,
         place: TextDocumentPositionParams,
@@ -141,13 +150,14 @@ impl LanguageServer for Backend {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
         #[allow(deprecated, reason = "some clients send only this")]
         let root = params.root_uri.as_ref().and_then(file_path);
-        locked(&self.shared.workspace).folders = params
-            .workspace_folders
-            .as_deref()
-            .map_or_else(|| Vec::from_iter(root), folder_paths);
-        _ = self.capabilities.set(json!(params.capabilities));
+        locked(&self.shared.workspace).folders = match &params.workspace_folders {
+            Some(folders) => folder_paths(folders),
+            None => Vec::from_iter(root),
+        };
+        self.client_capabilities
+            .get_or_init(|| json!(params.capabilities));
         Ok(InitializeResult {
-            capabilities: capabilities().map_err(|_| Error::internal_error())?,
+            capabilities: server_capabilities().map_err(|_| Error::internal_error())?,
             server_info: Some(ServerInfo {
                 name: "skillc".to_owned(),
                 version: Some(env!("CARGO_PKG_VERSION").to_owned()),
@@ -163,9 +173,7 @@ impl LanguageServer for Backend {
             let registration = Registration {
                 id: "files".to_owned(),
                 method: "workspace/didChangeWatchedFiles".to_owned(),
-                register_options: Some(
-                    json!({"watchers": [{"globPattern": "**/*.{skillguard,json,md,sh,py,js,mjs}"}]}),
-                ),
+                register_options: Some(json!({"watchers": [{"globPattern": WATCHED_FILES}]})),
             };
             let client = self.client.clone();
             tokio::spawn(async move { client.register_capability(vec![registration]).await });
@@ -197,21 +205,19 @@ impl LanguageServer for Backend {
     }
 
     async fn did_change_watched_files(&self, params: DidChangeWatchedFilesParams) {
-        let is_new_policy = |change: &FileEvent| {
+        let adds_or_removes_policy = |change: &FileEvent| {
             change.typ != FileChangeType::CHANGED && change.uri.as_str().ends_with(POLICY_FILE)
         };
         let paths = params
             .changes
             .iter()
             .filter_map(|change| file_path(&change.uri));
-        self.touch(paths, params.changes.iter().any(is_new_policy));
+        self.touch(paths, params.changes.iter().any(adds_or_removes_policy));
     }
 
     async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
-        let (removed, mut workspace) = (
-            folder_paths(&params.event.removed),
-            locked(&self.shared.workspace),
-        );
+        let removed = folder_paths(&params.event.removed);
+        let mut workspace = locked(&self.shared.workspace);
         workspace.folders.retain(|folder| !removed.contains(folder));
         workspace.folders.extend(folder_paths(&params.event.added));
         self.touch([], true);
@@ -265,7 +271,7 @@ impl LanguageServer for Backend {
                 rename::rename(cursor, &name)
             })
             .await?;
-        renamed.transpose().map_err(failed)
+        renamed.transpose().map_err(refused)
     }
 
     async fn document_symbol(
@@ -275,10 +281,11 @@ impl LanguageServer for Backend {
         let nested =
             self.client_has("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport");
         self.on_file(params.text_document, move |workspace, view| {
-            Some(match nested {
-                true => outline::symbols(view.file()).into(),
-                false => outline::flat_symbols(workspace, view.file()).into(),
-            })
+            if nested {
+                Some(outline::symbols(view.file()).into())
+            } else {
+                Some(outline::flat_symbols(workspace, view.file()).into())
+            }
         })
         .await
     }
@@ -288,10 +295,8 @@ impl LanguageServer for Backend {
         params: WorkspaceSymbolParams,
     ) -> Result<Option<WorkspaceSymbolResponse>> {
         self.answer(move |workspace| {
-            Some(WorkspaceSymbolResponse::Flat(outline::search(
-                workspace,
-                &params.query,
-            )))
+            let found = outline::search(workspace, &params.query);
+            Some(WorkspaceSymbolResponse::Flat(found))
         })
         .await
     }
@@ -330,25 +335,20 @@ impl LanguageServer for Backend {
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
-        let arguments = serde_json::from_value(params.arguments.into())
-            .ok()
-            .filter(|_| params.command == tests::RUN_TEST);
-        let (uri, name): (Uri, String) = arguments.ok_or_else(|| {
-            Error::invalid_params(format!(
-                "the command is {}, with a URI and a name",
-                tests::RUN_TEST
-            ))
-        })?;
-        let outcome = self
+        let arguments = serde_json::from_value::<(Uri, String)>(params.arguments.into());
+        let (tests::RUN_TEST, Ok((uri, name))) = (params.command.as_str(), arguments) else {
+            let usage = format!("the command is {}, with a URI and a name", tests::RUN_TEST);
+            return Err(Error::invalid_params(usage));
+        };
+        let tests::TestReport { passed, message } = self
             .answer(move |workspace| tests::run(workspace, &uri, &name))
             .await?;
-        let kind = if outcome.is_ok() {
+        let kind = if passed {
             MessageType::INFO
         } else {
             MessageType::ERROR
         };
-        let (Ok(message) | Err(message)) = &outcome;
-        self.client.show_message(kind, message).await;
-        Ok(Some(json!({"passed": outcome.is_ok(), "message": message})))
+        self.client.show_message(kind, &message).await;
+        Ok(Some(json!({"passed": passed, "message": message})))
     }
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use skillguard_compiler::{
-    Analysis, Disk, Edit, FileId, Files, Location, POLICY_FILE, ReadError, SKIPPED_FOLDERS,
-    SourceFile, Sources, normalize,
+    Analysis, Disk, Edit, FileId, Files, Location, POLICY_FILE, ReadError, SourceFile, Sources,
+    is_skipped_folder, normalize,
 };
 use tower_lsp_server::ls_types::{
     self as lsp, TextDocumentContentChangeEvent, TextDocumentItem, TextEdit, Uri,
@@ -16,24 +16,29 @@ use walkdir::WalkDir;
 use crate::positions;
 use crate::root::Root;
 
-/// Someone may open their whole home folder.
+/// How much of each folder is searched for policies. Someone may open their whole home folder.
 const MAX_SEARCHED_ENTRIES: usize = 200_000;
 
+/// A file that is open in the editor.
 #[derive(Clone)]
 pub struct Document {
+    /// As the client spelled it.
     pub uri: Uri,
     pub version: i32,
+    /// Its text as it stands, not parsed.
     pub file: Arc<SourceFile>,
-    /// Otherwise it may be a schema or a fixture.
+    /// Whether it is in the policy language. If not, it may be a schema or a fixture.
     pub is_policy: bool,
 }
 
 #[derive(Clone, Default)]
 pub struct Workspace {
+    /// The folders that the editor has open.
     pub folders: Vec<PathBuf>,
     pub documents: HashMap<PathBuf, Document>,
     /// The policies that were found in the folders.
     found: Arc<BTreeSet<PathBuf>>,
+    /// One for each of those, and for each open policy.
     roots: Arc<BTreeMap<PathBuf, Arc<Root>>>,
 }
 
@@ -49,73 +54,84 @@ impl View {
     }
 }
 
+/// The path that a `file:` URI names.
 pub fn file_path(uri: &Uri) -> Option<PathBuf> {
-    uri.to_file_path()
-        .filter(|_| uri.scheme().as_str().eq_ignore_ascii_case("file"))
-        .map(|path| normalize(&path))
+    if !uri.scheme().as_str().eq_ignore_ascii_case("file") {
+        return None;
+    }
+    Some(normalize(&uri.to_file_path()?))
 }
 
+/// The skills' policy files in and below the folders.
 pub fn find_policies(folders: &[PathBuf]) -> BTreeSet<PathBuf> {
-    let entries = folders.iter().flat_map(|folder| {
-        let entered = |entry: &walkdir::DirEntry| {
-            entry.depth() == 0
-                || !SKIPPED_FOLDERS
-                    .iter()
-                    .any(|name| entry.file_name() == *name)
-        };
-        WalkDir::new(folder)
+    let mut policies = BTreeSet::new();
+    for folder in folders {
+        let entries = WalkDir::new(folder)
             .into_iter()
-            .filter_entry(entered)
-            .take(MAX_SEARCHED_ENTRIES)
-            .flatten()
-    });
-    entries
-        .filter(|entry| entry.file_name() == POLICY_FILE)
-        .map(walkdir::DirEntry::into_path)
-        .collect()
+            .filter_entry(|entry| entry.depth() == 0 || !is_skipped_folder(entry.file_name()));
+        for entry in entries.take(MAX_SEARCHED_ENTRIES).flatten() {
+            if entry.file_name() == POLICY_FILE {
+                policies.insert(entry.into_path());
+            }
+        }
+    }
+    policies
 }
 
 fn unparsed(path: &Path, text: String) -> Arc<SourceFile> {
-    Arc::new(SourceFile::new(path.to_owned(), text, Default::default()))
+    Arc::new(SourceFile::unparsed(path.to_owned(), text))
+}
+
+/// The text of a file after one change. A change with no range replaces all of it.
+fn changed_text(file: &SourceFile, change: TextDocumentContentChangeEvent) -> String {
+    let Some(range) = change.range else {
+        return change.text;
+    };
+    let span = positions::span(file, range);
+    [
+        &file.text[..span.start],
+        &change.text,
+        &file.text[span.end..],
+    ]
+    .concat()
 }
 
 impl Workspace {
-    /// A buffer that is no file stands in the first folder, so that it can name the schemas there.
+    /// The path that the compiler knows a document by. A buffer that is no file is given one in the
+    /// first folder, so that it can name the schemas there.
     pub fn path_of(&self, uri: &Uri) -> PathBuf {
-        let open = || {
-            self.documents
-                .iter()
-                .find(|(_, document)| document.uri == *uri)
-                .map(|(path, _)| path.clone())
-        };
-        file_path(uri).or_else(open).unwrap_or_else(|| {
-            let folder = self
-                .folders
-                .first()
-                .map_or(Path::new("/"), PathBuf::as_path);
-            folder.join(
-                uri.as_str()
-                    .replace('%', "%25")
-                    .replace('/', "%2F")
-                    .replace(':', "%3A"),
-            )
-        })
+        if let Some(path) = file_path(uri) {
+            return path;
+        }
+        // An open buffer keeps its path, even if the folders have changed since.
+        if let Some((path, _)) = self.documents.iter().find(|(_, open)| open.uri == *uri) {
+            return path.clone();
+        }
+        let folder = self
+            .folders
+            .first()
+            .map_or(Path::new("/"), PathBuf::as_path);
+        let name = uri
+            .as_str()
+            .replace('%', "%25")
+            .replace('/', "%2F")
+            .replace(':', "%3A");
+        folder.join(name)
     }
 
-    /// As the client spelled it, if it has.
+    /// The URI of a path: as the client spelled it, if it has.
     pub fn uri_of(&self, path: &Path) -> Option<Uri> {
-        self.documents
-            .get(path)
-            .map(|document| document.uri.clone())
-            .or_else(|| Uri::from_file_path(path))
+        match self.documents.get(path) {
+            Some(document) => Some(document.uri.clone()),
+            None => Uri::from_file_path(path),
+        }
     }
 
+    /// Like `change` and `close`, this returns the document's path.
     pub fn open(&mut self, item: TextDocumentItem) -> PathBuf {
         let path = self.path_of(&item.uri);
-        let is_policy = item.language_id == "skillguard"
-            || path
-                .extension()
-                .is_some_and(|ending| ending == "skillguard");
+        let has_extension = path.extension().is_some_and(|found| found == "skillguard");
+        let is_policy = item.language_id == "skillguard" || has_extension;
         let document = Document {
             uri: item.uri,
             version: item.version,
@@ -139,19 +155,7 @@ impl Workspace {
         };
         document.version = version;
         for change in changes {
-            let text = match change
-                .range
-                .map(|range| positions::span(&document.file, range))
-            {
-                Some(span) => [
-                    &document.file.text[..span.start],
-                    &change.text,
-                    &document.file.text[span.end..],
-                ]
-                .concat(),
-                None => change.text,
-            };
-            document.file = unparsed(&path, text);
+            document.file = unparsed(&path, changed_text(&document.file, change));
         }
         path
     }
@@ -168,67 +172,66 @@ impl Workspace {
         self.update_roots();
     }
 
+    /// Makes a root for each open or found policy. One that is there already keeps its analysis.
     fn update_roots(&mut self) {
-        let open = self
-            .documents
-            .iter()
+        let mut roots = BTreeMap::new();
+        for path in self.open_policies().chain(&*self.found) {
+            let root = match self.roots.get(path) {
+                Some(known) => known.clone(),
+                None => Arc::new(Root::new(path.clone())),
+            };
+            roots.insert(path.clone(), root);
+        }
+        self.roots = Arc::new(roots);
+    }
+
+    pub fn open_policies(&self) -> impl Iterator<Item = &PathBuf> {
+        let documents = self.documents.iter();
+        documents
             .filter(|(_, document)| document.is_policy)
-            .map(|(path, _)| path);
-        let root = |path: &PathBuf| {
-            self.roots
-                .get(path)
-                .cloned()
-                .unwrap_or_else(|| Arc::new(Root::new(path.clone())))
-        };
-        self.roots = Arc::new(
-            open.chain(&*self.found)
-                .map(|path| (path.clone(), root(path)))
-                .collect(),
-        );
+            .map(|(path, _)| path)
     }
 
     pub fn roots(&self) -> impl Iterator<Item = &Root> {
         self.roots.values().map(Arc::as_ref)
     }
 
-    /// The file in every analysis that reads it. Skills come first: alone, an imported file has no types.
+    /// The file as each analysis that reads it saw it. Those of skills come first, because an
+    /// imported file has no types when it is analysed alone.
     pub fn views(&self, path: &Path) -> Vec<View> {
-        let analyses = self
-            .roots()
-            .filter_map(|root| root.analysis(self, |input| input == path).ok());
-        let mut views: Vec<_> = analyses
-            .filter_map(|analysis| {
-                Some(View {
-                    id: analysis.sources.find(path)?,
-                    analysis,
-                })
-            })
-            .collect();
+        let mut views = Vec::new();
+        for root in self.roots() {
+            if let Ok(analysis) = root.analysis(self, |input| input == path)
+                && let Some(id) = analysis.sources.find(path)
+            {
+                views.push(View { analysis, id });
+            }
+        }
         views.sort_by_key(|view| (view.analysis.is_library, view.id != FileId::MAIN));
         views
     }
 
-    /// The same, but none for a file that is no policy.
+    /// Like [`Workspace::views`], but there are none of an open file that is no policy.
     pub fn policy_views(&self, uri: &Uri) -> Vec<View> {
         let path = self.path_of(uri);
         if self
             .documents
             .get(&path)
-            .is_some_and(|document| !document.is_policy)
+            .is_some_and(|open| !open.is_policy)
         {
             return Vec::new();
         }
         self.views(&path)
     }
 
+    /// The compiler's location as the protocol's.
     pub fn location(&self, sources: &Sources, at: Location) -> Option<lsp::Location> {
         let file = &sources[at.file];
-        Some(lsp::Location::new(
-            self.uri_of(&file.path)?,
-            positions::range(file, at.span),
-        ))
+        let range = positions::range(file, at.span);
+        Some(lsp::Location::new(self.uri_of(&file.path)?, range))
     }
 
+    /// The compiler's edits as the protocol's. Each comes with the analysis that its place is in.
     #[allow(clippy::mutable_key_type, reason = "a URI's hash never changes")]
     pub fn edit<'a>(
         &self,
@@ -237,16 +240,15 @@ impl Workspace {
         let mut changes: HashMap<Uri, Vec<TextEdit>> = HashMap::new();
         for (analysis, edit) in edits {
             if let Some(lsp::Location { uri, range }) = self.location(&analysis.sources, edit.at) {
-                changes
-                    .entry(uri)
-                    .or_default()
-                    .push(TextEdit::new(range, edit.text.clone()));
+                let edit = TextEdit::new(range, edit.text.clone());
+                changes.entry(uri).or_default().push(edit);
             }
         }
         lsp::WorkspaceEdit::new(changes)
     }
 }
 
+/// The open documents, over the disk.
 impl Files for Workspace {
     fn read_text(&self, path: &Path) -> Result<String, ReadError> {
         match self.documents.get(path) {

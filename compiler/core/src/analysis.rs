@@ -4,36 +4,42 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 use skillguard_format::Policy;
+use skillguard_format::bundle::Action;
 use skillguard_grammar::parse;
 
-use crate::check::{Checked, check};
+use crate::check::check;
 use crate::code::Code;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::files::{Files, SourceFile, Sources, normalize};
-use crate::index::Index;
+use crate::index::{Index, RuleSource};
 use crate::lint::{ProofCache, lint};
 use crate::schema::{Loader, Schemas, Type};
 use crate::testing::TestCase;
 use crate::types::{Roots, Types};
 
+/// What an analysis takes besides its files.
 #[derive(Default)]
 pub struct Options<'a> {
     /// The operator's values for `param`s, as typed on a command line.
     pub params: &'a [(String, String)],
+    /// Earlier proofs, for a caller that analyses one policy again and again.
     pub cache: Option<&'a ProofCache>,
 }
 
+/// All that the compiler found out about a policy, whether or not it compiles.
 pub struct Analysis {
     pub sources: Sources,
+    /// In the order of their places.
     pub diagnostics: Vec<Diagnostic>,
     pub index: Index,
     pub tests: Vec<TestCase>,
     /// As much of the policy as compiled. It is for describing, never for deciding.
     pub outline: Policy,
-    /// The file is only there to be imported.
+    /// The file has no `skill` line and no action: it is only there to be imported.
     pub is_library: bool,
     schemas: Schemas,
     roots: Roots,
+    /// There was no error before the proofs, so `outline` is the whole policy.
     compiled: bool,
 }
 
@@ -45,36 +51,23 @@ pub fn analyze(path: &Path, files: &dyn Files, options: &Options<'_>) -> Result<
     let syntax = parse(&text);
     loader.sources.add(SourceFile::new(path, text, syntax));
     let checked = check(&mut loader, options.params);
-    let compiled = loader.report.errors == 0 && !loader.report.has_errors();
+    let compiled = !loader.report.has_errors();
     if checked.top_level_compiled {
-        lint(&checked, &loader.schemas, &loader.sources, options.cache)
-            .into_iter()
-            .for_each(|finding| loader.report.add(finding));
+        for finding in lint(&checked, &loader.schemas, &loader.sources, options.cache) {
+            loader.report.add(finding);
+        }
     }
-    let Checked {
-        mut policy,
-        roots,
-        index,
-        tests,
-        is_library,
-        ..
-    } = checked;
-    policy.source_digest = digest(&loader.sources);
-    let Loader {
-        sources,
-        schemas,
-        report,
-        ..
-    } = loader;
+    let mut outline = checked.policy;
+    outline.source_digest = digest(&loader.sources);
     Ok(Analysis {
-        sources,
-        diagnostics: report.finish(),
-        index,
-        tests,
-        outline: policy,
-        is_library,
-        schemas,
-        roots,
+        sources: loader.sources,
+        diagnostics: loader.report.finish(),
+        index: checked.index,
+        tests: checked.tests,
+        outline,
+        is_library: checked.is_library,
+        schemas: loader.schemas,
+        roots: checked.roots,
         compiled,
     })
 }
@@ -82,15 +75,24 @@ pub fn analyze(path: &Path, files: &dyn Files, options: &Options<'_>) -> Result<
 impl Analysis {
     /// The policy, if there is no error at all.
     pub fn policy(&self) -> Option<&Policy> {
+        if self.count(Severity::Error) > 0 {
+            return None;
+        }
         self.runnable_policy()
-            .filter(|_| self.count(Severity::Error) == 0)
     }
 
-    /// The policy if it means something, even when that is proved unsafe: for tests and comparisons.
+    /// The policy if all of it compiled, even when it is proved unsafe. Tests and comparisons need
+    /// only that it has a meaning.
     pub fn runnable_policy(&self) -> Option<&Policy> {
         (self.compiled && !self.is_library).then_some(&self.outline)
     }
 
+    /// The actions of the outline, each with where it was written.
+    pub fn actions(&self) -> impl Iterator<Item = (&Action, &RuleSource)> {
+        self.outline.actions.iter().zip(&self.index.actions)
+    }
+
+    /// How many diagnostics have this severity.
     pub fn count(&self, severity: Severity) -> usize {
         self.diagnostics
             .iter()
@@ -98,6 +100,7 @@ impl Analysis {
             .count()
     }
 
+    /// The code of each diagnostic.
     pub fn codes(&self) -> Vec<Code> {
         self.diagnostics
             .iter()
@@ -105,6 +108,7 @@ impl Analysis {
             .collect()
     }
 
+    /// The types of paths, in a rule whose arguments have the type `args`.
     pub fn types<'a>(&'a self, args: Option<&'a Type>) -> Types<'a> {
         Types {
             schemas: &self.schemas,
@@ -114,7 +118,8 @@ impl Analysis {
     }
 }
 
-/// Leaves out names and line ends, so that every checkout of a skill gives the same digest.
+/// A digest of the files' texts. It leaves out their names and the form of their line ends, so that
+/// every checkout of a skill gives the same one.
 fn digest(sources: &Sources) -> String {
     let mut hash = Sha256::new();
     for (_, file) in sources.iter() {

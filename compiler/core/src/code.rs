@@ -195,6 +195,11 @@ impl Code {
         ""
     }
 
+    /// The explanation under a heading, as `skillc explain` prints it.
+    pub fn page(self) -> String {
+        format!("# {}\n\n{}\n", self.name(), self.explanation())
+    }
+
     /// What the code means, on one line. It is the paragraph that opens the explanation.
     pub fn summary(self) -> String {
         let paragraph = self.explanation().split("\n\n").next().unwrap_or("");

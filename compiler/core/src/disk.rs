@@ -1,6 +1,7 @@
 //! [`Files`] on the real file system: the one place in this crate that touches it.
 #![allow(clippy::disallowed_methods)]
 
+use std::ffi::OsStr;
 use std::io::Read;
 use std::path::Path;
 
@@ -9,8 +10,13 @@ use skillguard_grammar::MAX_SOURCE_BYTES;
 use crate::files::{Files, ReadError};
 use crate::text::decode;
 
-/// A search for skills does not enter these.
+/// The names of the folders that a search for skills does not enter.
 pub const SKIPPED_FOLDERS: [&str; 3] = [".git", "node_modules", "target"];
+
+/// Whether the name is one of [`SKIPPED_FOLDERS`].
+pub fn is_skipped_folder(name: &OsStr) -> bool {
+    SKIPPED_FOLDERS.iter().any(|skipped| name == *skipped)
+}
 
 /// The real file system.
 pub struct Disk;

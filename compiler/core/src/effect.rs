@@ -70,7 +70,7 @@ impl Effect {
     ];
 
     /// The word that a policy and a bundle use.
-    pub const fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Effect::Payment => "payment",
             Effect::ChainWrite => "chain_write",

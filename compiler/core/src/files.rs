@@ -5,8 +5,8 @@ use std::fmt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use skillguard_grammar::Parsed;
 use skillguard_grammar::ast::Span;
+use skillguard_grammar::{FormatError, Lexeme, Parsed};
 
 /// The name of a skill's policy file.
 pub const POLICY_FILE: &str = "policy.skillguard";
@@ -70,15 +70,7 @@ impl From<std::io::Error> for ReadError {
 /// Where files come from: the disk, an editor's buffers, a Git revision or a browser's memory.
 pub trait Files {
     /// The file's text, without a byte-order mark.
-    fn read_text(&self, path: &Path) -> Result<String, ReadError> {
-        #[allow(deprecated)]
-        self.read(path).map_err(ReadError::Other)
-    }
-
-    #[deprecated = "call and implement `read_text`, whose error is typed"]
-    fn read(&self, path: &Path) -> Result<String, String> {
-        self.read_text(path).map_err(|why| why.to_string())
-    }
+    fn read_text(&self, path: &Path) -> Result<String, ReadError>;
 
     fn is_file(&self, path: &Path) -> bool;
 }
@@ -120,18 +112,22 @@ pub fn beside(from: &Path, name: &str) -> PathBuf {
     normalize(&from.parent().unwrap_or(Path::new("")).join(name))
 }
 
+/// The path with `.` and `..` resolved as text. A `..` that leads above its start stays.
 pub fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for part in path.components() {
         match part {
             Component::CurDir => {}
-            Component::ParentDir if normal.file_name().is_some() => _ = normal.pop(),
+            Component::ParentDir if normal.file_name().is_some() => {
+                normal.pop();
+            }
             _ => normal.push(part),
         }
     }
     normal
 }
 
+/// One of the files in a [`Sources`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FileId(usize);
 
@@ -144,31 +140,38 @@ impl FileId {
     }
 }
 
+/// A stretch of text in one file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Location {
     pub file: FileId,
     pub span: Span,
 }
 
+/// A file that has been read. Offsets into it count bytes.
 #[derive(Debug)]
 pub struct SourceFile {
     pub path: PathBuf,
     pub text: String,
-    /// Empty for a schema.
+    /// Its syntax tree, which is empty for a file that is no policy.
     pub syntax: Parsed,
     line_starts: Vec<usize>,
 }
 
 impl SourceFile {
+    /// A file that is not parsed as a policy.
+    pub fn unparsed(path: PathBuf, text: String) -> SourceFile {
+        SourceFile::new(path, text, Parsed::default())
+    }
+
     pub fn new(path: PathBuf, text: String, syntax: Parsed) -> SourceFile {
         let bytes = text.as_bytes();
-        let ends_line = |at: &usize| {
-            bytes[*at] == b'\n' || (bytes[*at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'))
-        };
-        let line_starts = [0]
-            .into_iter()
-            .chain((0..bytes.len()).filter(ends_line).map(|at| at + 1))
-            .collect();
+        let mut line_starts = vec![0];
+        for (at, byte) in bytes.iter().enumerate() {
+            let is_lone_return = *byte == b'\r' && bytes.get(at + 1) != Some(&b'\n');
+            if *byte == b'\n' || is_lone_return {
+                line_starts.push(at + 1);
+            }
+        }
         SourceFile {
             path,
             text,
@@ -177,42 +180,47 @@ impl SourceFile {
         }
     }
 
-    /// Counted from 0.
+    /// The line that `offset` lies on, counted from 0.
     pub fn line_of(&self, offset: usize) -> usize {
         self.line_starts
             .partition_point(|start| *start <= offset)
             .saturating_sub(1)
     }
 
-    /// A line with its line break.
+    /// Where a line stands, with its line break. Lines are counted from 0.
     pub fn line(&self, line: usize) -> Option<Span> {
-        let end = self
-            .line_starts
-            .get(line + 1)
-            .copied()
-            .unwrap_or(self.text.len());
-        self.line_starts
-            .get(line)
-            .map(|start| Span::new(*start, end))
+        let start = *self.line_starts.get(line)?;
+        let next_start = self.line_starts.get(line + 1).copied();
+        Some(Span::new(start, next_start.unwrap_or(self.text.len())))
     }
 
     /// The part of its line that comes before `offset`.
     pub fn before(&self, offset: usize) -> &str {
-        Span::new(
-            self.line(self.line_of(offset)).unwrap_or_default().start,
-            offset,
-        )
-        .of(&self.text)
+        let line = self.line(self.line_of(offset)).unwrap_or_default();
+        Span::new(line.start, offset).of(&self.text)
     }
 
     /// The line and the column in characters, both from 1.
     pub fn position(&self, offset: usize) -> (usize, usize) {
-        (
-            self.line_of(offset) + 1,
-            self.before(offset).chars().count() + 1,
-        )
+        let column = self.before(offset).chars().count();
+        (self.line_of(offset) + 1, column + 1)
     }
 
+    /// The tokens that lie wholly within `span`.
+    pub fn lexemes_in(&self, span: Span) -> &[Lexeme] {
+        let lexemes = &self.syntax.lexemes;
+        let first = lexemes.partition_point(|lexeme| lexeme.span.start < span.start);
+        let count = lexemes[first..].partition_point(|lexeme| lexeme.span.end <= span.end);
+        &lexemes[first..first + count]
+    }
+
+    /// The text in the standard layout, with the line breaks that the file has.
+    pub fn formatted(&self) -> Result<String, FormatError> {
+        let formatted = skillguard_grammar::format(&self.text)?;
+        Ok(formatted.replace('\n', self.line_break()))
+    }
+
+    /// The line break that an edit of this file should use.
     pub fn line_break(&self) -> &'static str {
         if self.text.contains("\r\n") {
             "\r\n"
@@ -226,8 +234,6 @@ impl SourceFile {
 #[derive(Debug, Default)]
 pub struct Sources {
     files: Vec<Arc<SourceFile>>,
-    /// Files that were looked for without being read: creating one changes the outcome.
-    pub(crate) probed: Vec<PathBuf>,
 }
 
 impl Sources {

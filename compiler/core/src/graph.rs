@@ -1,52 +1,52 @@
 //! Draws a policy's phases and transitions as a Mermaid state diagram.
 
-use std::fmt::Write;
-
 use skillguard_format::Policy;
+use skillguard_format::bundle::Rule;
 
+use crate::prove::RuleId;
+
+/// The diagram's source. Its nodes are `p0`, `p1` and so on, since a phase's name may be one of
+/// Mermaid's keywords.
 pub fn mermaid(policy: &Policy) -> String {
-    let any = ["any phase".to_owned()];
-    let phases = if policy.phases.is_empty() {
-        any.as_slice()
-    } else {
-        &policy.phases
-    };
-    // Numbers stand in for the names, some of which are Mermaid keywords.
-    let node = |phase: &String| phases.iter().position(|known| known == phase).unwrap_or(0);
-    let mut graph = "stateDiagram-v2\n".to_owned();
-    for (position, phase) in phases.iter().enumerate() {
-        _ = writeln!(graph, "  state \"{}\" as p{position}", escaped(phase));
+    let mut phases = policy.phases.clone();
+    if phases.is_empty() {
+        phases.push("any phase".to_owned());
     }
-    graph.push_str("  [*] --> p0\n");
-    let labels = policy
-        .actions
-        .iter()
-        .map(|action| action.name.clone())
-        .chain(policy.events.iter().map(ToString::to_string));
-    for (label, rule) in labels.zip(policy.rules()) {
-        let mut edges: Vec<_> = rule
-            .transitions
-            .iter()
-            .map(|transition| (node(&transition.from), node(&transition.to)))
-            .collect();
-        if edges.is_empty() {
-            edges.extend((0..phases.len()).map(|phase| (phase, phase)));
-        }
-        for (from, to) in edges {
-            _ = writeln!(graph, "  p{from} --> p{to}: {}", escaped(&label));
+    let mut graph = "stateDiagram-v2\n".to_owned();
+    for (node, phase) in phases.iter().enumerate() {
+        graph += &format!("  state \"{}\" as p{node}\n", escaped(phase));
+    }
+    graph += "  [*] --> p0\n";
+    for id in RuleId::all(policy) {
+        let label = escaped(&id.name(policy));
+        for (from, to) in edges(id.rule(policy), &phases) {
+            graph += &format!("  p{from} --> p{to}: {label}\n");
         }
     }
     graph
 }
 
+/// The rule's transitions, as positions among the phases. A rule with none runs in every phase.
+fn edges(rule: &Rule, phases: &[String]) -> Vec<(usize, usize)> {
+    if rule.transitions.is_empty() {
+        return (0..phases.len()).map(|node| (node, node)).collect();
+    }
+    let node = |phase: &String| phases.iter().position(|known| known == phase).unwrap_or(0);
+    let transitions = rule.transitions.iter();
+    transitions
+        .map(|step| (node(&step.from), node(&step.to)))
+        .collect()
+}
+
 /// Anything that could mean something to Mermaid becomes an entity code.
 fn escaped(text: &str) -> String {
-    let escape = |c: char| {
+    let mut escaped = String::new();
+    for c in text.chars() {
         if c.is_alphanumeric() || " _().,-/".contains(c) {
-            c.to_string()
+            escaped.push(c);
         } else {
-            format!("#{};", c as u32)
+            escaped += &format!("#{};", u32::from(c));
         }
-    };
-    text.chars().map(escape).collect()
+    }
+    escaped
 }

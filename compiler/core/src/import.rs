@@ -1,23 +1,19 @@
-//! Writes plain Skillguard policies as source.
+//! Writes plain Skillguard policies as source, for `skillc import`.
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
 
 use serde_json::Value;
-use skillguard_format::bundle::{Action, Check};
+use skillguard_format::bundle::{Action, Check, Clause};
 use skillguard_format::condition::{Condition, Operator, Term};
 use skillguard_format::spelling::{joined, name, quoted};
 
 /// The source of a skill with these actions. Plain Skillguard says neither what an action does nor
 /// what the state holds, so `effect` is given, and the state's types are drafted from the conditions.
 pub fn import(skill: &str, effect: &str, actions: &[Action]) -> String {
-    let (mut request, mut blocks) = (Draft::default(), String::new());
+    let mut request = DraftType::default();
+    let mut blocks = String::new();
     for action in actions {
-        _ = write!(
-            blocks,
-            "\naction {} {{\n  effect {effect}\n",
-            quoted(&action.name)
-        );
+        blocks += &format!("\naction {} {{\n  effect {effect}\n", quoted(&action.name));
         for clause in &action.rule.clauses {
             let (keyword, condition) = match &clause.check {
                 Check::Require(condition) => ("require", condition),
@@ -25,105 +21,109 @@ pub fn import(skill: &str, effect: &str, actions: &[Action]) -> String {
                 Check::Limit(_) | Check::Ask => continue,
             };
             request.learn(condition);
-            let spelled = match condition {
-                Condition::Compare {
-                    left,
-                    op: Operator::Includes,
-                    right: Term::Value(value),
-                } if *value == *action.name => {
-                    format!("{left:#} includes action")
-                }
-                _ => format!("{condition:#}"),
-            };
-            let is_default = condition
-                .paths()
-                .first()
-                .is_some_and(|path| path.to_string() == clause.id);
-            let label = if is_default {
-                String::new()
-            } else {
-                format!("{}: ", name(&clause.id))
-            };
-            _ = writeln!(blocks, "  {keyword} {label}{spelled}");
+            let label = label(clause);
+            blocks += &format!("  {keyword} {label}{}\n", spelled(condition, action));
         }
-        blocks.push_str("}\n");
+        blocks += "}\n";
     }
-    let state =
-        request.keys.remove("state").filter(|state| !state.keys.is_empty()).map_or(String::new(), |state| {
-            format!(
-                "\n// Drafted from the conditions. Check it against the real state.\nschema state {}\n",
-                state.spelled()
-            )
-        });
-    let source =
-        skillguard_grammar::escape_misleading(&format!("skill {}\n{state}{blocks}", quoted(skill)));
+    let mut source = format!("skill {}\n", quoted(skill));
+    if let Some(state) = request.keys.remove("state")
+        && !state.keys.is_empty()
+    {
+        source += "\n// Drafted from the conditions. Check it against the real state.\n";
+        source += &format!("schema state {}\n", state.spelled());
+    }
+    source += &blocks;
+    let source = skillguard_grammar::escape_misleading(&source);
     skillguard_grammar::format(&source).unwrap_or(source)
+}
+
+/// "id: ", or nothing where the clause would get that id anyway.
+fn label(clause: &Clause) -> String {
+    let first_path = clause.check.paths().first().map(ToString::to_string);
+    if first_path.as_ref() == Some(&clause.id) {
+        return String::new();
+    }
+    format!("{}: ", name(&clause.id))
+}
+
+/// The condition as source, with `action` for the action's name in a scope.
+fn spelled(condition: &Condition, action: &Action) -> String {
+    if let Condition::Compare {
+        left,
+        op: Operator::Includes,
+        right: Term::Value(value),
+    } = condition
+        && *value == *action.name
+    {
+        return format!("{left:#} includes action");
+    }
+    format!("{condition:#}")
 }
 
 /// What the conditions imply of one place in the request.
 #[derive(Default)]
-struct Draft {
+struct DraftType {
+    /// The types that it is used as, in the policy language.
     types: Vec<String>,
-    keys: BTreeMap<String, Draft>,
+    keys: BTreeMap<String, DraftType>,
 }
 
-fn type_of(value: &Value) -> &'static str {
-    match value {
+fn type_of(value: &Value) -> String {
+    let name = match value {
         Value::Null => "null",
         Value::Bool(_) => "bool",
         Value::Number(_) => "number",
         Value::String(_) => "string",
         Value::Array(_) | Value::Object(_) => "any",
+    };
+    name.to_owned()
+}
+
+/// The types that the condition expects of the paths in it.
+fn implied_types(condition: &Condition) -> Vec<String> {
+    match condition {
+        Condition::Compare {
+            op,
+            right: Term::Value(value),
+            ..
+        } => match (op, value) {
+            (Operator::Includes, _) => vec![format!("[{}]", type_of(value))],
+            (Operator::In | Operator::NotIn, Value::Array(values)) => {
+                values.iter().map(type_of).collect()
+            }
+            _ => vec![type_of(value)],
+        },
+        Condition::FresherThan { .. } => vec!["number".to_owned()],
+        _ => vec!["any".to_owned()],
     }
 }
 
-impl Draft {
+impl DraftType {
     fn learn(&mut self, condition: &Condition) {
-        let types = match condition {
-            Condition::Compare {
-                op: Operator::Includes,
-                right: Term::Value(value),
-                ..
-            } => {
-                vec![format!("[{}]", type_of(value))]
-            }
-            Condition::Compare {
-                op: Operator::In | Operator::NotIn,
-                right: Term::Value(Value::Array(values)),
-                ..
-            } => values
-                .iter()
-                .map(|value| type_of(value).to_owned())
-                .collect(),
-            Condition::Compare {
-                right: Term::Value(value),
-                ..
-            } => vec![type_of(value).to_owned()],
-            Condition::FresherThan { .. } => vec!["number".to_owned()],
-            _ => vec!["any".to_owned()],
-        };
+        let types = implied_types(condition);
         for path in condition.paths() {
-            let place = path.0.iter().fold(&mut *self, |draft, key| {
-                draft.keys.entry(key.clone()).or_default()
-            });
-            place.types.extend(types.iter().cloned());
+            let mut place = &mut *self;
+            for key in &path.0 {
+                place = place.keys.entry(key.clone()).or_default();
+            }
+            place.types.extend_from_slice(&types);
         }
     }
 
-    fn spelled(mut self) -> String {
+    /// The type as source.
+    fn spelled(self) -> String {
+        let mut types = self.types;
         if !self.keys.is_empty() {
-            let fields = self
-                .keys
-                .into_iter()
-                .map(|(key, draft)| format!("{}: {}", name(&key), draft.spelled()));
-            self.types.push(format!("{{ {} }}", joined(fields, ", ")));
+            let fields = self.keys.into_iter();
+            let fields = fields.map(|(key, of)| format!("{}: {}", name(&key), of.spelled()));
+            types.push(format!("{{ {} }}", joined(fields, ", ")));
         }
-        self.types.sort();
-        self.types.dedup();
-        if self.types.is_empty() || self.types.iter().any(|name| name == "any") {
-            "any".to_owned()
-        } else {
-            self.types.join(" | ")
+        types.sort();
+        types.dedup();
+        if types.is_empty() || types.iter().any(|name| name == "any") {
+            return "any".to_owned();
         }
+        types.join(" | ")
     }
 }

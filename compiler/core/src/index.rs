@@ -11,30 +11,34 @@ use crate::schema::Type;
 /// The source of one action or event. Loops make several rules from one block.
 #[derive(Clone, Debug, Default)]
 pub struct RuleSource {
+    /// The action's name, or the event's type of message.
     pub name: Location,
-    /// From brace to brace.
+    /// Its body, from brace to brace.
     pub block: Location,
-    /// In the order of the rule's clauses.
+    /// One for each of the rule's clauses, in their order.
     pub clauses: Vec<ClauseSource>,
-    /// In the order of the action's waivers.
+    /// One for each of the action's waivers, in their order.
     pub waivers: Vec<Location>,
+    /// The type of the action's arguments, if it declares one.
     pub args: Option<Type>,
-    /// Its block makes other rules too.
+    /// Whether its block makes other rules too.
     pub looped: bool,
-    /// Everything in it compiled, so proofs about it mean something.
+    /// Whether everything in it compiled. Only then do proofs about it mean something.
     pub complete: bool,
 }
 
+/// The source of one clause.
 #[derive(Clone, Copy, Debug)]
 pub struct ClauseSource {
     /// The clause, or the `use` of a built-in guard.
     pub at: Location,
     /// The condition, if the clause has one in the source.
     pub condition: Option<Location>,
-    /// It stands in the rule's own block, not in a guard or a contract.
-    pub own: bool,
+    /// Whether it stands in the rule's block, and not in a guard or a contract.
+    pub is_in_rule_block: bool,
 }
 
+/// What a name stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum SymbolKind {
     Guard,
@@ -56,23 +60,34 @@ pub struct Occurrence {
 /// One key of a path.
 #[derive(Clone, Debug)]
 pub struct KeyUse {
-    /// Up to and including this key. `None` below an item of a list.
+    /// The path up to and including this key. Below an item of a list there is none.
     pub path: Option<Path>,
+    /// The type of the value at this key.
     pub of: Type,
+    /// Whether the parent's type requires the key.
     pub required: bool,
 }
 
+/// The places of a policy's parts.
 #[derive(Debug, Default)]
 pub struct Index {
+    /// One for each of the policy's actions, in their order.
     pub actions: Vec<RuleSource>,
+    /// One for each of the policy's events, in their order.
     pub events: Vec<RuleSource>,
     pub occurrences: HashMap<Location, Occurrence>,
     pub keys: HashMap<Location, KeyUse>,
-    /// Strings that name a file.
+    /// The strings that name a file, and the files that they name.
     pub links: HashMap<Location, PathBuf>,
 }
 
 impl Index {
+    /// The sources of the actions, then of the events.
+    pub fn rules(&self) -> impl Iterator<Item = &RuleSource> {
+        self.actions.iter().chain(&self.events)
+    }
+
+    /// Notes that the name at `at` is the one that is defined at `definition`.
     pub(crate) fn refer(&mut self, at: Location, kind: SymbolKind, definition: Location) {
         self.occurrences.insert(at, Occurrence { kind, definition });
     }

@@ -2,11 +2,16 @@
 
 use skillguard_format::condition::Path;
 
+/// One of the fields that make an object a lease.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Part {
+    /// Who gave it.
     Issuer,
+    /// Whom it was given to.
     Grantee,
+    /// The names of the actions that it covers.
     Scope,
+    /// The version of the state that it was given for.
     BaseCommit,
     ExpiresAt,
 }
@@ -20,6 +25,7 @@ impl Part {
         Part::ExpiresAt,
     ];
 
+    /// The key that this part usually has.
     pub fn name(self) -> &'static str {
         match self {
             Part::Issuer => "issuer",
@@ -31,14 +37,16 @@ impl Part {
     }
 }
 
+/// Where a lease and its parts lie in a request.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Lease {
     pub object: Path,
+    /// The key of each part, in the order of [`Part::ALL`].
     keys: [String; 5],
 }
 
 impl Lease {
-    /// With the usual names for its parts.
+    /// The lease at `object`, with the usual keys for its parts.
     pub fn at(object: Path) -> Lease {
         Lease {
             object,
@@ -54,6 +62,7 @@ impl Lease {
         self.object.join(&self.keys[part as usize])
     }
 
+    /// The part that `path` leads to.
     pub fn part_at(&self, path: &Path) -> Option<Part> {
         let [key] = path.after(&self.object.0)? else {
             return None;
@@ -63,6 +72,7 @@ impl Lease {
             .find(|part| self.keys[*part as usize] == *key)
     }
 
+    /// Whether `path` leads to the lease, or to anything in it.
     pub fn contains(&self, path: &Path) -> bool {
         path.after(&self.object.0).is_some()
     }

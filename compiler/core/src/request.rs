@@ -3,29 +3,60 @@
 use serde_json::{Map, Value, json};
 use skillguard_core::envelope::MESSAGE_TYPES;
 use skillguard_core::field;
+use skillguard_format::condition::Path;
 
 /// The `now` of every request that the compiler makes up, so that its output never varies.
 pub const NOW: f64 = 1_800_000_000.0;
 
+/// The sender of such a request, where nothing calls for another.
+pub(crate) const USUAL_SENDER: &str = "agent";
+
+/// Seconds in an hour and in a day, for the ages of made-up timestamps.
+pub(crate) const HOUR: f64 = 3600.0;
+pub(crate) const DAY: f64 = 24.0 * HOUR;
+
+/// Where a request names its sender.
+pub(crate) fn sender_path() -> Path {
+    Path::of(&["envelope", "sender_id"])
+}
+
+/// Where a request names the action that it asks for.
+pub(crate) fn action_path() -> Path {
+    Path::of(&["envelope", "payload", "action"])
+}
+
 /// Puts `value` at `path`, making objects of whatever lies above it. `None` removes the key.
 pub(crate) fn write(root: &mut Value, path: &[String], value: Option<Value>) {
-    let Some((key, rest)) = path.split_first() else {
-        return *root = value.unwrap_or_default();
+    let Some(value) = value else {
+        return remove(root, path);
     };
-    if value.is_some() && !root.is_object() {
-        *root = Map::new().into();
+    let mut place = root;
+    for key in path {
+        if !place.is_object() {
+            *place = Map::new().into();
+        }
+        place = &mut place[key];
     }
-    match (root.as_object_mut(), value) {
-        (Some(object), None) if rest.is_empty() => _ = object.shift_remove(key),
-        (Some(object), None) => object
-            .get_mut(key)
-            .into_iter()
-            .for_each(|inner| write(inner, rest, None)),
-        (Some(object), value) => write(object.entry(key).or_insert(Value::Null), rest, value),
-        (None, _) => {}
+    *place = value;
+}
+
+fn remove(root: &mut Value, path: &[String]) {
+    match path {
+        [] => *root = Value::Null,
+        [key] => {
+            if let Some(object) = root.as_object_mut() {
+                object.shift_remove(key);
+            }
+        }
+        [key, rest @ ..] => {
+            if let Some(inner) = root.get_mut(key) {
+                remove(inner, rest);
+            }
+        }
     }
 }
 
+/// What the request holds at `path`.
 pub(crate) fn read<'v>(root: &'v Value, path: &[String]) -> Option<&'v Value> {
     path.iter().try_fold(root, |value, key| value.get(key))
 }
@@ -34,8 +65,9 @@ pub(crate) fn read<'v>(root: &'v Value, path: &[String]) -> Option<&'v Value> {
 pub(crate) fn merge(base: &mut Value, top: Value) {
     match (base, top) {
         (Value::Object(base), Value::Object(top)) => {
-            top.into_iter()
-                .for_each(|(key, value)| merge(base.entry(key).or_insert(Value::Null), value));
+            for (key, value) in top {
+                merge(base.entry(key).or_insert(Value::Null), value);
+            }
         }
         (base, top) => *base = top,
     }
@@ -44,12 +76,10 @@ pub(crate) fn merge(base: &mut Value, top: Value) {
 /// The least that a valid envelope of this type holds.
 pub(crate) fn envelope(message: &str, sender: &str) -> Value {
     let mut envelope = json!({"id": "m1", "type": message, "sender_id": sender});
-    for required in MESSAGE_TYPES
-        .iter()
-        .filter(|known| known.name == message)
-        .flat_map(|known| known.requires)
-    {
-        envelope[field::BUILT_IN[*required as usize].1] = match *required {
+    let message_type = MESSAGE_TYPES.iter().find(|known| known.name == message);
+    for required in message_type.into_iter().flat_map(|known| known.requires) {
+        let (_, key) = field::BUILT_IN[*required as usize];
+        envelope[key] = match *required {
             field::RECIPIENT_ID => json!("recipient"),
             field::TASK_ID => json!("t1"),
             field::HOP_COUNT => json!(0),

@@ -4,7 +4,9 @@ use skillguard_format::condition::{ARGS, Path};
 
 use crate::schema::{Kinds, Member, Schemas, Type};
 
+/// The JSON Schema of the state, for a policy that has no `schema state`.
 pub const STATE_SCHEMA: &str = include_str!("schema/state.schema.json");
+/// The JSON Schema that every envelope has to fit.
 pub const ENVELOPE_SCHEMA: &str = include_str!("schema/envelope.schema.json");
 
 /// The types at the top of a request.
@@ -12,103 +14,153 @@ pub const ENVELOPE_SCHEMA: &str = include_str!("schema/envelope.schema.json");
 pub struct Roots {
     pub state: Type,
     pub envelope: Type,
+    /// Each hole's name, and the type of its answers.
     pub holes: Vec<(String, Type)>,
+    /// The source of `state.host`, which a policy may read whatever its schema says.
     pub(crate) built_in_state: Type,
     pub(crate) string: Type,
     pub(crate) integer: Type,
 }
 
-/// Looks paths up, for one action's arguments.
+/// A function that a condition may apply to a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Function {
+    Host,
+    Len,
+}
+
+impl Function {
+    pub const ALL: [Function; 2] = [Function::Host, Function::Len];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Function::Host => "host",
+            Function::Len => "len",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Function> {
+        Function::ALL
+            .into_iter()
+            .find(|function| function.name() == name)
+    }
+
+    /// The kinds that its argument may have.
+    pub fn takes(self) -> Kinds {
+        match self {
+            Function::Host => Kinds::STRING,
+            Function::Len => Kinds::STRING.or(Kinds::ARRAY).or(Kinds::OBJECT),
+        }
+    }
+}
+
+/// Looks up paths in the requests for one rule.
 #[derive(Clone, Copy)]
 pub struct Types<'a> {
     pub schemas: &'a Schemas,
     pub roots: &'a Roots,
+    /// The type of the action's arguments, if it declares one.
     pub args: Option<&'a Type>,
 }
 
 impl Types<'_> {
-    /// What `parent`, which is of type `of`, holds at `key`.
-    pub fn step(&self, parent: &[String], of: &Type, key: &str) -> Option<Member> {
-        let certain = |of: &Type| {
-            Some(Member {
-                of: of.clone(),
-                required: true,
-            })
-        };
+    /// What lies at `path`. It is `required` only if the types require every key on the way.
+    pub fn at(&self, path: &Path) -> Option<Member> {
+        let mut member = Member::required(Type::any());
+        for (depth, key) in path.0.iter().enumerate() {
+            let next = self.step(&path.0[..depth], &member.of, key)?;
+            member.required &= next.required;
+            member.of = next.of;
+        }
+        Some(member)
+    }
+
+    /// What `parent`, whose type is `of`, holds at `key`. Below an item of a list there is no path,
+    /// and `parent` is `None`.
+    pub fn member(&self, parent: Option<&Path>, of: &Type, key: &str) -> Option<Member> {
+        match parent {
+            Some(parent) => self.step(&parent.0, of, key),
+            None => self.schemas.member(of, key),
+        }
+    }
+
+    /// Like [`Schemas::member`], but knows the keys that the evaluator and the host provide.
+    fn step(&self, parent: &[String], of: &Type, key: &str) -> Option<Member> {
+        let provided = |of: &Type| Some(Member::required(of.clone()));
         let parent: Vec<&str> = parent.iter().map(String::as_str).collect();
         match (parent.as_slice(), key, self.args) {
-            ([], "state", _) => certain(&self.roots.state),
-            ([], "envelope", _) => certain(&self.roots.envelope),
-            ([], "holes", _) => certain(&Type::any()),
+            ([], "state", _) => provided(&self.roots.state),
+            ([], "envelope", _) => provided(&self.roots.envelope),
+            ([], "holes", _) => provided(&Type::any()),
             ([], ..) => None,
-            (["holes"], ..) => self
-                .roots
-                .holes
-                .iter()
-                .find(|(name, _)| name == key)
-                .and_then(|(_, of)| certain(of)),
-            (["state"], "host", _) if !self.schemas.keys(of).contains(&key) => {
-                certain(&self.schemas.member(&self.roots.built_in_state, key)?.of)
+            (["holes"], ..) => {
+                let (_, answers) = self.roots.holes.iter().find(|(name, _)| name == key)?;
+                provided(answers)
             }
-            (["state", "host"], "cwd", _) => self
-                .schemas
-                .member(of, key)
-                .or_else(|| certain(&self.roots.string)),
-            (["envelope", "payload"], "action", _) => certain(&self.roots.string),
-            (["envelope", "payload"], "args", Some(args)) => certain(args),
+            (["state"], "host", _) if !self.schemas.keys(of).contains(&key) => {
+                provided(&self.schemas.member(&self.roots.built_in_state, key)?.of)
+            }
+            (["state", "host"], "cwd", _) => {
+                let declared = self.schemas.member(of, key);
+                declared.or_else(|| provided(&self.roots.string))
+            }
+            (["envelope", "payload"], "action", _) => provided(&self.roots.string),
+            (["envelope", "payload"], "args", Some(args)) => provided(args),
             _ => self.schemas.member(of, key),
         }
     }
 
-    /// `required` is set if the types require every key on the way.
-    pub fn at(&self, path: &Path) -> Option<Member> {
-        let top = Member {
-            of: Type::any(),
-            required: true,
+    /// The keys under `parent`, whose type is `of`: the declared ones, then those that are provided.
+    pub fn keys(&self, parent: Option<&Path>, of: &Type) -> Vec<String> {
+        let provided: Vec<&str> = match parent.map(|parent| parent.0.as_slice()) {
+            Some([root]) if root == "holes" => {
+                let holes = self.roots.holes.iter();
+                holes.map(|(name, _)| name.as_str()).collect()
+            }
+            Some([root]) if root == "state" => vec!["host"],
+            Some(path) if *path == ARGS[..2] => vec!["action"],
+            _ => Vec::new(),
         };
-        path.0
-            .iter()
-            .enumerate()
-            .try_fold(top, |parent, (depth, key)| {
-                let member = self.step(&path.0[..depth], &parent.of, key)?;
-                Some(Member {
-                    required: parent.required && member.required,
-                    ..member
-                })
-            })
-    }
-
-    /// The keys that are declared under `path`, which is of type `of`.
-    pub fn keys(&self, path: &[String], of: &Type) -> Vec<String> {
-        let mut keys: Vec<String> = self
-            .schemas
-            .keys(of)
-            .into_iter()
-            .map(str::to_owned)
-            .collect();
-        let mut add = |key: &str| {
-            keys.extend((!keys.iter().any(|known| known == key)).then(|| key.to_owned()))
-        };
-        match path {
-            [root] if root == "holes" => self.roots.holes.iter().for_each(|(name, _)| add(name)),
-            [root] if root == "state" => add("host"),
-            _ if *path == ARGS[..2] => add("action"),
-            _ => {}
+        let mut keys = self.schemas.keys(of);
+        for key in provided {
+            if !keys.contains(&key) {
+                keys.push(key);
+            }
         }
-        keys
+        keys.into_iter().map(str::to_owned).collect()
     }
 
-    /// What `host` or `len` gives.
-    pub fn of_function(&self, name: &str) -> Option<Type> {
-        match name {
-            "host" => Some(self.roots.string.clone()),
-            "len" => Some(self.roots.integer.clone()),
-            _ => None,
+    /// The type of what the function gives.
+    pub fn result_of(&self, function: Function) -> Type {
+        match function {
+            Function::Host => self.roots.string.clone(),
+            Function::Len => self.roots.integer.clone(),
         }
     }
 
-    /// Whether `fresher_than` can take it.
+    /// Whether `fresher_than` can take a value of this type.
     pub fn can_be_timestamp(&self, of: &Type) -> bool {
         self.schemas.kinds(of).meets(Kinds::NUMBER) || self.schemas.is_date_time(of)
+    }
+
+    /// Whether the path exists, and may hold one of these kinds.
+    pub(crate) fn may_hold(&self, path: &Path, kinds: Kinds) -> bool {
+        self.at(path)
+            .is_some_and(|member| self.schemas.kinds(&member.of).meets(kinds))
+    }
+
+    /// Whether the path may hold a timestamp in text.
+    pub(crate) fn is_date_time(&self, path: &Path) -> bool {
+        self.at(path)
+            .is_some_and(|member| self.schemas.is_date_time(&member.of))
+    }
+
+    /// Whether the schema names this very key, rather than letting any through.
+    pub(crate) fn declares(&self, path: &Path) -> bool {
+        let Some((parent, key)) = path.split_last() else {
+            return false;
+        };
+        self.at(&parent)
+            .is_some_and(|parent| self.schemas.keys(&parent.of).contains(&key))
     }
 }

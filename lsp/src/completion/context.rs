@@ -1,128 +1,150 @@
 //! What may stand at the cursor. The line there is half-written, so this reads tokens, not the tree.
 
+use skillguard_compiler::SourceFile;
 use skillguard_compiler::schema::Type;
-use skillguard_compiler::types::Types;
+use skillguard_compiler::types::{Function, Types};
 use skillguard_format::condition::{ARGS, Path};
 use skillguard_grammar::ast::Span;
 use skillguard_grammar::{Lexeme, Token};
 
 use crate::features::Cursor;
 
-/// A path that has been written. Below an item of a list, there is only its type.
-pub struct Subject {
+/// A path, and the type of what is there. Below an item of a list, there is only the type.
+pub struct TypedPath {
     pub path: Option<Path>,
     pub of: Type,
 }
 
+impl TypedPath {
+    pub fn new(types: Types<'_>, path: Path) -> Option<TypedPath> {
+        Some(TypedPath {
+            of: types.at(&path)?.of,
+            path: Some(path),
+        })
+    }
+}
+
+/// What may stand at the cursor.
 pub enum Wanted {
     Nothing,
-    /// A statement, inside the block that this keyword opened. It may go on from a condition instead.
     Statement {
+        /// The keyword of the enclosing block. At the top level there is none.
         block: Option<Token>,
+        /// Whether a condition may end just before, and so may go on.
         after_condition: bool,
     },
+    /// A key of an object.
     Key {
-        of: Subject,
+        parent: TypedPath,
+        /// The dot before the key. In brackets there is none.
         dot: Option<Span>,
     },
+    /// The start of a condition.
     Condition,
+    /// An operator for a value of this type.
     Operator(Type),
-    /// With `as_list`, a list of such values.
+    /// A value to compare with one of the type `of`.
     Value {
         of: Type,
+        /// Whether a list of such values is wanted, as after `in`.
         as_list: bool,
     },
     Duration,
     Guard,
     Phase,
     Effect,
+    /// The code in a waiver.
     Code,
     MessageType,
+    /// The name of an action, in a test.
     Action,
     TypeName,
+    /// One of these words.
     Words(&'static [&'static str]),
 }
 
+/// What stands before the cursor. In its methods, a position is an index into `before`.
 pub struct Context<'a> {
     text: &'a str,
     pub types: Types<'a>,
-    /// From the start of the top-level item to the word that is being typed.
+    /// The tokens from the start of the last item with a block up to the word that is being typed.
     before: &'a [Lexeme],
     /// The word that is being typed. It may be empty.
     pub word: Span,
     in_comment: bool,
+    /// Whether the word is the first on its line.
     starts_line: bool,
+}
+
+/// The word that is being typed at `offset`, and all the tokens before it.
+fn split_at_word(file: &SourceFile, offset: usize) -> (Span, &[Lexeme]) {
+    let lexemes = &file.syntax.lexemes;
+    let before = &lexemes[..lexemes.partition_point(|lexeme| lexeme.span.start < offset)];
+    let no_word = (Span::new(offset, offset), before);
+    let Some((last, rest)) = before.split_last() else {
+        return no_word;
+    };
+    let is_being_typed = match last.token {
+        // After its closing quote, a string is finished.
+        Token::Text => offset < last.span.end,
+        Token::Name | Token::Dashed | Token::Number | Token::Duration | Token::Invalid => {
+            offset <= last.span.end
+        }
+        token => token.is_keyword() && offset <= last.span.end,
+    };
+    if !is_being_typed {
+        return no_word;
+    }
+    // A string that is never closed runs to the end of the line, and the rest is not ours to replace.
+    let end = if last.token == Token::Invalid {
+        offset
+    } else {
+        last.span.end
+    };
+    (Span::new(last.span.start, end), rest)
+}
+
+/// Where the last item with a block starts, of those that start before `offset`.
+fn last_block_start(file: &SourceFile, offset: usize) -> usize {
+    let items = file.syntax.items.iter();
+    items
+        .filter(|item| item.node.outline().is_some())
+        .map(|item| item.span.start)
+        .take_while(|start| *start < offset)
+        .last()
+        .unwrap_or(0)
+}
+
+/// The type of `args` at the cursor. A guard or a test serves any action, so it is offered the
+/// arguments of the first that has some.
+fn arguments_at<'a>(cursor: &Cursor<'a>) -> Option<&'a Type> {
+    let actions = &cursor.analysis.index.actions;
+    match actions.iter().find(|action| cursor.is_on(action.block)) {
+        Some(enclosing) => enclosing.args.as_ref(),
+        None => actions.iter().find_map(|action| action.args.as_ref()),
+    }
 }
 
 impl<'a> Context<'a> {
     pub fn at(cursor: &Cursor<'a>) -> Context<'a> {
-        let (file, offset) = (cursor.file, cursor.offset);
-        let mut before = &file.syntax.lexemes[..file
-            .syntax
-            .lexemes
-            .partition_point(|lexeme| lexeme.span.start < offset)];
-        let mut word = Span::new(offset, offset);
-        if let Some((last, rest)) = before.split_last() {
-            let is_open = match last.token {
-                Token::Text => offset < last.span.end,
-                Token::Name | Token::Dashed | Token::Number | Token::Duration | Token::Invalid => {
-                    offset <= last.span.end
-                }
-                token => token.is_keyword() && offset <= last.span.end,
-            };
-            if is_open {
-                // A string that is never closed runs to the end of the line, and the rest is not ours to replace.
-                let end = if last.token == Token::Invalid {
-                    offset
-                } else {
-                    last.span.end
-                };
-                (word, before) = (Span::new(last.span.start, end), rest);
-            }
-        }
-        let items = file
-            .syntax
-            .items
-            .iter()
-            .filter(|item| item.node.outline().is_some());
-        let start = items
-            .map(|item| item.span.start)
-            .take_while(|start| *start < word.start)
-            .last()
-            .unwrap_or(0);
-        let action = cursor
-            .analysis
-            .index
-            .actions
-            .iter()
-            .find(|rule| cursor.is_on(rule.block));
-        // A guard or a test serves any action, so it is offered the arguments of one that has some.
-        let any_arguments = || {
-            cursor
-                .analysis
-                .index
-                .actions
-                .iter()
-                .find_map(|rule| rule.args.as_ref())
-        };
+        let Cursor { file, offset, .. } = *cursor;
+        let (word, before) = split_at_word(file, offset);
+        let block_start = last_block_start(file, word.start);
+        let first = before.partition_point(|lexeme| lexeme.span.start < block_start);
+        let mut comments = file.syntax.comments.iter();
         Context {
             text: &file.text,
-            types: cursor
-                .analysis
-                .types(action.map_or_else(any_arguments, |rule| rule.args.as_ref())),
-            before: &before[before.partition_point(|lexeme| lexeme.span.start < start)..],
+            types: cursor.analysis.types(arguments_at(cursor)),
+            before: &before[first..],
             word,
-            in_comment: file
-                .syntax
-                .comments
-                .iter()
-                .any(|comment| comment.start < offset && offset <= comment.end),
+            in_comment: comments.any(|comment| comment.start < offset && offset <= comment.end),
             starts_line: file.before(word.start).trim().is_empty(),
         }
     }
 
-    pub fn typed(&self) -> &'a str {
-        self.word.of(self.text)
+    /// Whether the word that is being typed is a string.
+    pub fn is_in_string(&self) -> bool {
+        self.word.of(self.text).starts_with('"')
     }
 
     /// Where the last item with a block starts.
@@ -130,8 +152,96 @@ impl<'a> Context<'a> {
         self.before.first().map_or(0, |first| first.span.start)
     }
 
+    pub fn wanted(&self) -> Wanted {
+        if self.in_comment {
+            return Wanted::Nothing;
+        }
+        let Some(last) = self.before.last() else {
+            return Wanted::Statement {
+                block: None,
+                after_condition: false,
+            };
+        };
+        let open = self.open_brackets();
+        let keyword = self.governing_token(last.token);
+        if open.iter().any(|bracket| self.opens_inline_type(*bracket)) {
+            return match keyword {
+                Token::Colon | Token::Bar | Token::OpenBracket => Wanted::TypeName,
+                _ => Wanted::Nothing,
+            };
+        }
+        if keyword == Token::Dot {
+            return self.key(self.before.len() - 1, Some(last.span));
+        }
+        if let Some(&bracket) = open.last()
+            && self.before[bracket].token == Token::OpenBracket
+        {
+            // It is the list after `in`, or else the brackets of `state["key"]`.
+            if self.token_before(bracket, 1) == Some(Token::In) {
+                return self.value(bracket - 1, false);
+            }
+            return self.key(bracket, None);
+        }
+        self.wanted_after(keyword, &open)
+    }
+
+    /// What follows `keyword`, outside types and square brackets.
+    fn wanted_after(&self, keyword: Token, open: &[usize]) -> Wanted {
+        use Token::*;
+        let last = self.before.len() - 1;
+        let follows = |distance, token| self.token_before(last, distance) == Some(token);
+        match keyword {
+            Use => Wanted::Guard,
+            Effect => Wanted::Effect,
+            Waive => Wanted::Code,
+            From | Arrow => Wanted::Phase,
+            On | Event => Wanted::MessageType,
+            Send => Wanted::Action,
+            Schema => Wanted::Words(&["state", "envelope"]),
+            Privilege => Wanted::Words(&["high", "low"]),
+            Expect => Wanted::Words(&["allow", "confirm", "replan", "deny"]),
+            // `program "git" else`
+            Else if follows(2, Program) => Wanted::Words(&["pass", "confirm", "deny"]),
+            Else => Wanted::Words(&["confirm", "replan"]),
+            Not => Wanted::Words(&["in", "like"]),
+            FresherThan | Per | Wait => Wanted::Duration,
+            // `all x in`
+            In if follows(2, All) => Wanted::Condition,
+            Eq | Neq | Lt | Le | Gt | Ge | Includes | Assign | In => {
+                self.value(last, keyword == In)
+            }
+            // Here `deny` is a verdict, and ends its statement.
+            Require | Deny if follows(1, Expect) || follows(1, Else) => self.statement(open),
+            Require | Deny | And | Or | Colon | OpenParen | Set => Wanted::Condition,
+            // The body of an `all`.
+            OpenBrace if open.len() > 1 => Wanted::Condition,
+            _ => self.operator().unwrap_or_else(|| self.statement(open)),
+        }
+    }
+
     fn spelled(&self, lexeme: &Lexeme) -> &'a str {
         lexeme.span.of(self.text)
+    }
+
+    /// The token that stands `distance` before a position.
+    fn token_before(&self, position: usize, distance: usize) -> Option<Token> {
+        Some(self.before[position.checked_sub(distance)?].token)
+    }
+
+    /// The token that decides what comes next: the last one, or after a comma the one that started
+    /// the list, as in `effect a, `.
+    fn governing_token(&self, last: Token) -> Token {
+        if last != Token::Comma {
+            return last;
+        }
+        let is_in_list = |token: &Token| {
+            matches!(
+                token,
+                Token::Comma | Token::Name | Token::Dashed | Token::Dot
+            )
+        };
+        let mut tokens = self.before.iter().map(|lexeme| lexeme.token);
+        tokens.rfind(|token| !is_in_list(token)).unwrap_or(last)
     }
 
     /// The positions of the brackets that are still open, the outermost first.
@@ -147,217 +257,125 @@ impl<'a> Context<'a> {
         open
     }
 
-    /// The path that ends just before position `end`, and where it starts.
-    fn subject(&self, end: usize) -> Option<(Subject, usize)> {
-        let (mut keys, mut rest) = (Vec::new(), self.before.get(..end)?);
-        let root = loop {
-            rest = match rest {
-                [earlier @ .., dot, key] if dot.token == Token::Dot => {
-                    keys.push(self.spelled(key).to_owned());
-                    earlier
-                }
-                [earlier @ .., open, key, close]
-                    if (open.token, close.token) == (Token::OpenBracket, Token::CloseBracket) =>
-                {
-                    keys.push(serde_json::from_str(self.spelled(key)).ok()?);
-                    earlier
-                }
-                [.., root] => break self.spelled(root),
-                [] => return None,
-            };
-        };
-        let (start, mut keys) = (rest.len() - 1, keys.into_iter().rev());
-        let mut path = match root {
-            "state" | "envelope" => Path::of(&[root]),
-            "args" if self.types.args.is_some() => Path::of(&ARGS),
-            "hole" => Path::of(&["holes"]),
-            item => {
-                let of = keys.try_fold(self.item_type(item, start)?, |of, key| {
-                    Some(self.types.schemas.member(&of, &key)?.of)
-                })?;
-                return Some((Subject { path: None, of }, start));
-            }
-        };
-        path.0.extend(keys);
-        Some((
-            Subject {
-                of: self.types.at(&path)?.of,
-                path: Some(path),
-            },
-            start,
-        ))
+    /// Whether the bracket is that of `args {` or of `schema state {`.
+    fn opens_inline_type(&self, bracket: usize) -> bool {
+        self.token_before(bracket, 1) == Some(Token::Args)
+            || self.token_before(bracket, 2) == Some(Token::Schema)
     }
 
-    fn item_type(&self, name: &str, used_at: usize) -> Option<Type> {
-        let all = self.before[..used_at]
-            .iter()
-            .rposition(|lexeme| lexeme.token == Token::All)?;
-        let brace = all
-            + self.before[all..used_at]
-                .iter()
-                .position(|lexeme| lexeme.token == Token::OpenBrace)?;
-        let list = self
-            .before
-            .get(all + 1)
-            .filter(|item| self.spelled(item) == name)
-            .and_then(|_| self.subject(brace))?;
-        Some(self.types.schemas.items(&list.0.of))
-    }
-
-    /// The type of the path, or of the `len` or `host` of one, that ends just before `end`.
-    fn operand(&self, end: usize) -> Option<(Type, usize)> {
-        if self.before.get(end.checked_sub(1)?)?.token != Token::CloseParen {
-            return self
-                .subject(end)
-                .map(|(subject, start)| (subject.of, start));
+    /// A key of the path that ends just before `end`.
+    fn key(&self, end: usize, dot: Option<Span>) -> Wanted {
+        match self.path_before(end) {
+            Some((parent, _)) => Wanted::Key { parent, dot },
+            None => Wanted::Nothing,
         }
-        let function = self.subject(end - 1)?.1.checked_sub(2)?;
-        Some((
-            self.types
-                .of_function(self.spelled(&self.before[function]))?,
-            function,
-        ))
     }
 
+    /// A value for the right of the operator at this position.
     fn value(&self, operator: usize, as_list: bool) -> Wanted {
-        let negated = operator > 0 && self.before[operator - 1].token == Token::Not;
-        let of = self
-            .operand(operator - usize::from(negated))
+        let is_negated = self.token_before(operator, 1) == Some(Token::Not);
+        let operand_end = if is_negated { operator - 1 } else { operator };
+        let mut of = self
+            .operand_before(operand_end)
             .map_or_else(Type::any, |(of, _)| of);
-        let is_includes = self.before[operator].token == Token::Includes;
-        Wanted::Value {
-            of: if is_includes {
-                self.types.schemas.items(&of)
-            } else {
-                of
-            },
-            as_list,
+        if self.before[operator].token == Token::Includes {
+            of = self.types.schemas.items(&of);
         }
+        Wanted::Value { of, as_list }
     }
 
-    pub fn wanted(&self) -> Wanted {
+    /// An operator, if the cursor follows the first operand of a condition.
+    fn operator(&self) -> Option<Wanted> {
         use Token::*;
-        let (end, open) = (self.before.len(), self.open_brackets());
-        let token_at = |position: usize| self.before.get(position).map(|lexeme| lexeme.token);
-        let Some(last) = self.before.last().filter(|_| !self.in_comment) else {
-            return if self.in_comment {
-                Wanted::Nothing
-            } else {
-                Wanted::Statement {
-                    block: None,
-                    after_condition: false,
-                }
-            };
-        };
-        let head = |bracket: usize| {
-            self.before[..bracket]
-                .iter()
-                .rev()
-                .take(2)
-                .map(|lexeme| lexeme.token)
-        };
-        let in_types = open.iter().any(|bracket| {
-            head(*bracket).next() == Some(Args) || head(*bracket).nth(1) == Some(Schema)
-        });
-        let innermost = open
-            .last()
-            .copied()
-            .filter(|bracket| token_at(*bracket) == Some(OpenBracket));
-        let mut listed = self
-            .before
-            .iter()
-            .rev()
-            .map(|lexeme| lexeme.token)
-            .skip_while(|token| matches!(token, Comma | Name | Dashed | Dot));
-        let keyword = if last.token == Comma {
-            listed.next().unwrap_or(Comma)
-        } else {
-            last.token
-        };
-        match (keyword, innermost) {
-            (Colon | Bar | OpenBracket, _) if in_types => Wanted::TypeName,
-            _ if in_types => Wanted::Nothing,
-            (Dot, _) => self
-                .subject(end - 1)
-                .map_or(Wanted::Nothing, |(of, _)| Wanted::Key {
-                    of,
-                    dot: Some(last.span),
-                }),
-            (_, Some(bracket)) if bracket > 0 && token_at(bracket - 1) == Some(In) => {
-                self.value(bracket - 1, false)
-            }
-            (_, Some(bracket)) => self
-                .subject(bracket)
-                .map_or(Wanted::Nothing, |(of, _)| Wanted::Key { of, dot: None }),
-            (Use, _) => Wanted::Guard,
-            (Effect, _) => Wanted::Effect,
-            (Waive, _) => Wanted::Code,
-            (From | Arrow, _) => Wanted::Phase,
-            (On | Event, _) => Wanted::MessageType,
-            (Send, _) => Wanted::Action,
-            (Schema, _) => Wanted::Words(&["state", "envelope"]),
-            (Privilege, _) => Wanted::Words(&["high", "low"]),
-            (Expect, _) => Wanted::Words(&["allow", "confirm", "replan", "deny"]),
-            (Else, _) if head(end - 1).nth(1) == Some(Program) => {
-                Wanted::Words(&["pass", "confirm", "deny"])
-            }
-            (Else, _) => Wanted::Words(&["confirm", "replan"]),
-            (Not, _) => Wanted::Words(&["in", "like"]),
-            (FresherThan | Per | Wait, _) => Wanted::Duration,
-            (In, _) if head(end - 1).nth(1) == Some(All) => Wanted::Condition,
-            (Eq | Neq | Lt | Le | Gt | Ge | Includes | Assign | In, _) => {
-                self.value(end - 1, keyword == In)
-            }
-            (Require | Deny, _)
-                if head(end - 1)
-                    .next()
-                    .is_some_and(|token| matches!(token, Expect | Else)) =>
-            {
-                self.statement(&open)
-            }
-            (Require | Deny | And | Or | Colon | OpenParen | Set, _) => Wanted::Condition,
-            (OpenBrace, _) if open.len() > 1 => Wanted::Condition,
-            _ => match self.operand(end) {
-                Some((of, start))
-                    if start > 0 && starts_condition(self.before[start - 1].token) =>
-                {
-                    Wanted::Operator(of)
-                }
-                _ => self.statement(&open),
-            },
+        let (of, start) = self.operand_before(self.before.len())?;
+        match self.token_before(start, 1)? {
+            Require | Deny | And | Or | Colon | OpenParen | OpenBrace => Some(Wanted::Operator(of)),
+            _ => None,
         }
     }
 
     fn statement(&self, open: &[usize]) -> Wanted {
-        if self.typed().starts_with('"') {
+        if self.is_in_string() {
             return Wanted::Nothing;
         }
-        let opener = open.first().and_then(|brace| {
-            let is_head = |token: &Token| {
-                matches!(
-                    token,
-                    Token::Action | Token::Guard | Token::Contract | Token::On | Token::Test
-                )
-            };
-            self.before[..*brace]
-                .iter()
-                .rev()
-                .map(|lexeme| lexeme.token)
-                .find(is_head)
-        });
-        let after_condition =
-            !self.starts_line && opener.is_some_and(|opener| opener != Token::Test);
+        let block = open.first().and_then(|brace| self.block_keyword(*brace));
+        let holds_conditions = block.is_some_and(|keyword| keyword != Token::Test);
         Wanted::Statement {
-            block: opener,
-            after_condition,
+            block,
+            after_condition: holds_conditions && !self.starts_line,
         }
     }
-}
 
-fn starts_condition(previous: Token) -> bool {
-    use Token::*;
-    matches!(
-        previous,
-        Require | Deny | And | Or | Colon | OpenParen | OpenBrace
-    )
+    /// The keyword of the block that opens at `brace`.
+    fn block_keyword(&self, brace: usize) -> Option<Token> {
+        use Token::*;
+        let mut tokens = self.before[..brace].iter().map(|lexeme| lexeme.token);
+        tokens.rfind(|token| matches!(token, Action | Guard | Contract | On | Test))
+    }
+
+    /// The type of the path, or of the `len` or `host` of one, that ends just before `end`; and the
+    /// position where it starts.
+    fn operand_before(&self, end: usize) -> Option<(Type, usize)> {
+        if self.token_before(end, 1)? != Token::CloseParen {
+            let (path, start) = self.path_before(end)?;
+            return Some((path.of, start));
+        }
+        let (_, argument_start) = self.path_before(end - 1)?;
+        // The function's name stands before the opening parenthesis.
+        let start = argument_start.checked_sub(2)?;
+        let function = Function::named(self.spelled(&self.before[start]))?;
+        Some((self.types.result_of(function), start))
+    }
+
+    /// The path that ends just before `end`, and the position where it starts.
+    fn path_before(&self, end: usize) -> Option<(TypedPath, usize)> {
+        let (start, keys) = self.keys_before(end)?;
+        let mut path = match self.spelled(&self.before[start]) {
+            root @ ("state" | "envelope") => Path::of(&[root]),
+            "args" if self.types.args.is_some() => Path::of(&ARGS),
+            "hole" => Path::of(&["holes"]),
+            variable => {
+                let item = self.item_type(variable, start)?;
+                let of = self.types.schemas.member_at(&item, &keys)?.of;
+                return Some((TypedPath { path: None, of }, start));
+            }
+        };
+        path.0.extend(keys);
+        Some((TypedPath::new(self.types, path)?, start))
+    }
+
+    /// Reads a path backwards from `end`. Gives the position of its root, and its keys.
+    fn keys_before(&self, end: usize) -> Option<(usize, Vec<String>)> {
+        let mut keys = Vec::new();
+        let mut rest = self.before.get(..end)?;
+        loop {
+            match rest {
+                [earlier @ .., dot, key] if dot.token == Token::Dot => {
+                    keys.push(self.spelled(key).to_owned());
+                    rest = earlier;
+                }
+                [earlier @ .., open, key, close]
+                    if open.token == Token::OpenBracket && close.token == Token::CloseBracket =>
+                {
+                    keys.push(serde_json::from_str(self.spelled(key)).ok()?);
+                    rest = earlier;
+                }
+                _ => break,
+            }
+        }
+        keys.reverse();
+        Some((rest.len().checked_sub(1)?, keys))
+    }
+
+    /// The type of `name`, if that is the variable of the last `all name in list {` before `used_at`.
+    fn item_type(&self, name: &str, used_at: usize) -> Option<Type> {
+        let token_at = |position: &usize| self.before[*position].token;
+        let all = (0..used_at).rfind(|position| token_at(position) == Token::All)?;
+        let brace = (all..used_at).find(|position| token_at(position) == Token::OpenBrace)?;
+        if self.spelled(self.before.get(all + 1)?) != name {
+            return None;
+        }
+        let (list, _) = self.path_before(brace)?;
+        Some(self.types.schemas.items(&list.of))
+    }
 }

@@ -1,11 +1,12 @@
 //! The compiler's findings, as the editor shows them.
 
 use std::collections::{HashMap, HashSet};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use serde_json::json;
-use skillguard_compiler::{Code, Diagnostic, Severity, Sources};
+use skillguard_compiler::{Analysis, Code, Diagnostic, FileId, Severity, Sources};
 use tower_lsp_server::ls_types::{
     self as lsp, CodeDescription, DiagnosticRelatedInformation, DiagnosticSeverity, DiagnosticTag,
     NumberOrString, Uri,
@@ -16,56 +17,45 @@ use crate::workspace::Workspace;
 
 const MAX_PER_FILE: usize = 1000;
 
-#[derive(PartialEq)]
+/// What is published for one file.
+#[derive(Clone, PartialEq)]
 pub struct Findings {
     pub uri: Uri,
+    /// The version of the document that they are about, if it is open.
     pub version: Option<i32>,
     pub diagnostics: Vec<lsp::Diagnostic>,
 }
 
 impl Findings {
+    /// `None` if the path has no URI.
     pub fn new(
         workspace: &Workspace,
         path: &Path,
         diagnostics: Vec<lsp::Diagnostic>,
     ) -> Option<Findings> {
-        let version = workspace
-            .documents
-            .get(path)
-            .map(|document| document.version);
+        let document = workspace.documents.get(path);
         Some(Findings {
             uri: workspace.uri_of(path)?,
-            version,
+            version: document.map(|document| document.version),
             diagnostics,
         })
     }
 }
 
-/// For each open policy, and each other file that has any.
+/// The findings of each open policy, and of each other file that has any. `is_suspect` takes the
+/// files that may have changed.
 pub fn of_workspace(
     workspace: &Workspace,
-    suspect: &dyn Fn(&Path) -> bool,
+    is_suspect: &dyn Fn(&Path) -> bool,
 ) -> HashMap<PathBuf, Findings> {
-    let analyses: Vec<_> = workspace
-        .roots()
-        .filter_map(|root| Some((root, root.analysis(workspace, suspect).ok()?)))
-        .collect();
-    let skills = analyses.iter().filter(|(_, analysis)| !analysis.is_library);
-    let in_skills: HashSet<_> = skills
-        .flat_map(|(_, analysis)| analysis.sources.iter())
-        .map(|(_, file)| &file.path)
-        .collect();
-    let open = workspace
-        .documents
-        .iter()
-        .filter(|(_, document)| document.is_policy);
-    let mut by_file: HashMap<&PathBuf, Vec<_>> = open.map(|(path, _)| (path, Vec::new())).collect();
+    let analyses = reported_analyses(workspace, is_suspect);
+    let mut by_file: HashMap<&PathBuf, Vec<_>> = HashMap::new();
+    for path in workspace.open_policies() {
+        by_file.insert(path, Vec::new());
+    }
+    // Two skills that import one file may find the same in it.
     let mut seen = HashSet::new();
-    // An imported file may use its importer's names, so it is judged alone only if nothing imports it.
-    for (_, analysis) in analyses
-        .iter()
-        .filter(|(root, analysis)| !analysis.is_library || !in_skills.contains(&root.path))
-    {
+    for analysis in &analyses {
         for found in &analysis.diagnostics {
             let path = &analysis.sources[found.at.file].path;
             let shown = by_file.entry(path).or_default();
@@ -74,64 +64,84 @@ pub fn of_workspace(
             }
         }
     }
-    by_file
-        .into_iter()
-        .filter_map(|(path, shown)| Some((path.clone(), Findings::new(workspace, path, shown)?)))
-        .collect()
-}
-
-pub fn convert(workspace: &Workspace, sources: &Sources, found: &Diagnostic) -> lsp::Diagnostic {
-    let mut lines = vec![found.message.clone()];
-    lines.extend(
-        found
-            .counterexample
-            .iter()
-            .map(|example| format!("counterexample: it {}", example.sentence)),
-    );
-    lines.extend(found.help.iter().map(|help| format!("help: {help}")));
-    let related = found.related.iter().filter_map(|(at, label)| {
-        Some(DiagnosticRelatedInformation {
-            location: workspace.location(sources, *at)?,
-            message: label.clone(),
-        })
-    });
-    lsp::Diagnostic {
-        range: positions::range(&sources[found.at.file], found.at.span),
-        severity: Some(match found.severity {
-            Severity::Error => DiagnosticSeverity::ERROR,
-            Severity::Warning => DiagnosticSeverity::WARNING,
-            Severity::Note => DiagnosticSeverity::INFORMATION,
-        }),
-        code: Some(NumberOrString::String(found.code.name().to_owned())),
-        code_description: EXPLANATIONS
-            .get(&found.code)
-            .map(|href| CodeDescription { href: href.clone() }),
-        source: Some("skillc".to_owned()),
-        message: lines.join("\n"),
-        related_information: Some(related.collect()).filter(|_| !found.related.is_empty()),
-        tags: matches!(found.code, Code::Unused | Code::RedundantGuard)
-            .then(|| vec![DiagnosticTag::UNNECESSARY]),
-        data: found
-            .counterexample
-            .as_ref()
-            .map(|example| json!({"counterexample": example.request})),
-    }
-}
-
-/// Files in the user's cache, so that a link works offline and fits this version. Without a cache, there is none.
-static EXPLANATIONS: LazyLock<HashMap<Code, Uri>> = LazyLock::new(|| {
-    let saved = |code: &Code| {
-        let folder = dirs::cache_dir()?.join(concat!("skillc/explain-", env!("CARGO_PKG_VERSION")));
-        let (path, text) = (
-            folder.join(format!("{}.md", code.name())),
-            format!("# {}\n\n{}\n", code.name(), code.explanation()),
-        );
-        if std::fs::read_to_string(&path).ok().as_ref() != Some(&text) {
-            std::fs::create_dir_all(folder)
-                .and_then(|()| std::fs::write(&path, text))
-                .ok()?;
+    let mut all = HashMap::new();
+    for (path, shown) in by_file {
+        if let Some(findings) = Findings::new(workspace, path, shown) {
+            all.insert(path.clone(), findings);
         }
-        Some((*code, Uri::from_file_path(path)?))
+    }
+    all
+}
+
+/// The analyses whose findings are shown. An imported file may use its importer's names, so it is
+/// judged alone only if no skill imports it.
+fn reported_analyses(
+    workspace: &Workspace,
+    is_suspect: &dyn Fn(&Path) -> bool,
+) -> Vec<Arc<Analysis>> {
+    let mut analyses: Vec<_> = workspace
+        .roots()
+        .filter_map(|root| root.analysis(workspace, is_suspect).ok())
+        .collect();
+    let mut read_by_skills = HashSet::new();
+    for skill in analyses.iter().filter(|analysis| !analysis.is_library) {
+        read_by_skills.extend(skill.sources.iter().map(|(_, file)| file.path.clone()));
+    }
+    analyses.retain(|analysis| {
+        !analysis.is_library || !read_by_skills.contains(&analysis.sources[FileId::MAIN].path)
+    });
+    analyses
+}
+
+/// The compiler's diagnostic as the protocol's.
+pub fn convert(workspace: &Workspace, sources: &Sources, found: &Diagnostic) -> lsp::Diagnostic {
+    let severity = match found.severity {
+        Severity::Error => DiagnosticSeverity::ERROR,
+        Severity::Warning => DiagnosticSeverity::WARNING,
+        Severity::Note => DiagnosticSeverity::INFORMATION,
     };
-    Code::ALL.iter().filter_map(saved).collect()
+    let explanation = EXPLANATIONS.get(&found.code).cloned();
+    let mut converted = lsp::Diagnostic {
+        range: positions::range(&sources[found.at.file], found.at.span),
+        severity: Some(severity),
+        code: Some(NumberOrString::String(found.code.name().to_owned())),
+        code_description: explanation.map(|href| CodeDescription { href }),
+        source: Some("skillc".to_owned()),
+        message: found.full_text(),
+        ..lsp::Diagnostic::default()
+    };
+    if !found.related.is_empty() {
+        let related = found.related.iter().filter_map(|(at, label)| {
+            Some(DiagnosticRelatedInformation {
+                location: workspace.location(sources, *at)?,
+                message: label.clone(),
+            })
+        });
+        converted.related_information = Some(related.collect());
+    }
+    if matches!(found.code, Code::Unused | Code::RedundantGuard) {
+        converted.tags = Some(vec![DiagnosticTag::UNNECESSARY]);
+    }
+    if let Some(example) = &found.counterexample {
+        converted.data = Some(json!({"counterexample": example.request}));
+    }
+    converted
+}
+
+/// A link to each code's explanation. They are files in the user's cache, so that a link works
+/// offline and fits this version. Without a cache there are none.
+static EXPLANATIONS: LazyLock<HashMap<Code, Uri>> = LazyLock::new(|| {
+    let link = |code: &Code| Some((*code, save_explanation(*code)?));
+    Code::ALL.iter().filter_map(link).collect()
 });
+
+fn save_explanation(code: Code) -> Option<Uri> {
+    let folder = dirs::cache_dir()?.join(concat!("skillc/explain-", env!("CARGO_PKG_VERSION")));
+    let path = folder.join(format!("{}.md", code.name()));
+    let page = code.page();
+    if !fs::read_to_string(&path).is_ok_and(|saved| saved == page) {
+        fs::create_dir_all(folder).ok()?;
+        fs::write(&path, page).ok()?;
+    }
+    Uri::from_file_path(path)
+}

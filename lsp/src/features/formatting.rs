@@ -1,4 +1,4 @@
-//! Formatting, as one edit of the part that changes.
+//! Formatting, as one edit of the lines that change.
 
 use skillguard_compiler::SourceFile;
 use skillguard_grammar::ast::Span;
@@ -6,29 +6,26 @@ use tower_lsp_server::ls_types::TextEdit;
 
 use crate::positions;
 
-/// `None` leaves a broken file alone.
+/// `None` leaves a file with a syntax error alone.
 pub fn edits(file: &SourceFile) -> Option<Vec<TextEdit>> {
-    let (old, new) = (
-        &file.text,
-        skillguard_grammar::format(&file.text)
-            .ok()?
-            .replace('\n', file.line_break()),
-    );
+    let old = &file.text;
+    let new = file.formatted().ok()?;
     if *old == new {
         return Some(Vec::new());
     }
-    let start = shared_bytes(old.split_inclusive('\n'), new.split_inclusive('\n'));
-    let end = shared_bytes(
-        old[start..].split_inclusive('\n').rev(),
-        new[start..].split_inclusive('\n').rev(),
-    );
-    let range = positions::range(file, Span::new(start, old.len() - end));
-    Some(vec![TextEdit::new(
-        range,
-        new[start..new.len() - end].to_owned(),
-    )])
+    let head = shared_bytes(lines(old), lines(&new));
+    let tail = shared_bytes(lines(&old[head..]).rev(), lines(&new[head..]).rev());
+    let range = positions::range(file, Span::new(head, old.len() - tail));
+    let text = new[head..new.len() - tail].to_owned();
+    Some(vec![TextEdit::new(range, text)])
 }
 
+/// The lines, with their line breaks.
+fn lines(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    text.split_inclusive('\n')
+}
+
+/// The length of the lines that the two start with alike.
 fn shared_bytes<'t>(
     old: impl Iterator<Item = &'t str>,
     new: impl Iterator<Item = &'t str>,

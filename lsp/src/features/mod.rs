@@ -23,8 +23,10 @@ use crate::workspace::{View, Workspace};
 pub struct Cursor<'a> {
     pub workspace: &'a Workspace,
     pub analysis: &'a Analysis,
+    /// Which of the analysis's files `file` is.
     pub id: FileId,
     pub file: &'a SourceFile,
+    /// In bytes.
     pub offset: usize,
 }
 
@@ -40,16 +42,15 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    /// Whether the cursor is in the stretch of text, or at one of its ends.
     pub fn is_on(&self, at: Location) -> bool {
         at.file == self.id && at.span.touches(self.offset)
     }
 
     /// The entry of an index that the cursor is on. Of two, the one that starts later.
     pub fn find<T>(&self, index: &'a HashMap<Location, T>) -> Option<(Location, &'a T)> {
-        index
-            .iter()
-            .filter(|(at, _)| self.is_on(**at))
-            .max_by_key(|(at, _)| **at)
-            .map(|(at, found)| (*at, found))
+        let here = index.iter().filter(|(at, _)| self.is_on(**at));
+        let (at, found) = here.max_by_key(|(at, _)| **at)?;
+        Some((*at, found))
     }
 }

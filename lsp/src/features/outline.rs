@@ -11,8 +11,10 @@ use tower_lsp_server::ls_types::{
 use crate::positions::range;
 use crate::workspace::Workspace;
 
+/// How many symbols a search of the workspace gives.
 const MAX_FOUND: usize = 1000;
 
+/// `whole` is all the text that the symbol stands for.
 #[allow(deprecated, reason = "the field has to be given")]
 fn symbol(
     file: &SourceFile,
@@ -21,14 +23,15 @@ fn symbol(
     detail: &str,
     whole: Span,
 ) -> DocumentSymbol {
+    // The protocol forbids a blank name, so that one is shown with its quotes.
+    let is_blank = name.node.trim().is_empty();
+    let shown = if is_blank {
+        name.span.of(&file.text)
+    } else {
+        &name.node
+    };
     DocumentSymbol {
-        // The protocol forbids a blank name.
-        name: if name.node.trim().is_empty() {
-            name.span.of(&file.text)
-        } else {
-            &name.node
-        }
-        .to_owned(),
+        name: shown.to_owned(),
         detail: Some(detail.to_owned()),
         kind,
         tags: None,
@@ -39,14 +42,12 @@ fn symbol(
     }
 }
 
+/// The symbols of one top-level item: mostly one, with the item's labelled clauses as children.
 fn item_symbols(file: &SourceFile, item: &Spanned<Item>) -> Vec<DocumentSymbol> {
     let (name, kind, detail) = match &item.node {
         Item::Skill(name) => (name, SymbolKind::MODULE, "skill"),
-        Item::Constant { name, is_param, .. } => (
-            name,
-            SymbolKind::CONSTANT,
-            if *is_param { "param" } else { "let" },
-        ),
+        Item::Constant { name, is_param, .. } if *is_param => (name, SymbolKind::CONSTANT, "param"),
+        Item::Constant { name, .. } => (name, SymbolKind::CONSTANT, "let"),
         Item::Hole { name, .. } => (name, SymbolKind::ENUM, "hole"),
         Item::Guard { name, .. } => (name, SymbolKind::FUNCTION, "guard"),
         Item::Contract { name, .. } => (name, SymbolKind::INTERFACE, "contract"),
@@ -63,29 +64,33 @@ fn item_symbols(file: &SourceFile, item: &Spanned<Item>) -> Vec<DocumentSymbol> 
             return Vec::new();
         }
     };
-    let entries = item
-        .node
-        .body()
-        .into_iter()
-        .flat_map(|body| &body.statements);
-    let labelled = entries.filter_map(|entry| match &entry.node {
-        Entry::Clause {
-            label: Some(label), ..
-        } => Some(symbol(
-            file,
-            label,
-            SymbolKind::PROPERTY,
-            "clause",
-            entry.span,
-        )),
-        _ => None,
-    });
-    vec![DocumentSymbol {
-        children: Some(labelled.collect()),
-        ..symbol(file, name, kind, detail, item.span)
-    }]
+    let mut whole = symbol(file, name, kind, detail, item.span);
+    whole.children = Some(clause_symbols(file, &item.node));
+    vec![whole]
 }
 
+fn clause_symbols(file: &SourceFile, item: &Item) -> Vec<DocumentSymbol> {
+    let Some(body) = item.body() else {
+        return Vec::new();
+    };
+    let mut symbols = Vec::new();
+    for entry in &body.statements {
+        if let Entry::Clause { label, .. } = &entry.node
+            && let Some(label) = label
+        {
+            symbols.push(symbol(
+                file,
+                label,
+                SymbolKind::PROPERTY,
+                "clause",
+                entry.span,
+            ));
+        }
+    }
+    symbols
+}
+
+/// The file's outline, as a tree.
 pub fn symbols(file: &SourceFile) -> Vec<DocumentSymbol> {
     file.syntax
         .items
@@ -94,19 +99,18 @@ pub fn symbols(file: &SourceFile) -> Vec<DocumentSymbol> {
         .collect()
 }
 
+/// The top level of the outline, for a search and for a client that takes no tree.
 #[allow(deprecated, reason = "the field has to be given")]
 pub fn flat_symbols(workspace: &Workspace, file: &SourceFile) -> Vec<SymbolInformation> {
     let Some(uri) = workspace.uri_of(&file.path) else {
         return Vec::new();
     };
-    let flat = |DocumentSymbol {
-                    name, kind, range, ..
-                }| SymbolInformation {
-        name,
-        kind,
+    let flat = |symbol: DocumentSymbol| SymbolInformation {
+        name: symbol.name,
+        kind: symbol.kind,
         tags: None,
         deprecated: None,
-        location: Location::new(uri.clone(), range),
+        location: Location::new(uri.clone(), symbol.range),
         container_name: None,
     };
     symbols(file).into_iter().map(flat).collect()
@@ -138,35 +142,53 @@ pub fn search(workspace: &Workspace, query: &str) -> Vec<SymbolInformation> {
         .collect()
 }
 
+/// What can be folded: whatever stands in brackets, and runs of comment lines.
 pub fn folds(file: &SourceFile) -> Vec<FoldingRange> {
-    let fold = |first: usize, last: usize, kind| {
-        (first < last).then(|| FoldingRange {
-            start_line: first as u32,
-            end_line: last as u32,
-            kind,
-            ..FoldingRange::default()
-        })
-    };
-    let (mut folds, mut open) = (Vec::new(), Vec::new());
+    let mut folds = bracket_folds(file);
+    folds.extend(comment_folds(file));
+    folds.retain(|fold| fold.start_line < fold.end_line);
+    folds.sort_by_key(|fold| fold.start_line);
+    folds
+}
+
+fn fold(first_line: usize, last_line: usize, kind: Option<FoldingRangeKind>) -> FoldingRange {
+    FoldingRange {
+        start_line: first_line as u32,
+        end_line: last_line as u32,
+        kind,
+        ..FoldingRange::default()
+    }
+}
+
+fn bracket_folds(file: &SourceFile) -> Vec<FoldingRange> {
+    let mut folds = Vec::new();
+    let mut opened_on = Vec::new();
     for lexeme in &file.syntax.lexemes {
         let line = file.line_of(lexeme.span.start);
         if lexeme.token.opens() {
-            open.push(line);
-        } else if let Some(first) = open.pop_if(|_| lexeme.token.closes()) {
+            opened_on.push(line);
+        } else if lexeme.token.closes()
+            && let Some(first_line) = opened_on.pop()
+        {
             // The closing bracket stays in view.
-            folds.extend(fold(first, line.saturating_sub(1), None));
+            folds.push(fold(first_line, line.saturating_sub(1), None));
         }
     }
-    let alone = file
-        .syntax
-        .comments
-        .iter()
-        .filter(|comment| file.before(comment.start).trim().is_empty());
-    let lines: Vec<_> = alone.map(|comment| file.line_of(comment.start)).collect();
-    let runs = lines.chunk_by(|above, below| above + 1 == *below);
-    folds.extend(
-        runs.filter_map(|run| fold(*run.first()?, *run.last()?, Some(FoldingRangeKind::Comment))),
-    );
-    folds.sort_by_key(|fold| fold.start_line);
+    folds
+}
+
+fn comment_folds(file: &SourceFile) -> Vec<FoldingRange> {
+    let mut lines = Vec::new();
+    for comment in &file.syntax.comments {
+        if file.before(comment.start).trim().is_empty() {
+            lines.push(file.line_of(comment.start));
+        }
+    }
+    let mut folds = Vec::new();
+    for run in lines.chunk_by(|above, below| above + 1 == *below) {
+        if let [first, .., last] = run {
+            folds.push(fold(*first, *last, Some(FoldingRangeKind::Comment)));
+        }
+    }
     folds
 }

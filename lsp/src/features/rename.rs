@@ -11,107 +11,109 @@ use tower_lsp_server::ls_types::{Range, WorkspaceEdit};
 use super::Cursor;
 use super::navigation::Uses;
 use crate::positions;
+use crate::workspace::Workspace;
 
+/// Edits, each with the analysis that its place is in.
+type Edits<'a> = [(&'a Analysis, Edit)];
+
+/// The name at the cursor, if it is one that can be renamed.
 pub fn prepare(cursor: &Cursor<'_>) -> Option<Range> {
-    cursor
-        .find(&cursor.analysis.index.occurrences)
-        .map(|(at, _)| positions::range(cursor.file, at.span))
+    let (at, _) = cursor.find(&cursor.analysis.index.occurrences)?;
+    Some(positions::range(cursor.file, at.span))
 }
 
-/// The error is why the name is refused.
+/// `None` if the cursor is on no name. The error is why the new name is refused.
 pub fn rename(cursor: &Cursor<'_>, name: &str) -> Option<Result<WorkspaceEdit, String>> {
     let (_, symbol) = cursor.find(&cursor.analysis.index.occurrences)?;
-    let (uses, old_name) = (
-        Uses::of(cursor, symbol.definition),
-        cursor.analysis.sources.text(symbol.definition),
-    );
-    let edits: Vec<(&Analysis, Edit)> = uses
-        .places()
-        .map(|(analysis, at)| {
-            let text = if analysis.sources.text(at).starts_with('"') {
-                quoted(name)
-            } else {
-                name.to_owned()
-            };
-            (analysis, Edit { at, text })
-        })
-        .collect();
-    let is_one_word = matches!(skillguard_grammar::parse(name).lexemes.as_slice(), [only] if only.span.of(name) == name);
-    let checked = match name {
-        _ if name == old_name => Ok(()),
-        _ if !is_one_word => Err(format!(
-            "{} is not a name: use letters, digits and `_`",
+    let uses = Uses::of(cursor, symbol.definition);
+    let mut edits = Vec::new();
+    for (analysis, at) in uses.places() {
+        let in_quotes = analysis.sources.text(at).starts_with('"');
+        let text = if in_quotes {
             quoted(name)
-        )),
-        _ if uses
-            .analyses
-            .iter()
-            .any(|analysis| is_taken(analysis, symbol.kind, name)) =>
-        {
-            Err(format!("`{name}` is taken; choose another name"))
-        }
-        _ => still_compiles(cursor, &uses, &edits),
-    };
-    Some(checked.map(|()| {
-        cursor
-            .workspace
-            .edit(edits.iter().map(|(analysis, edit)| (*analysis, edit)))
-    }))
-}
-
-/// A variable would hide a constant of its name, and the policy would compile all the same.
-fn is_taken(analysis: &Analysis, kind: SymbolKind, name: &str) -> bool {
-    let is_value = |kind| matches!(kind, SymbolKind::Constant | SymbolKind::Variable);
-    let rivals = |other| other == kind || (is_value(other) && is_value(kind));
-    analysis
-        .index
-        .occurrences
-        .iter()
-        .any(|(at, other)| rivals(other.kind) && analysis.sources.text(*at) == name)
-}
-
-fn still_compiles(
-    cursor: &Cursor<'_>,
-    uses: &Uses,
-    edits: &[(&Analysis, Edit)],
-) -> Result<(), String> {
-    let mut by_file: BTreeMap<&PathBuf, (&str, Vec<&Edit>)> = BTreeMap::new();
-    for (analysis, edit) in edits {
-        let file = &analysis.sources[edit.at.file];
-        by_file
-            .entry(&file.path)
-            .or_insert((&file.text, Vec::new()))
-            .1
-            .push(edit);
+        } else {
+            name.to_owned()
+        };
+        edits.push((analysis, Edit { at, text }));
     }
-    let texts: BTreeMap<PathBuf, String> = by_file
-        .into_iter()
-        .map(|(path, (text, edits))| (path.clone(), repair::apply(text, edits)))
-        .collect();
+    let old_name = cursor.analysis.sources.text(symbol.definition);
+    if name != old_name
+        && let Err(why) = check_name(cursor.workspace, &uses, symbol.kind, name, &edits)
+    {
+        return Some(Err(why));
+    }
+    let edits = edits.iter().map(|(analysis, edit)| (*analysis, edit));
+    Some(Ok(cursor.workspace.edit(edits)))
+}
+
+fn check_name(
+    workspace: &Workspace,
+    uses: &Uses,
+    kind: SymbolKind,
+    name: &str,
+    edits: &Edits<'_>,
+) -> Result<(), String> {
+    let lexemes = skillguard_grammar::parse(name).lexemes;
+    let is_one_word = matches!(lexemes.as_slice(), [only] if only.span.of(name) == name);
+    if !is_one_word {
+        let name = quoted(name);
+        return Err(format!("{name} is not a name: use letters, digits and `_`"));
+    }
+    if uses
+        .analyses
+        .iter()
+        .any(|analysis| is_taken(analysis, kind, name))
+    {
+        return Err(format!("`{name}` is taken; choose another name"));
+    }
+    let files = Overlay {
+        texts: &edited_texts(edits),
+        below: workspace,
+    };
     for before in &uses.analyses {
-        let files = Overlay {
-            texts: &texts,
-            below: cursor.workspace,
-        };
-        let after = analyze(
-            &before.sources[FileId::MAIN].path,
-            &files,
-            &Options::default(),
-        )?;
-        let is_new = |found: &&skillguard_compiler::Diagnostic| {
-            found.severity == Severity::Error
-                && before
-                    .diagnostics
-                    .iter()
-                    .all(|old| old.message != found.message)
-        };
-        let grew = after.count(Severity::Error) > before.count(Severity::Error);
-        if let Some(error) = after.diagnostics.iter().find(is_new).filter(|_| grew) {
-            return Err(format!(
-                "that name would break the policy: {}",
-                error.message
-            ));
+        let path = &before.sources[FileId::MAIN].path;
+        let after = analyze(path, &files, &Options::default())?;
+        if let Some(message) = added_error(before, &after) {
+            return Err(format!("that name would break the policy: {message}"));
         }
     }
     Ok(())
+}
+
+/// Whether the policy has something else by that name. Constants and variables count as one kind:
+/// a variable would hide a constant of its name, and the policy would compile all the same.
+fn is_taken(analysis: &Analysis, kind: SymbolKind, name: &str) -> bool {
+    let is_value = |kind| matches!(kind, SymbolKind::Constant | SymbolKind::Variable);
+    let is_rival = |other| other == kind || (is_value(other) && is_value(kind));
+    let mut occurrences = analysis.index.occurrences.iter();
+    occurrences.any(|(at, other)| is_rival(other.kind) && analysis.sources.text(*at) == name)
+}
+
+/// The new text of each file that the edits change.
+fn edited_texts(edits: &Edits<'_>) -> BTreeMap<PathBuf, String> {
+    let mut by_file: BTreeMap<&PathBuf, (&str, Vec<&Edit>)> = BTreeMap::new();
+    for (analysis, edit) in edits {
+        let file = &analysis.sources[edit.at.file];
+        let (_, of_file) = by_file
+            .entry(&file.path)
+            .or_insert((&file.text, Vec::new()));
+        of_file.push(edit);
+    }
+    by_file
+        .into_iter()
+        .map(|(path, (text, edits))| (path.clone(), repair::apply(text, edits)))
+        .collect()
+}
+
+/// The message of a new error, if there are more errors than before. An old error's message may
+/// change just because it quotes the name.
+fn added_error<'a>(before: &Analysis, after: &'a Analysis) -> Option<&'a str> {
+    if after.count(Severity::Error) <= before.count(Severity::Error) {
+        return None;
+    }
+    let is_old = |message: &str| before.diagnostics.iter().any(|old| old.message == message);
+    let mut diagnostics = after.diagnostics.iter();
+    let added =
+        diagnostics.find(|found| found.severity == Severity::Error && !is_old(&found.message))?;
+    Some(&added.message)
 }

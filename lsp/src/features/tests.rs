@@ -8,9 +8,10 @@ use tower_lsp_server::ls_types::{CodeLens, Command, Uri};
 use crate::positions;
 use crate::workspace::{View, Workspace};
 
-/// It takes the file's URI and the test's name.
+/// The command that a lens runs. It takes the file's URI and the test's name.
 pub const RUN_TEST: &str = "skillguard.runTest";
 
+/// One lens above each test in the file.
 pub fn lenses(workspace: &Workspace, view: &View) -> Option<Vec<CodeLens>> {
     let uri = workspace.uri_of(&view.file().path)?;
     let lens = |test: &TestCase| CodeLens {
@@ -22,31 +23,44 @@ pub fn lenses(workspace: &Workspace, view: &View) -> Option<Vec<CodeLens>> {
         )),
         data: None,
     };
-    Some(
-        view.analysis
-            .tests
-            .iter()
-            .filter(|test| test.at.file == view.id)
-            .map(lens)
-            .collect(),
-    )
+    let tests = view.analysis.tests.iter();
+    let in_file = tests.filter(|test| test.at.file == view.id);
+    Some(in_file.map(lens).collect())
 }
 
-/// Either way, what to tell the author.
-pub fn run(workspace: &Workspace, uri: &Uri, name: &str) -> Result<String, String> {
-    let (views, shown) = (workspace.policy_views(uri), quoted(name));
+/// How a test went, and what to tell the author.
+pub struct TestReport {
+    pub passed: bool,
+    pub message: String,
+}
+
+pub fn run(workspace: &Workspace, uri: &Uri, name: &str) -> TestReport {
+    match run_named(workspace, uri, name) {
+        Ok(()) => TestReport {
+            passed: true,
+            message: format!("test {} passed", quoted(name)),
+        },
+        Err(message) => TestReport {
+            passed: false,
+            message,
+        },
+    }
+}
+
+/// The error says why the test failed, or why it did not run.
+fn run_named(workspace: &Workspace, uri: &Uri, name: &str) -> Result<(), String> {
+    let shown = quoted(name);
+    let views = workspace.policy_views(uri);
     let view = views.first().ok_or("this file is not a policy")?;
     let results = run_tests(&view.analysis, workspace, |test| test.name == name)
         .ok_or_else(|| format!("test {shown} did not run: the policy does not compile"))?;
     match results.outcomes.first() {
         None => Err(format!("there is no test {shown}")),
-        Some((_, None)) => Ok(format!("test {shown} passed")),
+        Some((_, None)) => Ok(()),
         Some((_, Some(failure))) => {
             let (line, _) = view.analysis.sources[failure.at.file].position(failure.at.span.start);
-            Err(format!(
-                "test {shown} failed on line {line}:\n{}",
-                failure.message
-            ))
+            let why = &failure.message;
+            Err(format!("test {shown} failed on line {line}:\n{why}"))
         }
     }
 }

@@ -1,13 +1,13 @@
-//! Checks bindings: the script is there, every `{x}` is an argument, and no call is claimed twice.
+//! Checks one binding: its template can be read, its script is there, and each `{x}` is an argument.
 
-use std::collections::BTreeMap;
 use std::path::{Component, Path};
 
-use skillguard_format::binding::{Binding, Piece, ProgramRule, Template, Unmatched};
-use skillguard_format::shape::Shape;
+use skillguard_format::binding::{Binding, Template};
+use skillguard_format::shape::{Shape, ShapeField};
 use skillguard_format::spelling::{joined, quoted};
 use skillguard_grammar::ast::{self, Name};
 
+use super::ties::PlacedBinding;
 use super::{Checker, Scope};
 use crate::code::Code;
 use crate::diagnostic::Diagnostic;
@@ -16,13 +16,8 @@ use crate::files::{FileId, Location, beside, normalize};
 const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
 const MAX_TEMPLATE_BYTES: usize = 2000;
 
-pub(super) struct Placed {
-    template: Template,
-    action: String,
-    at: Location,
-}
-
 impl Checker<'_, '_> {
+    /// `args` is the shape of the action's arguments.
     pub(super) fn binding(
         &mut self,
         scope: &Scope,
@@ -40,206 +35,91 @@ impl Checker<'_, '_> {
             },
             ast::Binding::Http { method, url } => Binding::Http {
                 url: self.text(scope, url),
-                method: self
-                    .word("an HTTP method", method, scope.file, &METHODS)?
-                    .to_owned(),
+                method: self.word("an HTTP method", method, scope.file, &METHODS)?,
             },
             ast::Binding::Tool(name) => Binding::Tool {
                 name: self.text(scope, name),
             },
         };
-        let template = match binding.to_string().len() {
-            ..=MAX_TEMPLATE_BYTES => binding.template(),
-            _ => Err(format!("it is longer than {MAX_TEMPLATE_BYTES} bytes")),
-        };
-        let template = template.map(Some).unwrap_or_else(|why| {
-            self.fail(Diagnostic::new(
-                Code::BadBinding,
-                at,
-                format!("this binding cannot be read: {why}"),
-            ))
-        })?;
+        let template = self.template(at, &binding)?;
         if !scope.args.lenient {
             self.check_arguments(at, &template, args.map_or(&[], Shape::fields));
         }
-        self.seen.bindings.push(Placed {
+        let action = scope.action.clone()?;
+        self.seen.bindings.push(PlacedBinding {
             template,
-            action: scope.action.clone()?,
+            action,
             at,
         });
         Some(binding)
     }
 
-    fn check_arguments(
-        &mut self,
-        at: Location,
-        template: &Template,
-        declared: &[skillguard_format::shape::ShapeField],
-    ) {
-        let filled = template.arguments();
-        for (position, (name, optional)) in filled.iter().enumerate() {
-            let problem = match declared.iter().find(|field| field.name == *name) {
-                None => {
-                    let unknown = Diagnostic::new(
-                        Code::UnknownField,
-                        at,
-                        format!("`{{{name}}}` is not an argument of this action"),
-                    );
-                    let mut unknown = unknown.suggest(
-                        name,
-                        declared.iter().map(|field| field.name.as_str()),
-                        |name| format!("{{{name}}}"),
-                    );
-                    unknown.fixes.clear();
-                    unknown.help(format!("declare it, as in `args {{ {name}: string }}`"))
-                }
-                Some(_)
-                    if filled[..position]
-                        .iter()
-                        .any(|(earlier, _)| earlier == name) =>
-                {
-                    Diagnostic::new(
-                        Code::BadBinding,
-                        at,
-                        format!("`{{{name}}}` is filled twice"),
-                    )
-                    .help("give each place an argument of its own")
-                }
-                Some(field) if *optional && field.required => {
-                    let message =
-                        format!("a call may leave `{{{name}}}` out, but the argument is required");
-                    Diagnostic::new(Code::BadBinding, at, message)
-                        .help(format!("declare it as `{name}?`, or remove the brackets"))
-                }
-                Some(_) => continue,
+    fn template(&mut self, at: Location, binding: &Binding) -> Option<Template> {
+        let why = if binding.to_string().len() > MAX_TEMPLATE_BYTES {
+            format!("it is longer than {MAX_TEMPLATE_BYTES} bytes")
+        } else {
+            match binding.template() {
+                Ok(template) => return Some(template),
+                Err(why) => why,
+            }
+        };
+        let message = format!("this binding cannot be read: {why}");
+        self.fail(Diagnostic::new(Code::BadBinding, at, message))
+    }
+
+    /// Checks each `{x}` of the template against the arguments that the action declares.
+    fn check_arguments(&mut self, at: Location, template: &Template, declared: &[ShapeField]) {
+        let mut filled = Vec::new();
+        for (name, is_optional) in template.arguments() {
+            let Some(field) = declared.iter().find(|field| field.name == name) else {
+                self.report(unknown_argument(at, name, declared));
+                continue;
             };
-            self.report(problem);
+            if filled.contains(&name) {
+                let message = format!("`{{{name}}}` is filled twice");
+                let help = "give each place an argument of its own";
+                self.report(Diagnostic::new(Code::BadBinding, at, message).help(help));
+            } else if is_optional && field.required {
+                let message =
+                    format!("a call may leave `{{{name}}}` out, but the argument is required");
+                let help = format!("declare it as `{name}?`, or remove the brackets");
+                self.report(Diagnostic::new(Code::BadBinding, at, message).help(help));
+            }
+            filled.push(name);
         }
     }
 
     /// The script's path from the skill's folder.
     fn script(&mut self, scope: &Scope, written: &Name) -> Option<String> {
-        let (name, at) = (self.text(scope, written), scope.at(written));
-        let inside = normalize(Path::new(&name));
-        if name.is_empty()
-            || !inside
-                .components()
-                .all(|part| matches!(part, Component::Normal(_)))
-        {
-            let outside = Diagnostic::new(
-                Code::BadBinding,
-                at,
-                format!("the script {} is outside the skill's folder", quoted(&name)),
-            );
-            return self.fail(outside.help("bind another program with `command`"));
+        let at = scope.at(written);
+        let name = self.text(scope, written);
+        let relative = normalize(Path::new(&name));
+        let stays_inside = relative
+            .components()
+            .all(|part| matches!(part, Component::Normal(_)));
+        if name.is_empty() || !stays_inside {
+            let message = format!("the script {} is outside the skill's folder", quoted(&name));
+            let help = "bind another program with `command`";
+            return self.fail(Diagnostic::new(Code::BadBinding, at, message).help(help));
         }
         let path = beside(&self.loader.sources[FileId::MAIN].path, &name);
-        self.loader.sources.probed.push(path.clone());
         if !self.loader.files.is_file(&path) {
-            let missing = Diagnostic::new(
-                Code::BadBinding,
-                at,
-                format!("there is no script at `{}`", path.display()),
-            );
-            return self.fail(missing.help("a script's path is relative to the skill's folder"));
+            let message = format!("there is no script at `{}`", path.display());
+            let help = "a script's path is relative to the skill's folder";
+            return self.fail(Diagnostic::new(Code::BadBinding, at, message).help(help));
         }
         self.out.index.links.insert(at, path);
-        Some(joined(
-            inside.iter().map(|name| name.to_string_lossy()),
-            "/",
-        ))
+        let names = relative.iter().map(|name| name.to_string_lossy());
+        Some(joined(names, "/"))
     }
+}
 
-    pub(super) fn program_rule(
-        &mut self,
-        file: FileId,
-        name: &Name,
-        otherwise: &Name,
-    ) -> Option<()> {
-        let choices = [
-            ("pass", Unmatched::Pass),
-            ("confirm", Unmatched::Confirm),
-            ("deny", Unmatched::Deny),
-        ];
-        let rule = ProgramRule {
-            program: name.node.clone(),
-            otherwise: self.choice("what a host can do with a call", otherwise, file, &choices)?,
-        };
-        if !self.out.policy.programs.contains(&rule)
-            && self.once(
-                format!("`program {}`", quoted(&name.node)),
-                file.at(name.span),
-            )
-        {
-            self.out.policy.programs.push(rule);
-        }
-        Some(())
-    }
-
-    pub(super) fn check_ties(&mut self) {
-        let bindings = std::mem::take(&mut self.seen.bindings);
-        let mut rivals: BTreeMap<(&str, usize), Vec<&Placed>> = BTreeMap::new();
-        for placed in &bindings {
-            rivals
-                .entry((&placed.template.target, placed.template.literal_words()))
-                .or_default()
-                .push(placed);
-        }
-        for group in rivals.values() {
-            self.check_ties_among(group, 0);
-        }
-    }
-
-    /// Bindings that all have a literal at `position` are split by it, so that a loop over thousands
-    /// of actions is not compared pair by pair.
-    fn check_ties_among(&mut self, group: &[&Placed], position: usize) {
-        let literal = |placed: &Placed| match placed
-            .template
-            .words
-            .get(position)
-            .filter(|word| !word.optional)?
-            .pieces
-            .as_slice()
-        {
-            [Piece::Literal(text)] => Some(text.clone()),
-            _ => None,
-        };
-        if let Some(literals) = group
-            .iter()
-            .map(|placed| literal(placed))
-            .collect::<Option<Vec<_>>>()
-            .filter(|_| group.len() > 1)
-        {
-            let mut split: BTreeMap<String, Vec<&Placed>> = BTreeMap::new();
-            literals
-                .into_iter()
-                .zip(group)
-                .for_each(|(literal, placed)| split.entry(literal).or_default().push(placed));
-            return split
-                .values()
-                .for_each(|group| self.check_ties_among(group, position + 1));
-        }
-        for (count, placed) in group.iter().enumerate() {
-            if self.spend(count / 32, placed.at).is_none() {
-                return;
-            }
-            if let Some(rival) = group[..count]
-                .iter()
-                .find(|rival| rival.template.ties_with(&placed.template))
-            {
-                let message = format!(
-                    "a call could match both {} and {}, and neither has more literal words",
-                    quoted(&rival.action),
-                    quoted(&placed.action)
-                );
-                let tie = Diagnostic::new(Code::BadBinding, placed.at, message).related(
-                    Some(rival.at).filter(|at| *at != placed.at),
-                    "the other binding",
-                );
-                self.report(tie.help(
-                    "add a word that tells the two apart, or make them one action with an argument",
-                ));
-            }
-        }
-    }
+fn unknown_argument(at: Location, name: &str, declared: &[ShapeField]) -> Diagnostic {
+    let known = declared.iter().map(|field| field.name.as_str());
+    let message = format!("`{{{name}}}` is not an argument of this action");
+    Diagnostic::new(Code::UnknownField, at, message)
+        .suggest(name, known, |name| format!("{{{name}}}"))
+        // A fix would replace the whole binding, and not just the name.
+        .without_fixes()
+        .help(format!("declare it, as in `args {{ {name}: string }}`"))
 }

@@ -1,71 +1,87 @@
 //! Resolves names, checks types and lowers a policy's files to one [`Policy`].
 //!
-//! A function here that returns `None` has reported why.
+//! Each submodule adds the methods for one construct to [`Checker`], and `top_level` calls them in
+//! order. A method that returns `None` has reported why. Where a construct has several parts, all
+//! are checked before the first `?`, so that one run shows the errors of each.
 
 mod action;
 mod binding;
 mod clause;
 mod condition;
 mod constant;
+mod declaration;
+mod event;
+mod guard;
 mod imports;
+mod limit;
+mod names;
+mod operand_types;
+mod param;
 mod path;
+mod privilege;
+mod rule;
+mod scope;
 mod test;
+mod ties;
 mod top_level;
 mod usage;
 
 use std::collections::{BTreeMap, HashMap};
 
-pub use clause::OPERATOR_LEASE;
+pub use guard::OPERATOR_LEASE;
 use skillguard_format::Policy;
 use skillguard_format::bundle::FieldType;
 use skillguard_format::condition::Path;
-use skillguard_grammar::ast::{Block, Entry, Expr, Name, Spanned};
+use skillguard_format::spelling::{clipped, joined};
+use skillguard_grammar::ast::{Expr, Name, Spanned};
 
-use self::constant::{Constant, Definition};
+use self::limit::Counter;
+use self::names::Names;
+use self::scope::Scope;
+use self::ties::PlacedBinding;
 use crate::code::Code;
 use crate::diagnostic::Diagnostic;
 use crate::files::{FileId, Location};
-use crate::index::{Index, SymbolKind};
+use crate::index::Index;
 use crate::lease::Lease;
-use crate::schema::{Loader, Type};
+use crate::schema::{Kinds, Loader};
 use crate::testing::TestCase;
 use crate::types::{ENVELOPE_SCHEMA, Roots, STATE_SCHEMA, Types};
+
+/// The most syntax that one policy may expand to. A node counts as one.
+const MAX_WORK: usize = 4_000_000;
+/// This many bytes of a string count as one node.
+const BYTES_PER_WORK: usize = 32;
+/// How much of an expression or a value a message quotes.
+const MAX_QUOTED_BYTES: usize = 60;
 
 /// What checking gives, whether or not it found errors.
 pub(crate) struct Checked {
     pub policy: Policy,
     pub roots: Roots,
     pub index: Index,
+    /// The leases that the policy declares with `lease`.
     pub leases: Vec<Lease>,
     pub tests: Vec<TestCase>,
     /// The file has no `skill` line and no action: it is only there to be imported.
     pub is_library: bool,
-    /// The top level compiled, so a rule that compiled means what it says.
+    /// Everything outside the rules compiled, so a rule that compiled means what it says.
     pub top_level_compiled: bool,
 }
 
+/// Checks the loader's main file and whatever it imports. Diagnostics go to the loader's report.
 pub(crate) fn check(loader: &mut Loader<'_>, params: &[(String, String)]) -> Checked {
-    let order = imports::load_all(loader);
-    let files: Vec<_> = order
+    let files: Vec<_> = imports::load_all(loader)
         .into_iter()
         .map(|file| (file, loader.sources[file].clone()))
         .collect();
-    let items: Vec<_> = files
-        .iter()
-        .flat_map(|(file, source)| source.syntax.items.iter().map(|item| (*file, item)))
-        .collect();
-    let state = loader.built_in(STATE_SCHEMA);
-    let roots = Roots {
-        built_in_state: state.clone(),
-        state,
-        envelope: loader.built_in(ENVELOPE_SCHEMA),
-        holes: Vec::new(),
-        string: loader.schemas.of_kinds(crate::schema::Kinds::STRING),
-        integer: loader.schemas.of_kinds(crate::schema::Kinds::INTEGER),
-    };
+    let mut items = Vec::new();
+    for (file, source) in &files {
+        items.extend(source.syntax.items.iter().map(|item| (*file, item)));
+    }
     let checked = Checked {
         policy: Policy::named(""),
-        roots,
+        roots: built_in_roots(loader),
         index: Index::default(),
         leases: Vec::new(),
         tests: Vec::new(),
@@ -82,86 +98,45 @@ pub(crate) fn check(loader: &mut Loader<'_>, params: &[(String, String)]) -> Che
     checker.out
 }
 
+/// The types that apply until a policy gives schemas.
+fn built_in_roots(loader: &mut Loader<'_>) -> Roots {
+    let state = loader.built_in(STATE_SCHEMA);
+    Roots {
+        built_in_state: state.clone(),
+        state,
+        envelope: loader.built_in(ENVELOPE_SCHEMA),
+        holes: Vec::new(),
+        string: loader.schemas.of_kinds(Kinds::STRING),
+        integer: loader.schemas.of_kinds(Kinds::INTEGER),
+    }
+}
+
+/// The state of checking one policy. `'a` is the life of its syntax trees.
 struct Checker<'a, 'l> {
     loader: &'a mut Loader<'l>,
+    /// The result so far.
     out: Checked,
     names: Names<'a>,
     seen: Seen<'a>,
 }
 
-/// Everything that the top level defines.
-#[derive(Default)]
-struct Names<'a> {
-    definitions: HashMap<(SymbolKind, String), Location>,
-    constants: BTreeMap<&'a str, Definition<'a>>,
-    guards: BTreeMap<&'a str, Guard<'a>>,
-    contracts: Vec<(&'a Name, Guard<'a>)>,
-}
-
-#[derive(Clone, Copy)]
-struct Guard<'a> {
-    file: FileId,
-    parameters: &'a [Name],
-    body: &'a Block<Entry>,
-}
-
 /// What checking one rule leaves for the checks across rules.
 #[derive(Default)]
 struct Seen<'a> {
-    /// Rules, and statements that may stand only once.
-    once: HashMap<String, Location>,
+    /// Where each thing that may stand only once was first seen, by its description in a message.
+    first_places: HashMap<String, Location>,
+    /// The type of each field that a condition reads, for the bundle.
     fields: BTreeMap<Path, FieldType>,
-    /// Whether each counter sums, and where it was first named.
-    counters: HashMap<String, (bool, Location)>,
-    bindings: Vec<binding::Placed>,
+    counters: HashMap<String, Counter>,
+    bindings: Vec<PlacedBinding>,
     /// Arguments that contracts read, which some action has to declare.
     contract_arguments: Vec<(String, Location)>,
+    /// The guards that are being expanded, the outermost first.
     expanding_guards: Vec<&'a str>,
+    /// How many constants are being worked out, each for the one before.
     evaluating_constants: usize,
-    /// How much has been expanded, against a limit for the whole policy.
+    /// How much has been expanded, against [`MAX_WORK`].
     work: usize,
-}
-
-/// What names mean at one place.
-#[derive(Clone, Default)]
-struct Scope {
-    file: FileId,
-    variables: Vec<Variable>,
-    /// The item of the enclosing `all`.
-    item: Option<(Name, Type)>,
-    action: Option<String>,
-    args: Arguments,
-}
-
-#[derive(Clone)]
-struct Variable {
-    name: String,
-    at: Location,
-    /// `None` when a guard is checked without being used.
-    value: Option<Constant>,
-    /// Only a `for` variable fills `{name}` in strings.
-    fills_strings: bool,
-}
-
-#[derive(Clone, Default)]
-struct Arguments {
-    declared: Option<Type>,
-    /// The code serves actions with different arguments, or theirs did not compile.
-    lenient: bool,
-    in_contract: bool,
-}
-
-impl Scope {
-    fn of(file: FileId) -> Scope {
-        Scope {
-            file,
-            ..Scope::default()
-        }
-    }
-
-    fn at<T>(&self, node: &Spanned<T>) -> Location {
-        self.file.at(node.span)
-    }
 }
 
 impl Checker<'_, '_> {
@@ -169,8 +144,14 @@ impl Checker<'_, '_> {
         self.loader.report.add(diagnostic);
     }
 
+    /// Reports, and gives up on the value that was being worked out.
     fn fail<T>(&mut self, diagnostic: Diagnostic) -> Option<T> {
         self.loader.report.fail(diagnostic)
+    }
+
+    /// How many errors have been met. A piece of work met none if this is the same after it.
+    fn errors(&self) -> usize {
+        self.loader.report.errors
     }
 
     fn types<'t>(&'t self, scope: &'t Scope) -> Types<'t> {
@@ -181,30 +162,24 @@ impl Checker<'_, '_> {
         }
     }
 
-    /// The start of an expression's source, for a message.
-    fn source(&self, scope: &Scope, expr: &Spanned<Expr>) -> String {
+    /// The start of an expression's source, on one line, for a message.
+    fn excerpt(&self, scope: &Scope, expr: &Spanned<Expr>) -> String {
         let text = self.loader.sources.text(scope.at(expr));
-        skillguard_format::spelling::clipped(
-            text.split_whitespace()
-                .take(60)
-                .collect::<Vec<_>>()
-                .join(" "),
-            60,
-        )
+        let words = text.split_whitespace().take(MAX_QUOTED_BYTES);
+        clipped(joined(words, " "), MAX_QUOTED_BYTES)
     }
 
-    /// Whether this is the first `what` in the policy.
+    /// Whether this is the first `what` in the policy. A later one is reported.
     fn once(&mut self, what: String, at: Location) -> bool {
-        match self.seen.once.get(&what).copied() {
-            None => self.seen.once.insert(what, at).is_none(),
-            Some(first) => {
-                self.report(duplicate(&what, at, first));
-                false
-            }
+        if let Some(&first) = self.seen.first_places.get(&what) {
+            self.report(duplicate(&what, at, first));
+            return false;
         }
+        self.seen.first_places.insert(what, at);
+        true
     }
 
-    /// A word from a fixed list.
+    /// What a word from a fixed list stands for. `what` describes the list, as in "an effect".
     fn choice<T: Copy>(
         &mut self,
         what: &str,
@@ -212,70 +187,64 @@ impl Checker<'_, '_> {
         file: FileId,
         choices: &[(&str, T)],
     ) -> Option<T> {
-        let found = choices
-            .iter()
-            .find(|(name, _)| *name == written.node)
-            .map(|(_, value)| *value);
-        found.or_else(|| {
-            let at = file.at(written.span);
-            let in_quotes = self.loader.sources.text(at).starts_with('"');
-            let spell = |name: &str| {
-                if in_quotes {
-                    format!("\"{name}\"")
-                } else {
-                    name.to_owned()
-                }
-            };
-            let unknown = Diagnostic::new(
-                Code::UnknownValue,
-                at,
-                format!("`{}` is not {what}", written.node),
-            );
-            self.fail(unknown.suggest(&written.node, choices.iter().map(|(name, _)| *name), spell))
-        })
+        if let Some((_, value)) = choices.iter().find(|(name, _)| *name == written.node) {
+            return Some(*value);
+        }
+        let at = file.at(written.span);
+        let in_quotes = self.loader.sources.text(at).starts_with('"');
+        let quote = if in_quotes { "\"" } else { "" };
+        let names = choices.iter().map(|(name, _)| *name);
+        let message = format!("`{}` is not {what}", written.node);
+        let unknown = Diagnostic::new(Code::UnknownValue, at, message);
+        self.fail(unknown.suggest(&written.node, names, |name| format!("{quote}{name}{quote}")))
     }
 
-    fn word(
-        &mut self,
-        what: &str,
-        written: &Name,
-        file: FileId,
-        words: &[&'static str],
-    ) -> Option<&'static str> {
-        self.choice(
-            what,
-            written,
-            file,
-            &words.iter().map(|word| (*word, *word)).collect::<Vec<_>>(),
-        )
+    /// Like [`Checker::choice`], for words that the bundle keeps as text.
+    fn word(&mut self, what: &str, written: &Name, file: FileId, words: &[&str]) -> Option<String> {
+        let choices: Vec<_> = words.iter().map(|word| (*word, *word)).collect();
+        self.choice(what, written, file, &choices)
+            .map(str::to_owned)
     }
 
     /// Counts expanded syntax, so that loops and guards cannot multiply without end.
     fn spend(&mut self, amount: usize, at: Location) -> Option<()> {
-        const MAX_WORK: usize = 4_000_000;
-        let was_within = self.seen.work <= MAX_WORK;
+        let was_within_limit = self.seen.work <= MAX_WORK;
         self.seen.work = self.seen.work.saturating_add(amount);
         if self.seen.work <= MAX_WORK {
             return Some(());
         }
-        if was_within {
+        if was_within_limit {
             let message = "with its loops, guards and constants expanded, this policy is too large";
-            self.report(
-                Diagnostic::new(Code::TooLarge, at, message).help("split it into several skills"),
-            );
+            let help = "split it into several skills";
+            self.report(Diagnostic::new(Code::TooLarge, at, message).help(help));
         }
-        self.loader.report.errors += 1;
+        self.loader.report.count_error();
         None
     }
 }
 
+/// The error for a second `what`. `first` may be the same place, as in a loop.
 fn duplicate(what: &str, at: Location, first: Location) -> Diagnostic {
-    Diagnostic::new(Code::Duplicate, at, format!("{what} is given twice"))
-        .related(Some(first).filter(|first| *first != at), "first here")
-        .help("remove or rename one")
+    let mut duplicate = Diagnostic::new(Code::Duplicate, at, format!("{what} is given twice"));
+    if first != at {
+        duplicate = duplicate.related(first, "first here");
+    }
+    duplicate.help("remove or rename one")
 }
 
-/// Runs every step, so that each reports its own errors, and gives the values only if all have one.
-fn all<T>(steps: impl Iterator<Item = Option<T>>) -> Option<Vec<T>> {
-    steps.collect::<Vec<_>>().into_iter().collect()
+/// Runs every step, so that each reports its errors, and gives the values only if all have one.
+fn check_all<T>(steps: impl Iterator<Item = Option<T>>) -> Option<Vec<T>> {
+    let results: Vec<Option<T>> = steps.collect();
+    results.into_iter().collect()
+}
+
+/// Checks a part that the author may leave out. The outer `None` means that it is there, and wrong.
+fn check_optional<W, T>(
+    written: Option<W>,
+    check: impl FnOnce(W) -> Option<T>,
+) -> Option<Option<T>> {
+    match written {
+        Some(written) => check(written).map(Some),
+        None => Some(None),
+    }
 }

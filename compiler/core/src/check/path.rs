@@ -5,20 +5,26 @@ use skillguard_format::condition::{ARGS, Path, Term};
 use skillguard_format::spelling::{is_identifier, quoted};
 use skillguard_grammar::ast::{Expr, Name, Span, Spanned};
 
-use super::top_level::ROOT_NAMES;
+use super::action::the_action;
+use super::constant::starts_path;
+use super::names::ROOT_NAMES;
 use super::{Checker, Scope};
 use crate::code::Code;
 use crate::diagnostic::Diagnostic;
 use crate::files::Location;
 use crate::index::{KeyUse, SymbolKind};
+use crate::request::action_path;
 use crate::schema::{Kinds, Member, Type};
+use crate::types::Function;
 
 const MAX_KEYS: usize = 32;
 
+/// One side of a condition, lowered.
 pub(super) struct Operand<'e> {
     pub term: Term,
-    /// Unused for a constant.
+    /// Its type. A constant's is not used, since its value says more.
     pub of: Type,
+    /// Its source, for messages.
     pub expr: &'e Spanned<Expr>,
 }
 
@@ -29,100 +35,81 @@ impl Checker<'_, '_> {
         expr: &'e Spanned<Expr>,
     ) -> Option<Operand<'e>> {
         let (term, of) = match &expr.node {
-            // With no action in hand, the name is whatever the message says.
-            Expr::Action if scope.action.is_none() => (
-                Term::Path(Path::of(&["envelope", "payload", "action"])),
-                self.out.roots.string.clone(),
-            ),
-            Expr::Call { function, argument } => self.call(scope, function, argument)?,
-            Expr::Path { root, keys }
-                if scope
-                    .item
-                    .as_ref()
-                    .is_some_and(|(item, _)| item.node == root.node) =>
-            {
-                self.item(scope, root, keys)?
+            // Outside an action, `action` is whatever the message says.
+            Expr::Action if scope.action.is_none() => {
+                (Term::Path(action_path()), self.out.roots.string.clone())
             }
-            Expr::Path { root, keys } if !keys.is_empty() || self.names_path(scope, root) => {
-                let (path, of) = self.resolve_path(scope, expr)?;
-                if path.0.len() == 1 {
-                    let whole = Diagnostic::new(
-                        Code::Missing,
-                        scope.at(expr),
-                        format!("a condition reads a field of `{path}`, not all of it"),
-                    );
-                    return self.fail(whole.help(format!("name one, as in `{path}.key`")));
-                }
-                self.record_field(scope, &path);
-                (Term::Path(path), of)
+            Expr::Call { function, argument } => self.call(scope, function, argument)?,
+            Expr::Path { root, keys } if scope.is_item(root) => self.item(scope, root, keys)?,
+            Expr::Path { root, keys } if !keys.is_empty() || starts_path(scope, root) => {
+                self.field(scope, expr)?
             }
             _ => (Term::Value(self.json(scope, expr)?), Type::any()),
         };
         Some(Operand { term, of, expr })
     }
 
+    /// A field of the request, such as `state.mode`.
+    fn field(&mut self, scope: &Scope, expr: &Spanned<Expr>) -> Option<(Term, Type)> {
+        let (path, of) = self.resolve_path(scope, expr)?;
+        if path.0.len() == 1 {
+            let message = format!("a condition reads a field of `{path}`, not all of it");
+            let help = format!("name one, as in `{path}.key`");
+            return self.fail(Diagnostic::new(Code::Missing, scope.at(expr), message).help(help));
+        }
+        self.record_field(scope, &path);
+        Some((Term::Path(path), of))
+    }
+
     fn call(
         &mut self,
         scope: &Scope,
-        function: &Name,
+        name: &Name,
         argument: &Spanned<Expr>,
     ) -> Option<(Term, Type)> {
-        if function.node == "sum" {
-            let misplaced = Diagnostic::new(
-                Code::Misplaced,
-                scope.at(function),
-                "`sum` belongs in a limit",
-            );
-            return self.fail(misplaced.help("write `limit sum(args.amount) <= 500 per 1d`"));
+        if name.node == "sum" {
+            let message = "`sum` belongs in a limit";
+            let help = "write `limit sum(args.amount) <= 500 per 1d`";
+            return self.fail(Diagnostic::new(Code::Misplaced, scope.at(name), message).help(help));
         }
-        let name = self.word("a function", function, scope.file, &["host", "len"])?;
-        let inner = self.operand(scope, argument)?;
-        let takes = if name == "host" {
-            Kinds::STRING
-        } else {
-            Kinds::STRING.or(Kinds::ARRAY).or(Kinds::OBJECT)
+        let functions = Function::ALL.map(|function| (function.name(), function));
+        let function = self.choice("a function", name, scope.file, &functions)?;
+        let argument = self.operand(scope, argument)?;
+        let operator = format!("`{}`", function.name());
+        self.expect_kinds(scope, &argument, function.takes(), &operator)?;
+        let term = match function {
+            Function::Host => Term::Host(Box::new(argument.term)),
+            Function::Len => Term::Len(Box::new(argument.term)),
         };
-        self.expect_kinds(scope, &inner, takes, &format!("`{name}`"))?;
-        Some(match name {
-            "host" => (
-                Term::Host(Box::new(inner.term)),
-                self.out.roots.string.clone(),
-            ),
-            _ => (
-                Term::Len(Box::new(inner.term)),
-                self.out.roots.integer.clone(),
-            ),
-        })
+        Some((term, self.types(scope).result_of(function)))
     }
 
+    /// The item of the enclosing `all`, or a field below it.
     fn item(&mut self, scope: &Scope, root: &Name, keys: &[Spanned<Expr>]) -> Option<(Term, Type)> {
         let (variable, mut of) = scope.item.clone()?;
+        let defined_at = scope.at(&variable);
         self.out
             .index
-            .refer(scope.at(root), SymbolKind::Variable, scope.at(&variable));
+            .refer(scope.at(root), SymbolKind::Variable, defined_at);
+        self.check_key_count(scope, keys)?;
         let mut names = Vec::new();
-        for key in self.within_limit(scope, keys)? {
-            names.push(self.string(scope, key)?);
-            of = self.key(scope, None, &of, names.last()?, scope.at(key))?;
+        for key in keys {
+            let name = self.string(scope, key)?;
+            of = self.key(scope, None, &of, &name, scope.at(key))?;
+            names.push(name);
         }
         Some((Term::Item(names), of))
     }
 
-    fn within_limit<'k>(
-        &mut self,
-        scope: &Scope,
-        keys: &'k [Spanned<Expr>],
-    ) -> Option<&'k [Spanned<Expr>]> {
-        match keys.get(MAX_KEYS) {
-            None => Some(keys),
-            Some(key) => self.fail(Diagnostic::new(
-                Code::TooLarge,
-                scope.at(key),
-                format!("a path may have at most {MAX_KEYS} keys"),
-            )),
+    fn check_key_count(&mut self, scope: &Scope, keys: &[Spanned<Expr>]) -> Option<()> {
+        if let Some(excess) = keys.get(MAX_KEYS) {
+            let message = format!("a path may have at most {MAX_KEYS} keys");
+            return self.fail(Diagnostic::new(Code::TooLarge, scope.at(excess), message));
         }
+        Some(())
     }
 
+    /// Where a written path leads in the request, and the type of what is there.
     pub(super) fn resolve_path(
         &mut self,
         scope: &Scope,
@@ -140,28 +127,23 @@ impl Checker<'_, '_> {
                 let message = format!(
                     "a path starts with `state.`, `envelope.`, `args.` or `hole.`, not `{other}`"
                 );
-                return self.fail(Diagnostic::new(Code::UnknownField, at, message).suggest(
-                    other,
-                    ROOT_NAMES,
-                    str::to_owned,
-                ));
+                let unknown = Diagnostic::new(Code::UnknownField, at, message);
+                return self.fail(unknown.suggest(other, ROOT_NAMES, str::to_owned));
             }
         };
-        let mut of = match self.types(scope).at(&path) {
-            _ if root.node == "args" && scope.args.declared.is_none() => {
-                self.undeclared_arguments(scope, at, keys)?
-            }
-            member => member?.of,
+        let mut of = if root.node == "args" && scope.args.declared.is_none() {
+            self.undeclared_arguments(scope, at, keys)?
+        } else {
+            self.types(scope).at(&path)?.of
         };
-        self.out.index.keys.insert(
-            at,
-            KeyUse {
-                path: Some(path.clone()),
-                of: of.clone(),
-                required: true,
-            },
-        );
-        for key in self.within_limit(scope, keys)? {
+        let root_use = KeyUse {
+            path: Some(path.clone()),
+            of: of.clone(),
+            required: true,
+        };
+        self.out.index.keys.insert(at, root_use);
+        self.check_key_count(scope, keys)?;
+        for key in keys {
             let name = self.string(scope, key)?;
             of = self.key(scope, Some(&path), &of, &name, scope.at(key))?;
             path.0.push(name);
@@ -169,6 +151,7 @@ impl Checker<'_, '_> {
         Some((path, of))
     }
 
+    /// The type of `args` where none is declared. Only code that serves several actions may read it.
     fn undeclared_arguments(
         &mut self,
         scope: &Scope,
@@ -179,20 +162,17 @@ impl Checker<'_, '_> {
             return Some(Type::any());
         }
         let end = keys.first().map_or(root.span.end, |key| key.span.end);
-        let owner = scope.action.as_ref().map_or("an event".to_owned(), |name| {
-            format!("the action {}", quoted(name))
-        });
-        let unknown = Diagnostic::new(
-            Code::UnknownField,
-            root.file.at(Span::new(root.span.start, end)),
-            format!("{owner} declares no arguments"),
-        );
-        self.fail(
-            unknown.help("declare them in the action, as in `args { to: string, amount: number }`"),
-        )
+        let at = root.file.at(Span::new(root.span.start, end));
+        let message = match &scope.action {
+            Some(name) => format!("{} declares no arguments", the_action(name)),
+            None => "an event declares no arguments".to_owned(),
+        };
+        let help = "declare them in the action, as in `args { to: string, amount: number }`";
+        self.fail(Diagnostic::new(Code::UnknownField, at, message).help(help))
     }
 
-    /// The type at one key of `parent`, which is `None` below an item of a list.
+    /// The type at one key of `parent`, whose type is `of`. Below an item of a list there is no
+    /// path, and `parent` is `None`.
     pub(super) fn key(
         &mut self,
         scope: &Scope,
@@ -201,35 +181,24 @@ impl Checker<'_, '_> {
         key: &str,
         at: Location,
     ) -> Option<Type> {
-        let types = self.types(scope);
-        let found = match parent {
-            Some(parent) => types.step(&parent.0, of, key),
-            None => types.schemas.member(of, key),
-        };
+        let member = self.types(scope).member(parent, of, key);
         if scope.args.in_contract && parent.is_some_and(|parent| parent.0 == ARGS) {
             self.seen.contract_arguments.push((key.to_owned(), at));
-            return Some(found.map_or_else(Type::any, |member| member.of));
+            return Some(member.map_or_else(Type::any, |member| member.of));
         }
-        let Some(Member {
-            of: member,
-            required,
-        }) = found
-        else {
-            let unknown = self.unknown_key(scope, parent, of, key, at);
-            return self.fail(unknown);
+        let Some(member) = member else {
+            return self.fail(self.unknown_key(scope, parent, of, key, at));
         };
         if parent.is_some_and(|parent| parent.0 == ["holes"]) {
             self.refer(SymbolKind::Hole, at, key);
         }
-        self.out.index.keys.insert(
-            at,
-            KeyUse {
-                path: parent.map(|parent| parent.join(key)),
-                of: member.clone(),
-                required,
-            },
-        );
-        Some(member)
+        let key_use = KeyUse {
+            path: parent.map(|parent| parent.join(key)),
+            of: member.of.clone(),
+            required: member.required,
+        };
+        self.out.index.keys.insert(at, key_use);
+        Some(member.of)
     }
 
     fn unknown_key(
@@ -240,15 +209,17 @@ impl Checker<'_, '_> {
         key: &str,
         at: Location,
     ) -> Diagnostic {
-        let (types, sources) = (self.types(scope), &self.loader.sources);
+        let types = self.types(scope);
+        let sources = &self.loader.sources;
         let owner = parent.map_or("the item".to_owned(), |parent| format!("`{parent}`"));
         let kinds = types.schemas.kinds(of);
-        let message = match kinds.meets(Kinds::OBJECT) {
-            true => format!("{owner} has no field `{key}`"),
-            false => format!("{owner} is {kinds}, so it has no field `{key}`"),
+        let message = if kinds.meets(Kinds::OBJECT) {
+            format!("{owner} has no field `{key}`")
+        } else {
+            format!("{owner} is {kinds}, so it has no field `{key}`")
         };
+
         let in_brackets = sources.text(at).starts_with('"');
-        let keys = types.keys(parent.map_or(&[], |parent| &parent.0), of);
         let spell = |key: &str| {
             if in_brackets || !is_identifier(key) {
                 quoted(key)
@@ -256,21 +227,24 @@ impl Checker<'_, '_> {
                 key.to_owned()
             }
         };
-        let mut unknown = Diagnostic::new(Code::UnknownField, at, message).suggest(
-            key,
-            keys.iter().map(String::as_str),
-            spell,
-        );
-        // After a dot, a key that needs quotes cannot simply take the name's place.
-        unknown
-            .fixes
-            .retain(|fix| in_brackets || fix.edits.iter().all(|edit| is_identifier(&edit.text)));
-        match types.schemas.location(of, sources) {
-            Some(declared) => unknown.related(declared, format!("{owner} is declared here")),
-            None if parent.is_some_and(Path::is_state) => unknown.help(
-                "this is the built-in state; declare your own with `schema state \"state.schema.json\"`",
-            ),
-            None => unknown,
+        let known = types.keys(parent, of);
+        let mut unknown = Diagnostic::new(Code::UnknownField, at, message);
+        unknown = unknown.suggest(key, known.iter().map(String::as_str), spell);
+        if !in_brackets {
+            // After a dot, a key that needs quotes cannot simply take the name's place.
+            let fixes = &mut unknown.fixes;
+            fixes.retain(|fix| fix.edits.iter().all(|edit| is_identifier(&edit.text)));
+        }
+
+        if let Some(declared_at) = types.schemas.location(of, sources) {
+            unknown.related(declared_at, format!("{owner} is declared here"))
+        } else if parent.is_some_and(Path::is_state) {
+            unknown.help(
+                "this is the built-in state; \
+                 declare your own with `schema state \"state.schema.json\"`",
+            )
+        } else {
+            unknown
         }
     }
 
@@ -279,25 +253,22 @@ impl Checker<'_, '_> {
         if self.seen.fields.contains_key(path) || path.after(&ARGS).is_some() {
             return;
         }
-        let types = self.types(scope);
-        let Some(Member { of, required }) = types.at(path) else {
+        let Some(Member { of, required }) = self.types(scope).at(path) else {
             return;
         };
-        let (kinds, items) = (
-            types.schemas.kinds(&of),
-            types.schemas.kinds(&types.schemas.items(&of)),
-        );
-        let items = if kinds == Kinds::ANY {
-            Vec::new()
+        let schemas = &self.loader.schemas;
+        let kinds = schemas.kinds(&of);
+        let item_kinds = if kinds == Kinds::ANY {
+            Kinds::NONE
         } else {
-            items.list()
+            schemas.kinds(&schemas.items(&of))
         };
         let field = FieldType {
             path: path.clone(),
             kinds: kinds.list(),
-            items,
+            items: item_kinds.list(),
             required,
-            description: types.schemas.description(&of),
+            description: schemas.description(&of),
         };
         self.seen.fields.insert(path.clone(), field);
     }

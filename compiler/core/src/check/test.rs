@@ -1,116 +1,107 @@
-//! Checks the tests that are written in a policy.
+//! Checks the tests that are written in a policy. `testing` runs them.
 
-use serde_json::Value;
 use skillguard_core::Verdict;
 use skillguard_format::condition::Path;
 use skillguard_format::spelling::quoted;
 use skillguard_grammar::ast::{self, Block, Expr, Name, SetValue, Spanned, TestStep};
 
-use super::{Arguments, Checker, Scope, all};
+use super::action::the_action;
+use super::{Checker, Scope, check_all, check_optional};
 use crate::code::Code;
 use crate::diagnostic::{Diagnostic, Severity, closest};
 use crate::files::{FileId, Location, beside};
 use crate::schema::Kinds;
 use crate::testing::{Message, Setting, Step, TestCase};
 
+/// The keys at the top of a request that a test may set, though no condition can read them.
+const SETTABLE_ROOTS: [&str; 2] = ["confirmed", "now"];
+
 impl Checker<'_, '_> {
     pub(super) fn test(&mut self, file: FileId, name: &Name, body: &Block<TestStep>) {
-        let scope = Scope {
-            args: Arguments {
-                lenient: true,
-                ..Arguments::default()
-            },
-            ..Scope::of(file)
-        };
-        self.once(format!("the test {}", quoted(&name.node)), scope.at(name));
-        let (mut sent, mut expects) = (false, false);
+        let scope = Scope::for_any_action(file);
+        let at = scope.at(name);
+        self.once(format!("the test {}", quoted(&name.node)), at);
+        self.check_step_order(&scope, at, body);
+        let steps = body.statements.iter().map(|written| {
+            let step = self.step(&scope, &written.node)?;
+            Some((scope.at(written), step))
+        });
+        if let Some(steps) = check_all(steps) {
+            let name = name.node.clone();
+            self.out.tests.push(TestCase { name, at, steps });
+        }
+    }
+
+    /// A test has to expect something, after it has sent something. A step that could not be parsed
+    /// may have been either.
+    fn check_step_order(&mut self, scope: &Scope, name_at: Location, body: &Block<TestStep>) {
+        let mut has_sent = false;
+        let mut has_expected = false;
         for step in &body.statements {
-            sent |= matches!(step.node, TestStep::Send { .. } | TestStep::Error);
-            expects |= matches!(step.node, TestStep::Expect { .. } | TestStep::Error);
-            if matches!(step.node, TestStep::Expect { .. }) && !sent {
-                let early =
-                    Diagnostic::new(Code::Misplaced, scope.at(step), "nothing has been sent yet");
+            has_sent |= matches!(step.node, TestStep::Send { .. } | TestStep::Error);
+            has_expected |= matches!(step.node, TestStep::Expect { .. } | TestStep::Error);
+            if matches!(step.node, TestStep::Expect { .. }) && !has_sent {
+                let message = "nothing has been sent yet";
+                let early = Diagnostic::new(Code::Misplaced, scope.at(step), message);
                 self.report(early.help("put a `send` before this"));
             }
         }
-        if !expects {
-            let idle = Diagnostic::new(
-                Code::Missing,
-                scope.at(name),
-                "this test expects nothing, so it cannot fail",
-            );
-            self.report(idle.help("end it with `expect allow` or `expect deny`"));
-        }
-        if let Some(steps) = all(body
-            .statements
-            .iter()
-            .map(|step| Some((scope.at(step), self.step(&scope, &step.node)?))))
-        {
-            self.out.tests.push(TestCase {
-                name: name.node.clone(),
-                at: scope.at(name),
-                steps,
-            });
+        if !has_expected {
+            let message = "this test expects nothing, so it cannot fail";
+            let help = "end it with `expect allow` or `expect deny`";
+            self.report(Diagnostic::new(Code::Missing, name_at, message).help(help));
         }
     }
 
     fn step(&mut self, scope: &Scope, step: &TestStep) -> Option<Step> {
-        Some(match step {
+        match step {
             TestStep::Given(name) => {
                 self.link(scope.at(name), &name.node);
-                Step::Given(beside(&self.loader.sources[scope.file].path, &name.node))
+                let fixture = beside(&self.loader.sources[scope.file].path, &name.node);
+                Some(Step::Given(fixture))
             }
-            TestStep::Set { path, value } => self.set(scope, path, value)?,
+            TestStep::Set { path, value } => self.set(scope, path, value),
             TestStep::Send { message, sender } => {
-                let sender = sender
-                    .as_ref()
-                    .map_or(Some(None), |sender| self.string(scope, sender).map(Some));
-                Step::Send {
-                    message: self.message(scope, message)?,
+                let sender = check_optional(sender.as_ref(), |sender| self.string(scope, sender));
+                let message = self.message(scope, message)?;
+                Some(Step::Send {
+                    message,
                     sender: sender?,
-                }
+                })
             }
-            TestStep::Wait(duration) => Step::Wait(self.duration(scope, duration)?),
+            TestStep::Wait(duration) => self.duration(scope, duration).map(Step::Wait),
             TestStep::Expect { verdict, failed } => {
-                let verdicts = [
-                    Verdict::Allow,
-                    Verdict::Confirm,
-                    Verdict::Replan,
-                    Verdict::Deny,
-                ]
-                .map(|verdict| (verdict.name(), verdict));
-                let failed = match failed.as_ref().map(|failed| &failed.node) {
-                    Some(Expr::List(ids)) => {
-                        Some(all(ids.iter().map(|id| self.string(scope, id)))?)
-                    }
-                    _ => None,
-                };
-                Step::Expect {
-                    verdict: self.choice("a verdict", verdict, scope.file, &verdicts)?,
-                    failed,
-                }
+                self.expectation(scope, verdict, failed.as_ref())
             }
-            TestStep::Error => return None,
-        })
+            TestStep::Error => None,
+        }
+    }
+
+    /// `expect verdict failed [ids]`.
+    fn expectation(
+        &mut self,
+        scope: &Scope,
+        verdict: &Name,
+        failed: Option<&Spanned<Expr>>,
+    ) -> Option<Step> {
+        let failed = match failed.map(|failed| &failed.node) {
+            Some(Expr::List(ids)) => Some(check_all(ids.iter().map(|id| self.string(scope, id)))?),
+            _ => None,
+        };
+        let verdicts = [
+            Verdict::Allow,
+            Verdict::Confirm,
+            Verdict::Replan,
+            Verdict::Deny,
+        ];
+        let choices = verdicts.map(|verdict| (verdict.name(), verdict));
+        let verdict = self.choice("a verdict", verdict, scope.file, &choices)?;
+        Some(Step::Expect { verdict, failed })
     }
 
     /// The path is checked and the value is not: a test may well want an ill-typed one.
     fn set(&mut self, scope: &Scope, target: &Spanned<Expr>, value: &SetValue) -> Option<Step> {
-        let (path, as_text) = match &target.node {
-            Expr::Path { root, keys }
-                if keys.is_empty() && ["confirmed", "now"].contains(&root.node.as_str()) =>
-            {
-                (Path::of(&[&root.node]), false)
-            }
-            _ => {
-                let (path, of) = self.resolve_path(scope, target)?;
-                (
-                    path,
-                    self.loader.schemas.is_date_time(&of)
-                        && !self.loader.schemas.kinds(&of).meets(Kinds::NUMBER),
-                )
-            }
-        };
+        let (path, as_text) = self.set_target(scope, target)?;
         let value = match value {
             SetValue::Constant(value) => Setting::Value(self.json(scope, value)?),
             SetValue::Ago(duration) => Setting::Time {
@@ -126,34 +117,18 @@ impl Checker<'_, '_> {
         Some(Step::Set { path, value })
     }
 
-    /// A test may send an unknown action on purpose, but a misspelt one is denied for the wrong reason.
-    fn check_sent_name(&mut self, at: Location, name: &str) {
-        if self
-            .seen
-            .once
-            .contains_key(&format!("the action {}", quoted(name)))
+    /// The path that a `set` names, and whether a time has to be written there as text.
+    fn set_target(&mut self, scope: &Scope, target: &Spanned<Expr>) -> Option<(Path, bool)> {
+        if let Expr::Path { root, keys } = &target.node
+            && keys.is_empty()
+            && SETTABLE_ROOTS.contains(&root.node.as_str())
         {
-            return;
+            return Some((Path::of(&[&root.node]), false));
         }
-        let known: Vec<_> = self
-            .out
-            .policy
-            .actions
-            .iter()
-            .map(|action| action.name.as_str())
-            .collect();
-        if closest(name, &known).is_some() {
-            let message = format!(
-                "there is no action {}, so it is denied whatever the clauses say",
-                quoted(name)
-            );
-            let unknown =
-                Diagnostic::new(Code::UnknownName, at, message).suggest(name, known, quoted);
-            self.report(Diagnostic {
-                severity: Severity::Warning,
-                ..unknown
-            });
-        }
+        let (path, of) = self.resolve_path(scope, target)?;
+        let schemas = &self.loader.schemas;
+        let only_text = schemas.is_date_time(&of) && !schemas.kinds(&of).meets(Kinds::NUMBER);
+        Some((path, only_text))
     }
 
     fn message(&mut self, scope: &Scope, message: &ast::Message) -> Option<Message> {
@@ -162,9 +137,7 @@ impl Checker<'_, '_> {
                 name: written,
                 args,
             } => {
-                let args: Option<Value> = args
-                    .as_ref()
-                    .map_or(Some(None), |args| self.json(scope, args).map(Some))?;
+                let args = check_optional(args.as_ref(), |args| self.json(scope, args))?;
                 let name = self.string(scope, written)?;
                 self.check_sent_name(scope.at(written), &name);
                 Message::Action { name, args }
@@ -178,5 +151,26 @@ impl Checker<'_, '_> {
             }
             ast::Message::Call(line) => Message::Call(line.node.clone()),
         })
+    }
+
+    /// Warns of a name that is close to an action's. A test may send an unknown action on purpose,
+    /// but a misspelt one is denied for the wrong reason.
+    fn check_sent_name(&mut self, at: Location, name: &str) {
+        if self.seen.first_places.contains_key(&the_action(name)) {
+            return;
+        }
+        let actions = self.out.policy.actions.iter();
+        let known: Vec<_> = actions.map(|action| action.name.as_str()).collect();
+        if closest(name, &known).is_none() {
+            return;
+        }
+        let message = format!(
+            "there is no action {}, so it is denied whatever the clauses say",
+            quoted(name)
+        );
+        let mut unknown =
+            Diagnostic::new(Code::UnknownName, at, message).suggest(name, known, quoted);
+        unknown.severity = Severity::Warning;
+        self.report(unknown);
     }
 }

@@ -1,7 +1,13 @@
 //! Compares two policies, request by request. Only a proof makes an update safe.
+//!
+//! `verdicts` compares what each rule decides. The other modules look at what no single verdict
+//! shows: `skill` and `declarations` at what stands beside the clauses, `bindings` at which calls
+//! reach a rule, and `memory` at what one request leaves for the next.
 
+mod bindings;
 mod declarations;
-mod phases;
+mod memory;
+mod skill;
 mod verdicts;
 
 use std::collections::HashMap;
@@ -9,14 +15,23 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 use skillguard_format::Policy;
 
-use crate::prove::Subject;
+use self::bindings::GuardedTargets;
+use self::memory::Memory;
+use self::verdicts::Verdicts;
+use crate::prove::RuleId;
 
+/// How a new policy, or a part of one, stands to the old.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Relation {
+    /// Every request gets the same verdict.
     Equivalent,
+    /// No request gets a more permissive verdict, and some may get a stricter one.
     Tighter,
+    /// Some request gets a more permissive verdict, or something is no longer guarded or proved.
     Looser,
+    /// It is tighter in some ways, and looser in others.
     Incomparable,
+    /// Nothing could be proved.
     Unknown,
 }
 
@@ -31,7 +46,7 @@ impl Relation {
         }
     }
 
-    /// The new policy is proved never to be more permissive.
+    /// Whether the new policy is proved never to be more permissive.
     pub fn is_safe(self) -> bool {
         matches!(self, Relation::Equivalent | Relation::Tighter)
     }
@@ -42,17 +57,23 @@ impl Relation {
         match (self, other) {
             (Relation::Unknown, _) | (_, Relation::Unknown) => Relation::Unknown,
             (Relation::Equivalent, either) | (either, Relation::Equivalent) => either,
-            _ if self == other => self,
-            _ => Relation::Incomparable,
+            (Relation::Tighter, Relation::Tighter) => Relation::Tighter,
+            (Relation::Looser, Relation::Looser) => Relation::Looser,
+            (Relation::Tighter, Relation::Looser)
+            | (Relation::Looser, Relation::Tighter)
+            | (Relation::Incomparable, _)
+            | (_, Relation::Incomparable) => Relation::Incomparable,
         }
     }
 }
 
-/// How one action, event or the whole skill changed.
+/// How one action, one type of event or the whole skill changed.
 #[derive(Clone, Debug)]
 pub struct Change {
+    /// What changed: an action's name, "on cancel", or "the skill".
     pub subject: String,
     pub relation: Relation,
+    /// One line for each difference.
     pub details: Vec<String>,
     pub witnesses: Vec<Witness>,
 }
@@ -61,10 +82,12 @@ pub struct Change {
 #[derive(Clone, Debug)]
 pub struct Witness {
     pub request: Value,
+    /// Both verdicts, and why the old one was stricter.
     pub sentence: String,
 }
 
 impl Change {
+    /// A change in which nothing differs yet.
     pub fn new(subject: String) -> Change {
         Change {
             subject,
@@ -74,85 +97,93 @@ impl Change {
         }
     }
 
+    /// Adds a difference, and what it does to the relation.
     pub fn note(&mut self, relation: Relation, detail: impl Into<String>) {
         self.relation = self.relation.with(relation);
         self.details.push(detail.into());
     }
 }
 
+/// The relation of the two whole policies.
 pub fn overall(changes: &[Change]) -> Relation {
-    changes.iter().fold(Relation::Equivalent, |sum, change| {
-        sum.with(change.relation)
-    })
+    let relations = changes.iter().map(|change| change.relation);
+    relations.fold(Relation::Equivalent, Relation::with)
 }
 
+/// What `skillc diff --format json` prints.
 pub fn to_json(changes: &[Change]) -> Value {
-    let witnesses = |change: &Change| {
-        change
+    let mut all_witnesses = Vec::new();
+    let mut entries = Vec::new();
+    for change in changes {
+        let witnesses: Vec<_> = change
             .witnesses
             .iter()
-            .map(|witness| witness.request.clone())
-            .collect::<Vec<_>>()
-    };
-    let entry = |change: &Change| {
-        let (relation, witnesses) = (change.relation.name(), witnesses(change));
-        json!({"subject": change.subject, "relation": relation, "details": change.details, "witnesses": witnesses})
-    };
-    let (all, entries): (Value, Value) = (
-        changes.iter().flat_map(witnesses).collect(),
-        changes.iter().map(entry).collect(),
-    );
-    json!({"relation": overall(changes).name(), "witnesses": all, "changes": entries})
-}
-
-/// A rule in one policy, and whatever answers the same messages in the other.
-struct Pair {
-    old: Vec<Subject>,
-    new: Vec<Subject>,
+            .map(|witness| &witness.request)
+            .collect();
+        entries.push(json!({
+            "subject": change.subject,
+            "relation": change.relation.name(),
+            "details": change.details,
+            "witnesses": witnesses,
+        }));
+        all_witnesses.extend(witnesses);
+    }
+    json!({"relation": overall(changes).name(), "witnesses": all_witnesses, "changes": entries})
 }
 
 /// The parts that changed.
 pub fn diff(old: &Policy, new: &Policy) -> Vec<Change> {
-    // Events of one type overlap, so they are compared together.
-    let key = |policy: &Policy, subject| match subject {
-        Subject::Action(_) => (false, subject.name(policy)),
-        Subject::Event(position) => (true, format!("on {}", policy.events[position].on)),
-    };
-    let (mut pairs, mut positions): (Vec<(String, Pair)>, _) = (Vec::new(), HashMap::new());
-    for (policy, is_old) in [(old, true), (new, false)] {
-        for subject in Subject::all(policy) {
-            let position =
-                *positions
-                    .entry(key(policy, subject))
-                    .or_insert_with_key(|(_, name)| {
-                        pairs.push((
-                            name.clone(),
-                            Pair {
-                                old: Vec::new(),
-                                new: Vec::new(),
-                            },
-                        ));
-                        pairs.len() - 1
-                    });
-            let pair = &mut pairs[position].1;
-            if is_old {
-                pair.old.push(subject)
-            } else {
-                pair.new.push(subject)
-            }
+    let guarded = GuardedTargets::of(old);
+    let memory = Memory::new(old, new);
+    let mut verdicts = Verdicts::new(old, new);
+    let mut changes = vec![skill::compare(old, new, &memory)];
+    for pair in pair_rules(old, new) {
+        let mut change = Change::new(pair.name.clone());
+        let old_action = pair.old.first().and_then(|id| id.action(old));
+        let new_action = pair.new.first().and_then(|id| id.action(new));
+        bindings::compare(old_action, new_action, &guarded, &mut change);
+        if let (Some(before), Some(after)) = (old_action, new_action) {
+            declarations::compare_assurances(before, after, &mut change);
         }
-    }
-    let (mut comparison, declared) = (
-        verdicts::Comparison::new(old, new),
-        declarations::Declarations::new(old, new),
-    );
-    let mut changes = vec![declared.of_skill()];
-    for (name, pair) in pairs {
-        let mut change = Change::new(name);
-        declared.of_rules(&pair, &mut change);
-        comparison.compare(&pair, &mut change);
+        declarations::list_clauses(old, new, &pair, &mut change);
+        memory.compare_updates(&pair, &mut change);
+        verdicts.compare(&pair, &mut change);
         changes.push(change);
     }
     changes.retain(|change| !change.details.is_empty());
     changes
+}
+
+/// The rules that answer the same messages in the two policies: those of one action, or of all the
+/// events of one type, which overlap. Either side may be empty.
+#[derive(Default)]
+struct RulePair {
+    name: String,
+    old: Vec<RuleId>,
+    new: Vec<RuleId>,
+}
+
+/// The pairs, in the order of the old policy and then of what is new.
+fn pair_rules(old: &Policy, new: &Policy) -> Vec<RulePair> {
+    let mut pairs = Vec::new();
+    let mut positions = HashMap::new();
+    for (policy, is_old) in [(old, true), (new, false)] {
+        for id in RuleId::all(policy) {
+            let event = id.event(policy);
+            let name = event.map_or_else(|| id.name(policy), |event| format!("on {}", event.on));
+            // An action may be named like an event.
+            let key = (event.is_some(), name.clone());
+            let position = *positions.entry(key).or_insert(pairs.len());
+            if position == pairs.len() {
+                pairs.push(RulePair {
+                    name,
+                    ..RulePair::default()
+                });
+            }
+            let pair = &mut pairs[position];
+            let side = if is_old { &mut pair.old } else { &mut pair.new };
+            side.push(id);
+        }
+    }
+    pairs
 }

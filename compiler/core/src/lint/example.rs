@@ -1,149 +1,150 @@
 //! Finds the request that a finding shows, and makes it look like a real one.
+//!
+//! The prover is given a goal, which the request has to meet, and wishes, which it should meet
+//! where it can. A wish is a test such as "the sender is `guest`".
 
 use serde_json::{Value, json};
-use skillguard_core::Verdict;
+use skillguard_core::{TimeForm, Verdict};
 use skillguard_format::condition::{Condition, Path, Term};
 use skillguard_format::program::{Constant, Predicate, Test};
-use skillguard_format::spelling::{clipped, constant};
+use skillguard_format::spelling::{clipped, constant, duration};
 
-use super::Examination;
+use super::LintedRule;
 use crate::diagnostic::Counterexample;
 use crate::prove::{Prover, replay};
-use crate::request::{self, NOW};
-use crate::schema::Kinds;
+use crate::request::{self, DAY, HOUR, NOW, USUAL_SENDER, sender_path};
+use crate::schema::{Kinds, Type};
 
-pub(super) const DAY: f64 = 86_400.0;
+/// How many of a rule's conditions, and of its paths, are given typical values.
+const MAX_TYPICAL_PATHS: usize = 40;
+/// How many of the values that a schema lists are tried for one path.
+const MAX_LISTED_VALUES: usize = 6;
+/// How many of the state's timestamps an example makes old.
+pub(super) const MAX_STALE_TIMESTAMPS: usize = 8;
+const MAX_SHOWN_BYTES: usize = 60;
 
-pub(super) fn sender() -> Path {
-    Path::of(&["envelope", "sender_id"])
-}
-
-/// What the request holds at `path`, for a sentence.
+/// What the request holds at `path`, for a sentence: the value in backticks, or "absent".
 pub(super) fn shown(request: &Value, path: &Path) -> String {
-    match request::read(request, &path.0) {
-        Some(Value::String(text)) => format!("`{}`", clipped(text.clone(), 60)),
-        Some(value) => format!("`{}`", clipped(constant(value), 60)),
-        None => "absent".to_owned(),
-    }
+    let text = match request::read(request, &path.0) {
+        Some(Value::String(text)) => text.clone(),
+        Some(value) => constant(value),
+        None => return "absent".to_owned(),
+    };
+    format!("`{}`", clipped(text, MAX_SHOWN_BYTES))
 }
 
-/// "a day old".
-pub(super) fn age(request: &Value, path: &Path) -> String {
-    let then = request::read(request, &path.0)
-        .map(Constant::of)
-        .and_then(|value| {
-            value
-                .value()
-                .instant(skillguard_core::TimeForm::EpochOrText)
-        });
-    match then.map(|then| NOW - then) {
+pub(super) fn shown_sender(request: &Value) -> String {
+    shown(request, &sender_path())
+}
+
+/// The timestamp at `path` as an age, such as "a day old", or else as [`shown`] gives it.
+pub(super) fn shown_age(request: &Value, path: &Path) -> String {
+    let value = request::read(request, &path.0).map(Constant::of);
+    let time = value.and_then(|value| value.value().instant(TimeForm::EpochOrText));
+    match time.map(|time| NOW - time) {
         Some(DAY) => "a day old".to_owned(),
-        Some(age) if age >= 0.0 => format!("{} old", skillguard_format::spelling::duration(age)),
+        Some(age) if age >= 0.0 => format!("{} old", duration(age)),
         _ => shown(request, path),
     }
 }
 
-impl Examination<'_> {
-    pub(super) fn wish(&mut self, path: &Path, value: impl Into<Value>) -> Test {
-        self.operand(path)
-            .holds(Predicate::OneOf(vec![Constant::of(&value.into())]))
+impl LintedRule<'_> {
+    /// The wish that `path` holds `value`.
+    pub fn wish(&mut self, path: &Path, value: impl Into<Value>) -> Test {
+        let wanted = Constant::of(&value.into());
+        self.operand(path).holds(Predicate::OneOf(vec![wanted]))
     }
 
-    /// In text, if that is the only form that the schema allows.
-    pub(super) fn wish_age(&mut self, path: &Path, age: f64) -> Test {
-        let as_text = self
-            .types
-            .at(path)
-            .is_some_and(|member| !self.types.schemas.kinds(&member.of).meets(Kinds::NUMBER));
-        self.wish(
-            path,
-            if as_text {
-                request::rfc3339(NOW - age)
-            } else {
-                request::number(NOW - age)
-            },
-        )
+    /// The wish that `path` holds a name that the policy does not mention, made from `name`.
+    pub fn wish_stranger(&mut self, path: &Path, name: &str) -> Test {
+        self.wish(path, self.survey.unmentioned(name))
     }
 
-    /// Values of the schema's types for whatever the rule reads.
-    fn typical_values(&mut self) -> Vec<Test> {
-        const MOST_PATHS: usize = 40;
-        let mut wishes = vec![self.wish(&sender(), "agent")];
-        for (atom, _) in self.atoms().take(MOST_PATHS) {
-            match atom {
-                Condition::FresherThan {
-                    term: Term::Path(path),
-                    ..
-                } => wishes.push(self.wish_age(path, 2.0)),
-                Condition::InFuture {
-                    term: Term::Path(path),
-                    ..
-                } => wishes.push(self.wish_age(path, -3600.0)),
-                _ => {}
+    /// The wish that the timestamp at `path` is `age` seconds old. It is in text if that is the only
+    /// form that the schema allows.
+    pub fn wish_age(&mut self, path: &Path, age: f64) -> Test {
+        let only_text = self.types.at(path).is_some() && !self.types.may_hold(path, Kinds::NUMBER);
+        let time = if only_text {
+            request::rfc3339(NOW - age)
+        } else {
+            request::number(NOW - age)
+        };
+        self.wish(path, time)
+    }
+
+    /// A request that meets `goal`, and that the evaluator has been seen to allow. `describe` words
+    /// its sentence.
+    pub fn example(
+        &mut self,
+        goal: &[&Test],
+        mut wishes: Vec<Test>,
+        describe: impl FnOnce(&Value) -> String,
+    ) -> Option<Counterexample> {
+        wishes.extend(self.typical_wishes());
+        let mut evaluator = self.id.evaluator(self.policy());
+        let is_allowed =
+            |request: &Value| replay(&mut evaluator, request).verdict() == Verdict::Allow;
+        let Ok(Some(request)) = Prover::find(&self.lowering.fields, goal, &wishes, is_allowed)
+        else {
+            return None;
+        };
+        let sentence = describe(&request);
+        Some(Counterexample { sentence, request })
+    }
+
+    /// Such a request that needs no person's confirmation, and for which `test` holds.
+    pub fn allowed_example(
+        &mut self,
+        test: &Test,
+        wishes: Vec<Test>,
+        describe: impl FnOnce(&Value) -> String,
+    ) -> Option<Counterexample> {
+        self.example(&[&self.allowed.clone(), test], wishes, describe)
+    }
+
+    /// Wishes for ordinary values, of the schema's types, wherever the rule reads one.
+    fn typical_wishes(&mut self) -> Vec<Test> {
+        let mut wishes = vec![self.wish(&sender_path(), USUAL_SENDER)];
+        for (atom, _) in self.atoms().take(MAX_TYPICAL_PATHS) {
+            if let Condition::FresherThan {
+                term: Term::Path(path),
+                ..
+            } = atom
+            {
+                wishes.push(self.wish_age(path, 2.0));
+            } else if let Condition::InFuture {
+                term: Term::Path(path),
+                ..
+            } = atom
+            {
+                wishes.push(self.wish_age(path, -HOUR));
             }
         }
-        for path in self.paths().take(MOST_PATHS) {
-            let Some(member) = self.types.at(path).filter(|member| member.required) else {
-                continue;
-            };
-            let kinds = self.types.schemas.kinds(&member.of);
-            let plain = [
-                json!(
-                    if path.0.last().is_some_and(|key| key.ends_with("commit")) {
-                        "c1"
-                    } else {
-                        "none"
-                    }
-                ),
-                json!(1),
-                json!(false),
-                json!(true),
-            ];
-            let values = self
-                .types
-                .schemas
-                .named_values(&member.of)
-                .into_iter()
-                .take(6)
-                .chain(
-                    plain
-                        .into_iter()
-                        .filter(|value| Kinds::of(value).meets(kinds)),
-                );
-            wishes.extend(
-                values
-                    .map(|value| self.wish(path, value))
-                    .collect::<Vec<_>>(),
-            );
-            wishes.push(self.operand(path).exists());
+        for path in self.paths().take(MAX_TYPICAL_PATHS) {
+            if let Some(member) = self.types.at(path)
+                && member.required
+            {
+                for value in self.typical_values(path, &member.of) {
+                    wishes.push(self.wish(path, value));
+                }
+                wishes.push(self.operand(path).exists());
+            }
         }
         wishes
     }
 
-    /// A request for which `goal` holds, once the evaluator has allowed it.
-    pub(super) fn example(
-        &mut self,
-        goal: &[&Test],
-        mut wishes: Vec<Test>,
-        tell: impl FnOnce(&Value) -> String,
-    ) -> Option<Counterexample> {
-        wishes.extend(self.typical_values());
-        let mut evaluator = self.subject.evaluator(self.policy());
-        let allowed = |request: &Value| replay(&mut evaluator, request).verdict() == Verdict::Allow;
-        let request = Prover::find(&self.lowering.fields, goal, &wishes, allowed).ok()??;
-        Some(Counterexample {
-            sentence: tell(&request),
-            request,
-        })
-    }
-
-    /// A request that is allowed with no person's confirmation, while `test` holds.
-    pub(super) fn allowed_example(
-        &mut self,
-        test: &Test,
-        wishes: Vec<Test>,
-        tell: impl FnOnce(&Value) -> String,
-    ) -> Option<Counterexample> {
-        self.example(&[&self.allowed.clone(), test], wishes, tell)
+    /// What the schema lists for the path, then a plain value of each kind that it allows.
+    fn typical_values(&self, path: &Path, of: &Type) -> Vec<Value> {
+        let mut values = self.types.schemas.named_values(of);
+        values.truncate(MAX_LISTED_VALUES);
+        let is_commit = path.0.last().is_some_and(|key| key.ends_with("commit"));
+        let text = if is_commit { "c1" } else { "none" };
+        let kinds = self.types.schemas.kinds(of);
+        for plain in [json!(text), json!(1), json!(false), json!(true)] {
+            if Kinds::of(&plain).meets(kinds) {
+                values.push(plain);
+            }
+        }
+        values
     }
 }

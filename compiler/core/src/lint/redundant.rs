@@ -1,135 +1,141 @@
-//! `never-allowed` and `redundant-guard`: clauses that leave nothing, and clauses that stop nothing.
+//! `never-allowed` and `redundant-guard`: clauses that let nothing through, and clauses that stop
+//! nothing.
 
 use skillguard_core::Verdict;
-use skillguard_format::bundle::Check;
+use skillguard_format::bundle::{Check, Clause, Otherwise};
 use skillguard_format::program::Test;
 
-use super::Examination;
-use super::fix::removal;
+use super::LintedRule;
 use crate::code::Code;
 use crate::diagnostic::Diagnostic;
+use crate::prove::Assumption::{self, Fails, Holds};
 use crate::prove::{Proof, Session};
 
-const MOST_SHOWN: usize = 4;
+/// How many other clauses a finding points at.
+const MAX_RELATED: usize = 4;
 
-/// Drops from `needed` whatever the impossibility does not depend on. `fixed` always stays.
-fn minimize(
-    session: &mut Session<'_>,
-    fixed: &[(usize, bool)],
-    mut needed: Vec<usize>,
-) -> Proof<Vec<usize>> {
-    for candidate in needed.clone().into_iter().rev() {
-        let rest = needed
-            .iter()
-            .filter(|other| **other != candidate)
-            .map(|other| (*other, true));
-        if !session.possible(rest.chain(fixed.iter().copied()))? {
-            needed.retain(|other| *other != candidate);
+/// No request meets both `fixed` and all of `tests`. Gives those of the tests that this depends on.
+fn minimize(session: &mut Session<'_>, fixed: &[Assumption], tests: &[usize]) -> Proof<Vec<usize>> {
+    let mut needed = tests.to_vec();
+    for candidate in tests.iter().rev() {
+        let rest = needed.iter().filter(|other| *other != candidate);
+        let question = rest.copied().map(Holds).chain(fixed.iter().copied());
+        if !session.possible(question)? {
+            needed.retain(|other| other != candidate);
         }
     }
     Ok(needed)
 }
 
-pub(super) fn never_allowed(rule: &mut Examination<'_>) -> Proof<()> {
-    let mut tests: Vec<Test> = rule
-        .tests
-        .clauses
-        .iter()
+/// For a rule that has been proved to allow nothing, even with a person's confirmation.
+pub(super) fn report_never_allowed(rule: &mut LintedRule<'_>) -> Proof<()> {
+    let clauses = rule.tests.clauses.iter();
+    let mut tests: Vec<Test> = clauses
         .map(|clause| clause.at_most(Verdict::Allow, &Test::TRUE))
         .collect();
-    let count = tests.len();
+    let positions: Vec<usize> = (0..tests.len()).collect();
+    let reached = Holds(tests.len());
     tests.push(rule.tests.reached.clone());
-    let mut session = rule
-        .prover
-        .session(&rule.lowering.fields, &tests.iter().collect::<Vec<_>>())?;
+    let mut session = rule.prover.session(&rule.lowering.fields, &tests)?;
     // The proof stands even if there are no steps left to explain it.
-    let culprits =
-        minimize(&mut session, &[(count, true)], (0..count).collect()).unwrap_or_default();
-    let mut finding = Diagnostic::new(
-        Code::NeverAllowed,
-        rule.source.name,
-        format!("no request can ever pass {}", rule.name()),
+    let culprits = minimize(&mut session, &[reached], &positions).unwrap_or_default();
+
+    let message = format!("no request can ever pass {}", rule.name());
+    let mut finding = Diagnostic::new(Code::NeverAllowed, rule.source.name, message).help(
+        "correct or remove a clause; to forbid an action, leave it out, \
+         since anything without a rule is denied",
     );
     let label = if culprits.len() == 1 {
         "no valid request meets this"
     } else {
         "these contradict each other"
     };
-    finding.related.extend(
-        culprits
-            .iter()
-            .take(MOST_SHOWN)
-            .map(|position| (rule.source.clauses[*position].at, label.to_owned())),
-    );
-    rule.report(finding.help("correct or remove a clause; to forbid an action, leave it out, since anything without a rule is denied"));
+    for position in culprits.into_iter().take(MAX_RELATED) {
+        finding = finding.related(rule.source.clauses[position].at, label);
+    }
+    rule.report(finding);
     Ok(())
 }
 
-pub(super) fn check(rule: &mut Examination<'_>) -> Proof<()> {
-    let (clauses, count) = (rule.clauses().collect::<Vec<_>>(), rule.tests.clauses.len());
-    // For each clause: that it passes, then that it does not deny outright.
-    let passes = rule.tests.clauses.iter().map(|clause| clause.passes());
-    let tests: Vec<Test> = passes
-        .chain(
-            rule.tests
-                .clauses
-                .iter()
-                .map(|clause| !clause.broken.clone()),
-        )
-        .chain([rule.tests.reached.clone()])
-        .collect();
-    let name = rule.name();
-    let mut session = rule
-        .prover
-        .session(&rule.lowering.fields, &tests.iter().collect::<Vec<_>>())?;
-    let mut standing: Vec<usize> = (0..count)
-        .filter(|position| clauses[*position].0.check != Check::Ask)
-        .collect();
-    for position in standing.clone().into_iter().rev() {
-        let (clause, source) = clauses[position];
-        // A shared clause may be needed elsewhere, and a limit also counts.
-        if !source.own || rule.source.looped || matches!(clause.check, Check::Limit(_)) {
+/// Reports each clause that could be removed with no verdict changed. Of two that cover each other,
+/// only the later is reported.
+pub(super) fn check(rule: &mut LintedRule<'_>) -> Proof<()> {
+    let mut redundant = Vec::new();
+    // What was found before the budget ran out is reported all the same.
+    let search = find_redundant(rule, &mut redundant);
+    for Redundant { position, causes } in redundant {
+        report_redundant(rule, position, &causes);
+    }
+    search
+}
+
+/// A clause that changes no verdict, and the clauses that it follows from, by their positions.
+struct Redundant {
+    position: usize,
+    causes: Vec<usize>,
+}
+
+fn find_redundant(rule: &mut LintedRule<'_>, found: &mut Vec<Redundant>) -> Proof<()> {
+    let clauses: Vec<&Clause> = rule.clauses().map(|(clause, _)| clause).collect();
+    // A `confirm` has no condition, so it neither covers a clause nor is covered.
+    let mut standing: Vec<usize> = (0..clauses.len()).collect();
+    standing.retain(|position| clauses[*position].check != Check::Ask);
+    // A shared clause may be needed elsewhere, and a limit also counts.
+    let mut suspects = standing.clone();
+    suspects.retain(|position| {
+        rule.is_only_user_of(&rule.source.clauses[*position])
+            && !matches!(clauses[*position].check, Check::Limit(_))
+    });
+
+    // The session's tests: that each clause passes, that each is not broken, and that the rule is
+    // reached. So a clause's position is also that of the test for its passing.
+    let failures = &rule.tests.clauses;
+    let mut tests: Vec<Test> = failures.iter().map(|clause| clause.passes()).collect();
+    tests.extend(failures.iter().map(|clause| !clause.broken.clone()));
+    let unbroken = |position: usize| clauses.len() + position;
+    let reached = Holds(tests.len());
+    tests.push(rule.tests.reached.clone());
+    let mut session = rule.prover.session(&rule.lowering.fields, &tests)?;
+
+    for position in suspects.into_iter().rev() {
+        let otherwise = clauses[position].otherwise;
+        let mut others = standing.clone();
+        others.retain(|other| *other != position);
+        let mut as_strict = others.clone();
+        as_strict.retain(|other| clauses[*other].otherwise >= otherwise);
+
+        // It matters if it can fail while all that are as strict pass.
+        let it_fails = [reached, Fails(position)];
+        let they_pass = as_strict.iter().copied().map(Holds);
+        if session.possible(they_pass.chain(it_fails))? {
             continue;
         }
-        let as_strict: Vec<usize> = standing
-            .iter()
-            .copied()
-            .filter(|other| *other != position && clauses[*other].0.otherwise >= clause.otherwise)
-            .collect();
-        let fixed = [(2 * count, true), (position, false)];
-        let question = as_strict.iter().map(|other| (*other, true)).chain(fixed);
-        let only_denial = standing
-            .iter()
-            .filter(|other| **other != position)
-            .map(|other| (count + other, true))
-            .chain([(2 * count, true), (count + position, false)]);
-        if session.possible(question)?
-            || (clause.otherwise.verdict() != Verdict::Deny && session.possible(only_denial)?)
-        {
+        // A broken clause denies whatever its `else`, so it also matters if it alone can be broken.
+        let others_unbroken = others.iter().map(|other| Holds(unbroken(*other)));
+        let it_breaks = [reached, Fails(unbroken(position))];
+        if otherwise != Otherwise::Deny && session.possible(others_unbroken.chain(it_breaks))? {
             continue;
         }
-        standing.retain(|other| *other != position);
-        let causes = minimize(&mut session, &fixed, as_strict)?;
-        let mut finding = Diagnostic::new(
-            Code::RedundantGuard,
-            source.at,
-            format!("this clause changes no verdict of {name}"),
-        );
-        finding.related.extend(
-            causes
-                .iter()
-                .take(MOST_SHOWN)
-                .map(|other| (clauses[*other].1.at, "it follows from this".to_owned())),
-        );
-        finding
-            .fixes
-            .push(removal("Remove the clause", rule.sources, source.at, false));
-        let help = if causes.is_empty() {
-            "every valid request meets it; remove it, or check that it says what you meant"
-        } else {
-            "remove it, or check that it says what you meant"
-        };
-        rule.findings.push(finding.help(help));
+        standing = others;
+        let causes = minimize(&mut session, &it_fails, &as_strict)?;
+        found.push(Redundant { position, causes });
     }
     Ok(())
+}
+
+fn report_redundant(rule: &mut LintedRule<'_>, position: usize, causes: &[usize]) {
+    let at = rule.source.clauses[position].at;
+    let message = format!("this clause changes no verdict of {}", rule.name());
+    let help = if causes.is_empty() {
+        "every valid request meets it; remove it, or check that it says what you meant"
+    } else {
+        "remove it, or check that it says what you meant"
+    };
+    let mut finding = Diagnostic::new(Code::RedundantGuard, at, message)
+        .help(help)
+        .fix(rule.removing("Remove the clause", at));
+    for cause in causes.iter().take(MAX_RELATED) {
+        finding = finding.related(rule.source.clauses[*cause].at, "it follows from this");
+    }
+    rule.report(finding);
 }

@@ -1,33 +1,56 @@
-//! What the whole policy and its state schema offer for fixes and counterexamples. Nothing here is
-//! evidence: no proof may assume the schema. It is worked out only once a finding needs it.
+//! What the whole policy and its state schema offer for fixes and counterexamples.
+//!
+//! Nothing here is evidence: no proof may assume the schema. Each part is worked out only once a
+//! finding needs it.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::OnceLock;
 
 use serde_json::Value;
+use skillguard_format::Policy;
 use skillguard_format::bundle::Check;
 use skillguard_format::condition::{Condition, Operator, Path, Term};
 
-use super::condition_of;
+use super::rule::condition_of;
 use crate::check::Checked;
 use crate::lease::{Lease, Part};
 use crate::schema::{Kinds, Schemas, Type};
 use crate::types::Types;
 
+/// How much of a schema is searched for fields. It may be recursive.
 const MAX_FIELDS: usize = 2000;
 const MAX_DEPTH: usize = 6;
+/// How many values for one path are taken from the policy, and how many from the schema.
+const MAX_SUGGESTED_VALUES: usize = 16;
 
+/// What the name of the state's version may contain, the likeliest first.
+const COMMIT_WORDS: [&str; 4] = ["current_commit", "commit", "revision", "version"];
+const TIMESTAMP_ENDINGS: [&str; 4] = ["_at", "time", "timestamp", "_ts"];
+const TIMESTAMP_NAMES: [&str; 5] = [
+    "at",
+    "last_seen",
+    "last_updated",
+    "last_changed",
+    "last_reported",
+];
+/// A timestamp with one of these in its name lies ahead, and so dates no observation.
+const DEADLINE_WORDS: [&str; 4] = ["expir", "until", "deadline", "due"];
+
+/// The policy as a whole, which the lints of all its rules share.
 pub(super) struct Survey<'a> {
-    checked: &'a Checked,
-    types: Types<'a>,
+    pub checked: &'a Checked,
+    /// The types of paths, with no action's arguments.
+    pub types: Types<'a>,
     state_fields: OnceLock<Vec<(Path, Type)>>,
     mentions: OnceLock<Mentions<'a>>,
 }
 
+/// The constants in a policy.
 #[derive(Default)]
 struct Mentions<'a> {
+    /// The names of the actions, and every string in a condition.
     strings: HashSet<&'a str>,
-    /// The constants that some `require` lets a path hold.
+    /// For each path, the constants that some `require` lets it hold.
     accepted: HashMap<&'a Path, Vec<&'a Value>>,
 }
 
@@ -36,8 +59,67 @@ pub(super) fn constants(term: &Term) -> &[Value] {
     match term {
         Term::Value(Value::Array(values)) => values,
         Term::Value(value) => std::slice::from_ref(value),
-        _ => &[],
+        Term::Path(_) | Term::Item(_) | Term::Host(_) | Term::Len(_) => &[],
     }
+}
+
+impl<'a> Mentions<'a> {
+    fn of(policy: &'a Policy) -> Self {
+        let mut mentions = Mentions::default();
+        for action in &policy.actions {
+            mentions.strings.insert(&action.name);
+        }
+        for clause in policy.rules().flat_map(|rule| &rule.clauses) {
+            let Some(condition) = condition_of(clause) else {
+                continue;
+            };
+            for atom in condition.all_atoms() {
+                let values = atom.terms().into_iter().flat_map(constants);
+                mentions.strings.extend(values.filter_map(Value::as_str));
+                if matches!(clause.check, Check::Require(_)) {
+                    mentions.note_accepted(atom);
+                }
+            }
+        }
+        mentions
+    }
+
+    fn note_accepted(&mut self, required: &'a Condition) {
+        if let Condition::Compare {
+            left: Term::Path(path),
+            op: Operator::Eq | Operator::In,
+            right,
+        } = required
+        {
+            let accepted = self.accepted.entry(path).or_default();
+            let room = MAX_SUGGESTED_VALUES - accepted.len();
+            accepted.extend(constants(right).iter().take(room));
+        }
+    }
+}
+
+/// The fields that the state schema names, the shallow ones first.
+fn find_state_fields(types: Types<'_>) -> Vec<(Path, Type)> {
+    let mut fields = Vec::new();
+    let mut queue = VecDeque::from([(Path::of(&["state"]), types.roots.state.clone())]);
+    while fields.len() < MAX_FIELDS
+        && let Some((path, of)) = queue.pop_front()
+    {
+        if path.0.len() < MAX_DEPTH {
+            for key in types.schemas.keys(&of).into_iter().take(MAX_FIELDS) {
+                if let Some(member) = types.schemas.member(&of, key) {
+                    queue.push_back((path.join(key), member.of));
+                }
+            }
+        }
+        fields.push((path, of));
+    }
+    // The first is the state itself.
+    fields.split_off(1)
+}
+
+fn last_key(path: &Path) -> &str {
+    path.0.last().map_or("", String::as_str)
 }
 
 impl<'a> Survey<'a> {
@@ -54,90 +136,25 @@ impl<'a> Survey<'a> {
         }
     }
 
-    pub fn declared_leases(&self) -> &'a [Lease] {
-        &self.checked.leases
-    }
-
-    /// The fields that the state schema names, the shallow ones first.
-    pub fn state_fields(&self) -> &[(Path, Type)] {
-        self.state_fields.get_or_init(|| {
-            let (mut fields, mut queue) = (
-                Vec::new(),
-                VecDeque::from([(Path::of(&["state"]), self.types.roots.state.clone())]),
-            );
-            while let Some((path, of)) = queue.pop_front().filter(|_| fields.len() < MAX_FIELDS) {
-                for key in self
-                    .types
-                    .schemas
-                    .keys(&of)
-                    .into_iter()
-                    .filter(|_| path.0.len() < MAX_DEPTH)
-                    .take(MAX_FIELDS)
-                {
-                    queue.extend(
-                        self.types
-                            .schemas
-                            .member(&of, key)
-                            .map(|member| (path.join(key), member.of)),
-                    );
-                }
-                fields.push((path, of));
-            }
-            fields.split_off(1)
-        })
+    fn state_fields(&self) -> &[(Path, Type)] {
+        self.state_fields
+            .get_or_init(|| find_state_fields(self.types))
     }
 
     fn mentions(&self) -> &Mentions<'a> {
-        self.mentions.get_or_init(|| {
-            let mut mentions = Mentions::default();
-            mentions.strings.extend(
-                self.checked
-                    .policy
-                    .actions
-                    .iter()
-                    .map(|action| action.name.as_str()),
-            );
-            for clause in self.checked.policy.rules().flat_map(|rule| &rule.clauses) {
-                for atom in condition_of(clause)
-                    .map(Condition::all_atoms)
-                    .unwrap_or_default()
-                {
-                    mentions.strings.extend(
-                        atom.terms()
-                            .into_iter()
-                            .flat_map(constants)
-                            .filter_map(Value::as_str),
-                    );
-                    if let (
-                        Check::Require(_),
-                        Condition::Compare {
-                            left: Term::Path(path),
-                            op: Operator::Eq | Operator::In,
-                            right,
-                        },
-                    ) = (&clause.check, atom)
-                    {
-                        let accepted = mentions.accepted.entry(path).or_default();
-                        accepted.extend(
-                            constants(right)
-                                .iter()
-                                .take(16_usize.saturating_sub(accepted.len())),
-                        );
-                    }
-                }
-            }
-            mentions
-        })
+        self.mentions
+            .get_or_init(|| Mentions::of(&self.checked.policy))
     }
 
-    /// `name`, changed until the policy does not mention it.
+    /// `name`, with a number added if the policy mentions it.
     pub fn unmentioned(&self, name: &str) -> String {
-        let names =
-            std::iter::once(name.to_owned()).chain((2..).map(|number| format!("{name}_{number}")));
-        names
-            .into_iter()
-            .find(|name| !self.mentions().strings.contains(name.as_str()))
-            .unwrap_or_default()
+        let mut candidate = name.to_owned();
+        let mut number = 1;
+        while self.mentions().strings.contains(candidate.as_str()) {
+            number += 1;
+            candidate = format!("{name}_{number}");
+        }
+        candidate
     }
 
     /// Values to pin `path` to: what other rules accept, what the schema lists, then `fallback`.
@@ -145,129 +162,75 @@ impl<'a> Survey<'a> {
         let Some(member) = self.types.at(path) else {
             return Vec::new();
         };
-        let mut values: Vec<Value> = self
-            .mentions()
-            .accepted
-            .get(path)
-            .into_iter()
-            .flatten()
-            .map(|value| (*value).clone())
-            .collect();
+        let schemas = self.types.schemas;
+        let mut values: Vec<Value> = Vec::new();
+        if let Some(accepted) = self.mentions().accepted.get(path) {
+            values.extend(accepted.iter().copied().cloned());
+        }
+        let listed = schemas.named_values(&member.of).into_iter();
         values.extend(
-            self.types
-                .schemas
-                .named_values(&member.of)
-                .into_iter()
+            listed
                 .filter(|value| !value.is_null())
-                .take(16),
+                .take(MAX_SUGGESTED_VALUES),
         );
         values.push(fallback.into());
-        values.retain(|value| self.types.schemas.admits(&member.of, value));
+        values.retain(|value| schemas.admits(&member.of, value));
         values
     }
 
-    pub fn index(&self) -> &crate::index::Index {
-        &self.checked.index
-    }
-
-    pub fn has(&self, path: &Path, kinds: Kinds) -> bool {
-        self.types
-            .at(path)
-            .is_some_and(|member| self.types.schemas.kinds(&member.of).meets(kinds))
-    }
-
-    /// Whether the schema names this very key, rather than letting any through.
-    pub fn names(&self, path: &Path) -> bool {
-        let parent = path
-            .split_last()
-            .and_then(|(parent, key)| Some((self.types.at(&parent)?, key)));
-        parent.is_some_and(|(parent, key)| self.types.schemas.keys(&parent.of).contains(&key))
-    }
-
+    /// Whether the schema gives the object an issuer, a grantee and a scope.
     pub fn looks_like_lease(&self, lease: &Lease) -> bool {
         [Part::Issuer, Part::Grantee, Part::Scope]
             .into_iter()
-            .all(|part| self.names(&lease.path(part)))
+            .all(|part| self.types.declares(&lease.path(part)))
     }
 
-    /// The leases that the policy declares or the schema describes.
-    pub fn leases(&self) -> Vec<Lease> {
-        let described = self
-            .state_fields()
+    /// The first lease that the policy declares, or else that the schema describes.
+    pub fn first_lease(&self) -> Option<Lease> {
+        if let Some(declared) = self.checked.leases.first() {
+            return Some(declared.clone());
+        }
+        self.state_fields()
             .iter()
             .map(|(path, _)| Lease::at(path.clone()))
-            .filter(|lease| self.looks_like_lease(lease));
-        self.checked
-            .leases
-            .iter()
-            .cloned()
-            .chain(described)
-            .collect()
+            .find(|lease| self.looks_like_lease(lease))
     }
 
     /// The field outside `lease` that says which version of the state this is.
     pub fn current_commit(&self, lease: &Lease) -> Option<Path> {
-        let kinds = self
-            .types
-            .schemas
-            .kinds(&self.types.at(&lease.path(Part::BaseCommit))?.of);
-        let fits = |(path, of): &&(Path, Type)| {
-            !lease.contains(path)
-                && self
-                    .types
-                    .schemas
-                    .kinds(of)
-                    .meets(kinds.and(Kinds::STRING.or(Kinds::NUMBER)))
-        };
-        let named = |word: &str| {
-            self.state_fields().iter().filter(fits).find(|(path, _)| {
-                path.0
-                    .last()
-                    .is_some_and(|key| key.contains(word) && key != "base_commit")
-            })
-        };
-        ["current_commit", "commit", "revision", "version"]
-            .into_iter()
-            .find_map(named)
-            .map(|(path, _)| path.clone())
+        let schemas = self.types.schemas;
+        let base_commit = self.types.at(&lease.path(Part::BaseCommit))?;
+        let commit_kinds = schemas
+            .kinds(&base_commit.of)
+            .and(Kinds::STRING.or(Kinds::NUMBER));
+        for word in COMMIT_WORDS {
+            for (path, of) in self.state_fields() {
+                let key = last_key(path);
+                let is_named_so = key.contains(word) && key != "base_commit";
+                if is_named_so && !lease.contains(path) && schemas.kinds(of).meets(commit_kinds) {
+                    return Some(path.clone());
+                }
+            }
+        }
+        None
     }
 
     /// The fields that say when something was seen.
     pub fn timestamps(&self) -> impl Iterator<Item = &Path> {
-        let is_timestamp = |(path, of): &&(Path, Type)| {
-            let key = path
-                .0
-                .last()
-                .map_or(String::new(), |key| key.to_lowercase());
-            let by_name = ["_at", "time", "timestamp", "_ts"]
-                .iter()
-                .any(|end| key.ends_with(end))
-                || [
-                    "at",
-                    "last_seen",
-                    "last_updated",
-                    "last_changed",
-                    "last_reported",
-                ]
-                .contains(&key.as_str())
-                || path.0.last().is_some_and(|key| key.ends_with("At"));
-            let lies_ahead = ["expir", "until", "deadline", "due"]
-                .iter()
-                .any(|word| key.contains(word));
-            !lies_ahead
-                && (self.types.schemas.is_date_time(of)
-                    || (by_name && self.types.can_be_timestamp(of)))
-        };
         self.state_fields()
             .iter()
-            .filter(is_timestamp)
+            .filter(|(path, of)| self.dates_an_observation(last_key(path), of))
             .map(|(path, _)| path)
     }
 
-    /// Whether the timestamp at `path` may be text.
-    pub fn takes_text(&self, path: &Path) -> bool {
-        self.types
-            .at(path)
-            .is_some_and(|member| self.types.schemas.is_date_time(&member.of))
+    fn dates_an_observation(&self, key: &str, of: &Type) -> bool {
+        let lowercase = key.to_lowercase();
+        if DEADLINE_WORDS.iter().any(|word| lowercase.contains(word)) {
+            return false;
+        }
+        let is_named_so = TIMESTAMP_ENDINGS.iter().any(|end| lowercase.ends_with(end))
+            || TIMESTAMP_NAMES.contains(&lowercase.as_str())
+            || key.ends_with("At");
+        self.types.schemas.is_date_time(of) || (is_named_so && self.types.can_be_timestamp(of))
     }
 }

@@ -1,5 +1,8 @@
-//! Turns places, their domains and formulas into clauses. A place's value is order-encoded: it has
-//! one variable for each position in its domain, which says "this one or a later one".
+//! Turns places, their domains and formulas into clauses.
+//!
+//! A place's value is order-encoded. The place has a ladder with one rung for each position in its
+//! domain, and a rung is a variable that says "this position or a later one". So any range of
+//! positions is two literals.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -8,146 +11,197 @@ use batsat::Lit;
 use skillguard_core::{Kind, TimeForm};
 use skillguard_format::program::{Constant, Predicate, Relation, Test};
 
-use super::Proof;
-use super::domain::{BOOLS, Domain, domains, image};
-use super::ground::{Atom, Edge, Formula, Grounding, Place};
+use super::domain::{ABSENT, BOOLS, Domain, Domains, NULL, apply_function};
+use super::formula::{Atom, Edge, Formula, Grounding, Place};
 use super::implication::{Link, link};
 use super::sat::{Budget, Sat};
+use super::{OverBudget, Proof};
 use crate::request::NOW;
 
+/// What it costs to work out the links between two opaque predicates.
+const STEPS_PER_LINK: usize = 40;
+
+/// The clauses for one grounding, in a solver.
 pub(super) struct Encoding {
+    /// Only its places are kept. Its atoms and formulas have become clauses.
     pub grounding: Grounding,
     pub sat: Sat,
-    /// When it holds, each stand-in is its own sample, and so a model is a real request.
+    /// When this holds, each stand-in behaves as its sample does, and so a model is a real request.
     pub concrete: Lit,
-    domains: Vec<Domain>,
-    domain_of: Vec<usize>,
+    domains: Domains,
+    /// Each place's rungs, and one more at the end that never holds.
     ladders: Vec<Vec<Lit>>,
     /// The literal of each test that was grounded.
     leaves: Vec<Lit>,
 }
 
-/// What the encoding of opaque predicates shares between places.
+/// One element of one domain.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Choice {
+    /// The group of places whose domain it is.
+    pub group: usize,
+    pub position: usize,
+}
+
+/// What has been encoded of the opaque predicates, such as `like` and `fresher_than`.
 #[derive(Default)]
 struct Opaque<'a> {
-    /// By domain, predicate and position, so that places with the same value agree.
-    truths: HashMap<(usize, &'a Predicate, usize), Lit>,
+    /// Whether a predicate holds of a value. Places that take the same value share the answer.
+    truths: HashMap<(Choice, &'a Predicate), Lit>,
+    /// The predicates that have been asked of each place, with their literals.
     asked: HashMap<Place, Vec<(&'a Predicate, Lit)>>,
 }
 
+/// The rungs for a domain with this many elements. Each implies the one below it.
+fn ladder(sat: &mut Sat, elements: usize) -> Vec<Lit> {
+    let mut rungs = vec![sat.always];
+    rungs.extend((1..elements).map(|_| sat.variable()));
+    for pair in rungs[1..].windows(2) {
+        sat.clause([!pair[1], pair[0]]);
+    }
+    rungs.push(!sat.always);
+    rungs
+}
+
+/// The range that holds just one position.
+fn only(position: usize) -> Range<usize> {
+    position..position + 1
+}
+
 impl Encoding {
-    pub fn new(mut grounding: Grounding, budget: Budget) -> Proof<Encoding> {
-        let (domains, domain_of) = domains(&grounding, &budget)?;
+    pub fn new(grounding: Grounding, budget: Budget) -> Proof<Encoding> {
+        let domains = Domains::new(&grounding, &budget)?;
+        let Grounding {
+            nodes,
+            atoms,
+            formulas,
+            axioms,
+        } = grounding;
+        let places = 0..nodes.len();
         let mut sat = Sat::new(budget);
         let mut ladders = Vec::new();
-        for domain in &domain_of {
+        for place in places.clone() {
             sat.budget.spend(1)?;
-            let mut ladder = vec![sat.always];
-            ladder.extend((1..domains[*domain].elements.len()).map(|_| sat.variable()));
-            ladder
-                .windows(2)
-                .skip(1)
-                .for_each(|pair| sat.clause([!pair[1], pair[0]]));
-            ladder.push(!sat.always);
-            ladders.push(ladder);
+            ladders.push(ladder(&mut sat, domains.of(place).elements.len()));
         }
-        let (atoms, formulas, axioms) = (
-            std::mem::take(&mut grounding.atoms),
-            std::mem::take(&mut grounding.formulas),
-            std::mem::take(&mut grounding.axioms),
-        );
         let mut encoding = Encoding {
-            grounding,
+            grounding: Grounding {
+                nodes,
+                ..Grounding::default()
+            },
             concrete: sat.variable(),
             sat,
             domains,
-            domain_of,
             ladders,
             leaves: Vec::new(),
         };
+
         let mut opaque = Opaque::default();
-        let atoms: Vec<Lit> = atoms
-            .iter()
-            .map(|atom| encoding.atom(atom, &mut opaque))
-            .collect::<Proof<_>>()?;
-        (0..encoding.ladders.len()).for_each(|place| encoding.constrain(place));
+        let mut atom_literals = Vec::new();
+        for atom in &atoms {
+            atom_literals.push(encoding.atom(atom, &mut opaque)?);
+        }
+        for place in places {
+            encoding.keep_writable(place);
+            if encoding.grounding.nodes[place].edge.is_function() {
+                encoding.tie_to_argument(place);
+            }
+        }
         for axiom in &axioms {
-            let holds = encoding.formula(axiom, &atoms);
+            let holds = encoding.formula(axiom, &atom_literals);
             encoding.sat.clause([holds]);
         }
-        encoding.leaves = formulas
-            .iter()
-            .map(|formula| encoding.formula(formula, &atoms))
-            .collect();
+        encoding.leaves = encoding.formulas(&formulas, &atom_literals);
         Ok(encoding)
     }
 
     pub fn domain(&self, place: Place) -> &Domain {
-        &self.domains[self.domain_of[place]]
+        self.domains.of(place)
     }
 
-    /// Which domain the place has, and its position there in the latest model.
-    pub fn choice(&self, place: Place) -> (usize, usize) {
-        (
-            self.domain_of[place],
-            self.ladders[place]
-                .partition_point(|rung| self.sat.holds(*rung))
-                .saturating_sub(1),
-        )
-    }
-
-    /// One of these holds unless the place's value is in the range.
-    fn outside(&self, place: Place, range: Range<usize>) -> [Lit; 2] {
-        [
-            !self.ladders[place][range.start],
-            self.ladders[place][range.end],
-        ]
-    }
-
-    fn within(&mut self, place: Place, range: Range<usize>) -> Lit {
-        if range.is_empty() {
-            !self.sat.always
-        } else {
-            !self.sat.or(self.outside(place, range))
+    /// The value that the place has in the latest model.
+    pub fn choice(&self, place: Place) -> Choice {
+        let rungs_held = self.ladders[place].partition_point(|rung| self.sat.holds(*rung));
+        Choice {
+            group: self.domains.group_of(place),
+            position: rungs_held.saturating_sub(1),
         }
     }
 
+    /// The literal of a test whose leaves were all grounded. `positions` says which leaf is which.
+    pub fn test(&mut self, test: &Test, positions: &HashMap<Test, usize>) -> Lit {
+        match test {
+            Test::Not(inner) => !self.test(inner, positions),
+            Test::And(parts) => {
+                let parts = self.tests(parts, positions);
+                self.sat.and(parts)
+            }
+            Test::Or(parts) => {
+                let parts = self.tests(parts, positions);
+                self.sat.or(parts)
+            }
+            leaf => self.leaves[positions[leaf]],
+        }
+    }
+
+    fn tests(&mut self, tests: &[Test], positions: &HashMap<Test, usize>) -> Vec<Lit> {
+        tests
+            .iter()
+            .map(|test| self.test(test, positions))
+            .collect()
+    }
+
+    /// The place is not absent.
+    fn present(&self, place: Place) -> Lit {
+        self.ladders[place][NULL]
+    }
+
+    /// One of these two holds exactly when the place's value is outside the range.
+    fn outside(&self, place: Place, range: Range<usize>) -> [Lit; 2] {
+        let ladder = &self.ladders[place];
+        [!ladder[range.start], ladder[range.end]]
+    }
+
+    /// The place's value is in the range.
+    fn within(&mut self, place: Place, range: Range<usize>) -> Lit {
+        if range.is_empty() {
+            return !self.sat.always;
+        }
+        !self.sat.or(self.outside(place, range))
+    }
+
+    /// Demands that one of `literals` holds whenever the place's value is in the range.
+    fn clause_within(&mut self, place: Place, range: Range<usize>, literals: &[Lit]) {
+        let outside = self.outside(place, range);
+        self.sat.clause(outside.iter().chain(literals).copied());
+    }
+
+    /// The position of a constant that a test names. The domain was made to have it; if it does
+    /// not, the proof is given up rather than made on a guess.
+    fn position_of(&self, place: Place, constant: &Constant) -> Proof<usize> {
+        self.domain(place).position(constant).ok_or(OverBudget)
+    }
+
     fn formula(&mut self, formula: &Formula, atoms: &[Lit]) -> Lit {
-        let mut each = |parts: &[Formula]| {
-            parts
-                .iter()
-                .map(|part| self.formula(part, atoms))
-                .collect::<Vec<_>>()
-        };
         match formula {
             Formula::Atom(atom) => atoms[*atom],
             Formula::Not(inner) => !self.formula(inner, atoms),
             Formula::And(parts) => {
-                let parts = each(parts);
+                let parts = self.formulas(parts, atoms);
                 self.sat.and(parts)
             }
             Formula::Or(parts) => {
-                let parts = each(parts);
+                let parts = self.formulas(parts, atoms);
                 self.sat.or(parts)
             }
         }
     }
 
-    /// The literal of a test whose leaves were all grounded, at these positions.
-    pub fn combine(&mut self, test: &Test, positions: &HashMap<Test, usize>) -> Lit {
-        fn formula(test: &Test, positions: &HashMap<Test, usize>) -> Formula {
-            let each = |parts: &[Test]| parts.iter().map(|part| formula(part, positions)).collect();
-            match test {
-                Test::Not(inner) => !formula(inner, positions),
-                Test::And(parts) => Formula::And(each(parts)),
-                Test::Or(parts) => Formula::Or(each(parts)),
-                leaf => Formula::Atom(positions[leaf]),
-            }
-        }
-        let leaves = std::mem::take(&mut self.leaves);
-        let literal = self.formula(&formula(test, positions), &leaves);
-        self.leaves = leaves;
-        literal
+    fn formulas(&mut self, formulas: &[Formula], atoms: &[Lit]) -> Vec<Lit> {
+        formulas
+            .iter()
+            .map(|formula| self.formula(formula, atoms))
+            .collect()
     }
 
     fn atom<'a>(&mut self, atom: &'a Atom, opaque: &mut Opaque<'a>) -> Proof<Lit> {
@@ -160,33 +214,20 @@ impl Encoding {
                 below,
                 strict,
             } => {
-                let domain = self.domain(*place);
-                let (numbers, at) = (
-                    domain.numbers.clone(),
-                    domain
-                        .position(&Constant::Json(limit.clone()))
-                        .ok_or(super::OverBudget)?,
-                );
-                let range = if *below {
-                    numbers.start..at + usize::from(!strict)
-                } else {
-                    at + usize::from(*strict)..numbers.end
+                let numbers = &self.domain(*place).numbers;
+                let at = self.position_of(*place, &Constant::Json(limit.clone()))?;
+                let range = match (below, strict) {
+                    (true, true) => numbers.start..at,
+                    (true, false) => numbers.start..at + 1,
+                    (false, true) => at + 1..numbers.end,
+                    (false, false) => at..numbers.end,
                 };
                 self.within(*place, range)
             }
             Atom::Relates(left, Relation::Same, right) => self.same(*left, *right),
-            Atom::Relates(left, relation, right) => {
-                let (numbers, ordered) = (self.domain(*left).numbers.clone(), self.sat.variable());
-                for at in numbers.clone() {
-                    let later =
-                        self.ladders[*right][at + usize::from(*relation == Relation::LessThan)];
-                    self.sat
-                        .equate(&self.outside(*left, at..at + 1), ordered, later);
-                }
-                let both = [*left, *right].map(|place| self.within(place, numbers.clone()));
-                self.sat.and([both[0], both[1], ordered])
-            }
+            Atom::Relates(left, relation, right) => self.ordered(*left, *relation, *right),
             Atom::Hidden { .. } => {
+                // A real request has only the explicit items.
                 let hidden = self.sat.variable();
                 self.sat.clause([!self.concrete, !hidden]);
                 hidden
@@ -195,16 +236,36 @@ impl Encoding {
         })
     }
 
+    /// Both places are present, and have the same value. They share a domain.
     fn same(&mut self, left: Place, right: Place) -> Lit {
         let same = self.sat.variable();
-        for at in 1..self.domain(left).elements.len() {
+        for at in NULL..self.domain(left).elements.len() {
             self.sat
                 .equate(&[!same], self.ladders[left][at], self.ladders[right][at]);
-            let differ = [left, right].map(|place| self.outside(place, at..at + 1));
-            self.sat.clause(differ.into_iter().flatten().chain([same]));
+            let [right_is_lower, right_is_higher] = self.outside(right, only(at));
+            self.clause_within(left, only(at), &[right_is_lower, right_is_higher, same]);
         }
-        self.sat.clause([!same, self.ladders[left][1]]);
+        self.sat.clause([!same, self.present(left)]);
         same
+    }
+
+    /// Both places hold numbers, and `left < right` or `left <= right`, as `relation` says.
+    fn ordered(&mut self, left: Place, relation: Relation, right: Place) -> Lit {
+        let numbers = self.domain(left).numbers.clone();
+        let in_order = self.sat.variable();
+        for at in numbers.clone() {
+            let least_right = if relation == Relation::LessThan {
+                at + 1
+            } else {
+                at
+            };
+            let right_is_enough = self.ladders[right][least_right];
+            self.sat
+                .equate(&self.outside(left, only(at)), in_order, right_is_enough);
+        }
+        let left_is_number = self.within(left, numbers.clone());
+        let right_is_number = self.within(right, numbers);
+        self.sat.and([left_is_number, right_is_number, in_order])
     }
 
     fn predicate<'a>(
@@ -214,137 +275,148 @@ impl Encoding {
         opaque: &mut Opaque<'a>,
     ) -> Proof<Lit> {
         let domain = self.domain(place);
-        let (numbers, strings) = (domain.numbers.clone(), domain.strings.clone());
-        let takes = match predicate {
-            Predicate::Exists => return Ok(self.ladders[place][1]),
-            Predicate::Is(Kind::Bool) => return Ok(self.within(place, BOOLS)),
-            Predicate::Is(Kind::String) => return Ok(self.within(place, strings)),
-            Predicate::Is(Kind::List) => return Ok(self.within(place, domain.lists.clone())),
-            Predicate::Is(Kind::Object) => return Ok(self.within(place, domain.objects.clone())),
-            Predicate::OneOf(constants) => {
-                let positions: Option<Vec<_>> = constants
-                    .iter()
-                    .map(|constant| domain.position(constant))
-                    .collect();
-                let choices: Vec<_> = positions
-                    .ok_or(super::OverBudget)?
-                    .into_iter()
-                    .map(|at| self.within(place, at..at + 1))
-                    .collect();
-                return Ok(self.sat.or(choices));
-            }
-            Predicate::HasStrayKey(known) => {
-                let strays = self
-                    .grounding
-                    .members(place)
-                    .filter(|(key, _)| !known.contains(&Constant::Text((*key).clone())));
-                let present: Vec<_> = strays.map(|(_, member)| self.ladders[member][1]).collect();
-                return Ok(self.sat.or(present));
-            }
-            Predicate::FresherThan(window, _) if window.get() <= 0.0 => {
-                return Ok(!self.sat.always);
-            }
+        let numbers = domain.numbers.clone();
+        let strings = domain.strings.clone();
+        Ok(match predicate {
+            Predicate::Exists => self.present(place),
+            Predicate::Is(Kind::Bool) => self.within(place, BOOLS),
+            Predicate::Is(Kind::String) => self.within(place, strings),
+            Predicate::Is(Kind::List) => self.within(place, domain.lists.clone()),
+            Predicate::Is(Kind::Object) => self.within(place, domain.objects.clone()),
+            Predicate::OneOf(constants) => self.one_of(place, constants)?,
+            Predicate::HasStrayKey(known) => self.has_stray_key(place, known),
+            Predicate::FresherThan(window, _) if window.get() <= 0.0 => !self.sat.always,
             Predicate::FresherThan(_, TimeForm::EpochOrText)
-            | Predicate::InFuture(TimeForm::EpochOrText) => numbers.start..strings.end,
+            | Predicate::InFuture(TimeForm::EpochOrText) => {
+                self.opaque(place, predicate, numbers.start..strings.end, opaque)?
+            }
             Predicate::FresherThan(..)
             | Predicate::InFuture(_)
             | Predicate::Is(Kind::Number | Kind::Integer)
-            | Predicate::IsAmount => numbers.clone(),
-            Predicate::Like(_) | Predicate::Under(_) | Predicate::IsAbsolutePath => strings,
-        };
+            | Predicate::IsAmount => self.opaque(place, predicate, numbers, opaque)?,
+            Predicate::Like(_) | Predicate::Under(_) | Predicate::IsAbsolutePath => {
+                self.opaque(place, predicate, strings, opaque)?
+            }
+        })
+    }
+
+    fn one_of(&mut self, place: Place, constants: &[Constant]) -> Proof<Lit> {
+        let mut choices = Vec::new();
+        for constant in constants {
+            let at = self.position_of(place, constant)?;
+            choices.push(self.within(place, only(at)));
+        }
+        Ok(self.sat.or(choices))
+    }
+
+    fn has_stray_key(&mut self, object: Place, known: &[Constant]) -> Lit {
+        let mut strays = Vec::new();
+        for (key, member) in self.grounding.members(object) {
+            if !known.contains(&Constant::Text(key.clone())) {
+                strays.push(self.present(member));
+            }
+        }
+        self.sat.or(strays)
+    }
+
+    /// An opaque predicate, which can hold only of the values at the positions `candidates`.
+    fn opaque<'a>(
+        &mut self,
+        place: Place,
+        predicate: &'a Predicate,
+        candidates: Range<usize>,
+        opaque: &mut Opaque<'a>,
+    ) -> Proof<Lit> {
         let holds = self.sat.variable();
-        self.outside(place, takes.clone())
-            .into_iter()
-            .for_each(|outside| self.sat.clause([!holds, !outside]));
-        for at in takes {
-            let truth = *opaque
-                .truths
-                .entry((self.domain_of[place], predicate, at))
-                .or_insert_with(|| self.truth(place, predicate, at));
+        for outside in self.outside(place, candidates.clone()) {
+            self.sat.clause([!holds, !outside]);
+        }
+        let group = self.domains.group_of(place);
+        for position in candidates {
+            let entry = opaque.truths.entry((Choice { group, position }, predicate));
+            let truth = *entry.or_insert_with(|| self.truth(place, predicate, position));
             self.sat
-                .equate(&self.outside(place, at..at + 1), holds, truth);
+                .equate(&self.outside(place, only(position)), holds, truth);
         }
         let earlier = opaque.asked.entry(place).or_default();
-        self.sat.budget.spend(earlier.len() * 40)?;
+        self.sat.budget.spend(earlier.len() * STEPS_PER_LINK)?;
         for &(other, other_holds) in earlier.iter() {
-            for (link, cause, effect) in [
-                (link(predicate, other), holds, other_holds),
-                (link(other, predicate), other_holds, holds),
-            ] {
-                match link {
-                    Some(Link::Implies) => self.sat.clause([!cause, effect]),
-                    Some(Link::ImpliesForNumbers) => self.sat.clause(
-                        self.outside(place, numbers.clone())
-                            .into_iter()
-                            .chain([!cause, effect]),
-                    ),
-                    Some(Link::Excludes) => self.sat.clause([!cause, !effect]),
-                    None => {}
-                }
-            }
+            self.add_link(place, link(predicate, other), holds, other_holds);
+            self.add_link(place, link(other, predicate), other_holds, holds);
         }
         earlier.push((predicate, holds));
         Ok(holds)
     }
 
+    /// Demands what the link says of two predicates on the place.
+    fn add_link(&mut self, place: Place, link: Option<Link>, first: Lit, second: Lit) {
+        match link {
+            Some(Link::Implies) => self.sat.clause([!first, second]),
+            Some(Link::ImpliesForNumbers) => {
+                let numbers = self.domain(place).numbers.clone();
+                self.clause_within(place, numbers, &[!first, second]);
+            }
+            Some(Link::Excludes) => self.sat.clause([!first, !second]),
+            None => {}
+        }
+    }
+
     /// Whether an opaque predicate holds of one value. It is settled only for a constant, and never
-    /// where it depends on the clock.
-    fn truth(&mut self, place: Place, predicate: &Predicate, at: usize) -> Lit {
-        let element = &self.domain(place).elements[at];
-        let sampled = self.sat.constant(
-            element
-                .sample
-                .as_ref()
-                .is_some_and(|sample| predicate.holds_for(sample.value(), NOW)),
+    /// where it depends on the clock. Otherwise it is open, unless the model is to be concrete.
+    fn truth(&mut self, place: Place, predicate: &Predicate, position: usize) -> Lit {
+        let element = &self.domain(place).elements[position];
+        if element.never_whole && *predicate == Predicate::Is(Kind::Integer) {
+            return !self.sat.always;
+        }
+        let sample = element.sample.as_ref();
+        let holds_of_sample = sample.is_some_and(|sample| predicate.holds_for(sample.value(), NOW));
+        let of_sample = self.sat.constant(holds_of_sample);
+        let reads_clock = matches!(
+            predicate,
+            Predicate::FresherThan(..) | Predicate::InFuture(_)
         );
-        match predicate {
-            Predicate::FresherThan(..) | Predicate::InFuture(_) => {}
-            Predicate::Is(Kind::Integer) if element.never_whole => return !self.sat.always,
-            _ if element.exact => return sampled,
-            _ => {}
+        if element.exact && !reads_clock {
+            return of_sample;
         }
         let open = self.sat.variable();
-        self.sat.equate(&[!self.concrete], open, sampled);
+        self.sat.equate(&[!self.concrete], open, of_sample);
         open
     }
 
-    /// Keeps a concrete model off values that cannot be written, and ties `host` and `len` to their source.
-    fn constrain(&mut self, place: Place) {
+    /// Keeps a concrete model off the numbers and strings that have no sample to write.
+    fn keep_writable(&mut self, place: Place) {
         for at in BOOLS.end..self.domain(place).lists.start {
             if self.domain(place).elements[at].sample.is_none() {
-                self.sat.clause(
-                    self.outside(place, at..at + 1)
-                        .into_iter()
-                        .chain([!self.concrete]),
-                );
+                self.clause_within(place, only(at), &[!self.concrete]);
             }
         }
-        let (source, edge) = (
-            self.grounding.nodes[place].parent,
-            self.grounding.nodes[place].edge.clone(),
-        );
-        if !matches!(edge, Edge::Host | Edge::Length) {
-            return;
-        }
-        for at in self.domain(source).strings.start..self.domain(source).elements.len() {
-            let element = &self.domain(source).elements[at];
+    }
+
+    /// Ties the result of `host` or `len` to each value that its argument may have. For a stand-in
+    /// that holds only in a concrete model.
+    fn tie_to_argument(&mut self, result: Place) {
+        let argument = self.grounding.nodes[result].parent;
+        for at in self.domain(argument).strings.start..self.domain(argument).elements.len() {
+            let element = &self.domain(argument).elements[at];
             let Some(sample) = &element.sample else {
                 continue;
             };
-            let target =
-                image(&edge, sample).map_or(Some(0), |image| self.domain(place).position(&image));
-            let certain = element.exact
-                && target.is_some_and(|target| self.domain(place).elements[target].exact);
-            let follows = target.map_or(!self.sat.always, |target| {
-                self.within(place, target..target + 1)
-            });
-            let unless_abstract = (!certain).then_some(!self.concrete);
-            self.sat.clause(
-                self.outside(source, at..at + 1)
-                    .into_iter()
-                    .chain(unless_abstract)
-                    .chain([follows]),
-            );
+            let results = self.domain(result);
+            let target = match apply_function(&self.grounding.nodes[result].edge, sample) {
+                Some(value) => results.position(&value),
+                None => Some(ABSENT),
+            };
+            let is_certain =
+                element.exact && target.is_some_and(|target| results.elements[target].exact);
+            let has_target = match target {
+                Some(target) => self.within(result, only(target)),
+                None => !self.sat.always,
+            };
+            if is_certain {
+                self.clause_within(argument, only(at), &[has_target]);
+            } else {
+                self.clause_within(argument, only(at), &[!self.concrete, has_target]);
+            }
         }
     }
 
@@ -354,43 +426,44 @@ impl Encoding {
         let mut choices: Vec<Lit> = places
             .clone()
             .rev()
-            .map(|place| !self.ladders[place][1])
+            .map(|place| !self.present(place))
             .collect();
         for place in places {
-            let (numbers, strings) = (
-                self.domain(place).numbers.clone(),
-                self.domain(place).strings.clone(),
-            );
-            choices.push(!self.ladders[place][strings.end]);
+            let numbers = self.domain(place).numbers.clone();
+            let strings = self.domain(place).strings.clone();
+            let is_no_container = !self.ladders[place][strings.end];
+            choices.push(is_no_container);
             choices.push(self.within(place, numbers.start..strings.end));
-            match self.grounding.nodes[place].edge {
-                Edge::Total { .. } | Edge::Length => {
-                    choices.extend(numbers.map(|at| !self.ladders[place][at + 1]))
-                }
-                _ => choices.push(self.within(place, strings.start..strings.start + 1)),
+            if matches!(
+                self.grounding.nodes[place].edge,
+                Edge::Total { .. } | Edge::Length
+            ) {
+                let at_most = |at: usize| !self.ladders[place][at + 1];
+                choices.extend(numbers.map(at_most));
+            } else {
+                choices.push(self.within(place, only(strings.start)));
             }
         }
         choices
     }
 
-    /// The abstraction does not say when two built containers come out the same, so a model that
-    /// did not replay is tried again with one of them, or of their parts, chosen otherwise.
+    /// Rules out the latest model, which did not replay. The abstraction does not say when two built
+    /// containers come out the same, so the next model has to choose one of them, or one of their
+    /// parts, otherwise.
     pub fn rule_out_containers(&mut self) {
-        let mut differ = Vec::new();
+        let mut differs = Vec::new();
         for (place, node) in self.grounding.nodes.iter().enumerate() {
-            let (at, domain) = (self.choice(place).1, self.domain(place));
+            let domain = self.domain(place);
+            let at = self.choice(place).position;
+            let containers = domain.lists.start..domain.objects.end;
+            let is_container = containers.contains(&at);
             let is_compared = domain.lists.len() > 1 || domain.objects.len() > 1;
-            if (is_compared && at >= domain.lists.start)
-                || matches!(node.edge, Edge::Item(_) | Edge::Length | Edge::Total { .. })
-            {
-                let others = if at >= domain.lists.start {
-                    domain.lists.start..domain.objects.end
-                } else {
-                    at..at + 1
-                };
-                differ.extend(self.outside(place, others));
+            let is_part = matches!(node.edge, Edge::Item(_) | Edge::Length | Edge::Total { .. });
+            if (is_container && is_compared) || is_part {
+                let ruled_out = if is_container { containers } else { only(at) };
+                differs.extend(self.outside(place, ruled_out));
             }
         }
-        self.sat.clause(differ);
+        self.sat.clause(differs);
     }
 }

@@ -1,114 +1,77 @@
 //! What one opaque predicate says about another, on the same value.
+//!
+//! A predicate is opaque if a value's position in its domain does not settle it, as with `like` or
+//! `fresher_than`. The proof knows of such predicates only what is said here.
 
 use skillguard_core::{Kind, TimeForm};
 use skillguard_format::program::Predicate;
 
+use super::glob::Glob;
+
+/// What follows for a second predicate when a first one holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Link {
+    /// The second holds too.
     Implies,
-    /// The second does not read timestamps in text, so it follows only for a number.
+    /// The second holds if the value is a number. It does not read timestamps in text.
     ImpliesForNumbers,
+    /// The second does not hold.
     Excludes,
 }
 
+/// `None` if nothing is known to follow.
 pub(super) fn link(first: &Predicate, second: &Predicate) -> Option<Link> {
-    use Predicate::*;
-    let in_time = |own: TimeForm, theirs: TimeForm| match (own, theirs) {
-        (TimeForm::EpochOrText, TimeForm::Epoch) => Link::ImpliesForNumbers,
-        _ => Link::Implies,
-    };
-    let inside = |inner: &str, outer: &str| skillguard_core::Value::text(inner).under(outer);
+    use Predicate::{FresherThan, InFuture, Is, IsAbsolutePath, Like, Under};
     match (first, second) {
-        (FresherThan(tight, own), FresherThan(loose, theirs)) if tight.get() <= loose.get() => {
-            Some(in_time(*own, *theirs))
-        }
-        (InFuture(own), InFuture(theirs)) => Some(in_time(*own, *theirs)),
-        (FresherThan(..), InFuture(_)) => Some(Link::Excludes),
-        (Is(Kind::Integer) | FresherThan(_, TimeForm::Epoch), Is(Kind::Number))
-        | (Under(_), IsAbsolutePath) => Some(Link::Implies),
-        (IsAbsolutePath, Under(root)) if root == "/" => Some(Link::Implies),
-        (Under(own), Under(theirs))
-            if [own, theirs].iter().all(|folder| inside(folder, folder)) =>
+        (FresherThan(tight, first_form), FresherThan(loose, second_form))
+            if tight.get() <= loose.get() =>
         {
-            if inside(own, theirs) {
-                Some(Link::Implies)
-            } else {
-                (!inside(theirs, own)).then_some(Link::Excludes)
-            }
+            Some(link_of_time_forms(*first_form, *second_form))
         }
-        (Like(own), Like(theirs)) => {
-            let (own, theirs) = (pieces(own), pieces(theirs));
-            let clashes =
-                clash(own.iter(), theirs.iter()) || clash(own.iter().rev(), theirs.iter().rev());
-            if covers(&theirs, &own) {
-                Some(Link::Implies)
-            } else {
-                clashes.then_some(Link::Excludes)
-            }
+        (InFuture(first_form), InFuture(second_form)) => {
+            Some(link_of_time_forms(*first_form, *second_form))
         }
+        (FresherThan(..), InFuture(_)) => Some(Link::Excludes),
+        (Is(Kind::Integer) | FresherThan(_, TimeForm::Epoch), Is(Kind::Number)) => {
+            Some(Link::Implies)
+        }
+        (Under(_), IsAbsolutePath) => Some(Link::Implies),
+        (IsAbsolutePath, Under(root)) if root == "/" => Some(Link::Implies),
+        (Under(first), Under(second)) => link_of_folders(first, second),
+        (Like(first), Like(second)) => link_of_globs(&Glob::parse(first), &Glob::parse(second)),
         _ => None,
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Piece {
-    Run,
-    One,
-    Exactly(char),
-}
-
-fn pieces(glob: &str) -> Vec<Piece> {
-    let mut chars = glob.chars();
-    let mut next = || {
-        Some(match chars.next()? {
-            '*' => Piece::Run,
-            '?' => Piece::One,
-            '\\' => Piece::Exactly(chars.next().unwrap_or('\\')),
-            c => Piece::Exactly(c),
-        })
-    };
-    std::iter::from_fn(&mut next).collect()
-}
-
-/// Whether the two ask for different characters at one position, before either has a `*`.
-fn clash<'p>(
-    own: impl Iterator<Item = &'p Piece>,
-    theirs: impl Iterator<Item = &'p Piece>,
-) -> bool {
-    let mut fixed = own
-        .zip(theirs)
-        .take_while(|(own, theirs)| **own != Piece::Run && **theirs != Piece::Run);
-    fixed.any(|pair| matches!(pair, (Piece::Exactly(own), Piece::Exactly(theirs)) if own != theirs))
-}
-
-/// Whether `wide` matches `narrow` piece by piece, and so matches whatever `narrow` does.
-fn covers(wide: &[Piece], narrow: &[Piece]) -> bool {
-    const LONGEST: usize = 200;
-    if wide.len().max(narrow.len()) > LONGEST {
-        return false;
+/// For two predicates of which the first implies the second, as far as time goes.
+fn link_of_time_forms(first: TimeForm, second: TimeForm) -> Link {
+    if first == TimeForm::EpochOrText && second == TimeForm::Epoch {
+        Link::ImpliesForNumbers
+    } else {
+        Link::Implies
     }
-    // `reached[n]`: the pieces of `wide` so far cover the first `n` of `narrow`.
-    let mut reached: Vec<bool> = (0..=narrow.len()).map(|taken| taken == 0).collect();
-    for piece in wide {
-        if *piece == Piece::Run {
-            let first = reached
-                .iter()
-                .position(|reached| *reached)
-                .unwrap_or(reached.len());
-            reached[first..].fill(true);
-        } else {
-            let takes =
-                |other: &Piece| other == piece || (*piece == Piece::One && *other != Piece::Run);
-            reached = [false]
-                .into_iter()
-                .chain(
-                    reached
-                        .iter()
-                        .zip(narrow)
-                        .map(|(reached, other)| *reached && takes(other)),
-                )
-                .collect();
-        }
+}
+
+fn link_of_folders(first: &str, second: &str) -> Option<Link> {
+    let is_under = |path: &str, folder: &str| skillguard_core::Value::text(path).under(folder);
+    // A bundle that the compiler did not write may name a folder that is not in normal form.
+    if !is_under(first, first) || !is_under(second, second) {
+        None
+    } else if is_under(first, second) {
+        Some(Link::Implies)
+    } else if is_under(second, first) {
+        None
+    } else {
+        Some(Link::Excludes)
     }
-    reached.last() == Some(&true)
+}
+
+fn link_of_globs(first: &Glob, second: &Glob) -> Option<Link> {
+    if second.covers(first) {
+        Some(Link::Implies)
+    } else if first.excludes(second) {
+        Some(Link::Excludes)
+    } else {
+        None
+    }
 }

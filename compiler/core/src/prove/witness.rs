@@ -1,96 +1,108 @@
-//! Writes a model out as a request.
+//! Writes the solver's latest model out as a request.
 
 use std::collections::{BTreeMap, HashMap};
 
 use serde_json::{Map, Value, json};
 use skillguard_core::Decimal;
+use skillguard_format::condition::Path;
 
-use super::encode::Encoding;
-use super::ground::{Edge, Place, REQUEST, json_of};
-use crate::request::{self, NOW};
+use super::encode::{Choice, Encoding};
+use super::formula::{Edge, Place, REQUEST, json_of};
+use crate::request::{self, NOW, USUAL_SENDER};
 
-const LONGEST_LIST: u64 = 10_000;
+/// The most items or keys that a list or an object is padded to.
+const MAX_LENGTH: usize = 10_000;
 
+/// The model's values, laid over a valid request that has as little in it as possible.
 pub(super) fn request(encoding: &Encoding) -> Value {
     let mut builder = Builder {
         encoding,
-        built: HashMap::new(),
+        containers: HashMap::new(),
     };
-    let mut found = builder.value(REQUEST).unwrap_or_default();
-    let message = found["envelope"]["type"].as_str().unwrap_or("command");
-    let mut request = json!({"envelope": request::envelope(message, "agent"), "state": {}, "now": request::number(NOW)});
-    if let Some(counters) = builder.counters() {
-        request::write(
-            &mut found,
-            &["memory".to_owned(), "counters".to_owned()],
-            Some(counters),
-        );
+    let mut model = builder.value(REQUEST).unwrap_or_default();
+    let counters = builder.counters();
+    if !counters.is_empty() {
+        let path = Path::of(&["memory", "counters"]);
+        request::write(&mut model, &path.0, Some(counters.into()));
     }
-    request::merge(&mut request, found);
+    let message = model["envelope"]["type"].as_str().unwrap_or("command");
+    let mut request = json!({
+        "envelope": request::envelope(message, USUAL_SENDER),
+        "state": {},
+        "now": request::number(NOW),
+    });
+    request::merge(&mut request, model);
     request
 }
 
 struct Builder<'e> {
     encoding: &'e Encoding,
-    /// Places that took the same stand-in get the same container.
-    built: HashMap<(usize, usize), Value>,
+    /// What was built for each stand-in, so that places that took the same one are equal.
+    containers: HashMap<Choice, Value>,
 }
 
 impl Builder<'_> {
+    /// `None` if the place is absent.
     fn value(&mut self, place: Place) -> Option<Value> {
-        let (choice, domain) = (self.encoding.choice(place), self.encoding.domain(place));
-        if choice.1 < domain.lists.start || domain.elements[choice.1].exact {
-            return domain.elements[choice.1].sample.as_ref().map(json_of);
+        let choice = self.encoding.choice(place);
+        let domain = self.encoding.domain(place);
+        let element = &domain.elements[choice.position];
+        if choice.position < domain.lists.start || element.exact {
+            return element.sample.as_ref().map(json_of);
         }
-        if !self.built.contains_key(&choice) {
-            let container = if domain.lists.contains(&choice.1) {
-                self.list(place)
-            } else {
-                self.object(place)
-            };
-            self.built.insert(choice, container);
+        if let Some(built) = self.containers.get(&choice) {
+            return Some(built.clone());
         }
-        self.built.get(&choice).cloned()
+        let container = if domain.lists.contains(&choice.position) {
+            self.list(place)
+        } else {
+            self.object(place)
+        };
+        self.containers.insert(choice, container.clone());
+        Some(container)
     }
 
+    /// The length that the model gives the place, if a test asks for it.
     fn length(&mut self, place: Place) -> Option<usize> {
-        let length = *self.encoding.grounding.nodes[place]
-            .children
-            .get(&Edge::Length)?;
-        self.value(length)?
-            .as_f64()
-            .map(|length| (length as u64).min(LONGEST_LIST) as usize)
+        let children = &self.encoding.grounding.nodes[place].children;
+        let length = self.value(*children.get(&Edge::Length)?)?.as_f64()?;
+        Some((length as usize).min(MAX_LENGTH))
     }
 
     fn list(&mut self, place: Place) -> Value {
-        let mut items: Vec<Value> = self
-            .encoding
-            .grounding
-            .items(place)
-            .filter_map(|item| self.value(item))
-            .collect();
+        let places = self.encoding.grounding.items(place);
+        let mut items: Vec<Value> = places.filter_map(|item| self.value(item)).collect();
         match self.length(place) {
-            Some(length) => items.resize(length, items.first().cloned().unwrap_or(json!("other"))),
+            Some(length) => {
+                // More of an item that is there already changes no test but the length.
+                let padding = items.first().cloned().unwrap_or(json!("other"));
+                items.resize(length, padding);
+            }
             None => items.dedup(),
         }
         items.into()
     }
 
     fn object(&mut self, place: Place) -> Value {
-        let members = self
-            .encoding
-            .grounding
-            .members(place)
-            .filter_map(|(key, member)| Some((key.clone(), self.value(member)?)));
-        let mut object: Map<String, Value> = members.collect();
-        let padding = object.len()..self.length(place).unwrap_or(0);
-        object.extend(padding.map(|number| (format!("other_{number}"), Value::Null)));
+        let mut object = Map::new();
+        for (key, member) in self.encoding.grounding.members(place) {
+            if let Some(value) = self.value(member) {
+                object.insert(key.clone(), value);
+            }
+        }
+        for number in object.len()..self.length(place).unwrap_or(0) {
+            object.insert(format!("other_{number}"), Value::Null);
+        }
         object.into()
     }
 
-    /// Entries that bring each counter to its totals: what a longer window has beyond a shorter one
-    /// is dated just outside the shorter.
-    fn counters(&mut self) -> Option<Value> {
+    fn decimal(&mut self, place: Place) -> Option<Decimal> {
+        Decimal::parse(&self.value(place)?.to_string())
+    }
+
+    /// The counters of a memory that brings each total of the model about.
+    fn counters(&mut self) -> Map<String, Value> {
+        // For each counter and window, what was used before this request.
         let mut used: BTreeMap<&String, BTreeMap<u64, Decimal>> = BTreeMap::new();
         for (edge, total) in &self.encoding.grounding.nodes[REQUEST].children {
             if let Edge::Total {
@@ -98,34 +110,40 @@ impl Builder<'_> {
                 window_ms,
                 amount,
             } = edge
+                && let Some(total) = self.decimal(*total)
+                && let Some(amount) = self.decimal(*amount)
             {
-                let [total, amount] = [*total, *amount].map(|place| {
-                    self.value(place)
-                        .and_then(|number| Decimal::parse(&number.to_string()))
-                });
-                used.entry(counter).or_default().extend(
-                    total
-                        .zip(amount)
-                        .map(|(total, amount)| (*window_ms, total.minus(amount))),
-                );
+                let windows = used.entry(counter).or_default();
+                windows.insert(*window_ms, total.minus(amount));
             }
         }
         let mut counters = Map::new();
         for (counter, windows) in used {
-            let (mut entries, mut age_ms, mut so_far) = (Vec::new(), 0, Decimal::ZERO);
-            for (window_ms, used) in windows {
-                if used > so_far {
-                    let mut amount = String::new();
-                    used.minus(so_far).write(&mut amount);
-                    entries.insert(
-                        0,
-                        json!([request::number(NOW - age_ms as f64 / 1000.0), amount]),
-                    );
-                }
-                (age_ms, so_far) = (window_ms, used.max(so_far));
+            let entries = counter_entries(windows);
+            if !entries.is_empty() {
+                counters.insert(counter.clone(), entries.into());
             }
-            counters.extend((!entries.is_empty()).then(|| (counter.clone(), entries.into())));
         }
-        (!counters.is_empty()).then(|| counters.into())
+        counters
     }
+}
+
+/// One counter's entries, the oldest first, from what was used in each window. What a longer window
+/// has beyond a shorter one is dated just outside the shorter.
+fn counter_entries(windows: BTreeMap<u64, Decimal>) -> Vec<Value> {
+    let mut entries = Vec::new();
+    let mut shorter_window_ms = 0;
+    let mut used_so_far = Decimal::ZERO;
+    for (window_ms, used) in windows {
+        if used > used_so_far {
+            let time = request::number(NOW - shorter_window_ms as f64 / 1000.0);
+            let mut amount = String::new();
+            used.minus(used_so_far).write(&mut amount);
+            entries.push(json!([time, amount]));
+            used_so_far = used;
+        }
+        shorter_window_ms = window_ms;
+    }
+    entries.reverse();
+    entries
 }

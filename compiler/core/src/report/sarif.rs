@@ -10,6 +10,10 @@ use crate::code::Code;
 use crate::diagnostic::{Diagnostic, Fix};
 use crate::files::{Location, Sources};
 
+const SCHEMA: &str =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+
+/// The bytes that have to be escaped in the path of a URI.
 const NOT_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'/')
     .remove(b'.')
@@ -19,51 +23,58 @@ const NOT_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
 
 /// The whole log. `failures` are the files that could not be checked at all.
 pub fn sarif_log(results: Vec<Value>, failures: &[String]) -> Value {
-    let rule = |code: &Code| {
-        json!({
-            "id": code.name(),
-            "shortDescription": {"text": code.summary()},
-            "help": {"text": code.explanation(), "markdown": code.explanation()},
-            "defaultConfiguration": {"level": code.severity().name()},
-        })
-    };
+    let rules: Value = Code::ALL.iter().copied().map(rule).collect();
     let notifications: Value = failures
         .iter()
         .map(|why| json!({"level": "error", "message": message(why)}))
         .collect();
+    let driver = json!({"name": "skillc", "version": env!("CARGO_PKG_VERSION"), "rules": rules});
+    let invocation = json!({
+        "executionSuccessful": failures.is_empty(),
+        "toolExecutionNotifications": notifications,
+    });
     json!({
-        "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
+        "$schema": SCHEMA,
         "version": "2.1.0",
         "runs": [{
-            "tool": {"driver": {"name": "skillc", "version": env!("CARGO_PKG_VERSION"), "rules": Code::ALL.iter().map(rule).collect::<Value>()}},
-            "invocations": [{"executionSuccessful": failures.is_empty(), "toolExecutionNotifications": notifications}],
+            "tool": {"driver": driver},
+            "invocations": [invocation],
             "columnKind": "unicodeCodePoints",
             "results": results,
         }],
     })
 }
 
+fn rule(code: Code) -> Value {
+    json!({
+        "id": code.name(),
+        "shortDescription": {"text": code.summary()},
+        "help": {"text": code.explanation(), "markdown": code.explanation()},
+        "defaultConfiguration": {"level": code.severity().name()},
+    })
+}
+
+/// One of the results that [`sarif_log`] takes.
 pub fn sarif_result(diagnostic: &Diagnostic, sources: &Sources) -> Value {
-    let place = |at: Location| json!({"artifactLocation": artifact(&sources[at.file].path), "region": region(at, sources)});
-    let mut text = vec![diagnostic.message.clone()];
-    text.extend(
-        diagnostic
-            .counterexample
-            .iter()
-            .map(|example| format!("counterexample: it {}", example.sentence)),
-    );
-    text.extend(diagnostic.help.iter().map(|help| format!("help: {help}")));
-    let related = diagnostic.related.iter().enumerate().map(
-        |(id, (at, label))| json!({"id": id, "physicalLocation": place(*at), "message": message(label)}),
-    );
+    let mut related = Vec::new();
+    for (id, (at, label)) in diagnostic.related.iter().enumerate() {
+        let place = physical_location(*at, sources);
+        related.push(json!({"id": id, "physicalLocation": place, "message": message(label)}));
+    }
+    let fixes: Value = diagnostic
+        .fixes
+        .iter()
+        .map(|offered| fix(offered, sources))
+        .collect();
     let mut result = json!({
         "ruleId": diagnostic.code.name(),
+        // The log lists the rules in the order that the codes are declared.
         "ruleIndex": diagnostic.code as usize,
         "level": diagnostic.severity.name(),
-        "message": message(&text.join("\n")),
-        "locations": [{"physicalLocation": place(diagnostic.at)}],
-        "relatedLocations": related.collect::<Value>(),
-        "fixes": diagnostic.fixes.iter().map(|offered| fix(offered, sources)).collect::<Value>(),
+        "message": message(&diagnostic.full_text()),
+        "locations": [{"physicalLocation": physical_location(diagnostic.at, sources)}],
+        "relatedLocations": related,
+        "fixes": fixes,
     });
     if let Some(example) = &diagnostic.counterexample {
         result["properties"] = json!({"counterexample": example.request});
@@ -76,30 +87,41 @@ fn message(text: &str) -> Value {
     json!({"text": text.replace("](", "\\](")})
 }
 
+fn physical_location(at: Location, sources: &Sources) -> Value {
+    json!({"artifactLocation": artifact(&sources[at.file].path), "region": region(at, sources)})
+}
+
 fn artifact(path: &Path) -> Value {
     let text = path
         .to_string_lossy()
         .replace(std::path::MAIN_SEPARATOR, "/");
     let encoded = utf8_percent_encode(&text, NOT_IN_PATH).to_string();
-    json!({"uri": if path.is_absolute() { format!("file:///{}", encoded.trim_start_matches('/')) } else { encoded }})
+    if path.is_absolute() {
+        return json!({"uri": format!("file:///{}", encoded.trim_start_matches('/'))});
+    }
+    json!({"uri": encoded})
 }
 
 fn region(at: Location, sources: &Sources) -> Value {
-    let ((line, column), (end_line, end_column)) = (
-        sources[at.file].position(at.span.start),
-        sources[at.file].position(at.span.end),
-    );
+    let file = &sources[at.file];
+    let (line, column) = file.position(at.span.start);
+    let (end_line, end_column) = file.position(at.span.end);
     json!({"startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column})
 }
 
 fn fix(fix: &Fix, sources: &Sources) -> Value {
     let mut by_file: BTreeMap<_, Vec<Value>> = BTreeMap::new();
     for edit in &fix.edits {
-        by_file
-            .entry(edit.at.file)
-            .or_default()
-            .push(json!({"deletedRegion": region(edit.at, sources), "insertedContent": {"text": edit.text}}));
+        let replacement = json!({
+            "deletedRegion": region(edit.at, sources),
+            "insertedContent": {"text": edit.text},
+        });
+        by_file.entry(edit.at.file).or_default().push(replacement);
     }
-    let changes = by_file.into_iter().map(|(file, replacements)| json!({"artifactLocation": artifact(&sources[file].path), "replacements": replacements}));
-    json!({"description": message(&fix.title), "artifactChanges": changes.collect::<Value>()})
+    let mut changes = Vec::new();
+    for (file, replacements) in by_file {
+        let artifact = artifact(&sources[file].path);
+        changes.push(json!({"artifactLocation": artifact, "replacements": replacements}));
+    }
+    json!({"description": message(&fix.title), "artifactChanges": changes})
 }

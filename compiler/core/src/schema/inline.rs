@@ -1,12 +1,13 @@
 //! Types written in the policy itself, such as `args { to: string }`.
 
-use skillguard_grammar::ast::{self, Expr, Span, Spanned, TypeSource};
+use skillguard_grammar::ast::{self, Expr, Span, Spanned, TypeField};
 
 use super::{Format, Kinds, Loader, Node, NodeId, Origin, OtherKeys, Type};
 use crate::code::Code;
 use crate::diagnostic::Diagnostic;
-use crate::files::FileId;
+use crate::files::{FileId, Location};
 
+/// The types that have a name in the policy language.
 const NAMED: [(&str, Kinds, Format); 8] = [
     ("string", Kinds::STRING, Format::Plain),
     ("number", Kinds::NUMBER, Format::Plain),
@@ -22,79 +23,53 @@ const NAMED: [(&str, Kinds, Format); 8] = [
     ("any", Kinds::ANY, Format::Plain),
 ];
 
+/// Fills in an action's loop variables in a string.
+type Fill<'f> = &'f dyn Fn(&str) -> String;
+
 impl Loader<'_> {
-    /// `text` fills in the loop variables of an action.
-    pub fn type_source(
+    /// The type that is written in `file`, unless it has an error.
+    pub fn inline_type(
         &mut self,
         file: FileId,
-        source: &TypeSource,
-        text: &dyn Fn(&str) -> String,
+        written: &Spanned<ast::Type>,
+        fill: Fill<'_>,
     ) -> Option<Type> {
-        let inline = match source {
-            TypeSource::File(name) => {
-                return self.schema_file(&text(&name.node), file.at(name.span));
-            }
-            TypeSource::Inline(inline) => inline,
-        };
-        let (errors, first) = (self.report.errors, self.schemas.nodes.len());
-        let root = self.inline(file, inline, inline.span, text);
-        self.expand_from(first);
-        self.schemas.expanded[root]
-            .clone()
-            .filter(|_| self.report.errors == errors)
+        self.build_type(|loader| loader.inline_node(file, written, written.span, fill))
     }
 
-    fn inline(
+    /// `declared` is what messages point at and a `///` comment stands before: the name of a field,
+    /// or else the type itself.
+    fn inline_node(
         &mut self,
         file: FileId,
-        of: &Spanned<ast::Type>,
+        written: &Spanned<ast::Type>,
         declared: Span,
-        text: &dyn Fn(&str) -> String,
+        fill: Fill<'_>,
     ) -> NodeId {
         let source = self.sources[file].clone();
-        let description = source.syntax.documentation(&source.text, declared.start);
         let mut node = Node {
             origin: Origin::Inline(file.at(declared)),
-            description,
+            description: source.syntax.documentation(&source.text, declared.start),
             ..Node::default()
         };
-        match &of.node {
-            ast::Type::Named(name) => match NAMED.iter().find(|(known, ..)| known == name) {
-                Some((_, kinds, format)) => (node.kinds, node.format) = (Some(*kinds), *format),
-                None => {
-                    let unknown = Diagnostic::new(
-                        Code::UnknownName,
-                        file.at(of.span),
-                        format!("there is no type `{name}`"),
-                    );
-                    self.report.add(unknown.suggest(
-                        name,
-                        NAMED.map(|(name, ..)| name),
-                        str::to_owned,
-                    ));
-                }
-            },
-            ast::Type::Constant(Expr::Text(literal)) => {
-                node.values = Some(vec![text(literal).into()])
-            }
+        match &written.node {
+            ast::Type::Named(name) => self.read_named(file.at(written.span), name, &mut node),
+            ast::Type::Constant(Expr::Text(text)) => node.values = Some(vec![fill(text).into()]),
             ast::Type::Constant(_) => {
-                node.values = serde_json::from_str(of.span.of(&source.text))
-                    .ok()
-                    .map(|only| vec![only])
+                // A number, `true`, `false` or `null` is spelled as in JSON.
+                if let Ok(only) = serde_json::from_str(written.span.of(&source.text)) {
+                    node.values = Some(vec![only]);
+                }
             }
             ast::Type::List(items) => {
-                (node.kinds, node.items) = (
-                    Some(Kinds::ARRAY),
-                    Some(self.inline(file, items, items.span, text)),
-                );
+                node.kinds = Some(Kinds::ARRAY);
+                node.items = Some(self.inline_node(file, items, items.span, fill));
             }
             ast::Type::Union(parts) => {
-                node.any_of = vec![
-                    parts
-                        .iter()
-                        .map(|part| self.inline(file, part, part.span, text))
-                        .collect(),
-                ];
+                let parts = parts
+                    .iter()
+                    .map(|part| self.inline_node(file, part, part.span, fill));
+                node.any_of.push(parts.collect());
             }
             ast::Type::Object { fields, open } => {
                 node.kinds = Some(Kinds::OBJECT);
@@ -104,24 +79,35 @@ impl Loader<'_> {
                     OtherKeys::Refused
                 };
                 for field in fields {
-                    let (name, id) = (
-                        &field.name.node,
-                        self.inline(file, &field.of, field.name.span, text),
-                    );
-                    if node.properties.insert(name.clone(), id).is_some() {
-                        let repeat = Diagnostic::new(
-                            Code::Duplicate,
-                            file.at(field.name.span),
-                            format!("`{name}` is declared twice"),
-                        );
-                        self.report.add(repeat.help("remove one"));
-                    }
-                    node.keys.push(name.clone());
-                    node.required
-                        .extend((!field.optional).then(|| name.clone()));
+                    self.read_field(file, field, fill, &mut node);
                 }
             }
         }
         self.schemas.add(node)
+    }
+
+    fn read_named(&mut self, at: Location, name: &str, node: &mut Node) {
+        if let Some((_, kinds, format)) = NAMED.into_iter().find(|(known, ..)| *known == name) {
+            node.kinds = Some(kinds);
+            node.format = format;
+            return;
+        }
+        let known = NAMED.map(|(known, ..)| known);
+        let unknown = Diagnostic::new(Code::UnknownName, at, format!("there is no type `{name}`"));
+        self.report.add(unknown.suggest(name, known, str::to_owned));
+    }
+
+    fn read_field(&mut self, file: FileId, field: &TypeField, fill: Fill<'_>, object: &mut Node) {
+        let name = &field.name.node;
+        let id = self.inline_node(file, &field.of, field.name.span, fill);
+        if object.properties.insert(name.clone(), id).is_some() {
+            let message = format!("`{name}` is declared twice");
+            let repeat = Diagnostic::new(Code::Duplicate, file.at(field.name.span), message);
+            self.report.add(repeat.help("remove one"));
+        }
+        object.keys.push(name.clone());
+        if !field.optional {
+            object.required.insert(name.clone());
+        }
     }
 }

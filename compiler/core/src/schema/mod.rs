@@ -1,7 +1,14 @@
 //! JSON Schemas and inline types, as one graph of nodes that the checker asks questions of.
+//!
+//! `load` and `inline` make a [`Node`] of each schema, `expand` works out each node's [`Type`],
+//! `types` answers questions about a type, and `shape` turns one into what the evaluator checks.
 
+mod document;
+mod expand;
 mod infer;
 mod inline;
+mod keywords;
+mod kinds;
 mod load;
 mod locate;
 mod shape;
@@ -10,107 +17,20 @@ mod types;
 use std::collections::{BTreeSet, HashMap};
 
 pub use infer::infer_schema;
+pub use kinds::Kinds;
 pub(crate) use load::Loader;
+use regex_lite::Regex;
 use serde_json::{Number, Value};
 pub(crate) use shape::Strictness;
-use skillguard_format::bundle::JsonKind;
 use skillguard_format::condition::Operator;
 pub use types::{Member, Type};
 
-use crate::files::{FileId, Location};
+use crate::files::{FileId, Location, Sources};
 
+/// A node's position in [`Schemas`].
 type NodeId = usize;
 
-/// A set of JSON kinds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Kinds(u8);
-
-impl Kinds {
-    pub const NONE: Kinds = Kinds(0);
-    pub const NULL: Kinds = Kinds::only(JsonKind::Null);
-    pub const BOOLEAN: Kinds = Kinds::only(JsonKind::Boolean);
-    pub const INTEGER: Kinds = Kinds::only(JsonKind::Integer);
-    pub const NUMBER: Kinds = Kinds::INTEGER.or(Kinds::only(JsonKind::Fraction));
-    pub const STRING: Kinds = Kinds::only(JsonKind::String);
-    pub const ARRAY: Kinds = Kinds::only(JsonKind::Array);
-    pub const OBJECT: Kinds = Kinds::only(JsonKind::Object);
-    pub const ANY: Kinds = Kinds(0x7f);
-
-    const fn only(kind: JsonKind) -> Kinds {
-        Kinds(1 << kind as u8)
-    }
-
-    pub fn of(value: &Value) -> Kinds {
-        match value {
-            Value::Null => Kinds::NULL,
-            Value::Bool(_) => Kinds::BOOLEAN,
-            Value::Number(number)
-                if number.as_f64().is_some_and(|number| number.fract() == 0.0) =>
-            {
-                Kinds::INTEGER
-            }
-            Value::Number(_) => Kinds::only(JsonKind::Fraction),
-            Value::String(_) => Kinds::STRING,
-            Value::Array(_) => Kinds::ARRAY,
-            Value::Object(_) => Kinds::OBJECT,
-        }
-    }
-
-    #[must_use]
-    pub const fn or(self, other: Kinds) -> Kinds {
-        Kinds(self.0 | other.0)
-    }
-
-    #[must_use]
-    pub fn and(self, other: Kinds) -> Kinds {
-        Kinds(self.0 & other.0)
-    }
-
-    pub fn meets(self, other: Kinds) -> bool {
-        self.and(other) != Kinds::NONE
-    }
-
-    pub fn within(self, other: Kinds) -> bool {
-        self.and(other) == self
-    }
-
-    pub fn list(self) -> Vec<JsonKind> {
-        use JsonKind::*;
-        let all = [Null, Boolean, Integer, Fraction, String, Array, Object];
-        all.into_iter()
-            .filter(|kind| self.meets(Kinds::only(*kind)))
-            .collect()
-    }
-}
-
-impl std::fmt::Display for Kinds {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let number = if self.and(Kinds::NUMBER) == Kinds::INTEGER {
-            "an integer"
-        } else {
-            "a number"
-        };
-        let names = [
-            (Kinds::STRING, "a string"),
-            (Kinds::NUMBER, number),
-            (Kinds::BOOLEAN, "a bool"),
-            (Kinds::ARRAY, "a list"),
-            (Kinds::OBJECT, "an object"),
-            (Kinds::NULL, "null"),
-        ];
-        let present: Vec<_> = names
-            .iter()
-            .filter(|(kinds, _)| self.meets(*kinds))
-            .map(|(_, name)| *name)
-            .collect();
-        match *self {
-            Kinds::ANY => f.write_str("any value"),
-            Kinds::NONE => f.write_str("never valid"),
-            _ => f.write_str(&present.join(" or ")),
-        }
-    }
-}
-
+/// What a string has to look like.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Format {
     #[default]
@@ -126,9 +46,11 @@ enum OtherKeys {
     #[default]
     Unstated,
     Refused,
+    /// They are allowed, and their values have to fit this node.
     Typed(NodeId),
 }
 
+/// Where a node was written.
 #[derive(Clone, Debug, Default)]
 enum Origin {
     #[default]
@@ -138,29 +60,47 @@ enum Origin {
     Inline(Location),
 }
 
+impl Origin {
+    /// For a pointer this costs a pass over the file, so it is asked only for a message.
+    fn location(&self, sources: &Sources) -> Option<Location> {
+        match self {
+            Origin::BuiltIn => None,
+            Origin::Inline(at) => Some(*at),
+            Origin::Json(file, pointer) => {
+                Some(file.at(locate::locate(&sources[*file].text, pointer)))
+            }
+        }
+    }
+}
+
 /// A limit on the numbers, or on the length of the strings or lists, that a node takes.
 #[derive(Clone, Debug)]
 struct Bound {
+    /// The kinds of value that it applies to.
     on: Kinds,
     op: Operator,
     limit: Number,
 }
 
+/// One schema, with the schemas inside it as other nodes. The default takes any value.
 #[derive(Clone, Debug, Default)]
 struct Node {
-    /// `None` takes any.
+    /// What `type` says, if it is there.
     kinds: Option<Kinds>,
+    /// What `enum` or `const` lists, if either is there.
     values: Option<Vec<Value>>,
     format: Format,
+    /// The keys of `properties`, in the order that they were written.
     keys: Vec<String>,
     properties: HashMap<String, NodeId>,
     required: BTreeSet<String>,
-    patterns: Vec<(Option<regex_lite::Regex>, NodeId)>,
+    /// `patternProperties`. A pattern that cannot be read is `None`.
+    patterns: Vec<(Option<Regex>, NodeId)>,
     other_keys: OtherKeys,
     items: Option<NodeId>,
-    /// `$ref` and `allOf`.
+    /// Nodes that a value has to fit as well: `$ref` and `allOf`.
     all_of: Vec<NodeId>,
-    /// One of each group.
+    /// Groups of nodes. A value has to fit one node of each group.
     any_of: Vec<Vec<NodeId>>,
     bounds: Vec<Bound>,
     /// Keywords that restrict a value, and that the evaluator does not check.
@@ -169,10 +109,20 @@ struct Node {
     origin: Origin,
 }
 
+impl Node {
+    fn of_kinds(kinds: Kinds) -> Node {
+        Node {
+            kinds: Some(kinds),
+            ..Node::default()
+        }
+    }
+}
+
+/// The nodes of all the schemas and inline types of one policy.
 #[derive(Debug, Default)]
 pub struct Schemas {
     nodes: Vec<Node>,
-    /// For each node: itself, with `all_of` and `any_of` multiplied out.
+    /// Each node's type, once it is worked out: the node with `all_of` and `any_of` multiplied out.
     expanded: Vec<Option<Type>>,
 }
 
@@ -183,7 +133,7 @@ impl Schemas {
         self.nodes.len() - 1
     }
 
-    /// Adds a node that refers to no alternatives, so its type is known at once.
+    /// Adds a node that has no `all_of` or `any_of`, so that its type is known at once.
     fn add_plain(&mut self, node: Node) -> Type {
         let id = self.add(node);
         let plain = Type::of_node(id);
@@ -191,23 +141,21 @@ impl Schemas {
         plain
     }
 
+    /// A new type that takes any value of these kinds.
     pub(crate) fn of_kinds(&mut self, kinds: Kinds) -> Type {
-        self.add_plain(Node {
-            kinds: Some(kinds),
-            ..Node::default()
-        })
+        self.add_plain(Node::of_kinds(kinds))
     }
 
+    /// A new type that takes just these values, as declared at `at`.
     pub(crate) fn of_values(
         &mut self,
         values: Vec<Value>,
         description: &str,
         at: Location,
     ) -> Type {
-        let description = description.to_owned();
         self.add_plain(Node {
             values: Some(values),
-            description,
+            description: description.to_owned(),
             origin: Origin::Inline(at),
             ..Node::default()
         })

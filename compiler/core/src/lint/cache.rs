@@ -1,0 +1,104 @@
+//! Remembers the rules that had no finding, so that an editor proves only what has changed.
+
+use std::collections::HashSet;
+use std::sync::{Mutex, MutexGuard};
+
+use sha2::{Digest, Sha256};
+use skillguard_format::Policy;
+use skillguard_grammar::ast::Item;
+
+use crate::check::Checked;
+use crate::files::Sources;
+use crate::index::RuleSource;
+use crate::prove::RuleId;
+
+/// How many digests are kept beyond two for each action. A half-typed line can hide every rule for
+/// a moment, and their proofs should outlast that.
+const SPARE_DIGESTS: usize = 4096;
+
+/// A digest of everything that one rule's findings depend on.
+pub(super) type RuleDigest = [u8; 32];
+
+/// The rules of one policy that were found flawless in earlier analyses.
+#[derive(Default)]
+pub struct ProofCache(Mutex<HashSet<RuleDigest>>);
+
+/// The cache, locked for one analysis.
+pub(super) struct OpenCache<'a> {
+    flawless: MutexGuard<'a, HashSet<RuleDigest>>,
+    policy: &'a Policy,
+    /// The digest of what lies outside the rules, for each rule's digest to start from.
+    context: Sha256,
+}
+
+impl ProofCache {
+    /// `None` if an earlier analysis panicked while it held the cache.
+    pub(super) fn open<'a>(
+        &'a self,
+        checked: &'a Checked,
+        sources: &Sources,
+    ) -> Option<OpenCache<'a>> {
+        Some(OpenCache {
+            flawless: self.0.lock().ok()?,
+            policy: &checked.policy,
+            context: context_digest(checked, sources),
+        })
+    }
+}
+
+impl OpenCache<'_> {
+    pub fn digest(&self, id: RuleId, source: &RuleSource) -> RuleDigest {
+        let mut hash = self.context.clone();
+        match id {
+            RuleId::Action(position) => {
+                let action = serde_json::to_vec(&self.policy.actions[position]);
+                hash.update(action.unwrap_or_default());
+            }
+            // The events themselves are part of the context.
+            RuleId::Event(position) => hash.update(position.to_le_bytes()),
+        }
+        // Only a clause in the rule's block is ever called redundant.
+        for clause in &source.clauses {
+            hash.update([u8::from(clause.is_in_rule_block)]);
+        }
+        hash.finalize().into()
+    }
+
+    pub fn is_flawless(&self, digest: &RuleDigest) -> bool {
+        self.flawless.contains(digest)
+    }
+
+    pub fn remember(&mut self, flawless: Vec<RuleDigest>) {
+        if self.flawless.len() > 2 * self.policy.actions.len() + SPARE_DIGESTS {
+            self.flawless.clear();
+        }
+        self.flawless.extend(flawless);
+    }
+}
+
+/// Everything outside a rule that its findings depend on.
+fn context_digest(checked: &Checked, sources: &Sources) -> Sha256 {
+    let Policy {
+        envelope,
+        phases,
+        holes,
+        events,
+        ..
+    } = &checked.policy;
+    let declarations = (envelope, phases, holes, events, &checked.leases);
+    let mut hash = Sha256::new_with_prefix(format!("{declarations:?}"));
+    for (_, file) in sources.iter() {
+        let is_schema_file = file.syntax.lexemes.is_empty();
+        if is_schema_file {
+            hash.update(&file.text);
+            continue;
+        }
+        for item in &file.syntax.items {
+            if matches!(item.node, Item::Schema { .. }) {
+                hash.update(item.span.of(&file.text));
+            }
+        }
+        hash.update("\0");
+    }
+    hash
+}
