@@ -1,4 +1,4 @@
-//! Files as a Git revision has them.
+//! Files as a Git revision has them, for `skillc diff --base`.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -7,96 +7,98 @@ use skillguard_compiler::{Files, POLICY_FILE, ReadError, decode, normalize};
 
 use crate::terminal::CommandResult;
 
+/// How many symbolic links are followed to reach one file.
 const MAX_LINKS: usize = 8;
+/// The mode that Git lists a symbolic link with.
+const LINK_MODE: &str = "120000";
 
+/// One commit, seen from one folder of the work tree.
 pub struct Revision {
     /// Git runs here, and paths are given to it from here.
     folder: PathBuf,
     commit: String,
 }
 
+/// A file in a revision.
+struct Blob {
+    id: String,
+    /// Whether it is a symbolic link, whose content is the path of its target.
+    is_link: bool,
+}
+
+/// What Git prints. The error is what it complains of.
+fn git(folder: &Path, arguments: &[&str]) -> CommandResult<Vec<u8>> {
+    let output = Command::new("git")
+        .arg("--literal-pathspecs")
+        .args(arguments)
+        .current_dir(folder)
+        .stdin(Stdio::null())
+        .output()
+        .map_err(|error| format!("cannot run git: {error}"))?;
+    if !output.status.success() {
+        return Err(String::from_utf8_lossy(&output.stderr).trim().to_owned());
+    }
+    Ok(output.stdout)
+}
+
 impl Revision {
+    /// The commit that `name` means, such as `origin/main`.
     pub fn open(folder: &Path, name: &str) -> CommandResult<Revision> {
-        let mut revision = Revision {
-            folder: folder.to_owned(),
-            commit: String::new(),
-        };
-        let commit = revision.git(&[
-            "rev-parse",
-            "--verify",
-            "--end-of-options",
-            &format!("{name}^{{commit}}"),
-        ]);
-        let commit = commit.map_err(|why| {
+        let as_commit = format!("{name}^{{commit}}");
+        let arguments = ["rev-parse", "--verify", "--end-of-options", &as_commit];
+        let commit = git(folder, &arguments).map_err(|why| {
             format!(
                 "cannot find the Git revision `{name}`: {why}; a shallow clone may need to fetch it"
             )
         })?;
-        revision.commit = String::from_utf8_lossy(&commit).trim().to_owned();
-        Ok(revision)
+        Ok(Revision {
+            folder: folder.to_owned(),
+            commit: String::from_utf8_lossy(&commit).trim().to_owned(),
+        })
     }
 
-    fn git(&self, arguments: &[&str]) -> CommandResult<Vec<u8>> {
-        let mut git = Command::new("git");
-        git.arg("--literal-pathspecs")
-            .args(arguments)
-            .current_dir(&self.folder)
-            .stdin(Stdio::null());
-        let output = git
-            .output()
-            .map_err(|error| format!("cannot run git: {error}"))?;
-        if output.status.success() {
-            Ok(output.stdout)
-        } else {
-            Err(String::from_utf8_lossy(&output.stderr).trim().to_owned())
-        }
-    }
-
-    /// The policy files below the folder, from the folder.
+    /// The policy files below the folder, as paths from it.
     pub fn skills(&self) -> CommandResult<Vec<PathBuf>> {
-        let listing = self.git(&["ls-tree", "-r", "-z", "--name-only", &self.commit])?;
-        Ok(String::from_utf8_lossy(&listing)
-            .split('\0')
-            .map(PathBuf::from)
-            .filter(|path| path.ends_with(POLICY_FILE))
-            .collect())
+        let arguments = ["ls-tree", "-r", "-z", "--name-only", &self.commit];
+        let listing = git(&self.folder, &arguments)?;
+        let listing = String::from_utf8_lossy(&listing);
+        let paths = listing.split('\0').map(PathBuf::from);
+        Ok(paths.filter(|path| path.ends_with(POLICY_FILE)).collect())
     }
 
-    /// The mode and the object of a file.
-    fn entry(&self, path: &Path) -> Option<(String, String)> {
-        let line = String::from_utf8(
-            self.git(&["ls-tree", "-z", &self.commit, "--", path.to_str()?])
-                .ok()?,
-        )
-        .ok()?;
-        match line.split(['\t', ' ']).collect::<Vec<_>>().as_slice() {
-            [mode, "blob", object, ..] => Some(((*mode).to_owned(), (*object).to_owned())),
-            _ => None,
-        }
+    fn blob(&self, path: &Path) -> Option<Blob> {
+        let arguments = ["ls-tree", "-z", &self.commit, "--", path.to_str()?];
+        let line = String::from_utf8(git(&self.folder, &arguments).ok()?).ok()?;
+        let fields: Vec<&str> = line.split(['\t', ' ']).collect();
+        let [mode, "blob", id, ..] = fields[..] else {
+            return None;
+        };
+        Some(Blob {
+            id: id.to_owned(),
+            is_link: mode == LINK_MODE,
+        })
     }
 }
 
 impl Files for Revision {
     fn read_text(&self, path: &Path) -> Result<String, ReadError> {
+        let failure = |why: &str| ReadError::Other(why.to_owned());
         let mut path = path.to_owned();
         for _ in 0..MAX_LINKS {
-            let Some((mode, object)) = self.entry(&path) else {
-                let why = "there is no such file in that revision";
-                return Err(ReadError::Other(why.to_owned()));
+            let Some(blob) = self.blob(&path) else {
+                return Err(failure("there is no such file in that revision"));
             };
-            let bytes = self.git(&["cat-file", "blob", &object]);
+            let bytes = git(&self.folder, &["cat-file", "blob", &blob.id]);
             let content = decode(bytes.map_err(ReadError::Other)?)?;
-            if mode != "120000" {
+            if !blob.is_link {
                 return Ok(content);
             }
             path = normalize(&path.with_file_name(content));
         }
-        Err(ReadError::Other(
-            "it is a chain of symbolic links".to_owned(),
-        ))
+        Err(failure("it is a chain of symbolic links"))
     }
 
     fn is_file(&self, path: &Path) -> bool {
-        self.entry(path).is_some()
+        self.blob(path).is_some()
     }
 }

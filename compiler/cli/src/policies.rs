@@ -1,9 +1,10 @@
 //! Finds and loads the policies that a command line names.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use skillguard_compiler::{
-    Analysis, Disk, Options, POLICY_FILE, SKIPPED_FOLDERS, Severity, analyze,
+    Analysis, Disk, FileId, Options, POLICY_FILE, Severity, analyze, is_skipped_folder,
 };
 use skillguard_format::Policy;
 use skillguard_format::bundle::MAX_BUNDLE_BYTES;
@@ -11,59 +12,61 @@ use walkdir::WalkDir;
 
 use crate::terminal::{CommandResult, Status, Terminal};
 
+/// The name of the bundle in a build's folder.
+const BUNDLE_FILE: &str = "policy.json";
+
+/// The sentence for a file that cannot be read.
 pub fn unreadable(path: &Path, why: impl std::fmt::Display) -> String {
     format!("cannot read `{}`: {why}", path.display())
 }
 
-/// `path` itself if it is a file, or else every file below it that `wanted` takes.
-pub fn find_files(path: &Path, wanted: fn(&Path) -> bool) -> CommandResult<Vec<PathBuf>> {
+/// What went wrong in a walk, without the path that walkdir would add.
+fn cause_of(error: &walkdir::Error) -> String {
+    error.io_error().map_or(String::new(), ToString::to_string)
+}
+
+/// The files that `path` means: itself if it is a file, the policy beside a `SKILL.md`, or every
+/// file below a folder that `is_wanted` takes. There is at least one.
+pub fn find_files(path: &Path, is_wanted: fn(&Path) -> bool) -> CommandResult<Vec<PathBuf>> {
     if !path.is_dir() {
-        return Ok(vec![if is_skill_file(path) {
+        let file = if is_skill_file(path) {
             path.with_file_name(POLICY_FILE)
         } else {
             path.to_owned()
-        }]);
+        };
+        return Ok(vec![file]);
     }
-    let walk = WalkDir::new(path).sort_by_file_name().into_iter();
+    let entries = WalkDir::new(path)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(|entry| entry.depth() == 0 || !is_skipped_folder(entry.file_name()));
     let mut found = Vec::new();
-    for entry in walk.filter_entry(|entry| {
-        entry.depth() == 0
-            || !SKIPPED_FOLDERS
-                .iter()
-                .any(|name| entry.file_name() == *name)
-    }) {
-        let entry = entry.map_err(|error| {
-            unreadable(
-                error.path().unwrap_or(path),
-                error.io_error().map_or(String::new(), ToString::to_string),
-            )
-        })?;
-        if !entry.file_type().is_dir() && wanted(entry.path()) {
-            found.push(
-                entry
-                    .path()
-                    .strip_prefix(".")
-                    .unwrap_or(entry.path())
-                    .to_owned(),
-            );
+    for entry in entries {
+        let entry =
+            entry.map_err(|error| unreadable(error.path().unwrap_or(path), cause_of(&error)))?;
+        let file = entry.path();
+        if !entry.file_type().is_dir() && is_wanted(file) {
+            found.push(file.strip_prefix(".").unwrap_or(file).to_owned());
         }
     }
     if found.is_empty() {
-        let whole = path.canonicalize().unwrap_or_default();
-        let above = whole
-            .ancestors()
-            .find(|folder| folder.join(POLICY_FILE).is_file());
-        let advice = above.map_or("`skillc init` writes one".to_owned(), |folder| {
-            format!("`{}` has one", folder.display())
-        });
-        return Err(format!(
-            "there is no {POLICY_FILE} in or below `{}`; {advice}",
-            path.display()
-        ));
+        return Err(no_policy_below(path));
     }
     Ok(found)
 }
 
+fn no_policy_below(folder: &Path) -> String {
+    let absolute = folder.canonicalize().unwrap_or_default();
+    let mut above = absolute.ancestors();
+    let advice = match above.find(|above| above.join(POLICY_FILE).is_file()) {
+        Some(skill) => format!("`{}` has one", skill.display()),
+        None => "`skillc init` writes one".to_owned(),
+    };
+    let folder = folder.display();
+    format!("there is no {POLICY_FILE} in or below `{folder}`; {advice}")
+}
+
+/// Whether the path names a `SKILL.md`, in any case.
 pub fn is_skill_file(path: &Path) -> bool {
     path.file_name()
         .is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md"))
@@ -84,10 +87,12 @@ pub fn for_each(
     terminal: &mut Terminal,
     mut work: impl FnMut(&Path, &mut Terminal) -> CommandResult,
 ) -> Status {
-    let statuses = files
-        .iter()
-        .map(|file| work(file, terminal).unwrap_or_else(|why| terminal.give_up(&why)));
-    statuses.max().unwrap_or(Status::Fine)
+    let mut worst = Status::Fine;
+    for file in files {
+        let status = work(file, terminal).unwrap_or_else(|why| terminal.give_up(&why));
+        worst = worst.max(status);
+    }
+    worst
 }
 
 pub fn is_json(path: &Path) -> bool {
@@ -95,44 +100,55 @@ pub fn is_json(path: &Path) -> bool {
         .is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
 }
 
+/// Whether the compiler made this policy. Plain Skillguard has no source to have a digest of.
+fn is_bundle(policy: &Policy) -> bool {
+    !policy.source_digest.is_empty()
+}
+
 /// Loads a skill, a source file, a bundle, a plain Skillguard file or a folder of those.
 pub fn load(path: &Path, options: &Options<'_>, terminal: &mut Terminal) -> CommandResult<Policy> {
-    let file = match [POLICY_FILE, "policy.json"].map(|name| path.join(name)) {
-        [source, _] if source.is_file() => source,
-        [_, bundle] if bundle.is_file() && !load_json(&bundle)?.source_digest.is_empty() => bundle,
-        _ if path.is_dir() => return load_plain(&[path.to_owned()]),
-        _ => find_skills(path)?.swap_remove(0),
+    let source = path.join(POLICY_FILE);
+    let bundle = path.join(BUNDLE_FILE);
+    let file = if source.is_file() {
+        source
+    } else if bundle.is_file() && is_bundle(&load_json(&bundle)?) {
+        bundle
+    } else if path.is_dir() {
+        return load_plain(&[path.to_owned()]);
+    } else {
+        find_skills(path)?.swap_remove(0)
     };
-    match is_json(&file) {
-        true if !options.params.is_empty() => {
-            Err("`--set` needs the policy's source; a compiled policy keeps its values".to_owned())
-        }
-        true => load_json(&file),
-        false => compiled(&analyze_file(&file, options)?, terminal),
+    if !is_json(&file) {
+        return compiled(&analyze_file(&file, options)?, terminal);
     }
+    if !options.params.is_empty() {
+        let why = "`--set` needs the policy's source; a compiled policy keeps its values";
+        return Err(why.to_owned());
+    }
+    load_json(&file)
 }
 
-/// A policy that is proved unsafe still has a meaning, which is what tests and comparisons need.
+/// Shows the errors, and gives the policy if it compiled. One that is proved unsafe still has a
+/// meaning, which is what tests and comparisons need.
 pub fn compiled(analysis: &Analysis, terminal: &mut Terminal) -> CommandResult<Policy> {
     terminal.diagnostics(analysis, Severity::Error);
-    analysis
-        .runnable_policy()
-        .cloned()
-        .ok_or_else(|| not_compiled(analysis))
+    let policy = analysis.runnable_policy().cloned();
+    policy.ok_or_else(|| not_compiled(analysis))
 }
 
+/// The sentence for an analysis that gave no policy.
 pub fn not_compiled(analysis: &Analysis) -> String {
-    let path = analysis.sources[skillguard_compiler::FileId::MAIN]
-        .path
-        .display();
-    match analysis.is_library {
-        true => format!(
-            "`{path}` has no `skill` line, so it can only be imported; name the skill's {POLICY_FILE}"
-        ),
-        false => format!("`{path}` does not compile"),
+    let path = analysis.sources[FileId::MAIN].path.display();
+    if analysis.is_library {
+        return format!(
+            "`{path}` has no `skill` line, so it can only be imported; \
+             name the skill's {POLICY_FILE}"
+        );
     }
+    format!("`{path}` does not compile")
 }
 
+/// Loads a bundle or a plain Skillguard file.
 pub fn load_json(path: &Path) -> CommandResult<Policy> {
     let text = Disk::read_up_to(path, MAX_BUNDLE_BYTES).map_err(|why| unreadable(path, why))?;
     Policy::from_json(&text).map_err(|why| unreadable(path, why))
@@ -142,42 +158,20 @@ pub fn load_json(path: &Path) -> CommandResult<Policy> {
 pub fn load_plain(paths: &[PathBuf]) -> CommandResult<Policy> {
     let mut files = Vec::new();
     for path in paths {
-        let entries = WalkDir::new(path)
-            .max_depth(1)
-            .sort_by_file_name()
-            .into_iter()
-            .collect::<Result<Vec<_>, _>>();
-        let entries = entries.map_err(|error| {
-            unreadable(
-                path,
-                error.io_error().map_or(String::new(), ToString::to_string),
-            )
-        })?;
-        let before = files.len();
-        files.extend(
-            entries
-                .into_iter()
-                .map(|entry| entry.into_path())
-                .filter(|file| !file.is_dir() && (file == path || is_json(file))),
-        );
-        if files.len() == before {
-            return Err(format!(
-                "`{}` holds no {POLICY_FILE}, bundle or plain Skillguard file",
-                path.display()
-            ));
-        }
+        files.extend(plain_files(path)?);
     }
-    let (mut merged, mut owners) = (Policy::named(""), std::collections::HashMap::new());
+    let mut merged = Policy::named("");
+    let mut file_of_action = HashMap::new();
     for file in &files {
         let policy = load_json(file)?;
-        if !policy.source_digest.is_empty() {
+        if is_bundle(&policy) {
+            let file = file.display();
             return Err(format!(
-                "`{}` is a bundle, and plain Skillguard is needed here",
-                file.display()
+                "`{file}` is a bundle, and plain Skillguard is needed here"
             ));
         }
         for action in policy.actions {
-            if let Some(first) = owners.insert(action.name.clone(), file) {
+            if let Some(first) = file_of_action.insert(action.name.clone(), file) {
                 return Err(format!(
                     "`{}` and `{}` both define the action {:?}; remove one",
                     first.display(),
@@ -189,4 +183,23 @@ pub fn load_plain(paths: &[PathBuf]) -> CommandResult<Policy> {
         }
     }
     Ok(merged)
+}
+
+/// `path` itself if it is a file, or else the JSON files directly in it. There is at least one.
+fn plain_files(path: &Path) -> CommandResult<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in WalkDir::new(path).max_depth(1).sort_by_file_name() {
+        let entry = entry.map_err(|error| unreadable(path, cause_of(&error)))?;
+        let file = entry.into_path();
+        if !file.is_dir() && (file == path || is_json(&file)) {
+            files.push(file);
+        }
+    }
+    if files.is_empty() {
+        let path = path.display();
+        return Err(format!(
+            "`{path}` holds no {POLICY_FILE}, bundle or plain Skillguard file"
+        ));
+    }
+    Ok(files)
 }

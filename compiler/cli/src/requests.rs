@@ -1,4 +1,5 @@
-//! Splits input into requests: the whole of it if that is one JSON value, otherwise each line.
+//! Splits the input of `skillc eval` into requests: the whole of it if that is one JSON value,
+//! otherwise each line.
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
@@ -7,66 +8,77 @@ use skillguard_core::MAX_REQUEST_BYTES;
 
 /// Input that is longer than this is never one request, and is not held in memory to find out.
 const MAX_WHOLE_BYTES: u64 = 64 << 20;
+/// How much of a line is read: enough to see that it is over the limit.
+const MAX_LINE_BYTES: usize = MAX_REQUEST_BYTES + "\r\n".len() + 1;
 
+const UTF8_MARK: &[u8] = b"\xef\xbb\xbf";
+const UTF16_MARKS: [&[u8]; 2] = [b"\xff\xfe", b"\xfe\xff"];
+
+type Input = BufReader<Box<dyn Read>>;
+
+/// The requests in some input, read as they are asked for.
 pub struct Requests {
-    input: BufReader<Box<dyn Read>>,
-    /// What was read to tell which form the input has.
+    input: Input,
+    /// The first request, if it was read to tell which form the input has.
     first: Option<Vec<u8>>,
     /// Why input that looks like one request over several lines is not one.
     pub flaw: Option<serde_json::Error>,
 }
 
-fn is_json(bytes: &[u8]) -> bool {
-    serde_json::from_slice::<&RawValue>(bytes).is_ok()
+fn check_json(bytes: &[u8]) -> serde_json::Result<()> {
+    serde_json::from_slice::<&RawValue>(bytes)?;
+    Ok(())
+}
+
+/// Reads up to the end of the first line that is not blank.
+fn read_first_line(input: &mut Input) -> io::Result<Vec<u8>> {
+    let mut head = Vec::new();
+    let mut limited = input.take(MAX_WHOLE_BYTES);
+    while head.trim_ascii().is_empty() {
+        if limited.read_until(b'\n', &mut head)? == 0 {
+            break;
+        }
+    }
+    if head.starts_with(UTF8_MARK) {
+        head.drain(..UTF8_MARK.len());
+    }
+    Ok(head)
 }
 
 impl Requests {
+    /// Reads as much as it takes to tell which form the input has.
     pub fn new(input: Box<dyn Read>) -> io::Result<Requests> {
         let mut input = BufReader::new(input);
-        let mut head = Vec::new();
-        while head.trim_ascii().is_empty()
-            && input
-                .by_ref()
-                .take(MAX_WHOLE_BYTES - head.len() as u64)
-                .read_until(b'\n', &mut head)?
-                > 0
-        {}
-        if head.starts_with(b"\xef\xbb\xbf") {
-            head.drain(..3);
+        let mut head = read_first_line(&mut input)?;
+        // When the first line is JSON alone, the two forms agree, so it can be answered at once.
+        if check_json(&head).is_ok() {
+            return Ok(Requests::starting_with(&head, input));
         }
-        // When the first line stands alone, the two forms agree, so a caller can get each answer at once.
-        if is_json(&head) {
-            return Ok(Requests {
-                input,
-                first: Some(head.trim_ascii_end().to_vec()),
-                flaw: None,
-            });
+        let mut rest = input.by_ref().take(MAX_WHOLE_BYTES);
+        rest.read_to_end(&mut head)?;
+        if UTF16_MARKS.iter().any(|mark| head.starts_with(mark)) {
+            let text = skillguard_compiler::decode(head).map_err(io::Error::other)?;
+            head = text.into_bytes();
         }
-        input
-            .by_ref()
-            .take(MAX_WHOLE_BYTES)
-            .read_to_end(&mut head)?;
-        if head.starts_with(b"\xff\xfe") || head.starts_with(b"\xfe\xff") {
-            head = skillguard_compiler::decode(head)
-                .map_err(io::Error::other)?
-                .into_bytes();
-        }
-        let Err(error) = serde_json::from_slice::<&RawValue>(&head) else {
-            return Ok(Requests {
-                input,
-                first: Some(head.trim_ascii_end().to_vec()),
-                flaw: None,
-            });
+        let Err(error) = check_json(&head) else {
+            return Ok(Requests::starting_with(&head, input));
         };
-        let has_bare_brace = head
-            .split(|byte| *byte == b'\n')
-            .any(|line| line.trim_ascii() == b"{");
-        let input = BufReader::new(Box::new(Cursor::new(head).chain(input)) as Box<dyn Read>);
+        let mut lines = head.split(|byte| *byte == b'\n');
+        let looks_like_one_request = lines.any(|line| line.trim_ascii() == b"{");
+        let from_the_start: Box<dyn Read> = Box::new(Cursor::new(head).chain(input));
         Ok(Requests {
-            input,
+            input: BufReader::new(from_the_start),
             first: None,
-            flaw: has_bare_brace.then_some(error),
+            flaw: looks_like_one_request.then_some(error),
         })
+    }
+
+    fn starting_with(first: &[u8], rest: Input) -> Requests {
+        Requests {
+            input: rest,
+            first: Some(first.trim_ascii_end().to_vec()),
+            flaw: None,
+        }
     }
 
     /// Whether asking for the next request may wait for more input.
@@ -74,29 +86,27 @@ impl Requests {
         !self.input.buffer().trim_ascii_start().contains(&b'\n')
     }
 
-    /// A line that is too long comes back cut short, but still over the limit.
+    /// The next request. Blank lines are passed over. A line that is too long comes back cut short,
+    /// but still over the limit.
     pub fn next(&mut self) -> io::Result<Option<Vec<u8>>> {
-        const ROOM: usize = MAX_REQUEST_BYTES + "\r\n".len() + 1;
-        let mut line = self.first.take().unwrap_or_default();
-        while line.trim_ascii().is_empty() {
-            line.clear();
-            if self
-                .input
-                .by_ref()
-                .take(ROOM as u64)
-                .read_until(b'\n', &mut line)?
-                == 0
-            {
+        if let Some(first) = self.first.take() {
+            return Ok(Some(first));
+        }
+        loop {
+            let mut line = Vec::new();
+            let mut limited = self.input.by_ref().take(MAX_LINE_BYTES as u64);
+            if limited.read_until(b'\n', &mut line)? == 0 {
                 return Ok(None);
             }
-            if line.len() == ROOM && !line.ends_with(b"\n") {
+            if line.len() == MAX_LINE_BYTES && !line.ends_with(b"\n") {
                 self.input.skip_until(b'\n')?;
-                break;
+                return Ok(Some(line));
             }
-            for ending in [b'\n', b'\r'] {
-                line.pop_if(|last| *last == ending);
+            line.pop_if(|last| *last == b'\n');
+            line.pop_if(|last| *last == b'\r');
+            if !line.trim_ascii().is_empty() {
+                return Ok(Some(line));
             }
         }
-        Ok(Some(line))
     }
 }

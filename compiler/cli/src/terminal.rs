@@ -17,6 +17,7 @@ pub enum Status {
 }
 
 impl Status {
+    /// `Fine`, or else `Findings`.
     pub fn fine_if(fine: bool) -> Status {
         if fine { Status::Fine } else { Status::Findings }
     }
@@ -26,9 +27,7 @@ impl Status {
 /// could not run. It is only ever printed.
 pub type CommandResult<T = Status> = Result<T, String>;
 
-#[deprecated = "renamed to `CommandResult`"]
-pub type Outcome<T = Status> = CommandResult<T>;
-
+/// A colour, by its ANSI code.
 #[derive(Clone, Copy)]
 pub enum Color {
     Red = 31,
@@ -36,8 +35,10 @@ pub enum Color {
     Yellow = 33,
 }
 
+/// Where a command writes. Results go to standard output, and everything else to standard error.
 pub struct Terminal {
     stdout: BufWriter<Stdout>,
+    /// The first failure to write to standard output. Nothing is written after it.
     failure: Option<std::io::Error>,
     color_stdout: bool,
     color_stderr: bool,
@@ -56,21 +57,24 @@ impl Terminal {
         }
     }
 
+    /// Whether a person reads standard output, and not a program.
     pub fn is_interactive(&self) -> bool {
         self.stdout.get_ref().is_terminal()
     }
 
+    /// Whether standard output takes no more.
     pub fn is_closed(&self) -> bool {
         self.failure.is_some()
     }
 
-    /// To standard output, as it is.
+    /// Writes the text to standard output, as it is.
     pub fn print(&mut self, text: impl Display) {
         if !self.is_closed() {
             self.failure = write!(self.stdout, "{text}").err();
         }
     }
 
+    /// Writes one line to standard output.
     pub fn line(&mut self, text: impl Display) {
         self.print(format_args!("{text}\n"));
     }
@@ -94,7 +98,7 @@ impl Terminal {
         }
     }
 
-    /// One line to standard error.
+    /// Writes one line to standard error, with control characters escaped.
     pub fn tell(&mut self, text: &str) {
         self.tell_verbatim(&(printable(text) + "\n"));
     }
@@ -102,9 +106,10 @@ impl Terminal {
     fn tell_verbatim(&mut self, text: &str) {
         self.flush();
         // There is nowhere left to report a failure to.
-        _ = std::io::stderr().write_all(text.as_bytes());
+        std::io::stderr().write_all(text.as_bytes()).ok();
     }
 
+    /// Says why the command could not run.
     pub fn give_up(&mut self, why: &str) -> Status {
         self.tell(&format!("error: {why}"));
         Status::CouldNotRun
@@ -112,12 +117,10 @@ impl Terminal {
 
     /// Shows the diagnostics from `least` up, on standard error.
     pub fn diagnostics(&mut self, analysis: &Analysis, least: Severity) {
-        for diagnostic in analysis
-            .diagnostics
-            .iter()
-            .filter(|diagnostic| diagnostic.severity >= least)
-        {
-            self.diagnostic(diagnostic, &analysis.sources);
+        for diagnostic in &analysis.diagnostics {
+            if diagnostic.severity >= least {
+                self.diagnostic(diagnostic, &analysis.sources);
+            }
         }
     }
 
@@ -125,6 +128,7 @@ impl Terminal {
         self.tell_verbatim(&human(diagnostic, sources, self.color_stderr));
     }
 
+    /// Writes what is buffered. The error is that output was lost while someone was reading it.
     pub fn finish(&mut self) -> CommandResult<()> {
         self.flush();
         match &self.failure {
@@ -136,7 +140,8 @@ impl Terminal {
     }
 }
 
-/// "1 error", "2 errors".
+/// A number with its noun, as in "1 error" and "2 errors".
 pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    let plural = if number == 1 { "" } else { "s" };
+    format!("{number} {noun}{plural}")
 }

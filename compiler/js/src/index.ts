@@ -6,23 +6,33 @@ export type * from "./types.js";
 
 const WASM_MAGIC = [0x00, 0x61, 0x73, 0x6d];
 
+/** The encoding that the first byte of a byte-order mark announces. */
+function encodingOf(bytes: Uint8Array): string {
+  if (bytes[0] === 0xff) return "utf-16le";
+  if (bytes[0] === 0xfe) return "utf-16be";
+  return "utf-8";
+}
+
+/** A file's content as text. `name` is for the error. */
 function textOf(name: string, content: string | Uint8Array): string {
   if (typeof content === "string") return content.toWellFormed();
-  const encoding = content[0] === 0xff ? "utf-16le" : content[0] === 0xfe ? "utf-16be" : "utf-8";
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(content);
+    return new TextDecoder(encodingOf(content), { fatal: true }).decode(content);
   } catch (cause) {
     throw new TypeError(`${name} is not text: give a string, or bytes of UTF-8`, { cause });
   }
 }
 
+/** A JSON object with the same names, and each value as the string that `spell` makes of it. */
 function jsonOf<T>(record: Record<string, T>, spell: (name: string, value: T) => string): string {
-  return JSON.stringify(Object.fromEntries(Object.entries(record).map(([name, value]) => [name, spell(name, value)])));
+  const entries = Object.entries(record).map(([name, value]) => [name, spell(name, value)]);
+  return JSON.stringify(Object.fromEntries(entries));
 }
 
 async function check(files: Files, options: Options): Promise<{ diagnostics: Diagnostic[]; bundle: string | null }> {
   const params = jsonOf(options.params ?? {}, (_, value) => (typeof value === "object" ? JSON.stringify(value) : String(value)));
-  const [texts, entry] = [jsonOf(files, textOf), options.entry ?? "policy.skillguard"];
+  const texts = jsonOf(files, textOf);
+  const entry = options.entry ?? "policy.skillguard";
   return JSON.parse(await withCompiler((compiler) => compiler.check(texts, entry, params, options.unproved === true)));
 }
 
@@ -45,7 +55,8 @@ export async function load(source: string | object | BufferSource | URL | WebAss
   if (source instanceof ArrayBuffer) return load(new Uint8Array(source));
   if (!ArrayBuffer.isView(source)) return fromBundle(JSON.stringify(source));
   const bytes = new Uint8Array(source.buffer as ArrayBuffer, source.byteOffset, source.byteLength);
-  return WASM_MAGIC.every((byte, at) => bytes[at] === byte) ? loadModule(bytes) : fromBundle(textOf("the policy", bytes));
+  const isModule = WASM_MAGIC.every((byte, at) => bytes[at] === byte);
+  return isModule ? loadModule(bytes) : fromBundle(textOf("the policy", bytes));
 }
 
 /** Rejects if the text has a syntax error. */
@@ -53,18 +64,21 @@ export function format(source: string): Promise<string> {
   return withCompiler((compiler) => compiler.format(source));
 }
 
+/** The bundle of a policy in any form. Source files are compiled, whether or not their proofs hold. */
 async function bundleOf(policy: CompiledPolicy | Files | string): Promise<string> {
   if (typeof policy === "string") return policy;
   if (typeof policy.decide === "function") return (policy as CompiledPolicy).bundle;
   const { bundle, diagnostics } = await check(policy as Files, { unproved: true });
   if (bundle !== null) return bundle;
   const errors = diagnostics.filter((found) => found.severity === "error");
-  throw new Error(["the policy does not compile", ...errors.map((found) => `${found.file}:${found.line}: ${found.message}`)].join("\n"));
+  const lines = errors.map((found) => `${found.file}:${found.line}: ${found.message}`);
+  throw new Error(["the policy does not compile", ...lines].join("\n"));
 }
 
 /** Proves an update no looser, or shows requests that it lets through. A string is a bundle's JSON. */
 export async function diff(old: CompiledPolicy | Files | string, updated: CompiledPolicy | Files | string): Promise<Difference> {
-  const [before, after] = [await bundleOf(old), await bundleOf(updated)];
+  const before = await bundleOf(old);
+  const after = await bundleOf(updated);
   return JSON.parse(await withCompiler((compiler) => compiler.diff(before, after)));
 }
 

@@ -1,4 +1,5 @@
-//! What `index.ts` calls. Nothing is kept between calls, so after a trap the module can simply start anew.
+//! The compiler as `index.ts` calls it. Values cross the boundary as JSON text. Nothing is kept
+//! between calls, so after a trap the module can simply start anew.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -7,21 +8,32 @@ use serde_json::{Value, json};
 use skillguard_compiler::{Files, Options, ReadError, SourceFile, analyze, normalize, report};
 use skillguard_emit::{Target, emit};
 use skillguard_format::Policy;
+use skillguard_format::spelling::joined;
 use skillguard_grammar::{FormatError, MAX_SOURCE_BYTES};
 use wasm_bindgen::prelude::{JsError, wasm_bindgen};
 
-struct Given(BTreeMap<PathBuf, String>);
+/// The files that the caller handed over, by their normalized paths.
+struct GivenFiles(BTreeMap<PathBuf, String>);
 
-impl Files for Given {
+impl GivenFiles {
+    fn from_json(json: &str) -> Result<GivenFiles, JsError> {
+        let given: BTreeMap<PathBuf, String> = serde_json::from_str(json)?;
+        let files = given
+            .into_iter()
+            .map(|(path, text)| (normalize(&path), text));
+        Ok(GivenFiles(files.collect()))
+    }
+}
+
+impl Files for GivenFiles {
     fn read_text(&self, path: &Path) -> Result<String, ReadError> {
         let text = self.0.read_text(path)?;
         if text.len() > MAX_SOURCE_BYTES {
-            Err(ReadError::TooLarge {
+            return Err(ReadError::TooLarge {
                 limit_bytes: MAX_SOURCE_BYTES,
-            })
-        } else {
-            Ok(text)
+            });
         }
+        Ok(text)
     }
 
     /// Only bound scripts are asked after, and a caller need not hand those over.
@@ -30,110 +42,109 @@ impl Files for Given {
     }
 }
 
-fn failed(why: impl std::fmt::Display) -> JsError {
+fn error(why: impl std::fmt::Display) -> JsError {
     JsError::new(&why.to_string())
 }
 
-fn loaded(bundle: &str) -> Result<Policy, JsError> {
-    Policy::from_json(bundle).map_err(|why| failed(format!("cannot read the policy: {why}")))
+/// The policy in a bundle, or in a plain Skillguard file.
+fn load(bundle: &str) -> Result<Policy, JsError> {
+    Policy::from_json(bundle).map_err(|why| error(format!("cannot read the policy: {why}")))
 }
 
-/// `files` and `params` are JSON objects of strings. Gives the diagnostics, and the bundle's text or null.
+/// Checks the policy in the file `entry`. `files` and `params` are JSON objects of strings. Gives the
+/// diagnostics, and the bundle's text or null. With `unproved`, a failed proof does not withhold it.
 #[wasm_bindgen]
 pub fn check(files: &str, entry: &str, params: &str, unproved: bool) -> Result<String, JsError> {
-    let files: BTreeMap<PathBuf, String> = serde_json::from_str(files)?;
-    let files = Given(
-        files
-            .into_iter()
-            .map(|(path, text)| (normalize(&path), text))
-            .collect(),
-    );
-    let params = Vec::from_iter(serde_json::from_str::<BTreeMap<String, String>>(params)?);
-    let analysis = analyze(
-        Path::new(entry),
-        &files,
-        &Options {
-            params: &params,
-            cache: None,
-        },
-    )
-    .map_err(|why| failed(format!("cannot read `{entry}`: {why}")))?;
-    let diagnostics = analysis.diagnostics.iter().map(|found| {
+    let files = GivenFiles::from_json(files)?;
+    let params: BTreeMap<String, String> = serde_json::from_str(params)?;
+    let options = Options {
+        params: &Vec::from_iter(params),
+        cache: None,
+    };
+    let analysis = analyze(Path::new(entry), &files, &options)
+        .map_err(|why| error(format!("cannot read `{entry}`: {why}")))?;
+
+    let mut diagnostics = Vec::new();
+    for found in &analysis.diagnostics {
         let mut entry = report::json(found, &analysis.sources);
+        // As text, the request keeps numbers that JavaScript would round.
         if let Some(example) = &found.counterexample {
             entry["counterexample_text"] = json!(format!("{:#}", example.request));
         }
-        entry
-    });
+        diagnostics.push(entry);
+    }
     let policy = if unproved {
         analysis.runnable_policy()
     } else {
         analysis.policy()
     };
-    let bundle = policy
-        .map(serde_json::to_string_pretty)
-        .transpose()?
-        .map(|text| text + "\n");
-    Ok(json!({"diagnostics": diagnostics.collect::<Value>(), "bundle": bundle}).to_string())
+    let bundle = match policy {
+        Some(policy) => Some(serde_json::to_string_pretty(policy)? + "\n"),
+        None => None,
+    };
+    Ok(json!({"diagnostics": diagnostics, "bundle": bundle}).to_string())
 }
 
+/// The policy's WASM module.
 #[wasm_bindgen]
 pub fn module(bundle: &str) -> Result<Vec<u8>, JsError> {
-    let mut outputs = emit(&loaded(bundle)?, &[Target::Wasm]).map_err(failed)?;
-    outputs
-        .files
-        .remove("policy.wasm")
-        .ok_or_else(|| failed("no module was made"))
+    let mut outputs = emit(&load(bundle)?, &[Target::Wasm]).map_err(error)?;
+    let module = outputs.files.remove("policy.wasm");
+    module.ok_or_else(|| error("no module was made"))
 }
 
 /// The JSON and Rust outputs, by path.
 #[wasm_bindgen]
 pub fn texts(bundle: &str) -> Result<String, JsError> {
-    let outputs = emit(&loaded(bundle)?, &[Target::Json, Target::Rust]).map_err(failed)?;
-    Ok(outputs
-        .files
-        .iter()
-        .map(|(path, text)| (path, String::from_utf8_lossy(text)))
-        .collect::<Value>()
-        .to_string())
+    let outputs = emit(&load(bundle)?, &[Target::Json, Target::Rust]).map_err(error)?;
+    let files = outputs.files.iter();
+    let texts: Value = files
+        .map(|(path, bytes)| (path, String::from_utf8_lossy(bytes)))
+        .collect();
+    Ok(texts.to_string())
 }
 
+/// A list of the actions' clauses, each with its action, its id and its text.
 #[wasm_bindgen]
 pub fn clauses(bundle: &str) -> Result<String, JsError> {
-    let policy = loaded(bundle)?;
-    let all = policy.actions.iter().flat_map(|action| {
-        action.rule.clauses.iter().map(
-            |clause| json!({"action": action.name, "id": clause.id, "text": clause.to_string()}),
-        )
-    });
-    Ok(all.collect::<Value>().to_string())
+    let mut all = Vec::new();
+    for action in load(bundle)?.actions {
+        for clause in &action.rule.clauses {
+            all.push(json!({"action": action.name, "id": clause.id, "text": clause.to_string()}));
+        }
+    }
+    Ok(Value::from(all).to_string())
 }
 
+/// The cases that `skillc test --generate` writes, as a list.
 #[wasm_bindgen]
 pub fn conformance(bundle: &str) -> Result<String, JsError> {
-    Ok(Value::from(skillguard_compiler::conformance(&loaded(bundle)?).cases).to_string())
+    let found = skillguard_compiler::conformance(&load(bundle)?);
+    Ok(Value::from(found.cases).to_string())
 }
 
+/// What `skillc diff --format json` prints for two bundles.
 #[wasm_bindgen]
 pub fn diff(old: &str, new: &str) -> Result<String, JsError> {
-    use skillguard_compiler::diff::{diff, to_json};
-    Ok(to_json(&diff(&loaded(old)?, &loaded(new)?)).to_string())
+    let changes = skillguard_compiler::diff::diff(&load(old)?, &load(new)?);
+    Ok(skillguard_compiler::diff::to_json(&changes).to_string())
 }
 
+/// The source in the standard layout. The error lists its syntax errors.
 #[wasm_bindgen]
 pub fn format(source: String) -> Result<String, JsError> {
-    let file = SourceFile::new(PathBuf::new(), source, Default::default());
-    match skillguard_grammar::format(&file.text) {
-        Ok(formatted) => Ok(formatted.replace('\n', file.line_break())),
-        Err(FormatError::WouldChangeMeaning) => Err(failed(
-            "this text cannot be formatted safely; that is a bug",
-        )),
+    let file = SourceFile::unparsed(PathBuf::new(), source);
+    match file.formatted() {
+        Ok(formatted) => Ok(formatted),
+        Err(FormatError::WouldChangeMeaning) => {
+            Err(error("this text cannot be formatted safely; that is a bug"))
+        }
         Err(FormatError::Syntax(errors)) => {
-            let placed = errors.iter().map(|error| {
+            let lines = errors.iter().map(|error| {
                 let (line, column) = file.position(error.span.start);
                 format!("line {line}, column {column}: {}", error.message)
             });
-            Err(failed(placed.collect::<Vec<_>>().join("\n")))
+            Err(error(joined(lines, "\n")))
         }
     }
 }

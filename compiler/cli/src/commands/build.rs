@@ -1,22 +1,21 @@
-//! `skillc build`.
+//! `skillc build`: writes each skill's outputs, or with `--check` sees that they are up to date.
 
 use std::path::{Path, PathBuf};
 
-use skillguard_compiler::{Severity, normalize};
+use skillguard_compiler::{Analysis, Severity, normalize};
 use skillguard_emit::{Target, emit};
 
 use super::check::{passes, summary};
 use crate::arguments::{Build, Emit};
-use crate::output_folder::Changes;
+use crate::output_folder::{Changes, refuse_link};
 use crate::policies::{analyze_file, find_skills, for_each, not_compiled};
 use crate::terminal::{CommandResult, Status, Terminal};
 
 pub fn run(arguments: &Build, terminal: &mut Terminal) -> CommandResult {
-    Ok(for_each(
-        &find_skills(&arguments.skills.path)?,
-        terminal,
-        |source, terminal| build(arguments, source, terminal),
-    ))
+    let sources = find_skills(&arguments.skills.path)?;
+    Ok(for_each(&sources, terminal, |source, terminal| {
+        build(arguments, source, terminal)
+    }))
 }
 
 fn build(arguments: &Build, source: &Path, terminal: &mut Terminal) -> CommandResult {
@@ -26,63 +25,60 @@ fn build(arguments: &Build, source: &Path, terminal: &mut Terminal) -> CommandRe
         terminal.tell(&summary(&analysis, "not built"));
         return Ok(Status::Findings);
     }
+    let policy = analysis.policy().ok_or_else(|| not_compiled(&analysis))?;
+    let outputs = emit(policy, &targets(arguments))?;
+    let folder = output_folder(arguments, source)?;
+    let changes = Changes::between(&folder, outputs.files);
+    if arguments.check {
+        return Ok(report_stale(&analysis, &folder, &changes, terminal));
+    }
+    changes.apply()?;
+    for (action, why) in &outputs.not_exported {
+        let note = format!("note: {action:?} has no plain Skillguard file: {why}");
+        terminal.tell(&note);
+    }
+    let built = format!("built into {}", folder.display());
+    terminal.tell(&summary(&analysis, &built));
+    Ok(Status::Fine)
+}
+
+fn targets(arguments: &Build) -> Vec<Target> {
     let targets = arguments.emit.iter().map(|emit| match emit {
         Emit::Json => Target::Json,
         Emit::Rust => Target::Rust,
         Emit::Wasm => Target::Wasm,
     });
-    let outputs = emit(
-        analysis.policy().ok_or_else(|| not_compiled(&analysis))?,
-        &targets.collect::<Vec<_>>(),
-    )?;
-    let folder = output_folder(arguments, source)?;
-    let changes = Changes::between(&folder, outputs.files);
-    if arguments.check {
-        changes
-            .stale()
-            .for_each(|name| terminal.tell(&format!("stale: {}", folder.join(name).display())));
-        let fresh = changes.stale().next().is_none();
-        terminal.tell(&summary(
-            &analysis,
-            if fresh {
-                "up to date"
-            } else {
-                "stale; run `skillc build`"
-            },
-        ));
-        return Ok(Status::fine_if(fresh));
-    }
-    changes.apply()?;
-    for (action, why) in &outputs.not_exported {
-        terminal.tell(&format!(
-            "note: {action:?} has no plain Skillguard file: {why}"
-        ));
-    }
-    terminal.tell(&summary(
-        &analysis,
-        &format!("built into {}", folder.display()),
-    ));
-    Ok(Status::Fine)
+    targets.collect()
 }
 
-/// Under `--out`, each skill of a repository keeps its place in it.
+fn report_stale(
+    analysis: &Analysis,
+    folder: &Path,
+    changes: &Changes,
+    terminal: &mut Terminal,
+) -> Status {
+    if changes.stale().next().is_none() {
+        terminal.tell(&summary(analysis, "up to date"));
+        return Status::Fine;
+    }
+    for name in changes.stale() {
+        terminal.tell(&format!("stale: {}", folder.join(name).display()));
+    }
+    terminal.tell(&summary(analysis, "stale; run `skillc build`"));
+    Status::Findings
+}
+
+/// Where one skill's outputs go: `skillguard` beside its policy, or else under `--out`, where each
+/// skill of a repository keeps its place in that repository.
 fn output_folder(arguments: &Build, source: &Path) -> CommandResult<PathBuf> {
     let Some(out) = &arguments.out else {
         let folder = source.with_file_name("skillguard");
-        let refusal = format!(
-            "`{}` is a symbolic link; remove it, or name its target with `--out`",
-            folder.display()
-        );
-        return if folder.is_symlink() {
-            Err(refusal)
-        } else {
-            Ok(folder)
-        };
+        refuse_link(&folder)?;
+        return Ok(folder);
     };
     let skill = normalize(source.parent().unwrap_or(source));
-    let inner = skill
-        .strip_prefix(normalize(&arguments.skills.path))
-        .ok()
-        .filter(|inner| !inner.as_os_str().is_empty());
-    Ok(inner.map_or(out.clone(), |inner| out.join(inner)))
+    match skill.strip_prefix(normalize(&arguments.skills.path)) {
+        Ok(inner) if !inner.as_os_str().is_empty() => Ok(out.join(inner)),
+        _ => Ok(out.clone()),
+    }
 }

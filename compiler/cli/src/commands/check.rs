@@ -1,102 +1,133 @@
-//! `skillc check`.
+//! `skillc check`: reports each skill's diagnostics, and with `--fix` applies the automatic fixes.
 
 use std::path::Path;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use skillguard_compiler::repair::repair;
 use skillguard_compiler::{Analysis, Disk, FileId, Options, Severity, map_in_parallel, report};
 
 use crate::arguments::{Check, ReportFormat};
 use crate::output_folder::rewrite;
-use crate::policies::{analyze_file, find_skills, for_each, unreadable};
+use crate::policies::{analyze_file, find_skills, unreadable};
 use crate::terminal::{CommandResult, Status, Terminal, count};
 
-const READ_AHEAD: usize = 32;
+/// How many skills are analysed in parallel before their results are shown.
+const BATCH_SIZE: usize = 32;
 
 pub fn run(arguments: &Check, terminal: &mut Terminal) -> CommandResult {
-    let (options, mut entries, mut failures) =
-        (arguments.skills.params.options(), Vec::new(), Vec::new());
-    let skills = find_skills(&arguments.skills.path)?;
-    // A fix may change a file that the next skill imports, so then nothing is read ahead.
-    let independent = if arguments.fix {
-        &[]
-    } else {
-        skills.as_slice()
+    let options = arguments.skills.params.options();
+    let sources = find_skills(&arguments.skills.path)?;
+    let mut results = Results {
+        arguments,
+        entries: Vec::new(),
+        unchecked: Vec::new(),
+        status: Status::Fine,
     };
-    let mut read_ahead = independent
-        .chunks(READ_AHEAD)
-        .flat_map(|batch| map_in_parallel(batch.iter(), |source| analyze_file(source, &options)));
-    let status = for_each(&skills, terminal, |source, terminal| {
-        let analysis = read_ahead.next().unwrap_or_else(|| {
-            if arguments.fix {
-                fix(source, &options, terminal)?;
+    if arguments.fix {
+        // A fix may change a file that the next skill imports, so the skills take turns.
+        for source in &sources {
+            let analysis =
+                fix(source, &options, terminal).and_then(|()| analyze_file(source, &options));
+            results.add(analysis, terminal);
+        }
+    } else {
+        for batch in sources.chunks(BATCH_SIZE) {
+            for analysis in map_in_parallel(batch.iter(), |source| analyze_file(source, &options)) {
+                results.add(analysis, terminal);
             }
-            analyze_file(source, &options)
-        });
-        let analysis = analysis.inspect_err(|why| failures.push(why.clone()))?;
-        let passes = passes(&analysis, arguments.deny_warnings);
-        let entry = match arguments.format {
-            ReportFormat::Json => report::json,
-            ReportFormat::Sarif => report::sarif_result,
-            ReportFormat::Human => {
-                terminal.diagnostics(&analysis, Severity::Note);
-                terminal.tell(&summary(&analysis, if passes { "ok" } else { "failed" }));
-                return Ok(Status::fine_if(passes));
+        }
+    }
+    Ok(results.finish(terminal))
+}
+
+/// The results so far. A person is shown each at once; JSON and SARIF are one document at the end.
+struct Results<'a> {
+    arguments: &'a Check,
+    /// The diagnostics for that document.
+    entries: Vec<Value>,
+    /// Why each skill that could not be checked could not.
+    unchecked: Vec<String>,
+    /// The worst of any skill.
+    status: Status,
+}
+
+impl Results<'_> {
+    fn add(&mut self, analysis: CommandResult<Analysis>, terminal: &mut Terminal) {
+        let status = match analysis {
+            Ok(analysis) => self.add_analysis(&analysis, terminal),
+            Err(why) => {
+                let status = terminal.give_up(&why);
+                self.unchecked.push(why);
+                status
             }
         };
-        entries.extend(
-            analysis
-                .diagnostics
-                .iter()
-                .map(|diagnostic| entry(diagnostic, &analysis.sources)),
-        );
-        Ok(Status::fine_if(passes))
-    });
-    match arguments.format {
-        ReportFormat::Human => {}
-        ReportFormat::Json if failures.is_empty() => {
-            terminal.json(&json!({"diagnostics": entries}))
-        }
-        ReportFormat::Json => {
-            terminal.json(&json!({"diagnostics": entries, "unchecked": failures}))
-        }
-        ReportFormat::Sarif => terminal.json(&report::sarif_log(entries, &failures)),
+        self.status = self.status.max(status);
     }
-    Ok(status)
+
+    fn add_analysis(&mut self, analysis: &Analysis, terminal: &mut Terminal) -> Status {
+        let passes = passes(analysis, self.arguments.deny_warnings);
+        let diagnostics = analysis.diagnostics.iter();
+        let sources = &analysis.sources;
+        match self.arguments.format {
+            ReportFormat::Human => {
+                terminal.diagnostics(analysis, Severity::Note);
+                terminal.tell(&summary(analysis, if passes { "ok" } else { "failed" }));
+            }
+            ReportFormat::Json => {
+                let entries = diagnostics.map(|found| report::json(found, sources));
+                self.entries.extend(entries);
+            }
+            ReportFormat::Sarif => {
+                let entries = diagnostics.map(|found| report::sarif_result(found, sources));
+                self.entries.extend(entries);
+            }
+        }
+        Status::fine_if(passes)
+    }
+
+    fn finish(self, terminal: &mut Terminal) -> Status {
+        match self.arguments.format {
+            ReportFormat::Human => {}
+            ReportFormat::Json => {
+                let mut document = json!({"diagnostics": self.entries});
+                if !self.unchecked.is_empty() {
+                    document["unchecked"] = json!(self.unchecked);
+                }
+                terminal.json(&document);
+            }
+            ReportFormat::Sarif => terminal.json(&report::sarif_log(self.entries, &self.unchecked)),
+        }
+        self.status
+    }
 }
 
 fn fix(source: &Path, options: &Options<'_>, terminal: &mut Terminal) -> CommandResult<()> {
     let repair = repair(source, &Disk, options).map_err(|why| unreadable(source, why))?;
-    repair
-        .files
-        .iter()
-        .try_for_each(|(path, text)| rewrite(path, text))?;
-    repair
-        .applied
-        .iter()
-        .for_each(|title| terminal.tell(&format!("fixed {title}")));
+    for (path, text) in &repair.files {
+        rewrite(path, text)?;
+    }
+    for title in &repair.applied {
+        terminal.tell(&format!("fixed {title}"));
+    }
     Ok(())
 }
 
+/// Whether the file has no error, and with `deny_warnings` no warning either.
 pub fn passes(analysis: &Analysis, deny_warnings: bool) -> bool {
-    let compiled = analysis.policy().is_some()
-        || (analysis.is_library && analysis.count(Severity::Error) == 0);
-    compiled && !(deny_warnings && analysis.count(Severity::Warning) > 0)
+    let is_sound_library = analysis.is_library && analysis.count(Severity::Error) == 0;
+    let fails_on_warning = deny_warnings && analysis.count(Severity::Warning) > 0;
+    (analysis.policy().is_some() || is_sound_library) && !fails_on_warning
 }
 
-/// "policy.skillguard: ok (1 action, 2 warnings)".
-pub fn summary(analysis: &Analysis, outcome: &str) -> String {
+/// The last line about one file, such as "policy.skillguard: ok (1 action, 2 warnings)".
+pub fn summary(analysis: &Analysis, result: &str) -> String {
     let mut counts = vec![count(analysis.outline.actions.len(), "action")];
     for severity in [Severity::Error, Severity::Warning] {
-        counts.extend(
-            Some(analysis.count(severity))
-                .filter(|number| *number > 0)
-                .map(|number| count(number, severity.name())),
-        );
+        let number = analysis.count(severity);
+        if number > 0 {
+            counts.push(count(number, severity.name()));
+        }
     }
-    format!(
-        "{}: {outcome} ({})",
-        analysis.sources[FileId::MAIN].path.display(),
-        counts.join(", ")
-    )
+    let path = analysis.sources[FileId::MAIN].path.display();
+    format!("{path}: {result} ({})", counts.join(", "))
 }

@@ -1,4 +1,4 @@
-//! `skillc diff`.
+//! `skillc diff`: compares two policies, or each policy with what a Git revision has.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -14,18 +14,17 @@ use crate::policies::{compiled, find_skills, is_json, load, unreadable};
 use crate::terminal::{Color, CommandResult, Status, Terminal};
 
 pub fn run(arguments: &Diff, terminal: &mut Terminal) -> CommandResult {
-    let options = Options::default();
     let changes = match (arguments.policies.as_slice(), &arguments.base) {
-        ([old, new], None) => diff(
-            &load(old, &options, terminal)?,
-            &load(new, &options, terminal)?,
-        ),
-        ([], Some(base)) => since(base, Path::new("."), terminal)?,
-        ([path], Some(base)) => since(base, path, terminal)?,
+        ([old, new], None) => {
+            let old = load(old, &Options::default(), terminal)?;
+            let new = load(new, &Options::default(), terminal)?;
+            diff(&old, &new)
+        }
+        ([], Some(base)) => changes_since(base, Path::new("."), terminal)?,
+        ([path], Some(base)) => changes_since(base, path, terminal)?,
         _ => {
-            return Err(
-                "give two policies, OLD and NEW, or `--base GIT_REF` and at most one".to_owned(),
-            );
+            let usage = "give two policies, OLD and NEW, or `--base GIT_REF` and at most one";
+            return Err(usage.to_owned());
         }
     };
     let relation = overall(&changes);
@@ -36,111 +35,115 @@ pub fn run(arguments: &Diff, terminal: &mut Terminal) -> CommandResult {
     Ok(Status::fine_if(relation.is_safe()))
 }
 
-/// Compares each policy at or below `path` with the same file in a revision.
-fn since(base: &str, path: &Path, terminal: &mut Terminal) -> CommandResult<Vec<Change>> {
-    let folder = if path.is_dir() {
-        path
-    } else {
-        path.parent()
-            .filter(|parent| !parent.as_os_str().is_empty())
-            .unwrap_or(Path::new("."))
-    };
+/// Compares each policy at or below `path` with the same file in the revision `base`.
+fn changes_since(base: &str, path: &Path, terminal: &mut Terminal) -> CommandResult<Vec<Change>> {
+    let folder = folder_of(path);
     let revision = Revision::open(folder, base)?;
-    let old_files = if path.is_dir() {
-        revision.skills()?
-    } else {
-        Vec::new()
-    };
-    let new_files = match find_skills(path) {
-        Err(_) if !old_files.is_empty() => Vec::new(),
-        found => found?,
-    };
-    let relative = |file: PathBuf| {
-        normalize(&file)
-            .strip_prefix(normalize(folder))
-            .map(Path::to_owned)
-            .unwrap_or(file)
-    };
-    let files: BTreeSet<PathBuf> = old_files
-        .into_iter()
-        .chain(new_files.into_iter().map(relative))
-        .collect();
-    let mut changes = Vec::new();
+    let files = policies_then_and_now(&revision, path)?;
+    let mut all_changes = Vec::new();
     for file in &files {
-        let (shown, current) = (normalize(&folder.join(file)), folder.join(file));
-        let old = revision
-            .is_file(file)
-            .then(|| {
-                old_policy(&revision, file, terminal).map_err(|why| format!("at `{base}`: {why}"))
-            })
-            .transpose()?;
-        let mut found = match old {
-            Some(_) if !current.exists() => {
-                let mut change = Change::new("the skill".to_owned());
-                change.note(
-                    Relation::Looser,
-                    "its policy is removed, so nothing guards it",
-                );
-                vec![change]
-            }
-            old => diff(
-                &old.unwrap_or_else(|| Policy::named("")),
-                &load(&current, &Options::default(), terminal)?,
-            ),
+        let current = folder.join(file);
+        let old =
+            old_policy(&revision, file, terminal).map_err(|why| format!("at `{base}`: {why}"))?;
+        let mut changes = if old.is_some() && !current.exists() {
+            vec![policy_removed()]
+        } else {
+            // A new skill is compared with a policy that allows nothing.
+            let old = old.unwrap_or_else(|| Policy::named(""));
+            diff(&old, &load(&current, &Options::default(), terminal)?)
         };
         if files.len() > 1 {
-            found.iter_mut().for_each(|change| {
-                change.subject = format!("{}: {}", shown.display(), change.subject)
-            });
+            for change in &mut changes {
+                change.subject = format!("{}: {}", normalize(&current).display(), change.subject);
+            }
         }
-        changes.extend(found);
+        all_changes.extend(changes);
     }
-    Ok(changes)
+    Ok(all_changes)
 }
 
-fn old_policy(revision: &Revision, file: &Path, terminal: &mut Terminal) -> CommandResult<Policy> {
-    if is_json(file) {
-        let text = revision.read_text(file).map_err(|why| why.to_string())?;
-        return Policy::from_json(&text).map_err(|why| unreadable(file, why));
+/// `path` itself if it is a folder, or else the folder that it lies in.
+fn folder_of(path: &Path) -> &Path {
+    if path.is_dir() {
+        return path;
     }
-    compiled(
-        &analyze(file, revision, &Options::default()).map_err(|why| unreadable(file, why))?,
-        terminal,
-    )
+    match path.parent() {
+        Some(parent) if !parent.as_os_str().is_empty() => parent,
+        _ => Path::new("."),
+    }
 }
 
-pub fn show(changes: &[Change], relation: Relation, terminal: &mut Terminal) {
-    let painted = |relation: Relation, terminal: &Terminal| {
-        let color = if relation.is_safe() {
-            Color::Green
-        } else if relation == Relation::Unknown {
-            Color::Yellow
-        } else {
-            Color::Red
-        };
-        terminal.paint(color, relation.name())
+/// The policies that `path` means in the revision or in the work tree, as paths from its folder.
+fn policies_then_and_now(revision: &Revision, path: &Path) -> CommandResult<BTreeSet<PathBuf>> {
+    let mut files = BTreeSet::new();
+    if path.is_dir() {
+        files.extend(revision.skills()?);
+    }
+    let current = match find_skills(path) {
+        Ok(current) => current,
+        // Every policy may have been removed since.
+        Err(_) if !files.is_empty() => Vec::new(),
+        Err(why) => return Err(why),
     };
+    let folder = normalize(folder_of(path));
+    for file in current {
+        let from_folder = normalize(&file).strip_prefix(&folder).map(Path::to_owned);
+        files.insert(from_folder.unwrap_or(file));
+    }
+    Ok(files)
+}
+
+/// The policy as the revision has it, if it has that file.
+fn old_policy(
+    revision: &Revision,
+    file: &Path,
+    terminal: &mut Terminal,
+) -> CommandResult<Option<Policy>> {
+    if !revision.is_file(file) {
+        return Ok(None);
+    }
+    let policy = if is_json(file) {
+        let text = revision.read_text(file).map_err(|why| why.to_string())?;
+        Policy::from_json(&text).map_err(|why| unreadable(file, why))?
+    } else {
+        let analysis =
+            analyze(file, revision, &Options::default()).map_err(|why| unreadable(file, why))?;
+        compiled(&analysis, terminal)?
+    };
+    Ok(Some(policy))
+}
+
+fn policy_removed() -> Change {
+    let mut change = Change::new("the skill".to_owned());
+    let detail = "its policy is removed, so nothing guards it";
+    change.note(Relation::Looser, detail);
+    change
+}
+
+/// Prints the changes for a person, and then `relation`, which is that of the whole.
+pub fn show(changes: &[Change], relation: Relation, terminal: &mut Terminal) {
     for change in changes {
-        terminal.line(format!(
-            "{}: {}",
-            printable(&change.subject),
-            painted(change.relation, terminal)
-        ));
-        change
-            .details
-            .iter()
-            .for_each(|detail| terminal.line(format!("  {}", printable(detail))));
+        let subject = printable(&change.subject);
+        terminal.line(format!("{subject}: {}", painted(change.relation, terminal)));
+        for detail in &change.details {
+            terminal.line(format!("  {}", printable(detail)));
+        }
         for witness in &change.witnesses {
-            terminal.line(format!(
-                "  witness: {}\n    {}",
-                printable(&witness.sentence),
-                printable(&witness.request.to_string())
-            ));
+            terminal.line(format!("  witness: {}", printable(&witness.sentence)));
+            terminal.line(format!("    {}", printable(&witness.request.to_string())));
         }
     }
-    terminal.line(format!(
-        "{}overall: {}",
-        if changes.is_empty() { "" } else { "\n" },
-        painted(relation, terminal)
-    ));
+    if !changes.is_empty() {
+        terminal.line("");
+    }
+    terminal.line(format!("overall: {}", painted(relation, terminal)));
+}
+
+fn painted(relation: Relation, terminal: &Terminal) -> String {
+    let color = match relation {
+        Relation::Equivalent | Relation::Tighter => Color::Green,
+        Relation::Unknown => Color::Yellow,
+        Relation::Looser | Relation::Incomparable => Color::Red,
+    };
+    terminal.paint(color, relation.name())
 }

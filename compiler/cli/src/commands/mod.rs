@@ -18,6 +18,7 @@ use crate::arguments::{Command, Schema, Skillc};
 use crate::policies;
 use crate::terminal::{CommandResult, Status, Terminal};
 
+/// Runs a command. Those that only print a text are done here.
 pub fn run(command: Command, terminal: &mut Terminal) -> CommandResult {
     let text = match command {
         Command::Init { path } => return init::run(&path, terminal),
@@ -32,12 +33,7 @@ pub fn run(command: Command, terminal: &mut Terminal) -> CommandResult {
         Command::Eval { policy, file } => return eval::run(&policy, file.as_deref(), terminal),
         Command::Fmt { path, check } => return fmt::run(&path, check, terminal),
         Command::Operator(command) => return crate::operator::run(command, terminal),
-        Command::Lsp { .. } => {
-            let was_shut_down = skillguard_lsp::serve_stdio();
-            return was_shut_down
-                .map(Status::fine_if)
-                .map_err(|error| format!("cannot start the server: {error}"));
-        }
+        Command::Lsp { .. } => return serve_language(),
         Command::Import {
             files,
             skill,
@@ -48,12 +44,22 @@ pub fn run(command: Command, terminal: &mut Terminal) -> CommandResult {
         }
         Command::Explain { code } => reference::explain(code.as_deref())?,
         Command::Schema { of } => reference::schema(of.unwrap_or(Schema::Bundle))?,
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Skillc::command(), "skillc", &mut script);
-            String::from_utf8_lossy(&script).into_owned()
-        }
+        Command::Completions { shell } => completions(shell),
     };
     terminal.print(text);
     Ok(Status::Fine)
+}
+
+/// The protocol asks for a failing exit code if the client leaves without asking for a shutdown.
+fn serve_language() -> CommandResult {
+    let was_shut_down = skillguard_lsp::serve_stdio()
+        .map_err(|error| format!("cannot start the server: {error}"))?;
+    Ok(Status::fine_if(was_shut_down))
+}
+
+/// The script that completes `skillc`'s arguments in a shell.
+fn completions(shell: clap_complete::Shell) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Skillc::command(), "skillc", &mut script);
+    String::from_utf8_lossy(&script).into_owned()
 }

@@ -5,66 +5,56 @@ use std::path::Path;
 use serde_json::Value;
 use skillguard_compiler::schema::infer_schema;
 use skillguard_compiler::types::{ENVELOPE_SCHEMA, STATE_SCHEMA};
-use skillguard_compiler::{Code, Disk, Files, closest};
+use skillguard_compiler::{Code, Disk, Files, closest, json_depth};
 
 use crate::arguments::Schema;
 use crate::policies::unreadable;
 use crate::terminal::CommandResult;
 
+/// How deep a sample of the state may be nested.
+const MAX_SAMPLE_DEPTH: usize = 30;
+
+/// The explanation of one code, or else a line for each.
 pub fn explain(name: Option<&str>) -> CommandResult<String> {
     let Some(name) = name else {
-        return Ok(Code::ALL
-            .iter()
-            .map(|code| format!("{:20}{}\n", code.name(), code.summary()))
-            .collect());
+        let line = |code: &Code| format!("{:20}{}\n", code.name(), code.summary());
+        return Ok(Code::ALL.iter().map(line).collect());
     };
-    let code = Code::named(name).ok_or_else(|| {
-        let names: Vec<_> = Code::ALL.iter().map(|code| code.name()).collect();
-        let hint = closest(name, &names).map_or("`skillc explain` lists them".to_owned(), |name| {
-            format!("did you mean `{name}`?")
-        });
-        format!("there is no diagnostic `{name}`; {hint}")
-    })?;
-    Ok(format!("# {}\n\n{}\n", code.name(), code.explanation()))
+    if let Some(code) = Code::named(name) {
+        return Ok(code.page());
+    }
+    let names: Vec<_> = Code::ALL.iter().map(|code| code.name()).collect();
+    let hint = match closest(name, &names) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None => "`skillc explain` lists them".to_owned(),
+    };
+    Err(format!("there is no diagnostic `{name}`; {hint}"))
 }
 
+/// The text of a JSON Schema.
 pub fn schema(of: Schema) -> CommandResult<String> {
     let schema = match of {
         Schema::Bundle => skillguard_emit::bundle_schema(),
         Schema::Plain => skillguard_emit::plain_schema(),
         Schema::State => return Ok(STATE_SCHEMA.to_owned()),
         Schema::Envelope => return Ok(ENVELOPE_SCHEMA.to_owned()),
-        Schema::Infer { samples } => infer_schema(
-            &samples
-                .iter()
-                .map(|path| sample(path))
-                .collect::<CommandResult<Vec<_>>>()?,
-        ),
+        Schema::Infer { samples } => {
+            let samples = samples.iter().map(|path| read_sample(path));
+            infer_schema(&samples.collect::<CommandResult<Vec<_>>>()?)
+        }
     };
     Ok(format!("{schema:#}\n"))
 }
 
-fn sample(path: &Path) -> CommandResult<Value> {
-    const DEEPEST: usize = 30;
+fn read_sample(path: &Path) -> CommandResult<Value> {
     let text = Disk.read_text(path).map_err(|why| unreadable(path, why))?;
-    match serde_json::from_str(&text).map_err(|error| unreadable(path, error))? {
-        sample if depth(&sample) > DEEPEST => Err(unreadable(
-            path,
-            format!("it is nested more than {DEEPEST} deep"),
-        )),
-        sample @ Value::Object(_) => Ok(sample),
-        _ => Err(unreadable(path, "a state is a JSON object")),
+    let sample: Value = serde_json::from_str(&text).map_err(|error| unreadable(path, error))?;
+    if json_depth(&sample) > MAX_SAMPLE_DEPTH {
+        let why = format!("it is nested more than {MAX_SAMPLE_DEPTH} deep");
+        return Err(unreadable(path, why));
     }
-}
-
-fn depth(value: &Value) -> usize {
-    let members = value
-        .as_object()
-        .into_iter()
-        .flat_map(|object| object.values());
-    members
-        .chain(value.as_array().into_iter().flatten())
-        .map(|inner| 1 + depth(inner))
-        .max()
-        .unwrap_or(0)
+    if !sample.is_object() {
+        return Err(unreadable(path, "a state is a JSON object"));
+    }
+    Ok(sample)
 }
