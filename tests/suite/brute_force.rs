@@ -1,31 +1,46 @@
 //! Holds the prover against trying every request from a set of values that straddle each condition.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
-use skillguard_compiler::Code;
 use skillguard_compiler::diff::{Relation, diff, overall};
+use skillguard_compiler::{Code, repair};
 use skillguard_format::{Evaluator, Policy, Verdict};
 
 use crate::random::{self, HEADER, pick};
 use crate::support::{NOW, analyzed, compiled, request, seeded, with};
 
-/// Every way to give each path one of its values.
-fn universe(axes: &[(&str, Vec<Option<Value>>)]) -> Vec<Value> {
-    axes.iter().fold(
-        vec![request("go", json!({}))],
-        |requests, (path, values)| {
-            requests
-                .iter()
-                .flat_map(|request| {
-                    values
-                        .iter()
-                        .map(|value| with(request.clone(), path, value.clone()))
-                })
-                .collect()
-        },
-    )
+/// A dotted path, and the values to try there. `None` leaves it out.
+type Axis = (&'static str, Vec<Option<Value>>);
+
+/// Each value of a JSON list.
+fn each_of(values: Value) -> Vec<Option<Value>> {
+    let values = values.as_array().unwrap().iter();
+    values.cloned().map(Some).collect()
+}
+
+/// Each value of a JSON list, and none.
+fn each_or_absent(values: Value) -> Vec<Option<Value>> {
+    let mut values = each_of(values);
+    values.push(None);
+    values
+}
+
+/// One request for every way to give each path one of its values.
+fn universe(axes: &[Axis]) -> Vec<Value> {
+    let mut requests = vec![request("go", json!({}))];
+    for (path, values) in axes {
+        let mut extended = Vec::new();
+        for request in &requests {
+            for value in values {
+                extended.push(with(request.clone(), path, value.clone()));
+            }
+        }
+        requests = extended;
+    }
+    requests
 }
 
 fn verdicts(policy: &Policy, requests: &[String]) -> Vec<Verdict> {
@@ -36,6 +51,7 @@ fn verdicts(policy: &Policy, requests: &[String]) -> Vec<Verdict> {
         .collect()
 }
 
+/// A policy whose one action has these statements.
 fn source(statements: &[String]) -> String {
     format!(
         "{HEADER}action \"go\" {{\n  effect stdout\n  {}\n}}\n",
@@ -43,89 +59,96 @@ fn source(statements: &[String]) -> String {
     )
 }
 
-/// Checks `diff`, `never-allowed` and `redundant-guard` on pairs of policies that differ in one statement.
-fn compare_pairs(
-    axes: &[(&str, Vec<Option<Value>>)],
-    pairs: usize,
-    statement: impl Fn(&mut Rng, usize) -> String,
-) {
-    let (mut random, mut seen) = (seeded(), BTreeMap::<&str, usize>::new());
+/// Checks what `diff` says of two policies against their verdicts on all the requests. Returns its
+/// answer, for the tally.
+fn check_diff(before: &[String], after: &[String], requests: &[String]) -> &'static str {
+    let case = format!("{before:#?} to {after:#?}");
+    let old = compiled(&source(before));
+    let new = compiled(&source(after));
+    let old_verdicts = verdicts(&old, requests);
+    let new_verdicts = verdicts(&new, requests);
+    let first_that_moves = |direction| {
+        let position = (0..requests.len())
+            .find(|at| new_verdicts[*at].cmp(&old_verdicts[*at]) == direction)?;
+        Some(&requests[position])
+    };
+    let let_in = first_that_moves(Ordering::Less);
+    let stopped = first_that_moves(Ordering::Greater);
+
+    let changes = diff(&old, &new);
+    let relation = overall(&changes);
+    if relation.is_safe() {
+        assert_eq!(let_in, None, "{case} is called {relation:?}");
+    }
+    if relation == Relation::Equivalent {
+        assert_eq!(stopped, None, "{case} is called equivalent");
+    }
+    for witness in changes.iter().flat_map(|change| &change.witnesses) {
+        let asked = [witness.request.to_string()];
+        let is_looser = verdicts(&new, &asked) < verdicts(&old, &asked);
+        assert!(is_looser, "{case} has the false witness {asked:?}");
+    }
+
+    // Where memory is kept differently, "unknown" is the right answer and not a weak one.
+    let mut details = changes.iter().flat_map(|change| &change.details);
+    if details.any(|detail| detail.contains("memory")) {
+        return "memory differs";
+    }
+    if relation == Relation::Unknown && std::env::var("SKILLC_SEED").is_ok() {
+        println!("unknown: {before:?} to {after:?}, looser on {let_in:?}");
+    }
+    relation.name()
+}
+
+/// Checks a policy's `never-allowed` and `redundant-guard` findings against its verdicts on all the
+/// requests. Returns their codes, for the tally.
+fn check_findings(statements: &[String], requests: &[String]) -> Vec<&'static str> {
+    let source = source(statements);
+    let mut findings = analyzed(&source).diagnostics;
+    findings.retain(|found| matches!(found.code, Code::NeverAllowed | Code::RedundantGuard));
+    if findings.is_empty() {
+        return Vec::new();
+    }
+    let actual = verdicts(&compiled(&source), requests);
+    for finding in &findings {
+        if finding.code == Code::NeverAllowed {
+            assert!(
+                !actual.contains(&Verdict::Allow),
+                "{source} does allow something"
+            );
+        } else {
+            let without = repair::apply(&source, &finding.fixes[0].edits);
+            let is_same = verdicts(&compiled(&without), requests) == actual;
+            assert!(is_same, "{source} differs from {without}");
+        }
+    }
+    findings.iter().map(|found| found.code.name()).collect()
+}
+
+/// Checks pairs of random policies that differ in one statement. `statement` makes the one for a
+/// position in the action.
+fn compare_pairs(axes: &[Axis], pairs: usize, statement: impl Fn(&mut Rng, usize) -> String) {
     let requests: Vec<String> = universe(axes).iter().map(Value::to_string).collect();
+    let mut random = seeded();
+    let mut seen: BTreeMap<&str, usize> = BTreeMap::new();
     for _ in 0..pairs {
         let before: Vec<_> = (0..random.usize(1..4))
             .map(|slot| statement(&mut random, slot))
             .collect();
-        let (mut after, slot) = (before.clone(), random.usize(..=before.len()));
-        after.splice(
-            slot..before.len().min(slot + 1),
-            (random.u8(..) > 40).then(|| statement(&mut random, slot)),
-        );
-        let (old, new) = (compiled(&source(&before)), compiled(&source(&after)));
-        let (old_verdicts, new_verdicts) = (verdicts(&old, &requests), verdicts(&new, &requests));
-        let first = |wanted| {
-            old_verdicts
-                .iter()
-                .zip(&new_verdicts)
-                .position(|(old, new)| new.cmp(old) == wanted)
-                .map(|at| &requests[at])
-        };
-        let (looser, tighter) = (
-            first(std::cmp::Ordering::Less),
-            first(std::cmp::Ordering::Greater),
-        );
-
-        let changes = diff(&old, &new);
-        let relation = overall(&changes);
-        assert!(
-            !relation.is_safe() || looser.is_none(),
-            "{before:#?} to {after:#?} is called {relation:?}, but lets in {looser:?}"
-        );
-        assert!(
-            relation != Relation::Equivalent || tighter.is_none(),
-            "{before:#?} to {after:#?} is called equivalent, but stops {tighter:?}"
-        );
-        for witness in changes.iter().flat_map(|change| &change.witnesses) {
-            let asked = [witness.request.to_string()];
-            assert!(verdicts(&new, &asked) < verdicts(&old, &asked));
+        // One statement is replaced, added or removed.
+        let mut after = before.clone();
+        let slot = random.usize(..=before.len());
+        if slot < before.len() {
+            after.remove(slot);
         }
-        let is_about_memory = changes
-            .iter()
-            .flat_map(|change| &change.details)
-            .any(|detail| detail.contains("memory"));
-        if relation == Relation::Unknown && !is_about_memory && std::env::var("SKILLC_SEED").is_ok()
-        {
-            println!("unknown: {before:?} to {after:?}, looser on {looser:?}");
+        if random.u8(..) > 40 {
+            after.insert(slot, statement(&mut random, slot));
         }
         *seen
-            .entry(if is_about_memory {
-                "memory differs"
-            } else {
-                relation.name()
-            })
+            .entry(check_diff(&before, &after, &requests))
             .or_default() += 1;
-
-        let analysis = analyzed(&source(&before));
-        for finding in &analysis.diagnostics {
-            match finding.code {
-                Code::NeverAllowed => {
-                    assert!(
-                        !old_verdicts.contains(&Verdict::Allow),
-                        "{before:#?} does allow something"
-                    )
-                }
-                Code::RedundantGuard => {
-                    let without = skillguard_compiler::repair::apply(
-                        &source(&before),
-                        &finding.fixes[0].edits,
-                    );
-                    assert!(
-                        verdicts(&compiled(&without), &requests) == old_verdicts,
-                        "{before:#?} differs from {without}"
-                    );
-                }
-                _ => continue,
-            }
-            *seen.entry(finding.code.name()).or_default() += 1;
+        for code in check_findings(&before, &requests) {
+            *seen.entry(code).or_default() += 1;
         }
     }
     println!("{seen:?}");
@@ -139,11 +162,8 @@ fn compare_pairs(
     ] {
         assert!(seen.contains_key(answer), "no pair was {answer}: {seen:?}");
     }
-    assert!(
-        seen.get("unknown")
-            .is_none_or(|unknown| unknown * 20 <= pairs),
-        "too many are undecided: {seen:?}"
-    );
+    let unknown = seen.get("unknown").copied().unwrap_or(0);
+    assert!(unknown * 20 <= pairs, "too many are undecided: {seen:?}");
 }
 
 #[test]
@@ -175,41 +195,25 @@ fn no_answer_on_arguments_is_unsound() {
 
 #[test]
 fn no_answer_on_holes_phases_and_limits_is_unsound() {
-    let some = |values: Value| {
-        values
-            .as_array()
-            .unwrap()
-            .iter()
-            .cloned()
-            .map(Some)
-            .chain([None])
-            .collect()
-    };
+    let times = json!([NOW - 5, "2027-01-15T07:59:55Z", "2028-01-01T00:00:00Z"]);
     let axes = [
-        ("state.a", some(json!([-1, 0.5, 1.5, 2.75, 4, "agent"]))),
         (
-            "state.t",
-            some(json!([
-                NOW - 5,
-                "2027-01-15T07:59:55Z",
-                "2028-01-01T00:00:00Z"
-            ])),
+            "state.a",
+            each_or_absent(json!([-1, 0.5, 1.5, 2.75, 4, "agent"])),
         ),
-        ("holes.h", some(json!(["yes", "no", "maybe"]))),
-        ("confirmed", some(json!([true]))),
+        ("state.t", each_or_absent(times)),
+        ("holes.h", each_or_absent(json!(["yes", "no", "maybe"]))),
+        ("confirmed", each_or_absent(json!([true]))),
         ("memory", random::memories().into()),
     ];
-    compare_pairs(&axes, 300, |random, slot| {
-        if slot == 0 {
-            random::transition(random)
-        } else {
-            random::contextual(random)
-        }
-        .to_owned()
+    compare_pairs(&axes, 300, |random, slot| match slot {
+        0 => random::transition(random).to_owned(),
+        _ => random::contextual(random).to_owned(),
     });
 }
 
-/// For each demand of the rules: ways to meet it, then ways that only look as if they did.
+/// For each part of a lease, and for freshness: ways to check it, then ways that only look as if they
+/// did. `L` stands for `state.lease`.
 const SPELLINGS: [(&[&str], &[&str]); 5] = [
     (
         &[
@@ -278,103 +282,94 @@ const SPELLINGS: [(&[&str], &[&str]); 5] = [
     ),
 ];
 
-#[test]
-fn whatever_is_called_safe_has_a_lease_and_fresh_evidence() {
-    let some = |values: Value| {
-        values
-            .as_array()
-            .unwrap()
-            .iter()
-            .cloned()
-            .map(Some)
-            .chain([None])
-            .collect()
-    };
+/// The requests that lack a complete lease or fresh evidence, of all that the spellings tell apart.
+fn unauthorised_requests() -> Vec<String> {
     let axes = [
         (
             "state.lease.issuer",
-            some(json!(["root", "rogue", "agent"])),
-        ),
-        ("state.lease.grantee", some(json!(["agent", "other"]))),
-        (
-            "envelope.sender_id",
-            vec![Some(json!("agent")), Some(json!("guest"))],
-        ),
-        ("state.lease.scope", some(json!([["go"], ["stop"], []]))),
-        ("state.lease.base_commit", some(json!(["c1"]))),
-        ("state.a", some(json!(["c1", "c2"]))),
-        (
-            "state.lease.expires_at",
-            vec![Some(json!(NOW + 5)), Some(json!(NOW - 5))],
+            each_or_absent(json!(["root", "rogue", "agent"])),
         ),
         (
-            "state.t",
-            vec![
-                Some(json!(NOW + 5)),
-                Some(json!(NOW - 2)),
-                Some(json!(NOW - 9999)),
-            ],
+            "state.lease.grantee",
+            each_or_absent(json!(["agent", "other"])),
         ),
+        ("envelope.sender_id", each_of(json!(["agent", "guest"]))),
+        (
+            "state.lease.scope",
+            each_or_absent(json!([["go"], ["stop"], []])),
+        ),
+        ("state.lease.base_commit", each_or_absent(json!(["c1"]))),
+        ("state.a", each_or_absent(json!(["c1", "c2"]))),
+        ("state.lease.expires_at", each_of(json!([NOW + 5, NOW - 5]))),
+        ("state.t", each_of(json!([NOW + 5, NOW - 2, NOW - 9999]))),
     ];
-    let is_sound = |request: &Value| {
-        let (state, lease) = (&request["state"], &request["state"]["lease"]);
-        let current = (lease["base_commit"].is_string() && lease["base_commit"] == state["a"])
-            || lease["expires_at"] == NOW + 5;
-        lease["issuer"] == "root"
-            && lease["grantee"] == request["envelope"]["sender_id"]
-            && lease["scope"] == json!(["go"])
-            && current
-            && state["t"] == NOW - 2
-    };
-    let unsound: Vec<String> = universe(&axes)
-        .iter()
-        .filter(|request| !is_sound(request))
-        .map(Value::to_string)
-        .collect();
-    let (mut random, mut accepted) = (seeded(), 0);
+    let mut requests = universe(&axes);
+    requests.retain(|request| !is_authorised(request));
+    requests.iter().map(Value::to_string).collect()
+}
+
+fn is_authorised(request: &Value) -> bool {
+    let state = &request["state"];
+    let lease = &state["lease"];
+    let is_on_this_commit = lease["base_commit"].is_string() && lease["base_commit"] == state["a"];
+    lease["issuer"] == "root"
+        && lease["grantee"] == request["envelope"]["sender_id"]
+        && lease["scope"] == json!(["go"])
+        && (is_on_this_commit || lease["expires_at"] == NOW + 5)
+        && state["t"] == NOW - 2
+}
+
+/// A physical action with a random spelling of each check, and whether any of them was spoilt.
+fn random_physical_policy(random: &mut Rng) -> (String, bool) {
+    let mut is_spoilt = false;
+    let clauses = SPELLINGS.map(|(sound, unsound)| {
+        let clause = pick(random, sound);
+        let spoilt = match random.u8(0..16) {
+            0 => String::new(),
+            1 => pick(random, unsound).to_owned(),
+            2 => format!("{} or state.b absent", sound[0]),
+            _ => return clause.to_owned(),
+        };
+        is_spoilt = true;
+        spoilt
+    });
+    let source = source(&clauses)
+        .replace("L.", "state.lease.")
+        .replace("effect stdout", "effect physical");
+    (source, is_spoilt)
+}
+
+#[test]
+fn whatever_is_called_safe_has_a_lease_and_fresh_evidence() {
+    const UNSAFE: [Code; 3] = [
+        Code::MissingLease,
+        Code::IncompleteLease,
+        Code::MissingFreshness,
+    ];
+    let unauthorised = unauthorised_requests();
+    let mut random = seeded();
+    let mut accepted = 0;
     for _ in 0..150 {
-        let mut has_flaw = false;
-        let clauses = SPELLINGS.map(|(sound, unsound)| {
-            let (clause, flaw) = (pick(&mut random, sound), random.u8(0..16));
-            has_flaw |= flaw < 3;
-            match flaw {
-                0 => String::new(),
-                1 => pick(&mut random, unsound).to_owned(),
-                2 => format!("{} or state.b absent", sound[0]),
-                _ => clause.to_owned(),
-            }
-        });
-        let source = source(&clauses)
-            .replace("L.", "state.lease.")
-            .replace("effect stdout", "effect physical");
+        let (source, is_spoilt) = random_physical_policy(&mut random);
         let analysis = analyzed(&source);
-        let findings: Vec<_> = analysis
-            .diagnostics
-            .iter()
-            .filter(|found| found.code <= Code::MissingFreshness)
-            .collect();
         let policy = analysis.runnable_policy().unwrap();
+        let mut findings: Vec<_> = analysis.diagnostics.iter().collect();
+        findings.retain(|found| UNSAFE.contains(&found.code));
         if findings.is_empty() {
-            assert!(
-                !verdicts(policy, &unsound).contains(&Verdict::Allow),
-                "called safe: {source}"
-            );
+            let lets_one_in = verdicts(policy, &unauthorised).contains(&Verdict::Allow);
+            assert!(!lets_one_in, "called safe: {source}");
             accepted += 1;
+            continue;
         }
-        assert!(
-            has_flaw || findings.is_empty(),
-            "a sound policy is refused: {source}"
-        );
+        assert!(is_spoilt, "a sound policy is refused: {source}");
         for finding in findings {
-            let example = finding
-                .counterexample
-                .as_ref()
-                .unwrap_or_else(|| panic!("no counterexample for {source}"));
-            assert_eq!(
-                verdicts(policy, &[example.request.to_string()]),
-                [Verdict::Allow]
-            );
-            assert!(example.request.get("confirmed").is_none());
+            let Some(example) = &finding.counterexample else {
+                panic!("no counterexample for {source}");
+            };
+            let request = &example.request;
+            let replayed = verdicts(policy, &[request.to_string()]);
+            assert_eq!(replayed, [Verdict::Allow], "{request} under {source}");
+            assert!(request.get("confirmed").is_none(), "{request}");
         }
     }
     assert!((30..120).contains(&accepted), "{accepted} accepted");

@@ -2,19 +2,19 @@
 
 use std::collections::BTreeSet;
 
+use serde_json::{Value, json};
+use skillguard_emit::{Target, emit};
+
 use crate::differential::HOSTILE;
-use crate::support::{Folder, run, snapshot};
+use crate::random::HEADER;
+use crate::support::{Folder, compiled, run, snapshot};
 
 #[test]
 fn the_same_source_gives_the_same_bytes_with_no_toolchain() {
-    let (first, second) = (Folder::copy_of("wallet"), Folder::copy_of("wallet"));
-    second.write(
-        "policy.skillguard",
-        format!(
-            "\u{feff}{}",
-            second.read("policy.skillguard").replace('\n', "\r\n")
-        ),
-    );
+    let first = Folder::copy_of("wallet");
+    let second = Folder::copy_of("wallet");
+    let with_crlf = second.read("policy.skillguard").replace('\n', "\r\n");
+    second.write("policy.skillguard", format!("\u{feff}{with_crlf}"));
     run(first.skillc_command("build").env_clear(), b"").exits(0);
     second.skillc("build").exits(0);
     assert!(snapshot(&first.path("skillguard")) == snapshot(&second.path("skillguard")));
@@ -40,12 +40,8 @@ fn a_build_removes_only_what_it_wrote_before() {
         .skillc("build --emit json")
         .exits(0)
         .says("has no plain Skillguard file: clause `G5` has an `else`");
-    assert_eq!(
-        snapshot(&skill.path("skillguard"))
-            .into_keys()
-            .collect::<Vec<_>>(),
-        [".skillc-outputs", "actions/mine.txt", "policy.json"]
-    );
+    let left: Vec<_> = snapshot(&skill.path("skillguard")).into_keys().collect();
+    assert_eq!(left, [".skillc-outputs", "actions/mine.txt", "policy.json"]);
     assert!(skill.path("SKILL.md").exists());
     skill.write("mine/policy.json", "precious");
     skill
@@ -58,14 +54,15 @@ fn a_build_removes_only_what_it_wrote_before() {
 #[test]
 fn bad_input_gets_a_clear_error_and_leaves_the_last_build_whole() {
     let deep = format!("skill \"s\" let x = {}", "[".repeat(100_000));
-    let doubling: String = (1..60)
-        .map(|n| {
-            format!(
-                "let c{n} = [c{0}, c{0}] guard g{n} {{ use g{0} use g{0} }}\n",
-                n - 1
-            )
-        })
-        .collect();
+    // Each constant and each guard is twice the one before.
+    let mut doubling = "skill \"s\" let c0 = 1 guard g0 {} ".to_owned();
+    for n in 1..60 {
+        let last = n - 1;
+        doubling += &format!("let c{n} = [c{last}, c{last}] ");
+        doubling += &format!("guard g{n} {{ use g{last} use g{last} }}\n");
+    }
+    doubling += "action \"a\" { effect stdout use g30 }";
+    // The file to spoil, its new text, and what the error has to say.
     let cases = [
         (
             "state.schema.json",
@@ -103,13 +100,7 @@ fn bad_input_gets_a_clear_error_and_leaves_the_last_build_whole() {
             "policy.skillguard -> other.skillguard -> policy.skillguard",
         ),
         ("policy.skillguard", &deep, "nested more than 24 deep"),
-        (
-            "policy.skillguard",
-            &format!(
-                "skill \"s\" let c0 = 1 guard g0 {{}} {doubling} action \"a\" {{ effect stdout use g30 }}"
-            ),
-            "too large",
-        ),
+        ("policy.skillguard", &doubling, "too large"),
         ("policy.skillguard", "", "does not name its skill"),
     ];
     for (file, text, message) in cases {
@@ -118,8 +109,10 @@ fn bad_input_gets_a_clear_error_and_leaves_the_last_build_whole() {
         skill.skillc("build --emit json").exits(0);
         let good = snapshot(&skill.path("skillguard"));
         skill.write(file, text);
-        assert!(skill.skillc("build").exits(1).says(message).stderr.len() < 20_000);
-        assert!(snapshot(&skill.path("skillguard")) == good);
+        let told = skill.skillc("build").exits(1).says(message).stderr;
+        assert!(told.len() < 20_000, "{message}: the error is too long");
+        let is_whole = snapshot(&skill.path("skillguard")) == good;
+        assert!(is_whole, "{message}: the last build has changed");
     }
     Folder::new(&[])
         .skillc("build gone")
@@ -140,14 +133,11 @@ fn a_failed_write_leaves_the_last_build_whole() {
     let good = snapshot(&skill.path("skillguard"));
     skill.edit("30s", "20s");
     let limited = "trap '' XFSZ; ulimit -f 32; exec \"$0\" build";
-    run(
-        skill
-            .command("sh")
-            .args(["-c", limited, env!("CARGO_BIN_EXE_skillc")]),
-        b"",
-    )
-    .exits(2)
-    .says("the last build is unchanged");
+    let mut shell = skill.command("sh");
+    shell.args(["-c", limited, env!("CARGO_BIN_EXE_skillc")]);
+    run(&mut shell, b"")
+        .exits(2)
+        .says("the last build is unchanged");
     assert!(snapshot(&skill.path("skillguard")) == good);
 }
 
@@ -169,9 +159,11 @@ fn every_action_gets_a_file_of_its_own_inside_the_folder() {
         .into_iter()
         .chain(["a(b)", "a_b", "A_B", "/etc/passwd", "..", "nul", &long])
         .collect();
-    let list = skillguard_grammar::escape_misleading(&serde_json::json!(names).to_string());
+    let list = skillguard_grammar::escape_misleading(&json!(names).to_string());
     let skill = Folder::with_policy(&format!(
-        "skill \"s\" action \"{{n}}\" for n in {list} {{ effect stdout require state.deny_mode == n }}"
+        "skill \"s\" action \"{{n}}\" for n in {list} {{
+          effect stdout require state.deny_mode == n
+        }}"
     ));
     skill.skillc("build --emit json").exits(0);
     let written = snapshot(&skill.path(""));
@@ -180,23 +172,21 @@ fn every_action_gets_a_file_of_its_own_inside_the_folder() {
         .filter_map(|name| name.strip_prefix("skillguard/actions/"))
         .map(str::to_lowercase)
         .collect();
-    assert_eq!(
-        (exports.len(), written.len()),
-        (names.len(), names.len() + 3)
-    );
-    assert!(
-        exports
-            .iter()
-            .all(|name| !name.contains('/') && name != "nul.json")
-    );
+    assert_eq!(exports.len(), names.len());
+    // The others are the source, the bundle and the list of outputs.
+    assert_eq!(written.len(), names.len() + 3);
+    for name in exports {
+        assert!(!name.contains('/') && name != "nul.json", "{name}");
+    }
 }
 
 #[test]
 fn only_an_exact_export_is_written() {
-    let base = r#"require state.a == 1"#;
+    // What to add to an action with one plain `require`, and why it then has no plain file.
     let cases = [
         (
-            "require 1 == state.b deny \"x\" in state.b require state.b fresher_than 500ms on command, delegation",
+            "require 1 == state.b deny \"x\" in state.b \
+             require state.b fresher_than 500ms on command, delegation",
             None,
         ),
         ("require state.b > 1", Some("extended condition")),
@@ -215,26 +205,23 @@ fn only_an_exact_export_is_written() {
         ("require state.b[\"x.y\"] == 1", Some("has a dot")),
         ("on delegation", Some("does not answer `command`")),
     ];
-    let cases = cases
-        .map(|(more, why)| (format!("{base} {more}"), why))
-        .into_iter()
-        .chain([("deny state.a == 1".to_owned(), Some("no `require`"))]);
-    for (clauses, why) in cases {
-        let policy = crate::support::compiled(&format!(
-            "{} action \"go\" {{ effect stdout {clauses} }}",
-            crate::random::HEADER
-        ));
-        let outputs = skillguard_emit::emit(&policy, &[skillguard_emit::Target::Json]).unwrap();
-        assert_eq!(
-            outputs.files.contains_key("actions/go.json"),
-            why.is_none(),
-            "{clauses}"
-        );
-        assert!(
-            why.is_none_or(|why| outputs.not_exported[0].1.contains(why)),
-            "{clauses}: {:?}",
-            outputs.not_exported
-        );
+    for (more, why_not) in cases {
+        check_export(&format!("require state.a == 1 {more}"), why_not);
+    }
+    check_export("deny state.a == 1", Some("no `require`"));
+}
+
+/// Checks that an action with this body has a plain file, or else that it has none for this reason.
+fn check_export(body: &str, why_not: Option<&str>) {
+    let policy = compiled(&format!(
+        "{HEADER} action \"go\" {{ effect stdout {body} }}"
+    ));
+    let outputs = emit(&policy, &[Target::Json]).unwrap();
+    let is_exported = outputs.files.contains_key("actions/go.json");
+    assert_eq!(is_exported, why_not.is_none(), "{body}");
+    if let Some(expected) = why_not {
+        let (_, reason) = &outputs.not_exported[0];
+        assert!(reason.contains(expected), "{body}: {reason}");
     }
 }
 
@@ -267,21 +254,23 @@ fn one_broken_skill_does_not_hide_the_others() {
 
 #[test]
 fn the_operator_can_set_a_param() {
-    let source = "skill \"s\" param cap = 5 param who = \"a\" param window = 1h let fixed = 1
-        action \"go\" { effect stdout require envelope.sender_id == who limit cap per window limit other: fixed per 1s }";
+    let source = r#"skill "s" param cap = 5 param who = "a" param window = 1h let fixed = 1
+        action "go" {
+          effect stdout require envelope.sender_id == who
+          limit cap per window limit other: fixed per 1s
+        }"#;
     let skill = Folder::with_policy(source);
     skill
         .skillc("build --emit json --set cap=7 --set who=42 --set window=90m")
         .exits(0);
-    let bundle: serde_json::Value =
-        serde_json::from_str(&skill.read("skillguard/policy.json")).unwrap();
+    let bundle: Value = serde_json::from_str(&skill.read("skillguard/policy.json")).unwrap();
     assert_eq!(
         bundle["params"],
-        serde_json::json!({"cap": 7, "who": "42", "window": "90m"})
+        json!({"cap": 7, "who": "42", "window": "90m"})
     );
     assert_eq!(
         bundle["actions"][0]["rule"]["clauses"][1]["check"]["limit"],
-        serde_json::json!({"counter": "action go: count", "cap": "7", "window_ms": 5_400_000})
+        json!({"counter": "action go: count", "cap": "7", "window_ms": 5_400_000})
     );
     skill
         .skillc("check --set cap=lots")

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use skillguard_compiler::Code;
 
 use crate::paper::at_home;
@@ -11,35 +11,32 @@ use crate::support::{Folder, run};
 
 #[test]
 fn eval_takes_one_request_or_one_on_each_line() {
-    let (skill, good) = (Folder::copy_of("front-door"), at_home());
+    let skill = Folder::copy_of("front-door");
+    let good = at_home();
     let utf16: Vec<u8> = format!("\u{feff}{good:#}")
         .encode_utf16()
         .flat_map(u16::to_le_bytes)
         .collect();
-    let cases: [(Vec<u8>, &[&str]); 5] = [
-        (format!("\u{feff}{good:#}\n").into(), &["allow"]),
-        (utf16, &["allow"]),
-        (
-            format!("\n{good}\r\n\r\n  \n{{\n{good}").into(),
-            &["allow", "deny", "allow"],
-        ),
-        (format!("{{\n{good}\n").into(), &["deny", "allow"]),
-        (
-            format!("{good}\n{good}{}x\n{good}\n", " ".repeat(3 << 20)).into(),
-            &["allow", "deny", "allow"],
-        ),
+    let marked = format!("\u{feff}{good:#}\n");
+    let with_blanks = format!("\n{good}\r\n\r\n  \n{{\n{good}");
+    let broken_start = format!("{{\n{good}\n");
+    let too_long = format!("{good}\n{good}{}x\n{good}\n", " ".repeat(3 << 20));
+    let cases = [
+        ("a byte-order mark", marked.as_bytes(), "allow"),
+        ("UTF-16", &utf16, "allow"),
+        ("blank lines", with_blanks.as_bytes(), "allow deny allow"),
+        ("a broken first line", broken_start.as_bytes(), "deny allow"),
+        ("a line too long", too_long.as_bytes(), "allow deny allow"),
     ];
-    for (input, verdicts) in cases {
-        let ran = skill
-            .pipe("eval .", input)
-            .exits(i32::from(verdicts.contains(&"deny")));
-        assert_eq!(
-            ran.stdout
-                .lines()
-                .map(|line| line.split('"').nth(3).unwrap())
-                .collect::<Vec<_>>(),
-            verdicts
-        );
+    for (case, input, expected) in cases {
+        let ran = skill.pipe("eval .", input);
+        let mut verdicts = Vec::new();
+        for line in ran.stdout.lines() {
+            let decision: Value = serde_json::from_str(line).unwrap();
+            verdicts.push(decision["verdict"].as_str().unwrap().to_owned());
+        }
+        assert_eq!(verdicts.join(" "), expected, "{case}");
+        assert_eq!(ran.code, i32::from(expected.contains("deny")), "{case}");
     }
     skill.pipe("eval .", "\n").exits(2).says("holds no request");
     skill
@@ -58,30 +55,20 @@ fn eval_answers_each_line_at_once_and_takes_a_closed_pipe_calmly() {
         .stderr(Stdio::piped())
         .spawn()
         .unwrap();
-    let (mut input, mut output) = (
-        child.stdin.take().unwrap(),
-        BufReader::new(child.stdout.take().unwrap()).lines(),
-    );
+    let mut input = child.stdin.take().unwrap();
+    let mut output = BufReader::new(child.stdout.take().unwrap()).lines();
+    let request = format!("{}\n", at_home());
     for _ in 0..2 {
-        writeln!(input, "{}", at_home()).unwrap();
-        assert!(
-            output
-                .next()
-                .unwrap()
-                .unwrap()
-                .starts_with("{\"verdict\":\"allow\"")
-        );
+        input.write_all(request.as_bytes()).unwrap();
+        let answer = output.next().unwrap().unwrap();
+        assert!(answer.starts_with("{\"verdict\":\"allow\""), "{answer}");
     }
     drop(output);
-    input
-        .write_all(format!("{}\n", at_home()).as_bytes())
-        .unwrap();
+    input.write_all(request.as_bytes()).unwrap();
     drop(input);
     let ended = child.wait_with_output().unwrap();
-    assert_eq!(
-        (ended.status.code(), ended.stderr.as_slice()),
-        (Some(0), &b""[..])
-    );
+    assert_eq!(ended.status.code(), Some(0));
+    assert_eq!(String::from_utf8_lossy(&ended.stderr), "");
 }
 
 #[test]
@@ -116,12 +103,10 @@ fn fmt_rewrites_checks_and_leaves_a_broken_file_alone() {
         .says("not formatted");
     skill.skillc("fmt").exits(1).says("broken.skillguard:1:9");
     assert_eq!(
-        (
-            skill.read("policy.skillguard").as_str(),
-            skill.read("broken.skillguard").as_str()
-        ),
-        ("skill \"s\"\r\nlet a = [1, 2]\r\n", "guard   {")
+        skill.read("policy.skillguard"),
+        "skill \"s\"\r\nlet a = [1, 2]\r\n"
     );
+    assert_eq!(skill.read("broken.skillguard"), "guard   {");
     skill.skillc("fmt --check policy.skillguard").exits(0);
 }
 
@@ -148,7 +133,8 @@ fn init_writes_a_policy_that_passes_and_overwrites_nothing() {
         for command in ["fmt --check", "test", "build --deny-warnings"] {
             skill.skillc(command).exits(0);
         }
-        assert!(skill.read("policy.skillguard").contains(expected));
+        let draft = skill.read("policy.skillguard");
+        assert!(draft.contains(expected), "no {expected} in:\n{draft}");
         skill.write("policy.skillguard", "mine");
         skill.skillc("init").exits(2).says("left as it is");
         assert_eq!(skill.read("policy.skillguard"), "mine");
@@ -170,12 +156,13 @@ fn an_inferred_schema_types_a_policy() {
     ];
     let skill = Folder::new(&samples);
     let schema = skill.skillc("schema infer a.json b.json").exits(0).json();
-    assert_eq!(
-        (&schema["required"], &schema["properties"]["n"]["type"]),
-        (&json!(["seen", "tags", "n"]), &json!(["number", "null"]))
-    );
+    assert_eq!(schema["required"], json!(["seen", "tags", "n"]));
+    assert_eq!(schema["properties"]["n"]["type"], json!(["number", "null"]));
     skill.write("s.json", schema.to_string());
-    skill.write("policy.skillguard", "skill \"s\" schema state \"s.json\" action \"go\" { effect stdout require state.seen fresher_than 1m and state.tags includes \"x\" }");
+    let policy = r#"skill "s" schema state "s.json" action "go" {
+        effect stdout require state.seen fresher_than 1m and state.tags includes "x"
+    }"#;
+    skill.write("policy.skillguard", policy);
     skill.skillc("check").exits(0);
     skill.edit("includes \"x\"", "includes 1");
     skill.skillc("check").exits(1).says("type-mismatch");
@@ -189,17 +176,10 @@ fn import_keeps_the_meaning_of_odd_policies() {
         {"field": "state.t", "op": "fresher_than", "duration_sec": 0.25},
         {"field": "state.t", "op": "eq_field", "other_field": "envelope.payload.args.t"},
     ]);
-    let folder = Folder::new(&[(
-        "p.json",
-        &json!({"action": "go {x}", "guards": guards}).to_string(),
-    )]);
-    folder.write(
-        "policy.skillguard",
-        folder
-            .skillc("import p.json --effect stdout")
-            .exits(0)
-            .stdout,
-    );
+    let plain = json!({"action": "go {x}", "guards": guards});
+    let folder = Folder::new(&[("p.json", &plain.to_string())]);
+    let imported = folder.skillc("import p.json --effect stdout").exits(0);
+    folder.write("policy.skillguard", imported.stdout);
     folder
         .skillc("diff p.json policy.skillguard")
         .exits(0)
@@ -228,7 +208,11 @@ fn every_code_is_explained() {
         .skillc("explain missing-laese")
         .exits(2)
         .says("did you mean `missing-lease`?");
-    folder
+}
+
+#[test]
+fn completions_prints_a_script() {
+    Folder::new(&[])
         .skillc("completions zsh")
         .exits(0)
         .says("#compdef skillc");
@@ -237,9 +221,17 @@ fn every_code_is_explained() {
 #[test]
 fn graph_draws_phases_and_escapes_names() {
     let skill = Folder::with_policy(
-        "skill \"s\" phases idle, end action \"a;\\nb\" { effect stdout from idle -> end } on cancel { from end -> idle }",
+        r#"skill "s" phases idle, end
+        action "a;\nb" { effect stdout from idle -> end }
+        on cancel { from end -> idle }"#,
     );
-    let expected = "stateDiagram-v2\n  state \"idle\" as p0\n  state \"end\" as p1\n  [*] --> p0\n  p0 --> p1: a#59;#10;b\n  p1 --> p0: on cancel\n";
+    let expected = r#"stateDiagram-v2
+  state "idle" as p0
+  state "end" as p1
+  [*] --> p0
+  p0 --> p1: a#59;#10;b
+  p1 --> p0: on cancel
+"#;
     assert_eq!(skill.skillc("graph").exits(0).stdout, expected);
 }
 
@@ -247,15 +239,9 @@ fn graph_draws_phases_and_escapes_names() {
 fn colour_follows_the_environment_and_users_text_cannot_add_any() {
     let skill = Folder::with_policy("skill \"s\" action \"\\u001b[31m\" { } // \x1b[31m");
     let has_colour = |variables: &[(&str, &str)]| {
-        run(
-            skill
-                .skillc_command("check")
-                .envs(variables.iter().copied()),
-            b"",
-        )
-        .exits(1)
-        .stderr
-        .contains('\x1b')
+        let mut command = skill.skillc_command("check");
+        command.envs(variables.iter().copied());
+        run(&mut command, b"").exits(1).stderr.contains('\x1b')
     };
     assert!(has_colour(&[("CLICOLOR_FORCE", "1")]));
     assert!(!has_colour(&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]));

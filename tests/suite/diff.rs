@@ -1,6 +1,6 @@
 //! `skillc diff`.
 
-use crate::support::{Folder, run};
+use crate::support::{Folder, outcome, run};
 
 const OLD: &str = r#"skill "s"
 phases idle, busy
@@ -24,6 +24,7 @@ on cancel { from busy -> idle }
 
 #[test]
 fn each_kind_of_change_has_its_relation() {
+    // What to replace in `OLD` and with what, and how the result stands to it.
     let cases = [
         ("args.n < 5", "4 >= args.n", "equivalent"),
         ("require args.n", "require renamed: args.n", "equivalent"),
@@ -93,7 +94,8 @@ fn each_kind_of_change_has_its_relation() {
             "{from} to {to}: {}",
             ran.stdout
         );
-        ran.exits(i32::from(!matches!(expected, "equivalent" | "tighter")));
+        let is_safe = matches!(expected, "equivalent" | "tighter");
+        assert_eq!(ran.code, if is_safe { 0 } else { 1 }, "{from} to {to}");
     }
 }
 
@@ -125,7 +127,7 @@ fn each_loosening_has_a_witness_and_every_form_of_policy_compares() {
         .pipe("eval old", &requests)
         .stdout
         .lines()
-        .map(|line| crate::support::outcome(&serde_json::from_str(line).unwrap()))
+        .map(|line| outcome(&serde_json::from_str(line).unwrap()))
         .collect();
     assert_eq!(before, ["deny G6", "deny D1"]);
     skill.edit("require G6", "requre G6");
@@ -147,7 +149,8 @@ fn a_base_revision_is_read_with_its_imports() {
     for arguments in [
         "init -q",
         "add .",
-        "-c user.name=test -c user.email=test@test.example -c commit.gpgsign=false commit -qm start",
+        "-c user.name=test -c user.email=test@test.example \
+         -c commit.gpgsign=false commit -qm start",
     ] {
         run(repository.command("git").args(arguments.split(' ')), b"").exits(0);
     }
@@ -205,10 +208,7 @@ fn what_shows_only_in_later_calls_is_not_called_tighter() {
     ];
     for (from, to, relation) in cases {
         skill.write("policy.skillguard", LOCKABLE.replace(from, to));
-        assert_eq!(
-            skill.skillc("diff old.skillguard . --format json").json()["relation"],
-            relation,
-            "{to}"
-        );
+        let found = skill.skillc("diff old.skillguard . --format json").json();
+        assert_eq!(found["relation"], relation, "{from} to {to}");
     }
 }

@@ -5,12 +5,26 @@ mod source;
 
 use serde_json::{Value, json};
 use skillguard_compiler::Code;
-use skillguard_format::Evaluator;
+use skillguard_format::bundle::Action;
 use skillguard_format::plain::Plain;
+use skillguard_format::{Evaluator, Policy};
 
 use self::source::source;
 use crate::backends::policy_at;
-use crate::support::{Folder, NOW, analyzed, decide, example, outcome};
+use crate::support::{Folder, NOW, analyzed, compiled, decide, example, outcome, request, with};
+
+/// A policy that takes the solver too many steps.
+const PIGEONHOLES: &str = include_str!("../../compiler/core/tests/diagnostics/unproved.skillguard");
+
+/// Each action in the paper has these six guards. This is what the loss of each is reported as.
+const CODE_WITHOUT_GUARD: [&str; 6] = [
+    "incomplete-lease",
+    "incomplete-lease",
+    "incomplete-lease",
+    "incomplete-lease",
+    "unchecked-source",
+    "missing-freshness",
+];
 
 #[test]
 fn a_fix_asks_a_person_when_the_schema_has_nothing_to_check() {
@@ -23,81 +37,70 @@ fn a_fix_asks_a_person_when_the_schema_has_nothing_to_check() {
 
 #[test]
 fn dropping_any_of_the_papers_thirty_guards_is_caught_shown_and_mended() {
-    let (full, mut caught) = (policy_at(&example("smart-home")), 0);
-    let schema = std::fs::read_to_string(example("smart-home").join("state.schema.json")).unwrap();
-    for (action, dropped) in full
-        .actions
-        .iter()
-        .flat_map(|action| (0..6).map(move |dropped| (action, dropped)))
-    {
-        let mut weak = action.clone();
-        let clause = weak.rule.clauses.remove(dropped);
-        let lines: Vec<_> = weak.rule.clauses.iter().map(ToString::to_string).collect();
-        let source = format!(
-            "skill \"s\" schema state \"s.json\" action {:?} {{\n  effect physical\n  {}\n}}\n",
-            action.name,
-            lines.join("\n  ")
-        );
-        let skill = Folder::new(&[
-            ("policy.skillguard", &source),
-            ("s.json", &schema),
-            (
-                "weak.json",
-                &json!(Plain::from_action(&weak).unwrap()).to_string(),
-            ),
-        ]);
-        let found = skill
-            .skillc("check --format json --deny-warnings")
-            .exits(1)
-            .json()["diagnostics"]
-            .take();
-        let code = [
-            "incomplete-lease",
-            "incomplete-lease",
-            "incomplete-lease",
-            "incomplete-lease",
-            "unchecked-source",
-            "missing-freshness",
-        ][dropped];
-        assert_eq!(
-            found
-                .as_array()
-                .unwrap()
-                .iter()
-                .map(|finding| &finding["code"])
-                .collect::<Vec<_>>(),
-            [code]
-        );
-
-        let request = &found[0]["counterexample"];
-        skill.pipe("eval weak.json", request.to_string()).exits(0);
-        assert_eq!(
-            outcome(&decide(&mut Evaluator::new(&full), request)),
-            format!("deny {}", clause.id)
-        );
-        let unchecked = clause.check.paths()[0]
-            .0
-            .iter()
-            .fold(request, |value: &Value, key| &value[key]);
-        match dropped {
-            5 => assert_eq!(*unchecked, NOW - 86_400),
-            _ => assert!(
-                !unchecked.is_null()
-                    && !source.contains(unchecked.to_string().trim_matches(['[', ']'])),
-                "{unchecked}"
-            ),
+    let full = policy_at(&example("smart-home"));
+    assert_eq!(full.actions.len() * CODE_WITHOUT_GUARD.len(), 30);
+    for action in &full.actions {
+        for (position, code) in CODE_WITHOUT_GUARD.into_iter().enumerate() {
+            check_dropped_guard(&full, action, position, code);
         }
-        skill.skillc("check --fix --deny-warnings").exits(0);
-        assert!(
-            skill
-                .read("policy.skillguard")
-                .contains(&format!("require {}", clause.check.paths()[0])),
-            "{}",
-            skill.read("policy.skillguard")
-        );
-        caught += 1;
     }
-    assert_eq!(caught, 30);
+}
+
+/// The source of a policy with just this action, which is physical.
+fn source_of(action: &Action) -> String {
+    let name = &action.name;
+    let mut source = format!("skill \"s\" schema state \"s.json\" action {name:?} {{\n");
+    source += "  effect physical\n";
+    for clause in &action.rule.clauses {
+        source += &format!("  {clause}\n");
+    }
+    source + "}\n"
+}
+
+/// Takes one clause out of an action of `full`, and follows the finding through to its fix.
+fn check_dropped_guard(full: &Policy, action: &Action, position: usize, code: &str) {
+    let mut weak = action.clone();
+    let dropped = weak.rule.clauses.remove(position);
+    let path = dropped.check.paths()[0];
+    let case = format!("{} without {}", action.name, dropped.id);
+    let source = source_of(&weak);
+    let schema = std::fs::read_to_string(example("smart-home").join("state.schema.json")).unwrap();
+    let plain = json!(Plain::from_action(&weak).unwrap()).to_string();
+    let skill = Folder::new(&[
+        ("policy.skillguard", &source),
+        ("s.json", &schema),
+        ("weak.json", &plain),
+    ]);
+
+    let report = skill
+        .skillc("check --format json --deny-warnings")
+        .exits(1)
+        .json();
+    let found = report["diagnostics"].as_array().unwrap();
+    let codes: Vec<_> = found.iter().map(|finding| &finding["code"]).collect();
+    assert_eq!(codes, [code], "{case}");
+
+    // The counterexample gets past the weak policy, and only the dropped guard stops it in the full one.
+    let request = &found[0]["counterexample"];
+    skill.pipe("eval weak.json", request.to_string()).exits(0);
+    let decision = decide(&mut Evaluator::new(full), request);
+    assert_eq!(outcome(&decision), format!("deny {}", dropped.id), "{case}");
+
+    // Where that guard looked, the counterexample has a value that is plainly wrong.
+    let unchecked = path.0.iter().fold(request, |value, key| &value[key]);
+    if code == "missing-freshness" {
+        assert_eq!(*unchecked, NOW - 86_400, "{case}");
+    } else {
+        let is_mentioned = source.contains(unchecked.to_string().trim_matches(['[', ']']));
+        assert!(!unchecked.is_null() && !is_mentioned, "{case}: {unchecked}");
+    }
+
+    skill.skillc("check --fix --deny-warnings").exits(0);
+    let fixed = skill.read("policy.skillguard");
+    assert!(
+        fixed.contains(&format!("require {path}")),
+        "{case}:\n{fixed}"
+    );
 }
 
 #[test]
@@ -132,25 +135,10 @@ fn errors_stop_a_build_and_waivers_are_listed() {
         .says("cannot have low privilege");
 }
 
-/// Fourteen values that must all differ, with only thirteen to choose from.
-pub fn pigeonholes() -> String {
-    let holes: Vec<_> = (0..13).collect();
-    let clauses = (0..14).flat_map(|own| {
-        (0..own).map(move |other| format!("require state.p{own} != state.p{other}"))
-    });
-    let clauses: Vec<_> = clauses
-        .chain((0..14).map(|own| format!("require state.p{own} in {holes:?}")))
-        .collect();
-    format!(
-        "skill \"s\" schema state {{ ... }} action \"go\" {{ effect physical\n{}\n}}",
-        clauses.join("\n")
-    )
-}
-
 #[test]
 fn a_policy_built_to_blow_up_the_solver_is_not_called_safe() {
     let skill = Folder::new(&[
-        ("policy.skillguard", &pigeonholes()),
+        ("policy.skillguard", PIGEONHOLES),
         ("none.skillguard", "skill \"s\""),
     ]);
     skill
@@ -167,12 +155,12 @@ fn a_policy_built_to_blow_up_the_solver_is_not_called_safe() {
 fn sarif_has_files_lines_and_fixes() {
     let skill = Folder::new(&[("my skill/policy.skillguard", &source("LEASE"))]);
     let log = skill.skillc("check --format sarif").exits(1).json();
-    let (run, result) = (&log["runs"][0], &log["runs"][0]["results"][0]);
-    assert_eq!(
-        run["tool"]["driver"]["rules"][result["ruleIndex"].as_u64().unwrap() as usize]["id"],
-        "missing-freshness"
-    );
-    let region = json!({"startLine": 9, "startColumn": 8, "endLine": 9, "endColumn": 12});
+    let run = &log["runs"][0];
+    let result = &run["results"][0];
+    let rule_index = result["ruleIndex"].as_u64().unwrap() as usize;
+    let rule = &run["tool"]["driver"]["rules"][rule_index];
+    assert_eq!(rule["id"], "missing-freshness");
+    let region = json!({"startLine": 12, "startColumn": 8, "endLine": 12, "endColumn": 12});
     assert_eq!(
         result["locations"][0]["physicalLocation"],
         json!({"artifactLocation": {"uri": "my%20skill/policy.skillguard"}, "region": region})
@@ -191,31 +179,19 @@ fn every_clause_of_every_example_gets_a_conformance_case() {
             .map(|line| serde_json::from_str(line).unwrap())
             .collect();
         let policy = policy_at(&skill.path(""));
-        assert_eq!(
-            cases.len(),
-            policy
-                .rules()
-                .map(|rule| rule.clauses.len() + 1)
-                .sum::<usize>(),
-            "{told}"
-        );
+        let wanted: usize = policy.rules().map(|rule| rule.clauses.len() + 1).sum();
+        assert_eq!(cases.len(), wanted, "{name}: {told}");
         let requests: String = cases
             .iter()
             .map(|case| format!("{}\n", case["request"]))
             .collect();
-        for (case, decision) in cases
-            .iter()
-            .zip(skill.pipe("eval .", requests).stdout.lines())
-        {
-            let expected = format!(
-                "{} {}",
-                case["expect"]["verdict"].as_str().unwrap(),
-                case["clause"].as_str().unwrap_or("")
-            );
-            assert_eq!(
-                outcome(&serde_json::from_str(decision).unwrap()),
-                expected.trim_end()
-            );
+        let decisions = skill.pipe("eval .", requests).stdout;
+        assert_eq!(decisions.lines().count(), cases.len(), "{name}");
+        for (case, decision) in cases.iter().zip(decisions.lines()) {
+            let verdict = case["expect"]["verdict"].as_str().unwrap();
+            let expected = format!("{verdict} {}", case["clause"].as_str().unwrap_or(""));
+            let actual = outcome(&serde_json::from_str(decision).unwrap());
+            assert_eq!(actual, expected.trim_end(), "{name}: {case}");
         }
     }
 }
@@ -223,7 +199,8 @@ fn every_clause_of_every_example_gets_a_conformance_case() {
 #[test]
 fn a_fix_keeps_params_and_comments_and_names_its_stand_ins() {
     let skill = Folder::with_policy(&source(
-        "param window = 1d | LEASE args { n?: number, m?: string } require state.presence_observed_at fresher_than window
+        "param window = 1d | LEASE args { n?: number, m?: string }
+        require state.presence_observed_at fresher_than window
         deny args.n > 5 and // why\n args.m like \"a*\"",
     ));
     skill.skillc("check --fix --set window=2d").exits(2);
@@ -231,12 +208,9 @@ fn a_fix_keeps_params_and_comments_and_names_its_stand_ins() {
         .skillc("check --fix")
         .says("replace the stand-in \"trusted_sensor\"");
     let fixed = skill.read("policy.skillguard");
-    assert!(
-        ["fresher_than window", "fresher_than 5m", "// why"]
-            .iter()
-            .all(|text| fixed.contains(text)),
-        "{fixed}"
-    );
+    for text in ["fresher_than window", "fresher_than 5m", "// why"] {
+        assert!(fixed.contains(text), "no {text:?} in:\n{fixed}");
+    }
 }
 
 #[test]
@@ -271,19 +245,18 @@ fn slips_that_would_deny_nothing_are_flagged() {
 
 #[test]
 fn a_timestamp_argument_must_be_one() {
-    let mut evaluator = Evaluator::new(&crate::support::compiled(&source(
-        "effect stdout args { at: timestamp }",
-    )));
+    let policy = compiled(&source("effect stdout args { at: timestamp }"));
+    let mut evaluator = Evaluator::new(&policy);
     for (at, expected) in [
         (json!("0001-01-01T00:00:00Z"), "allow"),
         (json!(-1e15), "allow"),
         (json!("none"), "deny args"),
     ] {
-        let request = crate::support::with(
-            crate::support::request("go", json!({})),
+        let request = with(
+            request("go", json!({})),
             "envelope.payload.args.at",
-            at,
+            at.clone(),
         );
-        assert_eq!(outcome(&decide(&mut evaluator, &request)), expected);
+        assert_eq!(outcome(&decide(&mut evaluator, &request)), expected, "{at}");
     }
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::differential::hostile_policy;
 use crate::paper::{at_home, attacks, benign};
-use crate::support::{Folder, Ran, repository, run};
+use crate::support::{Folder, Ran, repository, run, with};
 
 /// Node with a script that starts a browser. Where the system allows, it can reach only loopback.
 pub fn offline_node(folder: &Folder, script: &str) -> Command {
@@ -30,14 +30,18 @@ pub fn screenshot(name: &str) -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join(name)
 }
 
+/// Runs one of the scripts in `tests/node`.
 fn node(folder: &Folder, script: &str, arguments: &[&str], input: &str) -> Ran {
-    run(
-        folder
-            .command("node")
-            .arg(repository().join("tests/node").join(script))
-            .args(arguments),
-        input.as_bytes(),
-    )
+    let mut node = folder.command("node");
+    node.arg(repository().join("tests/node").join(script));
+    run(node.args(arguments), input.as_bytes())
+}
+
+/// Checks a file against the JSON Schema that `skillc schema NAME` prints.
+fn validate(folder: &Folder, schema_name: &str, file: &str) -> Ran {
+    let schema = folder.skillc(&format!("schema {schema_name}")).exits(0);
+    folder.write("schema.json", schema.stdout);
+    node(folder, "validate.mjs", &["schema.json", file], "")
 }
 
 #[test]
@@ -45,7 +49,7 @@ fn node(folder: &Folder, script: &str, arguments: &[&str], input: &str) -> Ran {
 fn the_loader_gives_the_interpreters_answers() {
     let skill = Folder::copy_of("front-door");
     skill.skillc("build").exits(0);
-    let oversized = crate::support::with(at_home(), "state.x", json!("x".repeat(1 << 20)));
+    let oversized = with(at_home(), "state.x", json!("x".repeat(1 << 20)));
     let requests: String = attacks()
         .into_iter()
         .map(|(request, _)| request)
@@ -53,12 +57,8 @@ fn the_loader_gives_the_interpreters_answers() {
         .chain(benign())
         .map(|request| format!("{request}\n"))
         .collect();
-    assert_eq!(
-        node(&skill, "decide.mjs", &["skillguard/policy.mjs"], &requests)
-            .exits(0)
-            .stdout,
-        skill.pipe("eval .", &requests).stdout
-    );
+    let from_loader = node(&skill, "decide.mjs", &["skillguard/policy.mjs"], &requests).exits(0);
+    assert_eq!(from_loader.stdout, skill.pipe("eval .", &requests).stdout);
 }
 
 #[test]
@@ -67,7 +67,9 @@ fn the_loaders_types_hold_for_any_action_name() {
     let skill = Folder::with_policy(&hostile_policy());
     skill.skillc("build --emit wasm").exits(0);
     let check = |name: &str| {
-        skill.write("use.mts", format!("import type {{ Action }} from \"./skillguard/policy.mjs\";\nexport const action: Action = {name:?};\n"));
+        let import = r#"import type { Action } from "./skillguard/policy.mjs";"#;
+        let program = format!("{import}\nexport const action: Action = {name:?};\n");
+        skill.write("use.mts", program);
         node(
             &skill,
             "../../node_modules/typescript/bin/tsc",
@@ -82,33 +84,16 @@ fn the_loaders_types_hold_for_any_action_name() {
 #[test]
 #[ignore = "needs Node"]
 fn outputs_fit_their_published_schemas() {
-    let validate = |folder: &Folder, schema: &str, files: &[&str]| {
-        folder.write(
-            "schema.json",
-            folder.skillc(&format!("schema {schema}")).exits(0).stdout,
-        );
-        node(
-            folder,
-            "validate.mjs",
-            &[&["schema.json"], files].concat(),
-            "",
-        )
-    };
     for name in crate::examples::names() {
         let skill = Folder::copy_of(&name);
         skill.skillc("build --emit json").exits(0);
-        validate(&skill, "bundle", &["skillguard/policy.json"]).exits(0);
+        validate(&skill, "bundle", "skillguard/policy.json").exits(0);
     }
     let skill = Folder::copy_of("front-door");
     skill.skillc("build --emit json").exits(0);
-    validate(
-        &skill,
-        "plain",
-        &["skillguard/actions/unlock_front_door.json"],
-    )
-    .exits(0);
-    let plain: Value =
-        serde_json::from_str(&skill.read("skillguard/actions/unlock_front_door.json")).unwrap();
+    let exported = "skillguard/actions/unlock_front_door.json";
+    validate(&skill, "plain", exported).exits(0);
+    let plain: Value = serde_json::from_str(&skill.read(exported)).unwrap();
     for (key, value) in [
         ("op", json!("near")),
         ("values", json!([])),
@@ -117,7 +102,8 @@ fn outputs_fit_their_published_schemas() {
         let mut broken = plain.clone();
         broken["guards"][0][key] = value;
         skill.write("broken.json", broken.to_string());
-        validate(&skill, "plain", &["broken.json"]).exits(1);
+        let ran = validate(&skill, "plain", "broken.json");
+        assert_eq!(ran.code, 1, "a wrong `{key}` fits the schema");
     }
 }
 
@@ -134,21 +120,10 @@ fn sarif_fits_the_schema_of_version_2_1_0() {
         "skill \"[a](b)\" action \"x\" { effect stdout require state.deny_mdoe == 1 }",
     );
     skill.write("c/policy.skillguard", b"\xff");
-    skill.write(
-        "log.sarif",
-        skill
-            .skillc("check --format sarif")
-            .exits(2)
-            .says("missing-lease")
-            .says("unknown-field")
-            .stdout,
-    );
+    let ran = skill.skillc("check --format sarif").exits(2);
+    let log = ran.says("missing-lease").says("unknown-field").stdout;
+    skill.write("log.sarif", &log);
     node(&skill, "validate.mjs", &["sarif", "log.sarif"], "").exits(0);
-    skill.write(
-        "log.sarif",
-        skill
-            .read("log.sarif")
-            .replace("\"startLine\"", "\"firstLine\""),
-    );
+    skill.write("log.sarif", log.replace("\"startLine\"", "\"firstLine\""));
     node(&skill, "validate.mjs", &["sarif", "log.sarif"], "").exits(1);
 }

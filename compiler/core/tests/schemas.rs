@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use skillguard_compiler::{Analysis, Options, analyze};
+use skillguard_compiler::{Analysis, Code, Options, analyze};
 use skillguard_format::{Evaluator, Verdict};
 
+/// Analyses a policy beside `s.json`, which holds the schema, and `sub/o.json`, which refers to it.
 fn analyzed(schema: &Value, source: &str) -> Analysis {
     let other = json!({"$defs": {"a b": {"$ref": "../s.json#/definitions/word"}}});
     let files = [
@@ -25,7 +26,10 @@ fn analyzed(schema: &Value, source: &str) -> Analysis {
 #[test]
 fn each_form_accepts_one_condition_and_refuses_another() {
     let object = |key: &str, of: Value| json!({"type": "object", "properties": {key: of}});
-    let (string, number) = (json!({"type": "string"}), json!({"type": "number"}));
+    let string = json!({"type": "string"});
+    let number = json!({"type": "number"});
+    let tagged = |tag: &str| object("a", json!({"const": tag}));
+    // The schema of `state.x`, a condition on it that fits, one that does not, and the code for that.
     let cases = [
         (
             json!({"$ref": "#/definitions/word"}),
@@ -76,7 +80,7 @@ fn each_form_accepts_one_condition_and_refuses_another() {
             "type-mismatch",
         ),
         (
-            json!({"oneOf": [object("a", json!({"const": "p"})), object("a", json!({"const": "q"}))]}),
+            json!({"oneOf": [tagged("p"), tagged("q")]}),
             "X.a in [\"p\", \"q\"]",
             "X.a == \"r\"",
             "unknown-value",
@@ -137,25 +141,29 @@ fn each_form_accepts_one_condition_and_refuses_another() {
         ),
     ];
     for (of, good, bad, code) in cases {
-        let schema = json!({"$id": "https://example.com/s", "properties": {"x": of}, "definitions": {"word": {"$anchor": "word", "type": "string"}}});
-        let codes = |condition: &str| {
-            let source = format!(
-                "schema state \"s.json\" action \"a\" {{ effect stdout require {} }}",
-                condition.replace('X', "state.x")
-            );
-            analyzed(&schema, &source)
-                .codes()
-                .iter()
-                .map(|code| code.name())
-                .collect::<Vec<_>>()
+        let schema = json!({
+            "$id": "https://example.com/s",
+            "properties": {"x": of},
+            "definitions": {"word": {"$anchor": "word", "type": "string"}},
+        });
+        let codes = |condition: &str| -> Vec<&str> {
+            let condition = condition.replace('X', "state.x");
+            let action = format!("action \"a\" {{ effect stdout require {condition} }}");
+            let analysis = analyzed(&schema, &format!("schema state \"s.json\" {action}"));
+            analysis.codes().into_iter().map(Code::name).collect()
         };
-        assert_eq!((codes(good), codes(bad)), (vec![], vec![code]), "{of}");
+        assert_eq!(codes(good), [""; 0], "{good} on {of}");
+        assert_eq!(codes(bad), [code], "{bad} on {of}");
     }
 }
 
 #[test]
 fn a_schema_for_arguments_is_enforced() {
-    let properties = json!({"n": {"type": "integer", "minimum": 1, "exclusiveMaximum": 9}, "tags": {"type": "array", "maxItems": 1, "items": {"type": "string", "minLength": 2}}, "more": {"type": "object"}});
+    let properties = json!({
+        "n": {"type": "integer", "minimum": 1, "exclusiveMaximum": 9},
+        "tags": {"type": "array", "maxItems": 1, "items": {"type": "string", "minLength": 2}},
+        "more": {"type": "object"},
+    });
     let analysis = analyzed(
         &json!({"required": ["n"], "properties": properties}),
         "action \"a\" { effect stdout args \"s.json\" }",
@@ -163,15 +171,16 @@ fn a_schema_for_arguments_is_enforced() {
     assert_eq!(analysis.codes(), []);
     let mut evaluator = Evaluator::new(analysis.policy().unwrap());
     let mut allows = |args: Value| {
-        let envelope = json!({"id": "m", "type": "command", "sender_id": "a", "recipient_id": "r", "task_id": "t", "payload": {"action": "a", "args": args}});
-        evaluator
-            .decide(
-                json!({"envelope": envelope, "now": 0})
-                    .to_string()
-                    .as_bytes(),
-            )
-            .verdict()
-            == Verdict::Allow
+        let envelope = json!({
+            "id": "m",
+            "type": "command",
+            "sender_id": "a",
+            "recipient_id": "r",
+            "task_id": "t",
+            "payload": {"action": "a", "args": args},
+        });
+        let request = json!({"envelope": envelope, "now": 0}).to_string();
+        evaluator.decide(request.as_bytes()).verdict() == Verdict::Allow
     };
     assert!(allows(json!({"n": 8, "tags": ["ab"], "more": {"any": 1}})));
     for refused in [

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read, Write};
+use std::ops::Range;
 use std::process::{Child, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
@@ -12,6 +13,7 @@ use serde_json::{Value, json};
 use crate::support::Folder;
 
 pub const POLICY: &str = "policy.skillguard";
+/// The bytes that an editor escapes in the path of a URI.
 const ENCODED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'/')
     .remove(b'.')
@@ -19,45 +21,56 @@ const ENCODED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'_')
     .remove(b'~');
 
+/// A running `skillc lsp`, and an editor's side of the conversation with it. Files are named by
+/// their paths in `folder`.
 pub struct Editor {
     pub folder: Folder,
     pub server: Child,
     messages: Receiver<Value>,
-    /// The last that was published, by URI.
+    /// The diagnostics that were last published, by URI.
     published: HashMap<String, Value>,
+    /// The text of each open file.
     pub texts: HashMap<String, String>,
+    /// The last number that was used as a request's id or a document's version.
     counter: i64,
 }
 
+/// The protocol's position of a byte offset.
 pub fn position(text: &str, offset: usize) -> Value {
-    let line_start = text[..offset].rfind('\n').map_or(0, |at| at + 1);
-    json!({"line": text[..offset].matches('\n').count(), "character": text[line_start..offset].encode_utf16().count()})
+    let before = &text[..offset];
+    let line_start = before.rfind('\n').map_or(0, |at| at + 1);
+    json!({
+        "line": before.matches('\n').count(),
+        "character": before[line_start..].encode_utf16().count(),
+    })
 }
 
+/// The byte offset of the protocol's position.
 pub fn offset(text: &str, wanted: &Value) -> usize {
     (0..=text.len())
         .find(|at| text.is_char_boundary(*at) && position(text, *at) == *wanted)
         .unwrap()
 }
 
-pub fn text_in<'t>(text: &'t str, range: &Value) -> &'t str {
-    &text[offset(text, &range["start"])..offset(text, &range["end"])]
+fn byte_range(text: &str, range: &Value) -> Range<usize> {
+    offset(text, &range["start"])..offset(text, &range["end"])
 }
 
+/// The part of the text in the protocol's range.
+pub fn text_in<'t>(text: &'t str, range: &Value) -> &'t str {
+    &text[byte_range(text, range)]
+}
+
+/// The text after a list of the protocol's edits.
 pub fn edited(text: &str, edits: &Value) -> String {
-    let mut edits: Vec<_> = list(edits)
-        .map(|edit| (offset(text, &edit["range"]["start"]), edit))
-        .collect();
-    edits.sort_by_key(|(start, _)| *start);
-    edits
-        .into_iter()
-        .rfold(text.to_owned(), |mut result, (start, edit)| {
-            result.replace_range(
-                start..offset(text, &edit["range"]["end"]),
-                edit["newText"].as_str().unwrap(),
-            );
-            result
-        })
+    let mut edits: Vec<_> = list(edits).collect();
+    edits.sort_by_key(|edit| offset(text, &edit["range"]["start"]));
+    let mut result = text.to_owned();
+    for edit in edits.into_iter().rev() {
+        let new_text = edit["newText"].as_str().unwrap();
+        result.replace_range(byte_range(text, &edit["range"]), new_text);
+    }
+    result
 }
 
 #[track_caller]
@@ -68,6 +81,7 @@ pub fn list(value: &Value) -> impl Iterator<Item = &Value> {
         .iter()
 }
 
+/// The string at `key` in each item of a list.
 #[track_caller]
 pub fn each<'v>(value: &'v Value, key: &str) -> Vec<&'v str> {
     list(value)
@@ -75,23 +89,23 @@ pub fn each<'v>(value: &'v Value, key: &str) -> Vec<&'v str> {
         .collect()
 }
 
+/// `None` once the server has gone.
 fn read_message(output: &mut impl BufRead) -> Option<Value> {
     let mut header = String::new();
     output.read_line(&mut header).ok()?;
-    let mut body = vec![
-        0;
-        header
-            .strip_prefix("Content-Length: ")?
-            .trim()
-            .parse::<usize>()
-            .ok()?
-            + "\r\n".len()
-    ];
+    let length: usize = header
+        .strip_prefix("Content-Length: ")?
+        .trim()
+        .parse()
+        .ok()?;
+    // The blank line after the header is read with the body.
+    let mut body = vec![0; "\r\n".len() + length];
     Read::read_exact(output, &mut body).ok()?;
     serde_json::from_slice(&body).ok()
 }
 
 impl Editor {
+    /// An editor that takes snippets and nested symbols, with the whole folder as its workspace.
     pub fn new(folder: Folder) -> Editor {
         let capabilities = json!({"textDocument": {
             "completion": {"completionItem": {"snippetSupport": true}},
@@ -100,6 +114,7 @@ impl Editor {
         Editor::start(folder, &[""], capabilities)
     }
 
+    /// Such an editor on a copy of an example, with its policy open.
     pub fn on_example(name: &str) -> Editor {
         let mut editor = Editor::new(Folder::copy_of(name));
         editor.open_file(POLICY);
@@ -113,11 +128,14 @@ impl Editor {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped());
         let mut server = command.spawn().unwrap();
-        let (mut output, (sender, messages)) =
-            (BufReader::new(server.stdout.take().unwrap()), channel());
+        let mut output = BufReader::new(server.stdout.take().unwrap());
+        let (sender, messages) = channel();
         std::thread::spawn(move || {
-            std::iter::from_fn(|| read_message(&mut output))
-                .try_for_each(|message| sender.send(message))
+            while let Some(message) = read_message(&mut output) {
+                if sender.send(message).is_err() {
+                    break;
+                }
+            }
         });
         let mut editor = Editor {
             folder,
@@ -139,36 +157,28 @@ impl Editor {
         editor
     }
 
-    /// A name with a colon is a URI already.
+    /// The URI of a file. A name with a colon is a URI already.
     pub fn uri(&self, name: &str) -> String {
-        match name.contains(':') {
-            true => name.to_owned(),
-            false => {
-                format!(
-                    "file://{}",
-                    utf8_percent_encode(self.folder.path(name).to_str().unwrap(), ENCODED)
-                )
-            }
+        if name.contains(':') {
+            return name.to_owned();
         }
+        let path = self.folder.path(name);
+        format!(
+            "file://{}",
+            utf8_percent_encode(path.to_str().unwrap(), ENCODED)
+        )
     }
 
+    /// Sends bytes as they are.
     pub fn write(&mut self, bytes: &[u8]) {
-        self.server
-            .stdin
-            .as_mut()
-            .unwrap()
-            .write_all(bytes)
-            .unwrap();
+        let input = self.server.stdin.as_mut().unwrap();
+        input.write_all(bytes).unwrap();
     }
 
+    /// Sends bytes as the body of one message.
     pub fn write_frame(&mut self, body: &[u8]) {
-        self.write(
-            &[
-                format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(),
-                body,
-            ]
-            .concat(),
-        );
+        let header = format!("Content-Length: {}\r\n\r\n", body.len());
+        self.write(&[header.as_bytes(), body].concat());
     }
 
     fn send(&mut self, mut message: Value, params: Value) {
@@ -190,6 +200,7 @@ impl Editor {
         self.counter
     }
 
+    /// Reads messages until one is wanted, and notes the diagnostics on the way.
     #[track_caller]
     pub fn wait_for(&mut self, wanted: impl Fn(&Value) -> bool) -> Value {
         loop {
@@ -200,10 +211,9 @@ impl Editor {
                 );
             };
             if message["method"] == "textDocument/publishDiagnostics" {
-                self.published.insert(
-                    message["params"]["uri"].as_str().unwrap().to_owned(),
-                    message["params"].clone(),
-                );
+                let params = &message["params"];
+                let uri = params["uri"].as_str().unwrap().to_owned();
+                self.published.insert(uri, params.clone());
             }
             if wanted(&message) {
                 return message;
@@ -211,11 +221,13 @@ impl Editor {
         }
     }
 
+    /// The whole response to a request, which may be an error.
     pub fn response(&mut self, method: &str, params: Value) -> Value {
         let id = self.post(method, params);
         self.wait_for(|message| message["id"] == id && message["method"].is_null())
     }
 
+    /// The result of a request, which has to succeed.
     #[track_caller]
     pub fn request(&mut self, method: &str, params: Value) -> Value {
         let response = self.response(method, params);
@@ -230,7 +242,12 @@ impl Editor {
         } else {
             "skillguard"
         };
-        let document = json!({"uri": self.uri(name), "languageId": language, "version": self.counter, "text": text});
+        let document = json!({
+            "uri": self.uri(name),
+            "languageId": language,
+            "version": self.counter,
+            "text": text,
+        });
         self.notify("textDocument/didOpen", json!({"textDocument": document}));
         self.texts.insert(name.to_owned(), text.to_owned());
     }
@@ -248,12 +265,13 @@ impl Editor {
         );
     }
 
+    /// Replaces the whole text.
     pub fn set(&mut self, name: &str, text: &str) {
         self.change(name, json!({"text": text}));
         self.texts.insert(name.to_owned(), text.to_owned());
     }
 
-    /// Sends only the part that changes.
+    /// Replaces the first `from`, and sends only the part that changes.
     #[track_caller]
     pub fn replace(&mut self, name: &str, from: &str, to: &str) {
         let text = self.texts[name].clone();
@@ -265,7 +283,7 @@ impl Editor {
             .insert(name.to_owned(), text.replacen(from, to, 1));
     }
 
-    /// Waits until the file has exactly these findings.
+    /// Waits until the file has findings with exactly these codes, and returns them.
     #[track_caller]
     pub fn shows(&mut self, name: &str, codes: &[&str]) -> Value {
         let uri = self.uri(name);
@@ -283,15 +301,12 @@ impl Editor {
     #[track_caller]
     pub fn place(&self, name: &str, marked: &str) -> Value {
         let text = &self.texts[name];
-        self.place_at(
-            name,
-            position(
-                text,
-                text.find(&marked.replace('|', "")).unwrap() + marked.find('|').unwrap(),
-            ),
-        )
+        let start = text.find(&marked.replace('|', "")).unwrap();
+        let cursor = start + marked.find('|').unwrap();
+        self.place_at(name, position(text, cursor))
     }
 
+    /// Parameters that fit any request at this position.
     pub fn place_at(&self, name: &str, position: Value) -> Value {
         json!({
             "textDocument": {"uri": self.uri(name)},
@@ -303,6 +318,7 @@ impl Editor {
         })
     }
 
+    /// The result of a `textDocument/` request at the `|` of a piece of the file's text.
     #[track_caller]
     pub fn ask(&mut self, method: &str, name: &str, marked: &str) -> Value {
         self.request(&format!("textDocument/{method}"), self.place(name, marked))
@@ -311,7 +327,8 @@ impl Editor {
 
 impl Drop for Editor {
     fn drop(&mut self) {
-        _ = self.server.kill();
-        _ = self.server.wait();
+        // The server may have ended already.
+        self.server.kill().ok();
+        self.server.wait().ok();
     }
 }

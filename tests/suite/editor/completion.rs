@@ -17,12 +17,12 @@ guard from_issuer(who) { require state.name == who }
 action "pay" { effect stdout args { amount: number } }
 "#;
 
+/// What `ACTION` stands for in a case.
+const ACTION: &str = "action \"x\" {\n  effect stdout\n  args { to: url }\n ";
+
+/// Opens `HEAD` with the marked text after it. Gives the whole text, and the completions at the `^`.
 fn offered(editor: &mut Editor, marked: &str) -> (String, Value) {
-    let marked = HEAD.to_owned()
-        + &marked.replace(
-            "ACTION",
-            "action \"x\" {\n  effect stdout\n  args { to: url }\n ",
-        );
+    let marked = HEAD.to_owned() + &marked.replace("ACTION", ACTION);
     let text = marked.replace('^', "");
     editor.open(POLICY, &text);
     let place = editor.place_at(POLICY, position(&text, marked.find('^').unwrap()));
@@ -107,8 +107,8 @@ fn each_place_offers_what_fits_and_not_what_does_not() {
         ),
         ("ACTION require state.seen_at < ^ }", "cap", "who"),
         (
-            "guard g(own) { require state.name == ^ }",
-            "own envelope.sender_id action",
+            "guard g(name) { require state.name == ^ }",
+            "name envelope.sender_id action",
             "who",
         ),
         (
@@ -149,18 +149,15 @@ fn each_place_offers_what_fits_and_not_what_does_not() {
     for (marked, wanted, unwanted) in cases {
         let (_, items) = offered(&mut editor, marked);
         let labels = each(&items, "label");
-        assert!(
-            wanted
-                .split_whitespace()
-                .all(|label| labels.contains(&label)),
-            "{marked}: {labels:?}"
-        );
-        assert!(
-            !unwanted
-                .split_whitespace()
-                .any(|label| labels.contains(&label)),
-            "{marked}: {labels:?}"
-        );
+        for label in wanted.split_whitespace() {
+            assert!(
+                labels.contains(&label),
+                "{marked}: no {label} in {labels:?}"
+            );
+        }
+        for label in unwanted.split_whitespace() {
+            assert!(!labels.contains(&label), "{marked}: {label} is offered");
+        }
     }
 }
 
@@ -194,15 +191,12 @@ fn a_choice_replaces_what_was_typed() {
         (false, "gu^", "guard", "\nguard name {\n  \n}"),
     ];
     for (snippets, marked, label, ending) in cases {
-        let capabilities = json!({"textDocument": {"completion": {"completionItem": {"snippetSupport": snippets}}}});
-        let (text, items) = offered(
-            &mut Editor::start(Folder::new(&[]), &[], capabilities),
-            marked,
-        );
-        let result = edited(
-            &text,
-            &json!([list(&items).find(|item| item["label"] == label).unwrap()["textEdit"]]),
-        );
-        assert!(result.ends_with(ending), "{result}");
+        let completion = json!({"completionItem": {"snippetSupport": snippets}});
+        let capabilities = json!({"textDocument": {"completion": completion}});
+        let mut editor = Editor::start(Folder::new(&[]), &[], capabilities);
+        let (text, items) = offered(&mut editor, marked);
+        let chosen = list(&items).find(|item| item["label"] == label).unwrap();
+        let result = edited(&text, &json!([chosen["textEdit"]]));
+        assert!(result.ends_with(ending), "{marked} became:\n{result}");
     }
 }

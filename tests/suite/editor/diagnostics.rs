@@ -17,22 +17,11 @@ fn a_deleted_line_is_flagged_with_the_request_that_gets_in() {
         found["message"].as_str().unwrap().contains("is a day old"),
         "{found}"
     );
-    let explanation = found["codeDescription"]["href"]
-        .as_str()
-        .unwrap()
-        .strip_prefix("file://")
-        .unwrap();
-    assert!(
-        std::fs::read_to_string(explanation)
-            .unwrap()
-            .contains("Fresh evidence is")
-    );
-    assert!(
-        editor
-            .ask("hover", POLICY, "action \"unl|ock")
-            .to_string()
-            .contains("This request gets in")
-    );
+    let link = found["codeDescription"]["href"].as_str().unwrap();
+    let explanation = std::fs::read_to_string(link.strip_prefix("file://").unwrap()).unwrap();
+    assert!(explanation.contains("Fresh evidence is"), "{explanation}");
+    let hover = editor.ask("hover", POLICY, "action \"unl|ock").to_string();
+    assert!(hover.contains("This request gets in"), "{hover}");
 
     let request = found["data"]["counterexample"].to_string();
     editor.folder.pipe("eval .", &request).exits(1);
@@ -42,6 +31,8 @@ fn a_deleted_line_is_flagged_with_the_request_that_gets_in() {
 
 #[test]
 fn each_quick_fix_clears_its_finding() {
+    // What to replace and with what, the finding that follows, where to ask, the fix to take, and
+    // the findings that are left after it.
     let cases = [
         (
             FRESHNESS,
@@ -93,18 +84,17 @@ fn each_quick_fix_clears_its_finding() {
         ),
     ];
     let mut editor = Editor::on_example("front-door");
-    let (original, uri) = (editor.texts[POLICY].clone(), editor.uri(POLICY));
+    let original = editor.texts[POLICY].clone();
+    let uri = editor.uri(POLICY);
     for (from, to, code, place, title, left) in cases {
         editor.set(POLICY, &original.replace(from, to));
         editor.shows(POLICY, &[code]);
         let actions = editor.ask("codeAction", POLICY, place);
         let action = list(&actions)
             .find(|action| action["title"] == title)
-            .unwrap_or_else(|| panic!("{actions:#}"));
-        editor.set(
-            POLICY,
-            &edited(&editor.texts[POLICY], &action["edit"]["changes"][&uri]),
-        );
+            .unwrap_or_else(|| panic!("no fix {title:?} among {actions:#}"));
+        let fixed = edited(&editor.texts[POLICY], &action["edit"]["changes"][&uri]);
+        editor.set(POLICY, &fixed);
         editor.shows(POLICY, left);
     }
 }
@@ -124,13 +114,8 @@ fn a_half_written_action_does_not_hide_the_flaws_of_another() {
 #[test]
 fn ranges_count_utf16_units_on_any_line_ends() {
     let mut editor = Editor::new(Folder::copy_of("front-door"));
-    editor.open(
-        POLICY,
-        &format!(
-            "\u{feff}{}",
-            editor.folder.read(POLICY).replace('\n', "\r\n")
-        ),
-    );
+    let with_crlf = editor.folder.read(POLICY).replace('\n', "\r\n");
+    editor.open(POLICY, &format!("\u{feff}{with_crlf}"));
     editor.replace(
         POLICY,
         "  use root",
@@ -148,13 +133,12 @@ fn ranges_count_utf16_units_on_any_line_ends() {
 
 #[test]
 fn a_change_to_a_schema_or_an_import_reaches_policies_that_are_not_open() {
-    let policy = "skill \"s\" import \"../common.skillguard\" schema state \"state.json\" action \"a\" { effect stdout use calm }";
+    let policy = r#"skill "s" import "../common.skillguard" schema state "state.json"
+        action "a" { effect stdout use calm }"#;
     let schema = r#"{"properties": {"calm": {"type": "boolean"}}}"#;
-    let (skill, state, shared) = (
-        "my skill é/policy.skillguard",
-        "my skill é/state.json",
-        "common.skillguard",
-    );
+    let skill = "my skill é/policy.skillguard";
+    let state = "my skill é/state.json";
+    let shared = "common.skillguard";
     let files = [
         (skill, policy),
         (state, schema),
@@ -207,10 +191,11 @@ fn folders_come_and_go_and_so_do_their_policies() {
 
     editor.folder.write("two/new/policy.skillguard", flawed);
     std::fs::remove_file(editor.folder.path("two/policy.skillguard")).unwrap();
-    let changes = json!([{"uri": editor.uri("two/new/policy.skillguard"), "type": 1}, {"uri": editor.uri("two/policy.skillguard"), "type": 3}]);
+    let created = json!({"uri": editor.uri("two/new/policy.skillguard"), "type": 1});
+    let deleted = json!({"uri": editor.uri("two/policy.skillguard"), "type": 3});
     editor.notify(
         "workspace/didChangeWatchedFiles",
-        json!({"changes": changes}),
+        json!({"changes": [created, deleted]}),
     );
     editor.shows("two/new/policy.skillguard", &["missing"]);
     editor.shows("two/policy.skillguard", &[]);
@@ -244,14 +229,9 @@ fn a_lens_runs_its_test_on_the_unsaved_text() {
     );
     editor.replace(POLICY, "30s", "5m");
     let failed = editor.request("workspace/executeCommand", command.clone());
-    assert!(
-        failed["passed"] == false
-            && failed["message"]
-                .as_str()
-                .unwrap()
-                .contains(r#"actual: deny ["G5"]"#),
-        "{failed}"
-    );
+    assert_eq!(failed["passed"], false, "{failed}");
+    let message = failed["message"].as_str().unwrap();
+    assert!(message.contains(r#"actual: deny ["G5"]"#), "{message}");
 }
 
 #[test]

@@ -5,6 +5,16 @@ use serde_json::{Value, json};
 use super::client::{Editor, POLICY, each, edited, list, text_in};
 use crate::support::Folder;
 
+/// The Markdown of the hover at the `|`.
+fn hover(editor: &mut Editor, marked: &str) -> String {
+    let hover = editor.ask("hover", POLICY, marked);
+    hover["contents"]["value"].as_str().unwrap_or("").to_owned()
+}
+
+fn count_references(editor: &mut Editor, file: &str, marked: &str) -> usize {
+    list(&editor.ask("references", file, marked)).count()
+}
+
 #[test]
 fn hover_tells_types_trust_and_what_an_action_takes() {
     let mut editor = Editor::on_example("wallet");
@@ -38,22 +48,21 @@ fn hover_tells_types_trust_and_what_an_action_takes() {
         ("effect pay|ment", &["High privilege"]),
     ];
     for (place, wanted) in cases {
-        let hover = editor.ask("hover", POLICY, place);
-        assert!(
-            wanted
-                .iter()
-                .all(|text| hover["contents"]["value"].as_str().unwrap().contains(text)),
-            "{place}: {hover}"
-        );
+        let shown = hover(&mut editor, place);
+        for text in wanted {
+            assert!(shown.contains(text), "{place}: no {text:?} in:\n{shown}");
+        }
     }
+}
+
+#[test]
+fn an_authors_comment_stays_text_in_a_hover() {
+    let mut editor = Editor::on_example("wallet");
     editor.replace(POLICY, "What may be paid", "![x](https://a.example) <b>");
-    let hover = editor.ask("hover", POLICY, "<= c|ap");
+    let shown = hover(&mut editor, "<= c|ap");
     assert!(
-        hover["contents"]["value"]
-            .as_str()
-            .unwrap()
-            .contains(r"\!\[x\](https://a.example) \<b\>"),
-        "{hover}"
+        shown.contains(r"\!\[x\](https://a.example) \<b\>"),
+        "{shown}"
     );
 }
 
@@ -77,20 +86,26 @@ fn definitions_lead_into_imports_schemas_and_scripts() {
             "{place}"
         );
     }
-    assert_eq!(
-        list(&editor.ask("references", POLICY, "state.deny|_mode")).count(),
-        2
-    );
-    assert_eq!(
-        list(&editor.ask("references", POLICY, "action \"unl|ock")).count(),
-        6
-    );
 }
 
-const SHARED: &str = "let cap = 5\nguard small(least) { require args.n <= cap and args.n > least }\nguard spare { require args.n != cap }\n";
-const SKILL: &str = "skill \"s\" import \"../common.skillguard\"
-action \"go {way}\" for way in [\"up\"] { effect stdout args { n: number } use small(0) limit cap per 1h }\n";
+#[test]
+fn references_find_the_uses_of_a_field_and_of_an_action() {
+    let mut editor = Editor::on_example("front-door");
+    assert_eq!(count_references(&mut editor, POLICY, "state.deny|_mode"), 2);
+    assert_eq!(count_references(&mut editor, POLICY, "action \"unl|ock"), 6);
+}
 
+const SHARED: &str = "let cap = 5
+guard small(least) { require args.n <= cap and args.n > least }
+guard spare { require args.n != cap }
+";
+const SKILL: &str = r#"skill "s" import "../common.skillguard"
+action "go {way}" for way in ["up"] {
+  effect stdout args { n: number } use small(0) limit cap per 1h
+}
+"#;
+
+/// An editor on two skills that import one file, with the first of them open.
 fn repository() -> Editor {
     let files = [
         ("common.skillguard", SHARED),
@@ -99,6 +114,7 @@ fn repository() -> Editor {
         ("c/policy.skillguard", ""),
     ];
     let mut editor = Editor::new(Folder::new(&files));
+    // Once the empty policy is flagged, the folders have been searched.
     editor.shows("c/policy.skillguard", &["missing"]);
     editor.open_file("a/policy.skillguard");
     editor
@@ -107,17 +123,10 @@ fn repository() -> Editor {
 #[test]
 fn a_rename_reaches_every_skill_that_shares_the_name() {
     let mut editor = repository();
-    assert_eq!(
-        list(&editor.ask("references", "a/policy.skillguard", "use sm|all")).count(),
-        3
-    );
-    assert_eq!(
-        text_in(
-            SKILL,
-            &editor.ask("prepareRename", "a/policy.skillguard", "limit c|ap")
-        ),
-        "cap"
-    );
+    let references = count_references(&mut editor, "a/policy.skillguard", "use sm|all");
+    assert_eq!(references, 3);
+    let renamed_range = editor.ask("prepareRename", "a/policy.skillguard", "limit c|ap");
+    assert_eq!(text_in(SKILL, &renamed_range), "cap");
     assert_eq!(
         editor.ask("prepareRename", "a/policy.skillguard", "eff|ect"),
         Value::Null
@@ -153,12 +162,8 @@ fn a_rename_that_could_change_a_meaning_is_refused() {
         let mut params = editor.place("a/policy.skillguard", "limit c|ap");
         params["newName"] = json!(name);
         let response = editor.response("textDocument/rename", params);
-        assert!(
-            response["error"]["message"]
-                .as_str()
-                .is_some_and(|message| message.contains(why)),
-            "{name}: {response}"
-        );
+        let message = response["error"]["message"].as_str().unwrap_or("");
+        assert!(message.contains(why), "{name:?}: {response}");
     }
 }
 
@@ -174,13 +179,8 @@ fn symbols_and_folds_follow_the_structure() {
         each(&symbols[8]["children"], "name").join(" "),
         "funded payee small routine hourly budget"
     );
-    assert_eq!(
-        each(
-            &editor.request("workspace/symbol", json!({"query": "LsFrm"})),
-            "name"
-        ),
-        ["lease_from"]
-    );
+    let found = editor.request("workspace/symbol", json!({"query": "LsFrm"}));
+    assert_eq!(each(&found, "name"), ["lease_from"]);
 
     editor.set(
         POLICY,
@@ -207,13 +207,8 @@ fn formatting_keeps_line_ends_and_leaves_a_broken_file_alone() {
     editor.set(POLICY, &tidy);
     assert_eq!(editor.ask("formatting", POLICY, "|"), json!([]));
     editor.replace(POLICY, "  effect physical\r\n", "effect   physical ");
-    assert_eq!(
-        edited(
-            &editor.texts[POLICY].clone(),
-            &editor.ask("formatting", POLICY, "|")
-        ),
-        tidy
-    );
+    let edits = editor.ask("formatting", POLICY, "|");
+    assert_eq!(edited(&editor.texts[POLICY], &edits), tidy);
     editor.replace(POLICY, "==", "=");
     assert_eq!(editor.ask("formatting", POLICY, "|"), Value::Null);
 }
@@ -221,23 +216,36 @@ fn formatting_keeps_line_ends_and_leaves_a_broken_file_alone() {
 #[test]
 fn semantic_tokens_tell_a_keyword_from_a_field_of_its_name() {
     let mut editor = Editor::new(Folder::new(&[]));
-    editor.open(POLICY, "skill \"🔑\" // 🔑\nguard g { require args.limit < 1 }\naction \"a\" { args { limit: number } use g }");
-    let data: Vec<u32> =
-        serde_json::from_value(editor.ask("semanticTokens/full", POLICY, "|")["data"].clone())
-            .unwrap();
-    let (keyword, operator, string, number, comment, namespace, property, function) =
-        (0, 1, 2, 3, 4, 5, 6, 7);
+    let text = r#"skill "🔑" // 🔑
+guard g { require args.limit < 1 }
+action "a" { args { limit: number } use g }"#;
+    editor.open(POLICY, text);
+    let tokens = editor.ask("semanticTokens/full", POLICY, "|");
+    let data: Vec<u32> = serde_json::from_value(tokens["data"].clone()).unwrap();
+
+    // Positions in the server's legend, and the bits of its modifiers.
+    const KEYWORD: u32 = 0;
+    const OPERATOR: u32 = 1;
+    const STRING: u32 = 2;
+    const NUMBER: u32 = 3;
+    const COMMENT: u32 = 4;
+    const NAMESPACE: u32 = 5;
+    const PROPERTY: u32 = 6;
+    const FUNCTION: u32 = 7;
+    const DECLARATION: u32 = 1;
+    const CLAIM: u32 = 2;
+    // Lines and columns since the token before, then the length, the type and the modifiers.
     let expected = [
-        [0, 0, 5, keyword, 0],
-        [0, 6, 4, string, 0],
-        [0, 5, 5, comment, 0],
-        [1, 0, 5, keyword, 0],
-        [0, 6, 1, function, 1],
-        [0, 4, 7, keyword, 0],
-        [0, 8, 4, namespace, 0],
-        [0, 5, 5, property, 2],
-        [0, 6, 1, operator, 0],
-        [0, 2, 1, number, 0],
+        [0, 0, 5, KEYWORD, 0],
+        [0, 6, 4, STRING, 0],
+        [0, 5, 5, COMMENT, 0],
+        [1, 0, 5, KEYWORD, 0],
+        [0, 6, 1, FUNCTION, DECLARATION],
+        [0, 4, 7, KEYWORD, 0],
+        [0, 8, 4, NAMESPACE, 0],
+        [0, 5, 5, PROPERTY, CLAIM],
+        [0, 6, 1, OPERATOR, 0],
+        [0, 2, 1, NUMBER, 0],
     ];
     assert_eq!(data[..expected.len() * 5], expected.concat());
 }

@@ -10,13 +10,9 @@ use crate::tools::{offline_node, screenshot};
 fn vs_code_shows_a_flaw_and_its_quick_fix_clears_it() {
     let skill = Folder::copy_of("front-door");
     let vsix = repository().join("editors/vscode/skillguard.vsix");
-    run(
-        offline_node(&skill, "vscode.mjs")
-            .arg(vsix)
-            .arg(screenshot("vscode.png")),
-        b"",
-    )
-    .exits(0);
+    let mut node = offline_node(&skill, "vscode.mjs");
+    node.arg(vsix).arg(screenshot("vscode.png"));
+    run(&mut node, b"").exits(0);
 }
 
 #[test]
@@ -25,23 +21,19 @@ fn neovim_shows_the_same_flaw() {
     let skill = Folder::copy_of("front-door");
     let script = "vim.cmd('global/G6:/delete')
         vim.wait(60000, function() return #vim.diagnostic.get(0) > 0 end)
-        for _, found in ipairs(vim.diagnostic.get(0)) do io.write(found.lnum, ' ', found.code, ' ', found.message) end";
+        for _, found in ipairs(vim.diagnostic.get(0)) do
+          io.write(found.lnum, ' ', found.code, ' ', found.message)
+        end";
     skill.write("look.lua", script);
-    let binaries = Path::new(env!("CARGO_BIN_EXE_skillc"))
-        .parent()
-        .unwrap()
-        .display();
+    let binaries = Path::new(env!("CARGO_BIN_EXE_skillc")).parent().unwrap();
+    let search_path = format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap());
     let mut neovim = skill.command("nvim");
     neovim
-        .env(
-            "PATH",
-            format!("{binaries}:{}", std::env::var("PATH").unwrap()),
-        )
-        .env("HOME", skill.path(""));
-    neovim
+        .env("PATH", search_path)
+        .env("HOME", skill.path(""))
         .args(["--headless", "-n", "-u"])
-        .arg(repository().join("editors/neovim.lua"));
-    neovim.args(["policy.skillguard", "+luafile look.lua", "+qall!"]);
+        .arg(repository().join("editors/neovim.lua"))
+        .args(["policy.skillguard", "+luafile look.lua", "+qall!"]);
     run(&mut neovim, b"")
         .exits(0)
         .says("12 missing-freshness")
@@ -51,10 +43,8 @@ fn neovim_shows_the_same_flaw() {
 #[test]
 fn the_grammar_of_vs_code_knows_every_keyword() {
     let read = |path: &str| std::fs::read_to_string(repository().join(path)).unwrap();
-    let (grammar, lexer) = (
-        read("editors/vscode/syntaxes/skillguard.json"),
-        read("grammar/src/lexer.rs"),
-    );
+    let grammar = read("editors/vscode/syntaxes/skillguard.json");
+    let lexer = read("grammar/src/lexer.rs");
     let known: Vec<_> = grammar.split(['(', '|', ')']).collect();
     let tokens = lexer
         .split("#[token(\"")
@@ -64,10 +54,7 @@ fn the_grammar_of_vs_code_knows_every_keyword() {
         .filter(|token| token.starts_with(char::is_alphabetic))
         .collect();
     assert!(keywords.len() > 50);
-    assert_eq!(
-        keywords
-            .into_iter()
-            .find(|keyword| !known.contains(keyword)),
-        None
-    );
+    for keyword in keywords {
+        assert!(known.contains(&keyword), "the grammar lacks `{keyword}`");
+    }
 }

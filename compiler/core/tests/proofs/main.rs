@@ -28,9 +28,13 @@ fn rendered(analysis: &Analysis) -> String {
         .collect()
 }
 
-const GRANT: &str = r#"lease state.grant { issuer: by, grantee: holder, expires_at: until } | require state.grant.by == "root"
-  require state.grant.holder == envelope.sender_id require state.grant.scope includes action require state.grant.until in_future"#;
+/// A complete lease whose parts have other names.
+const GRANT: &str = r#"lease state.grant { issuer: by, grantee: holder, expires_at: until }
+  | require state.grant.by == "root" require state.grant.holder == envelope.sender_id
+  require state.grant.scope includes action require state.grant.until in_future"#;
 
+/// Policies in the short spelling of [`source`], each with the codes that it draws. A `!` marks a
+/// `skippable-deny` that is an error.
 fn cases() -> Vec<(String, &'static str)> {
     let lease = |from: &str, to: &str| format!("{} FRESH", LEASE.replace(from, to));
     let fresh = |from: &str, to: &str| format!("LEASE {}", FRESH.replace(from, to));
@@ -38,8 +42,10 @@ fn cases() -> Vec<(String, &'static str)> {
         ("LEASE FRESH", ""),
         ("confirm \"always\"", ""),
         (
-            r#"require state.lease.issuer == "root" and state.lease.grantee == envelope.sender_id require state.lease.scope includes action
-            require state.lease.expires_at == state.lease.issued_at require state.lease.issued_at in_future FRESH"#,
+            r#"require state.lease.issuer == "root" and state.lease.grantee == envelope.sender_id
+            require state.lease.scope includes action
+            require state.lease.expires_at == state.lease.issued_at
+            require state.lease.issued_at in_future FRESH"#,
             "",
         ),
         ("effect net_read", ""),
@@ -90,7 +96,8 @@ fn cases() -> Vec<(String, &'static str)> {
             "unchecked-source",
         ),
         (
-            "LEASE require state.presence_observed_at fresher_than 30s require state.presence_source in state.admins",
+            "LEASE require state.presence_observed_at fresher_than 30s
+             require state.presence_source in state.admins",
             "",
         ),
         (
@@ -114,7 +121,8 @@ fn cases() -> Vec<(String, &'static str)> {
             "skippable-deny!",
         ),
         (
-            "LEASE FRESH args { u: url, p: path } deny host(args.u) == \"evil.example\" deny args.p under \"/etc\"",
+            "LEASE FRESH args { u: url, p: path }
+             deny host(args.u) == \"evil.example\" deny args.p under \"/etc\"",
             "",
         ),
         (
@@ -144,7 +152,8 @@ fn cases() -> Vec<(String, &'static str)> {
             "never-allowed",
         ),
         (
-            "effect stdout require state.presence_observed_at > 1900000000 and state.presence_observed_at fresher_than 1s",
+            "effect stdout require state.presence_observed_at > 1900000000
+             and state.presence_observed_at fresher_than 1s",
             "",
         ),
         (
@@ -221,128 +230,129 @@ fn cases() -> Vec<(String, &'static str)> {
         .collect()
 }
 
+/// The codes of the findings, as the cases spell them.
+fn spelled_codes(analysis: &Analysis) -> String {
+    let mut codes = Vec::new();
+    for found in &analysis.diagnostics {
+        let is_marked = found.code == Code::SkippableDeny && found.severity == Severity::Error;
+        let mark = if is_marked { "!" } else { "" };
+        codes.push(format!("{}{mark}", found.code.name()));
+    }
+    codes.join(" ")
+}
+
 #[test]
 fn each_policy_gets_exactly_its_findings() {
     for (case, expected) in cases() {
         let analysis = analyzed(&source(&case));
-        let mark = |found: &skillguard_compiler::Diagnostic| {
-            if found.code == Code::SkippableDeny && found.severity == Severity::Error {
-                "!"
-            } else {
-                ""
-            }
-        };
-        let codes: Vec<_> = analysis
-            .diagnostics
-            .iter()
-            .map(|found| format!("{}{}", found.code.name(), mark(found)))
-            .collect();
-        assert_eq!(
-            codes.join(" "),
-            expected,
-            "{}\n{}",
-            source(&case),
-            rendered(&analysis)
-        );
-        for finding in analysis
-            .diagnostics
-            .iter()
-            .filter(|found| found.code.is_waivable())
-        {
-            let request = &finding
-                .counterexample
-                .as_ref()
-                .unwrap_or_else(|| panic!("no counterexample:\n{}", rendered(&analysis)))
-                .request;
-            let mut evaluator = Evaluator::new(analysis.runnable_policy().unwrap());
-            assert_eq!(
-                evaluator.decide(request.to_string().as_bytes()).verdict(),
-                Verdict::Allow
-            );
-        }
+        let shown = rendered(&analysis);
+        assert_eq!(spelled_codes(&analysis), expected, "{case}\n{shown}");
     }
 }
 
 #[test]
-fn the_age_of_a_lease_is_no_evidence_however_the_lease_is_known() {
-    let flagged = |outside: &str, name: &str, fields: &str, reads: &str| {
-        let case = format!(
-            "schema state {{ {name}: {{ {fields} at: number }} }} {outside} | waive missing-lease \"beside the point\"
-            {reads} require state.{name}.at fresher_than 30s"
-        );
+fn each_finding_that_can_be_waived_shows_a_request_that_gets_in() {
+    for (case, _) in cases() {
         let analysis = analyzed(&source(&case));
-        assert!(
-            analysis.runnable_policy().is_some(),
-            "{}",
-            rendered(&analysis)
-        );
-        analysis.codes().contains(&Code::MissingFreshness)
-    };
-    let (fields, expiry) = (
-        "base_commit: string, expires_at: number,",
-        "require state.x.expires_at in_future",
+        for finding in &analysis.diagnostics {
+            if !finding.code.is_waivable() {
+                continue;
+            }
+            let Some(example) = &finding.counterexample else {
+                panic!("no counterexample for {case}\n{}", rendered(&analysis));
+            };
+            let request = example.request.to_string();
+            let mut evaluator = Evaluator::new(analysis.runnable_policy().unwrap());
+            let verdict = evaluator.decide(request.as_bytes()).verdict();
+            assert_eq!(verdict, Verdict::Allow, "{case}\n{request}");
+        }
+    }
+}
+
+/// Whether a physical action lacks fresh evidence, when all that it dates is `state.OBJECT.at`.
+/// `fields` are the object's other fields, `outside` stands before the action, and `inside` in it.
+fn lacks_evidence(object: &str, fields: &str, outside: &str, inside: &str) -> bool {
+    let case = format!(
+        "schema state {{ {object}: {{ {fields} at: number }} }} {outside}
+        | waive missing-lease \"beside the point\"
+        {inside} require state.{object}.at fresher_than 30s"
     );
-    assert!(flagged("", "lease", "", ""));
-    assert!(flagged(
-        "lease state.x { issuer: by }",
-        "x",
-        "by: string,",
-        ""
-    ));
-    assert!(flagged(
-        "",
-        "x",
-        "issuer: string, grantee: string, scope: [string],",
-        ""
-    ));
-    assert!(flagged(
-        "",
-        "x",
-        fields,
-        &format!("{expiry} require state.x.base_commit exists")
-    ));
-    assert!(!flagged("", "x", fields, expiry));
-    assert!(!flagged("", "x", "", ""));
+    let analysis = analyzed(&source(&case));
+    assert!(
+        analysis.runnable_policy().is_some(),
+        "{}",
+        rendered(&analysis)
+    );
+    analysis.codes().contains(&Code::MissingFreshness)
+}
+
+const TWO_LEASE_PARTS: &str = "base_commit: string, expires_at: number,";
+
+#[test]
+fn the_age_of_state_lease_is_no_evidence() {
+    assert!(lacks_evidence("lease", "", "", ""));
+}
+
+#[test]
+fn the_age_of_a_declared_lease_is_no_evidence() {
+    let declaration = "lease state.x { issuer: by }";
+    assert!(lacks_evidence("x", "by: string,", declaration, ""));
+}
+
+#[test]
+fn the_age_of_a_lease_that_the_schema_describes_is_no_evidence() {
+    let parts = "issuer: string, grantee: string, scope: [string],";
+    assert!(lacks_evidence("x", parts, "", ""));
+}
+
+#[test]
+fn the_age_of_an_object_that_is_read_as_a_lease_is_no_evidence() {
+    let reads_both = "require state.x.expires_at in_future require state.x.base_commit exists";
+    assert!(lacks_evidence("x", TWO_LEASE_PARTS, "", reads_both));
+}
+
+#[test]
+fn the_age_of_any_other_object_is_evidence() {
+    let reads_one = "require state.x.expires_at in_future";
+    assert!(!lacks_evidence("x", TWO_LEASE_PARTS, "", reads_one));
+    assert!(!lacks_evidence("x", "", "", ""));
 }
 
 #[test]
 fn the_state_as_a_whole_is_no_lease() {
-    let case = r#"schema state { issuer: string, grantee: string, scope: [string], expires_at: number } | effect payment
+    let case = r#"
+        schema state { issuer: string, grantee: string, scope: [string], expires_at: number }
+        | effect payment
         require state.issuer == "root" require state.grantee == envelope.sender_id
         require state.scope includes action require state.expires_at in_future"#;
-    assert!(
-        analyzed(&source(case))
-            .codes()
-            .contains(&Code::MissingLease)
-    );
+    let codes = analyzed(&source(case)).codes();
+    assert!(codes.contains(&Code::MissingLease), "{codes:?}");
+}
+
+/// The policy after `check --fix`, if that changes it.
+fn repaired(source: &str) -> Option<String> {
+    let repair = repair(Path::new(POLICY_FILE), &files(source), &Options::default()).unwrap();
+    repair.files.into_values().next()
 }
 
 #[test]
 fn fixes_clear_the_findings_and_settle() {
     let is_fixable = |source: &str| analyzed(source).codes().into_iter().any(Code::is_waivable);
-    let repaired = |source: &str| {
-        repair(Path::new(POLICY_FILE), &files(source), &Options::default())
-            .unwrap()
-            .files
-            .into_values()
-            .next()
-    };
-    for (case, _) in cases()
-        .into_iter()
-        .filter(|(case, _)| is_fixable(&source(case)) && !case.contains("deny all"))
-    {
-        let fixed = repaired(&source(&case).replace('\n', "\r\n")).unwrap();
-        assert!(
-            !is_fixable(&fixed) && analyzed(&fixed).policy().is_some(),
-            "{fixed}"
-        );
+    for (case, _) in cases() {
+        // The language has no opposite of `all`, so such a `deny` has no fix.
+        if !is_fixable(&source(&case)) || case.contains("deny all") {
+            continue;
+        }
+        let Some(fixed) = repaired(&source(&case).replace('\n', "\r\n")) else {
+            panic!("nothing was fixed in {case}");
+        };
+        assert!(!is_fixable(&fixed), "a finding is left:\n{fixed}");
+        assert!(analyzed(&fixed).policy().is_some(), "it fails:\n{fixed}");
         // Nothing can be both fresh and in the future, so there the only way out is to ask.
-        assert_eq!(
-            fixed.contains("confirm"),
-            case.contains("observed_at in_future"),
-            "{fixed}"
-        );
-        assert!(!fixed.replace("\r\n", "").contains('\n'), "{fixed}");
-        assert_eq!(repaired(&fixed), None);
+        let has_to_ask = case.contains("observed_at in_future");
+        assert_eq!(fixed.contains("confirm"), has_to_ask, "{fixed}");
+        let has_bare_line_feed = fixed.replace("\r\n", "").contains('\n');
+        assert!(!has_bare_line_feed, "the line ends are mixed:\n{fixed}");
+        assert_eq!(repaired(&fixed), None, "it does not settle:\n{fixed}");
     }
 }
