@@ -119,11 +119,11 @@ impl RuleTests {
     pub fn of(lowering: &mut Lowering<'_>, id: RuleId) -> RuleTests {
         let policy = lowering.policy;
         let rule = id.rule(policy);
-        let mut preconditions = lowering.envelope_gates();
+        let mut preconditions = lowering.envelope_preconditions();
         if let Some(action) = id.action(policy) {
-            preconditions.extend(lowering.action_gates(action));
+            preconditions.extend(lowering.action_preconditions(action));
         }
-        preconditions.extend(lowering.phase_gates(rule));
+        preconditions.extend(lowering.phase_preconditions(rule));
         let mut reached = is_for_rule(policy, id);
         reached.extend(
             preconditions
