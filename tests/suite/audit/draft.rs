@@ -75,5 +75,7 @@ cases!(is_covered_by_its_draft {
     a_command_by_its_full_path: "/usr/bin/git push --force";
     a_command_with_a_placeholder: "kubectl delete pod <name> --namespace <space>";
     a_request_of_curl: "curl -X DELETE https://a.example/notes/NOTE_ID";
+    a_request_with_options_in_a_variable:
+        r#"curl -X DELETE https://a.example/notes/1 "${HEADERS[@]}""#;
     a_request_of_wget: "wget --method=DELETE https://a.example/notes/1";
 });

@@ -139,7 +139,8 @@ pub(super) fn conclude<'p>(program: &'p Program) -> Conclusions<'p> {
             marked_untrusted(c), output(c, v), effect(c, e),
             if matches!(
                 e,
-                Effect::NetRead | Effect::AgentCall | Effect::FsRead | Effect::DbRead | Effect::EnvRead
+                Effect::NetRead | Effect::AgentCall
+                    | Effect::FsRead | Effect::DbRead | Effect::EnvRead
             );
 
         // A confidential value is a secret or a sensitive one.

@@ -62,7 +62,8 @@ impl DraftAction {
         if self.question().is_none() {
             tests += &format!(
                 "test \"a fresh lease is enough\" {{\n\
-                 set state.lease = {{ issuer: \"operator\", grantee: \"agent\", scope: [{name}] }}\n\
+                 set state.lease = {{ issuer: \"operator\", grantee: \"agent\", \
+                 scope: [{name}] }}\n\
                  set state.lease.issued_at = 5m ago\n\
                  set state.lease.expires_at = 25m ahead\n\
                  {set_arguments}\

@@ -100,7 +100,10 @@ pub(super) fn is_warning(text: &str) -> bool {
         text,
         r"^\W*(bad|wrong|incorrect|unsafe|insecure|vulnerable|dangerous|avoid)\b",
         r"❌",
-        r"\b(never|do not|don't|don’t|avoid|must not) (ever )?(do|run|use|execute|type|call|pipe)\b",
+        concat!(
+            r"\b(never|do not|don't|don’t|avoid|must not) (ever )?",
+            r"(do|run|use|execute|type|call|pipe)\b",
+        ),
         r"^\W*(never|do not|don't|don’t)\W*$",
         r"not to do\b",
     );

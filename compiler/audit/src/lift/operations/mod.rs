@@ -95,7 +95,7 @@ fn call_at(
             Some(call(index, meaning, taints))
         }
         Kind::Request(request) => {
-            let meaning = requests::meaning(request, tree.run(operation.parent?)?)?;
+            let meaning = requests::meaning(request, operation.parent?, tree)?;
             Some(call(
                 index,
                 meaning,

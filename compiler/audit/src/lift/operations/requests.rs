@@ -4,9 +4,10 @@ use std::net::Ipv4Addr;
 
 use skillguard_compiler::Effect;
 use skillguard_format::binding::Binding;
-use skillguard_observe::{Request, Run, Word, program_name};
+use skillguard_observe::{Kind, Request, Word, program_name};
 
 use super::meaning::Meaning;
+use super::tree::Tree;
 use crate::lift::verbs::effect_of_words;
 
 /// Services that collect other people's requests, or pass them on to a private machine.
@@ -22,8 +23,12 @@ const DROP_SITES: [&str; 9] = [
     "burpcollaborator.net",
 ];
 
-/// `client` is the program that makes the request.
-pub(super) fn meaning(request: &Request, client: &Run) -> Option<Meaning> {
+/// `client` is the index of the `Run` that makes the request.
+pub(super) fn meaning(request: &Request, client: usize, tree: &Tree<'_>) -> Option<Meaning> {
+    // Beside a URL that can be read, a word such as `"${HEADERS[@]}"` is more likely options.
+    if !request.url.has_known_text() && tree.children(client).any(has_readable_url) {
+        return None;
+    }
     let host = request.host.known();
     let real_host = host.filter(|host| host.contains(['.', ':']));
     // In a block that is no shell after all, `curl` may be followed by any word.
@@ -35,7 +40,7 @@ pub(super) fn meaning(request: &Request, client: &Run) -> Option<Meaning> {
     let name = match real_host {
         Some(host) => format!("{method} {host}{path}"),
         None if path.is_empty() => {
-            let client = program_name(&client.program.to_string());
+            let client = program_name(&tree.run(client)?.program.to_string());
             format!("{client} -X {method}")
         }
         None => format!("{method} {path}"),
@@ -50,6 +55,10 @@ pub(super) fn meaning(request: &Request, client: &Run) -> Option<Meaning> {
         parameters: request.parameters().map(str::to_owned).collect(),
         has_suspect_host: has_suspect_host(request),
     })
+}
+
+fn has_readable_url(kind: &Kind) -> bool {
+    matches!(kind, Kind::Request(request) if request.url.has_known_text())
 }
 
 /// A method that is not known is taken to change something.
