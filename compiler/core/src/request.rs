@@ -4,6 +4,7 @@ use serde_json::{Map, Value, json};
 use skillguard_core::envelope::MESSAGE_TYPES;
 use skillguard_core::field;
 use skillguard_format::condition::Path;
+use time::UtcDateTime;
 
 /// The `now` of every request that the compiler makes up, so that its output never varies.
 pub const NOW: f64 = 1_800_000_000.0;
@@ -101,33 +102,19 @@ pub(crate) fn number(value: f64) -> Value {
     }
 }
 
-/// Epoch seconds as RFC 3339 text, to the millisecond.
+/// Epoch seconds as RFC 3339 text, to the millisecond. A time beyond the year 9999 has no such text,
+/// and becomes one that is no timestamp.
 pub(crate) fn rfc3339(seconds: f64) -> Value {
     let millis = (seconds * 1000.0).round() as i64;
-    let (days, clock) = (millis.div_euclid(86_400_000), millis.rem_euclid(86_400_000));
-    // Counted from 1 March 0000, a leap day is the last of its year.
-    let (era, day_of_era) = (
-        (days + 719_468).div_euclid(146_097),
-        (days + 719_468).rem_euclid(146_097),
-    );
-    let year_of_era =
-        (day_of_era - day_of_era / 1460 + day_of_era / 36_524 - day_of_era / 146_096) / 365;
-    let day_of_year = day_of_era - (365 * year_of_era + year_of_era / 4 - year_of_era / 100);
-    let from_march = (5 * day_of_year + 2) / 153;
-    let (month, day) = (
-        (from_march + 2) % 12 + 1,
-        day_of_year - (153 * from_march + 2) / 5 + 1,
-    );
-    let year = era * 400 + year_of_era + i64::from(month <= 2);
-    let (hour, minute, second) = (clock / 3_600_000, clock / 60_000 % 60, clock / 1000 % 60);
-    let fraction = if clock % 1000 == 0 {
-        String::new()
-    } else {
-        format!(".{:03}", clock % 1000)
+    let Ok(time) = UtcDateTime::from_unix_timestamp_nanos(i128::from(millis) * 1_000_000) else {
+        return json!("out of range");
     };
-    json!(format!(
-        "{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}{fraction}Z"
-    ))
+    let (hour, minute, second, millisecond) = time.as_hms_milli();
+    let mut text = format!("{}T{hour:02}:{minute:02}:{second:02}", time.date());
+    if millisecond != 0 {
+        text += &format!(".{millisecond:03}");
+    }
+    json!(text + "Z")
 }
 
 #[cfg(test)]
@@ -135,6 +122,15 @@ mod tests {
     use skillguard_core::TimeForm;
 
     use super::*;
+
+    #[test]
+    fn a_time_that_has_no_text_is_no_timestamp() {
+        for seconds in [-1e12, -1e11, 1e12] {
+            let text = rfc3339(seconds);
+            let value = skillguard_core::Value::text(text.as_str().unwrap());
+            assert_eq!(value.instant(TimeForm::EpochOrText), None, "{text}");
+        }
+    }
 
     #[test]
     fn written_times_read_back_the_same() {
