@@ -34,7 +34,8 @@ fn trust(path: &Path) -> &'static str {
     }
 }
 
-/// The source of the item that defines a name, with its `///` comment. Of a variable, just its line.
+/// The source of the item that defines a name, with its `///` comment. Of a variable, just its
+/// line.
 pub fn symbol(analysis: &Analysis, symbol: &Occurrence) -> String {
     let name = symbol.definition.span;
     let file = &analysis.sources[symbol.definition.file];

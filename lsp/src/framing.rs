@@ -1,5 +1,5 @@
-//! Stands between standard input and tower-lsp. That library stops reading at the first message that
-//! it cannot decode, so it is given none.
+//! Stands between standard input and tower-lsp. That library stops reading at the first message
+//! that it cannot decode, so it is given none.
 
 use std::io;
 

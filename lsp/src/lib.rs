@@ -23,7 +23,8 @@ use tower_lsp_server::{LspService, Server};
 use crate::server::Backend;
 use crate::shared::Shared;
 
-/// A worker thread's stack. It is larger than the command line's, so the limits on nesting hold here.
+/// A worker thread's stack. It is larger than the command line's, so the limits on nesting hold
+/// here.
 const STACK_BYTES: usize = 16 << 20;
 /// The size of the pipe between the input filter and the server.
 const PIPE_BYTES: usize = 1 << 16;

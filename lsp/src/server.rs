@@ -1,4 +1,5 @@
-//! The protocol. Handlers run concurrently, so each changes or copies the workspace before any `await`.
+//! The protocol. Handlers run concurrently, so each changes or copies the workspace before any
+//! `await`.
 
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;

@@ -212,8 +212,8 @@ fn no_answer_on_holes_phases_and_limits_is_unsound() {
     });
 }
 
-/// For each part of a lease, and for freshness: ways to check it, then ways that only look as if they
-/// did. `L` stands for `state.lease`.
+/// For each part of a lease, and for freshness: ways to check it, then ways that only look as if
+/// they did. `L` stands for `state.lease`.
 const SPELLINGS: [(&[&str], &[&str]); 5] = [
     (
         &[

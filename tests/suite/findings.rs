@@ -80,7 +80,8 @@ fn check_dropped_guard(full: &Policy, action: &Action, position: usize, code: &s
     let codes: Vec<_> = found.iter().map(|finding| &finding["code"]).collect();
     assert_eq!(codes, [code], "{case}");
 
-    // The counterexample gets past the weak policy, and only the dropped guard stops it in the full one.
+    // The counterexample gets past the weak policy, and only the dropped guard stops it in the full
+    // one.
     let request = &found[0]["counterexample"];
     skill.pipe("eval weak.json", request.to_string()).exits(0);
     let decision = decide(&mut Evaluator::new(full), request);

@@ -72,7 +72,8 @@ fn could_be_output(path: &Path) -> bool {
 }
 
 impl Changes {
-    /// What it takes for `folder` to hold exactly this build's `files`, beside whatever no build wrote.
+    /// What it takes for `folder` to hold exactly this build's `files`, beside whatever no build
+    /// wrote.
     pub fn between(folder: &Path, mut files: BTreeMap<String, Vec<u8>>) -> Changes {
         let written_before = read_manifest(folder);
         let removals = written_before
@@ -136,8 +137,8 @@ impl Changes {
         Ok(())
     }
 
-    /// Everything that needs space is done in a staging folder first. What follows is only renaming,
-    /// which is undone if it fails.
+    /// Everything that needs space is done in a staging folder first. What follows is only
+    /// renaming, which is undone if it fails.
     fn replace_files(&self) -> io::Result<()> {
         fs::create_dir_all(&self.folder)?;
         let staging = tempfile::Builder::new()
@@ -225,8 +226,8 @@ fn replace_content(path: &Path, text: &str) -> io::Result<()> {
     Ok(())
 }
 
-/// Refuses a default place for output that is a symbolic link. A stranger's skill could lead anywhere
-/// with one.
+/// Refuses a default place for output that is a symbolic link. A stranger's skill could lead
+/// anywhere with one.
 pub fn refuse_link(path: &Path) -> CommandResult<()> {
     if path.is_symlink() {
         let path = path.display();

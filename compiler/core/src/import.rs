@@ -8,7 +8,8 @@ use skillguard_format::condition::{Condition, Operator, Term};
 use skillguard_format::spelling::{joined, name, quoted};
 
 /// The source of a skill with these actions. Plain Skillguard says neither what an action does nor
-/// what the state holds, so `effect` is given, and the state's types are drafted from the conditions.
+/// what the state holds, so `effect` is given, and the state's types are drafted from the
+/// conditions.
 pub fn import(skill: &str, effect: &str, actions: &[Action]) -> String {
     let mut request = DraftType::default();
     let mut blocks = String::new();

@@ -1,4 +1,5 @@
-//! Where things were written: what the prover needs for its messages, and the editor for navigation.
+//! Where things were written: what the prover needs for its messages, and the editor for
+//! navigation.
 
 use std::collections::HashMap;
 use std::path::PathBuf;

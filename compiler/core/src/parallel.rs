@@ -7,8 +7,8 @@ const MAX_THREADS: usize = 8;
 /// A thread's stack. It is as large as the main thread's, so the limits on nesting hold here too.
 const STACK_BYTES: usize = 8 << 20;
 
-/// Like `items.map(work).collect()`. Items are taken in order, so `items` may end early on what `work`
-/// has found. Where no thread can be started, the calling one does it all.
+/// Like `items.map(work).collect()`. Items are taken in order, so `items` may end early on what
+/// `work` has found. Where no thread can be started, the calling one does it all.
 pub fn map_in_parallel<T, R: Send>(
     items: impl Iterator<Item = T> + Send,
     work: impl Fn(T) -> R + Sync,

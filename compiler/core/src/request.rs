@@ -102,8 +102,8 @@ pub(crate) fn number(value: f64) -> Value {
     }
 }
 
-/// Epoch seconds as RFC 3339 text, to the millisecond. A time beyond the year 9999 has no such text,
-/// and becomes one that is no timestamp.
+/// Epoch seconds as RFC 3339 text, to the millisecond. A time beyond the year 9999 has no such
+/// text, and becomes one that is no timestamp.
 pub(crate) fn rfc3339(seconds: f64) -> Value {
     let millis = (seconds * 1000.0).round() as i64;
     let Ok(time) = UtcDateTime::from_unix_timestamp_nanos(i128::from(millis) * 1_000_000) else {

@@ -110,7 +110,8 @@ impl Types<'_> {
         }
     }
 
-    /// The keys under `parent`, whose type is `of`: the declared ones, then those that are provided.
+    /// The keys under `parent`, whose type is `of`: the declared ones, then those that are
+    /// provided.
     pub fn keys(&self, parent: Option<&Path>, of: &Type) -> Vec<String> {
         let provided: Vec<&str> = match parent.map(|parent| parent.0.as_slice()) {
             Some([root]) if root == "holes" => {

@@ -29,7 +29,8 @@ fn each_form_accepts_one_condition_and_refuses_another() {
     let string = json!({"type": "string"});
     let number = json!({"type": "number"});
     let tagged = |tag: &str| object("a", json!({"const": tag}));
-    // The schema of `state.x`, a condition on it that fits, one that does not, and the code for that.
+    // The schema of `state.x`, a condition on it that fits, one that does not, and the code for
+    // that.
     let cases = [
         (
             json!({"$ref": "#/definitions/word"}),

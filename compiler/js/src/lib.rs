@@ -51,8 +51,9 @@ fn load(bundle: &str) -> Result<Policy, JsError> {
     Policy::from_json(bundle).map_err(|why| error(format!("cannot read the policy: {why}")))
 }
 
-/// Checks the policy in the file `entry`. `files` and `params` are JSON objects of strings. Gives the
-/// diagnostics, and the bundle's text or null. With `unproved`, a failed proof does not withhold it.
+/// Checks the policy in the file `entry`. `files` and `params` are JSON objects of strings. Gives
+/// the diagnostics, and the bundle's text or null. With `unproved`, a failed proof does not
+/// withhold it.
 #[wasm_bindgen]
 pub fn check(files: &str, entry: &str, params: &str, unproved: bool) -> Result<String, JsError> {
     let files = GivenFiles::from_json(files)?;

@@ -1,4 +1,5 @@
-//! What may stand at the cursor. The line there is half-written, so this reads tokens, not the tree.
+//! What may stand at the cursor. The line there is half-written, so this reads tokens, not the
+//! tree.
 
 use skillguard_compiler::SourceFile;
 use skillguard_compiler::schema::Type;
@@ -95,7 +96,8 @@ fn split_at_word(file: &SourceFile, offset: usize) -> (Span, &[Lexeme]) {
     if !is_being_typed {
         return no_word;
     }
-    // A string that is never closed runs to the end of the line, and the rest is not ours to replace.
+    // A string that is never closed runs to the end of the line, and the rest is not ours to
+    // replace.
     let end = if last.token == Token::Invalid {
         offset
     } else {
@@ -367,7 +369,8 @@ impl<'a> Context<'a> {
         Some((rest.len().checked_sub(1)?, keys))
     }
 
-    /// The type of `name`, if that is the variable of the last `all name in list {` before `used_at`.
+    /// The type of `name`, if that is the variable of the last `all name in list {` before
+    /// `used_at`.
     fn item_type(&self, name: &str, used_at: usize) -> Option<Type> {
         let token_at = |position: &usize| self.before[*position].token;
         let all = (0..used_at).rfind(|position| token_at(position) == Token::All)?;

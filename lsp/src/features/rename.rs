@@ -1,4 +1,5 @@
-//! Renames a guard, contract, constant, variable, phase or hole, unless that could change a meaning.
+//! Renames a guard, contract, constant, variable, phase or hole, unless that could change a
+//! meaning.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

@@ -20,7 +20,8 @@ action "pay" { effect stdout args { amount: number } }
 /// What `ACTION` stands for in a case.
 const ACTION: &str = "action \"x\" {\n  effect stdout\n  args { to: url }\n ";
 
-/// Opens `HEAD` with the marked text after it. Gives the whole text, and the completions at the `^`.
+/// Opens `HEAD` with the marked text after it. Gives the whole text, and the completions at the
+/// `^`.
 fn offered(editor: &mut Editor, marked: &str) -> (String, Value) {
     let marked = HEAD.to_owned() + &marked.replace("ACTION", ACTION);
     let text = marked.replace('^', "");

@@ -28,8 +28,8 @@ const ON_A_FILE: [&str; 5] = [
     "codeLens",
 ];
 
-/// A request at every offset of every prefix. The kinds take turns, and at the end, where an author's
-/// cursor is, each is asked.
+/// A request at every offset of every prefix. The kinds take turns, and at the end, where an
+/// author's cursor is, each is asked.
 fn sweep(editor: &mut Editor, text: &str) {
     editor.open(POLICY, "");
     for end in (0..=text.len()).filter(|end| text.is_char_boundary(*end)) {

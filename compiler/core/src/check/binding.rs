@@ -1,4 +1,5 @@
-//! Checks one binding: its template can be read, its script is there, and each `{x}` is an argument.
+//! Checks one binding: its template can be read, its script is there, and each `{x}` is an
+//! argument.
 
 use std::path::{Component, Path};
 

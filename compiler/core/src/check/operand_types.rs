@@ -162,7 +162,8 @@ impl Checker<'_, '_> {
     ) -> Diagnostic {
         let at = scope.at(written);
         let listed = self.loader.schemas.named_values(of);
-        // Against a list of values, all numbers are one kind: 0.5 against `1 | 2` is just not listed.
+        // Against a list of values, all numbers are one kind: 0.5 against `1 | 2` is just not
+        // listed.
         let value_kinds = if value.is_number() && !listed.is_empty() {
             Kinds::NUMBER
         } else {

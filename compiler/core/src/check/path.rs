@@ -151,7 +151,8 @@ impl Checker<'_, '_> {
         Some((path, of))
     }
 
-    /// The type of `args` where none is declared. Only code that serves several actions may read it.
+    /// The type of `args` where none is declared. Only code that serves several actions may read
+    /// it.
     fn undeclared_arguments(
         &mut self,
         scope: &Scope,

@@ -71,7 +71,8 @@ impl Checker<'_, '_> {
         source.complete = self.errors() == errors_before && !has_syntax_error;
     }
 
-    /// A request adds to a counter once, so the rule's limits on one counter must sum the same thing.
+    /// A request adds to a counter once, so the rule's limits on one counter must sum the same
+    /// thing.
     fn check_charges(&mut self, clauses: &Clauses) {
         let mut charges = HashMap::new();
         for (clause, source) in clauses {

@@ -109,8 +109,8 @@ fn doubt_about(
 
 /// Whether one of `others` matches the same calls as `binding`.
 fn is_among(binding: &Binding, others: &[Binding]) -> bool {
-    // A command line may be spelled in several ways. A URL has to be the same to the letter, because
-    // its scheme is not part of its template.
+    // A command line may be spelled in several ways. A URL has to be the same to the letter,
+    // because its scheme is not part of its template.
     let is_command_line = matches!(binding, Binding::Command { .. } | Binding::Script { .. });
     let template = binding.template();
     others.iter().any(|other| {

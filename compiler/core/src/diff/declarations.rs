@@ -1,4 +1,5 @@
-//! The changes to what a rule says of itself: its clauses as text, its waivers, privilege and effects.
+//! The changes to what a rule says of itself: its clauses as text, its waivers, privilege and
+//! effects.
 
 use skillguard_format::Policy;
 use skillguard_format::bundle::{Action, Privilege};

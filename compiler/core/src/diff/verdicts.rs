@@ -17,7 +17,8 @@ const PERMISSIVE_VERDICTS: [Verdict; 3] = [Verdict::Allow, Verdict::Confirm, Ver
 const MAX_WITNESSES: usize = 8;
 /// A witness is made to pass this many of the old rule's other clauses, where it can.
 const MAX_WISHED_CLAUSES: usize = 64;
-/// After this many rules have used up their budget, the answer is unknown and the rest are not tried.
+/// After this many rules have used up their budget, the answer is unknown and the rest are not
+/// tried.
 const MAX_UNPROVED: usize = 3;
 
 /// Compares the verdicts of two policies, one pair of rules at a time.
@@ -253,7 +254,8 @@ impl<'p> Verdicts<'p> {
         Ok(())
     }
 
-    /// A request that meets `goal`, and whose verdict the evaluators confirm to have moved that way.
+    /// A request that meets `goal`, and whose verdict the evaluators confirm to have moved that
+    /// way.
     fn witness(
         &mut self,
         fields: &Fields,

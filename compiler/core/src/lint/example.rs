@@ -60,8 +60,8 @@ impl LintedRule<'_> {
         self.wish(path, self.survey.unmentioned(name))
     }
 
-    /// The wish that the timestamp at `path` is `age` seconds old. It is in text if that is the only
-    /// form that the schema allows.
+    /// The wish that the timestamp at `path` is `age` seconds old. It is in text if that is the
+    /// only form that the schema allows.
     pub fn wish_age(&mut self, path: &Path, age: f64) -> Test {
         let only_text = self.types.at(path).is_some() && !self.types.may_hold(path, Kinds::NUMBER);
         let time = if only_text {

@@ -76,7 +76,8 @@ impl LintedRule<'_> {
                 Span::new(line_start, line_start)
             }
             None => {
-                // The brace shares its line, so a line break takes the place of the space before it.
+                // The brace shares its line, so a line break takes the place of the space before
+                // it.
                 text.insert_str(0, line_break);
                 let content = Span::new(0, closing_brace).of(&file.text).trim_end();
                 Span::new(content.len(), closing_brace)

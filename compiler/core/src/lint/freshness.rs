@@ -150,7 +150,8 @@ fn report_missing(
     let remedy = Remedy {
         title: "Require fresh evidence",
         conditions: timestamp.map(|path| vec![fresher_than(rule, &path, seconds)]),
-        fallback_help: "give the state a timestamp, and require it to be `fresher_than` a short time",
+        fallback_help: "give the state a timestamp, \
+                        and require it to be `fresher_than` a short time",
     };
     rule.report_with_remedy(finding, remedy)
 }

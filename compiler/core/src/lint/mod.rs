@@ -1,8 +1,8 @@
 //! What the compiler flags by proof. Each lint judges one rule, on its meaning.
 //!
-//! A lint is a function that takes a [`LintedRule`], asks the prover about it, and reports findings.
-//! [`run_lints`] lists them. `example` finds the request that a finding shows, `fix` words its
-//! edits, and `survey` knows what the rest of the policy offers for both.
+//! A lint is a function that takes a [`LintedRule`], asks the prover about it, and reports
+//! findings. [`run_lints`] lists them. `example` finds the request that a finding shows, `fix`
+//! words its edits, and `survey` knows what the rest of the policy offers for both.
 
 mod cache;
 mod claim;
@@ -33,7 +33,8 @@ use crate::parallel::map_in_parallel;
 use crate::prove::{OverBudget, Proof, RuleId};
 use crate::schema::Schemas;
 
-/// After this many rules have used up their budget, the policy has failed and the rest are not tried.
+/// After this many rules have used up their budget, the policy has failed and the rest are not
+/// tried.
 const MAX_UNPROVED: usize = 3;
 
 /// Runs every lint on one rule.
@@ -84,7 +85,8 @@ struct Job<'a> {
     digest: Option<RuleDigest>,
 }
 
-/// The findings of every rule that compiled. Rules are proved in parallel, each with its own budget.
+/// The findings of every rule that compiled. Rules are proved in parallel, each with its own
+/// budget.
 pub(crate) fn lint(
     checked: &Checked,
     schemas: &Schemas,

@@ -82,7 +82,8 @@ fn restrictions(rule: &LintedRule<'_>, source: &Path) -> Condition {
     Condition::Or(ways)
 }
 
-/// Whether the condition holds the source to another trusted path, or to a glob with some letter in it.
+/// Whether the condition holds the source to another trusted path, or to a glob with some letter in
+/// it.
 fn restricts(atom: &Condition, source: &Path) -> bool {
     let is_source = |term: &Term| matches!(term, Term::Path(path) if path == source);
     let is_trusted =

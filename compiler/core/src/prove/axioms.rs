@@ -1,4 +1,5 @@
-//! What holds of every request, whatever the policy says. A proof may assume these and nothing else.
+//! What holds of every request, whatever the policy says. A proof may assume these and nothing
+//! else.
 
 use serde_json::Value;
 use skillguard_core::envelope::{AGENT_STATES, MESSAGE_TYPES, MessageType, TASK_STATES};

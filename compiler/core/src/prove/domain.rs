@@ -1,4 +1,5 @@
-//! The values that each place may take: the constants mentioned, and enough stand-ins for all others.
+//! The values that each place may take: the constants mentioned, and enough stand-ins for all
+//! others.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;

@@ -420,7 +420,8 @@ impl Encoding {
         }
     }
 
-    /// What makes a request easy to read, most wanted first: few fields, plain ones, and low totals.
+    /// What makes a request easy to read, most wanted first: few fields, plain ones, and low
+    /// totals.
     pub fn plain_choices(&mut self) -> Vec<Lit> {
         let places = 0..self.ladders.len();
         let mut choices: Vec<Lit> = places
@@ -447,9 +448,9 @@ impl Encoding {
         choices
     }
 
-    /// Rules out the latest model, which did not replay. The abstraction does not say when two built
-    /// containers come out the same, so the next model has to choose one of them, or one of their
-    /// parts, otherwise.
+    /// Rules out the latest model, which did not replay. The abstraction does not say when two
+    /// built containers come out the same, so the next model has to choose one of them, or one of
+    /// their parts, otherwise.
     pub fn rule_out_containers(&mut self) {
         let mut differs = Vec::new();
         for (place, node) in self.grounding.nodes.iter().enumerate() {

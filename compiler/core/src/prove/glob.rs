@@ -29,7 +29,8 @@ impl Glob {
         Glob(pieces)
     }
 
-    /// A string that the glob matches, with `run` in place of its first `*` and nothing for the rest.
+    /// A string that the glob matches, with `run` in place of its first `*` and nothing for the
+    /// rest.
     pub fn instance(&self, mut run: &str) -> String {
         let mut text = String::new();
         for piece in &self.0 {

@@ -1,8 +1,8 @@
 //! Rewrites tests as formulas over places in a request, with every list given a few explicit items.
 //!
 //! A test on a list is settled by one item: the one that `includes` finds, or the one that makes
-//! `all` fail. Dropping the other items changes no test. So a list needs only as many explicit items
-//! as there are tests on it.
+//! `all` fail. Dropping the other items changes no test. So a list needs only as many explicit
+//! items as there are tests on it.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -415,8 +415,8 @@ impl<'g> Grounder<'g> {
     }
 }
 
-/// Whether a double tells this cap from its neighbours. A sum is decimal and the proof's numbers are
-/// not, so nothing is assumed of a longer cap.
+/// Whether a double tells this cap from its neighbours. A sum is decimal and the proof's numbers
+/// are not, so nothing is assumed of a longer cap.
 fn is_exact_as_double(cap: &str) -> bool {
     const MAX_SIGNIFICANT_DIGITS: usize = 15;
     const MAX_DIGITS: usize = 19;

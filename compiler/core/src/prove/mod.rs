@@ -1,9 +1,10 @@
 //! Answers one question: is there a request for which these tests hold?
 //!
-//! "No" is a proof. It is reached on an abstraction that every real request maps into: each place in
-//! the request takes a mentioned constant or one of enough stand-ins, a list has one item for each
-//! test that may need one, and what a stand-in makes of `like`, `under`, `host` or the clock is left
-//! open. "Yes" only means "not ruled out". A request is believed once the evaluator has confirmed it.
+//! "No" is a proof. It is reached on an abstraction that every real request maps into: each place
+//! in the request takes a mentioned constant or one of enough stand-ins, a list has one item for
+//! each test that may need one, and what a stand-in makes of `like`, `under`, `host` or the clock
+//! is left open. "Yes" only means "not ruled out". A request is believed once the evaluator has
+//! confirmed it.
 //!
 //! A question goes through these steps:
 //!

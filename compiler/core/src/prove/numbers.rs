@@ -84,8 +84,8 @@ impl Gap {
                 .any(|integer| self.contains(integer))
     }
 
-    /// The gap's samples in order, and more until there are `least` stand-ins. Where no more numbers
-    /// can be written, the rest have no sample.
+    /// The gap's samples in order, and more until there are `least` stand-ins. Where no more
+    /// numbers can be written, the rest have no sample.
     fn stand_ins(&self, least: usize, never_whole: bool) -> Vec<Element> {
         let mut samples = self.samples.clone();
         if least > 0 {

@@ -52,7 +52,8 @@ impl RuleId {
         }
     }
 
-    /// An evaluator that agrees with the whole policy on this rule's messages, and is quick to make.
+    /// An evaluator that agrees with the whole policy on this rule's messages, and is quick to
+    /// make.
     pub fn evaluator(self, policy: &Policy) -> Evaluator {
         let mut alone = Policy::named(&policy.skill);
         alone.envelope = policy.envelope.clone();
@@ -93,7 +94,8 @@ impl ClauseFailure {
         Test::and([!self.broken.clone(), !self.fails.clone()])
     }
 
-    /// The clause leads to nothing stricter than `verdict`. `confirmed` is whether a person said yes.
+    /// The clause leads to nothing stricter than `verdict`. `confirmed` is whether a person said
+    /// yes.
     pub fn at_most(&self, verdict: Verdict, confirmed: &Test) -> Test {
         let may_fail = if self.otherwise.verdict() <= verdict {
             Test::TRUE

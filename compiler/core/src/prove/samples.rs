@@ -98,8 +98,8 @@ pub(super) fn with_hosts(wanted: &[Value], predicates: &[&Predicate]) -> Vec<Str
     urls
 }
 
-/// Strings with each of the `wanted` lengths, and with the lengths beside it. `predicates` are those
-/// asked of the string.
+/// Strings with each of the `wanted` lengths, and with the lengths beside it. `predicates` are
+/// those asked of the string.
 pub(super) fn with_lengths(wanted: &[Value], predicates: &[&Predicate]) -> Vec<String> {
     let mut globs = globs(predicates);
     globs.truncate(MAX_COMBINED_GLOBS);

@@ -88,7 +88,8 @@ impl Schemas {
         ids.iter().map(|id| &self.nodes[*id])
     }
 
-    /// The type of what fits all of these nodes. If that is too complex to write out, anything fits.
+    /// The type of what fits all of these nodes. If that is too complex to write out, anything
+    /// fits.
     pub(super) fn all_of(&self, nodes: impl IntoIterator<Item = NodeId>) -> Type {
         nodes
             .into_iter()

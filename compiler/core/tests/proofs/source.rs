@@ -23,8 +23,8 @@ pub const FRESH: &str = r#"require state.presence_source == "button"
 "#;
 
 /// The policy that a case stands for. The case is the body of its one action, after a `|` if
-/// something has to stand outside that action. `LEASE` and `FRESH` stand for those clauses. The effect
-/// is `physical`, unless the case gives another.
+/// something has to stand outside that action. `LEASE` and `FRESH` stand for those clauses. The
+/// effect is `physical`, unless the case gives another.
 pub fn source(case: &str) -> String {
     let case = case.replace("LEASE", LEASE).replace("FRESH", FRESH);
     let (outside, inside) = case.split_once(" | ").unwrap_or(("", &case));

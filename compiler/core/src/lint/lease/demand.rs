@@ -103,7 +103,8 @@ impl Demand {
         let types = rule.types;
         match self {
             Demand::Issuer => {
-                // A lease with a commit comes from another agent. The operator's have an end instead.
+                // A lease with a commit comes from another agent. The operator's have an end
+                // instead.
                 let has_commit = rule.survey.current_commit(lease).is_some();
                 let usual_issuer = if has_commit {
                     PLACEHOLDER_ISSUER
@@ -246,8 +247,9 @@ fn ways_to_be_current(rule: &LintedRule<'_>, lease: &Lease) -> Vec<Condition> {
     ways
 }
 
-/// The condition that `path` holds one of the rule's constants. Those that it is compared with count;
-/// and if it is compared with another path, through which it could be tied to any, all count.
+/// The condition that `path` holds one of the rule's constants. Those that it is compared with
+/// count; and if it is compared with another path, through which it could be tied to any, all
+/// count.
 pub(in crate::lint) fn pinned(rule: &LintedRule<'_>, path: &Path) -> Condition {
     let reads_path = |atom: &Condition| atom.terms().iter().any(|term| is_path(term, path));
     let joins_paths = |atom: &Condition| {

@@ -1,4 +1,5 @@
-//! `skippable-deny`: a `deny` is skipped when its field is absent, or of a kind that it cannot take.
+//! `skippable-deny`: a `deny` is skipped when its field is absent, or of a kind that it cannot
+//! take.
 //!
 //! `skips` works out when that may be so, and `rewrite` turns the `deny` into a `require`.
 
@@ -33,7 +34,8 @@ pub(super) fn check(rule: &mut LintedRule<'_>) -> Proof<()> {
         };
         let allowed = rule.tests.at_most(Verdict::Allow, &confirmed);
 
-        // One finding for each clause. A field that the sender writes is the worse, so it goes first.
+        // One finding for each clause. A field that the sender writes is the worse, so it goes
+        // first.
         let mut skips = skips(rule, condition, None);
         skips.sort_by_key(|skip| skip.path.is_some_and(Path::is_trusted));
         for Skip { path, when } in skips {
