@@ -13,8 +13,9 @@ use skillguard_compiler::{Analysis, Options, POLICY_FILE, analyze, report};
 use skillguard_emit::{Target, emit};
 use skillguard_format::{Evaluator, Policy, Verdict};
 use skillguard_grammar::{FormatError, format};
-use skillguard_judge::Bindings;
-use skillguard_judge::shell::{self, Surroundings};
+use skillguard_judge::matching::{Bindings, Observed};
+use skillguard_judge::protection::Protected;
+use skillguard_observe::{NoFiles, Surroundings};
 
 pub type Check = fn(&[u8]);
 
@@ -190,28 +191,29 @@ fn bundle(input: &[u8]) {
     }
 }
 
+/// How many calls `line` is taken for. The arguments of each must be valid JSON.
 fn calls(bindings: &Bindings<'_>, line: &str) -> usize {
-    let real_path = &|path: &Path| Some(shell::tidy(path));
     let around = Surroundings {
         cwd: Some("/skill".into()),
         variables: Default::default(),
-        real_path,
+        files: &NoFiles,
     };
-    let calls = bindings.calls(&shell::parse(line, &around), &around);
-    calls.iter().for_each(|call| {
-        assert!(
-            skillguard_core::validate(&call.payload()).is_ok(),
-            "{call:?}"
-        )
-    });
+    let observation = skillguard_observe::command_line(line, &around);
+    let protected = Protected {
+        paths: vec!["/skill/guard".into()],
+        program_name: None,
+    };
+    protected.refusal(&observation, &NoFiles);
+    let calls = bindings.calls(&Observed::command_line(&observation, &NoFiles));
+    for call in &calls {
+        assert!(skillguard_core::validate(&call.args).is_ok(), "{call:?}");
+    }
     calls.len()
 }
 
 fn shell(input: &[u8]) {
-    let (bindings, line) = (
-        Bindings::new(&EVERYTHING, Path::new("/skill")).unwrap(),
-        String::from_utf8_lossy(input),
-    );
+    let bindings = Bindings::new(&EVERYTHING, Path::new("/skill")).unwrap();
+    let line = String::from_utf8_lossy(input);
     calls(&bindings, &line);
     // A shell runs a whole line before it reads the next, so nothing that follows may hide it.
     assert!(calls(&bindings, &format!("wallet send --to a --amount 1\n{line}")) > 0);
