@@ -4,6 +4,8 @@ use std::fs;
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
+use skillguard_observe::FileSystem;
+
 /// The text of a file of at most `limit` bytes, or `None` if there is no such file.
 pub(crate) fn read_if_there(path: &Path, limit: usize) -> Result<Option<String>, String> {
     let failed = |why: &dyn std::fmt::Display| format!("cannot read `{}`: {why}", path.display());
@@ -72,12 +74,21 @@ pub(crate) fn path_from_variable(name: &str) -> Option<PathBuf> {
     Some(PathBuf::from(value)).filter(|path| !path.as_os_str().is_empty())
 }
 
-/// The absolute path, with links resolved as far as the path exists.
+/// The disk of this machine.
+pub struct Disk;
+
+impl FileSystem for Disk {
+    fn link_target(&self, path: &Path) -> Option<PathBuf> {
+        fs::read_link(path).ok()
+    }
+
+    fn is_folder(&self, path: &Path) -> bool {
+        path.is_dir()
+    }
+}
+
+/// The absolute path, with its links resolved. It need not exist.
 pub fn real_path(path: &Path) -> PathBuf {
-    let resolved = path.ancestors().find_map(|start| {
-        let rest = path.strip_prefix(start).ok()?;
-        Some(start.canonicalize().ok()?.join(rest))
-    });
-    let absolute = resolved.or_else(|| std::path::absolute(path).ok());
-    skillguard_judge::shell::tidy(absolute.as_deref().unwrap_or(path))
+    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    skillguard_observe::real_path(&Disk, &absolute)
 }

@@ -6,7 +6,6 @@ use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use skillguard_format::Verdict;
 use skillguard_format::condition::{ARGS, Path};
-use skillguard_format::spelling::quoted;
 
 /// The `sender_id` of every call of the local agent.
 pub const LOCAL_SENDER: &str = "agent";
@@ -20,7 +19,7 @@ pub struct Call {
     pub args: String,
     /// The folder that it runs in, if that is known.
     pub cwd: Option<PathBuf>,
-    /// The position of its command in the command line.
+    /// The index of its operation, which orders the calls of one command line.
     pub position: usize,
     /// The arguments whose values are known only at run time. They count as present and valid.
     pub unknown_args: Vec<String>,
@@ -79,15 +78,6 @@ impl Call {
     /// Whether no binding matches it, so that `action` names a program.
     pub fn is_unbound(&self) -> bool {
         matches!(self.certainty, Certainty::Unbound { .. })
-    }
-
-    /// The `payload` of its envelope, as JSON.
-    pub fn payload(&self) -> String {
-        format!(
-            "{{\"action\":{},\"args\":{}}}",
-            quoted(&self.action),
-            self.args
-        )
     }
 
     /// The `command` envelope in which the local agent asks `skill` for this call.

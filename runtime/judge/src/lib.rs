@@ -8,6 +8,9 @@
 //! 3. On `allow`, store the next memory. On `confirm`, store the [`Share`]s that the calls reserve
 //!    while they wait, and [`charge`] them once they have had their yes.
 //!
+//! The calls come from [`matching`], which fits observed operations to a policy's bindings. Before
+//! that, [`protection`] refuses the operations that would change what is enforced.
+//!
 //! This crate serves skillc's own crates, and is not a stable interface.
 
 mod call;
@@ -17,7 +20,6 @@ pub mod json;
 mod lease;
 pub mod matching;
 mod memory;
-mod old_matching;
 mod policy;
 pub mod protection;
 mod request;
@@ -28,6 +30,5 @@ pub use decide::decide;
 pub use decision::{Reason, RequestDecision, SequenceDecision};
 pub use lease::Lease;
 pub use memory::{Memory, Share, charge, shares};
-pub use old_matching::*;
 pub use policy::PreparedPolicy;
 pub use request::{Approved, HoleAnswers, Request, State};

@@ -201,6 +201,7 @@ fn calls(bindings: &Bindings<'_>, line: &str) -> usize {
     let observation = skillguard_observe::command_line(line, &around);
     let protected = Protected {
         paths: vec!["/skill/guard".into()],
+        settings: vec![".claude/settings.json"],
         program_name: None,
     };
     protected.refusal(&observation, &NoFiles);

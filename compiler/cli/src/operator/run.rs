@@ -8,10 +8,11 @@ use std::process::Command;
 use skillguard_format::Verdict;
 use skillguard_format::bundle::Action;
 use skillguard_format::spelling::joined;
+use skillguard_hosts::files::Disk;
 use skillguard_hosts::local::{Asking, Attempt, LocalDecision, LocalHost};
 use skillguard_hosts::now;
 use skillguard_hosts::operator::{Home, Skill};
-use skillguard_judge::{Call, command_lines, typed_arguments};
+use skillguard_judge::matching::{command_lines, direct_call, typed_arguments};
 
 use super::{no_such_action, working_folder};
 use crate::arguments::operator::Run;
@@ -33,7 +34,7 @@ pub fn run(home: &Home, arguments: &Run, terminal: &mut Terminal) -> CommandResu
     };
     let attempts = [Attempt {
         skill,
-        call: Call::exact(&action.name, &args, Some(cwd)),
+        call: direct_call(action, &args, Some(&cwd), &Disk),
     }];
 
     let commands = match command_lines(action, &args, &skill.enabled.folder) {

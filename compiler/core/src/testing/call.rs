@@ -4,16 +4,32 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use skillguard_format::Policy;
-use skillguard_judge::shell::{self, Surroundings};
-use skillguard_judge::{Bindings, Call};
+use skillguard_judge::Call;
+use skillguard_judge::matching::{Bindings, Observed};
+use skillguard_judge::protection::Protected;
+use skillguard_observe::{NoFiles, Surroundings};
 
-/// The calls that a hook would find in `line`, if it were typed in `folder`, the skill's.
-pub(super) fn calls_in(line: &str, policy: &Policy, folder: &Path) -> Result<Vec<Call>, String> {
+/// What a hook makes of a command line, before the policy has decided.
+pub(super) enum Examination {
+    /// The line would change what is enforced, for this reason.
+    Refused(String),
+    Calls(Vec<Call>),
+}
+
+/// Reads `line` as typed in `folder`, the skill's. A test knows nothing of any machine, so there are
+/// no links and no operator's folder.
+pub(super) fn examine(line: &str, policy: &Policy, folder: &Path) -> Result<Examination, String> {
     let around = Surroundings {
         cwd: Some(folder.to_owned()),
         variables: BTreeMap::new(),
-        real_path: &|path| Some(shell::tidy(path)),
+        files: &NoFiles,
     };
-    let script = shell::parse(line, &around);
-    Ok(Bindings::new(policy, folder)?.calls(&script, &around))
+    let observation = skillguard_observe::command_line(line, &around);
+    if let Some(why) = Protected::default().refusal(&observation, &NoFiles) {
+        return Ok(Examination::Refused(why));
+    }
+    let observed = Observed::command_line(&observation, &NoFiles);
+    Ok(Examination::Calls(
+        Bindings::new(policy, folder)?.calls(&observed),
+    ))
 }

@@ -1,16 +1,11 @@
 //! The tests that are written in a policy.
-#![cfg_attr(target_arch = "wasm32", allow(dead_code))]
 
-#[cfg(not(target_arch = "wasm32"))]
 mod call;
-#[cfg(not(target_arch = "wasm32"))]
 mod run;
-#[cfg(not(target_arch = "wasm32"))]
 mod world;
 
 use std::path::PathBuf;
 
-#[cfg(not(target_arch = "wasm32"))]
 pub use run::{TestFailure, TestResults, run_tests};
 use serde_json::Value;
 use skillguard_format::Verdict;

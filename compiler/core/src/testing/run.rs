@@ -7,7 +7,7 @@ use skillguard_format::bundle::Rule;
 use skillguard_format::spelling::{joined, quoted};
 use skillguard_judge::{PreparedPolicy, RequestDecision};
 
-use super::call::calls_in;
+use super::call::{Examination, examine};
 use super::world::{Outgoing, World};
 use super::{Message, Step, TestCase};
 use crate::analysis::Analysis;
@@ -93,8 +93,9 @@ impl<'a> Runner<'a> {
                 Step::Set { path, value } => world.set(path, value),
                 Step::Wait(seconds) => world.wait(*seconds),
                 Step::Send { message, sender } => {
-                    let messages = self.outgoing(&world, message, sender.as_deref());
-                    let decision = self.send(&mut world, &messages.map_err(fail)?);
+                    let decision = self
+                        .decide(&mut world, message, sender.as_deref())
+                        .map_err(fail)?;
                     sent.push(Sent { at: *at, decision });
                 }
                 Step::Expect { verdict, failed } => {
@@ -106,28 +107,30 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
-    /// The messages of one step. A `call` has one for each guarded command in its line.
-    fn outgoing(
-        &self,
-        world: &World,
+    /// Decides one step. A `call` is one message for each guarded command in its line.
+    fn decide(
+        &mut self,
+        world: &mut World,
         message: &Message,
         sender: Option<&str>,
-    ) -> Result<Vec<Outgoing>, String> {
+    ) -> Result<Option<RequestDecision>, String> {
         let policy = self.policy.policy();
-        match message {
+        let messages = match message {
             Message::Action { name, args } => {
-                Ok(vec![world.action(policy, name, args.as_ref(), sender)])
+                vec![world.action(policy, name, args.as_ref(), sender)]
             }
             Message::Event { on, task_state } => {
-                Ok(vec![world.event(on, task_state.as_deref(), sender)])
+                vec![world.event(on, task_state.as_deref(), sender)]
             }
-            Message::Call(line) => {
-                let calls = calls_in(line, policy, &world.folder())?.into_iter();
-                calls
-                    .map(|call| world.call(&policy.skill, call, sender))
-                    .collect()
-            }
-        }
+            Message::Call(line) => match examine(line, policy, &world.folder())? {
+                Examination::Refused(why) => return Ok(Some(RequestDecision::denial("hook", why))),
+                Examination::Calls(calls) => {
+                    let message = |call| world.call(&policy.skill, call, sender);
+                    calls.into_iter().map(message).collect::<Result<_, _>>()?
+                }
+            },
+        };
+        Ok(self.send(world, &messages))
     }
 
     /// Decides the messages together, and gives the first decision that has the strictest verdict.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::message::{Message, Vocabulary};
-use super::{HookSettings, Installation, Profile, ToolCall, in_home};
+use super::{AgentCall, HookSettings, Installation, Profile, in_home};
 use crate::files::path_from_variable;
 
 pub(super) const PROFILE: Profile = Profile {
@@ -29,13 +29,12 @@ pub(super) const PROFILE: Profile = Profile {
     settings_paths: &[".claude/settings.json", ".claude/settings.local.json"],
 };
 
-fn read_call(message: &Message) -> Result<ToolCall, String> {
+fn read_call(message: &Message) -> Result<AgentCall, String> {
     // `Monitor` may have a command, and runs that in the background.
     if message.tool == "Monitor" {
-        return Ok(ToolCall {
-            in_background: true,
-            ..message.call_running(&message.tool, message.command())
-        });
+        let mut call = message.call_running(&message.tool, message.command());
+        call.tool.in_background = true;
+        return Ok(call);
     }
     message.call(&message.tool)
 }

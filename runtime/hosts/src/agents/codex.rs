@@ -2,7 +2,7 @@
 
 use super::claude_code::permission_reply;
 use super::message::{Message, Vocabulary};
-use super::{HookSettings, Installation, Profile, ToolCall, in_home};
+use super::{AgentCall, HookSettings, Installation, Profile, in_home};
 use crate::files::path_from_variable;
 
 pub(super) const PROFILE: Profile = Profile {
@@ -29,8 +29,8 @@ pub(super) const PROFILE: Profile = Profile {
     settings_paths: &[".codex/hooks.json", ".codex/config.toml"],
 };
 
-fn read_call(message: &Message) -> Result<ToolCall, String> {
-    Ok(ToolCall {
+fn read_call(message: &Message) -> Result<AgentCall, String> {
+    Ok(AgentCall {
         // Codex may run a command in another folder and not say so.
         hides_cwd: message.command_folder().is_none(),
         ..message.call(&message.tool)?

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::message::{Message, Vocabulary};
-use super::{HookSettings, Installation, Profile, ToolCall};
+use super::{AgentCall, HookSettings, Installation, Profile};
 use crate::files::path_from_variable;
 
 pub(super) const PROFILE: Profile = Profile {
@@ -38,7 +38,7 @@ fn folder() -> Option<PathBuf> {
     Some(home.join(".gemini"))
 }
 
-fn read_call(message: &Message) -> Result<ToolCall, String> {
+fn read_call(message: &Message) -> Result<AgentCall, String> {
     // `mcp_context` has the server's name and the tool's apart, which the tool's name may not.
     let mcp = message.member("mcp_context");
     match (mcp["server_name"].as_str(), mcp["tool_name"].as_str()) {

@@ -9,8 +9,9 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use skillguard_core::FlawKind;
 use skillguard_judge::json::{Object, member};
+use skillguard_observe::ToolCall;
 
-use super::{Agent, ToolCall};
+use super::{Agent, AgentCall};
 use crate::digest;
 
 /// The words that one agent uses in its messages.
@@ -51,7 +52,7 @@ fn vocabularies(agent: Agent) -> impl Iterator<Item = &'static Vocabulary> {
 pub(crate) enum Event {
     /// The agent is about to make a call.
     Before {
-        call: Box<ToolCall>,
+        call: Box<AgentCall>,
         ticket: String,
         /// `skillc enable` is only trying the hook, so nothing is stored or logged.
         is_probe: bool,
@@ -146,7 +147,7 @@ impl Message {
     }
 
     /// The call of the tool `name`. A shell tool must have a command.
-    pub fn call(&self, name: &str) -> Result<ToolCall, String> {
+    pub fn call(&self, name: &str) -> Result<AgentCall, String> {
         if !vocabularies(self.agent).any(|words| words.shell_tools.contains(&name)) {
             return Ok(self.call_running(name, None));
         }
@@ -155,7 +156,7 @@ impl Message {
     }
 
     /// The call of the tool `name`, which runs `command` if there is one.
-    pub fn call_running(&self, name: &str, command: Option<String>) -> ToolCall {
+    pub fn call_running(&self, name: &str, command: Option<String>) -> AgentCall {
         let session_cwd = self.member("cwd").as_str().map(PathBuf::from);
         let session_cwd = session_cwd.filter(|cwd| cwd.is_absolute());
         let cwd = match self.command_folder() {
@@ -166,15 +167,17 @@ impl Message {
         };
         let mut background_keys = vocabularies(self.agent).filter_map(|words| words.background);
         let variables = self.input["env"].as_object().into_iter().flatten();
-        ToolCall {
-            name: name.to_owned(),
-            input: self.input_json.clone(),
-            command,
+        AgentCall {
+            tool: ToolCall {
+                name: name.to_owned(),
+                input: self.input_json.clone(),
+                command,
+                in_background: background_keys.any(|key| self.input[key] == true),
+                variables: variables.map(|(name, _)| name.clone()).collect(),
+            },
             session_cwd,
             cwd: cwd.filter(|cwd| cwd.is_absolute()),
             hides_cwd: false,
-            in_background: background_keys.any(|key| self.input[key] == true),
-            variables: variables.map(|(name, _)| name.clone()).collect(),
         }
     }
 }

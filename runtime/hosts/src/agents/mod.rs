@@ -3,20 +3,20 @@
 //! Each has one file, with a `Profile` that says how the agent speaks to a hook and how a hook is
 //! installed in it. To add an agent, write that file and add a variant to [`Agent`].
 
+mod call;
 mod claude_code;
 mod codex;
 mod gemini_cli;
 mod message;
 mod openclaw;
-mod tool_call;
 
 use std::path::PathBuf;
 
 use serde_json::Value;
 
+pub(crate) use self::call::AgentCall;
 pub(crate) use self::message::Event;
 use self::message::{Message, Vocabulary};
-pub(crate) use self::tool_call::ToolCall;
 
 /// A coding agent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +54,7 @@ struct Profile {
 
     vocabulary: Vocabulary,
     /// Reads the tool call out of the agent's message. Most of that is `Message::call`.
-    read_call: fn(&Message) -> Result<ToolCall, String>,
+    read_call: fn(&Message) -> Result<AgentCall, String>,
     /// The reply that blocks a call, for a reason.
     block: fn(&str) -> Value,
     /// The reply that has the agent ask its user. Without one, a `confirm` waits for

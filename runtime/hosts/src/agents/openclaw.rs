@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use skillguard_format::spelling::clipped;
 
 use super::message::{Message, Vocabulary};
-use super::{Installation, Plugin, Profile, ToolCall, in_home};
+use super::{AgentCall, Installation, Plugin, Profile, in_home};
 use crate::files::path_from_variable;
 
 pub(super) const PROFILE: Profile = Profile {
@@ -52,7 +52,7 @@ const MANIFEST: &str = r#"{
 }
 "#;
 
-fn read_call(message: &Message) -> Result<ToolCall, String> {
+fn read_call(message: &Message) -> Result<AgentCall, String> {
     // This `exec` runs JavaScript, whose own tool calls come to the hook in their turn.
     if message.member("toolKind") == "code_mode_exec" {
         return Ok(message.call_running(&message.tool, None));

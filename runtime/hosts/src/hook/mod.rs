@@ -2,16 +2,16 @@
 
 mod examine;
 mod protect;
-mod protocol;
 
 use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
 
 use skillguard_format::Verdict;
+use skillguard_observe::ToolCall;
 
 use self::examine::{Examination, examine};
-use crate::agents::{Agent, Event, ToolCall};
+use crate::agents::{Agent, AgentCall, Event};
 use crate::local::{Asking, Attempt, LocalDecision, LocalHost};
 use crate::operator::{Home, Skill};
 use crate::{install, without_panic};
@@ -58,14 +58,14 @@ pub enum Handling<'s> {
 fn handle<'s>(
     local: &LocalHost<'_>,
     skills: &'s [Skill],
-    call: &ToolCall,
+    call: &AgentCall,
     asking: Asking<'_>,
 ) -> Result<Handling<'s>, String> {
     match examine(local.home, local.config, skills, call)? {
         Examination::Refused(why) => Ok(Handling::Refused(why)),
         Examination::Attempts(attempts) if attempts.is_empty() => Ok(Handling::Passed),
         Examination::Attempts(attempts) => {
-            let text = call.command.as_deref().unwrap_or(&call.input);
+            let text = call.tool.command.as_deref().unwrap_or(&call.tool.input);
             let decision = local.decide(&attempts, text, asking)?;
             Ok(Handling::Decided(attempts, decision))
         }
@@ -79,12 +79,15 @@ pub fn try_command<'s>(
     command: &str,
     cwd: &Path,
 ) -> Result<Handling<'s>, String> {
-    let call = ToolCall {
-        command: Some(command.to_owned()),
+    let call = AgentCall {
+        tool: ToolCall {
+            command: Some(command.to_owned()),
+            input: "{}".to_owned(),
+            ..ToolCall::default()
+        },
         session_cwd: Some(cwd.to_owned()),
         cwd: Some(cwd.to_owned()),
-        input: "{}".to_owned(),
-        ..ToolCall::default()
+        hides_cwd: false,
     };
     handle(local, skills, &call, Asking::Nobody)
 }
@@ -122,7 +125,7 @@ pub fn answer(home: &Home, agent: Agent, input: &str) -> Result<String, String> 
 fn answer_call(
     local: &LocalHost<'_>,
     agent: Agent,
-    call: &ToolCall,
+    call: &AgentCall,
     asking: Asking<'_>,
 ) -> Result<String, String> {
     let LocalHost { home, config, .. } = local;
@@ -137,7 +140,8 @@ fn answer_call(
         Handling::Passed => return Ok(String::new()),
         Handling::Refused(why) => {
             if asking != Asking::Nobody {
-                local.log_refusal(call.command.as_deref().unwrap_or(&call.name), &why)?;
+                let text = call.tool.command.as_deref().unwrap_or(&call.tool.name);
+                local.log_refusal(text, &why)?;
             }
             let reason =
                 format!("Skillguard: {why}. Only the operator may do that, outside the agent.");

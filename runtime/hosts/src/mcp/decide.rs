@@ -1,8 +1,12 @@
 //! Finds the actions that an MCP tool is bound to, and has them decided.
 
-use skillguard_judge::Bindings;
+use std::collections::BTreeMap;
+
+use skillguard_judge::matching::{Bindings, Observed};
+use skillguard_observe::{Observation, Surroundings, ToolCall};
 
 use super::tool_request::ToolRequest;
+use crate::files::Disk;
 use crate::local::{Asking, Attempt, LocalDecision, LocalHost};
 use crate::operator::Home;
 
@@ -27,12 +31,18 @@ pub(super) fn decide(
         }
         None => bound == request.tool,
     };
-    let cwd = std::env::current_dir().ok();
-    let cwd = cwd.as_deref();
+    let observation = observe(request);
+    let observed = Observed {
+        observation: &observation,
+        files: &Disk,
+        may_run_elsewhere: false,
+        is_tool: &is_named,
+    };
+    let cwd = observation.folders.first().cloned().unwrap_or_default();
     let mut attempts = Vec::new();
     for skill in &skills {
-        if skill.enabled.applies_in(cwd.unwrap_or("".as_ref())) {
-            let calls = Bindings::tool_calls(&skill.policy, is_named, &request.arguments, cwd);
+        if skill.enabled.applies_in(&cwd) {
+            let calls = Bindings::new(&skill.policy, &skill.enabled.folder)?.calls(&observed);
             attempts.extend(calls.into_iter().map(|call| Attempt { skill, call }));
         }
     }
@@ -50,4 +60,19 @@ pub(super) fn decide(
     );
     local.log_refusal(&request.tool, &why)?;
     Err(why)
+}
+
+/// The server is the proxy's child, so it runs in the proxy's folder.
+fn observe(request: &ToolRequest) -> Observation {
+    let call = ToolCall {
+        name: request.tool.clone(),
+        input: request.arguments.clone(),
+        ..ToolCall::default()
+    };
+    let around = Surroundings {
+        cwd: std::env::current_dir().ok(),
+        variables: BTreeMap::new(),
+        files: &Disk,
+    };
+    skillguard_observe::tool_call(&call, &around)
 }

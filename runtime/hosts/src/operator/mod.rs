@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 
 use skillguard_format::Policy;
 use skillguard_format::bundle::MAX_BUNDLE_BYTES;
+use skillguard_judge::protection::HOME_VARIABLE;
 
 use self::config::{Config, Enabled};
 use self::store::Store;
 use crate::{digest, files};
 
-pub(crate) const HOME_VARIABLE: &str = "SKILLGUARD_HOME";
 const MAX_CONFIG_BYTES: usize = 16 << 20;
 
 /// The operator's folder.
@@ -54,7 +54,7 @@ impl Home {
         self.path.join("config.toml")
     }
 
-    fn database_path(&self) -> PathBuf {
+    pub(crate) fn database_path(&self) -> PathBuf {
         self.path.join("skillguard.db")
     }
 

@@ -72,7 +72,8 @@ fn fit_request(template: &Template, request: &Request, step: Step<'_>) -> Option
         return None;
     }
     let mut fit = fit_place(template, request)?;
-    if !request.host.has_known_text() && fit.literals == 0 {
+    let names_a_place = template.words.iter().any(|word| literal(word).is_some());
+    if names_a_place && !request.host.has_known_text() && fit.literals == 0 {
         let hints = step.observed.observation.hints([&request.url]);
         let path = &template.words[1..];
         let has_path =

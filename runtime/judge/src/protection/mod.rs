@@ -16,11 +16,14 @@ use self::places::Places;
 /// The variable that names the operator's folder.
 pub const HOME_VARIABLE: &str = "SKILLGUARD_HOME";
 
-/// What is protected on this machine. The agents' settings and the name `skillc` always are.
+/// What is protected on this machine. The operator's commands of `skillc` always are.
 #[derive(Default)]
 pub struct Protected {
     /// Absolute paths of files, and of folders with all that is in them.
     pub paths: Vec<PathBuf>,
+    /// The ends of the paths of the agents' settings, such as `.claude/settings.json`. They count in any
+    /// folder, since a project's settings can switch the user's hooks off.
+    pub settings: Vec<&'static str>,
     /// The name of the running program, which may have been renamed.
     pub program_name: Option<String>,
 }
@@ -28,7 +31,7 @@ pub struct Protected {
 impl Protected {
     /// Why the call may not be made, if it may not.
     pub fn refusal(&self, observation: &Observation, files: &dyn FileSystem) -> Option<String> {
-        let places = Places::new(&self.paths, files);
+        let places = Places::new(self, files);
         let names: Vec<&str> = ["skillc"]
             .into_iter()
             .chain(self.program_name.as_deref())

@@ -5,19 +5,10 @@ use std::path::{Path, PathBuf};
 
 use skillguard_observe::{Extent, FileSystem, Hints, Origin, Reach, Word, real_path, tidy};
 
-/// The agents' settings. They count in any folder, since a project's can switch the user's hooks off.
-const SETTINGS: [&str; 7] = [
-    ".claude/settings.json",
-    ".claude/settings.local.json",
-    ".codex/hooks.json",
-    ".codex/config.toml",
-    ".gemini/settings.json",
-    ".openclaw/openclaw.json",
-    ".openclaw/extensions/skillguard",
-];
+use super::Protected;
 
 pub(super) struct Places<'a> {
-    paths: &'a [PathBuf],
+    protected: &'a Protected,
     /// Each path as it is given and where it leads. Most calls change no file, and never need these.
     spellings: OnceCell<Vec<String>>,
     files: &'a dyn FileSystem,
@@ -90,9 +81,9 @@ fn reaches_settings(names: &[Word], settings: &str, reach: Reach) -> bool {
 }
 
 impl<'a> Places<'a> {
-    pub fn new(paths: &'a [PathBuf], files: &'a dyn FileSystem) -> Places<'a> {
+    pub fn new(protected: &'a Protected, files: &'a dyn FileSystem) -> Places<'a> {
         Places {
-            paths,
+            protected,
             spellings: OnceCell::new(),
             files,
         }
@@ -101,7 +92,7 @@ impl<'a> Places<'a> {
     fn spellings(&self) -> &[String] {
         self.spellings.get_or_init(|| {
             let both = |path: &PathBuf| [tidy(path), real_path(self.files, path)];
-            let all = self.paths.iter().flat_map(both);
+            let all = self.protected.paths.iter().flat_map(both);
             let mut spellings: Vec<_> = all
                 .map(|path| path.to_string_lossy().into_owned())
                 .collect();
@@ -136,7 +127,14 @@ impl<'a> Places<'a> {
         let place = self.spellings().iter().find(is_reached).cloned();
         // The word may also hold a path, as `file:/home/ann/guard/skillguard.db` does.
         place
-            .or_else(|| SETTINGS.into_iter().find(are_reached).map(str::to_owned))
+            .or_else(|| {
+                self.protected
+                    .settings
+                    .iter()
+                    .copied()
+                    .find(are_reached)
+                    .map(str::to_owned)
+            })
             .or_else(|| self.spelled_in(&Hints::of_text(&path.to_string())))
     }
 

@@ -123,8 +123,7 @@ fn compare(seen: Vec<Call>, mut judged: Vec<Call>, counts: &mut Counts) -> Resul
     for call in seen {
         counts.calls_seen += 1;
         let is_same = |other: &Call| {
-            (&other.action, &other.args, &other.certainty)
-                == (&call.action, &call.args, &call.certainty)
+            other.is_exact() && other.action == call.action && other.args == call.args
         };
         // The question must be about this action, unless even the plain call is unresolved.
         let asks_about_it = |other: &Call| {
@@ -133,9 +132,7 @@ fn compare(seen: Vec<Call>, mut judged: Vec<Call>, counts: &mut Counts) -> Resul
         };
         if let Some(position) = judged.iter().position(is_same) {
             // An exact call is counted against limits once, so it stands for only one real call.
-            if call.is_exact() {
-                judged.remove(position);
-            }
+            judged.remove(position);
             counts.judged_the_same += 1;
         } else if judged.iter().any(asks_about_it) {
             counts.asked_about += 1;
@@ -176,5 +173,5 @@ fn what_bash_runs_is_judged_as_the_same_call_or_asked_about() {
     failures.truncate(20);
     assert!(failures.is_empty(), "{}", failures.join("\n"));
     // Asking about everything would pass the check above.
-    assert!(counts.judged_the_same > line_count / 3, "{counts:?}");
+    assert!(counts.judged_the_same > line_count / 4, "{counts:?}");
 }

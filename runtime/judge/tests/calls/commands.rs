@@ -282,6 +282,10 @@ fn flags_come_in_any_order_and_fill_arguments_by_type() {
 #[test]
 fn an_unknown_word_may_be_a_verb_or_a_flag() {
     check(&[
+        (
+            "sh -c 'git push {a,b}'",
+            "push{remote:a,branch:b} push??{} force??{}",
+        ),
         ("git $VERB", "push??{} force??{}"),
         (
             "git push origin \"$BRANCH\"",

@@ -4,12 +4,12 @@
 
 use fastrand::Rng;
 
-/// Calls of the guarded programs. `V` is a value.
+/// Calls of the guarded programs. `V` is a value, and `D` a folder.
 const CALLS: [&str; 9] = [
     "git push V",
     "git push V V",
     "git push V -f",
-    "git -C V push",
+    "git -C D push",
     "db drop V",
     "gws gmail +send --to V -n 5",
     "scripts/ship.sh --target V",
@@ -123,7 +123,7 @@ const CARRIERS: [&str; 13] = [
 ];
 
 /// Settings for any commands. Each `C` is a new one, and each `Q` a new one as a quoted string.
-const FRAMES: [&str; 48] = [
+const FRAMES: [&str; 49] = [
     "C; C",
     "C\nC",
     "C && C",
@@ -154,6 +154,7 @@ const FRAMES: [&str; 48] = [
     ": ${EMPTY:-$( C )}",
     "cat <<END\n$( C )\nEND\n:",
     "bash -c Q",
+    "sh -c Q",
     "eval Q",
     "bash <<< Q",
     "printf '%s\\n' Q | bash",
@@ -192,7 +193,10 @@ impl Generator {
     }
 
     fn word(&mut self, word: &str) -> String {
-        if word == "V" && self.one_in(3) {
+        if word == "D" {
+            self.pick(&["a", "$PAIR", "\"$PAIR\"", "{a,push}"])
+                .to_owned()
+        } else if word == "V" && self.one_in(3) {
             self.pick(&["a", "main", "$v"]).to_owned()
         } else if word == "V" {
             (0..self.0.usize(1..4))

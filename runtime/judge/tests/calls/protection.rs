@@ -13,6 +13,11 @@ fn check(is_refused: bool, lines: &[&str]) {
     ];
     let protected = Protected {
         paths: paths.map(Into::into).into(),
+        settings: vec![
+            ".claude/settings.json",
+            ".claude/settings.local.json",
+            ".codex/hooks.json",
+        ],
         program_name: None,
     };
     let answers = lines

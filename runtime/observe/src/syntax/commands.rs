@@ -159,6 +159,7 @@ impl Parser<'_> {
     }
 
     fn compound(&mut self) -> Option<Form> {
+        self.has_bash_syntax |= self.looks_at("((") || self.looks_at_keyword("[[");
         let form = if let Some(expression) = self.arithmetic() {
             Form::Test(vec![vec![expression]])
         } else if self.eat("(") {

@@ -24,6 +24,7 @@ pub(super) struct Parser<'t> {
     /// How many `$(` are open.
     pub open_substitutions: usize,
     pub has_syntax_error: bool,
+    pub has_bash_syntax: bool,
     pub exceeds_limits: bool,
 }
 
@@ -43,6 +44,7 @@ impl<'t> Parser<'t> {
             pending_documents: Vec::new(),
             open_substitutions: 0,
             has_syntax_error: false,
+            has_bash_syntax: false,
             exceeds_limits: false,
         }
     }
@@ -185,6 +187,7 @@ impl<'t> Parser<'t> {
         inner.depth = self.depth;
         let parsed = inner.nested(parse);
         self.has_syntax_error |= inner.has_syntax_error;
+        self.has_bash_syntax |= inner.has_bash_syntax;
         self.exceeds_limits |= inner.exceeds_limits;
         parsed
     }

@@ -19,6 +19,8 @@ pub(crate) struct Script {
     pub commands: List,
     /// Bash would refuse some of the text, so the tree is only a guess there.
     pub has_syntax_error: bool,
+    /// It has syntax such as `$'..'` or `{a,b}`, which a plain `sh` reads in another way.
+    pub has_bash_syntax: bool,
     /// The text is nested too deep or is too much work to read, and the tree ends at that place.
     pub exceeds_limits: bool,
 }
@@ -29,6 +31,7 @@ pub(crate) fn parse(text: &str, span: Option<Range<usize>>) -> Script {
     Script {
         commands: parser.whole_text(),
         has_syntax_error: parser.has_syntax_error,
+        has_bash_syntax: parser.has_bash_syntax,
         exceeds_limits: parser.exceeds_limits,
     }
 }
@@ -189,4 +192,16 @@ pub(crate) enum Operator {
     Indirect(Spelling),
     /// Any other, with the text of the operator.
     Other(Spelling),
+}
+
+/// Whether `wanted` stands outside quotes in the word.
+pub(crate) fn has_bare(spelling: &[Piece], wanted: &str) -> bool {
+    let mut pieces = spelling.iter();
+    pieces.any(|piece| matches!(piece, Piece::Bare(text) if text.contains(wanted)))
+}
+
+/// Whether the word has all that `{a,b}` or `{1..3}` needs.
+pub(crate) fn may_expand_braces(spelling: &[Piece]) -> bool {
+    let has = |wanted| has_bare(spelling, wanted);
+    has("{") && has("}") && (has(",") || has(".."))
 }

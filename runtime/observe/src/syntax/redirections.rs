@@ -83,6 +83,7 @@ impl Parser<'_> {
         // `<(` starts a word, and the `2` of `2&>file` is an argument.
         let is_word =
             self.looks_at("<(") || self.looks_at(">(") || (has_descriptor && self.looks_at("&"));
+        self.has_bash_syntax |= self.looks_at("&>");
         let found = OPERATORS
             .into_iter()
             .find(|(token, ..)| !is_word && self.eat(token));

@@ -1,7 +1,7 @@
 //! Parses a word: its quotes, escapes and expansions.
 
 use super::cursor::{Parser, is_delimiter};
-use super::{List, Operator, Parameter, Piece, Spelling};
+use super::{List, Operator, Parameter, Piece, Spelling, may_expand_braces};
 
 /// The parameters whose name is one sign, such as `$@`.
 const SPECIAL_PARAMETERS: &str = "@*#?-$!";
@@ -90,6 +90,7 @@ impl Parser<'_> {
                 self.piece(&mut spelling, Quoting::None);
             }
         }
+        self.has_bash_syntax |= may_expand_braces(&spelling);
         spelling
     }
 
@@ -221,6 +222,7 @@ impl Parser<'_> {
     /// What follows a `$`. It is `None` if the `$` is plain text.
     fn expansion(&mut self, quoting: Quoting) -> Option<Piece> {
         let next = self.peek()?;
+        self.has_bash_syntax |= next == '[' || quoting == Quoting::None && "'\"".contains(next);
         let piece = if let Some(arithmetic) = self.arithmetic() {
             arithmetic
         } else if self.eat("(") {

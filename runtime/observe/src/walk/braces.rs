@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::syntax::Piece;
+use crate::syntax::{Piece, has_bare, may_expand_braces};
 
 /// The most words that one word may expand to, and the most tokens that it may have.
 const MAX_WORDS: usize = 256;
@@ -33,17 +33,13 @@ pub(super) fn tokens(spelling: &[Piece]) -> Vec<Token<'_>> {
 /// The words that `spelling` expands to. It is `None` if there are too many, or if the braces stand
 /// in a form on which shells differ.
 pub(super) fn expand(spelling: &[Piece]) -> Option<Vec<Vec<Token<'_>>>> {
-    let has_bare = |wanted: &str| {
-        let mut pieces = spelling.iter();
-        pieces.any(|piece| matches!(piece, Piece::Bare(text) if text.contains(wanted)))
-    };
-    if !(has_bare("{") && has_bare("}") && (has_bare(",") || has_bare(".."))) {
+    if !may_expand_braces(spelling) {
         return Some(vec![tokens(spelling)]);
     }
     // In `$a{b,c}`, the variables are `ab` and `ac`.
     let is_open_name = |piece: &Piece| matches!(piece, Piece::Parameter(name) if !name.has_braces);
     let tokens = cut(spelling);
-    if spelling.iter().any(is_open_name) || has_bare("$") || tokens.len() > MAX_TOKENS {
+    if spelling.iter().any(is_open_name) || has_bare(spelling, "$") || tokens.len() > MAX_TOKENS {
         return None;
     }
     let words = expand_tokens(&tokens)?;

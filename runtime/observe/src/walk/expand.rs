@@ -8,7 +8,7 @@ use super::simple::looks_like_assignment;
 use super::state::{Items, as_many, unknown_items};
 use super::variables::item_at;
 use super::{HOLE, Walker};
-use crate::syntax::{List, Operator, Parameter, Piece, Spelling};
+use crate::syntax::{List, Operator, Parameter, Piece, Spelling, has_bare};
 use crate::word::{Extent, Origin, Part, Word};
 
 /// How the name starts that the shell gives a process substitution.
@@ -73,9 +73,7 @@ impl Walker<'_> {
     /// The text after the `=` of an assignment.
     pub(super) fn expand_value(&mut self, spelling: &Spelling) -> Word {
         let text = self.expand_unsplit(spelling, false);
-        let has_later_tilde =
-            |piece: &Piece| matches!(piece, Piece::Bare(text) if text.contains(":~"));
-        if spelling.iter().any(has_later_tilde) {
+        if has_bare(spelling, ":~") {
             Word::made_from([&text])
         } else {
             text

@@ -13,6 +13,9 @@ use crate::word::{Extent, Origin, Part, Word};
 /// The names by which an interpreter is told to read its script from its input.
 const STANDARD_INPUT: [&str; 3] = ["-", "/dev/stdin", "/dev/fd/0"];
 
+/// The shells that have all of the syntax that the parser reads.
+const READ_AS_BASH: [&str; 3] = ["bash", "zsh", "ksh"];
+
 const SCRIPT_ENDINGS: [&str; 4] = [".py", ".js", ".mjs", ".ts"];
 
 /// Whether a program is where installed ones are, so that its name says what it is.
@@ -68,6 +71,10 @@ impl Walker<'_> {
                 input: this.context.input.clone(),
             }));
             this.context.parent = Some(index);
+            // Any other program that runs shell code may give it to `/bin/sh`.
+            this.context.is_plain_shell = !READ_AS_BASH
+                .iter()
+                .any(|shell| program.file_name().is(shell));
             this.run_choices(program, &arguments, lookup);
             this.run_written_file(&words, lookup);
             let name = program.file_name();

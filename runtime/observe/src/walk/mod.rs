@@ -55,6 +55,8 @@ struct Context {
     input: Option<Rc<Word>>,
     /// The words are being guessed at by a command further out, so none is guessed at again.
     is_guess: bool,
+    /// The code is run by a shell such as `sh`, which may lack some of Bash's syntax.
+    is_plain_shell: bool,
     /// What a [`HOLE`] in the current code stands for.
     hole: Rc<Word>,
     /// The bodies of the functions that are running.
@@ -102,6 +104,7 @@ impl<'a> Walker<'a> {
                 in_background: false,
                 input: None,
                 is_guess: false,
+                is_plain_shell: false,
                 hole: Rc::new(something_printed()),
                 running: Vec::new(),
             },
@@ -189,7 +192,9 @@ impl<'a> Walker<'a> {
                 Word::default()
             }
         });
-        (printed, code.known().is_some() && !script.has_syntax_error)
+        let may_differ =
+            script.has_syntax_error || script.has_bash_syntax && self.context.is_plain_shell;
+        (printed, code.known().is_some() && !may_differ)
     }
 
     /// Records shell code of which some or all could not be read.

@@ -91,7 +91,14 @@ impl Walker<'_> {
             } else {
                 request.set_url(url);
             }
-            self.record(Kind::Request(Box::new(request)));
+            let kind = Kind::Request(Box::new(request));
+            if draft.urls.len() > 1 && !url.has_known_text() {
+                self.as_possible(|this| {
+                    this.record(kind);
+                });
+            } else {
+                self.record(kind);
+            }
         }
     }
 

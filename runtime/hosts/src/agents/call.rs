@@ -2,24 +2,17 @@
 
 use std::path::PathBuf;
 
-/// What an agent is about to do.
-#[derive(Default)]
-pub(crate) struct ToolCall {
-    /// The tool's name, as the agent spells it.
-    pub name: String,
-    /// The tool's input, as the JSON text that came.
-    pub input: String,
-    /// The command line, if the tool is a shell.
-    pub command: Option<String>,
+use skillguard_observe::ToolCall;
+
+/// What an agent is about to do, and where.
+pub(crate) struct AgentCall {
+    pub tool: ToolCall,
     /// The folder that the agent's session is in.
     pub session_cwd: Option<PathBuf>,
     /// The folder that this call runs in.
     pub cwd: Option<PathBuf>,
     /// The command may run in a folder other than `cwd`, and the agent would not say so.
     pub hides_cwd: bool,
-    pub in_background: bool,
-    /// The names of the environment variables that the call sets for its command.
-    pub variables: Vec<String>,
 }
 
 /// What may stand before a server's name, for a server that a plugin or an account provides.
@@ -32,14 +25,14 @@ fn flattened(name: &str) -> String {
         .to_ascii_lowercase()
 }
 
-impl ToolCall {
+impl AgentCall {
     /// Whether this calls the tool of a binding: `server/tool`, or the name of one of the agent's
     /// own.
     pub fn is_named(&self, bound: &str) -> bool {
         let Some((server, tool)) = bound.split_once('/') else {
-            return self.name == bound;
+            return self.tool.name == bound;
         };
-        let name = flattened(&self.name);
+        let name = flattened(&self.tool.name);
         let name = name
             .strip_prefix("mcp__")
             .or(name.strip_prefix("mcp_"))

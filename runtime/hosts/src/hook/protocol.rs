@@ -1,3 +1,0 @@
-//! The tool call that the hook examines.
-
-pub(super) use crate::agents::ToolCall;
