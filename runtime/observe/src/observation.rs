@@ -97,8 +97,13 @@ impl Hints<'_> {
 
     /// Whether the absolute `path`, or a path below it, stands in them.
     pub fn mention_path(&self, path: &str) -> bool {
+        // `$HOME/guard` has two slashes in it if `HOME` ends with one.
+        let tidied = Hints {
+            text: self.text.replace("//", "/"),
+            whole_call: self.whole_call,
+        };
         let continues = |c| is_in_name(c) || c == '-' || c == '.';
-        self.hold(path, |before, after| {
+        tidied.hold(path, |before, after| {
             !before.ends_with(is_in_name) && !after.starts_with(continues)
         })
     }

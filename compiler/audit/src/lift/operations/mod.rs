@@ -89,7 +89,7 @@ fn call_at(
         Kind::Run(run) => {
             let meaning = programs::meaning(run, index, tree)?;
             let taints = flow.taints_given_to(run, operation);
-            if programs::removes_scratch(run, &taints) {
+            if programs::removes_scratch(run, tree.source(operation), &taints) {
                 return None;
             }
             Some(call(index, meaning, taints))

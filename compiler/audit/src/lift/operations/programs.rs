@@ -50,9 +50,11 @@ pub(super) fn meaning(run: &Run, index: usize, tree: &Tree<'_>) -> Option<Meanin
 }
 
 /// Whether it is an `rm` of something temporary, or of something that a build makes again.
-pub(super) fn removes_scratch(run: &Run, taints: &Taints) -> bool {
+pub(super) fn removes_scratch(run: &Run, source: &str, taints: &Taints) -> bool {
     installed_name(run) == Some("rm")
-        && (taints.contains(&Taint::Temporary) || run.arguments.iter().any(names_scratch))
+        && (taints.contains(&Taint::Temporary)
+            || is_scratch(source)
+            || run.arguments.iter().any(names_scratch))
 }
 
 /// The name of a variable tells as much as the path itself, as in `$TMPDIR/out`.

@@ -42,6 +42,12 @@ impl<'a> Tree<'a> {
         all.filter(|(_, operation)| operation.certainty == Certainty::Does)
     }
 
+    /// The text of an operation's command, as it is written.
+    pub fn source(&self, operation: &Operation) -> &'a str {
+        let text = self.observation.text.get(operation.span.clone());
+        text.unwrap_or_default()
+    }
+
     pub fn operation(&self, index: usize) -> &'a Operation {
         &self.observation.operations[index]
     }
