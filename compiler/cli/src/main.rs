@@ -1,6 +1,7 @@
 //! `skillc`: arguments, files and the terminal. The work is done by the other crates.
 
 mod arguments;
+mod changes;
 mod commands;
 mod git;
 mod operator;

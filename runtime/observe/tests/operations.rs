@@ -134,7 +134,7 @@ fn a_variable_is_known_only_if_every_way_to_it_agrees() {
             ("a='b c'; p $a \"$a\"", "[b|c|b c]"),
             ("c='p a'; $c", "[a]"),
             ("c=(p 'a b'); \"${c[@]}\" ${c[1]}", "[a b|a|b]"),
-            ("a=1; a+=2; export b=$a; p $b ${b:-3}", "[12|12]"),
+            ("a=1; a+=2; export b=$a; p $b ${b:-3} ${b:?}", "[12|12|12]"),
             ("a=1; q && a=2; p $a", "[…]"),
             ("a=1; if q; then a=1; fi; p $a", "[1]"),
             ("a=1; (a=2); q | q; p $a", "[1]"),

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use skillguard_compiler::diff::{Change, Relation, diff, overall, to_json};
-use skillguard_compiler::report::printable;
 use skillguard_compiler::{Files, Options, analyze, normalize};
 use skillguard_format::Policy;
 
 use crate::arguments::{Diff, TextOrJson};
+use crate::changes::show;
 use crate::git::Revision;
 use crate::policies::{compiled, find_skills, is_json, load, unreadable};
-use crate::terminal::{Color, CommandResult, Status, Terminal};
+use crate::terminal::{CommandResult, Status, Terminal};
 
 pub fn run(arguments: &Diff, terminal: &mut Terminal) -> CommandResult {
     let changes = match (arguments.policies.as_slice(), &arguments.base) {
@@ -118,32 +118,4 @@ fn policy_removed() -> Change {
     let detail = "its policy is removed, so nothing guards it";
     change.note(Relation::Looser, detail);
     change
-}
-
-/// Prints the changes for a person, and then `relation`, which is that of the whole.
-pub fn show(changes: &[Change], relation: Relation, terminal: &mut Terminal) {
-    for change in changes {
-        let subject = printable(&change.subject);
-        terminal.line(format!("{subject}: {}", painted(change.relation, terminal)));
-        for detail in &change.details {
-            terminal.line(format!("  {}", printable(detail)));
-        }
-        for witness in &change.witnesses {
-            terminal.line(format!("  witness: {}", printable(&witness.sentence)));
-            terminal.line(format!("    {}", printable(&witness.request.to_string())));
-        }
-    }
-    if !changes.is_empty() {
-        terminal.line("");
-    }
-    terminal.line(format!("overall: {}", painted(relation, terminal)));
-}
-
-fn painted(relation: Relation, terminal: &Terminal) -> String {
-    let color = match relation {
-        Relation::Equivalent | Relation::Tighter => Color::Green,
-        Relation::Unknown => Color::Yellow,
-        Relation::Looser | Relation::Incomparable => Color::Red,
-    };
-    terminal.paint(color, relation.name())
 }

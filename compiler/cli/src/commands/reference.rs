@@ -17,7 +17,7 @@ const MAX_SAMPLE_DEPTH: usize = 30;
 /// The explanation of one code, or else a line for each.
 pub fn explain(name: Option<&str>) -> CommandResult<String> {
     let Some(name) = name else {
-        let line = |code: &Code| format!("{:20}{}\n", code.name(), code.summary());
+        let line = |code: &Code| format!("{:19} {}\n", code.name(), code.summary());
         return Ok(Code::ALL.iter().map(line).collect());
     };
     if let Some(code) = Code::named(name) {

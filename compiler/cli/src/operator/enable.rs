@@ -16,7 +16,7 @@ use skillguard_hosts::operator::{Home, Skill};
 use super::source::{analyze_source, envelope_schema, script_digests};
 use super::{gaps, update};
 use crate::arguments::operator::{Enable, HostChoice};
-use crate::commands::diff::show;
+use crate::changes::show;
 use crate::policies::{is_json, load_json, not_compiled, unreadable};
 use crate::terminal::{CommandResult, Status, Terminal};
 

@@ -74,21 +74,6 @@ impl Lowering<'_> {
         preconditions
     }
 
-    #[deprecated = "renamed to `envelope_preconditions`"]
-    pub fn envelope_gates(&mut self) -> Vec<Precondition> {
-        self.envelope_preconditions()
-    }
-
-    #[deprecated = "renamed to `action_preconditions`"]
-    pub fn action_gates(&mut self, action: &Action) -> Vec<Precondition> {
-        self.action_preconditions(action)
-    }
-
-    #[deprecated = "renamed to `phase_preconditions`"]
-    pub fn phase_gates(&self, rule: &Rule) -> Vec<Precondition> {
-        self.phase_preconditions(rule)
-    }
-
     /// The object at `path` has no undeclared key, unless its shape is open, and each declared key
     /// fits its own shape.
     fn member_preconditions(

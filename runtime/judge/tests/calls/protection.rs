@@ -131,6 +131,8 @@ fn reads_and_changes_elsewhere_pass() {
             "curl \"$API/status\"",
             "launcher \"$API/status\" . ~",
             "mv a ~",
+            "mv /srv/* /",
+            "mv \"$F\" \"${F/./}\"",
             "rm -rf *.o \"$F\" \"$DIR\"/* ~/\"$X\" guard.old",
             "find . -name '*.o' -delete",
             "find . -mtime +30 | xargs rm",

@@ -1,6 +1,8 @@
 //! `http` bindings.
 
-use crate::support::{all_give, check};
+use serde_json::json;
+
+use crate::support::{action, all_give, check, check_under, policy_of};
 
 #[test]
 fn the_path_the_query_and_the_body_fill_arguments() {
@@ -81,4 +83,16 @@ fn an_unknown_body_does_not_matter_to_a_rule_that_reads_none_of_it() {
         "curl chat.example/api/post -d \"{\\\"text\\\":\\\"$TEXT\\\"}\"",
         "post{}",
     )]);
+}
+
+#[test]
+fn a_binding_that_names_no_place_meets_an_unknown_url() {
+    let binding = json!({"http": {"method": "DELETE", "url": "https://{host}"}});
+    let policy = policy_of(vec![action(
+        "remove",
+        binding,
+        json!({"host": "string"}),
+        vec![],
+    )]);
+    check_under(&policy, &[("curl -X DELETE \"$URL\"", "remove{}")]);
 }

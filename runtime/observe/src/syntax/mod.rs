@@ -181,7 +181,7 @@ pub(crate) struct Parameter {
 
 pub(crate) enum Operator {
     None,
-    /// `${name:-word}`, and with `assigns`, `${name:=word}`.
+    /// `${name:-word}` and `${name:?word}`, which keep a value that is set. With `assigns`, `${name:=word}`.
     Default {
         word: Spelling,
         assigns: bool,

@@ -269,7 +269,7 @@ impl Parser<'_> {
             .eat("[")
             .then(|| self.enclosed(Some('['), ']', Quoting::None));
         let assigns = self.eat(":=") || self.eat("=");
-        let is_default = assigns || self.eat(":-") || self.eat("-");
+        let is_default = assigns || [":-", "-", ":?", "?"].iter().any(|sign| self.eat(sign));
         let word = self.operator_word(quoting);
         let operator = if is_length {
             Operator::Length

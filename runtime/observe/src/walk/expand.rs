@@ -239,14 +239,16 @@ impl Walker<'_> {
         if has_text && matches!(parameter.operator, Operator::Default { .. }) {
             return value;
         }
+        // An operand such as the `"$@"` of `${1:+"$@"}` can give several words, even in quotes.
+        let may_be_many = has_many(operand);
         let mut operand = self.inside(|this| this.perhaps(|this| this.expand_text(operand)));
         match parameter.operator {
             Operator::Default { assigns: true, .. } => self.assign_unknown(name, &operand),
             Operator::Indirect(_) => operand = Word::unknown(Extent::Text, Origin::Anywhere),
-            Operator::None | Operator::Length | Operator::Default { .. } | Operator::Other(_) => {}
+            // The slashes of `${name/old/new}` are no path.
+            Operator::Other(_) => operand = Word::join(&operand.split("/"), " "),
+            Operator::None | Operator::Length | Operator::Default { .. } => {}
         }
-        // An operand such as the `"$@"` of `${1:+"$@"}` can give several words, even in quotes.
-        let may_be_many = matches!(&parameter.operator, Operator::Default { word, .. } | Operator::Other(word) if has_many(word));
         match value {
             Value::One(value) if !may_be_many => Value::One(Word::made_from([&value, &operand])),
             Value::One(value) => Value::Many(unknown_items(&[&[value, operand]])),

@@ -79,27 +79,31 @@ impl Walker<'_> {
     /// The sources land inside a destination that is a folder, and otherwise take its place.
     fn copy_to(&mut self, destination: &Word, reading: &Reading<'_>, reach: Reach) {
         let files = self.around.files;
-        let is_folder = self
-            .absolute(destination)
-            .is_some_and(|path| files.is_folder(&path));
-        let mut landings = vec![(
-            destination.clone(),
-            if is_folder { Reach::Path } else { reach },
-        )];
-        for source in reading
-            .operands()
-            .filter(|one| one.role != Role::Destination)
-        {
-            let name = last_name(&source.word);
-            // `cp -r a/. b` adds to what is in `b`.
-            if !name.is(".") && !name.is("..") {
-                landings.push((Word::join([destination, &name], "/"), reach));
-            }
-        }
-        let sources = reading
+        let operands = reading
             .operands()
             .filter(|one| one.role != Role::Destination);
-        let copied = Word::made_from(sources.map(|source| &source.word));
+        let sources: Vec<&Word> = operands.map(|source| &source.word).collect();
+        let is_replaced = self
+            .absolute(destination)
+            .is_some_and(|path| !files.is_folder(&path));
+        let mut landings = vec![(
+            destination.clone(),
+            if is_replaced { reach } else { Reach::Path },
+        )];
+        for name in sources.iter().map(|source| last_name(source)) {
+            // `cp -r a/. b` adds to what is in `b`.
+            if name.is(".") || name.is("..") {
+                continue;
+            }
+            // Only a known name tells of a folder that it is merged with. `mv a/* /` would reach all.
+            let reach = if name.known().is_some() {
+                reach
+            } else {
+                Reach::Path
+            };
+            landings.push((Word::join([destination, &name], "/"), reach));
+        }
+        let copied = Word::made_from(sources);
         for (path, reach) in landings {
             self.note_content(&path, &copied);
             self.use_path(Kind::Write, &path, reach);
