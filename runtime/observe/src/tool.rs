@@ -20,14 +20,16 @@ pub struct ToolCall {
     pub variables: Vec<String>,
 }
 
-/// The agents' tools that change no file, in lower case.
-const READING_TOOLS: [&str; 10] = [
+/// The tools that change no file, in lower case and without their server's name.
+const READING_TOOLS: [&str; 12] = [
     "read",
     "glob",
     "grep",
     "ls",
     "read_file",
+    "read_text_file",
     "read_many_files",
+    "read_multiple_files",
     "list_directory",
     "grep_search",
     "search_file_content",
@@ -46,9 +48,15 @@ fn strings_in(value: &Value) -> Vec<&str> {
     }
 }
 
-/// Each path that a patch names, with whether the patch deletes it.
-fn paths_in_patch(patch: &str) -> impl Iterator<Item = (&str, bool)> {
+/// Each path that a patch names, with whether the patch deletes it. The patch is a unified diff, or has
+/// the form of [`PATCH_TOOL`].
+pub(crate) fn paths_in_patch(patch: &str) -> impl Iterator<Item = (&str, bool)> {
     patch.lines().filter_map(|line| {
+        if let Some(header) = line.strip_prefix("+++ ").or(line.strip_prefix("--- ")) {
+            let path = header.split('\t').next()?.trim();
+            let without_side = path.strip_prefix("a/").or(path.strip_prefix("b/"));
+            return Some((without_side.unwrap_or(path), false));
+        }
         let (change, path) = line.trim().strip_prefix("*** ")?.split_once(": ")?;
         Some((path.trim(), change == "Delete File"))
     })
@@ -78,7 +86,8 @@ impl ToolCall {
             };
             return paths.map(change).collect();
         }
-        let only_reads = READING_TOOLS.contains(&self.name.to_lowercase().as_str());
+        let tool = self.name.rsplit("__").next().unwrap_or_default();
+        let only_reads = READING_TOOLS.contains(&tool.to_lowercase().as_str());
         let kind = if only_reads { Kind::Read } else { Kind::Write };
         let names_path = |key: &str| PATH_KEYS.iter().any(|part| key.contains(part));
         members

@@ -288,7 +288,7 @@ fn programs_read_write_and_delete_paths() {
             ("cp a web", "read a, write web, write web/a"),
             ("mv -t web a", "write web, write web/a/**, delete a/**"),
             ("git diff a; git checkout -- b", "write b"),
-            ("tar czf a b", "read b/**, write? a"),
+            ("tar czf a b", "read b/**, write a/**"),
             ("dd if=a of=b", "read a, write b"),
             ("find a -delete", "delete a/**"),
             ("find a -name '*.o' -delete", "delete a/….o, delete a/…/….o"),
@@ -362,7 +362,7 @@ fn a_request_is_read_as_its_server_would() {
             ("curl \"$API/a/$ID\" -H \"Key: $KEY\"", "GET …/a/…"),
             ("curl 'h/a[1-3]/b'", "GET h/a…/b"),
             ("curl -d @body.json h", "POST h/"),
-            ("curl --retry 3 h", "GET h/ ?"),
+            ("curl --proxy i h", "GET h/ ?"),
             ("sudo wget -qO- --post-data a=1 h", "POST h/ a=1"),
         ],
     );
@@ -394,7 +394,7 @@ fn what_is_too_deep_or_too_much_work_is_left_unread() {
         format!("launcher {}", "cat ".repeat(100_000)),
         format!(
             "{}p{}",
-            "for a in {1..32}; do ".repeat(9),
+            "for a in {1..2}; do b=$b$b$b$b.; ".repeat(9),
             "; done".repeat(9)
         ),
         format!(

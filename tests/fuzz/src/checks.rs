@@ -112,11 +112,9 @@ fn schema(input: &[u8]) {
 
 /// The front door's rule, on serde_json's tree. `None` if it has a value that is not plain.
 fn door_opens(request: &Value) -> Option<bool> {
-    let (envelope, state, lease) = (
-        &request["envelope"],
-        &request["state"],
-        &request["state"]["lease"],
-    );
+    let envelope = &request["envelope"];
+    let state = &request["state"];
+    let lease = &state["lease"];
     let same = |left: &Value, right: &Value| match left {
         Value::String(_) => Some(left == right),
         _ => right.is_string().then_some(false),

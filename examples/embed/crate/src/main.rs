@@ -5,7 +5,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 const PANICKED: &str = r#"{"verdict":"deny","action":null,"failed":[{"id":"request","reason":"the policy panicked"}]}"#;
 
 fn main() -> std::io::Result<()> {
-    let (mut evaluator, mut memory) = (policy::Evaluator::new(), "null".to_owned());
+    let mut evaluator = policy::Evaluator::new();
+    let mut memory = "null".to_owned();
     for request in std::io::stdin().lines() {
         let request = request?.replacen('{', &format!("{{\"memory\":{memory},"), 1);
         let decided = catch_unwind(AssertUnwindSafe(|| {

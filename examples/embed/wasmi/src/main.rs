@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use serde_json::value::RawValue;
 use wasmi::{Engine, Instance, Module, Store};
 
-type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const TRAPPED: &str =
     r#"{"verdict":"deny","action":null,"failed":[{"id":"request","reason":"the policy trapped"}]}"#;
 
-fn start(module: &Module) -> Outcome<(Store<()>, Instance)> {
+fn start(module: &Module) -> Result<(Store<()>, Instance)> {
     let mut store = Store::new(module.engine(), ());
     let instance = Instance::new(&mut store, module, &[])?;
     match instance
@@ -22,11 +22,9 @@ fn start(module: &Module) -> Outcome<(Store<()>, Instance)> {
     }
 }
 
-fn call((store, instance): &mut (Store<()>, Instance), request: &str) -> Outcome<String> {
-    let (heap, length) = (
-        instance.get_memory(&*store, "memory").ok_or("no memory")?,
-        u32::try_from(request.len())?,
-    );
+fn call((store, instance): &mut (Store<()>, Instance), request: &str) -> Result<String> {
+    let heap = instance.get_memory(&*store, "memory").ok_or("no memory")?;
+    let length = u32::try_from(request.len())?;
     let input = instance
         .get_typed_func::<u32, u32>(&*store, "skillguard_input")?
         .call(&mut *store, length)?;
@@ -45,12 +43,13 @@ fn call((store, instance): &mut (Store<()>, Instance), request: &str) -> Outcome
     Ok(str::from_utf8(decision.ok_or("the decision lies outside the memory")?)?.to_owned())
 }
 
-fn main() -> Outcome<()> {
+fn main() -> Result<()> {
     let module = Module::new(
         &Engine::default(),
         std::fs::read(std::env::args().nth(1).ok_or("name a policy.wasm")?)?,
     )?;
-    let (mut running, mut memory) = (start(&module)?, "null".to_owned());
+    let mut running = start(&module)?;
+    let mut memory = "null".to_owned();
     for request in std::io::stdin().lines() {
         let Ok(decision) = call(
             &mut running,

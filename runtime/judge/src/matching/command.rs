@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use skillguard_format::binding::{self, Piece};
-use skillguard_observe::{Code, Hints, Kind, KnownOptions, Run, Word};
+use skillguard_format::binding::{self, Piece, Template};
+use skillguard_observe::{Certainty, Code, Hints, Kind, KnownOptions, Run, Word};
 
 use super::certainty::{shown, winning_calls};
 use super::fit::fit;
@@ -58,7 +58,15 @@ impl Bindings<'_> {
         step: Step<'_>,
         explained: &mut BTreeSet<usize>,
     ) -> Vec<Call> {
-        let Some(naming) = target.naming(run, step) else {
+        let is_unknown_program = !run.program.has_known_text() && !step.only_may_happen();
+        let has_subcommand = is_unknown_program
+            && bound
+                .iter()
+                .any(|one| has_subcommand_of(&one.template, run));
+        let Some(naming) = target
+            .naming(run, step)
+            .or(has_subcommand.then_some(Naming::Could))
+        else {
             return Vec::new();
         };
         let name = target.name();
@@ -137,13 +145,25 @@ impl Bindings<'_> {
 /// Why an operation only may run the program `name`.
 fn may_run(name: &str, step: Step<'_>) -> String {
     let operations = &step.observed.observation.operations;
-    let parent = step.operation.parent.map(|parent| &operations[parent].kind);
-    match parent {
+    let parent_of = |index: &usize| operations[*index].parent;
+    let mut ancestors =
+        std::iter::successors(step.operation.parent, parent_of).map(|index| &operations[index]);
+    let certain = ancestors.find(|operation| operation.certainty == Certainty::Does);
+    match certain.map(|operation| &operation.kind) {
         Some(Kind::Run(launcher))
             if step.only_may_happen() && launcher.program.has_known_text() =>
         {
             format!("`{}` may run `{name}`", shown(&launcher.program))
         }
         _ => format!("it may run `{name}`"),
+    }
+}
+
+/// Whether the words go on as only a call of this template would, as in `$TOOL destroy --force`.
+fn has_subcommand_of(template: &Template, run: &Run) -> bool {
+    let subcommand = template.words.first().map(|word| word.pieces.as_slice());
+    match (subcommand, run.arguments.first()) {
+        (Some([Piece::Literal(subcommand)]), Some(first)) => first.is(subcommand),
+        _ => false,
     }
 }

@@ -224,8 +224,7 @@ impl Search {
                 } else {
                     placed.clone()
                 };
-                let starts_here =
-                    placed.is_some() || word.starts_unknown() || self.extra == Extra::NoFit;
+                let starts_here = placed.is_some() || word.starts_unknown();
                 ways.extend(
                     filled
                         .filter(|_| starts_here)

@@ -12,6 +12,8 @@ use super::values::Filled;
 use super::{Bindings, HTTP_PROGRAM, Step};
 use crate::call::Call;
 
+const READING_METHODS: [&str; 2] = ["GET", "HEAD"];
+
 fn literal(pattern: &binding::Word) -> Option<&str> {
     match pattern.pieces.as_slice() {
         [Piece::Literal(text)] => Some(text),
@@ -39,7 +41,7 @@ fn fit_place(template: &Template, request: &Request) -> Option<Fit> {
 }
 
 /// Whether the request's unknown host may be this binding's. There must be some sign of that, or every
-/// request to `"$URL"` would be asked about.
+/// read of `"$URL"` would be asked about.
 fn may_have_host(template: &Template, request: &Request, step: Step<'_>) -> bool {
     let hints = step.observed.observation.hints([&request.host]);
     host_of(template).is_some_and(|host| {
@@ -59,11 +61,12 @@ fn starts_like(template: &Template, request: &Request) -> bool {
         .iter()
         .map_while(literal)
         .collect();
-    (0..start.len()).any(|skipped| {
-        let wanted = &start[skipped..];
-        let given = request.path.iter().take(wanted.len()).map(Word::known);
-        given.eq(wanted.iter().copied().map(Some))
-    })
+    request.host.starts_unknown()
+        && (0..start.len()).any(|skipped| {
+            let wanted = &start[skipped..];
+            let given = request.path.iter().take(wanted.len()).map(Word::known);
+            given.eq(wanted.iter().copied().map(Some))
+        })
 }
 
 fn fit_request(template: &Template, request: &Request, step: Step<'_>) -> Option<Fit> {
@@ -72,8 +75,9 @@ fn fit_request(template: &Template, request: &Request, step: Step<'_>) -> Option
         return None;
     }
     let mut fit = fit_place(template, request)?;
-    let names_a_place = template.words.iter().any(|word| literal(word).is_some());
-    if names_a_place && !request.host.has_known_text() && fit.literals == 0 {
+    // Any change at an unknown address may be this one. A read is too common for that.
+    let is_same_change = request.method.is(method) && !READING_METHODS.contains(&method);
+    if !is_same_change && !request.host.has_known_text() && fit.literals == 0 {
         let hints = step.observed.observation.hints([&request.url]);
         let path = &template.words[1..];
         let has_path =
@@ -178,10 +182,13 @@ impl Bindings<'_> {
                 .any(|one| may_have_host(one, request, step) || starts_like(one, request)),
         };
         // A query on a bound path may do what a body would.
-        let has_arguments = !request.body.is_empty()
+        let has_arguments = !request.members.is_empty()
+            || request.body.iter().any(|piece| piece.known().is_none())
             || !request.query.is_empty()
                 && templates().any(|one| fit_place(one, request).is_some_and(|fit| !fit.is_guess));
-        let only_reads = matches!(request.method.known(), Some("GET" | "HEAD"))
+        let only_reads = READING_METHODS
+            .iter()
+            .any(|method| request.method.is(method))
             && request.doubts.is_empty()
             && !request.may_have_hidden_options
             && !has_arguments;

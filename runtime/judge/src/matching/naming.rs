@@ -21,7 +21,7 @@ pub(crate) enum Naming {
     Is,
     /// The first word has the target's name, but may be something else of that name.
     SameName,
-    /// The first word is partly unknown, and could be the target.
+    /// The first word is unknown in part or in whole, and could be the target.
     Could,
     /// Nothing is known of the first word, but the text that it comes from mentions the target.
     Hinted,
@@ -73,11 +73,18 @@ pub(crate) fn program_naming(
         return unknown_naming(could_be, wanted, &name, observation);
     };
     let path = run.program.known_start();
-    if program_name(name) != program_name(wanted) || path.contains("://") {
-        // `python -m wallet.cli` may be what the command `wallet` runs.
-        let package = name.split('.').next();
-        return (run.lookup == Lookup::Module && package == Some(wanted))
-            .then_some(Naming::SameName);
+    if path.contains("://") {
+        return None;
+    }
+    if program_name(name) != program_name(wanted) {
+        // The module `wallet.cli`, the image `wallet:1.5` and the package `nixpkgs#wallet` may all be it.
+        let is_its_module = run.lookup == Lookup::Module && name.split('.').next() == Some(wanted);
+        let package = name
+            .rsplit('#')
+            .next()
+            .and_then(|name| name.split([':', '@']).next());
+        let is_its_package = operation.certainty == Certainty::May && package == Some(wanted);
+        return (is_its_module || is_its_package).then_some(Naming::SameName);
     }
     let is_local_file = run.lookup == Lookup::File && !path.contains('/');
     Some(if is_local_file {

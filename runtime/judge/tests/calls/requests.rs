@@ -72,7 +72,10 @@ fn reads_and_other_hosts_pass() {
             "curl \"$URL\"",
             "curl $URL",
             "curl \"$API/agents/me/balance\"",
-            "curl -X POST \"$CHAT_HOOK\" -d '{\"text\":\"done\"}'",
+            "curl -X PUT \"$URL\"",
+            "curl -X POST \"$CHAT/messages\"",
+            "curl http://localhost:$PORT/agents/me/send",
+            "curl --retry 3 -G -d limit=5 https://bank.example/agents",
         ],
     );
 }
@@ -95,4 +98,9 @@ fn a_binding_that_names_no_place_meets_an_unknown_url() {
         vec![],
     )]);
     check_under(&policy, &[("curl -X DELETE \"$URL\"", "remove{}")]);
+}
+
+#[test]
+fn a_change_at_an_unknown_address_may_be_any_with_its_method() {
+    check(&[("curl -X POST \"$HOOK\"", "pay??{} post??{}")]);
 }

@@ -108,9 +108,10 @@ impl<'u> Reading<'u> {
         usage.map_or(&[], |usage| &usage.operands)
     }
 
-    /// A verb takes the program's options too, and the options of its modes are switches.
+    /// A verb takes the program's options too, and a mode may give them other roles. An option that
+    /// only selects a mode is a switch.
     fn role_of(&self, option: &str) -> Option<Role> {
-        let mut usages = self.usages.iter().rev();
+        let mut usages = self.usages.iter().chain(&self.modes).rev();
         let mut modes = self.usages.iter().flat_map(|usage| &usage.modes);
         let listed = usages.find_map(|usage| usage.role_of(option));
         listed.or_else(|| {

@@ -76,6 +76,8 @@ pub(crate) enum Role {
     Delete,
     /// Where it copies, moves or links its other operands to.
     Destination,
+    /// A folder in which it makes files whose names are not given.
+    OutputFolder,
     /// The folder in which it works.
     Folder,
 
@@ -130,8 +132,10 @@ pub(crate) enum RequestRole {
     Upload,
     /// A file that can give it any further options and URLs.
     Settings,
-    /// A value that changes where the request goes, or how often.
+    /// A value that changes where the request goes.
     Detour,
+    /// How often the request is tried.
+    Retries,
     /// A switch that sends the body as the query of a GET.
     BodyInQuery,
     /// A switch that makes the method HEAD.
@@ -215,6 +219,10 @@ pub(crate) enum Trait {
     Recursive,
     /// Its last operand is its destination, unless an option gives one.
     EndsWithDestination,
+    /// A source that ends with `/` stands for what is in it.
+    SlashMeansContents,
+    /// Its input is a patch, whose files it changes.
+    AppliesPatch,
     /// What it puts at its destination are links.
     Links,
     /// With no options, it prints its files or its input as they are.

@@ -3,14 +3,21 @@
 use std::rc::Rc;
 
 use super::Walker;
-use super::state::State;
+use super::state::{State, without_outputs_from};
 use crate::syntax::{Chain, Command, Form, Joint, List, Pipeline, Spelling};
 use crate::word::{Extent, Origin, Word};
 
-/// A `for` over at most this many words is walked once for each of them.
-const MAX_UNROLLED_ITEMS: usize = 32;
+/// A `for` is walked once for each of its words if, with the loops around it, that is at most so often.
+const MAX_UNROLLED_ROUNDS: usize = 32;
 /// How often a loop's body is walked to learn what it changes, before all is taken to change.
 const MAX_LOOP_ROUNDS: usize = 4;
+
+/// How much had been recorded at some point of the walk.
+#[derive(Clone, Copy)]
+struct Mark {
+    operations: usize,
+    postponed: usize,
+}
 
 /// What several commands print, one after the other. An unknown one may have ended the run early.
 fn concatenated(printed: &[Word]) -> Word {
@@ -194,22 +201,54 @@ impl Walker<'_> {
 
     fn for_loop(&mut self, variable: &str, items: &[Spelling], body: &List) -> Word {
         let items = self.expand_words(items);
-        if items.len() > MAX_UNROLLED_ITEMS || items.iter().any(Word::splits) {
-            let item = match items.as_slice() {
-                [glob] if !glob.splits_freely() => glob.as_one_word(),
-                _ => Word::made_from(&items),
-            };
-            return self.repeated_with(variable, &item, body);
+        let rounds = self.context.unrolled_rounds * items.len();
+        if rounds <= MAX_UNROLLED_ROUNDS && !items.iter().any(Word::splits) {
+            self.context.unrolled_rounds = rounds;
+            if let Some(printed) = self.unrolled(variable, &items, body) {
+                return printed;
+            }
         }
+        let item = match items.as_slice() {
+            [glob] if !glob.splits_freely() => glob.as_one_word(),
+            _ => Word::made_from(&items),
+        };
+        self.repeated_with(variable, &item, body)
+    }
+
+    /// Walks the body once for each item. If it has a `break` or a `continue`, as a loop of retries
+    /// does, it is not known for which items it runs. All is then taken back, and the result is `None`.
+    fn unrolled(&mut self, variable: &str, items: &[Word], body: &List) -> Option<Word> {
+        let before = self.saved_state();
+        let mark = self.mark();
         let jumped_before = self.jumped.take();
         let mut printed = Vec::new();
         for item in items {
-            self.assign(variable, vec![item]);
+            self.assign(variable, vec![item.clone()]);
             printed.push(self.list(body));
-            self.rejoin_jumps();
         }
-        self.keep_jumps(jumped_before);
-        some_of(&printed)
+        if std::mem::replace(&mut self.jumped, jumped_before).is_none() {
+            return Some(some_of(&printed));
+        }
+        self.state = before;
+        self.take_back(mark);
+        None
+    }
+
+    fn mark(&self) -> Mark {
+        Mark {
+            operations: self.observation.operations.len(),
+            postponed: self.postponed.len(),
+        }
+    }
+
+    /// Throws away what has been recorded since `mark`.
+    fn take_back(&mut self, mark: Mark) {
+        self.observation.operations.truncate(mark.operations);
+        self.postponed.truncate(mark.postponed);
+        self.state.forget_operations_from(mark.operations);
+        self.written
+            .values_mut()
+            .for_each(|content| *content = without_outputs_from(content, mark.operations));
     }
 
     fn repeated_with(&mut self, variable: &str, item: &Word, body: &List) -> Word {
@@ -223,8 +262,7 @@ impl Walker<'_> {
     /// walked again from a wider state until that state holds for every round.
     pub(super) fn repeated(&mut self, round: impl Fn(&mut Self) -> Word) -> Word {
         let jumped_before = self.jumped.take();
-        let first_operation = self.observation.operations.len();
-        let first_postponed = self.postponed.len();
+        let mark = self.mark();
         let mut rounds = 0;
         let printed = loop {
             rounds += 1;
@@ -244,9 +282,7 @@ impl Walker<'_> {
                 self.state.tracks_nothing = true;
                 self.state.folder = None;
             }
-            self.observation.operations.truncate(first_operation);
-            self.postponed.truncate(first_postponed);
-            self.state.forget_operations_from(first_operation);
+            self.take_back(mark);
             self.jumped = None;
         };
         self.keep_jumps(jumped_before);

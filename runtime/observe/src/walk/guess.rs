@@ -4,7 +4,7 @@
 //! file that is changed. All that is recorded here only may happen.
 
 use super::Walker;
-use crate::operation::{Code, Kind, Lookup, Reach, Words};
+use crate::operation::{Code, Kind, Lookup, Words};
 use crate::programs::{Role, usual_role_of};
 use crate::word::Word;
 
@@ -57,13 +57,13 @@ impl Walker<'_> {
                     .get(..2)
                     .and_then(|option| word.strip_prefix(option));
                 if let Some(path) = attached.filter(|path| path.known_start().contains('/')) {
-                    self.use_path(Kind::Write, &path, Reach::Path);
+                    self.may_write(&path);
                 }
                 return;
             }
             None => (words[..position].last().and_then(Word::known), word),
         };
-        self.use_path(Kind::Write, value, Reach::Path);
+        self.may_write(value);
         let role = option.and_then(usual_role_of);
         if role == Some(Role::Data) {
             return;

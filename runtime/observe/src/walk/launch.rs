@@ -39,11 +39,14 @@ fn namesake(program: &Word) -> Option<Word> {
     Some(Word::new(name.split('_').next()?.to_ascii_lowercase()))
 }
 
-/// `tool` for `tool@1.2`, and `@scope/tool` for `@scope/tool@latest`.
+/// `tool` for `tool@1.2`, `tool==1.2` and `tool[extra]`, and `@scope/tool` for `@scope/tool@latest`.
 fn without_version(package: &Word) -> Word {
-    let pieces = package.split("@");
-    let kept = if pieces[0].is("") { 2 } else { 1 };
-    Word::join(pieces.iter().take(kept), "@")
+    let start = package.known_start();
+    let version = start
+        .char_indices()
+        .skip(1)
+        .find(|(_, c)| "@=<>~[".contains(*c));
+    version.map_or(package.clone(), |(at, _)| Word::new(&start[..at]))
 }
 
 /// `first`, and then the words after `argument`.

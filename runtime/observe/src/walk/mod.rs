@@ -52,6 +52,8 @@ struct Context {
     certainty: Certainty,
     in_loop: bool,
     in_background: bool,
+    /// How often the `for` loops around the command have it walked.
+    unrolled_rounds: usize,
     input: Option<Rc<Word>>,
     /// The words are being guessed at by a command further out, so none is guessed at again.
     is_guess: bool,
@@ -102,6 +104,7 @@ impl<'a> Walker<'a> {
                 certainty: Certainty::Does,
                 in_loop: false,
                 in_background: false,
+                unrolled_rounds: 1,
                 input: None,
                 is_guess: false,
                 is_plain_shell: false,

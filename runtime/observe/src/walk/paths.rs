@@ -7,6 +7,7 @@ use super::{Walker, something_printed};
 use crate::operation::{Kind, PathUse, Reach};
 use crate::programs::{Reading, Role, Trait};
 use crate::surroundings::tidy;
+use crate::tool::paths_in_patch;
 use crate::word::{Extent, Origin, Word};
 
 /// Names that are no files.
@@ -25,6 +26,14 @@ fn last_name(path: &Word) -> Word {
     names.rfind(|name| !name.is("")).unwrap_or_default()
 }
 
+/// A file of unknown name in `folder`.
+fn something_in(folder: &Word) -> Word {
+    Word::join(
+        [folder, &Word::unknown(Extent::Text, Origin::Computed)],
+        "/",
+    )
+}
+
 impl Walker<'_> {
     pub(super) fn use_path(&mut self, kind: fn(PathUse) -> Kind, path: &Word, reach: Reach) {
         if NO_FILES.iter().any(|name| path.is(name)) || !self.spend(path.size()) {
@@ -38,6 +47,15 @@ impl Walker<'_> {
             self.as_possible(|this| {
                 this.record(kind(PathUse { path, reach }));
             });
+        }
+    }
+
+    /// For a word that may be a path or just text. A sentence that ends with a path is no path.
+    pub(super) fn may_write(&mut self, word: &Word) {
+        let text = word.to_string();
+        let first_name = text.split('/').next().unwrap_or_default();
+        if !first_name.contains(char::is_whitespace) && !text.contains('\n') {
+            self.as_possible(|this| this.use_path(Kind::Write, word, Reach::Path));
         }
     }
 
@@ -59,8 +77,21 @@ impl Walker<'_> {
                 self.note_content(path, &input);
             }
         }
-        for path in reading.words_with(Role::MayWrite) {
-            self.as_possible(|this| this.use_path(Kind::Write, path, Reach::Path));
+        for word in reading.words_with(Role::MayWrite) {
+            self.may_write(word);
+        }
+        for folder in reading.words_with(Role::OutputFolder) {
+            self.use_path(Kind::Write, &something_in(folder), Reach::Path);
+        }
+        if let Some(patch) = self
+            .context
+            .input
+            .clone()
+            .filter(|_| reading.has(Trait::AppliesPatch))
+        {
+            for (path, _) in paths_in_patch(&patch.to_string()) {
+                self.use_path(Kind::Write, &Word::new(path), Reach::Path);
+            }
         }
         for path in reading.words_with(Role::Delete) {
             self.use_path(Kind::Delete, path, reach);
@@ -90,13 +121,18 @@ impl Walker<'_> {
             destination.clone(),
             if is_replaced { reach } else { Reach::Path },
         )];
-        for name in sources.iter().map(|source| last_name(source)) {
-            // `cp -r a/. b` adds to what is in `b`.
-            if name.is(".") || name.is("..") {
+        for source in &sources {
+            let name = last_name(source);
+            let ends_with_slash = source.to_string().ends_with('/');
+            if name.is(".")
+                || name.is("..")
+                || ends_with_slash && reading.has(Trait::SlashMeansContents)
+            {
+                landings.push((something_in(destination), Reach::Path));
                 continue;
             }
             // Only a known name tells of a folder that it is merged with. `mv a/* /` would reach all.
-            let reach = if name.known().is_some() {
+            let reach = if name.known().is_some() && !is_replaced {
                 reach
             } else {
                 Reach::Path

@@ -145,6 +145,7 @@ impl Walker<'_> {
                 draft.doubt(option);
             }
             RequestRole::Detour => draft.doubt(option),
+            RequestRole::Retries => self.context.in_loop = true,
             RequestRole::BodyInQuery => draft.imply("GET"),
             RequestRole::Head => draft.imply("HEAD"),
             RequestRole::NoPatterns => draft.has_no_patterns = true,

@@ -206,10 +206,7 @@ impl State {
     /// Makes unknown each variable that the call has set. What the environment gave is kept.
     pub fn forget_variables(&mut self) {
         for (name, items) in &mut self.variables {
-            let is_from_environment =
-                |part: &Part| matches!(part.origin(), Origin::Variable(origin) if origin == name);
-            let is_unchanged = matches!(&**items, [item] if matches!(item.parts(), [part] if is_from_environment(part)));
-            if !is_unchanged {
+            if !is_from_environment(name, items) {
                 *items = unknown_items(&[items]);
             }
         }
@@ -217,23 +214,39 @@ impl State {
 
     /// The operations from `first` on are being thrown away, so no origin may name one of them.
     pub fn forget_operations_from(&mut self, first: usize) {
-        let renamed = |part: &Part| match part {
-            Part::Unknown {
-                extent,
-                origin: Origin::Output(index),
-            } if *index >= first => Part::Unknown {
-                extent: *extent,
-                origin: Origin::Anywhere,
-            },
-            Part::Known { .. } | Part::Unknown { .. } => part.clone(),
-        };
         for items in self.variables.values_mut().chain([&mut self.arguments]) {
             let words = items.iter();
             *items = words
-                .map(|word| word.parts().iter().map(renamed).collect())
+                .map(|word| without_outputs_from(word, first))
                 .collect();
         }
     }
+}
+
+/// The same word, in which the output of the operations from `first` on may come from anywhere.
+pub(super) fn without_outputs_from(word: &Word, first: usize) -> Word {
+    let parts = word.parts().iter().map(|part| match part {
+        Part::Unknown {
+            extent,
+            origin: Origin::Output(index),
+        } if *index >= first => Part::Unknown {
+            extent: *extent,
+            origin: Origin::Anywhere,
+        },
+        Part::Known { .. } | Part::Unknown { .. } => part.clone(),
+    });
+    parts.collect()
+}
+
+/// Whether a variable still has the value that the environment gave it.
+fn is_from_environment(name: &str, items: &[Word]) -> bool {
+    let [item] = items else {
+        return false;
+    };
+    let [part] = item.parts() else {
+        return false;
+    };
+    matches!(part.origin(), Origin::Variable(origin) if origin == name)
 }
 
 impl Function {

@@ -130,7 +130,10 @@ impl Walker<'_> {
 
     /// The items of `( .. )`. With a `[key]=value` among them, their order is not known.
     pub(super) fn array_items(&mut self, spellings: &[Spelling]) -> Vec<Word> {
-        let has_key = |spelling: &Spelling| matches!(spelling.first(), Some(Piece::Bare(text)) if text.starts_with('['));
+        let has_key = |spelling: &Spelling| match spelling.first() {
+            Some(Piece::Bare(text)) => text.starts_with('['),
+            _ => false,
+        };
         let items = self.expand_words(spellings);
         if spellings.iter().any(has_key) {
             return unknown_items(&[&items, &[]]).to_vec();
