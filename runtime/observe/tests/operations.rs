@@ -217,6 +217,8 @@ fn an_unknown_program_may_run_any_of_its_words() {
         "launcher --run='other p a'",
         "ssh host 'p a'",
         "docker exec box p a",
+        "snap run p a",
+        "gh codespace ssh -- p a",
         "git -c alias.x='!p a' x",
         "GIT_SSH_COMMAND='p a' git fetch",
         "./echo p a",
