@@ -140,6 +140,7 @@ fn reads_and_changes_elsewhere_pass() {
             "launcher \"$API/status\" . ~",
             "mv a ~",
             "mv /srv/* /",
+            "mv / ~ ~/old",
             "mv \"$F\" \"${F/./}\"",
             "rm -rf *.o \"$F\" \"$DIR\"/* ~/\"$X\" guard.old",
             "find . -name '*.o' -delete",

@@ -219,6 +219,8 @@ pub(crate) enum Trait {
     Recursive,
     /// Its last operand is its destination, unless an option gives one.
     EndsWithDestination,
+    /// It moves by renaming, so it cannot move a folder into itself.
+    Renames,
     /// A source that ends with `/` stands for what is in it.
     SlashMeansContents,
     /// Its input is a patch, whose files it changes.

@@ -1,12 +1,12 @@
 //! Records what a program does to the paths that it is given.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::expand::DESCRIPTOR_FOLDER;
 use super::{Walker, something_printed};
 use crate::operation::{Kind, PathUse, Reach};
 use crate::programs::{Reading, Role, Trait};
-use crate::surroundings::tidy;
+use crate::surroundings::{real_path, tidy};
 use crate::tool::paths_in_patch;
 use crate::word::{Extent, Origin, Word};
 
@@ -94,7 +94,9 @@ impl Walker<'_> {
             }
         }
         for path in reading.words_with(Role::Delete) {
-            self.use_path(Kind::Delete, path, reach);
+            if !self.moves_into_itself(path, reading) {
+                self.use_path(Kind::Delete, path, reach);
+            }
         }
         if reading.has(Trait::Links) {
             // What a link leads to can be changed through it, under another name.
@@ -105,6 +107,29 @@ impl Walker<'_> {
                 self.copy_to(&Word::new("."), reading, reach);
             }
         }
+    }
+
+    /// Such a move fails, and changes nothing.
+    fn moves_into_itself(&self, source: &Word, reading: &Reading<'_>) -> bool {
+        let folder = self
+            .state
+            .folder
+            .as_ref()
+            .map(|folder| folder.real.as_path());
+        let Some(source) = source
+            .path_from(folder)
+            .filter(|_| reading.has(Trait::Renames))
+        else {
+            return false;
+        };
+        let real = |path: &Path| real_path(self.around.files, path);
+        let is_link = self.around.files.link_target(&source).is_some();
+        let mut destinations = reading.words_with(Role::Destination).peekable();
+        let is_inside = |word: &Word| {
+            word.path_from(folder)
+                .is_some_and(|path| real(&path).starts_with(real(&source)))
+        };
+        !is_link && destinations.peek().is_some() && destinations.all(is_inside)
     }
 
     /// The sources land inside a destination that is a folder, and otherwise take its place.
@@ -121,7 +146,10 @@ impl Walker<'_> {
             destination.clone(),
             if is_replaced { reach } else { Reach::Path },
         )];
-        for source in &sources {
+        for source in sources
+            .iter()
+            .filter(|source| !self.moves_into_itself(source, reading))
+        {
             let name = last_name(source);
             let ends_with_slash = source.to_string().ends_with('/');
             if name.is(".")
