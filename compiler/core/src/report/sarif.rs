@@ -5,6 +5,8 @@ use std::path::Path;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+use skillguard_format::spelling::{clipped, joined};
 
 use crate::code::Code;
 use crate::diagnostic::{Diagnostic, Fix};
@@ -48,10 +50,28 @@ pub fn sarif_log(results: Vec<Value>, failures: &[String]) -> Value {
 fn rule(code: Code) -> Value {
     json!({
         "id": code.name(),
-        "shortDescription": {"text": code.summary()},
-        "help": {"text": code.explanation(), "markdown": code.explanation()},
+        "shortDescription": message(&code.summary()),
+        "fullDescription": message(&full_description(code)),
+        "help": {"text": escaped(code.explanation()), "markdown": code.explanation()},
         "defaultConfiguration": {"level": code.severity().name()},
     })
+}
+
+/// The prose that opens the code's explanation, as far as GitHub takes it.
+fn full_description(code: Code) -> String {
+    const MAX_BYTES: usize = 900;
+    let paragraphs = code.explanation().split("\n\n");
+    let prose = paragraphs.take_while(|paragraph| !paragraph.starts_with("```"));
+    clipped(joined(prose, " ").replace('\n', " "), MAX_BYTES)
+}
+
+/// What tells a result from others when lines are added above it.
+fn fingerprint(diagnostic: &Diagnostic, sources: &Sources) -> String {
+    let file = &sources[diagnostic.at.file];
+    let line = file.line(file.line_of(diagnostic.at.span.start));
+    let text = line.unwrap_or_default().of(&file.text).trim();
+    let identity = json!([diagnostic.code.name(), diagnostic.message, text]);
+    format!("{:.32x}", Sha256::digest(identity.to_string()))
 }
 
 /// One of the results that [`sarif_log`] takes.
@@ -73,6 +93,7 @@ pub fn sarif_result(diagnostic: &Diagnostic, sources: &Sources) -> Value {
         "level": diagnostic.severity.name(),
         "message": message(&diagnostic.full_text()),
         "locations": [{"physicalLocation": physical_location(diagnostic.at, sources)}],
+        "partialFingerprints": {"finding/v1": fingerprint(diagnostic, sources)},
         "relatedLocations": related,
         "fixes": fixes,
     });
@@ -82,9 +103,16 @@ pub fn sarif_result(diagnostic: &Diagnostic, sources: &Sources) -> Value {
     result
 }
 
-/// In a SARIF message, `[text](target)` is a link, so a user's brackets must not form one.
 fn message(text: &str) -> Value {
-    json!({"text": text.replace("](", "\\](")})
+    json!({"text": escaped(text)})
+}
+
+/// In a SARIF message, `[text](target)` is a link and `{0}` is a placeholder. A user's text must form
+/// neither.
+fn escaped(text: &str) -> String {
+    text.replace("](", "\\](")
+        .replace('{', "{{")
+        .replace('}', "}}")
 }
 
 fn physical_location(at: Location, sources: &Sources) -> Value {
