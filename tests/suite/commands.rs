@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use skillguard_compiler::Code;
 
 use crate::paper::at_home;
-use crate::support::{Folder, run};
+use crate::support::{Folder, outcome, run};
 
 #[test]
 fn eval_takes_one_request_or_one_on_each_line() {
@@ -246,4 +246,14 @@ fn colour_follows_the_environment_and_users_text_cannot_add_any() {
     assert!(has_colour(&[("CLICOLOR_FORCE", "1")]));
     assert!(!has_colour(&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]));
     assert!(!has_colour(&[]));
+}
+
+#[test]
+fn eval_denies_an_endless_line_and_stops() {
+    let skill = Folder::copy_of("front-door");
+    let ran = skill
+        .skillc("eval . /dev/zero")
+        .exits(2)
+        .says("a line is over 64 MiB");
+    assert_eq!(outcome(&ran.json()), "deny request");
 }
