@@ -120,7 +120,7 @@ const LIMITS = [
     (n) =>
       rule(
         "",
-        times(n - 1, (at) => `action "a${at}" { effect stdout }`),
+        times(n - 1, (at) => `action "a${at}" { effect payment use operator_lease(5m) }`),
       ),
   ],
   ["clauses", 2000, CHECK, (n) => rule(times(n, (at) => `require state.k${at} == 1`))],

@@ -54,7 +54,7 @@ test("format and diff", async () => {
 test("a bad call rejects, and a bad request is denied", async () => {
   await assert.rejects(compile({}), /cannot read `policy.skillguard`/);
   await assert.rejects(compile({ "policy.skillguard": 5 }), /is not text/);
-  await assert.rejects(load('{"format": 2}'), /cannot read the policy/);
+  await assert.rejects(load('{"format": 99}'), /cannot read the policy/);
   const { policy } = await compile(files(text));
   for (const request of [undefined, null, "{", { now: 1n }]) assert.equal(policy.decide(request).failed[0].id, "request");
 });

@@ -84,7 +84,7 @@ try {
   await command("File: Revert File");
   await problems("No Problems");
 
-  writeFileSync("skillguard/policy.json", readFileSync("skillguard/policy.json", "utf8").replace('"format": 1', '"format": 2'));
+  writeFileSync("skillguard/policy.json", readFileSync("skillguard/policy.json", "utf8").replace('"format": 2', '"format": 99'));
   await quickOpen("skillguard/policy.json", "policy.json");
   await problems("Warnings: 1");
 } catch (error) {

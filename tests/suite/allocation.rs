@@ -1,10 +1,11 @@
-//! A warm evaluator allows without allocating.
+//! How much memory the evaluator and the back ends take.
 
 use skillguard_compiler::conformance;
+use skillguard_emit::{Target, emit};
 use skillguard_format::{Evaluator, Verdict};
 
 use crate::backends::policy_at;
-use crate::support::example;
+use crate::support::{compiled, example};
 
 #[test]
 fn no_example_allocates_to_allow() {
@@ -27,4 +28,23 @@ fn no_example_allocates_to_allow() {
         }
         assert!(allowed > 0, "{name}");
     }
+}
+
+#[test]
+fn the_back_ends_hold_little_more_than_what_they_write() {
+    let policy = compiled(&format!(
+        r#"skill "s" action "a{{n}}" for n in {:?} {{
+          effect stdout use operator_lease(5m) require state.deny_mode == "{{n}}"
+        }}"#,
+        Vec::from_iter(0..1000)
+    ));
+    let mut written = 0;
+    let counted = allocation_counter::measure(|| {
+        let outputs = emit(&policy, &[Target::Json, Target::Rust, Target::Wasm]).unwrap();
+        written = outputs.files.values().map(Vec::len).sum::<usize>() as u64;
+    });
+    assert!(
+        counted.bytes_max < 3 * written,
+        "{counted:?} for {written} bytes"
+    );
 }

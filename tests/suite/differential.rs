@@ -8,7 +8,7 @@ use skillguard_emit::{Target, emit};
 
 use crate::backends::{assert_everywhere, everywhere, policy_at, run_rust};
 use crate::random::{self, HEADER};
-use crate::support::{compiled, example, outcome, request, with};
+use crate::support::{Folder, compiled, example, outcome, request, with};
 
 /// How many actions the random policy has.
 const ACTIONS: usize = 150;
@@ -177,6 +177,29 @@ fn a_policy_that_reads_whole_objects_gives_a_crate_that_builds() {
     );
     let asked = request("go", json!({"o": {"n": 1}})).to_string();
     assert_everywhere(&policy, &[(asked, "allow")]);
+}
+
+#[test]
+fn a_pattern_is_checked_alike_everywhere() {
+    let word = json!({"type": "string", "pattern": "^(?!x)\\p{Ll}+\\d?$"});
+    let schema = json!({"properties": {"v": {"type": "array", "items": word}}}).to_string();
+    let policy = r#"skill "s" action "go" { effect stdout args "s.json" }"#;
+    let skill = Folder::new(&[("policy.skillguard", policy), ("s.json", &schema)]);
+    let cases = [
+        ("é1", "allow"),
+        ("ab", "allow"),
+        ("xa", "deny args"),
+        ("É", "deny args"),
+    ];
+    let cases = cases.map(|(text, expected)| {
+        let asked = with(
+            request("go", json!({})),
+            "envelope.payload.args.v",
+            json!([text]),
+        );
+        (asked.to_string().replace("ab", "\\u0061b"), expected)
+    });
+    assert_everywhere(&policy_at(&skill.path("")), &cases);
 }
 
 #[test]

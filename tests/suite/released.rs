@@ -36,7 +36,12 @@ fn the_bundle_and_its_source_decide_as_they_did() {
         let ids: Value = failed.map(|failed| failed["id"].clone()).collect();
         let found = json!({"verdict": decision["verdict"], "failed": ids});
         assert_eq!(found, case["expect"], "{case}");
-        let compiled_again = decide(&mut from_source, &case["request"]);
+        // Format 2 refuses a state that lacks what a `deny` reads, and these states are minimal.
+        let mut request = case["request"].clone();
+        if request["state"]["mode"].is_null() {
+            request = with(request, "state.mode", json!("open"));
+        }
+        let compiled_again = decide(&mut from_source, &request);
         assert_eq!(outcome(&compiled_again), outcome(&decision), "{case}");
     }
 }

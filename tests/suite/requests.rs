@@ -102,7 +102,7 @@ fn a_message_that_no_rule_can_take_is_denied_under_a_reserved_id() {
     let mut cases = Vec::from(bad_envelopes.map(|request| (request, "deny envelope")));
     cases.extend(without_a_rule.map(|request| (request, "deny policy")));
     // A missing state is no such case: the clauses are reached, and each `require` fails.
-    cases.push((without("state"), "deny G1 G2 G3 G4 G5 G6"));
+    cases.push((without("state"), "deny state"));
     assert_everywhere(&front_door(), &cases);
 }
 

@@ -19,6 +19,8 @@ pub struct Roots {
     /// The source of `state.host`, which a policy may read whatever its schema says.
     pub(crate) built_in_state: Type,
     pub(crate) string: Type,
+    /// What `state.host.cwd` is, besides what a schema says.
+    pub(crate) folder: Type,
     pub(crate) integer: Type,
 }
 
@@ -101,8 +103,11 @@ impl Types<'_> {
                 provided(&self.schemas.member(&self.roots.built_in_state, key)?.of)
             }
             (["state", "host"], "cwd", _) => {
-                let declared = self.schemas.member(of, key);
-                declared.or_else(|| provided(&self.roots.string))
+                let Some(declared) = self.schemas.member(of, key) else {
+                    return provided(&self.roots.folder);
+                };
+                let of = declared.of.both(&self.roots.folder)?;
+                Some(Member { of, ..declared })
             }
             (["envelope", "payload"], "action", _) => provided(&self.roots.string),
             (["envelope", "payload"], "args", Some(args)) => provided(args),

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use skillguard_compiler::{Analysis, Code, Options, analyze};
-use skillguard_format::{Evaluator, Verdict};
 
 /// Analyses a policy beside `s.json`, which holds the schema, and `sub/o.json`, which refers to it.
 fn analyzed(schema: &Value, source: &str) -> Analysis {
@@ -159,39 +158,8 @@ fn each_form_accepts_one_condition_and_refuses_another() {
 }
 
 #[test]
-fn a_schema_for_arguments_is_enforced() {
-    let properties = json!({
-        "n": {"type": "integer", "minimum": 1, "exclusiveMaximum": 9},
-        "tags": {"type": "array", "maxItems": 1, "items": {"type": "string", "minLength": 2}},
-        "more": {"type": "object"},
-    });
-    let analysis = analyzed(
-        &json!({"required": ["n"], "properties": properties}),
-        "action \"a\" { effect stdout args \"s.json\" }",
-    );
-    assert_eq!(analysis.codes(), []);
-    let mut evaluator = Evaluator::new(analysis.policy().unwrap());
-    let mut allows = |args: Value| {
-        let envelope = json!({
-            "id": "m",
-            "type": "command",
-            "sender_id": "a",
-            "recipient_id": "r",
-            "task_id": "t",
-            "payload": {"action": "a", "args": args},
-        });
-        let request = json!({"envelope": envelope, "now": 0}).to_string();
-        evaluator.decide(request.as_bytes()).verdict() == Verdict::Allow
-    };
-    assert!(allows(json!({"n": 8, "tags": ["ab"], "more": {"any": 1}})));
-    for refused in [
-        json!({}),
-        json!({"n": 0}),
-        json!({"n": 9}),
-        json!({"n": 1, "tags": ["a"]}),
-        json!({"n": 1, "tags": ["ab", "cd"]}),
-        json!({"n": 1, "other": 1}),
-    ] {
-        assert!(!allows(refused.clone()), "{refused}");
-    }
+fn what_only_the_gate_checks_of_an_envelope_is_warned_of() {
+    let schema = json!({"properties": {"id": {"type": "string", "pattern": "^x"}}});
+    let analysis = analyzed(&schema, "schema envelope \"s.json\"");
+    assert_eq!(analysis.codes(), [Code::UncheckedKeyword]);
 }

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 
 pub use json::{bundle_schema, plain_schema};
 use skillguard_format::Policy;
-use skillguard_format::program::Program;
+use skillguard_format::program::Layout;
 
 /// A back end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,22 +35,25 @@ pub struct Outputs {
 
 impl Outputs {
     fn add(&mut self, path: impl Into<String>, content: impl Into<Vec<u8>>) {
-        self.files.insert(path.into(), content.into());
+        let mut content = content.into();
+        // A buffer that has grown by doubling may have a hundred megabytes to spare.
+        content.shrink_to_fit();
+        self.files.insert(path.into(), content);
     }
 }
 
 /// Runs the back ends in `targets`. An error is a message for the user.
 pub fn emit(policy: &Policy, targets: &[Target]) -> Result<Outputs, String> {
-    let program = Program::of(policy);
+    let layout = Layout::of(policy);
     let mut outputs = Outputs::default();
     if targets.contains(&Target::Json) {
         json::emit(policy, &mut outputs).map_err(|error| format!("cannot write JSON: {error}"))?;
     }
     if targets.contains(&Target::Rust) {
-        rust::emit(policy, &program, &mut outputs);
+        rust::emit(policy, &layout, &mut outputs);
     }
     if targets.contains(&Target::Wasm) {
-        wasm::emit(&program, &mut outputs)
+        wasm::emit(policy, &layout, &mut outputs)
             .map_err(|error| format!("cannot make the WASM module: {error}"))?;
     }
     Ok(outputs)

@@ -23,6 +23,7 @@ macro_rules! sources {
 /// The name and text of each file in `engine/`.
 #[cfg(feature = "sources")]
 pub const SOURCES: &[(&str, &str)] = sources![
+    "address.rs",
     "check.rs",
     "content.rs",
     "decimal.rs",
@@ -38,6 +39,7 @@ pub const SOURCES: &[(&str, &str)] = sources![
     "names.rs",
     "number.rs",
     "path.rs",
+    "pattern.rs",
     "reader.rs",
     "scan.rs",
     "slot.rs",

@@ -212,6 +212,9 @@ fn evidence_is_fresh_from_now_until_just_before_the_limit() {
         ("970.5", true, false),
         ("1000", true, false),
         ("1000.5", false, true),
+        ("253402300799", false, true),
+        // This is November 2023, in milliseconds.
+        ("1700000000000", false, false),
         ("\"999\"", false, false),
         ("", false, false),
     ] {

@@ -9,12 +9,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use skillguard_core::Verdict;
 
-use crate::binding::{Binding, ProgramRule};
+use crate::binding::{Binding, ProgramRule, Unmatched};
 use crate::condition::{Condition, Path, Term};
 use crate::shape::Shape;
 
-/// The version of the bundle's format that this release reads and writes.
-pub const FORMAT: u32 = 1;
+/// The version of the bundle's format that this release writes. It reads every earlier one too.
+///
+/// Format 2 adds [`Rule::state`] and [`Shape::Matching`].
+pub const FORMAT: u32 = 2;
 /// The largest bundle that a host reads.
 pub const MAX_BUNDLE_BYTES: usize = 256 << 20;
 
@@ -30,7 +32,7 @@ pub const RESERVED_IDS: [&str; 8] = [
 #[non_exhaustive]
 pub struct Policy {
     /// The version of this format.
-    #[schemars(extend("const" = FORMAT))]
+    #[schemars(range(min = 1, max = FORMAT))]
     pub format: u32,
     /// The name of the skill.
     pub skill: String,
@@ -81,6 +83,14 @@ impl Policy {
     pub fn rule_of(&self, name: &str) -> Option<&Rule> {
         let action = self.actions.iter().find(|action| action.name == name)?;
         Some(&action.rule)
+    }
+
+    /// What the first `program` line for the program with this file name says.
+    #[doc(hidden)]
+    pub fn program_rule(&self, file_name: &str) -> Option<Unmatched> {
+        let mut rules = self.programs.iter();
+        let rule = rules.find(|rule| rule.file_name() == file_name)?;
+        Some(rule.otherwise)
     }
 
     /// The rule of each action, and then of each event.
@@ -178,7 +188,21 @@ pub struct Rule {
     /// phase and keeps it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub transitions: Vec<Transition>,
+    /// What the state must hold before any clause is tried.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub state: Vec<StateField>,
     pub clauses: Vec<Clause>,
+}
+
+/// A field of the state that a `deny` reads. A value that is missing or has another type would make
+/// the `deny` false, so such a request is refused.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct StateField {
+    pub path: Path,
+    /// Whether the field has to be there. If it is there, it has to have the shape.
+    pub required: bool,
+    pub shape: Shape,
 }
 
 impl Action {
@@ -194,8 +218,8 @@ impl Action {
             bindings: Vec::new(),
             waivers: Vec::new(),
             rule: Rule {
-                transitions: Vec::new(),
                 clauses,
+                ..Rule::default()
             },
         }
     }
@@ -208,6 +232,16 @@ impl Rule {
             .iter()
             .flat_map(|clause| clause.check.paths())
             .any(|path| path.after(start).is_some())
+    }
+
+    /// The condition of each `deny`.
+    pub fn denials(&self) -> impl Iterator<Item = &Condition> {
+        self.clauses
+            .iter()
+            .filter_map(|clause| match &clause.check {
+                Check::Deny(condition) => Some(condition),
+                Check::Require(_) | Check::Limit(_) | Check::Ask => None,
+            })
     }
 
     pub fn limits(&self) -> impl Iterator<Item = &Limit> {

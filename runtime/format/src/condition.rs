@@ -154,6 +154,15 @@ impl Condition {
         }
     }
 
+    /// The path, if this condition is `exists` or `absent` on one.
+    pub fn asked_for(&self) -> Option<&Path> {
+        let (Condition::Exists(Term::Path(path)) | Condition::Absent(Term::Path(path))) = self
+        else {
+            return None;
+        };
+        Some(path)
+    }
+
     /// The conditions that `and` and `or` join. An `all` is one of them, and is not entered.
     pub fn atoms(&self) -> Vec<&Condition> {
         match self {

@@ -172,6 +172,9 @@ impl Display for Shape {
                 write!(f, "{shape}, {op} {limit}")
             }
             Shape::Bounded { shape, op, limit } => write!(f, "{shape}, length {op} {limit}"),
+            Shape::Matching { shape, pattern } => {
+                write!(f, "{shape}, matching {}", quoted(&pattern.source))
+            }
             Shape::Object { fields, open } => {
                 let mut members: Vec<String> = fields.iter().map(ToString::to_string).collect();
                 if *open {

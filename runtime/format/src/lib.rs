@@ -21,6 +21,7 @@ pub mod bundle;
 #[doc(hidden)]
 pub mod condition;
 mod display;
+mod format_1;
 mod interpreter;
 mod load;
 #[doc(hidden)]

@@ -40,9 +40,9 @@ impl Policy {
 
 /// Reads a bundle whose `format` is spelled so.
 fn read_bundle(json: &str, format: &str) -> Result<Policy, LoadError> {
-    if format != FORMAT.to_string() {
+    if !(1..=FORMAT).any(|known| format == known.to_string()) {
         return Err(LoadError(format!(
-            "this bundle has format {format}, and this release reads format {FORMAT}; \
+            "this bundle has format {format}, and this release reads formats 1 to {FORMAT}; \
              upgrade, or build the policy again"
         )));
     }

@@ -20,6 +20,7 @@ pub(crate) fn validate(policy: &Policy) -> Result<(), String> {
     validate_shapes(policy)?;
     for rule in policy.rules() {
         validate_transitions(policy, rule)?;
+        validate_state(policy, rule)?;
         validate_limits(rule)?;
         for clause in &rule.clauses {
             validate_clause(policy, clause)?;
@@ -66,6 +67,21 @@ fn validate_transitions(policy: &Policy, rule: &Rule) -> Result<(), String> {
             if !policy.phases.contains(phase) {
                 return refuse(phase, "is not a declared phase");
             }
+        }
+    }
+    Ok(())
+}
+
+fn validate_state(policy: &Policy, rule: &Rule) -> Result<(), String> {
+    for field in &rule.state {
+        if policy.format == 1 {
+            return refuse(
+                &field.path,
+                "is checked in a way that format 1 does not have",
+            );
+        }
+        if !field.path.is_state() || !request_can_hold(policy, &field.path) {
+            return refuse(&field.path, "is not a field of the state");
         }
     }
     Ok(())

@@ -117,7 +117,7 @@ fn an_untouched_bundle_is_loaded() {
 
 #[test]
 fn a_bundle_of_a_newer_format_is_refused() {
-    assert_refused(&bundle_with("/format", json!(2)), "has format 2");
+    assert_refused(&bundle_with("/format", json!(3)), "has format 3");
 }
 
 #[test]

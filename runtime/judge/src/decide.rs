@@ -15,7 +15,6 @@ use crate::lease::Lease;
 use crate::memory::{Memory, charge};
 use crate::policy::counter_of;
 use crate::request::{HoleAnswers, Request, State};
-use crate::required_state;
 
 /// The id of the reason that every call has unless it is exact.
 const UNRESOLVED: &str = "unresolved";
@@ -134,10 +133,10 @@ fn unknown_arg_that_is_read(request: &Request<'_>) -> Option<Path> {
 
 /// What the policy says to the values that are known.
 fn apply_policy(request: &Request<'_>, memory: &Memory, now: f64) -> RequestDecision {
-    let unknown = request.unknown_paths();
-    if let Some(why) = state_problem(request, &unknown) {
+    if let State::Unreadable(why) = request.state {
         return RequestDecision::denial("state", why);
     }
+    let unknown = request.unknown_paths();
     let (Ok(stored), Ok(reserved)) = (memory.stored_json(), memory.reserved_totals()) else {
         return RequestDecision::denial("memory", "the stored memory is damaged");
     };
@@ -173,22 +172,6 @@ fn evaluate(
     } else {
         evaluator.decide_partial(input, unknown, reserved)
     })
-}
-
-/// Why the state cannot be trusted to decide this request, if it cannot.
-fn state_problem(request: &Request<'_>, unknown: &[Path]) -> Option<String> {
-    match request.state {
-        State::Unreadable(why) => Some(why.to_owned()),
-        State::Assumed(_) => None,
-        State::Read(_) => {
-            let policy = request.policy.policy();
-            let state = request.full_state();
-            let path = required_state::first_unfit(policy, request.rule()?, &state, unknown)?;
-            Some(format!(
-                "{path} is absent or of the wrong type, and a `deny` depends on it"
-            ))
-        }
-    }
 }
 
 fn clause_with_id<'r>(rule: &'r Rule, id: &str) -> Option<&'r Clause> {

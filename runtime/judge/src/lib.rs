@@ -23,7 +23,6 @@ mod memory;
 mod policy;
 pub mod protection;
 mod request;
-mod required_state;
 
 pub use call::{Call, Certainty, LOCAL_SENDER};
 pub use decide::decide;

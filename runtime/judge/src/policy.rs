@@ -71,7 +71,9 @@ impl<'p> PreparedPolicy<'p> {
 
     /// A copy shares the program and has its own buffers, so requests need not wait for each other.
     pub(crate) fn deciding_evaluator(&self) -> Evaluator {
-        let evaluator = self.deciding.get_or_init(|| Evaluator::new(&self.policy));
+        let evaluator = self
+            .deciding
+            .get_or_init(|| Evaluator::new(&self.policy.as_hosts_enforce_it()));
         evaluator.clone()
     }
 

@@ -33,12 +33,10 @@ pub struct Request<'a> {
 /// The facts that a policy reads at `state`.
 #[derive(Clone, Copy)]
 pub enum State<'a> {
-    /// What the sources said. It must have the required fields that a `deny` reads.
+    /// What the sources said, or what a test has set up.
     Read(&'a Object),
     /// Why the sources could not be read. This denies.
     Unreadable(&'a str),
-    /// A state that is taken as it is, such as the one that a test sets up for its `send`.
-    Assumed(&'a Object),
 }
 
 /// What a model has said to a policy's holes.
@@ -93,7 +91,7 @@ impl<'a> Request<'a> {
     /// The state as the policy sees it: with the call's folder and the operator's lease.
     pub fn full_state(&self) -> Object {
         let mut state = match self.state {
-            State::Read(state) | State::Assumed(state) => state.clone(),
+            State::Read(state) => state.clone(),
             State::Unreadable(_) => Object::new(),
         };
         if let Some(call) = self.call {

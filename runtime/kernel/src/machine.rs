@@ -101,6 +101,7 @@ operations! {
     }
     op_in_future(m, text: bool) [] -> bool { m.value.in_future(m.check.now(), form(text)) }
     op_like(m) [glob n] -> bool { m.value.like(glob) }
+    op_matches(m) [table n] -> bool { m.value.matches(table) }
     op_under(m) [folder n] -> bool { m.value.under(folder) }
     op_same(m) [] -> bool { m.kept.same(m.value) }
     op_less_than(m) [] -> bool { m.kept.less_than(m.value) }

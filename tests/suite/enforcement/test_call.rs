@@ -138,7 +138,36 @@ fn a_second_call_in_a_line_sees_the_limit_that_a_confirmed_first_would_use() {
 fn a_call_is_denied_as_in_the_hook_if_the_state_lacks_what_a_deny_reads() {
     let policy = r#"skill "trial" schema state { mode: string }
         action "ring" { effect net_write command "bell ring" deny state.mode == "night" }
-        test "no state" { call "bell ring" expect deny ["state"] send "ring" expect allow }"#;
+        test "no state" { call "bell ring" expect deny ["state"] send "ring" expect deny ["state"] }"#;
     Machine::enforcing(policy).gets("bell ring", "deny a `deny` depends on it");
     Folder::with_policy(policy).skillc("test").exits(0);
+}
+
+#[test]
+fn a_switch_that_is_not_given_is_both_absent_and_false() {
+    for (clause, without, with) in [
+        ("require args.dry_run absent", "allow", "deny"),
+        ("deny args.dry_run exists", "allow", "deny"),
+        ("require args.dry_run exists", "deny", "allow"),
+        ("require args.dry_run == false", "allow", "deny"),
+        (
+            "deny args.dry_run exists and args.dry_run == false",
+            "deny",
+            "allow",
+        ),
+    ] {
+        let policy = format!(
+            r#"skill "trial"
+            action "ship" {{
+              effect net_write args {{ dry_run?: bool }} command "ship [--dry-run]" {clause}
+            }}
+            test "both" {{ call "ship" expect {without} call "ship --dry-run" expect {with} }}"#
+        );
+        let tested = Folder::with_policy(&policy).skillc("test");
+        assert_eq!(
+            tested.code, 0,
+            "{clause}: {}{}",
+            tested.stdout, tested.stderr
+        );
+    }
 }

@@ -5,11 +5,13 @@ use std::collections::HashMap;
 use skillguard_format::bundle::{Action, Privilege, Rule};
 use skillguard_format::shape::Shape;
 use skillguard_format::spelling::{joined, quoted};
-use skillguard_grammar::ast::{Block, Entry, Loop, Name, Span, TypeSource};
+use skillguard_grammar::ast::{Block, Entry, Loop, Name, Span};
 
 use super::constant::Constant;
+use super::declaration::unchecked_keywords;
 use super::privilege::WrittenPrivilege;
 use super::scope::VariableKind;
+use super::switches;
 use super::{Checker, Scope, duplicate};
 use crate::code::Code;
 use crate::diagnostic::Diagnostic;
@@ -158,7 +160,14 @@ impl<'a> Checker<'a, '_> {
         self.check_has_effect(&action.name, name_at, body);
         let privilege = self.privilege(&scope, &action, written_privilege);
         action.privilege = privilege.unwrap_or(Privilege::High);
-        self.finish_rule(clauses, errors_before, &mut action.rule, &mut source);
+        self.finish_rule(
+            &scope,
+            clauses,
+            errors_before,
+            &mut action.rule,
+            &mut source,
+        );
+        switches::treat_unset_as_absent(&mut action);
         self.out.policy.actions.push(action);
         self.out.index.actions.push(source);
     }
@@ -214,14 +223,9 @@ impl<'a> Checker<'a, '_> {
         let (shape, unchecked) = self.loader.schemas.object_shape(&of, Strictness::Arguments);
         scope.args.declared = Some(of);
         if !unchecked.is_empty() {
-            let at = match source {
-                TypeSource::File(name) => scope.at(name),
-                TypeSource::Inline(inline) => scope.at(inline),
-            };
-            let keywords = joined(unchecked.iter().map(|keyword| format!("`{keyword}`")), ", ");
-            let message = format!("arguments are not checked against this type's {keywords}");
+            let message = "arguments are not checked against this type's";
             let help = "say what matters in a `require` clause";
-            self.report(Diagnostic::new(Code::UncheckedKeyword, at, message).help(help));
+            self.report(unchecked_keywords(scope, source, message, &unchecked).help(help));
         }
         Some(shape)
     }

@@ -5,7 +5,7 @@ use skillguard_core::envelope::LEGACY_KEYS;
 use skillguard_format::binding::{ProgramRule, Unmatched};
 use skillguard_format::bundle::Hole;
 use skillguard_format::shape::Shape;
-use skillguard_format::spelling::quoted;
+use skillguard_format::spelling::{clipped, joined, quoted};
 use skillguard_grammar::ast::{Declaration, Entry, Expr, Item, Name, Spanned, TypeSource};
 
 use super::{Checker, Scope};
@@ -21,6 +21,23 @@ use crate::schema::{Kinds, Strictness, Type};
 enum SchemaSubject {
     State,
     Envelope,
+}
+
+/// The warning that a type has `keywords` which the evaluator does not enforce. They follow `message`.
+pub(super) fn unchecked_keywords(
+    scope: &Scope,
+    source: &TypeSource,
+    message: &str,
+    keywords: &[String],
+) -> Diagnostic {
+    const MAX_LISTED_BYTES: usize = 300;
+    let at = match source {
+        TypeSource::File(name) => scope.at(name),
+        TypeSource::Inline(inline) => scope.at(inline),
+    };
+    let keywords = joined(keywords.iter().map(|keyword| format!("`{keyword}`")), ", ");
+    let message = format!("{message} {}", clipped(keywords, MAX_LISTED_BYTES));
+    Diagnostic::new(Code::UncheckedKeyword, at, message)
 }
 
 impl Checker<'_, '_> {
@@ -39,16 +56,23 @@ impl Checker<'_, '_> {
         // After an error any path is accepted, so that one broken schema is one error.
         match (subject, self.object_type(&Scope::of(file), source)) {
             (SchemaSubject::State, of) => self.out.roots.state = of.unwrap_or_else(Type::any),
-            (SchemaSubject::Envelope, Some(of)) => self.extend_envelope(&of),
+            (SchemaSubject::Envelope, Some(of)) => self.extend_envelope(file, source, &of),
             (SchemaSubject::Envelope, None) => self.out.roots.envelope = Type::any(),
         }
     }
 
     /// An envelope has to fit both the built-in schema and the author's.
-    fn extend_envelope(&mut self, of: &Type) {
+    fn extend_envelope(&mut self, file: FileId, source: &TypeSource, of: &Type) {
         self.out.roots.envelope = of.both(&self.out.roots.envelope).unwrap_or_else(Type::any);
         // The evaluator applies the built-in rules itself, and the reader refuses other keys.
-        let (shape, _) = self.loader.schemas.object_shape(of, Strictness::Envelope);
+        let (shape, unchecked) = self.loader.schemas.object_shape(of, Strictness::Envelope);
+        if !unchecked.is_empty() {
+            let message = "only the gate checks an envelope against this schema's";
+            let help = "for other hosts, say what matters in a `contract`";
+            self.report(
+                unchecked_keywords(&Scope::of(file), source, message, &unchecked).help(help),
+            );
+        }
         let mut fields = shape.fields().to_vec();
         fields.retain(|field| LEGACY_KEYS.iter().all(|(key, _)| *key != field.name));
         self.out.policy.envelope = Some(Shape::Object { fields, open: true });
@@ -167,11 +191,7 @@ impl Checker<'_, '_> {
 
     /// `program "git" else pass`: what becomes of the program's calls that match no binding.
     fn program_rule(&mut self, file: FileId, name: &Name, otherwise: &Name) -> Option<()> {
-        let choices = [
-            ("pass", Unmatched::Pass),
-            ("confirm", Unmatched::Confirm),
-            ("deny", Unmatched::Deny),
-        ];
+        let choices = Unmatched::ALL.map(|choice| (choice.name(), choice));
         let rule = ProgramRule {
             program: name.node.clone(),
             otherwise: self.choice("what a host can do with a call", otherwise, file, &choices)?,

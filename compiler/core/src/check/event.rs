@@ -75,7 +75,7 @@ impl<'a> Checker<'a, '_> {
                 self.report(Diagnostic::new(Code::Misplaced, scope.at(entry), message).help(help));
             }
         }
-        self.finish_rule(clauses, errors_before, &mut event.rule, &mut source);
+        self.finish_rule(scope, clauses, errors_before, &mut event.rule, &mut source);
         self.out.policy.events.push(event);
         self.out.index.events.push(source);
     }

@@ -21,6 +21,8 @@ mod path;
 mod privilege;
 mod rule;
 mod scope;
+mod state;
+mod switches;
 mod test;
 mod ties;
 mod top_level;
@@ -107,6 +109,7 @@ fn built_in_roots(loader: &mut Loader<'_>) -> Roots {
         envelope: loader.built_in(ENVELOPE_SCHEMA),
         holes: Vec::new(),
         string: loader.schemas.of_kinds(Kinds::STRING),
+        folder: loader.schemas.of_paths(),
         integer: loader.schemas.of_kinds(Kinds::INTEGER),
     }
 }

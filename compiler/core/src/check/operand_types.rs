@@ -8,13 +8,15 @@ use skillguard_grammar::ast::{Expr, Spanned};
 use super::path::Operand;
 use super::{Checker, MAX_QUOTED_BYTES, Scope, check_all};
 use crate::code::Code;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::files::Location;
 use crate::schema::{Kinds, Type};
 
 /// The help for a constant that no host can match.
 pub(super) const HOST_FORM: &str =
     "`host` gives lower-case ASCII, with no scheme, port or final dot";
+/// The help for an IP address that is not in its canonical form.
+const ADDRESS_FORM: &str = "`host` gives an IP address only as in `127.0.0.1` or `[::1]`, and is absent for other spellings";
 
 impl Checker<'_, '_> {
     /// Checks that the operand can be of a kind that `operator` takes.
@@ -136,8 +138,13 @@ impl Checker<'_, '_> {
             && !is_host_name(name)
         {
             let message = format!("a host is never {}", quoted(name));
-            let never = Diagnostic::new(Code::UnknownValue, scope.at(written), message);
-            return self.fail(never.help(HOST_FORM));
+            let mut never = Diagnostic::new(Code::UnknownValue, scope.at(written), message);
+            if !may_be_ip_address(name) {
+                return self.fail(never.help(HOST_FORM));
+            }
+            // A list of hosts to refuse may well name every spelling that its author could think of.
+            never.severity = Severity::Warning;
+            self.report(never.help(ADDRESS_FORM));
         }
         if self.loader.schemas.admits(of, value) {
             return Some(());
@@ -220,6 +227,19 @@ fn written_element(list: &Spanned<Expr>, position: usize) -> &Spanned<Expr> {
         return elements.get(position).unwrap_or(list);
     }
     list
+}
+
+/// Whether the text would be a host, but that it ends in a number or stands in brackets.
+fn may_be_ip_address(name: &str) -> bool {
+    let in_brackets = name
+        .strip_prefix('[')
+        .and_then(|rest| rest.strip_suffix(']'));
+    match in_brackets {
+        Some(address) => address
+            .chars()
+            .all(|c| matches!(c, '0'..='9' | 'a'..='f' | ':' | '.')),
+        None => is_host_name(&format!("{name}.example")),
+    }
 }
 
 /// Whether `host(..)` can give exactly this text.

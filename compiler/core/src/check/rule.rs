@@ -6,7 +6,7 @@ use skillguard_format::bundle::{Check, Rule, Transition, number_repeats};
 use skillguard_grammar::ast::Name;
 
 use super::clause::Clauses;
-use super::{Checker, Scope, duplicate};
+use super::{Checker, Scope, duplicate, state};
 use crate::code::Code;
 use crate::diagnostic::Diagnostic;
 use crate::files::Location;
@@ -55,6 +55,7 @@ impl Checker<'_, '_> {
     /// `errors_before` is the count of errors when work on the rule began.
     pub(super) fn finish_rule(
         &mut self,
+        scope: &Scope,
         clauses: Clauses,
         errors_before: usize,
         rule: &mut Rule,
@@ -64,6 +65,7 @@ impl Checker<'_, '_> {
         self.check_rule_size(&clauses, source.name);
         (rule.clauses, source.clauses) = clauses.into_iter().unzip();
         number_repeats(&mut rule.clauses);
+        rule.state = state::fields_to_check(rule, self.types(scope));
 
         let block = source.block;
         let mut syntax_errors = self.loader.sources[block.file].syntax.errors.iter();

@@ -9,7 +9,7 @@ use skillguard_format::program::{Constant, Predicate, Relation};
 use super::formula::{Atom, Edge, Grounding, Place, is_list, is_object, json_of};
 use super::numbers::{is_number, number_line, order};
 use super::sat::Budget;
-use super::{Proof, samples};
+use super::{Proof, Purpose, samples};
 
 /// The positions that every domain starts with.
 pub(super) const ABSENT: usize = 0;
@@ -106,23 +106,13 @@ pub(super) struct Domains {
 }
 
 impl Domains {
-    pub fn new(grounding: &Grounding, budget: &Budget) -> Proof<Domains> {
+    pub fn new(grounding: &Grounding, purpose: Purpose, budget: &Budget) -> Proof<Domains> {
         let group_of = group_places(grounding);
         let mut groups = gather_groups(grounding, &group_of);
         let functions = functions(grounding, &group_of);
 
-        for group in &mut groups {
-            for sample in samples::for_predicates(&group.predicates, group.size) {
-                group.values.push(Candidate::sample(Constant::of(&sample)));
-            }
-        }
-        // Inwards: the argument of `host` or `len` gets strings that give each value of the result.
-        for function in functions.iter().rev() {
-            let results = groups[function.result].values.iter();
-            let wanted: Vec<_> = results.map(|result| json_of(&result.value)).collect();
-            let argument = &mut groups[function.argument];
-            argument.add_arguments_for(function.edge, &wanted);
-            budget.spend(argument.values.len())?;
+        if purpose == Purpose::Example {
+            add_samples(&mut groups, &functions, budget)?;
         }
         for group in &mut groups {
             group.add_fresh_strings();
@@ -150,6 +140,24 @@ impl Domains {
     pub fn group_of(&self, place: Place) -> usize {
         self.group_of[place]
     }
+}
+
+/// Gives the groups values on both sides of each predicate, for stand-ins to take.
+fn add_samples(groups: &mut [Group<'_>], functions: &[Function<'_>], budget: &Budget) -> Proof<()> {
+    for group in groups.iter_mut() {
+        for sample in samples::for_predicates(&group.predicates, group.size) {
+            group.values.push(Candidate::sample(Constant::of(&sample)));
+        }
+    }
+    // Inwards: the argument of `host` or `len` gets strings that give each value of the result.
+    for function in functions.iter().rev() {
+        let results = groups[function.result].values.iter();
+        let wanted: Vec<_> = results.map(|result| json_of(&result.value)).collect();
+        let argument = &mut groups[function.argument];
+        argument.add_arguments_for(function.edge, &wanted);
+        budget.spend(argument.values.len())?;
+    }
+    Ok(())
 }
 
 /// A value for a domain, before it has a position.

@@ -15,19 +15,21 @@ use super::domain::{ABSENT, BOOLS, Domain, Domains, NULL, apply_function};
 use super::formula::{Atom, Edge, Formula, Grounding, Place};
 use super::implication::{Link, link};
 use super::sat::{Budget, Sat};
-use super::{OverBudget, Proof};
+use super::{OverBudget, Proof, Purpose};
 use crate::request::NOW;
 
 /// What it costs to work out the links between two opaque predicates.
 const STEPS_PER_LINK: usize = 40;
+/// Only this many of a place's predicates are linked with each other, so that a long list of globs
+/// does not take quadratic time. A proof holds without the links, and just knows less.
+const MAX_LINKED_PREDICATES: usize = 128;
 
 /// The clauses for one grounding, in a solver.
 pub(super) struct Encoding {
     /// Only its places are kept. Its atoms and formulas have become clauses.
     pub grounding: Grounding,
     pub sat: Sat,
-    /// When this holds, each stand-in behaves as its sample does, and so a model is a real request.
-    pub concrete: Lit,
+    purpose: Purpose,
     domains: Domains,
     /// Each place's rungs, and one more at the end that never holds.
     ladders: Vec<Vec<Lit>>,
@@ -69,8 +71,8 @@ fn only(position: usize) -> Range<usize> {
 }
 
 impl Encoding {
-    pub fn new(grounding: Grounding, budget: Budget) -> Proof<Encoding> {
-        let domains = Domains::new(&grounding, &budget)?;
+    pub fn new(grounding: Grounding, purpose: Purpose, budget: Budget) -> Proof<Encoding> {
+        let domains = Domains::new(&grounding, purpose, &budget)?;
         let Grounding {
             nodes,
             atoms,
@@ -89,7 +91,7 @@ impl Encoding {
                 nodes,
                 ..Grounding::default()
             },
-            concrete: sat.variable(),
+            purpose,
             sat,
             domains,
             ladders,
@@ -102,7 +104,9 @@ impl Encoding {
             atom_literals.push(encoding.atom(atom, &mut opaque)?);
         }
         for place in places {
-            encoding.keep_writable(place);
+            if purpose == Purpose::Example {
+                encoding.keep_writable(place);
+            }
             if encoding.grounding.nodes[place].edge.is_function() {
                 encoding.tie_to_argument(place);
             }
@@ -226,13 +230,9 @@ impl Encoding {
             }
             Atom::Relates(left, Relation::Same, right) => self.same(*left, *right),
             Atom::Relates(left, relation, right) => self.ordered(*left, *relation, *right),
-            Atom::Hidden { .. } => {
-                // A real request has only the explicit items.
-                let hidden = self.sat.variable();
-                self.sat.clause([!self.concrete, !hidden]);
-                hidden
-            }
-            Atom::Unknown(_) => self.sat.variable(),
+            // An example has only the explicit items.
+            Atom::Hidden { .. } if self.purpose == Purpose::Example => !self.sat.always,
+            Atom::Hidden { .. } | Atom::Unknown(_) => self.sat.variable(),
         })
     }
 
@@ -294,9 +294,10 @@ impl Encoding {
             | Predicate::InFuture(_)
             | Predicate::Is(Kind::Number | Kind::Integer)
             | Predicate::IsAmount => self.opaque(place, predicate, numbers, opaque)?,
-            Predicate::Like(_) | Predicate::Under(_) | Predicate::IsAbsolutePath => {
-                self.opaque(place, predicate, strings, opaque)?
-            }
+            Predicate::Like(_)
+            | Predicate::Matches(_)
+            | Predicate::Under(_)
+            | Predicate::IsAbsolutePath => self.opaque(place, predicate, strings, opaque)?,
         })
     }
 
@@ -327,24 +328,33 @@ impl Encoding {
         candidates: Range<usize>,
         opaque: &mut Opaque<'a>,
     ) -> Proof<Lit> {
-        let holds = self.sat.variable();
-        for outside in self.outside(place, candidates.clone()) {
-            self.sat.clause([!holds, !outside]);
-        }
+        self.sat.budget.spend(candidates.len())?;
         let group = self.domains.group_of(place);
+        let mut ways = Vec::new();
         for position in candidates {
-            let entry = opaque.truths.entry((Choice { group, position }, predicate));
-            let truth = *entry.or_insert_with(|| self.truth(place, predicate, position));
-            self.sat
-                .equate(&self.outside(place, only(position)), holds, truth);
+            let truth = match self.settled_truth(place, predicate, position) {
+                Some(false) => continue,
+                Some(true) => self.sat.always,
+                None => {
+                    let entry = opaque.truths.entry((Choice { group, position }, predicate));
+                    *entry.or_insert_with(|| self.sat.variable())
+                }
+            };
+            let has_value = self.within(place, only(position));
+            ways.push(self.sat.and([has_value, truth]));
         }
+        let holds = self.sat.or(ways);
+
+        // In an example every truth is settled, so there is nothing left for a link to say.
         let earlier = opaque.asked.entry(place).or_default();
-        self.sat.budget.spend(earlier.len() * STEPS_PER_LINK)?;
-        for &(other, other_holds) in earlier.iter() {
-            self.add_link(place, link(predicate, other), holds, other_holds);
-            self.add_link(place, link(other, predicate), other_holds, holds);
+        if self.purpose == Purpose::Proof && earlier.len() < MAX_LINKED_PREDICATES {
+            self.sat.budget.spend(earlier.len() * STEPS_PER_LINK)?;
+            for &(other, other_holds) in earlier.iter() {
+                self.add_link(place, link(predicate, other), holds, other_holds);
+                self.add_link(place, link(other, predicate), other_holds, holds);
+            }
+            earlier.push((predicate, holds));
         }
-        earlier.push((predicate, holds));
         Ok(holds)
     }
 
@@ -361,39 +371,35 @@ impl Encoding {
         }
     }
 
-    /// Whether an opaque predicate holds of one value. It is settled only for a constant, and never
-    /// where it depends on the clock. Otherwise it is open, unless the model is to be concrete.
-    fn truth(&mut self, place: Place, predicate: &Predicate, position: usize) -> Lit {
+    /// Whether an opaque predicate holds of one value, unless that is left open. In a proof it is
+    /// settled only for a constant, and never where it depends on the clock.
+    fn settled_truth(&self, place: Place, predicate: &Predicate, position: usize) -> Option<bool> {
         let element = &self.domain(place).elements[position];
         if element.never_whole && *predicate == Predicate::Is(Kind::Integer) {
-            return !self.sat.always;
+            return Some(false);
         }
-        let sample = element.sample.as_ref();
-        let holds_of_sample = sample.is_some_and(|sample| predicate.holds_for(sample.value(), NOW));
-        let of_sample = self.sat.constant(holds_of_sample);
         let reads_clock = matches!(
             predicate,
             Predicate::FresherThan(..) | Predicate::InFuture(_)
         );
-        if element.exact && !reads_clock {
-            return of_sample;
+        if self.purpose == Purpose::Proof && (!element.exact || reads_clock) {
+            return None;
         }
-        let open = self.sat.variable();
-        self.sat.equate(&[!self.concrete], open, of_sample);
-        open
+        let sample = element.sample.as_ref();
+        Some(sample.is_some_and(|sample| predicate.holds_for(sample.value(), NOW)))
     }
 
-    /// Keeps a concrete model off the numbers and strings that have no sample to write.
+    /// Keeps an example off the numbers and strings that have no sample to write.
     fn keep_writable(&mut self, place: Place) {
         for at in BOOLS.end..self.domain(place).lists.start {
             if self.domain(place).elements[at].sample.is_none() {
-                self.clause_within(place, only(at), &[!self.concrete]);
+                self.clause_within(place, only(at), &[]);
             }
         }
     }
 
     /// Ties the result of `host` or `len` to each value that its argument may have. For a stand-in
-    /// that holds only in a concrete model.
+    /// that holds only in an example.
     fn tie_to_argument(&mut self, result: Place) {
         let argument = self.grounding.nodes[result].parent;
         for at in self.domain(argument).strings.start..self.domain(argument).elements.len() {
@@ -408,15 +414,14 @@ impl Encoding {
             };
             let is_certain =
                 element.exact && target.is_some_and(|target| results.elements[target].exact);
+            if !is_certain && self.purpose == Purpose::Proof {
+                continue;
+            }
             let has_target = match target {
                 Some(target) => self.within(result, only(target)),
                 None => !self.sat.always,
             };
-            if is_certain {
-                self.clause_within(argument, only(at), &[has_target]);
-            } else {
-                self.clause_within(argument, only(at), &[!self.concrete, has_target]);
-            }
+            self.clause_within(argument, only(at), &[has_target]);
         }
     }
 

@@ -7,6 +7,7 @@ use skillguard_core::{Kind, TimeForm};
 use skillguard_format::program::Predicate;
 
 use super::glob::Glob;
+use super::pattern;
 
 /// What follows for a second predicate when a first one holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,7 +22,7 @@ pub(super) enum Link {
 
 /// `None` if nothing is known to follow.
 pub(super) fn link(first: &Predicate, second: &Predicate) -> Option<Link> {
-    use Predicate::{FresherThan, InFuture, Is, IsAbsolutePath, Like, Under};
+    use Predicate::{FresherThan, InFuture, Is, IsAbsolutePath, Like, Matches, Under};
     match (first, second) {
         (FresherThan(tight, first_form), FresherThan(loose, second_form))
             if tight.get() <= loose.get() =>
@@ -39,6 +40,7 @@ pub(super) fn link(first: &Predicate, second: &Predicate) -> Option<Link> {
         (IsAbsolutePath, Under(root)) if root == "/" => Some(Link::Implies),
         (Under(first), Under(second)) => link_of_folders(first, second),
         (Like(first), Like(second)) => link_of_globs(&Glob::parse(first), &Glob::parse(second)),
+        (Matches(first), Matches(second)) if pattern::implies(first, second) => Some(Link::Implies),
         _ => None,
     }
 }

@@ -24,6 +24,7 @@ mod glob;
 mod ground;
 mod implication;
 mod numbers;
+mod pattern;
 mod rule;
 mod samples;
 mod sat;
@@ -46,6 +47,16 @@ pub(crate) struct OverBudget;
 /// The result of work that counts its steps.
 pub(crate) type Proof<T> = Result<T, OverBudget>;
 
+/// What an encoding is made for.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Purpose {
+    /// Every real request is like some model, so a stand-in may behave in any way.
+    #[default]
+    Proof,
+    /// Every model is a real request, so a stand-in behaves as its sample does.
+    Example,
+}
+
 /// How many models are tried before the search for a real request is given up.
 const MAX_MODELS: usize = 12;
 
@@ -60,6 +71,7 @@ pub(crate) struct Prover {
     /// `None` when a leaf has been met since it was made.
     encoding: Option<Encoding>,
     budget: Budget,
+    purpose: Purpose,
 }
 
 impl Prover {
@@ -83,11 +95,13 @@ impl Prover {
         wishes: &[Test],
         mut confirm: impl FnMut(&Value) -> bool,
     ) -> Proof<Option<Value>> {
-        let mut prover = Prover::default();
+        let mut prover = Prover {
+            purpose: Purpose::Example,
+            ..Prover::default()
+        };
         let tests: Vec<&Test> = goal.iter().copied().chain(wishes).collect();
         let (encoding, mut required) = prover.encode(fields, &tests)?;
         let mut preferred = required.split_off(goal.len());
-        required.push(encoding.concrete);
         preferred.extend(encoding.plain_choices());
         for _ in 0..MAX_MODELS {
             if !encoding.sat.solve_preferring(&required, &preferred)? {
@@ -111,7 +125,7 @@ impl Prover {
             Some(encoding) => encoding,
             None => {
                 let grounding = ground::ground(fields, &self.leaves, &self.budget)?;
-                Encoding::new(grounding, self.budget.clone())?
+                Encoding::new(grounding, self.purpose, self.budget.clone())?
             }
         };
         let encoding = self.encoding.insert(encoding);

@@ -111,8 +111,8 @@ impl ClauseFailure {
 
 /// One rule, as tests on a request.
 pub(crate) struct RuleTests {
-    /// The request gets as far as the clauses: it is for this rule, and its envelope, arguments and
-    /// phase are in order.
+    /// The request gets as far as the clauses: it is for this rule, and its envelope, arguments,
+    /// phase and state are in order.
     pub reached: Test,
     pub clauses: Vec<ClauseFailure>,
 }
@@ -125,7 +125,7 @@ impl RuleTests {
         if let Some(action) = id.action(policy) {
             preconditions.extend(lowering.action_preconditions(action));
         }
-        preconditions.extend(lowering.phase_preconditions(rule));
+        preconditions.extend(lowering.rule_preconditions(rule));
         let mut reached = is_for_rule(policy, id);
         reached.extend(
             preconditions

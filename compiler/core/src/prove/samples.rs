@@ -6,11 +6,12 @@ use skillguard_core::TimeForm;
 use skillguard_format::program::Predicate;
 
 use super::glob::Glob;
+use super::pattern;
 use crate::request::{self, DAY, HOUR, NOW};
 
 /// No string is made to have a greater length than this.
 const MAX_LENGTH: usize = 2000;
-/// Only this many globs are combined with each other, or with a host or a length.
+/// Only this many globs or patterns are combined with each other, or with a host or a length.
 const MAX_COMBINED_GLOBS: usize = 6;
 /// What takes the place of a `*`, in strings that have to differ from each other.
 const DISTINCT_RUNS: [&str; 3] = ["x", "y", "z"];
@@ -19,8 +20,32 @@ const DISTINCT_RUNS: [&str; 3] = ["x", "y", "z"];
 pub(super) fn for_predicates(predicates: &[&Predicate], places: usize) -> Vec<Value> {
     let copies = places.min(DISTINCT_RUNS.len());
     let mut samples = matching_strings(&globs(predicates), copies);
+    samples.extend(strings_for_patterns(predicates));
     samples.extend(timestamps(predicates, copies));
     samples
+}
+
+/// The tables of the patterns that are asked for.
+fn patterns<'p>(predicates: &[&'p Predicate]) -> Vec<&'p str> {
+    let tables = predicates.iter().filter_map(|predicate| match predicate {
+        Predicate::Matches(table) => Some(table.as_str()),
+        _ => None,
+    });
+    tables.take(MAX_COMBINED_GLOBS).collect()
+}
+
+/// For each pattern, a string that it matches, and one that each other pattern does not match too.
+fn strings_for_patterns(predicates: &[&Predicate]) -> Vec<Value> {
+    let tables = patterns(predicates);
+    let mut strings = Vec::new();
+    for inside in &tables {
+        strings.extend(pattern::sample(inside, None, 0));
+        strings.extend(pattern::sample(inside, None, 1));
+        for outside in tables.iter().filter(|outside| *outside != inside) {
+            strings.extend(pattern::sample(inside, Some(outside), 0));
+        }
+    }
+    strings.into_iter().map(Value::from).collect()
 }
 
 /// The strings that the predicates ask for, as globs.
@@ -110,6 +135,10 @@ pub(super) fn with_lengths(wanted: &[Value], predicates: &[&Predicate]) -> Vec<S
         .map(|length| length as usize);
     let mut strings = Vec::new();
     for length in lengths.filter(|length| *length < MAX_LENGTH) {
+        for table in patterns(predicates) {
+            strings.extend(pattern::sample(table, None, length));
+            strings.extend(pattern::sample(table, None, length + 1));
+        }
         for glob in &globs {
             let shortest = glob.instance("").chars().count();
             for nearby in [length.saturating_sub(1), length, length + 1] {

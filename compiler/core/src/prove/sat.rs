@@ -77,10 +77,6 @@ impl Sat {
         Lit::new(self.solver.new_var_default(), true)
     }
 
-    pub fn constant(&self, truth: bool) -> Lit {
-        if truth { self.always } else { !self.always }
-    }
-
     /// Demands that one of the literals holds. Past the budget the clause is dropped, and from then
     /// on `solve` gives no answer.
     pub fn clause(&mut self, literals: impl IntoIterator<Item = Lit>) {

@@ -5,6 +5,9 @@ use serde_json::{Map, Value};
 use skillguard_format::condition::Operator;
 
 use super::document::Place;
+use super::pattern::LazyPattern;
+use super::types::is_listed;
+use super::vocabulary::{UNCHECKED_FORMATS, is_read, may_restrict, takes_anything};
 use super::{Bound, Format, Kinds, Loader, Node, NodeId, OtherKeys};
 
 const TYPE_NAMES: [(&str, Kinds); 7] = [
@@ -17,37 +20,20 @@ const TYPE_NAMES: [(&str, Kinds); 7] = [
     ("null", Kinds::NULL),
 ];
 
-/// Each keyword that sets a [`Bound`], the kinds that it applies to, and how it compares.
-const BOUNDS: [(&str, Kinds, Operator); 8] = [
-    ("minimum", Kinds::NUMBER, Operator::Ge),
-    ("maximum", Kinds::NUMBER, Operator::Le),
-    ("exclusiveMinimum", Kinds::NUMBER, Operator::Gt),
-    ("exclusiveMaximum", Kinds::NUMBER, Operator::Lt),
+/// Each keyword that bounds a number, the one that excludes the bound itself, and how each compares.
+const NUMBER_BOUNDS: [(&str, Operator, &str, Operator); 2] = [
+    ("minimum", Operator::Ge, "exclusiveMinimum", Operator::Gt),
+    ("maximum", Operator::Le, "exclusiveMaximum", Operator::Lt),
+];
+
+/// Each keyword that bounds a length, the kind that it applies to, and how it compares.
+const LENGTH_BOUNDS: [(&str, Kinds, Operator); 6] = [
     ("minLength", Kinds::STRING, Operator::Ge),
     ("maxLength", Kinds::STRING, Operator::Le),
     ("minItems", Kinds::ARRAY, Operator::Ge),
     ("maxItems", Kinds::ARRAY, Operator::Le),
-];
-
-/// The keywords that restrict a value, and that the evaluator does not check.
-const UNCHECKED: [&str; 17] = [
-    "pattern",
-    "multipleOf",
-    "uniqueItems",
-    "contains",
-    "prefixItems",
-    "additionalItems",
-    "unevaluatedItems",
-    "patternProperties",
-    "propertyNames",
-    "minProperties",
-    "maxProperties",
-    "dependencies",
-    "dependentRequired",
-    "dependentSchemas",
-    "not",
-    "if",
-    "$dynamicRef",
+    ("minProperties", Kinds::OBJECT, Operator::Ge),
+    ("maxProperties", Kinds::OBJECT, Operator::Le),
 ];
 
 /// A schema that is an object, and where it lies.
@@ -68,6 +54,14 @@ impl<'s> Schema<'s> {
 
     fn text(self, keyword: &str) -> Option<&'s str> {
         self.get(keyword)?.as_str()
+    }
+
+    /// The keywords that may make some value invalid.
+    fn restricting_keywords(self) -> impl Iterator<Item = &'s str> {
+        let keywords = self.keywords.iter();
+        keywords
+            .filter(|(keyword, value)| may_restrict(keyword, value))
+            .map(|(keyword, _)| keyword.as_str())
     }
 }
 
@@ -107,19 +101,22 @@ impl Loader<'_> {
         {
             node.all_of.push(self.node_at(target));
         }
+        let restricting = schema.restricting_keywords();
         if schema.has("$ref") && schema.place.document.ignores_beside_ref {
+            // A `type` there only repeats that of the target.
+            let ignored = restricting.filter(|keyword| !["$ref", "type"].contains(keyword));
+            node.unchecked.extend(ignored.map(str::to_owned));
             return;
         }
+        let unread = restricting.filter(|keyword| !is_read(keyword));
+        node.unchecked.extend(unread.map(str::to_owned));
         self.read_values(schema, node);
+        self.read_bounds(schema, node);
+        read_string_rules(schema, node);
         self.read_members(schema, node);
         self.read_items(schema, node);
         self.read_combinations(schema, node);
         self.read_branches(schema, node);
-        for keyword in UNCHECKED {
-            if schema.get(keyword).is_some_and(|value| value != false) {
-                node.unchecked.push(keyword);
-            }
-        }
     }
 
     /// A node that takes what `node` does, and `null`. This is OpenAPI's `nullable`.
@@ -135,7 +132,7 @@ impl Loader<'_> {
         either
     }
 
-    /// `type`, `enum`, `const`, `format` and the bounds.
+    /// `type`, `enum`, `const` and `not`.
     fn read_values(&mut self, schema: Schema<'_>, node: &mut Node) {
         let wanted = "`string`, `number`, `integer`, `boolean`, `array`, `object`, `null`, \
                       or a list of those";
@@ -144,12 +141,33 @@ impl Loader<'_> {
             .keyword(schema, "enum", "a list", Value::as_array)
             .cloned();
         if let Some(only) = schema.get("const") {
-            node.values = Some(vec![only.clone()]);
+            let is_possible = node.values.iter().all(|values| is_listed(only, values));
+            node.values = Some(Vec::from_iter(is_possible.then(|| only.clone())));
         }
-        if schema.text("format") == Some("date-time") {
-            node.format = Format::DateTime;
+        match schema.get("not") {
+            // This is how zod writes a value that must be left out.
+            Some(excluded) if takes_anything(excluded) => node.kinds = Some(Kinds::NONE),
+            Some(excluded) if may_restrict("not", excluded) => {
+                node.unchecked.push("not".to_owned());
+            }
+            Some(_) | None => {}
         }
-        for (keyword, on, op) in BOUNDS {
+    }
+
+    fn read_bounds(&mut self, schema: Schema<'_>, node: &mut Node) {
+        let mut keywords = Vec::new();
+        for (inclusive, op, exclusive, exclusive_op) in NUMBER_BOUNDS {
+            // In draft-04 and OpenAPI 3.0, `exclusiveMinimum` is a bool that qualifies `minimum`.
+            match schema.get(exclusive).and_then(Value::as_bool) {
+                Some(true) => keywords.push((inclusive, Kinds::NUMBER, exclusive_op)),
+                Some(false) => keywords.push((inclusive, Kinds::NUMBER, op)),
+                None => keywords.extend([
+                    (inclusive, Kinds::NUMBER, op),
+                    (exclusive, Kinds::NUMBER, exclusive_op),
+                ]),
+            }
+        }
+        for (keyword, on, op) in keywords.into_iter().chain(LENGTH_BOUNDS) {
             if let Some(limit) = self.keyword(schema, keyword, "a number", Value::as_number) {
                 let limit = limit.clone();
                 node.bounds.push(Bound { on, op, limit });
@@ -164,7 +182,8 @@ impl Loader<'_> {
             node.properties.insert(key, property);
         }
         for (pattern, property) in self.named_schemas(schema, "patternProperties") {
-            node.patterns.push((Regex::new(&pattern).ok(), property));
+            node.key_patterns
+                .push((Regex::new(&pattern).ok(), property));
         }
         let key_names = |value: &Value| {
             let keys = value.as_array()?.iter();
@@ -172,6 +191,7 @@ impl Loader<'_> {
         };
         let required = self.keyword(schema, "required", "a list of key names", key_names);
         node.required = required.unwrap_or_default();
+        node.sees_inner_keys = !schema.has("additionalProperties");
         let for_other_keys = ["additionalProperties", "unevaluatedProperties"];
         node.other_keys = match for_other_keys.into_iter().find(|name| schema.has(name)) {
             None => OtherKeys::Unstated,
@@ -186,21 +206,21 @@ impl Loader<'_> {
         };
         if items.is_array() {
             // The items of a tuple differ by position, which no condition can ask for.
-            node.unchecked.push("items");
+            node.unchecked.push("items".to_owned());
         } else if !schema.has("prefixItems") {
             node.items = Some(self.node_at(schema.place.child("items")));
         }
     }
 
-    /// `allOf`, `anyOf` and `oneOf`. The last is read as `anyOf`.
+    /// `allOf`, `anyOf` and `oneOf`.
     fn read_combinations(&mut self, schema: Schema<'_>, node: &mut Node) {
         if let Some(parts) = self.listed_schemas(schema, "allOf") {
             node.all_of.extend(parts);
         }
-        for keyword in ["anyOf", "oneOf"] {
-            if let Some(parts) = self.listed_schemas(schema, keyword) {
-                node.any_of.push(parts);
-            }
+        node.any_of.extend(self.listed_schemas(schema, "anyOf"));
+        if let Some(parts) = self.listed_schemas(schema, "oneOf") {
+            node.one_of.clone_from(&parts);
+            node.any_of.push(parts);
         }
     }
 
@@ -257,6 +277,27 @@ impl Loader<'_> {
             self.bad_schema(&schema.place.child(keyword), message);
         }
         converted
+    }
+}
+
+/// `pattern`, and the keywords that name a string's form.
+fn read_string_rules(schema: Schema<'_>, node: &mut Node) {
+    let format = schema.text("format").unwrap_or("");
+    if format == "date-time" {
+        node.format = Format::DateTime;
+    }
+    node.pattern = schema.text("pattern").map(LazyPattern::new);
+    // zod spells each form out as a pattern beside its name.
+    if node.pattern.is_some() {
+        return;
+    }
+    for keyword in ["pattern", "contentEncoding", "contentMediaType"] {
+        if schema.has(keyword) {
+            node.unchecked.push(keyword.to_owned());
+        }
+    }
+    if UNCHECKED_FORMATS.contains(&format) {
+        node.unchecked.push("format".to_owned());
     }
 }
 

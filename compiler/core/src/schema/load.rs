@@ -7,7 +7,7 @@ use std::rc::Rc;
 use serde_json::Value;
 use skillguard_grammar::ast::Span;
 
-use super::document::{Document, Place};
+use super::document::{Document, Place, is_shared};
 use super::locate::error_span;
 use super::{Node, NodeId, Schemas, Type};
 use crate::code::Code;
@@ -161,9 +161,7 @@ impl<'a> Loader<'a> {
     pub(super) fn resolve(&mut self, from: &Place, reference: &str) -> Option<Place> {
         let written = from.child("$ref");
         let (address, fragment) = reference.split_once('#').unwrap_or((reference, ""));
-        let base = if address.is_empty() {
-            Place::root_of(from.document.clone())
-        } else if let Some(place) = self.find_id(&from.document, address) {
+        let base = if let Some(place) = self.find_id(&from.document, &from.uri_of(address)) {
             place
         } else if is_absolute(address) {
             let at = self.location(&written);
@@ -173,9 +171,7 @@ impl<'a> Loader<'a> {
             let path = beside(from_path, &percent_decoded(address));
             Place::root_of(self.document(&path, |loader| loader.location(&written))?)
         };
-        if let Some(target) = follow_fragment(base, &percent_decoded(fragment))
-            && target.value().is_some()
-        {
+        if let Some(target) = base.follow(&percent_decoded(fragment)) {
             return Some(target);
         }
         self.bad_schema(
@@ -185,19 +181,17 @@ impl<'a> Loader<'a> {
         None
     }
 
-    /// The schema whose `$id` is `address`. It is looked for in `from`, and an absolute one also in
-    /// the other files that have been read.
-    fn find_id(&self, from: &Document, address: &str) -> Option<Place> {
-        let mut documents: Vec<_> = self.documents.values().flatten().collect();
-        documents.sort_by_key(|document| (document.file != from.file, document.file));
-        if !is_absolute(address) {
-            documents.truncate(1);
+    /// The schema whose `$id` is `uri`. It is looked for in `from`, and then in the other files that
+    /// have been read.
+    fn find_id(&self, from: &Rc<Document>, uri: &str) -> Option<Place> {
+        let own = Place::named(from, uri);
+        if own.is_some() || !is_shared(uri) {
+            return own;
         }
-        documents.into_iter().find_map(|document| {
-            let pointer = document.names.get(address)?.clone();
-            let document = document.clone();
-            Some(Place { document, pointer })
-        })
+        let documents = self.documents.values().flatten();
+        documents
+            .filter_map(|document| Place::named(document, uri))
+            .min_by_key(|place| place.document.file)
     }
 }
 
@@ -215,19 +209,6 @@ fn parse_strictly(text: &str) -> Result<Value, (Span, String)> {
         return Err((span, format!("it {}", flaw.problem)));
     }
     Ok(root)
-}
-
-/// Follows what stands after the `#` of a reference: a JSON Pointer from `base`, or an anchor.
-fn follow_fragment(base: Place, fragment: &str) -> Option<Place> {
-    let pointer = if fragment.is_empty() || fragment.starts_with('/') {
-        base.pointer + fragment
-    } else {
-        base.document.names.get(&format!("#{fragment}"))?.clone()
-    };
-    Some(Place {
-        document: base.document,
-        pointer,
-    })
 }
 
 fn is_absolute(address: &str) -> bool {

@@ -6,7 +6,7 @@ use serde_json::Value;
 use skillguard_format::program::Constant;
 use skillguard_format::spelling::{clipped, constant, joined};
 
-use super::{Format, Kinds, Node, NodeId, OtherKeys, Schemas};
+use super::{Format, Kinds, Node, NodeId, OtherKeys, Schemas, TOO_COMPLEX};
 use crate::files::{Location, Sources};
 
 pub(super) const MAX_ALTERNATIVES: usize = 4096;
@@ -47,6 +47,13 @@ impl Type {
         }
     }
 
+    /// The values that fit all the nodes of one alternative.
+    pub(super) fn of_alternative(nodes: &[NodeId]) -> Type {
+        Type {
+            alternatives: vec![nodes.to_vec()],
+        }
+    }
+
     /// The values that fit any of the types.
     pub(super) fn either(types: impl IntoIterator<Item = Type>) -> Type {
         let mut alternatives: Vec<_> = types.into_iter().flat_map(|of| of.alternatives).collect();
@@ -73,7 +80,7 @@ impl Type {
 }
 
 /// Whether the list has the value, as the evaluator compares them: `2.0` is `2`.
-fn is_listed(value: &Value, list: &[Value]) -> bool {
+pub(super) fn is_listed(value: &Value, list: &[Value]) -> bool {
     list.iter().any(|listed| match (value, listed) {
         (Value::String(left), Value::String(right)) => left == right,
         _ => Constant::of(value)
@@ -95,7 +102,7 @@ impl Schemas {
             .into_iter()
             .filter_map(|node| self.expanded[node].as_ref())
             .try_fold(Type::any(), |so_far, next| so_far.both(next))
-            .unwrap_or_else(Type::any)
+            .unwrap_or_else(|| Type::of_node(TOO_COMPLEX))
     }
 
     /// The kinds that the nodes' `type` keywords allow.
@@ -124,7 +131,7 @@ impl Schemas {
     }
 
     /// The kinds of the values that fit the nodes.
-    fn kinds_of(&self, nodes: &[NodeId]) -> Kinds {
+    pub(super) fn kinds_of(&self, nodes: &[NodeId]) -> Kinds {
         match self.listed_values(nodes) {
             Some(values) => values.iter().map(Kinds::of).fold(Kinds::NONE, Kinds::or),
             None => self.declared_kinds(nodes),
@@ -141,7 +148,7 @@ impl Schemas {
         for node in self.nodes_at(nodes) {
             declared.extend(node.properties.get(key));
         }
-        for (pattern, property) in self.nodes_at(nodes).flat_map(|node| &node.patterns) {
+        for (pattern, property) in self.nodes_at(nodes).flat_map(|node| &node.key_patterns) {
             // A pattern that cannot be read is taken to match.
             if pattern.as_ref().is_none_or(|pattern| pattern.is_match(key)) {
                 declared.push(*property);
@@ -155,7 +162,7 @@ impl Schemas {
         let mut refused = false;
         let mut names_its_keys = false;
         for node in self.nodes_at(nodes) {
-            names_its_keys |= !node.keys.is_empty() || !node.patterns.is_empty();
+            names_its_keys |= !node.keys.is_empty() || !node.key_patterns.is_empty();
             match node.other_keys {
                 OtherKeys::Unstated => {}
                 OtherKeys::Refused => refused = true,
@@ -174,7 +181,7 @@ impl Schemas {
 /// Questions about a type.
 impl Schemas {
     /// The nodes of all its alternatives.
-    fn all_nodes<'s>(&'s self, of: &'s Type) -> impl Iterator<Item = &'s Node> {
+    pub(super) fn all_nodes<'s>(&'s self, of: &'s Type) -> impl Iterator<Item = &'s Node> {
         of.alternatives
             .iter()
             .flat_map(|nodes| self.nodes_at(nodes))

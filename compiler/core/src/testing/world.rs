@@ -170,12 +170,7 @@ impl World {
             policy,
             envelope: &message.envelope,
             call: message.call.as_ref(),
-            // A `call` stands for the hook, which checks the state. A `send` stands for the
-            // evaluator alone.
-            state: match message.call {
-                Some(_) => State::Read(&state),
-                None => State::Assumed(&state),
-            },
+            state: State::Read(&state),
             lease: None,
             holes: &holes,
             approved,

@@ -1,19 +1,19 @@
 //! Writes `fields.rs`: the tables of the fields that a policy reads, and of its actions.
 
-use skillguard_format::program::Program;
+use skillguard_format::program::Layout;
 
 use super::names::FieldNames;
 
-pub(super) fn module(program: &Program, names: &FieldNames) -> String {
+pub(super) fn module(layout: &Layout, names: &FieldNames) -> String {
     let mut constants = String::new();
     let mut fields = String::new();
-    for (number, field) in (0..).zip(program.fields.entries()) {
+    for (number, field) in (0..).zip(layout.fields.entries()) {
         constants += &format!("pub const {}: Field = {number};\n", &names[number]);
         let parent = &names[field.parent];
         fields += &format!("    ({parent}, {:?}, {}),\n", field.key, field.read_whole);
     }
     let mut actions = String::new();
-    for name in &program.action_names {
+    for name in &layout.action_names {
         actions += &format!("    {name:?},\n");
     }
     format!(

@@ -7,7 +7,7 @@ use skillguard_core::{Field, field};
 use skillguard_format::Policy;
 use skillguard_format::bundle::{Action, FieldType};
 use skillguard_format::condition::{ARGS, Path};
-use skillguard_format::program::Program;
+use skillguard_format::program::Layout;
 use skillguard_format::shape::Shape;
 
 use super::comments::{described, markdown};
@@ -39,8 +39,8 @@ const FIND_ACTION_BY_NAME: &str = "let name = self.get(ENVELOPE_PAYLOAD_ACTION);
 /// larger policy that would only slow rustc down.
 const MOST_INLINED_FIELDS: usize = 200;
 
-pub(super) fn module(policy: &Policy, program: &Program, constants: &FieldNames) -> String {
-    let mut writer = Writer::new(policy, program);
+pub(super) fn module(policy: &Policy, layout: &Layout, constants: &FieldNames) -> String {
+    let mut writer = Writer::new(policy, layout);
     writer.declare_struct(field::ROOT, "self");
 
     // A struct is finished after its members, and a reader wants the outermost first.
@@ -87,7 +87,7 @@ impl<'a> Facts<'a> for &'a Request<'a> {{
 /// for the place that it is at, such as `self.state.door`.
 struct Writer<'p> {
     policy: &'p Policy,
-    program: &'p Program,
+    layout: &'p Layout,
     children: HashMap<Field, Vec<Field>>,
     /// The paths that a clause reads, as against those that it only passes through.
     read_paths: HashSet<&'p Path>,
@@ -103,16 +103,16 @@ struct Writer<'p> {
 }
 
 impl<'p> Writer<'p> {
-    fn new(policy: &'p Policy, program: &'p Program) -> Writer<'p> {
+    fn new(policy: &'p Policy, layout: &'p Layout) -> Writer<'p> {
         let mut children: HashMap<Field, Vec<Field>> = HashMap::new();
-        for (number, entry) in (0..).zip(program.fields.entries()) {
+        for (number, entry) in (0..).zip(layout.fields.entries()) {
             children.entry(entry.parent).or_default().push(number);
         }
         let clauses = policy.rules().flat_map(|rule| &rule.clauses);
         let schema_types = policy.fields.iter().map(|known| (&known.path, known));
         Writer {
             policy,
-            program,
+            layout,
             children,
             read_paths: clauses.flat_map(|clause| clause.check.paths()).collect(),
             schema_types: schema_types.collect(),
@@ -124,7 +124,7 @@ impl<'p> Writer<'p> {
     }
 
     fn key(&self, field: Field) -> &'p str {
-        &self.program.fields.entries()[field as usize].key
+        &self.layout.fields.entries()[field as usize].key
     }
 
     fn children(&self, field: Field) -> Vec<Field> {
@@ -158,7 +158,7 @@ impl<'p> Writer<'p> {
         let doc = if object == field::ROOT {
             "A request. Only its envelope comes from the sender".to_owned()
         } else {
-            markdown(&self.program.fields.path(object).to_string())
+            markdown(&self.layout.fields.path(object).to_string())
         };
         let struct_type = types::with_lifetime(&name, borrows);
         self.declarations.push(format!(
@@ -173,7 +173,7 @@ pub struct {struct_type} {{
 
     /// The member's path, and what its schema says that it is.
     fn member_doc(&self, member: Field) -> String {
-        let path = self.program.fields.path(member);
+        let path = self.layout.fields.path(member);
         let known = self.schema_types.get(&path);
         let description = known.map_or("", |known| &known.description);
         described(&path.to_string(), description)
@@ -184,7 +184,7 @@ pub struct {struct_type} {{
         if member == field::ACTION {
             return types::optional(&self.declare_actions(access));
         }
-        let path = self.program.fields.path(member);
+        let path = self.layout.fields.path(member);
         let is_struct = match member {
             field::ENVELOPE | field::STATE | field::HOLES => true,
             field::PAYLOAD => !self.payload_is_read_whole(),
@@ -220,7 +220,7 @@ pub struct {struct_type} {{
         schema_narrows_arguments
             || reads(&ARGS)
             || reads(&["envelope", "payload"])
-            || self.program.fields.entries()[field::PAYLOAD as usize].read_whole
+            || self.layout.fields.entries()[field::PAYLOAD as usize].read_whole
     }
 
     /// Notes the expression for a field's value. The fields below it are looked up in that value.
@@ -270,7 +270,7 @@ pub enum {enum_type} {{
 
     /// Notes how to get each argument that the policy reads, from whichever action has it.
     fn add_argument_getters(&mut self, variants: &[Variant<'_>], access: &str) {
-        let fields = &self.program.fields;
+        let fields = &self.layout.fields;
         let Some(args) = fields.find(field::PAYLOAD, "args") else {
             return;
         };

@@ -1,6 +1,9 @@
 //! Writes `rules.rs`: a function for each routine, with a statement for each of its steps.
 
-use skillguard_format::program::{Constant, Operand, Predicate, Program, Relation, Step, Test};
+use skillguard_format::Policy;
+use skillguard_format::program::{
+    Constant, Layout, Operand, Predicate, Relation, Step, Test, routines,
+};
 use skillguard_format::spelling::joined;
 
 use super::comments::{markdown, one_line};
@@ -9,14 +12,14 @@ use super::names::{FieldNames, Names};
 /// The most operands in one chain of `&&` or `||`, since rustc recurses along a chain.
 const LONGEST_CHAIN: usize = 32;
 
-pub(super) fn module(program: &Program, fields: &FieldNames) -> String {
-    let functions = functions(program);
+pub(super) fn module(policy: &Policy, layout: &Layout, fields: &FieldNames) -> String {
+    let functions = functions(layout);
     let mut writer = Writer {
         fields,
-        code: header(program, &functions),
+        code: header(layout, &functions),
     };
-    for (function, steps) in functions.iter().zip(&program.routines) {
-        writer.function(function, steps);
+    for (function, steps) in functions.iter().zip(routines(policy)) {
+        writer.function(function, &steps);
     }
     writer.code
 }
@@ -27,8 +30,8 @@ struct Function {
     doc: String,
 }
 
-/// The function of each routine, in the order of [`Program::routines`].
-fn functions(program: &Program) -> Vec<Function> {
+/// The function of each routine, in the order of [`routines`].
+fn functions(layout: &Layout) -> Vec<Function> {
     // These are the variables of the generated code.
     let mut names = Names::avoiding(&["check", "routine", "item", "items", "key"]);
     let mut functions = vec![
@@ -41,7 +44,7 @@ fn functions(program: &Program) -> Vec<Function> {
             doc: "Messages that name no action.".to_owned(),
         },
     ];
-    for action in &program.action_names {
+    for action in &layout.action_names {
         functions.push(Function {
             name: names.snake(action),
             doc: format!("The action {}.", markdown(action)),
@@ -51,8 +54,8 @@ fn functions(program: &Program) -> Vec<Function> {
 }
 
 /// The start of the module, which calls the function for a routine's number.
-fn header(program: &Program, functions: &[Function]) -> String {
-    let remembers = program.remembers;
+fn header(layout: &Layout, functions: &[Function]) -> String {
+    let remembers = layout.remembers;
     let mut arms = String::new();
     for (number, function) in functions.iter().enumerate() {
         arms += &format!("            {number} => {}(check),\n", function.name);
@@ -275,6 +278,7 @@ fn predicate(predicate: &Predicate) -> String {
         }
         Predicate::InFuture(form) => format!("in_future(check.now(), TimeForm::{form:?})"),
         Predicate::Like(glob) => format!("like({glob:?})"),
+        Predicate::Matches(table) => format!("matches({table:?})"),
         Predicate::Under(folder) => format!("under({folder:?})"),
     }
 }

@@ -66,7 +66,7 @@ pub(super) fn of_shape(shape: &Shape) -> &'static str {
         Shape::Integer => "i64",
         Shape::Number => "f64",
         Shape::List(items) if of_shape(items) == TEXT => STRINGS,
-        Shape::Bounded { shape, .. } => of_shape(shape),
+        Shape::Bounded { shape, .. } | Shape::Matching { shape, .. } => of_shape(shape),
         Shape::Any | Shape::OneOf(_) | Shape::List(_) | Shape::Object { .. } | Shape::Either(_) => {
             JSON
         }

@@ -1,109 +1,124 @@
 //! Joins a policy to the kernel: generated code replaces the kernel's two imports, and whatever the
 //! policy does not use is dropped.
 
+use std::collections::HashMap;
 use std::error::Error;
 
-use skillguard_format::program::{Program, Step};
-use walrus::ir::{BinaryOp, Value};
-use walrus::{
-    ConstExpr, DataKind, FunctionBuilder, FunctionId, InstrSeqBuilder, LocalId, Module,
-    ModuleConfig, ValType,
+use skillguard_format::Policy;
+use skillguard_format::program::{Layout, routines};
+use wasm_encoder::{CodeSection, ExportKind, ExportSection, Module, RawSection};
+use wasmparser::{
+    BinaryReader, CodeSectionReader, ExportSectionReader, ExternalKind, Parser, Payload,
 };
 
-use super::code::FunctionWriter;
-use super::operations::{OPERATION_PREFIX, Operations};
-
-/// `runtime/kernel`, as its `build.sh` compiled it.
-const KERNEL: &[u8] = include_bytes!("kernel.wasm");
-const PAGE_BYTES: u64 = 65_536;
+use super::code::{FunctionWriter, routine_name};
+use super::function::{Function, Symbols};
+use super::kernel::{DESCRIBE, INTERNAL_PREFIX, Kernel, RUN};
 
 /// The bytes of `policy.wasm`.
-pub(super) fn module(program: &Program) -> Result<Vec<u8>, Box<dyn Error>> {
-    let mut module = ModuleConfig::new()
-        .generate_name_section(false)
-        .generate_producers_section(false)
-        .parse(KERNEL)?;
-    // The policy's strings go into new pages, just above the kernel's.
-    let memory = module.get_memory_id()?;
-    let strings_start = (module.memories.get(memory).initial * PAGE_BYTES) as i32;
-    let operations = Operations::new(&module, strings_start);
-
-    let mut routines = Vec::new();
-    for steps in &program.routines {
-        routines.push(add_routine(&mut module, &operations, steps));
+pub(super) fn module(policy: &Policy, layout: &Layout) -> Result<Vec<u8>, Box<dyn Error>> {
+    let kernel = Kernel::parse()?;
+    let mut symbols = Symbols::with_strings_at(kernel.strings_start());
+    let mut functions = Vec::new();
+    for (number, steps) in routines(policy).enumerate() {
+        let function = FunctionWriter::write(&mut symbols, |writer| writer.steps(&steps));
+        functions.push((routine_name(number), function));
     }
-    let run = module.imports.get_func("policy", "run")?;
-    module.replace_imported_func(run, |(body, parameters)| {
-        let dispatch = Dispatch {
-            machine: parameters[0],
-            wanted: parameters[1],
-        };
-        dispatch.among(body, &routines, 0);
-    })?;
-    let describe = module.imports.get_func("policy", "describe")?;
-    module.replace_imported_func(describe, |(body, parameters)| {
-        FunctionWriter::new(&operations, parameters[0]).describe(body, program);
-    })?;
+    let numbers = 0..functions.len();
+    let run = FunctionWriter::write(&mut symbols, |writer| writer.dispatch(numbers.clone()));
+    let describe = FunctionWriter::write(&mut symbols, |writer| writer.describe(layout));
+    functions.extend([(RUN.to_owned(), run), (DESCRIBE.to_owned(), describe)]);
 
-    let strings = operations.into_strings()?;
-    module.memories.get_mut(memory).initial += (strings.len() as u64).div_ceil(PAGE_BYTES);
-    let offset = ConstExpr::Value(Value::I32(strings_start));
-    module
-        .data
-        .add(DataKind::Active { memory, offset }, strings);
-
-    drop_unused(&mut module);
-    let bytes = module.emit_wasm();
+    let outline = kernel.outline(&symbols, numbers.map(routine_name))?;
+    let bytes = fill_in(&outline, functions, &symbols.callees)?;
     wasmparser::validate(&bytes)?;
     Ok(bytes)
 }
 
-/// Adds a function that takes the kernel's machine and performs the steps.
-fn add_routine(module: &mut Module, operations: &Operations, steps: &[Step]) -> FunctionId {
-    let mut function = FunctionBuilder::new(&mut module.types, &[ValType::I32], &[]);
-    let machine = module.locals.add(ValType::I32);
-    FunctionWriter::new(operations, machine).steps(&mut function.func_body(), steps);
-    function.finish(vec![machine], &mut module.funcs)
-}
-
-/// Removes the exports that are no part of the ABI, and then all code that nothing reaches.
-fn drop_unused(module: &mut Module) {
-    let internal_exports: Vec<_> = module
-        .exports
-        .iter()
-        .filter(|export| export.name.starts_with(OPERATION_PREFIX) || export.name.starts_with("__"))
-        .map(|export| export.id())
-        .collect();
-    for export in internal_exports {
-        module.exports.delete(export);
-    }
-    walrus::passes::gc::run(module);
-}
-
-/// Writes the body of `run`, which calls a routine by its number. These are its parameters.
-#[derive(Clone, Copy)]
-struct Dispatch {
-    machine: LocalId,
-    wanted: LocalId,
-}
-
-impl Dispatch {
-    /// Calls the wanted one of `routines`, which are numbered from `first`. It is found by halving,
-    /// since engines cap the size of a jump table.
-    fn among(self, body: &mut InstrSeqBuilder<'_>, routines: &[FunctionId], first: usize) {
-        if let [only] = routines {
-            body.local_get(self.machine).call(*only);
-            return;
+/// Copies the outline, with the generated functions in place of its empty ones, and without the
+/// internal exports.
+fn fill_in(
+    outline: &[u8],
+    mut functions: Vec<(String, Function)>,
+    callees: &[String],
+) -> Result<Vec<u8>, Box<dyn Error>> {
+    let mut module = Module::new();
+    // The exports come before the code.
+    let mut exports = Exports::default();
+    for payload in Parser::new(0).parse_all(outline) {
+        let payload = payload?;
+        let Some((id, range)) = payload.as_section() else {
+            continue;
+        };
+        let data = &outline[range];
+        if let Payload::ExportSection(section) = payload {
+            exports = Exports::read(section)?;
+            module.section(&exports.public);
+        } else if let Payload::CodeSectionStart { .. } = payload {
+            let functions = std::mem::take(&mut functions);
+            module.section(&code_section(data, functions, callees, &exports)?);
+        } else {
+            module.section(&RawSection { id, data });
         }
-        let (low, high) = routines.split_at(routines.len() / 2);
-        let first_high = first + low.len();
-        body.local_get(self.wanted)
-            .i32_const(first_high as i32)
-            .binop(BinaryOp::I32LtU)
-            .if_else(
-                None,
-                |then| self.among(then, low, first),
-                |otherwise| self.among(otherwise, high, first_high),
-            );
     }
+    Ok(module.finish())
+}
+
+/// The outline's exports.
+#[derive(Default)]
+struct Exports<'o> {
+    /// Those of the ABI.
+    public: ExportSection,
+    /// The index of each other function, by its name without the prefix.
+    internal: HashMap<&'o str, u32>,
+}
+
+impl<'o> Exports<'o> {
+    fn read(section: ExportSectionReader<'o>) -> Result<Exports<'o>, Box<dyn Error>> {
+        let mut exports = Exports::default();
+        for export in section {
+            let export = export?;
+            if let Some(name) = export.name.strip_prefix(INTERNAL_PREFIX) {
+                exports.internal.insert(name, export.index);
+                continue;
+            }
+            // The ABI is functions, and one memory.
+            let kind = if export.kind == ExternalKind::Memory {
+                ExportKind::Memory
+            } else {
+                ExportKind::Func
+            };
+            exports.public.export(export.name, kind, export.index);
+        }
+        Ok(exports)
+    }
+
+    fn index_of(&self, name: &str) -> Result<u32, String> {
+        let index = self.internal.get(name).copied();
+        index.ok_or_else(|| format!("the kernel has no operation `{name}`"))
+    }
+}
+
+/// The outline's code section, with the generated functions in it. The module imports nothing, so a
+/// function's index is its position there.
+fn code_section(
+    outline_code: &[u8],
+    functions: Vec<(String, Function)>,
+    callees: &[String],
+    exports: &Exports<'_>,
+) -> Result<CodeSection, Box<dyn Error>> {
+    let callee_indexes = callees.iter().map(|name| exports.index_of(name));
+    let callee_indexes: Vec<u32> = callee_indexes.collect::<Result<_, _>>()?;
+    let mut generated = HashMap::new();
+    for (name, function) in functions {
+        generated.insert(exports.index_of(&name)?, function);
+    }
+    let mut section = CodeSection::new();
+    for (index, body) in (0..).zip(CodeSectionReader::new(BinaryReader::new(outline_code, 0))?) {
+        match generated.remove(&index) {
+            Some(function) => section.function(&function.with_calls(&callee_indexes)),
+            None => section.raw(body?.as_bytes()),
+        };
+    }
+    Ok(section)
 }

@@ -1,27 +1,33 @@
 //! The WASM back end: the module, its loader for JavaScript, and the loader's types.
 
 mod code;
+mod function;
+mod kernel;
 mod link;
-mod operations;
 
 use std::error::Error;
 
-use skillguard_format::program::Program;
+use skillguard_format::Policy;
+use skillguard_format::program::Layout;
 use skillguard_format::spelling::quoted;
 
 use crate::Outputs;
 
-pub(crate) fn emit(program: &Program, outputs: &mut Outputs) -> Result<(), Box<dyn Error>> {
-    outputs.add("policy.wasm", link::module(program)?);
+pub(crate) fn emit(
+    policy: &Policy,
+    layout: &Layout,
+    outputs: &mut Outputs,
+) -> Result<(), Box<dyn Error>> {
+    outputs.add("policy.wasm", link::module(policy, layout)?);
     outputs.add("policy.mjs", include_str!("policy.mjs"));
-    outputs.add("policy.d.mts", type_declarations(program));
+    outputs.add("policy.d.mts", type_declarations(layout));
     Ok(())
 }
 
 /// The loader's TypeScript types, with one for the names of this policy's actions.
-fn type_declarations(program: &Program) -> String {
+fn type_declarations(layout: &Layout) -> String {
     let mut names = String::new();
-    for name in &program.action_names {
+    for name in &layout.action_names {
         names += &format!("\n  | {}", ascii_literal(name));
     }
     let union = if names.is_empty() { " never" } else { &names };

@@ -140,8 +140,14 @@ impl<'a, 'd, F: Facts<'a>> Check<'a, 'd, F> {
 
     /// Says how old a timestamp is.
     pub fn say_age(&mut self, value: Value<'_>, form: TimeForm) {
-        let age = value.instant(form).map(|then| self.now - then);
-        self.decision.say_age(value, age);
+        let then = value.instant(form);
+        if then.is_some_and(|then| value.is_too_late(then)) {
+            self.decision.say_value(value);
+            self.decision.say(", too large for a time in seconds");
+        } else {
+            self.decision
+                .say_age(value, then.map(|then| self.now - then));
+        }
     }
 
     /// Says how much of a counter was used within the window.

@@ -8,6 +8,7 @@ use super::field::{self, Field};
 use super::flaw::{Flaw, FlawKind};
 use super::names::{NO_PARENT, Names};
 use super::reader::{MAX_REQUEST_BYTES, Parsed, Reader};
+use super::time::LAST_SECOND;
 use super::time::TimeForm;
 use super::value::Value;
 use super::{envelope, memory};
@@ -18,10 +19,6 @@ pub const ENVELOPE_ROUTINE: u32 = 0;
 pub const EVENT_ROUTINE: u32 = 1;
 /// The routine that judges the first action. Those of the others follow in order.
 pub const FIRST_ACTION_ROUTINE: u32 = 2;
-
-/// The end of the year 9999. A larger `now` is milliseconds by mistake, and would shrink every
-/// limit's window.
-const LAST_SECOND: f64 = 253_402_300_799.0;
 
 /// The clauses of one policy.
 pub trait Rules<'a, F: Facts<'a>> {

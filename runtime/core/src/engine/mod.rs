@@ -4,6 +4,7 @@
 //! fields in the JSON, `envelope` applies the rules that every message must meet, and the policy's
 //! clauses run against a `check`. Their operators are the methods of `Value`.
 
+mod address;
 mod check;
 mod content;
 mod decimal;
@@ -18,6 +19,7 @@ mod memory;
 mod names;
 mod number;
 mod path;
+pub mod pattern;
 mod reader;
 mod scan;
 mod slot;
@@ -38,5 +40,5 @@ pub use items::Items;
 pub use reader::{MAX_REQUEST_BYTES, Parsed, validate};
 pub use scan::MAX_DEPTH;
 pub use text::Text;
-pub use time::TimeForm;
+pub use time::{LAST_SECOND, TimeForm};
 pub use value::{Kind, Value};

@@ -3,6 +3,10 @@
 use super::text::{Chars, Text};
 use super::value::Value;
 
+/// The end of the year 9999. A larger number is a time in milliseconds, given by mistake. As `now`
+/// it would shrink every limit's window, and as the end of a lease it would never come.
+pub const LAST_SECOND: f64 = 253_402_300_799.0;
+
 /// The spellings that a timestamp may take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TimeForm {
@@ -29,9 +33,17 @@ impl Value<'_> {
             .is_some_and(|then| (0.0..seconds).contains(&(now - then)))
     }
 
+    /// Whether this timestamp lies after `now`. A time in milliseconds never does.
     #[inline(always)]
     pub fn in_future(self, now: f64, form: TimeForm) -> bool {
-        self.instant(form).is_some_and(|then| then > now)
+        self.instant(form)
+            .is_some_and(|then| then > now && !self.is_too_late(then))
+    }
+
+    /// Whether this value, whose instant is `then`, is a number beyond [`LAST_SECOND`].
+    #[inline(always)]
+    pub(super) fn is_too_late(self, then: f64) -> bool {
+        then > LAST_SECOND && !matches!(self, Value::Text(_))
     }
 }
 

@@ -1,10 +1,12 @@
 //! The function `host`. It accepts only URLs that every parser reads in the same way.
 
+use super::address::{is_canonical_ipv4, is_canonical_ipv6, is_number};
 use super::text::{Chars, Text};
 use super::value::Value;
 
 impl<'a> Value<'a> {
-    /// The host of this URL, in lower case. It is absent wherever URL parsers could disagree about it.
+    /// The host of this URL, in lower case. It is absent wherever URL parsers could disagree about
+    /// it, and for an IP address that is not in its canonical form.
     pub fn host(self) -> Value<'a> {
         let Value::Text(url) = self else {
             return Value::Absent;
@@ -51,20 +53,26 @@ fn after_user(authority: Text<'_>) -> Option<Chars<'_>> {
     Some(after_user)
 }
 
-/// Reads an IPv6 address with its brackets, or a name without its final dot.
+/// Reads an IPv6 address with its brackets, an IPv4 address, or a name without its final dot.
 fn eat_host<'a>(chars: &mut Chars<'a>) -> Option<Text<'a>> {
     let start = *chars;
-    let mut end = start;
     if chars.eat(|c| c == '[').is_some() {
-        chars.eat_while(|c| c.is_ascii_hexdigit() || matches!(c, ':' | '.'));
+        let address = chars.eat_while(|c| c.is_ascii_hexdigit() || c == ':');
         chars.eat(|c| c == ']')?;
-        end = *chars;
-    } else {
-        let is_in_label = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_');
-        while chars.eat_while(is_in_label).size() > 0 {
-            end = *chars;
-            chars.eat(|c| c == '.');
-        }
+        return is_canonical_ipv6(address).then_some(start.until(*chars));
     }
-    Some(start.until(end))
+    let mut end = start;
+    let mut ends_in_number = false;
+    loop {
+        let label = chars.eat_while(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'));
+        if label.size() == 0 {
+            break;
+        }
+        ends_in_number = is_number(label);
+        end = *chars;
+        chars.eat(|c| c == '.');
+    }
+    let host = start.until(end);
+    // URL parsers take a host that ends in a number for an IPv4 address.
+    (!ends_in_number || is_canonical_ipv4(host)).then_some(host)
 }

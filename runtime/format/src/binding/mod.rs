@@ -7,7 +7,7 @@ mod template;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use template::{Flag, Piece, Template, Word};
+pub use template::{Flag, Piece, Template, Word, is_same_name};
 
 /// A kind of call that stands for an action.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -37,6 +37,13 @@ pub struct ProgramRule {
     pub otherwise: Unmatched,
 }
 
+impl ProgramRule {
+    /// The program without its folder, which is how a host knows it.
+    pub fn file_name(&self) -> &str {
+        self.program.rsplit('/').next().unwrap_or(&self.program)
+    }
+}
+
 /// What becomes of a call that matches no template, from the most permissive to the strictest.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
@@ -46,4 +53,17 @@ pub enum Unmatched {
     Pass,
     Confirm,
     Deny,
+}
+
+impl Unmatched {
+    pub const ALL: [Unmatched; 3] = [Unmatched::Pass, Unmatched::Confirm, Unmatched::Deny];
+
+    /// The word for it in a `program` line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Unmatched::Pass => "pass",
+            Unmatched::Confirm => "confirm",
+            Unmatched::Deny => "deny",
+        }
+    }
 }

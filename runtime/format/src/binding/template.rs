@@ -78,6 +78,24 @@ impl Template {
     }
 }
 
+impl Flag {
+    /// Its longest spelling.
+    pub fn longest_name(&self) -> &str {
+        let longest = self.names.iter().max_by_key(|name| name.len());
+        longest.map_or("", String::as_str)
+    }
+
+    /// Whether it is a switch that fills the argument of this name, as `--dry-run` fills `dry_run`.
+    pub fn is_switch_for(&self, argument: &str) -> bool {
+        self.value.is_none() && is_same_name(self.longest_name().trim_start_matches('-'), argument)
+    }
+}
+
+/// Whether two names of an argument differ only in `-` and `_`.
+pub fn is_same_name(first: &str, second: &str) -> bool {
+    first.replace('-', "_") == second.replace('-', "_")
+}
+
 impl Word {
     /// The text of the word, if it has no argument in it.
     pub(super) fn literal(&self) -> Option<&str> {

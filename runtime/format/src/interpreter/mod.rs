@@ -35,10 +35,10 @@ impl Evaluator {
 
     fn running(program: Program) -> Evaluator {
         let mut engine = Engine::default();
-        for field in program.fields.entries() {
+        for field in program.layout.fields.entries() {
             engine.add_field(field.parent, &field.key, field.read_whole);
         }
-        for name in &program.action_names {
+        for name in &program.layout.action_names {
             engine.add_action(name);
         }
         Evaluator {
@@ -76,7 +76,7 @@ type Request<'a, 'd> = Check<'a, 'd, Parsed<'a>>;
 
 impl<'a> Rules<'a, Parsed<'a>> for &'a Program {
     fn remembers(&self) -> bool {
-        self.remembers
+        self.layout.remembers
     }
 
     fn run(&self, routine: u32, check: &mut Request<'a, '_>) {

@@ -36,7 +36,7 @@ impl<'a> PartialRules<'a> {
         reserved: &'a BTreeMap<String, Decimal>,
     ) -> PartialRules<'a> {
         let known_of = |field: usize| {
-            let path = program.fields.path(field as Field);
+            let path = program.layout.fields.path(field as Field);
             if unknown.iter().any(|above| path.after(&above.0).is_some()) {
                 Known::NotAtAll
             } else if !path.0.is_empty()
@@ -49,7 +49,9 @@ impl<'a> PartialRules<'a> {
         };
         PartialRules {
             program,
-            known: (0..program.fields.entries().len()).map(known_of).collect(),
+            known: (0..program.layout.fields.entries().len())
+                .map(known_of)
+                .collect(),
             reserved,
         }
     }
@@ -159,7 +161,7 @@ impl<'a> PartialRules<'a> {
 
 impl<'a> Rules<'a, Parsed<'a>> for PartialRules<'a> {
     fn remembers(&self) -> bool {
-        self.program.remembers
+        self.program.layout.remembers
     }
 
     fn run(&self, routine: u32, check: &mut Request<'a, '_>) {

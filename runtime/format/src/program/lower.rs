@@ -1,7 +1,7 @@
 //! Turns terms, conditions and clauses into operands and tests.
 
 use serde_json::Value;
-use skillguard_core::{Field, Kind, TimeForm, field};
+use skillguard_core::{Field, Kind, LAST_SECOND, TimeForm, field};
 
 use super::{Constant, Fields, Operand, Predicate, Relation, Seconds, Test};
 use crate::bundle::{Check, Clause, Hole, Limit, Policy};
@@ -28,6 +28,8 @@ pub struct Lowering<'p> {
     pub fields: Fields,
     /// Whether this is the body of an `all`.
     in_loop: bool,
+    /// Whether this is the condition of a `deny`.
+    in_deny: bool,
 }
 
 /// The form for a condition's `text` flag.
@@ -53,6 +55,7 @@ impl<'p> Lowering<'p> {
             policy,
             fields,
             in_loop: false,
+            in_deny: false,
         }
     }
 
@@ -129,9 +132,7 @@ impl<'p> Lowering<'p> {
                 let is_fresh = Predicate::FresherThan(Seconds::new(*seconds), time_form(*text));
                 self.term(term).holds(is_fresh)
             }
-            Condition::InFuture { term, text } => {
-                self.term(term).holds(Predicate::InFuture(time_form(*text)))
-            }
+            Condition::InFuture { term, text } => self.in_future(term, time_form(*text)),
             Condition::Exists(term) => self.term(term).exists(),
             Condition::Absent(term) => !self.term(term).exists(),
             Condition::Like {
@@ -157,6 +158,18 @@ impl<'p> Lowering<'p> {
             Condition::And(parts) => Test::and(parts.iter().map(|part| self.condition(part))),
             Condition::Or(parts) => Test::or(parts.iter().map(|part| self.condition(part))),
         }
+    }
+
+    /// A time in milliseconds is not in the future, so it fails a `require`. It must not get past a
+    /// `deny` for the same reason, so there it counts.
+    fn in_future(&mut self, term: &Term, form: TimeForm) -> Test {
+        let time = self.term(term);
+        let is_ahead = time.holds(Predicate::InFuture(form));
+        if !self.in_deny {
+            return is_ahead;
+        }
+        let last_second = Operand::Constant(Constant::Json(LAST_SECOND.to_string()));
+        Test::or([is_ahead, relate(time, Operator::Gt, last_second)])
     }
 
     fn compare(&mut self, left: &Term, op: Operator, right: &Term) -> Test {
@@ -231,7 +244,12 @@ impl<'p> Lowering<'p> {
     fn fails(&mut self, check: &Check) -> Test {
         match check {
             Check::Require(condition) => !self.condition(condition),
-            Check::Deny(condition) => self.condition(condition),
+            Check::Deny(condition) => {
+                self.in_deny = true;
+                let holds = self.condition(condition);
+                self.in_deny = false;
+                holds
+            }
             Check::Ask => Test::TRUE,
             Check::Limit(limit) => !Test::Fits {
                 counter: limit.counter.clone(),

@@ -17,17 +17,23 @@ pub use fields::{FieldEntry, Fields};
 pub use lower::{ClauseTests, Lowering};
 pub use operand::{Constant, Operand};
 pub use preconditions::Precondition;
+pub use routine::routines;
 pub(crate) use test::is_among;
 pub use test::{Predicate, Relation, Seconds, Test};
 
-/// A whole policy, ready to be run or translated.
-pub struct Program {
+/// What a policy's routines refer to.
+pub struct Layout {
     /// The places in a request that the routines read.
     pub fields: Fields,
     pub action_names: Vec<String>,
     /// Whether the policy has phases or limits.
     pub remembers: bool,
-    /// The lists of steps: one for the envelope, one for events, and then one for each action.
+}
+
+/// A whole policy, ready to be run.
+pub struct Program {
+    pub layout: Layout,
+    /// The lists of steps, in the order of [`routines`].
     pub routines: Vec<Vec<Step>>,
 }
 

@@ -1,12 +1,12 @@
 //! What a request must meet before any clause is tried: the envelope's schema, the type of message,
-//! the types of the arguments, and the phase.
+//! the types of the arguments, the phase, and the fields of the state that a `deny` reads.
 
 use skillguard_core::{Kind, field};
 
 use super::lower::relate;
-use super::reason::{MOST_REPEATED, say, says_value};
+use super::reason::{MOST_REPEATED, say, says_value, when};
 use super::{Constant, Lowering, Operand, Predicate, Step, Test};
-use crate::bundle::{Action, Rule};
+use crate::bundle::{Action, Rule, StateField};
 use crate::condition::{ARGS, Path};
 use crate::shape::Shape;
 use crate::spelling::{clipped, joined};
@@ -18,6 +18,11 @@ pub struct Precondition {
     pub passes: Test,
     /// The steps that say why it did not.
     pub reason: Vec<Step>,
+}
+
+/// The shape as a reason repeats it.
+fn clipped_shape(shape: &Shape) -> String {
+    clipped(shape.to_string(), MOST_REPEATED)
 }
 
 impl Lowering<'_> {
@@ -52,8 +57,33 @@ impl Lowering<'_> {
         preconditions
     }
 
+    /// The rule runs in this phase, and the state has what its `deny` clauses read.
+    pub fn rule_preconditions(&mut self, rule: &Rule) -> Vec<Precondition> {
+        let mut preconditions = self.phase_preconditions(rule);
+        for field in &rule.state {
+            preconditions.push(self.state_precondition(field));
+        }
+        preconditions
+    }
+
+    /// The reason does not quote the value, which may be a secret.
+    fn state_precondition(&mut self, field: &StateField) -> Precondition {
+        let StateField { path, shape, .. } = field;
+        let value = Operand::Field(self.field(path));
+        let says = |problem: &str| {
+            let words = format!("{path} {problem}, and a `deny` depends on it");
+            vec![say(words)]
+        };
+        let unfit = format!("does not fit its type ({})", clipped_shape(shape));
+        Precondition {
+            id: "state",
+            passes: self.fits_if_there(&value, shape, field.required),
+            reason: when(value.exists(), says(&unfit), says("is missing")),
+        }
+    }
+
     /// The phase is one of the policy's, and one that the rule runs in.
-    pub fn phase_preconditions(&self, rule: &Rule) -> Vec<Precondition> {
+    fn phase_preconditions(&self, rule: &Rule) -> Vec<Precondition> {
         let Some(phase) = self.phase() else {
             return Vec::new();
         };
@@ -98,17 +128,22 @@ impl Lowering<'_> {
         }
         for field in shape.fields() {
             let member = self.member(object, &field.name);
-            let fits = self.fits_shape(&member, &field.shape);
-            let passes = if field.required {
-                fits
-            } else {
-                Test::or([!member.exists(), fits])
-            };
-            let needs = format!("needs {}", clipped(field.shape.to_string(), MOST_REPEATED));
+            let passes = self.fits_if_there(&member, &field.shape, field.required);
+            let needs = format!("needs {}", clipped_shape(&field.shape));
             let reason = says_value(path.join(&field.name), member, &needs);
             preconditions.push(Precondition { id, passes, reason });
         }
         preconditions
+    }
+
+    /// The test of whether `subject` has the shape, or is missing and not `required`.
+    fn fits_if_there(&mut self, subject: &Operand, shape: &Shape, required: bool) -> Test {
+        let fits = self.fits_shape(subject, shape);
+        if required {
+            fits
+        } else {
+            Test::or([!subject.exists(), fits])
+        }
     }
 
     /// The test of whether `subject` is present and has the shape.
@@ -136,10 +171,17 @@ impl Lowering<'_> {
                 let measure = if shape.is_numeric() {
                     subject.clone()
                 } else {
+                    if matches!(shape.without_bounds(), Shape::Object { .. }) {
+                        self.read_whole(subject);
+                    }
                     Operand::Length(Box::new(subject.clone()))
                 };
                 let limit = Operand::Constant(Constant::Json(limit.to_string()));
                 Test::and([self.fits_shape(subject, shape), relate(measure, *op, limit)])
+            }
+            Shape::Matching { shape, pattern } => {
+                let matches = subject.holds(Predicate::Matches(pattern.table.clone()));
+                Test::and([self.fits_shape(subject, shape), matches])
             }
             Shape::Object { .. } => {
                 // Only the tests are used, so the id and the path, which serve the reasons, are empty.

@@ -1,27 +1,49 @@
 //! Puts a policy's tests in order: preconditions, clauses, open holes, then the next memory.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
-use skillguard_core::{Field, Verdict, field};
+use skillguard_core::{
+    ENVELOPE_ROUTINE, EVENT_ROUTINE, FIRST_ACTION_ROUTINE, Field, Verdict, field,
+};
 
 use super::lower::misanswered;
 use super::reason::{say, says_value, when};
-use super::{ClauseTests, Constant, Lowering, Operand, Precondition, Program, Step, Test};
+use super::{ClauseTests, Constant, Layout, Lowering, Operand, Precondition, Program, Step, Test};
 use crate::bundle::{Check, Clause, Hole, Otherwise, Policy, Rule};
 use crate::spelling::{constant, joined};
+
+/// The routines that decide requests: one for the envelope, one for events, and then one for each
+/// action. Each is made when it is asked for, since those of a large policy take gigabytes together.
+pub fn routines(policy: &Policy) -> impl Iterator<Item = Vec<Step>> {
+    let mut builder = Builder::new(policy);
+    routine_numbers(policy).map(move |number| builder.routine(number))
+}
+
+fn routine_numbers(policy: &Policy) -> Range<u32> {
+    ENVELOPE_ROUTINE..FIRST_ACTION_ROUTINE + policy.actions.len() as u32
+}
+
+impl Layout {
+    /// What the policy's [`routines`] refer to.
+    pub fn of(policy: &Policy) -> Layout {
+        let mut builder = Builder::new(policy);
+        for number in routine_numbers(policy) {
+            // Making a routine numbers the fields that it reads.
+            builder.routine(number);
+        }
+        builder.into_layout()
+    }
+}
 
 impl Program {
     /// The program that decides requests.
     pub fn of(policy: &Policy) -> Program {
         let mut builder = Builder::new(policy);
-        let envelope = refuse_unless(builder.lowering.envelope_preconditions());
-        let mut routines = vec![envelope, builder.events(Builder::rule)];
-        for action in &policy.actions {
-            let mut steps = refuse_unless(builder.lowering.action_preconditions(action));
-            steps.extend(builder.rule(&action.rule));
-            routines.push(steps);
-        }
-        builder.finish(routines)
+        let numbers = routine_numbers(policy);
+        let routines = numbers.map(|number| builder.routine(number)).collect();
+        let layout = builder.into_layout();
+        Program { layout, routines }
     }
 
     /// The program that only writes the next memory, whatever the clauses would say.
@@ -32,7 +54,8 @@ impl Program {
         for action in &policy.actions {
             routines.push(builder.charge(&action.rule));
         }
-        builder.finish(routines)
+        let layout = builder.into_layout();
+        Program { layout, routines }
     }
 }
 
@@ -120,17 +143,31 @@ impl<'p> Builder<'p> {
         }
     }
 
-    fn finish(self, routines: Vec<Vec<Step>>) -> Program {
+    /// The routine with this number, of those that decide.
+    fn routine(&mut self, number: u32) -> Vec<Step> {
+        match number {
+            ENVELOPE_ROUTINE => refuse_unless(self.lowering.envelope_preconditions()),
+            EVENT_ROUTINE => self.events(Builder::rule),
+            _ => {
+                let policy = self.lowering.policy;
+                let action = &policy.actions[(number - FIRST_ACTION_ROUTINE) as usize];
+                let mut steps = refuse_unless(self.lowering.action_preconditions(action));
+                steps.extend(self.rule(&action.rule));
+                steps
+            }
+        }
+    }
+
+    fn into_layout(self) -> Layout {
         let actions = &self.lowering.policy.actions;
         let mut fields = self.lowering.fields;
         if self.remembers {
             fields.mark_read_whole(field::MEMORY);
         }
-        Program {
+        Layout {
             fields,
             action_names: actions.iter().map(|action| action.name.clone()).collect(),
             remembers: self.remembers,
-            routines,
         }
     }
 
@@ -162,7 +199,7 @@ impl<'p> Builder<'p> {
 
     /// The steps that judge a request by this rule.
     fn rule(&mut self, rule: &Rule) -> Vec<Step> {
-        let mut preconditions = self.lowering.phase_preconditions(rule);
+        let mut preconditions = self.lowering.rule_preconditions(rule);
         if self.remembers {
             preconditions.insert(0, valid_memory());
         }

@@ -37,6 +37,8 @@ pub enum Predicate {
     InFuture(TimeForm),
     /// A string that matches this glob.
     Like(String),
+    /// A string that the table of a pattern accepts.
+    Matches(String),
     /// An absolute path at or below this folder.
     Under(String),
 }
@@ -175,6 +177,7 @@ impl Predicate {
             Predicate::FresherThan(seconds, form) => value.fresher_than(seconds.get(), now, *form),
             Predicate::InFuture(form) => value.in_future(now, *form),
             Predicate::Like(glob) => value.like(glob),
+            Predicate::Matches(table) => value.matches(table),
             Predicate::Under(folder) => value.under(folder),
         }
     }

@@ -87,7 +87,7 @@ impl LocalHost<'_> {
                 policy: &PreparedPolicy::borrowed(&skill.policy),
                 envelope,
                 call: None,
-                state: State::Assumed(&state),
+                state: State::Read(&state),
                 lease: None,
                 holes: &HoleAnswers::NotAsked,
                 approved: Approved::Everything,

@@ -3,6 +3,7 @@
 //! What is unknown makes a call unresolved only if it can change the verdict, since a needless question
 //! is a fault too.
 
+use skillguard_format::binding::is_same_name;
 use skillguard_format::bundle::{Action, Check, Rule};
 use skillguard_format::condition::{ARGS, Condition};
 use skillguard_format::shape::{Shape, ShapeField};
@@ -11,7 +12,7 @@ use skillguard_observe::{Setting, Word};
 
 use super::fit::Fit;
 use super::paths::PathResolver;
-use super::values::{Filled, arguments, is_same_name};
+use super::values::{Filled, arguments};
 use super::{Bound, Step};
 use crate::call::{Call, Certainty};
 
@@ -141,7 +142,7 @@ fn reads_undeclared(rule: &Rule, declared: &[ShapeField]) -> bool {
 /// Whether a type does the work of a clause, as `"staging" | "test"` does.
 fn is_restricted(shape: &Shape) -> bool {
     match shape {
-        Shape::OneOf(_) | Shape::Bounded { .. } => true,
+        Shape::OneOf(_) | Shape::Bounded { .. } | Shape::Matching { .. } => true,
         Shape::List(item) => is_restricted(item),
         Shape::Either(shapes) => shapes.iter().any(is_restricted),
         Shape::Object { fields, .. } => fields.iter().any(|field| is_restricted(&field.shape)),

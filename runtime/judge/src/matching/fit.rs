@@ -49,12 +49,6 @@ fn argument_names(pattern: &binding::Word) -> impl Iterator<Item = &String> {
     })
 }
 
-/// A flag's longest spelling, which names the argument that it fills as a switch.
-pub(super) fn longest_name(flag: &Flag) -> &str {
-    let longest = flag.names.iter().max_by_key(|name| name.len());
-    longest.map_or("", String::as_str)
-}
-
 impl Fit {
     pub fn with_doubt(mut self, why: impl Into<String>) -> Fit {
         self.doubts.push(why.into());
@@ -139,7 +133,7 @@ impl Fit {
         given: &[Option<Word>],
         may_be_hidden: bool,
     ) -> Option<Fit> {
-        let spelled = longest_name(flag);
+        let spelled = flag.longest_name();
         let switch = spelled.trim_start_matches('-').to_owned();
         // A call without such a flag is another call. One that lacks a value is this call, in doubt.
         let tells_call = !flag.optional && flag.value.as_ref().is_none_or(is_literal);

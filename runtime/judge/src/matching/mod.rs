@@ -24,12 +24,12 @@ use skillguard_observe::{FileSystem, Kind, Observation, Operation, plain_host, r
 use self::naming::Target;
 pub(crate) use self::naming::{Naming, program_naming};
 pub use self::paths::direct_call;
-pub use self::render::command_lines;
+pub use self::render::{command_lines, runnable};
 pub use self::values::typed_arguments;
 use crate::call::{Call, Certainty};
 
 /// The name by which a `program` line speaks of the `http` bindings.
-const HTTP_PROGRAM: &str = "curl";
+pub const HTTP_PROGRAM: &str = "curl";
 
 /// One binding of an action.
 struct Bound<'p> {
@@ -95,7 +95,7 @@ impl<'p> Bindings<'p> {
         }
         // A `program` line guards its program even if no binding names it.
         for rule in &policy.programs {
-            let name = &rule.program;
+            let name = rule.file_name();
             let mut targets = bindings.commands.keys();
             let is_script =
                 targets.any(|one| matches!(one, Target::Script(file) if file.ends_with(name)));
@@ -103,7 +103,7 @@ impl<'p> Bindings<'p> {
             if !is_script && !is_http {
                 bindings
                     .commands
-                    .entry(Target::Program(name.clone()))
+                    .entry(Target::Program(name.to_owned()))
                     .or_default();
             }
         }
@@ -188,9 +188,8 @@ impl<'p> Bindings<'p> {
     /// The call of a guarded program that no binding matches. With `is_sure` false, the program only
     /// may be called, so the most that it gets is a question.
     fn unbound(&self, program: &str, is_sure: bool, step: Step<'_>) -> Option<Call> {
-        let mut rules = self.policy.programs.iter();
-        let rule = rules.find(|rule| rule.program.rsplit('/').next() == Some(program));
-        let verdict = match rule.map_or(Unmatched::Confirm, |rule| rule.otherwise) {
+        let stated = self.policy.program_rule(program);
+        let verdict = match stated.unwrap_or(Unmatched::Confirm) {
             Unmatched::Pass => return None,
             Unmatched::Deny if is_sure => Verdict::Deny,
             Unmatched::Confirm | Unmatched::Deny => Verdict::Confirm,

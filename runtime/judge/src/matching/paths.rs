@@ -126,7 +126,9 @@ impl<'a> PathResolver<'a> {
                     .filter(|resolved| *resolved != written)?;
                 return to_raw_value(&resolved).ok();
             }
-            Shape::Bounded { shape, .. } => return self.changed(json, shape),
+            Shape::Bounded { shape, .. } | Shape::Matching { shape, .. } => {
+                return self.changed(json, shape);
+            }
             Shape::Either(shapes)
                 if !shapes.contains(&Shape::String) && !shapes.contains(&Shape::Url) =>
             {

@@ -8,8 +8,8 @@ use skillguard_format::binding::{self, Binding, Piece, Template};
 use skillguard_format::bundle::Action;
 use skillguard_observe::{KnownOptions, Word};
 
-use super::fit::{fit, longest_name};
-use super::values::{Filled, is_same_name};
+use super::fit::fit;
+use super::values::Filled;
 
 /// Each argument as the text that stands for it on a command line.
 type Texts = BTreeMap<String, String>;
@@ -48,10 +48,9 @@ fn words(template: &Template, texts: &Texts) -> Result<Vec<String>, String> {
     let positional = template.words.iter();
     let mut words: Vec<_> = positional.filter_map(|word| filled(word, texts)).collect();
     for flag in &template.flags {
-        let name = longest_name(flag);
-        let sets_switch = |(argument, text): (&String, &String)| {
-            is_same_name(argument, name.trim_start_matches('-')) && text == "true"
-        };
+        let name = flag.longest_name();
+        let sets_switch =
+            |(argument, text): (&String, &String)| flag.is_switch_for(argument) && text == "true";
         match &flag.value {
             None if !flag.optional || texts.iter().any(sets_switch) => words.push(name.to_owned()),
             None => {}
@@ -88,8 +87,9 @@ fn reads_back(template: &Template, words: &[String], texts: &Texts) -> bool {
     read.is_some_and(|fit| fit.doubts.is_empty() && fit.values.iter().all(is_same))
 }
 
-/// The action's scripts, or if it has none, its first command. Each comes with its program.
-fn runnable<'a>(action: &'a Action, folder: &Path) -> Vec<(String, &'a Binding)> {
+/// What `skillc run` executes: the action's scripts, or if it has none, its first command. Each
+/// comes with its program.
+pub fn runnable<'a>(action: &'a Action, folder: &Path) -> Vec<(String, &'a Binding)> {
     let mut scripts = Vec::new();
     let mut commands = Vec::new();
     for binding in &action.bindings {

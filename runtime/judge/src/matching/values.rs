@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use skillguard_format::binding::is_same_name;
 use skillguard_format::shape::{Shape, ShapeField};
 use skillguard_format::spelling::{joined, quoted};
 
@@ -15,11 +16,6 @@ pub(super) enum Filled {
     Unknown,
 }
 
-/// The flag `--dry-run` fills the argument `dry_run`.
-pub(super) fn is_same_name(first: &str, second: &str) -> bool {
-    first.replace('-', "_") == second.replace('-', "_")
-}
-
 /// Text that does not fit its type stays a string, for the evaluator to refuse. The result is `None`
 /// for a relative path whose folder is not known.
 fn typed(text: &str, shape: &Shape, cwd: Option<&Path>) -> Option<String> {
@@ -27,7 +23,9 @@ fn typed(text: &str, shape: &Shape, cwd: Option<&Path>) -> Option<String> {
         text.starts_with(|c| starts.contains(c)) && skillguard_core::validate(text).is_ok()
     };
     let is_json = match shape {
-        Shape::Bounded { shape, .. } => return typed(text, shape, cwd),
+        Shape::Bounded { shape, .. } | Shape::Matching { shape, .. } => {
+            return typed(text, shape, cwd);
+        }
         Shape::Path if !text.starts_with('/') => return Some(quoted(cwd?.join(text).to_str()?)),
         Shape::Either(shapes) => return typed_as_either(text, shapes, cwd),
         Shape::List(item) => {

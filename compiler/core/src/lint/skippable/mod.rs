@@ -6,6 +6,8 @@
 mod rewrite;
 mod skips;
 
+use std::collections::HashSet;
+
 use skillguard_core::Verdict;
 use skillguard_format::bundle::{Check, Otherwise};
 use skillguard_format::condition::{Condition, Path, Term};
@@ -21,6 +23,8 @@ use crate::prove::Proof;
 use crate::request;
 
 pub(super) fn check(rule: &mut LintedRule<'_>) -> Proof<()> {
+    // The questions that have had the answer "no". A long list of clauses on one field asks just one.
+    let mut ruled_out = HashSet::new();
     for (clause, source) in rule.clauses() {
         let Check::Deny(condition) = &clause.check else {
             continue;
@@ -32,20 +36,23 @@ pub(super) fn check(rule: &mut LintedRule<'_>) -> Proof<()> {
         } else {
             Test::Confirmed
         };
-        let allowed = rule.tests.at_most(Verdict::Allow, &confirmed);
 
         // One finding for each clause. A field that the sender writes is the worse, so it goes
         // first.
-        let mut skips = skips(rule, condition, None);
+        let mut skips = skips(rule, condition);
         skips.sort_by_key(|skip| skip.path.is_some_and(Path::is_trusted));
         for Skip { path, when } in skips {
-            if let Some(path) = path
-                && rule.possible(&[&allowed, &when])?
-            {
+            let question = (confirmed.clone(), when.clone());
+            let Some(path) = path.filter(|_| !ruled_out.contains(&question)) else {
+                continue;
+            };
+            let allowed = rule.tests.at_most(Verdict::Allow, &confirmed);
+            if rule.possible(&[&allowed, &when])? {
                 let finding = finding(rule, source, path, &[&allowed, &when]);
                 rule.report(with_ways_out(rule, finding, condition, source, path));
                 break;
             }
+            ruled_out.insert(question);
         }
     }
     Ok(())

@@ -65,6 +65,11 @@ pub(super) fn into_require(
     opposite: String,
 ) -> Option<Fix> {
     let at = source.condition?;
+    // A field is held to its schema only for as long as a `deny` reads it.
+    let mut checked = rule.id.rule(rule.policy()).state.iter();
+    if checked.any(|field| condition.paths().contains(&&field.path)) {
+        return None;
+    }
     // Swapping one operator keeps the author's constants and variables as they are written.
     let condition_edit = match swap_operator(rule, condition, at) {
         Some(edit) => edit,

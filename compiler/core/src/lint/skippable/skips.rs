@@ -5,8 +5,6 @@ use skillguard_format::condition::{Condition, Operator, Path, Term};
 use skillguard_format::program::{Operand, Predicate, Relation, Test};
 
 use crate::lint::LintedRule;
-use crate::schema::{Kinds, Member, Type};
-use crate::types::Function;
 
 /// One way for a condition to be skipped.
 pub(super) struct Skip<'c> {
@@ -29,17 +27,6 @@ enum Need {
 }
 
 impl Need {
-    /// The kinds of which a schema has to promise one.
-    fn kinds(self) -> Kinds {
-        match self {
-            Need::Presence => Kinds::ANY,
-            Need::Number => Kinds::NUMBER,
-            Need::String | Need::AbsolutePath => Kinds::STRING,
-            Need::List => Kinds::ARRAY,
-            Need::Timestamp => Kinds::NUMBER.or(Kinds::STRING),
-        }
-    }
-
     fn is_met_by(self, value: &Operand) -> Test {
         // Only a number is at most itself.
         let is_number = Test::Relates(value.clone(), Relation::AtMost, value.clone());
@@ -77,18 +64,20 @@ fn needs(atom: &Condition) -> Vec<(&Term, Need)> {
     }
 }
 
-/// The ways for `condition` to be skipped that the types leave open. Inside an `all` over a list in
-/// the state, `item` is the type of its items.
-pub(super) fn skips<'c>(
-    rule: &mut LintedRule<'_>,
-    condition: &'c Condition,
-    item: Option<&Type>,
-) -> Vec<Skip<'c>> {
+/// The ways for `condition` to be skipped. Nothing is taken from a schema on trust: what is checked
+/// on every request rules a way out, and the prover knows what that is.
+pub(super) fn skips<'c>(rule: &mut LintedRule<'_>, condition: &'c Condition) -> Vec<Skip<'c>> {
+    let atoms = condition.atoms();
+    let asked_for: Vec<&Term> = atoms
+        .iter()
+        .filter(|atom| matches!(atom, Condition::Exists(_) | Condition::Absent(_)))
+        .flat_map(|atom| atom.terms())
+        .collect();
     let mut found = Vec::new();
-    for atom in condition.atoms() {
+    for atom in atoms {
         for (term, need) in needs(atom) {
             if !term.is_constant() {
-                let when = is_unfit(rule, condition, term, need, item);
+                let when = is_unfit(rule, &asked_for, term, need);
                 found.push(Skip {
                     path: term.path(),
                     when,
@@ -99,7 +88,6 @@ pub(super) fn skips<'c>(
             found.extend(skips_of_items(rule, list, body));
         }
     }
-    found.retain(|skip| skip.when != Test::FALSE);
     found
 }
 
@@ -109,12 +97,9 @@ fn skips_of_items<'c>(
     list: &'c Term,
     body: &'c Condition,
 ) -> Vec<Skip<'c>> {
-    let state_path = list.path().filter(|path| path.is_state());
-    let member = state_path.and_then(|path| rule.types.at(path));
-    let item = member.map(|member| rule.types.schemas.items(&member.of));
     let operand = rule.lowering.term(list);
     let mut found = Vec::new();
-    for skip in skips(rule, body, item.as_ref()) {
+    for skip in skips(rule, body) {
         let on_no_item = Test::All(operand.clone(), Box::new(!skip.when));
         found.push(Skip {
             path: skip.path.or(list.path()),
@@ -124,39 +109,16 @@ fn skips_of_items<'c>(
     found
 }
 
-/// The term, which stands in `condition`, is absent or does not meet the need.
-fn is_unfit(
-    rule: &mut LintedRule<'_>,
-    condition: &Condition,
-    term: &Term,
-    need: Need,
-    item: Option<&Type>,
-) -> Test {
-    let (argument, needed_kinds) = match term {
-        Term::Host(inner) => (&**inner, Function::Host.takes()),
-        Term::Len(inner) => (&**inner, Function::Len.takes()),
-        Term::Path(_) | Term::Item(_) | Term::Value(_) => (term, need.kinds()),
-    };
-    let promised = promised_by_schema(rule, argument, item);
-    let is_always_there = promised.as_ref().is_some_and(|member| member.required);
-    let is_always_usable =
-        promised.is_some_and(|member| rule.types.schemas.kinds(&member.of).within(needed_kinds));
-
+/// The term is absent or does not meet the need. `asked_for` has the terms that its condition tests
+/// with `exists` or `absent`.
+fn is_unfit(rule: &mut LintedRule<'_>, asked_for: &[&Term], term: &Term, need: Need) -> Test {
     let field = without_functions(term);
-    let value = rule.lowering.term(term);
-    let is_there = rule.lowering.term(field).exists();
+    let is_unusable = !need.is_met_by(&rule.lowering.term(term));
     // An author who asks whether the field exists has thought about its absence.
-    let absence_is_meant = condition.atoms().iter().any(|atom| {
-        matches!(atom, Condition::Exists(asked) | Condition::Absent(asked) if asked == field)
-    });
-    let mut ways = Vec::new();
-    if !is_always_there && !absence_is_meant {
-        ways.push(!is_there.clone());
+    if asked_for.contains(&field) {
+        return Test::and([rule.lowering.term(field).exists(), is_unusable]);
     }
-    if !is_always_usable {
-        ways.push(Test::and([is_there, !need.is_met_by(&value)]));
-    }
-    Test::or(ways)
+    is_unusable
 }
 
 /// The `x` of `len(host(x))`.
@@ -164,15 +126,5 @@ fn without_functions(term: &Term) -> &Term {
     match term {
         Term::Host(inner) | Term::Len(inner) => without_functions(inner),
         Term::Path(_) | Term::Item(_) | Term::Value(_) => term,
-    }
-}
-
-/// What the state's schema promises of the term. Of a claim nothing is promised: there only what is
-/// checked on every request counts, and the prover knows that.
-fn promised_by_schema(rule: &LintedRule<'_>, term: &Term, item: Option<&Type>) -> Option<Member> {
-    match term {
-        Term::Path(path) if path.is_state() => rule.types.at(path),
-        Term::Item(keys) => rule.types.schemas.member_at(item?, keys),
-        Term::Path(_) | Term::Value(_) | Term::Host(_) | Term::Len(_) => None,
     }
 }
