@@ -1,5 +1,7 @@
 //! `skillc diff`.
 
+use serde_json::json;
+
 use crate::support::{Folder, outcome, run};
 
 const OLD: &str = r#"skill "s"
@@ -63,13 +65,13 @@ fn each_kind_of_change_has_its_relation() {
         ("git push {to}", "git push --force={to}", "looser"),
         (
             "effect fs_read",
-            "effect fs_read command \"cat\"",
+            "effect fs_read http GET \"https://a.example/x\"",
             "tighter",
         ),
         (
             "effect fs_read",
             "effect fs_read command \"git push a 1 /\"",
-            "unknown",
+            "looser",
         ),
         ("\"git\" else deny", "\"git\" else pass", "looser"),
         (
@@ -203,12 +205,88 @@ fn what_shows_only_in_later_calls_is_not_called_tighter() {
             "\"a\" { require state.deny_mode exists",
             "tighter",
         ),
-        ("\"a\" {", "\"a\" { tool \"x/y\"", "unknown"),
-        ("\"a\" {", "\"a\" { script \"b.sh\"", "unknown"),
+        ("\"a\" {", "\"a\" { tool \"x/y\"", "looser"),
+        ("\"a\" {", "\"a\" { script \"b.sh\"", "looser"),
     ];
     for (from, to, relation) in cases {
         skill.write("policy.skillguard", LOCKABLE.replace(from, to));
         let found = skill.skillc("diff old.skillguard . --format json").json();
         assert_eq!(found["relation"], relation, "{from} to {to}");
     }
+}
+
+#[test]
+fn each_change_that_only_a_host_sees_has_one_sentence_and_one_witness() {
+    const BEFORE: &str = r#"skill "s" schema state { freeze: bool } program "door" else deny
+      action "go" {
+        effect stdout args { n: any } command "door open {n}"
+        require args.n != "5"
+        deny state.freeze exists and state.freeze == true
+      }"#;
+    // What to replace and with what, the sentence, and the witness.
+    let cases = [
+        (
+            "freeze: bool",
+            "freeze?: bool",
+            "`state.freeze` was required, and may now be missing",
+            "now allow, was deny for state: state.freeze is missing",
+        ),
+        (
+            "command",
+            "script \"a.sh\" \"{n}\" command",
+            "`skillc run` now executes something else",
+            "executed command \"door open {n}\", and now executes script \"a.sh\"",
+        ),
+        (
+            "\"door open",
+            "\"/tmp/door open",
+            "`skillc run` now executes something else",
+            "now executes command \"/tmp/door open {n}\"",
+        ),
+        (
+            "n: any",
+            "n: path",
+            "a host now reads `args.n` from a call in another way",
+            r#"`skillc run go --arg 'n=x'` had the arguments {"n":"x"}, and now has {"n":"/skill/x"}"#,
+        ),
+        (
+            "command \"door open {n}\"",
+            "",
+            "- command \"door open {n}\": a hook lets an unbound call pass",
+            "`door open x` was judged as \"go\", and is now an unbound call that gets `deny`",
+        ),
+        (
+            "else deny",
+            "else pass",
+            "other calls of `door` got `deny`, and now get `pass`",
+            "was an unbound call that gets `deny`, and is now let through unjudged",
+        ),
+    ];
+    let skill = Folder::new(&[("old.skillguard", BEFORE), ("a.sh", "")]);
+    for (from, to, sentence, witness) in cases {
+        skill.write("policy.skillguard", BEFORE.replace(from, to));
+        let ran = skill.skillc("diff old.skillguard .").exits(1);
+        let shown = ran.says(sentence).says(witness).stdout;
+        assert_eq!(shown.matches("witness:").count(), 1, "{shown}");
+    }
+}
+
+#[test]
+fn a_narrower_pattern_is_tighter_and_a_wider_one_has_a_witness() {
+    let skill = Folder::new(&[]);
+    for (name, pattern) in [("narrow", "^[a-z]{3}$"), ("wide", "^[a-z0-9]+$")] {
+        let schema = json!({"properties": {"id": {"type": "string", "pattern": pattern}}});
+        skill.write(&format!("{name}/s.json"), schema.to_string());
+        let policy = r#"skill "s" action "go" { effect stdout args "s.json" }"#;
+        skill.write(&format!("{name}/policy.skillguard"), policy);
+    }
+    skill
+        .skillc("diff wide narrow")
+        .exits(0)
+        .says("overall: tighter");
+    skill
+        .skillc("diff narrow wide")
+        .exits(1)
+        .says("overall: looser")
+        .says("witness");
 }

@@ -13,6 +13,10 @@ pub fn show(changes: &[Change], relation: Relation, terminal: &mut Terminal) {
         for detail in &change.details {
             terminal.line(format!("  {}", printable(detail)));
         }
+        for witness in &change.calls {
+            let sentence = format!("`{}` {}", witness.call, witness.sentence);
+            terminal.line(format!("  witness: {}", printable(&sentence)));
+        }
         for witness in &change.witnesses {
             terminal.line(format!("  witness: {}", printable(&witness.sentence)));
             terminal.line(format!("    {}", printable(&witness.request.to_string())));

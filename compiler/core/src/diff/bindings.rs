@@ -3,51 +3,88 @@
 use std::collections::HashSet;
 
 use skillguard_format::Policy;
-use skillguard_format::binding::{Binding, Unmatched};
+use skillguard_format::binding::{Binding, Piece, Unmatched};
 use skillguard_format::bundle::Action;
+use skillguard_judge::matching::HTTP_PROGRAM;
+use skillguard_observe::plain_host;
 
+use super::calls::CallFinder;
 use super::{Change, Relation};
 
-/// What a binding matches calls of, such as "command git".
-fn target(binding: &Binding) -> String {
-    match binding.template() {
-        Ok(template) => template.target,
-        Err(_) => binding.to_string(),
-    }
+/// The name by which a `program` line speaks of the calls that a binding is among.
+fn program_of(binding: &Binding) -> Option<&str> {
+    let path = match binding {
+        Binding::Script { path, .. } => path,
+        Binding::Command { template } => template.split_whitespace().next()?,
+        Binding::Http { .. } => HTTP_PROGRAM,
+        Binding::Tool { .. } => return None,
+    };
+    path.rsplit('/').next()
 }
 
-fn program_target(program: &str) -> String {
-    format!("command {program}")
+/// The host of an `http` binding without its port, unless an argument fills a part of it.
+fn host_of(binding: &Binding) -> Option<String> {
+    let template = binding.template().ok()?;
+    let [Piece::Literal(authority)] = template.words.first()?.pieces.as_slice() else {
+        return None;
+    };
+    plain_host(authority).split(':').next().map(str::to_owned)
 }
 
-fn bound_targets(policy: &Policy) -> impl Iterator<Item = String> {
-    let bindings = policy.actions.iter().flat_map(|action| &action.bindings);
-    bindings.map(target)
+fn bindings_of(policy: &Policy) -> impl Iterator<Item = &Binding> {
+    policy.actions.iter().flat_map(|action| &action.bindings)
 }
 
-/// Whether some action has a `command` binding for the program.
-pub(super) fn binds_program(policy: &Policy, program: &str) -> bool {
-    let wanted = program_target(program);
-    bound_targets(policy).any(|target| target == wanted)
+/// The programs that some binding is for.
+pub(super) fn bound_programs(policy: &Policy) -> HashSet<&str> {
+    bindings_of(policy).filter_map(program_of).collect()
 }
 
-/// The targets whose calls the old policy had a say in, by a binding or by a `program` rule. A new
-/// binding for one of them may take calls away from something stricter.
-pub(super) struct GuardedTargets(HashSet<String>);
+/// What the old policy had a say in, by a binding or by a `program` line. A new binding for any of it
+/// may take calls away from something stricter.
+pub(super) struct GuardedTargets<'p> {
+    policy: &'p Policy,
+    /// The targets of its templates, but for those of `http` bindings.
+    targets: HashSet<String>,
+    /// The [host](host_of) of each `http` binding.
+    hosts: HashSet<Option<String>>,
+}
 
-impl GuardedTargets {
-    pub fn of(policy: &Policy) -> GuardedTargets {
-        let mut targets: HashSet<String> = bound_targets(policy).collect();
-        for rule in &policy.programs {
-            if rule.otherwise != Unmatched::Pass {
-                targets.insert(program_target(&rule.program));
-            }
+impl<'p> GuardedTargets<'p> {
+    pub fn of(policy: &'p Policy) -> Self {
+        let (requests, others): (Vec<_>, Vec<_>) =
+            bindings_of(policy).partition(|binding| matches!(binding, Binding::Http { .. }));
+        let templates = others.into_iter().flat_map(Binding::template);
+        GuardedTargets {
+            policy,
+            targets: templates.map(|template| template.target).collect(),
+            hosts: requests.into_iter().map(host_of).collect(),
         }
-        GuardedTargets(targets)
     }
 
     fn covers(&self, binding: &Binding) -> bool {
-        self.0.contains(&target(binding))
+        let stated = program_of(binding).and_then(|program| self.policy.program_rule(program));
+        if stated.is_some_and(|stated| stated != Unmatched::Pass) {
+            return true;
+        }
+        if let Binding::Http { .. } = binding {
+            let host = host_of(binding);
+            let mut known = self.hosts.iter();
+            return known.any(|known| known.is_none() || host.is_none() || *known == host);
+        }
+        let template = binding.template();
+        template.is_ok_and(|template| self.targets.contains(&template.target))
+    }
+
+    /// Why adding the binding to an action may let more through, if it may.
+    fn danger_of(&self, added: &Binding) -> Option<&'static str> {
+        if self.covers(added) {
+            Some("it may take calls that were judged more strictly")
+        } else if matches!(added, Binding::Tool { .. }) {
+            Some("a proxy denied that tool while it was unbound")
+        } else {
+            None
+        }
     }
 }
 
@@ -55,56 +92,40 @@ impl GuardedTargets {
 pub(super) fn compare(
     old: Option<&Action>,
     new: Option<&Action>,
-    guarded: &GuardedTargets,
+    guarded: &GuardedTargets<'_>,
+    finder: &mut CallFinder<'_>,
     change: &mut Change,
 ) {
-    let after = new.map_or(&[][..], |action| &action.bindings);
-    let Some(Action {
-        bindings: before, ..
-    }) = old
-    else {
-        if after.iter().any(|binding| guarded.covers(binding)) {
-            let detail = "its bindings may take calls that were judged more strictly";
-            change.note(Relation::Looser, detail);
-        }
-        return;
-    };
-    let removed: Vec<_> = before
-        .iter()
-        .filter(|binding| !is_among(binding, after))
-        .collect();
-    for binding in &removed {
+    for (action, binding) in only_in(old, new) {
         let detail = format!("- {binding}: a hook lets an unbound call pass");
         change.note(Relation::Looser, detail);
+        change.calls.extend(finder.for_binding(action, binding));
     }
-    for binding in after.iter().filter(|binding| !is_among(binding, before)) {
-        if !removed.is_empty() {
-            // It is known to be looser already, and that says more than "unknown" would.
-            change.details.push(format!("+ {binding}"));
-        } else if let Some(doubt) = doubt_about(binding, before, guarded) {
-            change.note(Relation::Unknown, format!("+ {binding}: {doubt}"));
-        } else {
-            change.note(Relation::Tighter, format!("+ {binding}"));
+    let mut harmless = Vec::new();
+    for (action, binding) in only_in(new, old) {
+        if let Some(danger) = guarded.danger_of(binding) {
+            change.note(Relation::Looser, format!("+ {binding}: {danger}"));
+            change.calls.extend(finder.for_binding(action, binding));
+        } else if old.is_some() {
+            harmless.push(format!("+ {binding}"));
         }
     }
+    // A binding that takes another's place, or that `skillc run` now executes, is no tightening.
+    if !harmless.is_empty() && change.relation == Relation::Equivalent {
+        change.relation = Relation::Tighter;
+    }
+    change.details.extend(harmless);
 }
 
-/// Why adding a binding to those `before` may let more through, if it may.
-fn doubt_about(
-    added: &Binding,
-    before: &[Binding],
-    guarded: &GuardedTargets,
-) -> Option<&'static str> {
-    let is_script = |binding: &Binding| matches!(binding, Binding::Script { .. });
-    if guarded.covers(added) {
-        Some("it may take calls that were judged more strictly")
-    } else if matches!(added, Binding::Tool { .. }) {
-        Some("a proxy denied that tool while it was unbound")
-    } else if is_script(added) && before.iter().any(is_script) {
-        Some("`skillc run` now runs this script too")
-    } else {
-        None
-    }
+/// The bindings of `this` action that match calls which no binding of `other` does.
+fn only_in<'a>(this: Option<&'a Action>, other: Option<&Action>) -> Vec<(&'a Action, &'a Binding)> {
+    let Some(action) = this else {
+        return Vec::new();
+    };
+    let others = other.map_or(&[][..], |other| &other.bindings);
+    let bindings = action.bindings.iter();
+    let unmatched = bindings.filter(|binding| !is_among(binding, others));
+    unmatched.map(|binding| (action, binding)).collect()
 }
 
 /// Whether one of `others` matches the same calls as `binding`.

@@ -1,12 +1,20 @@
-//! The changes to what a rule says of itself: its clauses as text, its waivers, privilege and
-//! effects.
+//! The changes to what a rule says of itself: its clauses and preconditions as text, its waivers,
+//! privilege and effects.
+
+use std::collections::BTreeSet;
 
 use skillguard_format::Policy;
-use skillguard_format::bundle::{Action, Privilege};
+use skillguard_format::bundle::{Action, Privilege, Rule, StateField};
+use skillguard_format::condition::{Condition, Path};
+use skillguard_format::shape::Shape;
+use skillguard_format::spelling::{clipped, joined};
 
 use super::{Change, Relation, RulePair};
 use crate::effect::Effect;
 use crate::prove::RuleId;
+
+/// How much of a type a sentence repeats.
+const MAX_TYPE_BYTES: usize = 200;
 
 /// The items of `these` that `those` lacks.
 fn missing_from<'a, T: PartialEq>(these: &'a [T], those: &'a [T]) -> impl Iterator<Item = &'a T> {
@@ -36,6 +44,73 @@ pub(super) fn list_clauses(old: &Policy, new: &Policy, pair: &RulePair, change: 
 fn spelled_clauses(policy: &Policy, rules: &[RuleId]) -> Vec<String> {
     let clauses = rules.iter().flat_map(|id| &id.rule(policy).clauses);
     clauses.map(ToString::to_string).collect()
+}
+
+/// A sentence for each change to what a request must meet before the clauses. What that does to
+/// verdicts is proved elsewhere.
+pub(super) fn changed_preconditions(old: &Policy, new: &Policy, pair: &RulePair) -> Vec<String> {
+    let ([before], [after]) = (pair.old.as_slice(), pair.new.as_slice()) else {
+        return Vec::new();
+    };
+    let mut sentences = Vec::new();
+    if let (Some(before), Some(after)) = (before.action(old), after.action(new)) {
+        if before.on != after.on {
+            let [was, is] = [before, after].map(|action| joined(&action.on, ", "));
+            sentences.push(format!("it answered {was}, and now answers {is}"));
+        }
+        if before.args != after.args {
+            let [were, are] = [before, after].map(|action| spelled_type(action.args.as_ref()));
+            sentences.push(format!("its arguments were `{were}`, and are now `{are}`"));
+        }
+    }
+    let rules = [before.rule(old), after.rule(new)];
+    let [was, is] = rules.map(phases_of);
+    if was != is {
+        sentences.push(format!("it ran in {was}, and now runs in {is}"));
+    }
+    sentences.extend(changed_state(rules));
+    sentences
+}
+
+fn spelled_type(shape: Option<&Shape>) -> String {
+    clipped(shape.unwrap_or(&Shape::Any).to_string(), MAX_TYPE_BYTES)
+}
+
+fn phases_of(rule: &Rule) -> String {
+    if rule.transitions.is_empty() {
+        return "any phase".to_owned();
+    }
+    let phases = rule
+        .transitions
+        .iter()
+        .map(|step| format!("`{}`", step.from));
+    joined(phases, " or ")
+}
+
+/// A sentence for each field of the state that a `deny` of both rules reads, and whose type changed.
+fn changed_state([old, new]: [&Rule; 2]) -> Vec<String> {
+    let [read_before, read_after] =
+        [old, new].map(|rule| BTreeSet::from_iter(rule.denials().flat_map(Condition::paths)));
+    let mut sentences = Vec::new();
+    for path in read_before.intersection(&read_after) {
+        let [before, after] = [old, new].map(|rule| checked_field(rule, path));
+        let [was_required, is_required] =
+            [before, after].map(|field| field.is_some_and(|field| field.required));
+        let [was, is] = [before, after].map(|field| field.map(|field| &field.shape));
+        if was_required && !is_required {
+            sentences.push(format!("`{path}` was required, and may now be missing"));
+        } else if is_required && !was_required {
+            sentences.push(format!("`{path}` is now required"));
+        } else if was != is {
+            let [was, is] = [was, is].map(spelled_type);
+            sentences.push(format!("`{path}` had to be `{was}`, and may now be `{is}`"));
+        }
+    }
+    sentences
+}
+
+fn checked_field<'r>(rule: &'r Rule, path: &Path) -> Option<&'r StateField> {
+    rule.state.iter().find(|field| field.path == *path)
 }
 
 /// Compares how much the compiler was asked to prove of the action.

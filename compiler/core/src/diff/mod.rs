@@ -2,20 +2,26 @@
 //!
 //! `verdicts` compares what each rule decides. The other modules look at what no single verdict
 //! shows: `skill` and `declarations` at what stands beside the clauses, `bindings` at which calls
-//! reach a rule, and `memory` at what one request leaves for the next.
+//! reach a rule, `arguments` at what a host makes of their words, `run` at what `skillc run` executes,
+//! and `memory` at what one request leaves for the next. `calls` finds a call that shows such a change.
 
+mod arguments;
 mod bindings;
+mod calls;
 mod declarations;
 mod memory;
+mod run;
 mod skill;
 mod verdicts;
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use serde_json::{Value, json};
 use skillguard_format::Policy;
 
 use self::bindings::GuardedTargets;
+use self::calls::CallFinder;
 use self::memory::Memory;
 use self::verdicts::Verdicts;
 use crate::prove::RuleId;
@@ -76,6 +82,17 @@ pub struct Change {
     /// One line for each difference.
     pub details: Vec<String>,
     pub witnesses: Vec<Witness>,
+    /// The witnesses of the changes that only a host sees.
+    pub calls: Vec<CallWitness>,
+}
+
+/// A call that a host treats differently under the new policy.
+#[derive(Clone, Debug)]
+pub struct CallWitness {
+    /// A command line, or the name of a tool.
+    pub call: String,
+    /// What became of it, and what now does. This follows the call.
+    pub sentence: String,
 }
 
 /// A request that the new policy treats more permissively.
@@ -94,13 +111,17 @@ impl Change {
             relation: Relation::Equivalent,
             details: Vec::new(),
             witnesses: Vec::new(),
+            calls: Vec::new(),
         }
     }
 
     /// Adds a difference, and what it does to the relation.
     pub fn note(&mut self, relation: Relation, detail: impl Into<String>) {
         self.relation = self.relation.with(relation);
-        self.details.push(detail.into());
+        let detail = detail.into();
+        if !self.details.contains(&detail) {
+            self.details.push(detail);
+        }
     }
 }
 
@@ -120,11 +141,16 @@ pub fn to_json(changes: &[Change]) -> Value {
             .iter()
             .map(|witness| &witness.request)
             .collect();
+        let calls = change.calls.iter();
+        let calls: Vec<_> = calls
+            .map(|witness| json!({"call": witness.call, "change": witness.sentence}))
+            .collect();
         entries.push(json!({
             "subject": change.subject,
             "relation": change.relation.name(),
             "details": change.details,
             "witnesses": witnesses,
+            "calls": calls,
         }));
         all_witnesses.extend(witnesses);
     }
@@ -132,22 +158,42 @@ pub fn to_json(changes: &[Change]) -> Value {
 }
 
 /// The parts that changed.
-pub fn diff(old: &Policy, new: &Policy) -> Vec<Change> {
+pub fn diff(old_bundle: &Policy, new_bundle: &Policy) -> Vec<Change> {
+    let enforced = [old_bundle, new_bundle].map(Policy::as_hosts_enforce_it);
+    let [old, new] = enforced.each_ref().map(Cow::as_ref);
     let guarded = GuardedTargets::of(old);
     let memory = Memory::new(old, new);
-    let mut verdicts = Verdicts::new(old, new);
-    let mut changes = vec![skill::compare(old, new, &memory)];
+    let mut finder = CallFinder::new(old, new);
+    // `eval` and the back ends take a bundle of format 1 as it is, so it has a second set of verdicts.
+    let mut all_verdicts = vec![Verdicts::new(old, new)];
+    if enforced
+        .iter()
+        .any(|policy| matches!(policy, Cow::Owned(_)))
+    {
+        all_verdicts.push(Verdicts::new(old_bundle, new_bundle));
+    }
+
+    let mut changes = vec![skill::compare(old, new, &memory, &mut finder)];
     for pair in pair_rules(old, new) {
         let mut change = Change::new(pair.name.clone());
         let old_action = pair.old.first().and_then(|id| id.action(old));
         let new_action = pair.new.first().and_then(|id| id.action(new));
-        bindings::compare(old_action, new_action, &guarded, &mut change);
         if let (Some(before), Some(after)) = (old_action, new_action) {
+            run::compare(before, after, &mut change);
+            arguments::compare(before, after, &mut change);
             declarations::compare_assurances(before, after, &mut change);
         }
+        bindings::compare(old_action, new_action, &guarded, &mut finder, &mut change);
         declarations::list_clauses(old, new, &pair, &mut change);
+        let preconditions = declarations::changed_preconditions(old, new, &pair);
+        let preconditions_differ = !preconditions.is_empty();
+        change.details.extend(preconditions);
         memory.compare_updates(&pair, &mut change);
-        verdicts.compare(&pair, &mut change);
+        for verdicts in &mut all_verdicts {
+            if change.witnesses.is_empty() {
+                verdicts.compare(&pair, preconditions_differ, &mut change);
+            }
+        }
         changes.push(change);
     }
     changes.retain(|change| !change.details.is_empty());

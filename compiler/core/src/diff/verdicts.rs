@@ -123,11 +123,15 @@ impl<'p> Verdicts<'p> {
         }
     }
 
-    pub fn compare(&mut self, pair: &RulePair, change: &mut Change) {
+    /// `preconditions_differ` says whether the pair has changed in more than its clauses.
+    pub fn compare(&mut self, pair: &RulePair, preconditions_differ: bool, change: &mut Change) {
         if self.is_unchanged(pair) {
             return;
         }
-        if self.unproved >= MAX_UNPROVED || self.prove(pair, change) == Err(OverBudget) {
+        let preconditions_differ = preconditions_differ || !self.same_context;
+        if self.unproved >= MAX_UNPROVED
+            || self.prove(pair, preconditions_differ, change) == Err(OverBudget)
+        {
             self.unproved += 1;
             let detail = "could not prove anything: the clauses take the solver too many steps";
             change.note(Relation::Unknown, detail);
@@ -162,14 +166,19 @@ impl<'p> Verdicts<'p> {
         }
     }
 
-    fn prove(&mut self, pair: &RulePair, change: &mut Change) -> Proof<()> {
+    fn prove(
+        &mut self,
+        pair: &RulePair,
+        preconditions_differ: bool,
+        change: &mut Change,
+    ) -> Proof<()> {
         let mut lowered = self.lower(pair);
         let looser = lowered.new.more_permissive_than(&lowered.old);
         let tighter = lowered.old.more_permissive_than(&lowered.new);
         let may_loosen = lowered.possible(&[&looser])?;
         let may_tighten = lowered.possible(&[&tighter])?;
         if may_loosen {
-            self.explain_loosening(&mut lowered, looser, change)?;
+            self.explain_loosening(&mut lowered, looser, preconditions_differ, change)?;
         }
         if !may_tighten {
             return Ok(());
@@ -199,12 +208,14 @@ impl<'p> Verdicts<'p> {
         Ok(())
     }
 
-    /// Finds one witness for each clause of the old rule that a request can now get past. `looser`
-    /// holds of the requests that are treated more permissively.
+    /// Finds one witness for each clause of the old rule that a request can now get past, and one for
+    /// what has changed beside the clauses. `looser` holds of the requests that are treated more
+    /// permissively.
     fn explain_loosening(
         &mut self,
         lowered: &mut LoweredPair,
         looser: Test,
+        preconditions_differ: bool,
         change: &mut Change,
     ) -> Proof<()> {
         let old_rules = &lowered.old.rules;
@@ -217,7 +228,8 @@ impl<'p> Verdicts<'p> {
         for failure in &old_failures {
             causes.push(Test::and([reached.clone(), failure.clone()]));
         }
-        causes.extend([!reached, Test::TRUE]);
+        causes.extend(preconditions_differ.then_some(!reached));
+        causes.push(Test::TRUE);
 
         let mut wishes = vec![!Test::Confirmed, lowered.new.at_most(Verdict::Allow)];
         for failure in old_failures.into_iter().take(MAX_WISHED_CLAUSES) {
@@ -228,7 +240,8 @@ impl<'p> Verdicts<'p> {
         // The requests that are treated more permissively, for no cause that has a witness yet.
         let mut unexplained = vec![looser];
         for cause in causes {
-            if change.witnesses.len() >= MAX_WITNESSES {
+            let is_explained = cause == Test::TRUE && !change.witnesses.is_empty();
+            if is_explained || change.witnesses.len() >= MAX_WITNESSES {
                 break;
             }
             let goal: Vec<&Test> = unexplained.iter().chain([&cause]).collect();
@@ -245,11 +258,11 @@ impl<'p> Verdicts<'p> {
             let detail =
                 "could not prove that it is no looser, nor find a request that shows it is";
             change.note(Relation::Unknown, detail);
+        } else if change.details.is_empty() {
+            let detail = "some requests are treated more permissively";
+            change.note(Relation::Looser, detail);
         } else {
-            change.note(
-                Relation::Looser,
-                "some requests are treated more permissively",
-            );
+            change.relation = change.relation.with(Relation::Looser);
         }
         Ok(())
     }

@@ -10,7 +10,7 @@ use skillguard_judge::protection::Protected;
 use skillguard_observe::{NoFiles, Surroundings};
 
 /// What a hook makes of a command line, before the policy has decided.
-pub(super) enum Examination {
+pub(crate) enum Examination {
     /// The line would change what is enforced, for this reason.
     Refused(String),
     Calls(Vec<Call>),
@@ -18,7 +18,7 @@ pub(super) enum Examination {
 
 /// Reads `line` as typed in `folder`, the skill's. A test knows nothing of any machine, so there are
 /// no links and no operator's folder.
-pub(super) fn examine(line: &str, policy: &Policy, folder: &Path) -> Result<Examination, String> {
+pub(crate) fn examine(line: &str, policy: &Policy, folder: &Path) -> Result<Examination, String> {
     let around = Surroundings {
         cwd: Some(folder.to_owned()),
         variables: BTreeMap::new(),

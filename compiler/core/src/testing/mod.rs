@@ -6,6 +6,7 @@ mod world;
 
 use std::path::PathBuf;
 
+pub(crate) use call::{Examination, examine};
 pub use run::{TestFailure, TestResults, run_tests};
 use serde_json::Value;
 use skillguard_format::Verdict;
