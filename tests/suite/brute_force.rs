@@ -2,11 +2,12 @@
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
 use skillguard_compiler::diff::{Relation, diff, overall};
-use skillguard_compiler::{Code, repair};
+use skillguard_compiler::{Code, Options, POLICY_FILE, repair};
 use skillguard_format::{Evaluator, Policy, Verdict};
 
 use crate::random::{self, HEADER, pick};
@@ -373,4 +374,73 @@ fn whatever_is_called_safe_has_a_lease_and_fresh_evidence() {
         }
     }
     assert!((30..120).contains(&accepted), "{accepted} accepted");
+}
+
+/// A policy with flaws that have fixes, and with checks on its argument that a fix must not lose.
+fn random_flawed_policy(random: &mut Rng) -> String {
+    let on_claims = [
+        "require args.v == state.lease.base_commit",
+        "require args.v == state.lease.grantee else confirm",
+        "require recent: args.v fresher_than 1m",
+        "require state.t fresher_than 1d else replan",
+    ];
+    let mut statements = vec!["args { v?: any }".to_owned()];
+    for _ in 0..random.usize(1..4) {
+        statements.push(match random.u8(0..4) {
+            0 => pick(random, &on_claims).to_owned(),
+            1 => {
+                let (sound, unsound) = random.choice(SPELLINGS).unwrap();
+                let spellings = if random.bool() { sound } else { unsound };
+                pick(random, spellings).replace("L.", "state.lease.")
+            }
+            _ => random::clause(random, &["args.v", "state.a"]),
+        });
+    }
+    let effect = pick(random, &["stdout", "payment", "physical"]);
+    source(&statements).replace("effect stdout", &format!("effect {effect}"))
+}
+
+#[test]
+fn no_fix_that_is_applied_lets_another_request_in() {
+    let lease = json!({
+        "issuer": "operator",
+        "grantee": "agent",
+        "scope": ["go"],
+        "base_commit": "x",
+        "issued_at": NOW - 5,
+        "expires_at": NOW + 5,
+    });
+    let axes = [
+        ("envelope.payload.args.v", random::values()),
+        ("state.a", each_or_absent(json!(["x", 1, ["x"]]))),
+        ("state.lease", each_or_absent(json!([lease]))),
+        ("state.t", each_of(json!([NOW - 2, NOW - 9999]))),
+        ("confirmed", each_or_absent(json!([true]))),
+    ];
+    let requests: Vec<String> = universe(&axes).iter().map(Value::to_string).collect();
+    let mut random = seeded();
+    let mut fixed_policies = 0;
+    for _ in 0..120 {
+        let flawed = random_flawed_policy(&mut random);
+        let path = Path::new(POLICY_FILE);
+        let files = BTreeMap::from([(path.to_owned(), flawed.clone())]);
+        let repair = repair::repair(path, &files, &Options::default()).unwrap();
+        let Some(fixed) = repair.files.get(path) else {
+            continue;
+        };
+        let [before, after] = [&flawed, fixed].map(|text| verdicts(&compiled(text), &requests));
+        let let_in = (0..requests.len()).find(|at| after[*at] < before[*at]);
+        assert_eq!(
+            let_in.map(|at| &requests[at]),
+            None,
+            "{flawed}became\n{fixed}"
+        );
+        assert_eq!(
+            flawed.contains("recent:"),
+            fixed.contains("recent:"),
+            "{fixed}"
+        );
+        fixed_policies += 1;
+    }
+    assert!(fixed_policies > 60, "only {fixed_policies} were fixed");
 }

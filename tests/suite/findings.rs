@@ -29,7 +29,7 @@ const CODE_WITHOUT_GUARD: [&str; 6] = [
 #[test]
 fn a_fix_asks_a_person_when_the_schema_has_nothing_to_check() {
     let skill = Folder::with_policy(
-        "skill \"s\" schema state { on: bool } action \"go\" { effect delete }",
+        "skill \"s\" schema state { on: bool } action \"go\" { effect physical }",
     );
     skill.skillc("check --fix --deny-warnings").exits(0);
     assert!(skill.read("policy.skillguard").contains("confirm \""));
@@ -96,7 +96,10 @@ fn check_dropped_guard(full: &Policy, action: &Action, position: usize, code: &s
         assert!(!unchecked.is_null() && !is_mentioned, "{case}: {unchecked}");
     }
 
-    skill.skillc("check --fix --deny-warnings").exits(0);
+    // The compiler cannot know whom the author trusts, so the issuer and the source are guesses.
+    let is_guess = ["G1", "G5"].contains(&dropped.id.as_str());
+    skill.skillc("check --fix").exits(0);
+    skill.skillc("check --deny-warnings").exits(is_guess.into());
     let fixed = skill.read("policy.skillguard");
     assert!(
         fixed.contains(&format!("require {path}")),
@@ -170,6 +173,29 @@ fn sarif_has_files_lines_and_fixes() {
 }
 
 #[test]
+fn sarif_has_what_github_requires_and_no_placeholder() {
+    let policy = r#"skill "s" action "a" { effect stdout command "x {nope}" }"#;
+    let log = Folder::with_policy(policy)
+        .skillc("check --format sarif")
+        .json();
+    let run = &log["runs"][0];
+    for rule in run["tool"]["driver"]["rules"].as_array().unwrap() {
+        for key in ["shortDescription", "fullDescription"] {
+            let length = rule[key]["text"].as_str().unwrap().len();
+            assert!((1..=1024).contains(&length), "{key} of {}", rule["id"]);
+        }
+    }
+    let result = &run["results"][0];
+    assert!(
+        result["message"]["text"]
+            .as_str()
+            .unwrap()
+            .starts_with("`{{nope}}`")
+    );
+    assert_eq!(result["partialFingerprints"].as_object().unwrap().len(), 1);
+}
+
+#[test]
 fn every_clause_of_every_example_gets_a_conformance_case() {
     for name in crate::examples::names() {
         let skill = Folder::copy_of(&name);
@@ -198,7 +224,7 @@ fn every_clause_of_every_example_gets_a_conformance_case() {
 }
 
 #[test]
-fn a_fix_keeps_params_and_comments_and_names_its_stand_ins() {
+fn a_fix_keeps_params_and_comments_and_names_its_guesses() {
     let skill = Folder::with_policy(&source(
         "param window = 1d | LEASE args { n?: number, m?: string }
         require state.presence_observed_at fresher_than window
@@ -207,7 +233,7 @@ fn a_fix_keeps_params_and_comments_and_names_its_stand_ins() {
     skill.skillc("check --fix --set window=2d").exits(2);
     skill
         .skillc("check --fix")
-        .says("replace the stand-in \"trusted_sensor\"");
+        .says("\"trusted_sensor\" is a guess");
     let fixed = skill.read("policy.skillguard");
     for text in ["fresher_than window", "fresher_than 5m", "// why"] {
         assert!(fixed.contains(text), "no {text:?} in:\n{fixed}");
@@ -226,6 +252,11 @@ fn slips_that_would_deny_nothing_are_flagged() {
         denying("host(args.to) like \"*.Evil.com\""),
         [Code::UnknownValue]
     );
+    let other_spelling = analyzed(&source(
+        "effect net_read args { to: url } deny host(args.to) in [\"127.0.0.1\", \"127.1\"]",
+    ));
+    assert_eq!(other_spelling.codes(), [Code::UnknownValue]);
+    assert!(other_spelling.policy().is_some());
     assert_eq!(
         denying("host(args.to) like \"*.evil.com\" or args.at in_future"),
         []

@@ -11,6 +11,7 @@ use crate::check::check;
 use crate::code::Code;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::files::{Files, SourceFile, Sources, normalize};
+use crate::guess::standing_guesses;
 use crate::index::{Index, RuleSource};
 use crate::lint::{ProofCache, lint};
 use crate::schema::{Loader, Schemas, Type};
@@ -56,6 +57,9 @@ pub fn analyze(path: &Path, files: &dyn Files, options: &Options<'_>) -> Result<
         for finding in lint(&checked, &loader.schemas, &loader.sources, options.cache) {
             loader.report.add(finding);
         }
+    }
+    for warning in standing_guesses(&loader.sources) {
+        loader.report.add(warning);
     }
     let mut outline = checked.policy;
     outline.source_digest = digest(&loader.sources);

@@ -98,6 +98,7 @@ codes! {
     BadSchema = compiler("bad-schema", Error),
     UncheckedKeyword = compiler("unchecked-keyword", Warning),
     BadBinding = compiler("bad-binding", Error),
+    GuessedValue = compiler("guessed-value", Warning),
     TooLarge = compiler("too-large", Error),
 
     // What the audit finds.

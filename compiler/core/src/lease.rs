@@ -14,10 +14,21 @@ pub enum Part {
     /// The version of the state that it was given for.
     BaseCommit,
     ExpiresAt,
+    IssuedAt,
 }
 
 impl Part {
-    pub const ALL: [Part; 5] = [
+    pub const ALL: [Part; 6] = [
+        Part::Issuer,
+        Part::Grantee,
+        Part::Scope,
+        Part::BaseCommit,
+        Part::ExpiresAt,
+        Part::IssuedAt,
+    ];
+
+    /// The parts that a lease is recognised by. Many other things have an `issued_at`.
+    pub const TELLING: [Part; 5] = [
         Part::Issuer,
         Part::Grantee,
         Part::Scope,
@@ -33,6 +44,7 @@ impl Part {
             Part::Scope => "scope",
             Part::BaseCommit => "base_commit",
             Part::ExpiresAt => "expires_at",
+            Part::IssuedAt => "issued_at",
         }
     }
 }
@@ -42,7 +54,7 @@ impl Part {
 pub struct Lease {
     pub object: Path,
     /// The key of each part, in the order of [`Part::ALL`].
-    keys: [String; 5],
+    keys: [String; 6],
 }
 
 impl Lease {
@@ -62,12 +74,20 @@ impl Lease {
         self.object.join(&self.keys[part as usize])
     }
 
-    /// The part that `path` leads to.
+    /// Another part that has the same key as this one.
+    pub fn twin_of(&self, part: Part) -> Option<Part> {
+        let key = &self.keys[part as usize];
+        Part::ALL
+            .into_iter()
+            .find(|other| *other != part && self.keys[*other as usize] == *key)
+    }
+
+    /// The [telling](Part::TELLING) part that `path` leads to.
     pub fn part_at(&self, path: &Path) -> Option<Part> {
         let [key] = path.after(&self.object.0)? else {
             return None;
         };
-        Part::ALL
+        Part::TELLING
             .into_iter()
             .find(|part| self.keys[*part as usize] == *key)
     }

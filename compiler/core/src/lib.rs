@@ -17,6 +17,7 @@ mod disk;
 mod effect;
 mod files;
 mod graph;
+mod guess;
 mod import;
 pub mod index;
 mod json;

@@ -21,6 +21,12 @@ pub(crate) fn sender_path() -> Path {
     Path::of(&["envelope", "sender_id"])
 }
 
+/// Whether the path lies under `state.host`. A host reports that truly, but the agent picks it, as
+/// with the folder that it works in. So it is evidence of nothing.
+pub(crate) fn is_picked_by_agent(path: &Path) -> bool {
+    path.after(&["state", "host"]).is_some()
+}
+
 /// Where a request names the action that it asks for.
 pub(crate) fn action_path() -> Path {
     Path::of(&["envelope", "payload", "action"])

@@ -51,6 +51,7 @@ cases! {
     bad_schema: BadSchema,
     unchecked_keyword: UncheckedKeyword,
     bad_binding: BadBinding,
+    guessed_value: GuessedValue,
     too_large: TooLarge,
 }
 

@@ -79,13 +79,14 @@ impl OpenCache<'_> {
 /// Everything outside a rule that its findings depend on.
 fn context_digest(checked: &Checked, sources: &Sources) -> Sha256 {
     let Policy {
+        skill,
         envelope,
         phases,
         holes,
         events,
         ..
     } = &checked.policy;
-    let declarations = (envelope, phases, holes, events, &checked.leases);
+    let declarations = (skill, envelope, phases, holes, events, &checked.leases);
     let mut hash = Sha256::new_with_prefix(format!("{declarations:?}"));
     for (_, file) in sources.iter() {
         let is_schema_file = file.syntax.lexemes.is_empty();

@@ -7,15 +7,17 @@ use skillguard_format::condition::{Condition, Path, Term};
 use skillguard_format::program::Test;
 
 use super::example::{MAX_STALE_TIMESTAMPS, shown, shown_sender};
-use super::fix::OR_CONFIRM;
-use super::freshness::{MaxAges, best_timestamp, fresher_than};
+use super::fix::{Addition, OR_CONFIRM};
+use super::freshness::{MaxAges, proposed_check};
+use super::pinned::is_path;
+use super::timestamps::{best_timestamp, words};
 use super::{LintedRule, lease};
 use crate::code::Code;
-use crate::diagnostic::{Counterexample, Diagnostic, Fix};
-use crate::files::Location;
+use crate::diagnostic::{Counterexample, Diagnostic};
+use crate::index::ClauseSource;
 use crate::lease::{Lease, Part};
 use crate::prove::Proof;
-use crate::request::{DAY, action_path};
+use crate::request::{DAY, action_path, sender_path};
 
 /// The start of the help.
 const ONLY_EVIDENCE: &str = "only `state` and `envelope.sender_id` are evidence";
@@ -39,34 +41,58 @@ enum Evidence {
 
 pub(super) fn check(rule: &mut LintedRule<'_>) -> Proof<()> {
     let leases = lease::candidates(rule);
-    for (position, (clause, source)) in rule.clauses().enumerate() {
+    for (clause, source) in rule.clauses() {
         let Check::Require(condition) = &clause.check else {
             continue;
         };
-        let mut atoms = condition.all_atoms().into_iter();
-        let Some(mistake) = atoms.find_map(|atom| find_mistake(rule, &leases, atom)) else {
-            continue;
-        };
-        let trusted = trusted_form(rule, &leases, &mistake)?;
-        let mut finding = Diagnostic::new(Code::ClaimAsEvidence, source.at, message(&mistake));
-        finding.counterexample = example(rule, mistake.claim, trusted.as_ref());
-
-        let is_whole_condition = std::ptr::eq(mistake.atom, condition);
-        if let Some(trusted) = &trusted
-            && let Some(condition_at) = source.condition
-            && is_whole_condition
-            && rule.is_only_user_of(source)
-        {
-            let help = format!("{ONLY_EVIDENCE}; check `{}`", rule.spelled(trusted));
-            let fix = replacement(rule, position, condition_at, trusted)?;
-            finding = finding.help(help).fix(fix.automatic());
-        } else {
-            finding = finding.help(format!(
-                "{ONLY_EVIDENCE}; have the host put it in the state"
-            ));
+        for atom in condition.all_atoms() {
+            if let Some(mistake) = find_mistake(rule, &leases, atom)
+                && !only_narrows(rule, &mistake)?
+            {
+                report(rule, &leases, source, &mistake)?;
+                break;
+            }
         }
-        rule.report(finding.fix(rule.confirming()).help(OR_CONFIRM));
     }
+    Ok(())
+}
+
+/// Whether the claim is compared with a part of a lease that the rule checks properly as well. Then
+/// the lease restricts the claim, as in `args.commit == state.lease.base_commit`.
+fn only_narrows(rule: &mut LintedRule<'_>, mistake: &Mistake<'_>) -> Proof<bool> {
+    let Evidence::Lease {
+        part,
+        compared_with: Some(lease),
+    } = &mistake.taken_for
+    else {
+        return Ok(false);
+    };
+    let is_unmet = !lease::part_is_met(rule, *part, lease);
+    Ok(!rule.allows(&is_unmet)?)
+}
+
+/// The check on the claim is never taken away, since it may be all that restricts an argument.
+fn report(
+    rule: &mut LintedRule<'_>,
+    leases: &[Lease],
+    source: &ClauseSource,
+    mistake: &Mistake<'_>,
+) -> Proof<()> {
+    let trusted = trusted_form(rule, leases, mistake)?;
+    let condition = trusted.as_ref().map(|trusted| &trusted.condition);
+    let mut finding = Diagnostic::new(Code::ClaimAsEvidence, source.at, message(mistake));
+    finding.counterexample = example(rule, mistake.claim, condition);
+
+    let mut advice = "have the host put it in the state".to_owned();
+    if let Some(trusted) = trusted {
+        advice = format!("check `{}`", rule.spelled(&trusted.condition));
+        let is_unchecked = !rule.lowering.condition(&trusted.condition);
+        if rule.allows(&is_unchecked)? {
+            finding = finding.fix(rule.requiring("Check the state as well", &[trusted])?);
+        }
+    }
+    finding = finding.help(format!("{ONLY_EVIDENCE}; {advice}"));
+    rule.report(finding.fix(rule.confirming()).help(OR_CONFIRM));
     Ok(())
 }
 
@@ -113,10 +139,10 @@ fn checks_age(atom: &Condition) -> bool {
     }
 }
 
-/// Whether the author evidently means the object as a lease.
-fn is_meant_as_lease(rule: &LintedRule<'_>, lease: &Lease) -> bool {
-    let name = lease.object.0.last();
-    rule.reads_as_lease(lease) || name.is_some_and(|name| name.contains("lease"))
+/// Whether the object's own key has the word "lease" in it.
+fn is_called_a_lease(lease: &Lease) -> bool {
+    let key = lease.object.0.last();
+    key.is_some_and(|key| words(key).iter().any(|word| word == "lease"))
 }
 
 /// The part of a lease in the state that is among a condition's `paths`, beside the claim.
@@ -125,7 +151,8 @@ fn compared_lease_part(
     leases: &[Lease],
     paths: &[&Path],
 ) -> Option<Evidence> {
-    for lease in leases.iter().filter(|lease| is_meant_as_lease(rule, lease)) {
+    let is_meant = |lease: &&Lease| rule.reads_as_lease(lease) || is_called_a_lease(lease);
+    for lease in leases.iter().filter(is_meant) {
         let Some(part) = paths.iter().find_map(|path| lease.part_at(path)) else {
             continue;
         };
@@ -155,13 +182,27 @@ fn claimed_lease_part(rule: &LintedRule<'_>, claim: &Path) -> Option<Evidence> {
     let (object, _) = claim.split_last()?;
     let claimed = Lease::at(object);
     let part = claimed.part_at(claim)?;
-    // An argument may well be called `scope` or `expires_at` for other reasons.
-    if !matches!(part, Part::Issuer | Part::Grantee) && !is_meant_as_lease(rule, &claimed) {
+    // An argument may well be called `issuer` or `scope` for other reasons.
+    if !is_called_a_lease(&claimed) && !is_taken_for_authority(rule, &claimed) {
         return None;
     }
     Some(Evidence::Lease {
         part,
         compared_with: None,
+    })
+}
+
+/// Whether the rule asks if the object's grantee is the sender, or if its scope has the action.
+fn is_taken_for_authority(rule: &LintedRule<'_>, claimed: &Lease) -> bool {
+    let is_action = |term: &Term| match term {
+        Term::Value(name) => rule.action.is_some_and(|action| *name == *action.name),
+        other => is_path(other, &action_path()),
+    };
+    rule.all_atoms().any(|atom| {
+        let terms = atom.terms();
+        let has = |path: &Path| terms.iter().any(|term| is_path(term, path));
+        (has(&claimed.path(Part::Grantee)) && has(&sender_path()))
+            || (has(&claimed.path(Part::Scope)) && terms.iter().any(|term| is_action(term)))
     })
 }
 
@@ -184,7 +225,7 @@ fn trusted_form(
     rule: &mut LintedRule<'_>,
     leases: &[Lease],
     mistake: &Mistake<'_>,
-) -> Proof<Option<Condition>> {
+) -> Proof<Option<Addition>> {
     match &mistake.taken_for {
         Evidence::Freshness => {
             let max_ages = MaxAges::of(rule);
@@ -193,7 +234,7 @@ fn trusted_form(
                 _ => max_ages.proposed,
             };
             let timestamp = best_timestamp(rule, leases);
-            Ok(timestamp.map(|path| fresher_than(rule, &path, seconds)))
+            Ok(timestamp.map(|proposal| proposed_check(rule, &proposal, seconds)))
         }
         Evidence::Lease {
             part,
@@ -224,28 +265,4 @@ fn example(
         let value = shown(request, claim);
         format!("allows {sender} on the claim that `{claim}` is {value}")
     })
-}
-
-/// The fix that puts `trusted` in place of the condition of the clause at `position`. If the other
-/// clauses imply it already, the fix removes the clause.
-fn replacement(
-    rule: &mut LintedRule<'_>,
-    position: usize,
-    condition_at: Location,
-    trusted: &Condition,
-) -> Proof<Fix> {
-    let mut others = Vec::new();
-    for (other, clause) in rule.tests.clauses.iter().enumerate() {
-        if other != position {
-            others.push(clause.passes());
-        }
-    }
-    others.push(rule.tests.reached.clone());
-    let trusted_fails = !rule.lowering.condition(trusted);
-    if rule.possible(&[&Test::and(others), &trusted_fails])? {
-        let text = rule.spelled(trusted);
-        return Ok(Fix::replacing("Read the state instead", condition_at, text));
-    }
-    let clause_at = rule.source.clauses[position].at;
-    Ok(rule.removing("Remove the check; the state is checked already", clause_at))
 }

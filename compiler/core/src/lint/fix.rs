@@ -2,20 +2,16 @@
 
 use skillguard_format::bundle::{Check, Otherwise};
 use skillguard_format::condition::{Condition, Operator, Path, Term};
-use skillguard_format::spelling::quoted;
+use skillguard_format::spelling::constant;
 use skillguard_grammar::ast::Span;
 use skillguard_grammar::escape_misleading;
 
 use super::LintedRule;
 use crate::diagnostic::{Diagnostic, Edit, Fix};
 use crate::files::{Location, SourceFile};
+use crate::guess::marked;
 use crate::index::SymbolKind;
 use crate::prove::Proof;
-
-/// What a fix writes when neither the policy nor the schema names an issuer.
-pub(super) const PLACEHOLDER_ISSUER: &str = "root_agent";
-/// What it writes when neither names a source of evidence.
-pub(super) const PLACEHOLDER_SOURCE: &str = "trusted_sensor";
 
 /// The last help of a finding that a person's approval would clear.
 pub(super) const OR_CONFIRM: &str = "or have a person approve each call, with `confirm \"why\"`";
@@ -29,12 +25,29 @@ pub(super) fn compare(path: &Path, op: Operator, right: Term) -> Condition {
     }
 }
 
+/// A condition that a fix would require.
+pub(super) struct Addition {
+    pub condition: Condition,
+    /// The text of the value or path in it that the compiler had to guess.
+    pub guess: Option<String>,
+}
+
+impl Addition {
+    /// A condition that follows from the policy and its schema.
+    pub fn certain(condition: Condition) -> Addition {
+        Addition {
+            condition,
+            guess: None,
+        }
+    }
+}
+
 /// How to clear a finding by requiring more.
 pub(super) struct Remedy {
     /// The title of the fix.
     pub title: &'static str,
-    /// The conditions to require, if the schema has the fields for them.
-    pub conditions: Option<Vec<Condition>>,
+    /// What to require, if the schema has the fields for it.
+    pub additions: Option<Vec<Addition>>,
     /// The help to give if there are none, or if no request could meet them.
     pub fallback_help: &'static str,
 }
@@ -147,85 +160,72 @@ impl LintedRule<'_> {
 
     /// A condition that pins `path` to a trusted value, and still lets some request through.
     /// `fallback` is the value if neither the policy nor the schema suggests one.
-    pub fn pin(&mut self, path: &Path, fallback: &str) -> Proof<Option<Condition>> {
-        for value in self.survey.trusted_values(path, fallback) {
-            let pinned = compare(path, Operator::Eq, Term::Value(value));
-            let test = self.lowering.condition(&pinned);
+    pub fn pin(&mut self, path: &Path, fallback: &str) -> Proof<Option<Addition>> {
+        for (value, is_guess) in self.survey.trusted_values(path, fallback) {
+            let guess = is_guess.then(|| constant(&value));
+            let condition = compare(path, Operator::Eq, Term::Value(value));
+            let test = self.lowering.condition(&condition);
             if self.allows(&test)? {
-                return Ok(Some(pinned));
+                return Ok(Some(Addition { condition, guess }));
             }
         }
         Ok(None)
     }
 
-    /// Reports a finding with its two ways out: the remedy, and a person's approval. `--fix` takes
-    /// the remedy if some request can meet it, and otherwise the approval.
-    pub fn report_with_remedy(&mut self, finding: Diagnostic, remedy: Remedy) -> Proof<()> {
-        let finding = match remedy.conditions {
-            Some(conditions) if self.can_also_require(&conditions)? => {
-                let lines: Vec<_> = conditions
+    /// Reports a finding with two more ways out: the remedy if some request can meet it, and a
+    /// person's approval. `--fix` takes the first way that there is.
+    pub fn report_with_remedy(&mut self, mut finding: Diagnostic, remedy: Remedy) -> Proof<()> {
+        let or = if finding.fixes.is_empty() { "" } else { "or " };
+        match remedy.additions {
+            Some(additions) if self.can_also_require(&additions)? => {
+                let lines: Vec<_> = additions
                     .iter()
-                    .map(|added| self.require_line(added))
+                    .map(|added| self.require_line(&added.condition))
                     .collect();
                 let help = match lines.as_slice() {
-                    [only] => format!("add `{only}`"),
-                    several => format!("add\n  {}", several.join("\n  ")),
+                    [only] => format!("{or}add `{only}`"),
+                    several => format!("{or}add\n  {}", several.join("\n  ")),
                 };
-                let title = match self.placeholder_in(&lines) {
-                    Some(name) => format!("{} (replace the stand-in {name})", remedy.title),
-                    None => remedy.title.to_owned(),
-                };
-                let requiring = Fix::new(title, self.require_edits(&conditions)?);
-                finding
-                    .help(help)
-                    .fix(requiring.automatic())
-                    .fix(self.confirming())
+                let requiring = self.requiring(remedy.title, &additions)?;
+                finding = finding.help(help).fix(requiring);
             }
-            _ => finding
-                .help(remedy.fallback_help)
-                .fix(self.confirming().automatic()),
-        };
-        self.report(finding.help(OR_CONFIRM));
+            _ => finding = finding.help(format!("{or}{}", remedy.fallback_help)),
+        }
+        finding = finding.fix(self.confirming()).help(OR_CONFIRM);
+        finding.fixes[0].automatic = true;
+        self.report(finding);
         Ok(())
     }
 
-    fn can_also_require(&mut self, conditions: &[Condition]) -> Proof<bool> {
+    fn can_also_require(&mut self, additions: &[Addition]) -> Proof<bool> {
+        let conditions = additions.iter().map(|added| added.condition.clone());
         let test = self
             .lowering
-            .condition(&Condition::And(conditions.to_vec()));
+            .condition(&Condition::And(conditions.collect()));
         self.allows(&test)
     }
 
-    /// The placeholder that the lines use, in quotes, unless the author uses that name too.
-    fn placeholder_in(&self, lines: &[String]) -> Option<String> {
-        let placeholders = [PLACEHOLDER_ISSUER, PLACEHOLDER_SOURCE].map(quoted);
-        placeholders.into_iter().find(|name| {
-            let is_used = lines.iter().any(|line| line.contains(name));
-            is_used
-                && !self
-                    .sources
-                    .iter()
-                    .any(|(_, file)| file.text.contains(name))
-        })
-    }
-
-    /// The edits that require each condition. One that makes a clause redundant takes its place.
-    fn require_edits(&mut self, conditions: &[Condition]) -> Proof<Vec<Edit>> {
+    /// The fix that requires each addition. One that makes a clause redundant takes its place, unless
+    /// it has a guess, which needs a line of its own for its comment.
+    pub fn requiring(&mut self, title: &str, additions: &[Addition]) -> Proof<Fix> {
+        let mut title = title.to_owned();
         let mut edits = Vec::new();
         let mut new_lines = Vec::new();
-        for condition in conditions {
-            match self.weaker_condition(condition, &edits)? {
-                Some(at) => edits.push(Edit {
-                    at,
-                    text: self.spelled(condition),
-                }),
-                None => new_lines.push(self.require_line(condition)),
+        for Addition { condition, guess } in additions {
+            if let Some(guess) = guess.as_deref().map(escape_misleading) {
+                title += &format!(" ({guess} is a guess)");
+                new_lines.push(marked(&self.require_line(condition), &guess));
+            } else if let Some(at) = self.weaker_condition(condition, &edits)? {
+                let text = self.spelled(condition);
+                edits.push(Edit { at, text });
+            } else {
+                new_lines.push(self.require_line(condition));
             }
         }
         if !new_lines.is_empty() {
             edits.push(self.append_edit(&new_lines));
         }
-        Ok(edits)
+        Ok(Fix::new(title, edits))
     }
 
     /// The condition of a `require` that `stronger` implies and can replace. `edits` has those that
@@ -241,10 +241,12 @@ impl LintedRule<'_> {
             let Some(at) = source.condition else {
                 continue;
             };
+            // A clause with no label is named after its first path, and tests may expect that name.
+            let keeps_its_id = clause.check.paths().first() == paths.first();
             let is_replaceable = matches!(clause.check, Check::Require(_))
                 && clause.otherwise == Otherwise::Deny
                 && self.is_only_user_of(source)
-                && clause.check.paths().iter().any(|path| paths.contains(path))
+                && keeps_its_id
                 && self.can_rewrite(at)
                 && edits.iter().all(|edit| edit.at != at);
             if !is_replaceable {

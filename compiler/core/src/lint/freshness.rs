@@ -1,7 +1,5 @@
 //! `missing-freshness` and `weak-freshness`: a high-privilege action needs recent evidence.
 
-use std::cmp::Reverse;
-
 use serde_json::Value;
 use skillguard_format::condition::{Condition, Path, Term};
 use skillguard_format::program::Test;
@@ -9,9 +7,12 @@ use skillguard_format::spelling::duration;
 
 use super::LintedRule;
 use super::example::{MAX_STALE_TIMESTAMPS, shown_age, shown_sender};
-use super::fix::Remedy;
+use super::fix::{Addition, Remedy};
+use super::timestamps::{
+    Proposal, best_timestamp, counts_as_evidence, is_in_lease, why_irrelevant,
+};
 use crate::code::Code;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::files::Location;
 use crate::lease::Lease;
 use crate::prove::Proof;
@@ -79,20 +80,46 @@ pub(super) fn check(rule: &mut LintedRule<'_>, leases: &[Lease]) -> Proof<()> {
         .into_iter()
         .partition(|window| counts_as_evidence(rule, leases, window.path));
     let nothing_fresh = meets_none(rule, &evidence, f64::INFINITY);
-    let nothing_tight = meets_none(rule, &evidence, MaxAges::of(rule).longest);
     if rule.allows(&nothing_fresh)? {
-        report_missing(
-            rule,
-            leases,
-            evidence.first(),
-            lease_ages.first(),
-            &nothing_fresh,
-        )
-    } else if rule.allows(&nothing_tight)? {
-        report_weak(rule, &evidence, &nothing_tight)
-    } else {
-        Ok(())
+        let message = format!("{} can be allowed without fresh evidence", rule.name());
+        let mut finding = Diagnostic::new(Code::MissingFreshness, rule.source.name, message);
+        if let Some(window) = lease_ages.first() {
+            let label = "this dates the lease; a physical action needs evidence outside it";
+            finding = finding.related(window.at, label);
+        }
+        return report_missing(rule, finding, leases, &evidence, &nothing_fresh);
     }
+
+    let (relevant, irrelevant): (Vec<_>, Vec<_>) = evidence
+        .into_iter()
+        .partition(|window| why_irrelevant(rule, window.path).is_none());
+    let nothing_relevant = meets_none(rule, &relevant, f64::INFINITY);
+    if let Some(window) = irrelevant.first()
+        && rule.allows(&nothing_relevant)?
+    {
+        let finding = irrelevant_evidence(rule, window);
+        return report_missing(rule, finding, leases, &relevant, &nothing_relevant);
+    }
+
+    let nothing_tight = meets_none(rule, &relevant, MaxAges::of(rule).longest);
+    if rule.allows(&nothing_tight)? {
+        report_weak(rule, &relevant, &nothing_tight)?;
+    }
+    Ok(())
+}
+
+/// The finding for a rule whose only fresh evidence is this window, which says nothing of it.
+fn irrelevant_evidence(rule: &LintedRule<'_>, window: &Window<'_>) -> Diagnostic {
+    let message = format!(
+        "{} can be allowed on evidence that has nothing to do with it: `{}` {}",
+        rule.name(),
+        window.path,
+        why_irrelevant(rule, window.path).unwrap_or_default()
+    );
+    let mut finding = Diagnostic::new(Code::MissingFreshness, window.at, message);
+    // This is judged by names, and a policy that an earlier release compiled has to keep compiling.
+    finding.severity = Severity::Warning;
+    finding.help("require something of what is fresh, or date what the action depends on")
 }
 
 /// The request meets none of the windows that are at most `max_seconds` long.
@@ -103,33 +130,26 @@ fn meets_none(rule: &mut LintedRule<'_>, windows: &[Window<'_>], max_seconds: f6
     !Test::or(short.map(|window| rule.lowering.condition(window.condition)))
 }
 
-/// `avoidable` is a window that would count, but that a request can get around. `lease_age` is one
-/// that does not count, because it dates the lease.
+/// `evidence` has the windows that would count, but that a request can get around.
 fn report_missing(
     rule: &mut LintedRule<'_>,
+    mut finding: Diagnostic,
     leases: &[Lease],
-    avoidable: Option<&Window<'_>>,
-    lease_age: Option<&Window<'_>>,
+    evidence: &[Window<'_>],
     nothing_fresh: &Test,
 ) -> Proof<()> {
-    let message = format!("{} can be allowed without fresh evidence", rule.name());
-    let mut finding = Diagnostic::new(Code::MissingFreshness, rule.source.name, message);
-    if let Some(window) = lease_age {
-        let label = "this dates the lease; a physical action needs evidence outside it";
-        finding = finding.related(window.at, label);
-    }
-    if let Some(window) = avoidable {
-        finding = finding.related(window.at, "a request can get past without meeting this");
-    }
-
     let max_ages = MaxAges::of(rule);
-    let (timestamp, seconds) = match avoidable {
-        Some(window) => (
-            Some(window.path.clone()),
-            window.seconds.min(max_ages.longest),
-        ),
-        None => (best_timestamp(rule, leases), max_ages.proposed),
-    };
+    let mut proposal = best_timestamp(rule, leases);
+    let mut seconds = max_ages.proposed;
+    if let Some(avoidable) = evidence.first() {
+        finding = finding.related(avoidable.at, "a request can get past without meeting this");
+        proposal = Some(Proposal {
+            path: avoidable.path.clone(),
+            is_guess: false,
+        });
+        seconds = avoidable.seconds.min(max_ages.longest);
+    }
+    let timestamp = proposal.as_ref().map(|proposal| proposal.path.clone());
 
     // Every timestamp is made old, since any of them may be the one that the author meant.
     let others = rule
@@ -149,7 +169,7 @@ fn report_missing(
 
     let remedy = Remedy {
         title: "Require fresh evidence",
-        conditions: timestamp.map(|path| vec![fresher_than(rule, &path, seconds)]),
+        additions: proposal.map(|proposal| vec![proposed_check(rule, &proposal, seconds)]),
         fallback_help: "give the state a timestamp, \
                         and require it to be `fresher_than` a short time",
     };
@@ -181,9 +201,10 @@ fn report_weak(
     let describe = |request: &Value| allows_at_age(request, window.path);
     finding.counterexample = rule.allowed_example(nothing_tight, wishes, describe);
 
+    let tighter = fresher_than(rule, window.path, longest);
     let remedy = Remedy {
         title: "Tighten the window",
-        conditions: Some(vec![fresher_than(rule, window.path, longest)]),
+        additions: Some(vec![Addition::certain(tighter)]),
         fallback_help: "shorten the window",
     };
     rule.report_with_remedy(finding, remedy)
@@ -195,74 +216,19 @@ fn allows_at_age(request: &Value, timestamp: &Path) -> String {
     format!("allows {sender} when `{timestamp}` is {age}")
 }
 
+/// The requirement that the proposed timestamp is fresher than `seconds`.
+pub(super) fn proposed_check(rule: &LintedRule<'_>, proposal: &Proposal, seconds: f64) -> Addition {
+    Addition {
+        condition: fresher_than(rule, &proposal.path, seconds),
+        guess: proposal.is_guess.then(|| proposal.path.to_string()),
+    }
+}
+
 /// The condition `path fresher_than seconds`.
-pub(super) fn fresher_than(rule: &LintedRule<'_>, path: &Path, seconds: f64) -> Condition {
+fn fresher_than(rule: &LintedRule<'_>, path: &Path, seconds: f64) -> Condition {
     Condition::FresherThan {
         term: Term::Path(path.clone()),
         seconds,
         text: rule.types.is_date_time(path),
     }
-}
-
-/// That a lease is recent says nothing of who is at the door, so for a physical action a timestamp
-/// in a lease does not count.
-fn counts_as_evidence(rule: &LintedRule<'_>, leases: &[Lease], timestamp: &Path) -> bool {
-    !rule.is_physical() || !is_in_lease(rule, leases, timestamp)
-}
-
-/// Whether `path` lies in a lease: one that the rule reads as such, one that the policy declares,
-/// `state.lease`, or one that the schema describes.
-fn is_in_lease(rule: &LintedRule<'_>, leases: &[Lease], path: &Path) -> bool {
-    let is_read = |lease: &Lease| lease.contains(path) && rule.reads_as_lease(lease);
-    let mut declared = rule.survey.checked.leases.iter();
-    if leases.iter().any(is_read) || declared.any(|lease| lease.contains(path)) {
-        return true;
-    }
-    // The objects between `state` and the last key.
-    (2..path.0.len()).any(|depth| {
-        let object = Path(path.0[..depth].to_vec());
-        object.0 == ["state", "lease"] || rule.survey.looks_like_lease(&Lease::at(object))
-    })
-}
-
-/// `x_source` for `x_observed_at`: the field that says what made the observation.
-pub(super) fn source_beside(timestamp: &Path) -> Option<Path> {
-    let (parent, key) = timestamp.split_last()?;
-    let stem = key.strip_suffix("observed_at")?;
-    if !stem.is_empty() && !stem.ends_with('_') {
-        return None;
-    }
-    Some(parent.join(&format!("{stem}source")))
-}
-
-/// The schema's timestamp that the rule most likely means. Of two equally likely, the first.
-pub(super) fn best_timestamp(rule: &LintedRule<'_>, leases: &[Lease]) -> Option<Path> {
-    // The signs that a timestamp is the one, the weightiest first.
-    let signs = |path: &Path| {
-        let source = source_beside(path);
-        [
-            !is_in_lease(rule, leases, path),
-            rule.reads(path),
-            source.as_ref().is_some_and(|source| rule.reads(source)),
-            reads_neighbour(rule, path),
-            source.is_some(),
-        ]
-    };
-    rule.survey
-        .timestamps()
-        .filter(|path| counts_as_evidence(rule, leases, path))
-        .min_by_key(|path| Reverse(signs(path)))
-        .cloned()
-}
-
-/// Whether the rule reads what the timestamp dates: `door` for `door_at`, or anything in the same
-/// object below `state`.
-fn reads_neighbour(rule: &LintedRule<'_>, timestamp: &Path) -> bool {
-    let Some((parent, key)) = timestamp.split_last() else {
-        return false;
-    };
-    let stem = key.rsplit_once('_').map_or("", |(stem, _)| stem);
-    let is_nested = parent.0.len() > 1;
-    rule.reads(&parent.join(stem))
-        || (is_nested && rule.paths().any(|read| read.after(&parent.0).is_some()))
 }

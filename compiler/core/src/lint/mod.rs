@@ -10,11 +10,13 @@ mod example;
 mod fix;
 mod freshness;
 mod lease;
+mod pinned;
 mod redundant;
 mod rule;
 mod skippable;
 mod source;
 mod survey;
+mod timestamps;
 mod waiver;
 
 use std::sync::atomic::{AtomicUsize, Ordering};

@@ -124,7 +124,7 @@ impl<'a> LintedRule<'a> {
     /// Whether the rule reads more than one part of the lease. An object with one such key, say a
     /// sensor's `expires_at`, is not thereby a lease.
     pub fn reads_as_lease(&self, lease: &Lease) -> bool {
-        let parts = Part::ALL.into_iter();
+        let parts = Part::TELLING.into_iter();
         parts.filter(|part| self.reads(&lease.path(*part))).count() > 1
     }
 

@@ -1,16 +1,18 @@
 //! `unchecked-source`: evidence is only as good as whatever produced it.
 
-use skillguard_format::condition::{Condition, Operator, Path, Term};
+use skillguard_format::condition::{Condition, Path};
 use skillguard_format::program::{Operand, Predicate, Test};
 
 use super::LintedRule;
 use super::example::{shown, shown_sender};
-use super::fix::{PLACEHOLDER_SOURCE, Remedy};
-use super::freshness::{Window, source_beside, windows};
-use super::lease::pinned;
+use super::fix::Remedy;
+use super::freshness::{Window, windows};
+use super::pinned::{is_path, pinned};
+use super::timestamps::source_beside;
 use crate::code::Code;
 use crate::diagnostic::Diagnostic;
 use crate::prove::Proof;
+use crate::request::is_picked_by_agent;
 
 pub(super) fn check(rule: &mut LintedRule<'_>) -> Proof<()> {
     let mut seen = Vec::new();
@@ -49,10 +51,10 @@ fn report(
         let value = shown(request, source);
         format!("allows {sender} when `{source}` is {value}")
     });
-    let condition = rule.pin(source, PLACEHOLDER_SOURCE)?;
+    let addition = rule.pin(source, "trusted_sensor")?;
     let remedy = Remedy {
         title: "Name the trusted source",
-        conditions: condition.map(|condition| vec![condition]),
+        additions: addition.map(|addition| vec![addition]),
         fallback_help: "require it to be `in` a list of sources that you trust",
     };
     rule.report_with_remedy(finding, remedy)
@@ -72,34 +74,25 @@ fn when_stale(test: &Test, timestamp: &Operand) -> Test {
 
 /// The source meets one of the rule's conditions that hold it to what the sender does not choose.
 fn restrictions(rule: &LintedRule<'_>, source: &Path) -> Condition {
-    let mut ways = Vec::new();
-    for (atom, _) in rule.atoms() {
-        if restricts(atom, source) {
-            ways.push(atom.clone());
-        }
-    }
-    ways.push(pinned(rule, source));
+    let atoms = rule.atoms().map(|(atom, _)| atom);
+    let mut ways: Vec<_> = atoms
+        .filter(|atom| is_narrow_glob(atom, source))
+        .cloned()
+        .collect();
+    let is_trusted = |path: &Path| path.is_trusted() && !is_picked_by_agent(path);
+    ways.push(pinned(rule, source, is_trusted));
     Condition::Or(ways)
 }
 
-/// Whether the condition holds the source to another trusted path, or to a glob with some letter in
-/// it.
-fn restricts(atom: &Condition, source: &Path) -> bool {
-    let is_source = |term: &Term| matches!(term, Term::Path(path) if path == source);
-    let is_trusted =
-        |term: &Term| matches!(term, Term::Path(path) if path.is_trusted() && path != source);
-    match atom {
-        Condition::Compare { left, op, right } => {
-            let source_is_left = is_source(left) && is_trusted(right);
-            let source_is_right = is_source(right) && is_trusted(left);
-            (source_is_left && matches!(op, Operator::Eq | Operator::In))
-                || (source_is_right && matches!(op, Operator::Eq | Operator::Includes))
-        }
-        Condition::Like {
-            term,
-            glob,
-            negated,
-        } => is_source(term) && !negated && glob.contains(|c| c != '*' && c != '?'),
-        _ => false,
-    }
+/// Whether the condition holds the source to a glob with some letter in it.
+fn is_narrow_glob(atom: &Condition, source: &Path) -> bool {
+    let Condition::Like {
+        term,
+        glob,
+        negated: false,
+    } = atom
+    else {
+        return false;
+    };
+    is_path(term, source) && glob.contains(|c| c != '*' && c != '?')
 }

@@ -14,6 +14,7 @@ use skillguard_format::condition::{Condition, Operator, Path, Term};
 use super::rule::condition_of;
 use crate::check::Checked;
 use crate::lease::{Lease, Part};
+use crate::request::is_picked_by_agent;
 use crate::schema::{Kinds, Schemas, Type};
 use crate::types::Types;
 
@@ -158,23 +159,19 @@ impl<'a> Survey<'a> {
     }
 
     /// Values to pin `path` to: what other rules accept, what the schema lists, then `fallback`.
-    pub fn trusted_values(&self, path: &Path, fallback: &str) -> Vec<Value> {
+    /// Each comes with whether it is only a guess that the author trusts it.
+    pub fn trusted_values(&self, path: &Path, fallback: &str) -> Vec<(Value, bool)> {
         let Some(member) = self.types.at(path) else {
             return Vec::new();
         };
         let schemas = self.types.schemas;
-        let mut values: Vec<Value> = Vec::new();
-        if let Some(accepted) = self.mentions().accepted.get(path) {
-            values.extend(accepted.iter().copied().cloned());
-        }
+        let accepted = self.mentions().accepted.get(path).into_iter().flatten();
+        let mut values: Vec<_> = accepted.map(|value| ((*value).clone(), false)).collect();
         let listed = schemas.named_values(&member.of).into_iter();
-        values.extend(
-            listed
-                .filter(|value| !value.is_null())
-                .take(MAX_SUGGESTED_VALUES),
-        );
-        values.push(fallback.into());
-        values.retain(|value| schemas.admits(&member.of, value));
+        let listed = listed.filter(|value| !value.is_null());
+        let guesses = listed.take(MAX_SUGGESTED_VALUES).chain([fallback.into()]);
+        values.extend(guesses.map(|value| (value, true)));
+        values.retain(|(value, _)| schemas.admits(&member.of, value));
         values
     }
 
@@ -207,7 +204,8 @@ impl<'a> Survey<'a> {
             for (path, of) in self.state_fields() {
                 let key = last_key(path);
                 let is_named_so = key.contains(word) && key != "base_commit";
-                if is_named_so && !lease.contains(path) && schemas.kinds(of).meets(commit_kinds) {
+                let is_outside = !lease.contains(path) && !is_picked_by_agent(path);
+                if is_named_so && is_outside && schemas.kinds(of).meets(commit_kinds) {
                     return Some(path.clone());
                 }
             }

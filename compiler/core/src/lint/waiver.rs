@@ -4,6 +4,12 @@ use super::LintedRule;
 use crate::code::Code;
 use crate::diagnostic::Diagnostic;
 
+/// Whether a waiver of the code named `waived` takes this one away. An action that needs no lease at
+/// all needs no complete one.
+fn silences(waived: &str, code: Code) -> bool {
+    code.name() == waived || (code == Code::IncompleteLease && waived == Code::MissingLease.name())
+}
+
 /// The rule's findings, after its waivers.
 pub(super) fn apply(mut rule: LintedRule<'_>) -> Vec<Diagnostic> {
     let mut findings = std::mem::take(&mut rule.findings);
@@ -22,7 +28,7 @@ pub(super) fn apply(mut rule: LintedRule<'_>) -> Vec<Diagnostic> {
     let name = rule.name();
     for (waiver, &at) in action.waivers.iter().zip(&rule.source.waivers) {
         let count_before = findings.len();
-        findings.retain(|finding| finding.code.name() != waiver.code);
+        findings.retain(|finding| !silences(&waiver.code, finding.code));
         if findings.len() < count_before {
             let message = format!("`{}` is waived for {name}: {}", waiver.code, waiver.reason);
             findings.push(Diagnostic::new(Code::Waived, at, message));

@@ -1,12 +1,12 @@
 //! What the prover flags and accepts, the requests that it shows, and the fixes that it makes.
 #![allow(clippy::panic, clippy::unwrap_used)]
 
+mod fixes;
 mod source;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use skillguard_compiler::repair::repair;
 use skillguard_compiler::{Analysis, Code, Options, POLICY_FILE, Severity, analyze, report};
 use skillguard_format::{Evaluator, Verdict};
 
@@ -34,7 +34,7 @@ const GRANT: &str = r#"lease state.grant { issuer: by, grantee: holder, expires_
   require state.grant.scope includes action require state.grant.until in_future"#;
 
 /// Policies in the short spelling of [`source`], each with the codes that it draws. A `!` marks a
-/// `skippable-deny` that is an error.
+/// `skippable-deny` that is an error, and a `?` marks a warning whose code is usually an error.
 fn cases() -> Vec<(String, &'static str)> {
     let lease = |from: &str, to: &str| format!("{} FRESH", LEASE.replace(from, to));
     let fresh = |from: &str, to: &str| format!("LEASE {}", FRESH.replace(from, to));
@@ -129,6 +129,36 @@ fn cases() -> Vec<(String, &'static str)> {
             "LEASE FRESH args { l: [any] } deny all x in args.l { x > 1 }",
             "skippable-deny!",
         ),
+        (
+            "effect net_write args { issuer: string, scope: string }
+             require args.issuer in [\"public_ca\"] and args.scope == \"server\"",
+            "",
+        ),
+        (
+            "effect net_write args { release: { scope: string } } require args.release.scope == \"a\"",
+            "",
+        ),
+        (
+            "effect net_write args { grantee: string } require args.grantee == envelope.sender_id",
+            "claim-as-evidence",
+        ),
+        (
+            "LEASE FRESH args { commit: string } require args.commit == state.lease.base_commit",
+            "",
+        ),
+        (
+            "effect stdout args { force?: bool } command \"go [--force]\" deny args.force exists",
+            "",
+        ),
+        ("effect stdout deny state.host.cwd under \"/etc\"", ""),
+        (
+            "effect stdout deny state.current_commit under \"/etc\"",
+            "skippable-deny",
+        ),
+        (
+            "effect stdout deny all r in state.readings { r.at > 1 }",
+            "",
+        ),
         ("LEASE FRESH deny envelope.task_id == \"t\"", ""),
         (
             "LEASE FRESH deny envelope.context_id == \"c\"",
@@ -182,10 +212,46 @@ fn cases() -> Vec<(String, &'static str)> {
             lease("issuer == \"root\"", "issuer != \"guest\""),
             "incomplete-lease",
         ),
+        (lease("issuer == \"root\"", "issuer in state.admins"), ""),
         (
-            lease("issuer == \"root\"", "issuer in state.admins"),
+            lease("issuer == \"root\"", "issuer in state.lease.scope"),
             "incomplete-lease",
         ),
+        (
+            lease("issuer == \"root\"", "issuer not in state.admins"),
+            "incomplete-lease",
+        ),
+        (
+            lease("issuer == \"root\"", "issuer == state.host.cwd"),
+            "incomplete-lease",
+        ),
+        (
+            lease(
+                "base_commit == state.current_commit",
+                "issued_at fresher_than 5m",
+            ),
+            "",
+        ),
+        (
+            lease(
+                "base_commit == state.current_commit",
+                "expires_at fresher_than 5m",
+            ),
+            "incomplete-lease",
+        ),
+        (
+            lease("state.current_commit", "state.host.cwd"),
+            "incomplete-lease?",
+        ),
+        (
+            "lease state.lease { issuer: grantee } | ".to_owned()
+                + &lease(
+                    "lease.issuer == \"root\"",
+                    "lease.grantee in [\"a\", \"b\"]",
+                ),
+            "incomplete-lease?",
+        ),
+        (fresh("\"button\"", "state.host.cwd"), "unchecked-source"),
         (
             lease("includes action", "includes \"other\""),
             "incomplete-lease",
@@ -234,8 +300,11 @@ fn cases() -> Vec<(String, &'static str)> {
 fn spelled_codes(analysis: &Analysis) -> String {
     let mut codes = Vec::new();
     for found in &analysis.diagnostics {
-        let is_marked = found.code == Code::SkippableDeny && found.severity == Severity::Error;
-        let mark = if is_marked { "!" } else { "" };
+        let mark = match (found.code, found.severity) {
+            (Code::SkippableDeny, Severity::Error) => "!",
+            (Code::IncompleteLease | Code::MissingFreshness, Severity::Warning) => "?",
+            _ => "",
+        };
         codes.push(format!("{}{mark}", found.code.name()));
     }
     codes.join(" ")
@@ -329,30 +398,67 @@ fn the_state_as_a_whole_is_no_lease() {
     assert!(codes.contains(&Code::MissingLease), "{codes:?}");
 }
 
-/// The policy after `check --fix`, if that changes it.
-fn repaired(source: &str) -> Option<String> {
-    let repair = repair(Path::new(POLICY_FILE), &files(source), &Options::default()).unwrap();
-    repair.files.into_values().next()
+#[test]
+fn evidence_has_to_bear_on_the_action() {
+    // The state, what the action checks of it, and the findings.
+    for (state, clauses, expected) in [
+        ("seen_at: number", "state.seen_at", ""),
+        ("now: number", "state.now", "missing-freshness?"),
+        (
+            "host: { at: number }",
+            "state.host.at",
+            "missing-freshness?",
+        ),
+        (
+            "rain: bool, rain_at: number",
+            "state.rain_at",
+            "missing-freshness?",
+        ),
+        (
+            "rain: bool, rain_at: number",
+            "state.rain == true and state.rain_at",
+            "",
+        ),
+        (
+            "sky: { rain: bool, at: number }",
+            "state.sky.at",
+            "missing-freshness?",
+        ),
+        (
+            "sky: { rain: bool, at: number }",
+            "state.sky.rain exists and state.sky.at",
+            "",
+        ),
+        ("gate: { name: string, at: number }", "state.gate.at", ""),
+    ] {
+        let analysis = analyzed(&format!(
+            "skill \"s\" schema state {{ {state} }}
+            action \"open(gate)\" {{
+              effect physical use operator_lease(5m) require {clauses} fresher_than 30s
+            }}"
+        ));
+        assert_eq!(spelled_codes(&analysis), expected, "{state}: {clauses}");
+        assert!(analysis.policy().is_some(), "{state}: {clauses}");
+    }
 }
 
 #[test]
-fn fixes_clear_the_findings_and_settle() {
-    let is_fixable = |source: &str| analyzed(source).codes().into_iter().any(Code::is_waivable);
-    for (case, _) in cases() {
-        // The language has no opposite of `all`, so such a `deny` has no fix.
-        if !is_fixable(&source(&case)) || case.contains("deny all") {
-            continue;
-        }
-        let Some(fixed) = repaired(&source(&case).replace('\n', "\r\n")) else {
-            panic!("nothing was fixed in {case}");
-        };
-        assert!(!is_fixable(&fixed), "a finding is left:\n{fixed}");
-        assert!(analyzed(&fixed).policy().is_some(), "it fails:\n{fixed}");
-        // Nothing can be both fresh and in the future, so there the only way out is to ask.
-        let has_to_ask = case.contains("observed_at in_future");
-        assert_eq!(fixed.contains("confirm"), has_to_ask, "{fixed}");
-        let has_bare_line_feed = fixed.replace("\r\n", "").contains('\n');
-        assert!(!has_bare_line_feed, "the line ends are mixed:\n{fixed}");
-        assert_eq!(repaired(&fixed), None, "it does not settle:\n{fixed}");
+fn a_list_of_a_thousand_globs_is_proved() {
+    let globs = |condition: &str, between: &str| {
+        let each = (0..1000).map(|number| format!("{condition} \"*.site{number}.example\""));
+        Vec::from_iter(each).join(between)
+    };
+    for clauses in [
+        format!("require {}", globs("host(args.to) like", " or ")),
+        globs("deny args.name like", "\n"),
+    ] {
+        let action = format!("args {{ to: url, name: string }} {clauses}");
+        assert_eq!(
+            analyzed(&source(&format!("LEASE FRESH {action}"))).codes(),
+            []
+        );
+        let flawed = analyzed(&source(&format!("LEASE {action}")));
+        assert_eq!(flawed.codes(), [Code::MissingFreshness]);
+        assert!(flawed.diagnostics[0].counterexample.is_some());
     }
 }

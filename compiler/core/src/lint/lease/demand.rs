@@ -8,25 +8,34 @@ use skillguard_format::program::Test;
 use crate::lease::{Lease, Part};
 use crate::lint::LintedRule;
 use crate::lint::example::shown;
-use crate::lint::fix::{PLACEHOLDER_ISSUER, compare};
-use crate::lint::survey::constants;
+use crate::lint::fix::{Addition, compare};
+use crate::lint::pinned::{is_path, pinned};
 use crate::prove::Proof;
-use crate::request::{self, DAY, sender_path};
+use crate::request::{self, DAY, is_picked_by_agent, sender_path};
 use crate::schema::Kinds;
 
 /// The condition that never holds.
 const NEVER: Condition = Condition::Or(Vec::new());
 
+/// Which checks count towards a complete lease.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Counting {
+    /// Every check that has the right form.
+    ByForm,
+    /// Only those that the agent cannot meet by itself, each on a key of its own.
+    BySubstance,
+}
+
 /// One of the things that a complete lease shows.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Demand {
-    /// Its issuer is one of the rule's constants.
+    /// Its issuer is one of the rule's constants, or one that the state names outside the lease.
     Issuer,
     /// Its grantee is the sender.
     Grantee,
     /// Its scope includes the action.
     Scope,
-    /// It was given for the current version of the state, or it has not expired.
+    /// It was given for the current version of the state, has not expired, or was given lately.
     Current,
 }
 
@@ -44,16 +53,16 @@ impl Demand {
             Part::Issuer => Demand::Issuer,
             Part::Grantee => Demand::Grantee,
             Part::Scope => Demand::Scope,
-            Part::BaseCommit | Part::ExpiresAt => Demand::Current,
+            Part::BaseCommit | Part::ExpiresAt | Part::IssuedAt => Demand::Current,
         }
     }
 
     /// What is wrong when a rule does not make this demand, for the message.
     pub fn gap(self, lease: &Lease) -> String {
         let [issuer, grantee, scope, base_commit, expires_at] =
-            Part::ALL.map(|part| lease.path(part));
+            Part::TELLING.map(|part| lease.path(part));
         match self {
-            Demand::Issuer => format!("the issuer (`{issuer}`) is not pinned to constants"),
+            Demand::Issuer => format!("the issuer (`{issuer}`) is not pinned to trusted names"),
             Demand::Grantee => format!("the grantee (`{grantee}`) need not be the sender"),
             Demand::Scope => format!("the scope (`{scope}`) need not include this action"),
             Demand::Current => {
@@ -98,41 +107,51 @@ impl Demand {
         }
     }
 
-    /// The condition that meets this demand, if the schema has the fields for it.
-    pub fn condition(self, rule: &mut LintedRule<'_>, lease: &Lease) -> Proof<Option<Condition>> {
+    /// Whether no check of this lease could show it: the agent picks the lease, or the demand's key
+    /// also serves another part.
+    fn is_void_in(self, lease: &Lease) -> bool {
+        let mut parts = Part::ALL
+            .into_iter()
+            .filter(|part| Demand::on(*part) == self);
+        is_picked_by_agent(&lease.object) || parts.any(|part| lease.twin_of(part).is_some())
+    }
+
+    /// What to require to meet this demand, if the schema has the fields for it.
+    pub fn addition(self, rule: &mut LintedRule<'_>, lease: &Lease) -> Proof<Option<Addition>> {
+        if self.is_void_in(lease) {
+            return Ok(None);
+        }
         let types = rule.types;
-        match self {
+        let current_commit = rule.survey.current_commit(lease);
+        let condition = match self {
             Demand::Issuer => {
                 // A lease with a commit comes from another agent. The operator's have an end
                 // instead.
-                let has_commit = rule.survey.current_commit(lease).is_some();
-                let usual_issuer = if has_commit {
-                    PLACEHOLDER_ISSUER
-                } else {
-                    "operator"
+                let usual_issuer = match current_commit {
+                    Some(_) => "root_agent",
+                    None => "operator",
                 };
-                rule.pin(&lease.path(Part::Issuer), usual_issuer)
+                return rule.pin(&lease.path(Part::Issuer), usual_issuer);
             }
             Demand::Grantee => {
                 let can_name_sender = types.may_hold(&lease.path(Part::Grantee), Kinds::STRING);
-                Ok(can_name_sender.then(|| grantee_is_sender(lease)))
+                can_name_sender.then(|| grantee_is_sender(lease))
             }
             Demand::Scope => {
                 let can_list_action = types.at(&lease.path(Part::Scope)).is_some_and(|scope| {
                     let items = types.schemas.items(&scope.of);
                     types.schemas.admits(&items, &action_name(rule))
                 });
-                Ok(can_list_action.then(|| scope_includes_action(rule, lease)))
+                can_list_action.then(|| scope_includes_action(rule, lease))
             }
             Demand::Current => {
-                if let Some(commit) = rule.survey.current_commit(lease) {
-                    return Ok(Some(is_based_on(lease, commit)));
-                }
                 let end = lease.path(Part::ExpiresAt);
                 let can_expire = types.may_hold(&end, Kinds::NUMBER) || types.is_date_time(&end);
-                Ok(can_expire.then(|| has_not_expired(rule, lease)))
+                let by_commit = current_commit.map(|commit| is_based_on(lease, commit));
+                by_commit.or_else(|| can_expire.then(|| has_not_expired(rule, lease)))
             }
-        }
+        };
+        Ok(condition.map(Addition::certain))
     }
 }
 
@@ -186,23 +205,24 @@ fn has_not_expired(rule: &LintedRule<'_>, lease: &Lease) -> Condition {
 
 /// When each of [`Demand::ALL`] is met. A rule cannot tie down a path that it never reads, so that
 /// path's demand is simply unmet.
-pub(super) fn tests(rule: &mut LintedRule<'_>, lease: &Lease) -> [Test; 4] {
+pub(super) fn tests(rule: &mut LintedRule<'_>, lease: &Lease, counting: Counting) -> [Test; 4] {
     let conditions = Demand::ALL.map(|demand| match demand {
-        Demand::Issuer => pinned(rule, &lease.path(Part::Issuer)),
+        _ if counting == Counting::BySubstance && demand.is_void_in(lease) => NEVER,
+        Demand::Issuer => {
+            let names_issuers =
+                |path: &Path| path.is_state() && !lease.contains(path) && !is_picked_by_agent(path);
+            pinned(rule, &lease.path(Part::Issuer), names_issuers)
+        }
         Demand::Grantee if rule.reads(&lease.path(Part::Grantee)) => grantee_is_sender(lease),
         Demand::Scope if rule.reads(&lease.path(Part::Scope)) => scope_includes_action(rule, lease),
         Demand::Grantee | Demand::Scope => NEVER,
-        Demand::Current => Condition::Or(ways_to_be_current(rule, lease)),
+        Demand::Current => Condition::Or(ways_to_be_current(rule, lease, counting)),
     });
     conditions.map(|condition| rule.lowering.condition(&condition))
 }
 
-fn is_path(term: &Term, wanted: &Path) -> bool {
-    matches!(term, Term::Path(path) if path == wanted)
-}
-
 /// The conditions that would each make the lease current, and that the rule could imply.
-fn ways_to_be_current(rule: &LintedRule<'_>, lease: &Lease) -> Vec<Condition> {
+fn ways_to_be_current(rule: &LintedRule<'_>, lease: &Lease, counting: Counting) -> Vec<Condition> {
     // Each comparison of the rule, once in each direction.
     let mut comparisons: Vec<(&Term, &Term)> = Vec::new();
     for atom in rule.all_atoms() {
@@ -225,6 +245,7 @@ fn ways_to_be_current(rule: &LintedRule<'_>, lease: &Lease) -> Vec<Condition> {
             if let Term::Path(path) = one
                 && path.is_state()
                 && !lease.contains(path)
+                && (counting == Counting::ByForm || !is_picked_by_agent(path))
                 && (!other.is_constant() || beside_base.contains(other))
                 && !commits.contains(&path)
             {
@@ -235,9 +256,13 @@ fn ways_to_be_current(rule: &LintedRule<'_>, lease: &Lease) -> Vec<Condition> {
     }
 
     // The end may be required to lie ahead: directly, or through a path that it is compared with.
+    // A lease that has to be recent ends too.
     let end = lease.path(Part::ExpiresAt);
+    let start = lease.path(Part::IssuedAt);
     for (atom, _) in rule.atoms() {
-        if matches!(atom, Condition::InFuture { term, .. } if is_path(term, &end)) {
+        if matches!(atom, Condition::InFuture { term, .. } if is_path(term, &end))
+            || matches!(atom, Condition::FresherThan { term, .. } if is_path(term, &start))
+        {
             ways.push(atom.clone());
         }
     }
@@ -245,32 +270,4 @@ fn ways_to_be_current(rule: &LintedRule<'_>, lease: &Lease) -> Vec<Condition> {
         ways.push(has_not_expired(rule, lease));
     }
     ways
-}
-
-/// The condition that `path` holds one of the rule's constants. Those that it is compared with
-/// count; and if it is compared with another path, through which it could be tied to any, all
-/// count.
-pub(in crate::lint) fn pinned(rule: &LintedRule<'_>, path: &Path) -> Condition {
-    let reads_path = |atom: &Condition| atom.terms().iter().any(|term| is_path(term, path));
-    let joins_paths = |atom: &Condition| {
-        let terms = atom.terms().into_iter();
-        terms.filter(|term| !term.is_constant()).count() > 1
-    };
-    let is_tied = rule
-        .all_atoms()
-        .any(|atom| reads_path(atom) && joins_paths(atom));
-    let mut values = Vec::new();
-    for atom in rule.all_atoms().filter(|atom| is_tied || reads_path(atom)) {
-        for term in atom.terms() {
-            values.extend_from_slice(constants(term));
-        }
-        // A glob with no wildcard is a constant too.
-        if let Condition::Like { glob, .. } = atom {
-            values.push(json!(glob));
-        }
-    }
-    if values.is_empty() {
-        return NEVER;
-    }
-    compare(path, Operator::In, Term::Value(values.into()))
 }

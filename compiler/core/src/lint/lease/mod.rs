@@ -6,19 +6,22 @@
 mod demand;
 
 use serde_json::Value;
-use skillguard_format::condition::{Condition, Path};
+use skillguard_format::condition::Path;
 use skillguard_format::program::Test;
 use skillguard_format::spelling::joined;
 
-use self::demand::Demand;
-pub(super) use self::demand::pinned;
+use self::demand::{Counting, Demand};
 use super::LintedRule;
 use super::example::shown_sender;
-use super::fix::Remedy;
+use super::fix::{Addition, Remedy};
 use crate::code::Code;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::lease::{Lease, Part};
 use crate::prove::Proof;
+use crate::request::is_picked_by_agent;
+
+/// The lease that an operator can grant on any machine, and without which a person is asked.
+const USE_OPERATOR_LEASE: &str = "use operator_lease(30m) else confirm";
 
 /// Every object under `state` of which the rule reads some part of a lease.
 pub(super) fn candidates(rule: &LintedRule<'_>) -> Vec<Lease> {
@@ -52,14 +55,10 @@ struct Shortfall {
 
 /// `leases` are the rule's [`candidates`].
 pub(super) fn check(rule: &mut LintedRule<'_>, leases: &[Lease]) -> Proof<()> {
-    // For each lease, when each demand is met.
-    let met: Vec<[Test; 4]> = leases
-        .iter()
-        .map(|lease| demand::tests(rule, lease))
-        .collect();
-    let none_complete = !Test::or(met.iter().cloned().map(Test::and));
+    let met = demands_met(rule, leases, Counting::ByForm);
+    let none_complete = none_is_complete(&met);
     if !rule.allows(&none_complete)? {
-        return Ok(());
+        return check_substance(rule, leases, &met);
     }
     let nearest = nearest_lease(rule, leases, &met, &none_complete)?;
     let nothing_met = !Test::or(met.into_iter().flatten());
@@ -70,7 +69,9 @@ pub(super) fn check(rule: &mut LintedRule<'_>, leases: &[Lease]) -> Proof<()> {
     if is_missing {
         let message = format!("{name} can be allowed without a lease");
         let finding = Diagnostic::new(Code::MissingLease, rule.source.name, message);
-        report(rule, finding, "Require a lease", &shortfall, &nothing_met)
+        let finding = with_operator_lease(rule, finding);
+        let fix_title = "Require a lease from another issuer";
+        report(rule, finding, fix_title, &shortfall, &nothing_met)
     } else {
         let gaps = shortfall
             .unmet
@@ -82,6 +83,83 @@ pub(super) fn check(rule: &mut LintedRule<'_>, leases: &[Lease]) -> Proof<()> {
         let fix_title = "Add the missing lease parts";
         report(rule, finding, fix_title, &shortfall, &none_complete)
     }
+}
+
+/// For each lease, when each demand is met.
+fn demands_met(rule: &mut LintedRule<'_>, leases: &[Lease], counting: Counting) -> Vec<[Test; 4]> {
+    let leases = leases.iter();
+    leases
+        .map(|lease| demand::tests(rule, lease, counting))
+        .collect()
+}
+
+fn none_is_complete(met: &[[Test; 4]]) -> Test {
+    !Test::or(met.iter().cloned().map(Test::and))
+}
+
+fn operator_lease() -> Lease {
+    Lease::at(Path::of(&["state", "lease"]))
+}
+
+/// Offers the operator's lease, unless the policy gives the parts of `state.lease` other keys.
+fn with_operator_lease(rule: &LintedRule<'_>, finding: Diagnostic) -> Diagnostic {
+    let usual = operator_lease();
+    let mut declared = rule.survey.checked.leases.iter();
+    if declared.any(|lease| lease.object == usual.object && *lease != usual) {
+        return finding;
+    }
+    let lines = [USE_OPERATOR_LEASE.to_owned()];
+    let fix = rule.appending("Require the operator's lease, or else ask", &lines);
+    finding
+        .help(format!("add `{USE_OPERATOR_LEASE}`"))
+        .fix(fix.automatic())
+}
+
+/// Warns of a lease that is complete only in form. `met_by_form` is from [`demands_met`].
+fn check_substance(
+    rule: &mut LintedRule<'_>,
+    leases: &[Lease],
+    met_by_form: &[[Test; 4]],
+) -> Proof<()> {
+    let met = demands_met(rule, leases, Counting::BySubstance);
+    let Some(hollow) = (0..leases.len()).find(|at| met[*at] != met_by_form[*at]) else {
+        return Ok(());
+    };
+    let none_complete = none_is_complete(&met);
+    if !rule.allows(&none_complete)? {
+        return Ok(());
+    }
+    let nearest = nearest_lease(rule, leases, &met, &none_complete)?;
+    let shortfall = nearest.unwrap_or_else(|| unread_lease(rule));
+    let message = format!(
+        "{} can be allowed on a lease that proves nothing: {}",
+        rule.name(),
+        why_hollow(&leases[hollow])
+    );
+    let mut finding = Diagnostic::new(Code::IncompleteLease, rule.source.name, message);
+    // A policy that an earlier release compiled has to keep compiling.
+    finding.severity = Severity::Warning;
+    let fix_title = "Add the missing lease parts";
+    report(rule, finding, fix_title, &shortfall, &none_complete)
+}
+
+/// Why some check of the lease counts only by its form.
+fn why_hollow(lease: &Lease) -> String {
+    if is_picked_by_agent(&lease.object) {
+        return "it lies in `state.host`, which the agent picks".to_owned();
+    }
+    for part in Part::ALL {
+        if let Some(twin) = lease.twin_of(part) {
+            let key = lease.path(part);
+            return format!(
+                "`{key}` is both its `{}` and its `{}`",
+                part.name(),
+                twin.name()
+            );
+        }
+    }
+    let base_commit = lease.path(Part::BaseCommit);
+    format!("`{base_commit}` is compared with `state.host`, which the agent picks")
 }
 
 /// The lease that comes nearest to complete, which is the one that the author meant.
@@ -111,9 +189,8 @@ fn nearest_lease(
 
 /// The lease to speak of when the rule reads none: the first that there is, or else `state.lease`.
 fn unread_lease(rule: &LintedRule<'_>) -> Shortfall {
-    let usual = || Lease::at(Path::of(&["state", "lease"]));
     Shortfall {
-        lease: rule.survey.first_lease().unwrap_or_else(usual),
+        lease: rule.survey.first_lease().unwrap_or_else(operator_lease),
         unmet: Demand::ALL.map(|demand| (demand, Test::FALSE)).into(),
     }
 }
@@ -128,11 +205,11 @@ fn report(
 ) -> Proof<()> {
     let Shortfall { lease, unmet } = shortfall;
     let mut wishes = Vec::new();
-    let mut conditions = Vec::new();
+    let mut additions = Vec::new();
     for (demand, is_met) in unmet {
         wishes.push(!is_met.clone());
         wishes.extend(demand.wishes_to_break(rule, lease));
-        conditions.push(demand.condition(rule, lease)?);
+        additions.push(demand.addition(rule, lease)?);
     }
     let describe = |request: &Value| {
         let faults = unmet
@@ -144,18 +221,26 @@ fn report(
     finding.counterexample = rule.allowed_example(flaw, wishes, describe);
     let remedy = Remedy {
         title: fix_title,
-        conditions: conditions.into_iter().collect(),
-        fallback_help: "give the state a lease with `issuer`, `grantee`, `scope`, \
-                        and `base_commit` or `expires_at`, or `use operator_lease(30m)`",
+        additions: additions.into_iter().collect(),
+        fallback_help: "give the state a lease with a key each for `issuer`, `grantee`, `scope`, \
+                        and `base_commit` or `expires_at`",
     };
     rule.report_with_remedy(finding, remedy)
 }
 
-/// The condition that checks one part of a lease in the state, if the schema has the fields for it.
+/// What checks one part of a lease in the state, if the schema has the fields for it.
 pub(super) fn check_of_part(
     rule: &mut LintedRule<'_>,
     part: Part,
     lease: &Lease,
-) -> Proof<Option<Condition>> {
-    Demand::on(part).condition(rule, lease)
+) -> Proof<Option<Addition>> {
+    Demand::on(part).addition(rule, lease)
+}
+
+/// The test of whether the request shows what this part of the lease is there for.
+pub(super) fn part_is_met(rule: &mut LintedRule<'_>, part: Part, lease: &Lease) -> Test {
+    let tests = Demand::ALL
+        .into_iter()
+        .zip(demand::tests(rule, lease, Counting::ByForm));
+    Test::or(tests.filter_map(|(demand, test)| (demand == Demand::on(part)).then_some(test)))
 }
