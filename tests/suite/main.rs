@@ -20,6 +20,7 @@ mod findings;
 mod fuzzed;
 mod host_diff;
 mod kernel_floats;
+mod links;
 mod memory;
 mod paper;
 mod random;

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use skillguard_compiler::{
-    Analysis, Disk, FileId, Options, POLICY_FILE, Severity, analyze, is_skipped_folder,
+    Analysis, Disk, FileId, Options, POLICY_FILE, Severity, analyze, behind_linked_folder,
+    is_skipped_folder, linked_skills,
 };
 use skillguard_format::Policy;
 use skillguard_format::bundle::MAX_BUNDLE_BYTES;
@@ -36,6 +37,11 @@ pub fn find_files(path: &Path, is_wanted: fn(&Path) -> bool) -> CommandResult<Ve
         };
         return Ok(vec![file]);
     }
+    at_least_one(files_below(path, is_wanted)?, path)
+}
+
+/// The files below the folder `path` that `is_wanted` takes. No link to a folder is followed.
+fn files_below(path: &Path, is_wanted: fn(&Path) -> bool) -> CommandResult<Vec<PathBuf>> {
     let entries = WalkDir::new(path)
         .sort_by_file_name()
         .into_iter()
@@ -49,8 +55,12 @@ pub fn find_files(path: &Path, is_wanted: fn(&Path) -> bool) -> CommandResult<Ve
             found.push(file.strip_prefix(".").unwrap_or(file).to_owned());
         }
     }
+    Ok(found)
+}
+
+fn at_least_one(found: Vec<PathBuf>, folder: &Path) -> CommandResult<Vec<PathBuf>> {
     if found.is_empty() {
-        return Err(no_policy_below(path));
+        return Err(no_policy_below(folder));
     }
     Ok(found)
 }
@@ -74,11 +84,35 @@ pub fn is_skill_file(path: &Path) -> bool {
 
 /// The policy of each skill that `path` means.
 pub fn find_skills(path: &Path) -> CommandResult<Vec<PathBuf>> {
-    find_files(path, |file| file.ends_with(POLICY_FILE))
+    find_files(path, is_policy_of_skill)
+}
+
+fn is_policy_of_skill(file: &Path) -> bool {
+    file.ends_with(POLICY_FILE)
+}
+
+/// The policy of each skill that is a symbolic link below `path`.
+pub fn find_linked_skills(path: &Path) -> Vec<PathBuf> {
+    let folders = linked_skills(path, |folder| folder.join(POLICY_FILE).is_file());
+    folders
+        .iter()
+        .map(|folder| folder.join(POLICY_FILE))
+        .collect()
+}
+
+/// [`find_skills`] and [`find_linked_skills`] together. There is at least one.
+pub fn find_all_skills(path: &Path) -> CommandResult<Vec<PathBuf>> {
+    let mut found = if path.is_dir() {
+        files_below(path, is_policy_of_skill)?
+    } else {
+        find_skills(path)?
+    };
+    found.extend(find_linked_skills(path));
+    at_least_one(found, path)
 }
 
 pub fn analyze_file(source: &Path, options: &Options<'_>) -> CommandResult<Analysis> {
-    analyze(source, &Disk, options).map_err(|why| unreadable(source, why))
+    analyze(&behind_linked_folder(source), &Disk, options).map_err(|why| unreadable(source, why))
 }
 
 /// Does `work` for each file. One that fails does not stop the rest, and the worst status is kept.

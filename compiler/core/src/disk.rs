@@ -1,4 +1,4 @@
-//! [`Files`] on the real file system: the one place in this crate that touches it.
+//! [`Files`] on the real file system: with `search`, the one place in this crate that touches it.
 #![allow(clippy::disallowed_methods)]
 
 use std::ffi::OsStr;

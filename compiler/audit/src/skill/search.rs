@@ -2,19 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
-use skillguard_compiler::{SKIPPED_FOLDERS, normalize};
+use skillguard_compiler::{SKIPPED_FOLDERS, linked_skills, normalize};
 use walkdir::{DirEntry, WalkDir};
 
 /// Python's tools make these folders. They are skipped like those in [`SKIPPED_FOLDERS`].
 const PYTHON_FOLDERS: [&str; 2] = ["__pycache__", ".venv"];
 
-/// The folder of each skill at or below `path`.
+/// The folder of each skill at or below `path`, and of each that is linked there.
 pub fn find_skills(path: &Path) -> Vec<PathBuf> {
     let entries = walk(path).into_iter().filter_entry(is_searched).flatten();
     let mut folders: Vec<_> = entries
         .filter(is_skill_file)
         .filter_map(|file| file.path().parent().map(normalize))
         .collect();
+    folders.extend(linked_skills(path, |folder| {
+        folder.is_dir() && skill_file(folder).is_some()
+    }));
     folders.sort();
     folders.dedup();
     folders

@@ -8,10 +8,16 @@ use skillguard_emit::{Target, emit};
 use super::check::{passes, summary};
 use crate::arguments::{Build, Emit};
 use crate::output_folder::{Changes, refuse_link};
-use crate::policies::{analyze_file, find_skills, for_each, not_compiled};
+use crate::policies::{analyze_file, find_linked_skills, find_skills, for_each, not_compiled};
 use crate::terminal::{CommandResult, Status, Terminal};
 
 pub fn run(arguments: &Build, terminal: &mut Terminal) -> CommandResult {
+    for linked in find_linked_skills(&arguments.skills.path) {
+        terminal.tell(&format!(
+            "note: `{}` lies behind a symbolic link, so it is built only if you name it",
+            linked.display()
+        ));
+    }
     let sources = find_skills(&arguments.skills.path)?;
     Ok(for_each(&sources, terminal, |source, terminal| {
         build(arguments, source, terminal)

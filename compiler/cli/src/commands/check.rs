@@ -4,11 +4,13 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use skillguard_compiler::repair::repair;
-use skillguard_compiler::{Analysis, Disk, FileId, Options, Severity, map_in_parallel, report};
+use skillguard_compiler::{
+    Analysis, Disk, FileId, Options, Severity, behind_linked_folder, map_in_parallel, report,
+};
 
 use crate::arguments::{Check, ReportFormat};
 use crate::output_folder::rewrite;
-use crate::policies::{analyze_file, find_skills, unreadable};
+use crate::policies::{analyze_file, find_all_skills, unreadable};
 use crate::terminal::{CommandResult, Status, Terminal, count};
 
 /// How many skills are analysed in parallel before their results are shown.
@@ -16,7 +18,7 @@ const BATCH_SIZE: usize = 32;
 
 pub fn run(arguments: &Check, terminal: &mut Terminal) -> CommandResult {
     let options = arguments.skills.params.options();
-    let sources = find_skills(&arguments.skills.path)?;
+    let sources = find_all_skills(&arguments.skills.path)?;
     let mut results = Results {
         arguments,
         entries: Vec::new(),
@@ -102,12 +104,17 @@ impl Results<'_> {
 }
 
 fn fix(source: &Path, options: &Options<'_>, terminal: &mut Terminal) -> CommandResult<()> {
-    let repair = repair(source, &Disk, options).map_err(|why| unreadable(source, why))?;
+    let repair = repair(&behind_linked_folder(source), &Disk, options)
+        .map_err(|why| unreadable(source, why))?;
     for (path, text) in &repair.files {
         rewrite(path, text)?;
     }
     for title in &repair.applied {
         terminal.tell(&format!("fixed {title}"));
+    }
+    for title in &repair.withheld {
+        let why = "`diff` could not prove that this leaves the policy no looser";
+        terminal.tell(&format!("not fixed {title}; {why}"));
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use skillguard_compiler::testing::{TestResults, run_tests};
 use skillguard_compiler::{Disk, Severity, Sources};
 
 use crate::arguments::Test;
-use crate::policies::{analyze_file, find_skills, for_each, not_compiled};
+use crate::policies::{analyze_file, find_all_skills, for_each, not_compiled};
 use crate::terminal::{Color, CommandResult, Status, Terminal, count};
 
 /// The tests of all the skills so far.
@@ -19,7 +19,7 @@ struct Tally {
 
 pub fn run(arguments: &Test, terminal: &mut Terminal) -> CommandResult {
     let mut tally = Tally::default();
-    let sources = find_skills(&arguments.skills.path)?;
+    let sources = find_all_skills(&arguments.skills.path)?;
     let status = for_each(&sources, terminal, |source, terminal| {
         test(arguments, source, &mut tally, terminal)
     });
