@@ -290,3 +290,13 @@ fn a_narrower_pattern_is_tighter_and_a_wider_one_has_a_witness() {
         .says("overall: looser")
         .says("witness");
 }
+
+#[test]
+fn a_template_that_loses_its_dots_has_a_call_as_its_witness() {
+    let policy = r#"skill "s" action "go" { effect stdout command "door open ..." }"#;
+    let closed = policy.replace(" ...", "");
+    let skill = Folder::new(&[("open.skillguard", policy), ("closed.skillguard", &closed)]);
+    let ran = skill.skillc("diff open.skillguard closed.skillguard");
+    let shown = ran.exits(1).says("`door open --anything-else` was").stdout;
+    assert!(!shown.contains("skillc run"), "{shown}");
+}

@@ -23,7 +23,9 @@ pub(super) fn compare(before: &Action, after: &Action, change: &mut Change) {
         // A bare switch fills only a `bool`.
         let switch_differs = (*old_shape == Shape::Bool) != (field.shape == Shape::Bool);
         let was_required = old_field.is_some_and(|old| old.required);
-        let matters = is_read(&before.rule, &field.name) || (switch_differs && was_required);
+        let matters = is_read(&before.rule, &field.name)
+            || !takes_any_word(old_shape)
+            || (switch_differs && was_required);
         if matters && (switch_differs || !is_read_alike(old_shape, &field.shape)) {
             let name = &field.name;
             let detail = format!("a host now reads `args.{name}` from a call in another way");
@@ -38,6 +40,14 @@ fn is_read(rule: &Rule, name: &str) -> bool {
     let argument = Path::of(&ARGS).join(name);
     let mut paths = rule.clauses.iter().flat_map(|clause| clause.check.paths());
     paths.any(|path| path.after(&argument.0).is_some() || argument.after(&path.0).is_some())
+}
+
+/// Whether no word fails to fit the type. Any other type is a check of its own.
+fn takes_any_word(shape: &Shape) -> bool {
+    if let Shape::List(items) = shape {
+        return takes_any_word(items);
+    }
+    matches!(shape, Shape::Any | Shape::String | Shape::Path)
 }
 
 /// What a host makes of a word, for a type that has no parts.

@@ -127,7 +127,8 @@ pub(super) fn sample_text(shape: &Shape) -> String {
     text.to_owned()
 }
 
-/// A command line that has every word and flag of the binding, even the optional ones.
+/// A command line that has every word and flag of the binding, even the optional ones, and
+/// a flag for its `...`.
 fn sample_line(action: &Action, binding: &Binding) -> Option<String> {
     let template = binding.template().ok()?;
     let fill = |word: &Word| -> String {
@@ -160,6 +161,7 @@ fn sample_line(action: &Action, binding: &Binding) -> Option<String> {
     let words = [program]
         .into_iter()
         .chain(positional)
-        .chain(flags.flatten());
+        .chain(flags.flatten())
+        .chain(template.open.then(|| "--anything-else".to_owned()));
     Some(joined(words.map(|word| shell_word(&word)), " "))
 }

@@ -103,7 +103,9 @@ fn changed_state([old, new]: [&Rule; 2]) -> Vec<String> {
             sentences.push(format!("`{path}` is now required"));
         } else if was != is {
             let [was, is] = [was, is].map(spelled_type);
-            sentences.push(format!("`{path}` had to be `{was}`, and may now be `{is}`"));
+            sentences.push(format!(
+                "`{path}` had to be `{was}`, and now has to be `{is}`"
+            ));
         }
     }
     sentences

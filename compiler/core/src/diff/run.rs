@@ -26,10 +26,15 @@ pub(super) fn compare(before: &Action, after: &Action, change: &mut Change) {
     });
 }
 
-/// Each program, with the words that it is given.
+/// Each program, with the words that it is given. A `...` adds none.
 fn lines<'r>(runnable: &'r [(String, &Binding)]) -> Vec<(&'r str, Option<Template>)> {
-    let line =
-        |(program, binding): &'r (String, &Binding)| (program.as_str(), binding.template().ok());
+    let closed = |template| Template {
+        open: false,
+        ..template
+    };
+    let line = |(program, binding): &'r (String, &Binding)| {
+        (program.as_str(), binding.template().ok().map(closed))
+    };
     runnable.iter().map(line).collect()
 }
 

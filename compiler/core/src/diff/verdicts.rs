@@ -193,6 +193,8 @@ impl<'p> Verdicts<'p> {
             let detail =
                 "a refused message no longer moves the phase, which may keep another action open";
             change.note(Relation::Unknown, detail);
+        } else if !may_loosen && !change.relation.is_safe() {
+            change.relation = change.relation.with(Relation::Tighter);
         } else if !may_loosen {
             // Alone, a tightening is safe whether or not a real request shows it.
             change.note(Relation::Tighter, "no request is treated more permissively");
