@@ -206,6 +206,19 @@ pub struct StateField {
 }
 
 impl Action {
+    /// The names of the arguments that a switch such as `[--force]` fills.
+    #[doc(hidden)]
+    pub fn switches(&self) -> Vec<String> {
+        let templates = self.bindings.iter().flat_map(Binding::template);
+        let flags: Vec<_> = templates.flat_map(|template| template.flags).collect();
+        let declared = self.args.iter().flat_map(Shape::fields);
+        declared
+            .filter(|field| field.shape == Shape::Bool)
+            .filter(|field| flags.iter().any(|flag| flag.is_switch_for(&field.name)))
+            .map(|field| field.name.clone())
+            .collect()
+    }
+
     /// An action that answers commands, and declares nothing but its clauses.
     pub fn bare(name: String, clauses: Vec<Clause>) -> Action {
         Action {

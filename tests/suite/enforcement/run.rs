@@ -39,6 +39,20 @@ fn run_starts_the_script_only_on_allow_and_without_a_shell() {
 }
 
 #[test]
+fn run_takes_a_switch_that_is_not_given_as_false() {
+    let machine = Machine::enforcing(
+        r#"skill "trial" action "say" {
+          effect stdout args { text?: string, force?: bool } command "echo [{text}] [--force]"
+          require args.force == false
+        }"#,
+    );
+    machine.skillc("run say").exits(0);
+    let said = machine.skillc(r#"run say --args {"text":"a"}"#).exits(0);
+    assert_eq!(said.stdout, "a\n");
+    machine.skillc("run say --arg force=true").exits(1);
+}
+
+#[test]
 #[ignore = "needs Python"]
 fn run_asks_on_a_terminal() {
     let machine = Machine::enforcing(DEPLOY);

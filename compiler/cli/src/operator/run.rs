@@ -12,7 +12,9 @@ use skillguard_hosts::files::Disk;
 use skillguard_hosts::local::{Asking, Attempt, LocalDecision, LocalHost};
 use skillguard_hosts::now;
 use skillguard_hosts::operator::{Home, Skill};
-use skillguard_judge::matching::{command_lines, direct_call, typed_arguments};
+use skillguard_judge::matching::{
+    command_lines, direct_call, typed_arguments, with_unset_switches,
+};
 
 use super::{no_such_action, working_folder};
 use crate::arguments::operator::Run;
@@ -26,7 +28,11 @@ pub fn run(home: &Home, arguments: &Run, terminal: &mut Terminal) -> CommandResu
     let cwd = working_folder()?;
     let skills = home.skills(&config)?;
     let (skill, action) = find_action(&skills, arguments, &cwd)?;
-    let args = args_json(arguments, action, &cwd)?;
+    let mut args = args_json(arguments, action, &cwd)?;
+    // In a bundle of format 1, `absent` does not hold of a switch that is `false`.
+    if skill.policy.format > 1 {
+        args = with_unset_switches(args, action);
+    }
     let local = LocalHost {
         home,
         config: &config,

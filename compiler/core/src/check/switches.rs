@@ -3,15 +3,14 @@
 //! A host gives such an argument the value `false` when the switch is not there, so that
 //! `args.force == false` holds. To an author, that argument is also absent.
 
-use skillguard_format::binding::Binding;
 use skillguard_format::bundle::{Action, Check};
 use skillguard_format::condition::{ARGS, Condition, Operator, Path, Term};
-use skillguard_format::shape::Shape;
 
 /// Makes `absent` hold of a switch that is `false`, and `exists` not. A clause that also compares
 /// the switch's value has told `false` from absence itself, and stays as it is.
 pub(super) fn treat_unset_as_absent(action: &mut Action) {
-    for switch in switches(action) {
+    for name in action.switches() {
+        let switch = Path::of(&ARGS).join(&name);
         for clause in &mut action.rule.clauses {
             if let Check::Require(condition) | Check::Deny(condition) = &mut clause.check
                 && !reads_value(condition, &switch)
@@ -20,18 +19,6 @@ pub(super) fn treat_unset_as_absent(action: &mut Action) {
             }
         }
     }
-}
-
-/// The arguments that a switch of some binding fills.
-fn switches(action: &Action) -> Vec<Path> {
-    let templates = action.bindings.iter().flat_map(Binding::template);
-    let flags: Vec<_> = templates.flat_map(|template| template.flags).collect();
-    let declared = action.args.iter().flat_map(Shape::fields);
-    declared
-        .filter(|field| field.shape == Shape::Bool)
-        .filter(|field| flags.iter().any(|flag| flag.is_switch_for(&field.name)))
-        .map(|field| Path::of(&ARGS).join(&field.name))
-        .collect()
 }
 
 fn reads_value(condition: &Condition, switch: &Path) -> bool {

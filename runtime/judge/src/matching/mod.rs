@@ -25,7 +25,7 @@ use self::naming::Target;
 pub(crate) use self::naming::{Naming, program_naming};
 pub use self::paths::direct_call;
 pub use self::render::{command_lines, runnable};
-pub use self::values::typed_arguments;
+pub use self::values::{typed_arguments, with_unset_switches};
 use crate::call::{Call, Certainty};
 
 /// The name by which a `program` line speaks of the `http` bindings.

@@ -1,8 +1,11 @@
 //! From the text that filled an argument to JSON of its declared type.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
+use serde_json::value::RawValue;
 use skillguard_format::binding::is_same_name;
+use skillguard_format::bundle::Action;
 use skillguard_format::shape::{Shape, ShapeField};
 use skillguard_format::spelling::{joined, quoted};
 
@@ -109,4 +112,24 @@ pub fn typed_arguments(pairs: &[(String, String)], shape: Option<&Shape>, cwd: &
         .collect();
     let (json, _) = arguments(&values, shape.map_or(&[], Shape::fields), Some(cwd));
     json
+}
+
+/// The JSON object of arguments, with `false` for each switch that it leaves out, as a hook would have
+/// it. What is there stays as it is written, for the evaluator to judge.
+pub fn with_unset_switches(args: String, action: &Action) -> String {
+    let Ok(given) = serde_json::from_str::<BTreeMap<String, &RawValue>>(&args) else {
+        return args;
+    };
+    let mut unset = action.switches();
+    unset.retain(|name| !given.contains_key(name));
+    let Some(start) = args
+        .trim_end()
+        .strip_suffix('}')
+        .filter(|_| !unset.is_empty())
+    else {
+        return args;
+    };
+    let comma = if given.is_empty() { "" } else { "," };
+    let members = unset.iter().map(|name| format!("{}:false", quoted(name)));
+    format!("{start}{comma}{}}}", joined(members, ","))
 }
