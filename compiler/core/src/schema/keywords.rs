@@ -7,7 +7,7 @@ use skillguard_format::condition::Operator;
 use super::document::Place;
 use super::pattern::LazyPattern;
 use super::types::is_listed;
-use super::vocabulary::{UNCHECKED_FORMATS, is_read, may_restrict, takes_anything};
+use super::vocabulary::{FORMAT_HINTS, is_read, may_restrict, takes_anything};
 use super::{Bound, Format, Kinds, Loader, Node, NodeId, OtherKeys};
 
 const TYPE_NAMES: [(&str, Kinds); 7] = [
@@ -282,8 +282,8 @@ impl Loader<'_> {
 
 /// `pattern`, and the keywords that name a string's form.
 fn read_string_rules(schema: Schema<'_>, node: &mut Node) {
-    let format = schema.text("format").unwrap_or("");
-    if format == "date-time" {
+    let format = schema.text("format");
+    if format == Some("date-time") {
         node.format = Format::DateTime;
     }
     node.pattern = schema.text("pattern").map(LazyPattern::new);
@@ -296,7 +296,7 @@ fn read_string_rules(schema: Schema<'_>, node: &mut Node) {
             node.unchecked.push(keyword.to_owned());
         }
     }
-    if UNCHECKED_FORMATS.contains(&format) {
+    if format.is_some_and(|format| format != "date-time" && !FORMAT_HINTS.contains(&format)) {
         node.unchecked.push("format".to_owned());
     }
 }

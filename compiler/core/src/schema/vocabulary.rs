@@ -76,26 +76,10 @@ const COMPANIONS: [&str; 5] = [
     "then",
 ];
 
-/// The standard's formats that the evaluator does not check. Any other, such as `int32`, is a hint.
-pub(super) const UNCHECKED_FORMATS: [&str; 18] = [
-    "date",
-    "duration",
-    "email",
-    "hostname",
-    "idn-email",
-    "idn-hostname",
-    "ipv4",
-    "ipv6",
-    "iri",
-    "iri-reference",
-    "json-pointer",
-    "regex",
-    "relative-json-pointer",
-    "time",
-    "uri",
-    "uri-reference",
-    "uri-template",
-    "uuid",
+/// The formats that only say how to store or show a value. Any other may restrict it.
+pub(super) const FORMAT_HINTS: [&str; 15] = [
+    "binary", "double", "float", "int", "int16", "int32", "int64", "int8", "password", "textarea",
+    "uint", "uint16", "uint32", "uint64", "uint8",
 ];
 
 pub(super) fn is_read(keyword: &str) -> bool {

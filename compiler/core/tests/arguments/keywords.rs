@@ -59,6 +59,7 @@ fn these_schemas_draw_a_warning_that_names_the_keyword() {
         [{"allOf": [names_a, {"unevaluatedProperties": false}]}, "unevaluatedProperties"],
         [{"enum": [[1], ["a"]], "items": {"type": "string"}}, "enum"],
         [{"type": "string", "format": "email"}, "format"],
+        [{"type": "string", "format": "url"}, "format"],
         [{"type": "string", "pattern": "(a)\\1"}, "pattern"],
         [{"maximun": 3}, "maximun"],
         [{"$ref": "#/$defs/n", "maximum": 3}, "maximum"],
