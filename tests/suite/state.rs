@@ -12,6 +12,7 @@ const POLICY: &str = r#"skill "s"
 schema state {
   risk: number, mode: "home" | "lockdown", tags: [string], locked_until: timestamp,
   readings: [{ level: number, note: string }], extra?: number,
+  alarm?: { armed: bool, zone: string },
 }
 action "go" {
   effect stdout
@@ -21,6 +22,7 @@ action "go" {
   deny tagged: state.tags includes "7"
   deny high: all reading in state.readings { reading.level > 9 }
   deny extra: state.extra exists and state.extra > 5
+  deny armed: state.alarm exists and state.alarm.armed == true
 }"#;
 
 fn fitting_state() -> Value {
@@ -41,7 +43,12 @@ fn every_back_end_denies_and_names_the_field() {
         ("tags", Some(json!("7")), "deny state"),
         ("tags", Some(json!([7])), "deny state"),
         ("locked_until", Some(json!("secret")), "deny state"),
-        ("locked_until", Some(json!(NOW * 1000)), "deny locked"),
+        ("locked_until", Some(json!(NOW + 60)), "deny locked"),
+        ("locked_until", Some(json!(NOW * 1000)), "deny state"),
+        ("alarm", Some(json!({"armed": false})), "allow"),
+        ("alarm", Some(json!({"armed": true})), "deny armed"),
+        ("alarm", Some(json!({"zone": "a"})), "deny state"),
+        ("alarm", Some(json!("armed")), "deny state"),
         ("readings", Some(json!([{"level": "10"}])), "deny state"),
         ("readings", Some(json!([{}])), "deny state"),
         ("extra", Some(json!(1)), "allow"),
@@ -59,6 +66,17 @@ fn every_back_end_denies_and_names_the_field() {
             assert!(!reason.contains("secret"), "{reason}");
         }
     }
+}
+
+#[test]
+fn a_time_in_milliseconds_does_not_get_past_a_deny() {
+    let policy = compiled(
+        r#"skill "s" schema state { until: number }
+        action "go" { effect stdout deny locked: state.until in_future }"#,
+    );
+    let request = request("go", json!({"until": NOW * 1000}));
+    let decision = decide(&mut Evaluator::new(&policy), &request);
+    assert_eq!(outcome(&decision), "deny locked");
 }
 
 #[test]

@@ -16,13 +16,30 @@ use crate::types::Types;
 /// `skippable-deny` if that lets a request by.
 pub(super) fn fields_to_check(rule: &Rule, types: Types<'_>) -> Vec<StateField> {
     let asked_for = paths_asked_for(rule);
+    let mut readings = read_by_denials(rule);
+    let mut dealt_with = asked_for.clone();
+    // An author who asks whether an object exists relies on what it holds when it does.
+    let mut values = Vec::from_iter(readings.keys().copied());
+    values.retain(|path| readings[path].for_its_value);
+    for path in values {
+        let is_optional = types.at(path).is_some_and(|member| !member.required);
+        if let Some(object) = innermost_around(path, &asked_for).filter(|_| is_optional) {
+            let reading = readings.entry(object).or_default();
+            reading.for_its_value = true;
+            reading.member_keys.extend(path.after(&object.0));
+            dealt_with.insert(path);
+        }
+    }
+
     let mut fields = Vec::new();
-    for (path, read) in read_by_denials(rule) {
+    for (path, read) in readings {
         let Some(member) = types.at(path) else {
             continue;
         };
-        let shape = types.schemas.state_shape(&member.of, &read.item_keys);
-        let is_trusted = read.for_its_value && asked_for.contains(path) && shape != Shape::Any;
+        let shape = types
+            .schemas
+            .state_shape(&member.of, &read.item_keys, &read.member_keys);
+        let is_trusted = read.for_its_value && dealt_with.contains(path) && shape != Shape::Any;
         if member.required || is_trusted {
             fields.push(StateField {
                 path: path.clone(),
@@ -34,6 +51,12 @@ pub(super) fn fields_to_check(rule: &Rule, types: Types<'_>) -> Vec<StateField> 
     fields
 }
 
+/// The innermost of the `objects` that `path` lies below.
+fn innermost_around<'r>(path: &Path, objects: &HashSet<&'r Path>) -> Option<&'r Path> {
+    let mut depths = (1..path.0.len()).rev();
+    depths.find_map(|depth| objects.get(&Path(path.0[..depth].to_vec())).copied())
+}
+
 /// How the `deny` clauses read one field.
 #[derive(Default)]
 struct Reading<'r> {
@@ -41,6 +64,8 @@ struct Reading<'r> {
     for_its_value: bool,
     /// The keys that an `all` reads below its items.
     item_keys: Vec<&'r [String]>,
+    /// The keys that are read below the field itself.
+    member_keys: Vec<&'r [String]>,
 }
 
 fn read_by_denials(rule: &Rule) -> BTreeMap<&Path, Reading<'_>> {

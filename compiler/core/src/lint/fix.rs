@@ -1,6 +1,6 @@
 //! Edits that add, replace and remove clauses.
 
-use skillguard_format::bundle::{Check, Otherwise};
+use skillguard_format::bundle::Check;
 use skillguard_format::condition::{Condition, Operator, Path, Term};
 use skillguard_format::spelling::constant;
 use skillguard_grammar::ast::Span;
@@ -244,7 +244,6 @@ impl LintedRule<'_> {
             // A clause with no label is named after its first path, and tests may expect that name.
             let keeps_its_id = clause.check.paths().first() == paths.first();
             let is_replaceable = matches!(clause.check, Check::Require(_))
-                && clause.otherwise == Otherwise::Deny
                 && self.is_only_user_of(source)
                 && keeps_its_id
                 && self.can_rewrite(at)

@@ -85,6 +85,7 @@ fn find_redundant(rule: &mut LintedRule<'_>, found: &mut Vec<Redundant>) -> Proo
     suspects.retain(|position| {
         rule.is_only_user_of(&rule.source.clauses[*position])
             && !matches!(clauses[*position].check, Check::Limit(_))
+            && !has_type_checked(rule, clauses[*position])
     });
 
     // The session's tests: that each clause passes, that each is not broken, and that the rule is
@@ -121,6 +122,16 @@ fn find_redundant(rule: &mut LintedRule<'_>, found: &mut Vec<Redundant>) -> Proo
         found.push(Redundant { position, causes });
     }
     Ok(())
+}
+
+/// Whether the clause asks for an optional field of the state, and so has that field's type checked.
+fn has_type_checked(rule: &LintedRule<'_>, clause: &Clause) -> bool {
+    let Check::Require(condition) = &clause.check else {
+        return false;
+    };
+    let is_optional = |path| rule.types.at(path).is_some_and(|field| !field.required);
+    let asked_for = condition.asked_for();
+    asked_for.is_some_and(|path| is_optional(path) && rule.checks_state_at(path))
 }
 
 fn report_redundant(rule: &mut LintedRule<'_>, position: usize, causes: &[usize]) {

@@ -81,6 +81,12 @@ impl<'a> LintedRule<'a> {
             .is_some_and(|action| action.privilege == Privilege::High)
     }
 
+    /// Whether this field of the state is held to its schema on every request.
+    pub fn checks_state_at(&self, path: &Path) -> bool {
+        let checked = &self.id.rule(self.policy()).state;
+        checked.iter().any(|field| field.path == *path)
+    }
+
     pub fn is_physical(&self) -> bool {
         let mut effects = self.action.into_iter().flat_map(Effect::declared_by);
         effects.any(|effect| effect == Effect::Physical)

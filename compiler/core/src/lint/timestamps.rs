@@ -7,25 +7,24 @@ use skillguard_format::condition::Path;
 use super::LintedRule;
 use crate::lease::Lease;
 use crate::request::is_picked_by_agent;
+use crate::schema::Kinds;
 
-/// The keys of timestamps that only say what time it is.
-const CLOCK_KEYS: [&str; 5] = [
-    "now",
-    "clock",
-    "current_time",
-    "current_timestamp",
-    "time_now",
-];
-/// The endings of a timestamp's key that follow the name of what it dates, the longest first.
-const ENDINGS: [&str; 8] = [
-    "_observed_at",
-    "_updated_at",
-    "_changed_at",
-    "_checked_at",
-    "_timestamp",
-    "_time",
-    "_at",
-    "_ts",
+/// The words that make a timestamp a clock, if the rest of its path only says that it is a time.
+const CLOCK_WORDS: [&str; 3] = ["now", "clock", "current"];
+/// The words of a timestamp's key that only say that it is a time.
+const TIME_WORDS: [&str; 12] = [
+    "at",
+    "changed",
+    "checked",
+    "epoch",
+    "observed",
+    "seconds",
+    "time",
+    "timestamp",
+    "ts",
+    "unix",
+    "updated",
+    "utc",
 ];
 
 /// That a lease is recent says nothing of who is at the door, so for a physical action a timestamp
@@ -69,8 +68,7 @@ pub(super) fn why_irrelevant(rule: &LintedRule<'_>, timestamp: &Path) -> Option<
     if is_picked_by_agent(timestamp) {
         return Some("lies in `state.host`, which the agent picks".to_owned());
     }
-    let (_, key) = timestamp.split_last()?;
-    if CLOCK_KEYS.contains(&key) {
+    if is_clock(timestamp) {
         return Some("is a clock, which is always fresh".to_owned());
     }
     if reads_neighbour(rule, timestamp) || is_named_like_action(rule, timestamp) {
@@ -78,10 +76,42 @@ pub(super) fn why_irrelevant(rule: &LintedRule<'_>, timestamp: &Path) -> Option<
     }
     let source = source_beside(timestamp);
     let is_fact = |path: &Path| {
-        Some(path) != source.as_ref() && rule.survey.timestamps().all(|other| other != path)
+        Some(path) != source.as_ref()
+            && rule.survey.timestamps().all(|other| other != path)
+            && !is_remark(rule, path, timestamp)
     };
     let dated = neighbours(rule, timestamp).into_iter().find(is_fact)?;
     Some(format!("dates `{dated}`, which this action never reads"))
+}
+
+fn is_clock(timestamp: &Path) -> bool {
+    let keys = timestamp.0[1..].iter();
+    let mut telling: Vec<String> = keys.flat_map(|key| words(key)).collect();
+    telling.retain(|word| !TIME_WORDS.contains(&word.as_str()));
+    let is_clock_word = |word: &String| CLOCK_WORDS.contains(&word.as_str());
+    !telling.is_empty() && telling.iter().all(is_clock_word)
+}
+
+/// The words that name what a timestamp dates: `door` for `door_observed_at` or `doorUpdatedAt`.
+fn subject_of(key: &str) -> Vec<String> {
+    let mut subject = words(key);
+    let is_time_word = |word: &String| TIME_WORDS.contains(&word.as_str());
+    while subject.last().is_some_and(is_time_word) {
+        subject.pop();
+    }
+    subject
+}
+
+/// Whether a neighbour is free text about the event, as `approved_by` is beside `approved_at`. The
+/// time of such an event is evidence by itself.
+fn is_remark(rule: &LintedRule<'_>, neighbour: &Path, timestamp: &Path) -> bool {
+    let schemas = rule.types.schemas;
+    let is_free_text = rule.types.at(neighbour).is_some_and(|member| {
+        schemas.kinds(&member.of).meets(Kinds::STRING)
+            && schemas.named_values(&member.of).is_empty()
+    });
+    let named = neighbour.0.last().map(|key| words(key));
+    is_free_text && named != timestamp.0.last().map(|key| subject_of(key))
 }
 
 /// The fields that a timestamp dates: `door` and `door_source` for `state.door_at`, and for one
@@ -107,10 +137,10 @@ fn is_neighbour(path: &Path, timestamp: &Path) -> bool {
     let Some([other, ..]) = path.after(&parent.0) else {
         return false;
     };
-    let stem = ENDINGS.iter().find_map(|ending| key.strip_suffix(ending));
-    let has_stem = stem.is_some_and(|stem| other == stem || other.starts_with(&format!("{stem}_")));
+    let subject = subject_of(key);
+    let shares_subject = !subject.is_empty() && words(other).starts_with(&subject);
     let is_nested = parent.0.len() > 1;
-    other != key && (is_nested || has_stem)
+    other != key && (is_nested || shares_subject)
 }
 
 fn reads_neighbour(rule: &LintedRule<'_>, timestamp: &Path) -> bool {
@@ -140,7 +170,10 @@ pub(super) fn words(name: &str) -> Vec<String> {
         spaced.extend(c.to_lowercase());
     }
     let words = spaced.split(|c: char| !c.is_alphanumeric());
-    words.map(str::to_owned).collect()
+    words
+        .filter(|word| !word.is_empty())
+        .map(str::to_owned)
+        .collect()
 }
 
 /// The timestamp that a fix would have the rule check.

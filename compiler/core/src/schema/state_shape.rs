@@ -4,6 +4,8 @@
 //! A state may have keys that its schema does not name, and its bounds are not checked.
 
 use serde_json::Value;
+use skillguard_core::LAST_SECOND;
+use skillguard_format::condition::Operator;
 use skillguard_format::shape::{Shape, ShapeField};
 
 use super::shape::number_shape;
@@ -14,10 +16,15 @@ type Keys<'k> = &'k [String];
 
 impl Schemas {
     /// The shape of a field whose type is `of`. If it is a list, `item_keys` has what an `all` reads
-    /// below each item.
-    pub(crate) fn state_shape(&self, of: &Type, item_keys: &[Keys<'_>]) -> Shape {
+    /// below each item. If it is an object, `member_keys` has what is read below it.
+    pub(crate) fn state_shape(
+        &self,
+        of: &Type,
+        item_keys: &[Keys<'_>],
+        member_keys: &[Keys<'_>],
+    ) -> Shape {
         let items = self.outline(&self.items(of), &Shape::Any, item_keys);
-        self.outline(of, &items, &[])
+        self.outline(of, &items, member_keys)
     }
 
     /// The shape of the type, with `items` in its lists, and only the keys that are `read` in its
@@ -43,7 +50,11 @@ impl Schemas {
         if kinds == Kinds::ANY {
             return vec![Shape::Any];
         }
-        let mut shapes = Vec::from_iter(number_shape(kinds));
+        let mut number = number_shape(kinds);
+        if self.is_date_time(&Type::of_alternative(nodes)) {
+            number = number.map(in_seconds);
+        }
+        let mut shapes = Vec::from_iter(number);
         if kinds.meets(Kinds::STRING) {
             shapes.push(self.string_shape(nodes));
         }
@@ -80,5 +91,14 @@ impl Schemas {
             }
         }
         fields
+    }
+}
+
+/// A number that can be a time in seconds. One in milliseconds is never fresh, so a `deny` would miss it.
+fn in_seconds(number: Shape) -> Shape {
+    Shape::Bounded {
+        shape: Box::new(number),
+        op: Operator::Le,
+        limit: (LAST_SECOND as i64).into(),
     }
 }

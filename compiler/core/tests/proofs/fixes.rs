@@ -55,6 +55,14 @@ fn a_missing_lease_is_fixed_with_the_operators() {
 }
 
 #[test]
+fn the_operators_lease_is_completed_with_an_end_and_no_commit() {
+    let issuer = "effect proc_exec require state.lease.issuer == \"operator\"";
+    let fixed = repaired(&source(issuer)).unwrap();
+    assert!(fixed.contains("expires_at in_future"), "{fixed}");
+    assert!(!fixed.contains("base_commit =="), "{fixed}");
+}
+
+#[test]
 fn a_check_on_an_argument_is_kept_with_its_label() {
     let clause = "require recent: args.at fresher_than 7d";
     let fixed = repaired(&source(&format!("LEASE args {{ at: number }} {clause}"))).unwrap();

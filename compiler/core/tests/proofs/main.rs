@@ -166,6 +166,19 @@ fn cases() -> Vec<(String, &'static str)> {
         ),
         ("LEASE FRESH deny state.mode == \"away\"", "skippable-deny"),
         (
+            "LEASE FRESH require state.mode != \"off\" deny state.mode == \"away\"",
+            "skippable-deny",
+        ),
+        (
+            "LEASE FRESH require state.mode != \"off\" require state.mode exists
+             deny state.mode == \"away\"",
+            "",
+        ),
+        (
+            "LEASE FRESH deny state.grant exists and state.grant.by == \"guest\"",
+            "",
+        ),
+        (
             "LEASE FRESH require state.mode exists deny state.mode == \"away\"",
             "",
         ),
@@ -404,6 +417,22 @@ fn evidence_has_to_bear_on_the_action() {
     for (state, clauses, expected) in [
         ("seen_at: number", "state.seen_at", ""),
         ("now: number", "state.now", "missing-freshness?"),
+        ("nowUtc: number", "state.nowUtc", "missing-freshness?"),
+        (
+            "rain: bool, rainUpdatedAt: number",
+            "state.rainUpdatedAt",
+            "missing-freshness?",
+        ),
+        (
+            "weather: string, weather_at: number",
+            "state.weather_at",
+            "missing-freshness?",
+        ),
+        (
+            "approved_by: string, approved_at: number",
+            "state.approved_at",
+            "",
+        ),
         (
             "host: { at: number }",
             "state.host.at",

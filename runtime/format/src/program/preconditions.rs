@@ -147,7 +147,7 @@ impl Lowering<'_> {
     }
 
     /// The test of whether `subject` is present and has the shape.
-    fn fits_shape(&mut self, subject: &Operand, shape: &Shape) -> Test {
+    pub fn fits_shape(&mut self, subject: &Operand, shape: &Shape) -> Test {
         match shape {
             Shape::Any => subject.exists(),
             Shape::Bool => subject.is(Kind::Bool),

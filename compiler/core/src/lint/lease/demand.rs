@@ -14,6 +14,8 @@ use crate::prove::Proof;
 use crate::request::{self, DAY, is_picked_by_agent, sender_path};
 use crate::schema::Kinds;
 
+/// The issuer of the leases that `skillc lease grant` gives.
+const OPERATOR: &str = "operator";
 /// The condition that never holds.
 const NEVER: Condition = Condition::Or(Vec::new());
 
@@ -123,13 +125,14 @@ impl Demand {
         }
         let types = rule.types;
         let current_commit = rule.survey.current_commit(lease);
+        let current_commit = current_commit.filter(|_| !is_from_operator(rule, lease));
         let condition = match self {
             Demand::Issuer => {
                 // A lease with a commit comes from another agent. The operator's have an end
                 // instead.
                 let usual_issuer = match current_commit {
                     Some(_) => "root_agent",
-                    None => "operator",
+                    None => OPERATOR,
                 };
                 return rule.pin(&lease.path(Part::Issuer), usual_issuer);
             }
@@ -153,6 +156,13 @@ impl Demand {
         };
         Ok(condition.map(Addition::certain))
     }
+}
+
+/// Whether the policy accepts the operator as the issuer. The operator's leases have no commit.
+fn is_from_operator(rule: &LintedRule<'_>, lease: &Lease) -> bool {
+    let issuer = lease.path(Part::Issuer);
+    let issuers = rule.survey.trusted_values(&issuer, OPERATOR);
+    issuers.first() == Some(&(OPERATOR.into(), false))
 }
 
 /// Wishes for a lease on an old commit, or one that has expired, as far as the schema has either.

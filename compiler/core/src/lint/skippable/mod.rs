@@ -13,7 +13,7 @@ use skillguard_format::bundle::{Check, Otherwise};
 use skillguard_format::condition::{Condition, Path, Term};
 use skillguard_format::program::Test;
 
-use self::skips::{Skip, skips};
+use self::skips::{Skip, skips, unchecked_shape};
 use super::LintedRule;
 use super::example::shown;
 use crate::code::Code;
@@ -82,7 +82,7 @@ fn finding(
     finding
 }
 
-/// Adds the help, and a fix: the opposite `require`, or else one that demands the field.
+/// Adds the help, and a fix: a `require` that demands the field, or the opposite of the `deny`.
 fn with_ways_out(
     rule: &LintedRule<'_>,
     mut finding: Diagnostic,
@@ -90,7 +90,12 @@ fn with_ways_out(
     source: &ClauseSource,
     path: &Path,
 ) -> Diagnostic {
-    if let Some(opposite) = rewrite::opposite(condition) {
+    let exists = rule.spelled(&Condition::Exists(Term::Path(path.clone())));
+    let requiring = rule.appending("Require the field", &[format!("require {exists}")]);
+    if unchecked_shape(rule, path).is_some() {
+        let help = format!("add `require {exists}`, which also has its type checked");
+        finding = finding.help(help).fix(requiring.clone().automatic());
+    } else if let Some(opposite) = rewrite::opposite(condition) {
         let text = rule.spelled(&opposite);
         finding = finding.help(format!("`require` fails closed: write `require {text}`"));
         if let Some(fix) = rewrite::into_require(rule, condition, source, text) {
@@ -101,13 +106,11 @@ fn with_ways_out(
         finding = finding.help(help);
     }
 
-    let exists = rule.spelled(&Condition::Exists(Term::Path(path.clone())));
     if finding.fixes.is_empty()
         && let Some(example) = &finding.counterexample
         && request::read(&example.request, &path.0).is_none()
     {
-        let fix = rule.appending("Require the field", &[format!("require {exists}")]);
-        finding = finding.fix(fix.automatic());
+        finding = finding.fix(requiring.automatic());
     }
     finding.help(format!(
         "or give it a required type that fits; if its absence is fine, write `deny {exists} and ..`"

@@ -66,8 +66,8 @@ pub(super) fn into_require(
 ) -> Option<Fix> {
     let at = source.condition?;
     // A field is held to its schema only for as long as a `deny` reads it.
-    let mut checked = rule.id.rule(rule.policy()).state.iter();
-    if checked.any(|field| condition.paths().contains(&&field.path)) {
+    let paths = condition.paths();
+    if paths.iter().any(|path| rule.checks_state_at(path)) {
         return None;
     }
     // Swapping one operator keeps the author's constants and variables as they are written.

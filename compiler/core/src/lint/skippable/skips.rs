@@ -3,6 +3,7 @@
 use skillguard_core::Kind;
 use skillguard_format::condition::{Condition, Operator, Path, Term};
 use skillguard_format::program::{Operand, Predicate, Relation, Test};
+use skillguard_format::shape::Shape;
 
 use crate::lint::LintedRule;
 
@@ -82,6 +83,7 @@ pub(super) fn skips<'c>(rule: &mut LintedRule<'_>, condition: &'c Condition) -> 
                     path: term.path(),
                     when,
                 });
+                found.extend(skip_by_type(rule, term));
             }
         }
         if let Condition::All { list, body } = atom {
@@ -89,6 +91,29 @@ pub(super) fn skips<'c>(rule: &mut LintedRule<'_>, condition: &'c Condition) -> 
         }
     }
     found
+}
+
+/// A field of the state whose type nothing checks may have a value that its schema rules out, such as
+/// `"Away"` for `"away"`.
+fn skip_by_type<'c>(rule: &mut LintedRule<'_>, term: &'c Term) -> Option<Skip<'c>> {
+    let path = term.path()?;
+    let shape = unchecked_shape(rule, path)?;
+    let value = rule.lowering.term(without_functions(term));
+    let fits = rule.lowering.fits_shape(&value, &shape);
+    Some(Skip {
+        path: Some(path),
+        when: Test::and([value.exists(), !fits]),
+    })
+}
+
+/// The type that the schema gives a field of the state, if the rule does not hold the field to it.
+pub(super) fn unchecked_shape(rule: &LintedRule<'_>, path: &Path) -> Option<Shape> {
+    if !path.is_state() || rule.checks_state_at(path) {
+        return None;
+    }
+    let member = rule.types.at(path)?;
+    let shape = rule.types.schemas.state_shape(&member.of, &[], &[]);
+    (shape != Shape::Any).then_some(shape)
 }
 
 /// The ways for the body of an `all` to be skipped on some item.
@@ -114,11 +139,19 @@ fn skips_of_items<'c>(
 fn is_unfit(rule: &mut LintedRule<'_>, asked_for: &[&Term], term: &Term, need: Need) -> Test {
     let field = without_functions(term);
     let is_unusable = !need.is_met_by(&rule.lowering.term(term));
-    // An author who asks whether the field exists has thought about its absence.
-    if asked_for.contains(&field) {
-        return Test::and([rule.lowering.term(field).exists(), is_unusable]);
+    // An author who asks whether the field exists, or an object around it, has thought about its absence.
+    let mut tests = vec![is_unusable];
+    for asked in asked_for {
+        if *asked == field || is_state_object_around(asked, field) {
+            tests.push(rule.lowering.term(asked).exists());
+        }
     }
-    is_unusable
+    Test::and(tests)
+}
+
+fn is_state_object_around(outer: &Term, inner: &Term) -> bool {
+    matches!((outer, inner), (Term::Path(outer), Term::Path(inner))
+        if outer.is_state() && inner.after(&outer.0).is_some())
 }
 
 /// The `x` of `len(host(x))`.
