@@ -21,6 +21,17 @@ fn the_same_source_gives_the_same_bytes_with_no_toolchain() {
 }
 
 #[test]
+fn an_output_that_was_edited_is_stale_even_at_the_same_size() {
+    let skill = Folder::copy_of("front-door");
+    skill.skillc("build").exits(0);
+    let built = skill.read("skillguard/policy.json");
+    for edited in [built.replace("vacation", "vocation"), built.clone() + " "] {
+        skill.write("skillguard/policy.json", edited);
+        skill.skillc("build --check").exits(1).says("policy.json");
+    }
+}
+
+#[test]
 fn a_build_removes_only_what_it_wrote_before() {
     let skill = Folder::copy_of("front-door");
     skill.skillc("build --check").exits(1).says("stale");

@@ -1,6 +1,7 @@
 //! Writes files so that a failure leaves nothing half done: a whole build, or one file.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
@@ -83,7 +84,7 @@ impl Changes {
             .collect();
         let manifest: String = files.keys().map(|name| format!("{name}\n")).collect();
         files.insert(MANIFEST.to_owned(), manifest.into_bytes());
-        files.retain(|name, content| read_file(&folder.join(name)).as_ref() != Some(content));
+        files.retain(|name, content| !has_content(&folder.join(name), content));
         Changes {
             folder: folder.to_owned(),
             written_before,
@@ -207,6 +208,22 @@ fn read_file(path: &Path) -> Option<Vec<u8>> {
         return None;
     }
     fs::read(path).ok()
+}
+
+/// Whether a regular file holds exactly `content`. It is read in pieces, since an output may have
+/// hundreds of megabytes.
+fn has_content(path: &Path, content: &[u8]) -> bool {
+    let has_size = |found: fs::Metadata| found.is_file() && found.len() == content.len() as u64;
+    if !path.metadata().is_ok_and(has_size) {
+        return false;
+    }
+    let Ok(mut file) = fs::File::open(path) else {
+        return false;
+    };
+    content.chunks(1 << 20).all(|expected| {
+        let mut piece = vec![0; expected.len()];
+        file.read_exact(&mut piece).is_ok() && piece == expected
+    })
 }
 
 /// Replaces a source file in one step, keeping its permissions.

@@ -85,6 +85,11 @@ impl Analysis {
         self.runnable_policy()
     }
 
+    /// The same policy, without the rest. The syntax and the index take more memory than it does.
+    pub fn into_policy(self) -> Option<Policy> {
+        self.policy().is_some().then_some(self.outline)
+    }
+
     /// The policy if all of it compiled, even when it is proved unsafe. Tests and comparisons need
     /// only that it has a meaning.
     pub fn runnable_policy(&self) -> Option<&Policy> {

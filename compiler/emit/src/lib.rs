@@ -46,15 +46,16 @@ impl Outputs {
 pub fn emit(policy: &Policy, targets: &[Target]) -> Result<Outputs, String> {
     let layout = Layout::of(policy);
     let mut outputs = Outputs::default();
+    // This back end needs the most memory while it works, so it runs while no output is held.
+    if targets.contains(&Target::Wasm) {
+        wasm::emit(policy, &layout, &mut outputs)
+            .map_err(|error| format!("cannot make the WASM module: {error}"))?;
+    }
     if targets.contains(&Target::Json) {
         json::emit(policy, &mut outputs).map_err(|error| format!("cannot write JSON: {error}"))?;
     }
     if targets.contains(&Target::Rust) {
         rust::emit(policy, &layout, &mut outputs);
-    }
-    if targets.contains(&Target::Wasm) {
-        wasm::emit(policy, &layout, &mut outputs)
-            .map_err(|error| format!("cannot make the WASM module: {error}"))?;
     }
     Ok(outputs)
 }

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use skillguard_compiler::{Analysis, Severity, normalize};
+use skillguard_compiler::{Severity, normalize};
 use skillguard_emit::{Target, emit};
 
-use super::check::{passes, summary};
+use super::check::{Summary, passes};
 use crate::arguments::{Build, Emit};
 use crate::output_folder::{Changes, refuse_link};
 use crate::policies::{analyze_file, find_linked_skills, find_skills, for_each, not_compiled};
@@ -27,16 +27,18 @@ pub fn run(arguments: &Build, terminal: &mut Terminal) -> CommandResult {
 fn build(arguments: &Build, source: &Path, terminal: &mut Terminal) -> CommandResult {
     let analysis = analyze_file(source, &arguments.skills.params.options())?;
     terminal.diagnostics(&analysis, Severity::Note);
+    let summary = Summary::of(&analysis);
     if !passes(&analysis, arguments.deny_warnings) {
-        terminal.tell(&summary(&analysis, "not built"));
+        terminal.tell(&summary.line("not built"));
         return Ok(Status::Findings);
     }
-    let policy = analysis.policy().ok_or_else(|| not_compiled(&analysis))?;
-    let outputs = emit(policy, &targets(arguments))?;
+    let why_not = not_compiled(&analysis);
+    let policy = analysis.into_policy().ok_or(why_not)?;
+    let outputs = emit(&policy, &targets(arguments))?;
     let folder = output_folder(arguments, source)?;
     let changes = Changes::between(&folder, outputs.files);
     if arguments.check {
-        return Ok(report_stale(&analysis, &folder, &changes, terminal));
+        return Ok(report_stale(&summary, &folder, &changes, terminal));
     }
     changes.apply()?;
     for (action, why) in &outputs.not_exported {
@@ -44,7 +46,7 @@ fn build(arguments: &Build, source: &Path, terminal: &mut Terminal) -> CommandRe
         terminal.tell(&note);
     }
     let built = format!("built into {}", folder.display());
-    terminal.tell(&summary(&analysis, &built));
+    terminal.tell(&summary.line(&built));
     Ok(Status::Fine)
 }
 
@@ -58,19 +60,19 @@ fn targets(arguments: &Build) -> Vec<Target> {
 }
 
 fn report_stale(
-    analysis: &Analysis,
+    summary: &Summary,
     folder: &Path,
     changes: &Changes,
     terminal: &mut Terminal,
 ) -> Status {
     if changes.stale().next().is_none() {
-        terminal.tell(&summary(analysis, "up to date"));
+        terminal.tell(&summary.line("up to date"));
         return Status::Fine;
     }
     for name in changes.stale() {
         terminal.tell(&format!("stale: {}", folder.join(name).display()));
     }
-    terminal.tell(&summary(analysis, "stale; run `skillc build`"));
+    terminal.tell(&summary.line("stale; run `skillc build`"));
     Status::Findings
 }
 

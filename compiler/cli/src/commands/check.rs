@@ -1,6 +1,6 @@
 //! `skillc check`: reports each skill's diagnostics, and with `--fix` applies the automatic fixes.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use skillguard_compiler::repair::repair;
@@ -73,7 +73,7 @@ impl Results<'_> {
         match self.arguments.format {
             ReportFormat::Human => {
                 terminal.diagnostics(analysis, Severity::Note);
-                terminal.tell(&summary(analysis, if passes { "ok" } else { "failed" }));
+                terminal.tell(&Summary::of(analysis).line(if passes { "ok" } else { "failed" }));
             }
             ReportFormat::Json => {
                 let entries = diagnostics.map(|found| report::json(found, sources));
@@ -126,15 +126,30 @@ pub fn passes(analysis: &Analysis, deny_warnings: bool) -> bool {
     (analysis.policy().is_some() || is_sound_library) && !fails_on_warning
 }
 
-/// The last line about one file, such as "policy.skillguard: ok (1 action, 2 warnings)".
-pub fn summary(analysis: &Analysis, result: &str) -> String {
-    let mut counts = vec![count(analysis.outline.actions.len(), "action")];
-    for severity in [Severity::Error, Severity::Warning] {
-        let number = analysis.count(severity);
-        if number > 0 {
-            counts.push(count(number, severity.name()));
+/// What the last line about one file says, apart from the result.
+pub struct Summary {
+    path: PathBuf,
+    /// Such as "1 action, 2 warnings".
+    counts: String,
+}
+
+impl Summary {
+    pub fn of(analysis: &Analysis) -> Summary {
+        let mut counts = vec![count(analysis.outline.actions.len(), "action")];
+        for severity in [Severity::Error, Severity::Warning] {
+            let number = analysis.count(severity);
+            if number > 0 {
+                counts.push(count(number, severity.name()));
+            }
+        }
+        Summary {
+            path: analysis.sources[FileId::MAIN].path.clone(),
+            counts: counts.join(", "),
         }
     }
-    let path = analysis.sources[FileId::MAIN].path.display();
-    format!("{path}: {result} ({})", counts.join(", "))
+
+    /// The line, such as "policy.skillguard: ok (1 action, 2 warnings)".
+    pub fn line(&self, result: &str) -> String {
+        format!("{}: {result} ({})", self.path.display(), self.counts)
+    }
 }
