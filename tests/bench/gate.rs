@@ -64,7 +64,8 @@ async fn relay(url: String) {
         .unwrap();
     let requests = client.subscribe("relay.mallory").await.unwrap();
     let jetstream = jetstream::new(client.clone());
-    let state = jetstream.get_stream("KV_SKILLGUARD").await.unwrap();
+    // The gate makes this stream, and starts later.
+    let state = jetstream.get_stream_no_info("KV_SKILLGUARD").await.unwrap();
     eprintln!("ready");
     let pass_on = async |request: async_nats::Message| {
         let envelope: Value = serde_json::from_slice(&request.payload).unwrap();

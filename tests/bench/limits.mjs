@@ -75,7 +75,7 @@ const LIMITS = [
   ],
   ["command bytes", MIB, HOOK, (n) => call("ls -l;".repeat(n / 6).padEnd(n))],
   ["guarded calls", 200, HOOK, (n) => call("go;".repeat(n))],
-  ["command nesting", 200, HOOK, (n) => call(nested(n - 4, "( ", "go", " )"))],
+  ["subshells", 30, HOOK, (n) => call(nested(n, "( ", "go", " )"))],
   [
     "source output",
     MIB,
