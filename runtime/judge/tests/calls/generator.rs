@@ -123,6 +123,7 @@ const CARRIERS: [&str; 13] = [
 ];
 
 /// Settings for any commands. Each `C` is a new one, and each `Q` a new one as a quoted string.
+/// `H` is the name of a function.
 const FRAMES: [&str; 49] = [
     "C; C",
     "C\nC",
@@ -145,8 +146,8 @@ const FRAMES: [&str; 49] = [
     "for ((n=0; n<2; n++)); do C; v=${v}x; done",
     "echo a | while read -r v; do C; done",
     "case a in (b|a) C;& c) C;; esac",
-    "h() { C; }; h a 'b c'",
-    "h() { v=r; true && return; v=s; }; h; C",
+    "H() { C; }; H a 'b c'",
+    "H() { v=r; true && return; v=s; }; H; C",
     "echo $( C )",
     "x=\"$( C )\"",
     "cat <( C )",
@@ -229,11 +230,14 @@ impl Generator {
         if depth == 0 || self.one_in(4) {
             return self.simple_command();
         }
+        // If two functions shared a name, one could call itself and fork without end.
+        let function = format!("h{}", self.0.u32(..));
         let mut text = String::new();
         for c in self.pick(&FRAMES).chars() {
             match c {
                 'C' => text += &self.commands(depth - 1),
                 'Q' => text += &format!("'{}'", self.commands(depth - 1).replace('\'', "'\\''")),
+                'H' => text += &function,
                 _ => text.push(c),
             }
         }
@@ -242,9 +246,11 @@ impl Generator {
 
     pub fn line(&mut self) -> String {
         let mut line = self.commands(3);
-        // Noise could make one of these loops endless.
-        let has_loop = line.contains("while") || line.contains("for ((");
-        while !has_loop && self.one_in(5) {
+        // Noise could make one of these loops endless, or have the function `git` call itself.
+        let may_repeat = ["while", "for ((", "git()"]
+            .iter()
+            .any(|part| line.contains(part));
+        while !may_repeat && self.one_in(5) {
             let gaps: Vec<_> = line.match_indices(' ').map(|(at, _)| at).collect();
             let at = gaps[self.0.usize(..gaps.len())];
             line.insert_str(at, &format!(" {}", self.pick(&NOISE)));
