@@ -245,12 +245,31 @@ fn code_that_cannot_be_read_may_run_what_it_mentions() {
             "bash -c \"$(cat scripts/ship.sh)\"",
             "echo 'SHIP' | tr -d '\\r' | sh",
             "echo 'SHIP' > x.sh; sh x.sh",
+            "true && cd /srv; echo 'SHIP' > x.sh; sh x.sh",
+            "echo 'SHIP' > x.sh; cd \"$X\"; sh x.sh",
+            "echo 'SHIP' > \"$F\"; sh \"$F\"",
+            "cd \"$X\"; echo 'SHIP' > x.sh; sh < x.sh",
+            "cd \"$X\"; echo 'SHIP' > x.sh; cat x.sh | sh",
             "cp scripts/ship.sh x; ./x",
             "read c <<< 'SHIP'; $c",
             "python3 -c 'import os; os.system(\"SHIP\")'",
             &format!("{}SHIP{}", "echo $(".repeat(2000), ")".repeat(2000)),
         ],
     );
+}
+
+#[test]
+fn a_word_that_bash_expands_oddly_is_unknown() {
+    check(&[
+        ("v=-f; git push $v{1..2}", "push?{} force??{}"),
+        ("git push ~:\"$HOME\"", "push?{} force??{}"),
+        ("echo $(a=(db drop \\  b); \"${a[@]}\")", "drop??{}"),
+    ]);
+}
+
+#[test]
+fn a_file_of_another_name_is_not_the_one_that_was_written() {
+    all_give("", &["cd \"$X\"; echo 'SHIP' > notes.txt; sh x.sh"]);
 }
 
 #[test]

@@ -46,6 +46,14 @@ pub(super) fn expand(spelling: &[Piece]) -> Option<Vec<Vec<Token<'_>>>> {
     Some(words.into_iter().map(joined).collect())
 }
 
+/// Whether braces go on with the name of a variable, as in `$a{b,c}`.
+pub(super) fn extend_a_name(spelling: &[Piece]) -> bool {
+    spelling.windows(2).any(|pair| {
+        matches!(pair, [Piece::Parameter(name), Piece::Bare(text)]
+            if !name.has_braces && text.starts_with('{'))
+    })
+}
+
 fn cut(spelling: &[Piece]) -> Vec<Token<'_>> {
     let mut tokens = Vec::new();
     for piece in spelling {

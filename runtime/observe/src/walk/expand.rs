@@ -50,8 +50,9 @@ impl Walker<'_> {
     pub(super) fn expand_word(&mut self, spelling: &Spelling) -> Vec<Word> {
         let Some(variants) = braces::expand(spelling) else {
             let text = self.expand_text(spelling);
-            let start = text.known_start().split('{').next().unwrap_or_default();
-            let mut word = Word::new(start);
+            let start = text.known_start().split(['{', ' ', '\t', '\n']).next();
+            let start = start.filter(|_| !braces::extend_a_name(spelling));
+            let mut word = Word::new(start.unwrap_or_default());
             word.append(&as_many(&Word::made_from([&text])));
             return vec![word];
         };
@@ -119,9 +120,11 @@ impl Walker<'_> {
             fields.push_bare(&Word::new("~"));
             return fields.push_bare(&self.written_text(rest, fields.splits()));
         }
+        // What Bash makes of `~:"a"` or `~:$A` depends on the quotes that follow.
+        let is_settled = ends_word || path.contains('/');
         let folder = match user {
-            "" => item_at(&self.variable("HOME"), 0),
-            "+" => item_at(&self.variable("PWD"), 0),
+            "" if is_settled => item_at(&self.variable("HOME"), 0),
+            "+" if is_settled => item_at(&self.variable("PWD"), 0),
             _ => Word::unknown(Extent::Text, Origin::Computed),
         };
         fields.push_quoted(&folder);

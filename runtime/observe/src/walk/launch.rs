@@ -118,7 +118,7 @@ impl Walker<'_> {
     fn run_written_file(&mut self, words: &Words, lookup: Lookup) {
         let program = &words[0];
         let names_file = lookup == Lookup::File || program.known_start().contains('/');
-        if let Some(content) = self.written_content(program).filter(|_| names_file) {
+        if names_file && let Some(content) = self.written_content(program) {
             let code = Word::join([&content].into_iter().chain(&words[1..]), " ");
             self.as_possible(|this| this.unreadable(code));
         }

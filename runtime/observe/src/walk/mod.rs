@@ -22,7 +22,6 @@ mod variables;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::PathBuf;
 use std::rc::Rc;
 
 use self::functions::Postponed;
@@ -78,7 +77,7 @@ pub(crate) struct Walker<'a> {
     uncalled: Vec<Rc<Command>>,
     postponed: Vec<Postponed>,
     /// What the call has put into files, in case it runs them later.
-    written: BTreeMap<PathBuf, Word>,
+    written: BTreeMap<paths::File, Word>,
     has_waited: bool,
     depth: usize,
     work: usize,

@@ -20,6 +20,27 @@ const NO_FILES: [&str; 6] = [
     "/dev/stderr",
 ];
 
+/// A file, as far as it is known before the call runs.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum File {
+    At(PathBuf),
+    /// Its folder is not known.
+    Named(String),
+    Unknown,
+}
+
+impl File {
+    fn may_be(&self, other: &File) -> bool {
+        match (self, other) {
+            (File::Unknown, _) | (_, File::Unknown) => true,
+            (File::At(path), File::Named(name)) | (File::Named(name), File::At(path)) => {
+                path.ends_with(name)
+            }
+            (File::At(_), File::At(_)) | (File::Named(_), File::Named(_)) => self == other,
+        }
+    }
+}
+
 /// The last name in a path, which is the same for `a/b` and `a/b/`.
 fn last_name(path: &Word) -> Word {
     let mut names = path.split("/").into_iter();
@@ -183,7 +204,7 @@ impl Walker<'_> {
             let files: Vec<_> = reading.words_with(Role::Read).collect();
             match (files.as_slice(), &self.context.input) {
                 ([], Some(input)) => return (**input).clone(),
-                ([file], _) if self.absolute(file).is_some() && !file.is("-") => {
+                ([file], _) if file.known().is_some_and(|name| name != "-") => {
                     return self.content_of(file);
                 }
                 _ => {}
@@ -199,28 +220,41 @@ impl Walker<'_> {
         {
             return output;
         }
+        let written = self.written_content(path).unwrap_or_default();
         let Some(absolute) = self.absolute(path) else {
-            return Word::made_from([path, &something_printed()]);
+            return Word::made_from([path, &something_printed(), &written]);
         };
         let mut content = Word::unknown(Extent::Text, Origin::File(absolute));
-        content.append(&self.written_content(path).unwrap_or_default());
+        content.append(&written);
         content
     }
 
     /// Notes that `content` goes into a file, beside what the call has put there before.
     pub(super) fn note_content(&mut self, path: &Word, content: &Word) {
-        let before = self.written_content(path);
-        if let Some(path) = self.absolute(path).filter(|_| self.spend(content.size())) {
-            let both = Word::made_from(before.iter().chain([content]));
-            self.written.insert(path, both);
+        if self.spend(content.size()) {
+            let file = self.file_at(path);
+            let both = Word::made_from(self.written.get(&file).into_iter().chain([content]));
+            self.written.insert(file, both);
         }
     }
 
-    pub(super) fn written_content(&self, path: &Word) -> Option<Word> {
-        if self.written.is_empty() {
+    /// What the call has put into the files that `path` may lead to.
+    pub(super) fn written_content(&mut self, path: &Word) -> Option<Word> {
+        if self.written.is_empty() || !self.spend(self.written.len()) {
             return None;
         }
-        self.written.get(&self.absolute(path)?).cloned()
+        let wanted = self.file_at(path);
+        let found = self.written.iter().filter(|(file, _)| file.may_be(&wanted));
+        let contents: Vec<_> = found.map(|(_, content)| content).collect();
+        (!contents.is_empty()).then(|| Word::made_from(contents))
+    }
+
+    fn file_at(&self, path: &Word) -> File {
+        match (self.absolute(path), path.file_name().known()) {
+            (Some(path), _) => File::At(path),
+            (None, Some(name)) => File::Named(name.to_owned()),
+            (None, None) => File::Unknown,
+        }
     }
 
     fn absolute(&self, path: &Word) -> Option<PathBuf> {

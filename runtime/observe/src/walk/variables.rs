@@ -134,8 +134,13 @@ impl Walker<'_> {
             Some(Piece::Bare(text)) => text.starts_with('['),
             _ => false,
         };
+        // Inside a substitution, Bash 5.2 misreads a backslash before such a character in an array.
+        let is_misread = |piece: &Piece| match piece {
+            Piece::Quoted(text) => [" ", "\t", "\"", "`"].contains(&text.as_str()),
+            _ => false,
+        };
         let items = self.expand_words(spellings);
-        if spellings.iter().any(has_key) {
+        if spellings.iter().any(has_key) || spellings.iter().flatten().any(is_misread) {
             return unknown_items(&[&items, &[]]).to_vec();
         }
         items
