@@ -85,9 +85,19 @@ impl Machine {
         }
     }
 
+    /// A line could run a file that an earlier line has written, which its own text does not show.
+    fn remove_written_files(&self) {
+        for entry in fs::read_dir(self.work()).unwrap() {
+            let path = entry.unwrap().path();
+            if path.is_file() && !path.ends_with("one") {
+                fs::remove_file(path).unwrap();
+            }
+        }
+    }
+
     /// The words of each call that a stub saw. The output ends only when all background jobs have.
     fn run(&self, line: &str) -> Vec<Vec<Word>> {
-        _ = fs::remove_file(self.work().join("job"));
+        self.remove_written_files();
         let output = Command::new(self.root.join("bin/bash"))
             .args(["-c", "exec bash -c \"$0\" 9>&1 >/dev/null 2>&1", line])
             .current_dir(self.work())
