@@ -194,6 +194,7 @@ impl<'p> Verdicts<'p> {
                 "a refused message no longer moves the phase, which may keep another action open";
             change.note(Relation::Unknown, detail);
         } else if !may_loosen && !change.relation.is_safe() {
+            // Another part of the change may be looser, so the sentence below would be false.
             change.relation = change.relation.with(Relation::Tighter);
         } else if !may_loosen {
             // Alone, a tightening is safe whether or not a real request shows it.

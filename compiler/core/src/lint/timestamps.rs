@@ -84,10 +84,15 @@ pub(super) fn why_irrelevant(rule: &LintedRule<'_>, timestamp: &Path) -> Option<
     Some(format!("dates `{dated}`, which this action never reads"))
 }
 
+fn is_time_word(word: &str) -> bool {
+    TIME_WORDS.contains(&word)
+}
+
+/// Whether the timestamp only says what time it is, as `state.now` and `state.current_time` do.
 fn is_clock(timestamp: &Path) -> bool {
     let keys = timestamp.0[1..].iter();
     let mut telling: Vec<String> = keys.flat_map(|key| words(key)).collect();
-    telling.retain(|word| !TIME_WORDS.contains(&word.as_str()));
+    telling.retain(|word| !is_time_word(word));
     let is_clock_word = |word: &String| CLOCK_WORDS.contains(&word.as_str());
     !telling.is_empty() && telling.iter().all(is_clock_word)
 }
@@ -95,8 +100,7 @@ fn is_clock(timestamp: &Path) -> bool {
 /// The words that name what a timestamp dates: `door` for `door_observed_at` or `doorUpdatedAt`.
 fn subject_of(key: &str) -> Vec<String> {
     let mut subject = words(key);
-    let is_time_word = |word: &String| TIME_WORDS.contains(&word.as_str());
-    while subject.last().is_some_and(is_time_word) {
+    while subject.last().is_some_and(|word| is_time_word(word)) {
         subject.pop();
     }
     subject

@@ -1,13 +1,13 @@
 //! From the text that filled an argument to JSON of its declared type.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
-use serde_json::value::RawValue;
 use skillguard_format::binding::is_same_name;
 use skillguard_format::bundle::Action;
 use skillguard_format::shape::{Shape, ShapeField};
 use skillguard_format::spelling::{joined, quoted};
+
+use crate::json::Object;
 
 /// What a call gives for one argument.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -117,7 +117,7 @@ pub fn typed_arguments(pairs: &[(String, String)], shape: Option<&Shape>, cwd: &
 /// The JSON object of arguments, with `false` for each switch that it leaves out, as a hook would have
 /// it. What is there stays as it is written, for the evaluator to judge.
 pub fn with_unset_switches(args: String, action: &Action) -> String {
-    let Ok(given) = serde_json::from_str::<BTreeMap<String, &RawValue>>(&args) else {
+    let Ok(given) = serde_json::from_str::<Object>(&args) else {
         return args;
     };
     let mut unset = action.switches();

@@ -36,8 +36,6 @@ pub(super) fn expand(spelling: &[Piece]) -> Option<Vec<Vec<Token<'_>>>> {
     if !may_expand_braces(spelling) {
         return Some(vec![tokens(spelling)]);
     }
-    // In `$a{b,c}`, the variables are `ab` and `ac`.
-    let is_open_name = |piece: &Piece| matches!(piece, Piece::Parameter(name) if !name.has_braces);
     let tokens = cut(spelling);
     if spelling.iter().any(is_open_name) || has_bare(spelling, "$") || tokens.len() > MAX_TOKENS {
         return None;
@@ -46,12 +44,17 @@ pub(super) fn expand(spelling: &[Piece]) -> Option<Vec<Vec<Token<'_>>>> {
     Some(words.into_iter().map(joined).collect())
 }
 
-/// Whether braces go on with the name of a variable, as in `$a{b,c}`.
-pub(super) fn extend_a_name(spelling: &[Piece]) -> bool {
-    spelling.windows(2).any(|pair| {
-        matches!(pair, [Piece::Parameter(name), Piece::Bare(text)]
-            if !name.has_braces && text.starts_with('{'))
-    })
+/// Whether the piece is a variable with no braces of its own. In `$a{b,c}`, the variables are then
+/// `ab` and `ac`.
+fn is_open_name(piece: &Piece) -> bool {
+    matches!(piece, Piece::Parameter(name) if !name.has_braces)
+}
+
+/// Whether braces come right after such a variable, and so change its name.
+pub(super) fn continue_a_name(spelling: &[Piece]) -> bool {
+    let opens_braces = |piece: &Piece| matches!(piece, Piece::Bare(text) if text.starts_with('{'));
+    let mut pairs = spelling.windows(2);
+    pairs.any(|pair| is_open_name(&pair[0]) && opens_braces(&pair[1]))
 }
 
 fn cut(spelling: &[Piece]) -> Vec<Token<'_>> {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::braces::{self, Token};
-use super::fields::Fields;
+use super::fields::{Fields, WHITE_SPACE};
 use super::simple::looks_like_assignment;
 use super::state::{Items, as_many, unknown_items};
 use super::variables::item_at;
@@ -50,8 +50,10 @@ impl Walker<'_> {
     pub(super) fn expand_word(&mut self, spelling: &Spelling) -> Vec<Word> {
         let Some(variants) = braces::expand(spelling) else {
             let text = self.expand_text(spelling);
-            let start = text.known_start().split(['{', ' ', '\t', '\n']).next();
-            let start = start.filter(|_| !braces::extend_a_name(spelling));
+            // Only the text before the braces, and before any split, is sure to start the first word.
+            let ends_start = |c: char| c == '{' || WHITE_SPACE.contains(&c);
+            let start = text.known_start().split(ends_start).next();
+            let start = start.filter(|_| !braces::continue_a_name(spelling));
             let mut word = Word::new(start.unwrap_or_default());
             word.append(&as_many(&Word::made_from([&text])));
             return vec![word];

@@ -2,7 +2,7 @@
 
 use crate::word::{Extent, Origin, Part, Word};
 
-const WHITE_SPACE: [char; 3] = [' ', '\t', '\n'];
+pub(super) const WHITE_SPACE: [char; 3] = [' ', '\t', '\n'];
 
 /// A part of a word, with whether the shell reads `*`, `?` and `[` in it as a glob.
 struct Segment {

@@ -5,6 +5,7 @@
 
 mod braces;
 mod builtins;
+mod contents;
 mod control;
 mod expand;
 mod fields;
@@ -77,7 +78,7 @@ pub(crate) struct Walker<'a> {
     uncalled: Vec<Rc<Command>>,
     postponed: Vec<Postponed>,
     /// What the call has put into files, in case it runs them later.
-    written: BTreeMap<paths::File, Word>,
+    written: BTreeMap<contents::File, Word>,
     has_waited: bool,
     depth: usize,
     work: usize,
