@@ -64,6 +64,16 @@ impl Walker<'_> {
         (!contents.is_empty()).then(|| Word::made_from(contents))
     }
 
+    /// The same for several paths, such as those that a program reads.
+    pub(super) fn written_contents<'w>(
+        &mut self,
+        paths: impl Iterator<Item = &'w Word>,
+    ) -> Vec<Word> {
+        paths
+            .filter_map(|path| self.written_content(path))
+            .collect()
+    }
+
     fn file_at(&self, path: &Word) -> File {
         match (self.absolute(path), path.file_name().known()) {
             (Some(path), _) => File::At(path),

@@ -166,7 +166,8 @@ impl Walker<'_> {
             };
             landings.push((Word::join([destination, &name], "/"), reach));
         }
-        let copied = Word::made_from(sources);
+        let written = self.written_contents(sources.iter().copied());
+        let copied = Word::made_from(sources.into_iter().chain(&written));
         for (path, reach) in landings {
             self.note_content(&path, &copied);
             self.use_path(Kind::Write, &path, reach);
@@ -182,13 +183,15 @@ impl Walker<'_> {
             let files: Vec<_> = reading.words_with(Role::Read).collect();
             match (files.as_slice(), &self.context.input) {
                 ([], Some(input)) => return (**input).clone(),
-                ([file], _) if file.known().is_some_and(|name| name != "-") => {
+                ([file], _) if self.absolute(file).is_some() && !file.is("-") => {
                     return self.content_of(file);
                 }
                 _ => {}
             }
         }
-        Word::made_from(reading.words_with(Role::PrintedName).chain([&printed]))
+        let written = self.written_contents(reading.words_with(Role::Read));
+        let names = reading.words_with(Role::PrintedName);
+        Word::made_from(names.chain([&printed]).chain(&written))
     }
 
     pub(super) fn absolute(&self, path: &Word) -> Option<PathBuf> {
