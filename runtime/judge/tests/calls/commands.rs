@@ -254,6 +254,8 @@ fn code_that_cannot_be_read_may_run_what_it_mentions() {
             "echo 'SHIP' > a; sort a | sh",
             "echo 'SHIP' > a; cp a b; sh b",
             "cd \"$X\"; echo 'SHIP' > a; mv a b; sh b",
+            "find . -name ${N:-a -exec SHIP} ';'",
+            "true && a=-exec; find . $a SHIP ';'",
             "cp scripts/ship.sh x; ./x",
             "read c <<< 'SHIP'; $c",
             "python3 -c 'import os; os.system(\"SHIP\")'",

@@ -81,6 +81,7 @@ impl<'w> Expression<'w> {
 
 impl Walker<'_> {
     pub(super) fn find(&mut self, words: &Words, printed: Word) -> Word {
+        self.guess_hidden_command(words);
         let options = words
             .iter()
             .take_while(|word| is_among(word, &LEADING_OPTIONS));
@@ -128,5 +129,21 @@ impl Walker<'_> {
             });
         }
         Word::made_from([&one_found, &printed])
+    }
+
+    /// A value with no quotes may split into `-exec` and a command, as `${A:--exec git push}` does.
+    /// All the words then count as code that cannot be read.
+    fn guess_hidden_command(&mut self, words: &[Word]) {
+        let splitting = words.iter().filter(|word| word.splits_freely());
+        let choices: Vec<Word> = splitting.flat_map(Word::choices).collect();
+        let runs_command = |choice: &Word| {
+            let text = choice.to_string();
+            text.split_whitespace()
+                .any(|word| RUNS_COMMAND.contains(&word))
+        };
+        if choices.iter().any(runs_command) {
+            let code = Word::join(choices.iter().chain(words), " ");
+            self.as_possible(|this| this.unreadable(code));
+        }
     }
 }
