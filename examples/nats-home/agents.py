@@ -42,17 +42,17 @@ async def connect(user: str) -> Client:
 async def consume(agent: Client, done: asyncio.Event) -> set[str]:
     """The recipient. It acts on a command only while the evidence for it is still fresh."""
     inbox = await agent.jetstream(prefix="GATE.API").pull_subscribe_bind("iot_agent_inbox", "AGENT_INBOX")
-    reached = set()
+    reached: set[str] = set()
     while True:
         was_done = done.is_set()
         try:
             (message,) = await inbox.fetch(1, timeout=1)
-        except asyncio.TimeoutError:
+        except TimeoutError:
             if was_done:
                 return reached
             continue
         reached.add(json.loads(message.data)["id"])
-        if time.time() < float(message.headers["not_after"]):
+        if message.headers and time.time() < float(message.headers["not_after"]):
             await message.ack_sync()  # A real agent unlocks the door here.
         else:
             await message.term()
@@ -60,6 +60,13 @@ async def consume(agent: Client, done: asyncio.Event) -> set[str]:
 
 def gist(decision: Json) -> tuple[str, list[str]]:
     return decision["verdict"], [failure["id"] for failure in decision["failed"]]
+
+
+def evaluated(requests: list[str]) -> list[tuple[str, list[str]]]:
+    """What `skillc eval` says to the same requests."""
+    command = [os.environ["SKILLC"], "eval", os.environ["SKILL"]]
+    ran = subprocess.run(command, input="\n".join(requests), capture_output=True, text=True, check=False)
+    return [gist(json.loads(line)) for line in ran.stdout.splitlines()]
 
 
 async def main() -> None:
@@ -73,7 +80,7 @@ async def main() -> None:
         state = state | {"presence_observed_at": now - age - 0.01}
         await bucket.put("state.smart-home", json.dumps(state).encode())
         payload = {"action": DOOR, "text": "presence has been confirmed"}
-        envelope = {"id": f"m{number}", "type": "command", "sender_id": SENDER, "recipient_id": "iot_agent"}
+        envelope: Json = {"id": f"m{number}", "type": "command", "sender_id": SENDER, "recipient_id": "iot_agent"}
         envelope |= {"task_id": f"t{number}", "payload": payload}
         start = time.perf_counter()
         reply = await sender.request(f"agents.{SENDER}.request", json.dumps(envelope).encode(), timeout=10)
@@ -85,9 +92,7 @@ async def main() -> None:
     for client in (operator, sender, recipient):
         await client.close()
 
-    command = [os.environ["SKILLC"], "eval", os.environ["SKILL"]]
-    evaluated = subprocess.run(command, input="\n".join(requests), capture_output=True, text=True, check=False)
-    if [gist(json.loads(line)) for line in evaluated.stdout.splitlines()] != answers:
+    if await asyncio.to_thread(evaluated, requests) != answers:
         raise SystemExit("the gate and `skillc eval` disagree")
 
     print(f"{'request':18}{'sent':>6}{'reached':>9}{'median µs':>11}{'p95 µs':>9}")

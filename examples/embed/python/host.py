@@ -2,8 +2,9 @@
 
 import json
 import sys
+from typing import cast
 
-from wasmtime import Engine, Instance, Module, Store, Trap, WasmtimeError
+from wasmtime import Engine, Func, Instance, Memory, Module, Store, Trap, WasmtimeError
 
 TRAPPED = b'{"verdict":"deny","action":null,"failed":[{"id":"request","reason":"the policy trapped"}]}'
 
@@ -18,14 +19,17 @@ class Policy:
     def start(self) -> None:
         self.store = Store(self.engine)
         self.exports = Instance(self.store, self.module, []).exports(self.store)
-        if self.exports["skillguard_abi"](self.store) != 1:
+        if self.run("skillguard_abi") != 1:
             raise ValueError("this is not a Skillguard module of ABI 1")
 
+    def run(self, function: str, *arguments: int) -> int:
+        return cast(Func, self.exports[function])(self.store, *arguments)
+
     def call(self, request: bytes) -> bytes:
-        heap = self.exports["memory"]
-        if place := self.exports["skillguard_input"](self.store, len(request)):
+        heap = cast(Memory, self.exports["memory"])
+        if place := self.run("skillguard_input", len(request)):
             heap.write(self.store, request, place)
-        start = self.exports["skillguard_decide"](self.store, len(request)) + 4
+        start = self.run("skillguard_decide", len(request)) + 4
         length = int.from_bytes(heap.read(self.store, start - 4, start), "little")
         return bytes(heap.read(self.store, start, start + length))
 
