@@ -107,7 +107,17 @@ pub fn home_assistant(render: impl Fn(&str) -> String + Send + 'static) -> Strin
             let (head, body) = read_request(&socket);
             let is_authorized = head.contains(&"authorization: bearer secret".to_owned());
             let (status, text) = if is_authorized && head[0].starts_with("post /api/template ") {
-                ("200 OK", render(body["template"].as_str().unwrap()))
+                let text = render(body["template"].as_str().unwrap());
+                // An error is an object with a `message`.
+                let is_error = text.starts_with('{');
+                (
+                    if is_error {
+                        "400 Bad Request"
+                    } else {
+                        "200 OK"
+                    },
+                    text,
+                )
             } else {
                 ("401 Unauthorized", "401: Unauthorized".to_owned())
             };
@@ -134,7 +144,7 @@ fn home_assistant_gives_the_state_and_an_unavailable_entity_is_absent() {
     for (presence, token, expected) in [
         ("on", "secret\n", "pass"),
         ("unavailable", "secret", "deny missing"),
-        ("on", "wrong", "deny 401"),
+        ("on", "wrong", "deny token of an administrator"),
     ] {
         let url = home_assistant(move |template| {
             assert!(
@@ -161,6 +171,30 @@ fn home_assistant_gives_the_state_and_an_unavailable_entity_is_absent() {
         ));
         machine.gets("go", expected);
     }
+}
+
+#[test]
+fn home_assistant_is_asked_for_a_date_as_a_number_and_its_error_is_shown() {
+    let url = home_assistant(|template| {
+        let as_number = "as_timestamp(state_attr('automation.arrive', 'last_triggered')) if";
+        assert!(template.contains(as_number), "{template}");
+        json!({"message": "Error rendering template: the moon is full"}).to_string()
+    });
+    let machine = Machine::enforcing(
+        r#"skill "trial" schema state { at: number }
+        action "go" { effect stdout command "go" require state.at fresher_than 1m }"#,
+    );
+    machine.folder.write("guard/token", "secret");
+    machine.configure(&format!(
+        r#"[[state]]
+        home_assistant = "{url}"
+        token_file = "token"
+        fields.at = "automation.arrive.attributes.last_triggered""#
+    ));
+    machine.gets(
+        "go",
+        "deny 400 Bad Request, and said \"Error rendering template: the moon",
+    );
 }
 
 #[test]

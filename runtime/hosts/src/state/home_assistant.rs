@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use skillguard_core::MAX_REQUEST_BYTES;
-use skillguard_format::spelling::joined;
+use skillguard_format::spelling::{clipped, joined, quoted};
+use ureq::http::StatusCode;
 
 use crate::files;
 use crate::operator::config::Source;
@@ -69,7 +70,11 @@ impl<'a> Field<'a> {
             Part::Time(time) => {
                 format!("as_timestamp(states['{id}'].{time}) if states['{id}'] else none")
             }
-            Part::Attribute(name) => format!("state_attr('{id}', '{name}')"),
+            // `to_json` refuses a date, so that becomes epoch seconds like the entity's own times.
+            Part::Attribute(name) => {
+                let value = format!("state_attr('{id}', '{name}')");
+                format!("as_timestamp({value}) if {value}.toordinal is defined else {value}")
+            }
         };
         format!("{{{{ [states('{id}'), {detail}] | to_json }}}}")
     }
@@ -88,12 +93,13 @@ impl<'a> Field<'a> {
     }
 }
 
+/// The status and the body of Home Assistant's answer.
 fn render(
     url: &str,
     token: &str,
     template: &str,
     timeout: Duration,
-) -> Result<String, ureq::Error> {
+) -> Result<(StatusCode, String), ureq::Error> {
     #[allow(
         deprecated,
         reason = "the other provider needs CMake and minutes to build"
@@ -107,6 +113,7 @@ fn render(
         .tls_config(tls)
         .proxy(None)
         .max_redirects(0)
+        .http_status_as_error(false)
         .timeout_global(Some(timeout))
         .build()
         .new_agent();
@@ -115,11 +122,26 @@ fn render(
         .header("Authorization", format!("Bearer {token}"))
         .content_type("application/json")
         .send(json!({"template": template}).to_string())?;
+    let status = response.status();
     let body = response
         .body_mut()
         .with_config()
         .limit(MAX_REQUEST_BYTES as u64);
-    body.read_to_string()
+    Ok((status, body.lossy_utf8(true).read_to_string()?))
+}
+
+/// What a status other than 200 means, with the server's own words.
+fn refusal(status: StatusCode, body: &str) -> String {
+    let json: Value = serde_json::from_str(body).unwrap_or_default();
+    let words = json["message"].as_str().unwrap_or(body).trim();
+    let mut text = format!("answered {status}");
+    if !words.is_empty() {
+        text += &format!(", and said {}", quoted(&clipped(words.to_owned(), 300)));
+    }
+    if matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) {
+        text += "; `token_file` must hold a long-lived access token of an administrator";
+    }
+    text
 }
 
 /// Puts `value` at a dotted path, making the objects above it.
@@ -147,8 +169,14 @@ pub(super) fn read(url: &str, source: &Source, folder: &Path) -> Result<String, 
     }
     let pieces = fields.iter().map(|(_, field)| field.template());
     let template = format!("[{}]", joined(pieces, ","));
-    let reply = render(url, token.trim(), &template, source.timeout())
+    let (status, reply) = render(url, token.trim(), &template, source.timeout())
         .map_err(|error| format!("Home Assistant at {url} did not answer as it should: {error}"))?;
+    if !status.is_success() {
+        return Err(format!(
+            "Home Assistant at {url} {}",
+            refusal(status, &reply)
+        ));
+    }
     let rendered = serde_json::from_str::<Vec<(String, Value)>>(&reply)
         .ok()
         .filter(|rendered| rendered.len() == fields.len())
