@@ -20,7 +20,8 @@ jobs:
       # The image's Rust is the workspace's `rust-version`.
       image: rust:1.95-bookworm
       # Tests stop whole process groups, and an init process reaps what that orphans.
-      options: --init
+      # The real agents run in namespaces of their own, which a container may not make by default.
+      options: --init --privileged
     steps:
       - uses: actions/checkout@v4
         with:

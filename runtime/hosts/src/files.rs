@@ -1,14 +1,19 @@
 //! Reading and replacing the operator's files.
 
+use std::fmt::Display;
 use std::fs;
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use skillguard_observe::FileSystem;
 
-/// The text of a file of at most `limit` bytes, or `None` if there is no such file.
-pub(crate) fn read_if_there(path: &Path, limit: usize) -> Result<Option<String>, String> {
-    let failed = |why: &dyn std::fmt::Display| format!("cannot read `{}`: {why}", path.display());
+const NO_SUCH_FILE: &str = "there is no such file";
+/// The most that is read of an agent's settings.
+pub(crate) const MAX_SETTINGS_BYTES: usize = 16 << 20;
+
+/// The bytes of a file of at most `limit` bytes, or `None` if there is no such file.
+fn bytes_if_there(path: &Path, limit: usize) -> Result<Option<Vec<u8>>, String> {
+    let failed = |why: &dyn Display| unreadable(path, why);
     let size = match fs::metadata(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         // Opening a pipe would wait for a writer.
@@ -22,16 +27,39 @@ pub(crate) fn read_if_there(path: &Path, limit: usize) -> Result<Option<String>,
     if bytes.len() > limit {
         return Err(failed(&format!("it is larger than {} MiB", limit >> 20)));
     }
-    String::from_utf8(bytes)
-        .map(Some)
-        .map_err(|_| failed(&"it is not UTF-8; save it as UTF-8"))
+    Ok(Some(bytes))
+}
+
+fn unreadable(path: &Path, why: impl Display) -> String {
+    format!("cannot read `{}`: {why}", path.display())
+}
+
+/// The text of a file of at most `limit` bytes, or `None` if there is no such file.
+pub(crate) fn read_if_there(path: &Path, limit: usize) -> Result<Option<String>, String> {
+    let text = bytes_if_there(path, limit)?.map(String::from_utf8);
+    text.transpose()
+        .map_err(|_| unreadable(path, "it is not UTF-8; save it as UTF-8"))
 }
 
 /// The text of a file of at most `limit` bytes, without its byte-order mark.
 pub fn read(path: &Path, limit: usize) -> Result<String, String> {
-    let text = read_if_there(path, limit)?
-        .ok_or_else(|| format!("cannot read `{}`: there is no such file", path.display()))?;
+    let text = read_if_there(path, limit)?.ok_or_else(|| unreadable(path, NO_SUCH_FILE))?;
     Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+/// The same for a file that an agent reads even if it is not UTF-8.
+pub(crate) fn read_lossily(path: &Path, limit: usize) -> Result<String, String> {
+    let bytes = bytes_if_there(path, limit)?.ok_or_else(|| unreadable(path, NO_SUCH_FILE))?;
+    let text = String::from_utf8_lossy(&bytes);
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+/// The paths of what is in a folder, in order. There are none if it cannot be read.
+pub(crate) fn entries(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
 }
 
 /// Writes a file all at once or not at all. A symbolic link stays one, and a file keeps its
@@ -53,6 +81,14 @@ pub(crate) fn replace(path: &Path, text: &str) -> Result<(), String> {
     write().map_err(|error| format!("cannot write `{}`: {error}", path.display()))
 }
 
+/// The same, but a file that has this text already keeps the time of its last change.
+pub(crate) fn replace_if_different(path: &Path, text: &str) -> Result<(), String> {
+    if read_if_there(path, text.len()).is_ok_and(|old| old.as_deref() == Some(text)) {
+        return Ok(());
+    }
+    replace(path, text)
+}
+
 /// Removes a file, if it is there.
 pub(crate) fn remove(path: &Path) -> Result<(), String> {
     match fs::remove_file(path) {
@@ -72,6 +108,15 @@ pub(crate) fn remove_folder_if_empty(path: &Path) {
 pub(crate) fn path_from_variable(name: &str) -> Option<PathBuf> {
     let value = std::env::var_os(name)?;
     Some(PathBuf::from(value)).filter(|path| !path.as_os_str().is_empty())
+}
+
+/// The path with the home folder in place of a `~` at its start.
+pub(crate) fn from_tilde(path: impl AsRef<Path>) -> PathBuf {
+    let path = path.as_ref();
+    match (path.strip_prefix("~"), dirs::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.to_owned(),
+    }
 }
 
 /// The disk of this machine.

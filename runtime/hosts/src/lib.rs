@@ -9,6 +9,7 @@
 //! This crate serves the `skillc` binary, and is not a stable interface.
 
 pub mod agents;
+mod checkouts;
 pub mod files;
 pub mod holes;
 pub mod hook;
@@ -17,7 +18,9 @@ pub mod local;
 pub mod mcp;
 pub mod operator;
 pub mod process;
+mod skill_file;
 pub mod state;
+mod yaml;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{SystemTime, UNIX_EPOCH};

@@ -77,7 +77,7 @@ impl RequestDecision {
         });
     }
 
-    pub(crate) fn has_reason(&self, id: &str) -> bool {
+    pub fn has_reason(&self, id: &str) -> bool {
         self.reasons.iter().any(|reason| reason.id == id)
     }
 

@@ -14,6 +14,8 @@ pub struct ToolCall {
     pub input: String,
     /// The command line, if the tool is a shell.
     pub command: Option<String>,
+    /// The tool is not known to be a shell, so it only may run `command`.
+    pub may_be_no_shell: bool,
     /// The agent does not wait for the command.
     pub in_background: bool,
     /// The variables that the call sets for its command.
@@ -21,22 +23,31 @@ pub struct ToolCall {
 }
 
 /// The tools that change no file, in lower case and without their server's name.
-const READING_TOOLS: [&str; 12] = [
+const READING_TOOLS: [&str; 19] = [
     "read",
+    "view",
     "glob",
     "grep",
+    "find",
     "ls",
     "read_file",
     "read_text_file",
     "read_many_files",
     "read_multiple_files",
+    "list_dir",
     "list_directory",
+    "file_search",
     "grep_search",
+    "search_files",
     "search_file_content",
+    "get_errors",
+    "skill_view",
     "view_image",
 ];
 /// The tool whose input is a patch, in which a line such as `*** Update File: PATH` names each file.
 const PATCH_TOOL: &str = "apply_patch";
+/// The keys under which another tool's input holds a patch.
+const PATCH_KEYS: [&str; 2] = ["patch", "input"];
 /// A key of a tool's input that holds one of these names a path.
 const PATH_KEYS: [&str; 4] = ["path", "file", "source", "destination"];
 
@@ -62,7 +73,29 @@ pub(crate) fn paths_in_patch(patch: &str) -> impl Iterator<Item = (&str, bool)> 
     })
 }
 
+/// The paths in a tool's input, also those in a list of edits.
+fn paths_in_input(input: &Value) -> Vec<&str> {
+    let mut paths = Vec::new();
+    for (key, value) in input.as_object().into_iter().flatten() {
+        let key = key.to_lowercase();
+        if PATH_KEYS.iter().any(|part| key.contains(part)) {
+            paths.extend(strings_in(value));
+        }
+        let items = value.as_array().into_iter().flatten();
+        paths.extend(items.flat_map(paths_in_input));
+    }
+    paths
+}
+
 impl ToolCall {
+    /// The texts of the input that are patches. An input that is one string is taken for a patch.
+    fn patches<'a>(&self, input: &'a Value) -> Vec<&'a str> {
+        let members = input.as_object().into_iter().flatten();
+        let is_patch = |key: &str| self.name == PATCH_TOOL || PATCH_KEYS.contains(&key);
+        let values = members.filter_map(|(key, value)| is_patch(key).then_some(value));
+        values.chain([input]).flat_map(strings_in).collect()
+    }
+
     /// What the tool does to paths. A tool that is not known to only read is taken to write them.
     pub(crate) fn path_uses(&self, home: Option<&str>) -> Vec<Kind> {
         let input: Value = serde_json::from_str(&self.input).unwrap_or_default();
@@ -73,27 +106,19 @@ impl ToolCall {
             },
             reach: Reach::Path,
         };
-        let members = input.as_object().into_iter().flatten();
-        if self.name == PATCH_TOOL {
-            let values = members.map(|(_, value)| value).chain([&input]);
-            let paths = values.flat_map(strings_in).flat_map(paths_in_patch);
-            let change = |(path, is_deleted)| {
-                if is_deleted {
-                    Kind::Delete(path_use(path))
-                } else {
-                    Kind::Write(path_use(path))
-                }
-            };
-            return paths.map(change).collect();
-        }
         let tool = self.name.rsplit("__").next().unwrap_or_default();
         let only_reads = READING_TOOLS.contains(&tool.to_lowercase().as_str());
         let kind = if only_reads { Kind::Read } else { Kind::Write };
-        let names_path = |key: &str| PATH_KEYS.iter().any(|part| key.contains(part));
-        members
-            .filter(|(key, _)| names_path(&key.to_lowercase()))
-            .flat_map(|(_, value)| strings_in(value))
-            .map(|path| kind(path_use(path)))
-            .collect()
+        let paths = paths_in_input(&input).into_iter();
+        let mut uses: Vec<_> = paths.map(|path| kind(path_use(path))).collect();
+        for (path, is_deleted) in self.patches(&input).into_iter().flat_map(paths_in_patch) {
+            let change = if is_deleted {
+                Kind::Delete
+            } else {
+                Kind::Write
+            };
+            uses.push(change(path_use(path)));
+        }
+        uses
     }
 }

@@ -200,7 +200,7 @@ fn calls(bindings: &Bindings<'_>, line: &str) -> usize {
     let protected = Protected {
         paths: vec!["/skill/guard".into()],
         settings: vec![".claude/settings.json"],
-        program_name: None,
+        ..Protected::default()
     };
     protected.refusal(&observation, &NoFiles);
     let calls = bindings.calls(&Observed::command_line(&observation, &NoFiles));

@@ -4,6 +4,8 @@ use std::io::Write;
 use std::process::{Child, Stdio};
 
 use serde_json::{Value, json};
+use skillguard_hosts::agents::Agent;
+use skillguard_hosts::hook::Caller;
 
 use super::{DEPLOY, Machine, leased};
 use crate::support::{run, seeded};
@@ -90,7 +92,12 @@ fn a_bad_message_blocks() {
 
 #[test]
 fn a_panic_blocks() {
-    let reason = skillguard_hosts::hook::fail_closed(|| panic!("on purpose")).unwrap_err();
+    let caller = Caller {
+        agent: Agent::ClaudeCode,
+        blocks_by_status: false,
+    };
+    let reply = caller.fail_closed(|| panic!("on purpose"));
+    let reason = reply.blocking_reason.unwrap();
     assert!(reason.contains("a bug"), "{reason}");
 }
 

@@ -1,6 +1,6 @@
 //! `skillc hook`.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{DEPLOY, Machine, leased};
 use crate::support::{Folder, Ran, repository, run};
@@ -123,51 +123,6 @@ fn in_codex_an_approval_lets_one_call_pass_once() {
 #[test]
 fn in_gemini_cli_an_approval_lets_one_call_pass_once() {
     an_approval_lets_one_call_pass_once("gemini-cli", "run_shell_command", r#""decision":"deny""#);
-}
-
-/// Checks that the agent's hook takes the event for a deployment to `prod`.
-#[track_caller]
-fn is_seen_as_deploying_to_prod(agent: &str, tool: &str, input: Value) {
-    let machine = Machine::enforcing(DEPLOY);
-    machine
-        .hook(agent, &machine.event(tool, input))
-        .says("args.target");
-}
-
-#[test]
-fn codex_may_run_a_command_in_a_folder_that_it_does_not_name() {
-    is_seen_as_deploying_to_prod(
-        "codex",
-        "Bash",
-        json!({"command": "./ship.sh --target prod"}),
-    );
-}
-
-#[test]
-fn codex_may_give_a_command_as_words() {
-    let words = [
-        "bash",
-        "-c",
-        "echo \"it's $HOME\"; skill/ship.sh --target 'prod'",
-    ];
-    is_seen_as_deploying_to_prod("codex", "shell", json!({"command": words}));
-}
-
-#[test]
-fn gemini_cli_names_the_folder_of_a_command() {
-    let input = json!({"command": "./ship.sh --target prod", "dir_path": "skill"});
-    is_seen_as_deploying_to_prod("gemini-cli", "run_shell_command", input);
-}
-
-#[test]
-fn gemini_cli_joins_a_server_and_its_tool_with_one_underscore() {
-    is_seen_as_deploying_to_prod("gemini-cli", "mcp_cloud_ship-it", json!({"target": "prod"}));
-}
-
-#[test]
-fn a_shell_call_is_judged_under_another_agents_name_for_it() {
-    let input = json!({"command": "skill/ship.sh --target prod"});
-    is_seen_as_deploying_to_prod("claude-code", "run_shell_command", input);
 }
 
 #[test]

@@ -48,6 +48,35 @@ impl Machine {
         run(&mut self.command(arguments), b"")
     }
 
+    /// The same, with one more variable, whose value is a path on this machine.
+    pub fn skillc_with(&self, variable: &str, path: &str, arguments: &str) -> Ran {
+        let mut command = self.command(arguments);
+        run(command.env(variable, self.folder.path(path)), b"")
+    }
+
+    /// The line of shell that the first hook in a file of settings runs.
+    pub fn hook_line(&self, file: &str) -> String {
+        let settings: Value = serde_json::from_str(&self.folder.read(file)).unwrap();
+        let item = &settings["hooks"]
+            .as_object()
+            .unwrap()
+            .values()
+            .next()
+            .unwrap()[0];
+        let hook = item.get("hooks").map_or(item, |hooks| &hooks[0]);
+        hook["command"].as_str().unwrap().to_owned()
+    }
+
+    /// Runs a hook's line as an agent would, on a call of this command.
+    pub fn through_line(&self, line: &str, command: &str) -> Ran {
+        let event = self.event("Bash", json!({"command": command}));
+        let mut shell = self.at_home(self.folder.command("/bin/sh"));
+        shell
+            .env_remove("SKILLGUARD_HOME")
+            .env("PATH", self.folder.path("on-path"));
+        run(shell.args(["-c", line]), event.to_string().as_bytes())
+    }
+
     /// Adds to config.toml.
     pub fn configure(&self, toml: &str) {
         let config = self.folder.read("guard/config.toml");

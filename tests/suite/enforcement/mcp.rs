@@ -1,6 +1,9 @@
 //! `skillc mcp`.
 
-use serde_json::Value;
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
 
 use super::{DEPLOY, Machine, leased};
 use crate::support::{repository, run};
@@ -75,6 +78,105 @@ fn a_message_that_could_be_read_in_two_ways_is_refused() {
 fn a_call_with_no_id_is_dropped() {
     let notification = call(UNBOUND).replace("\"id\":7,", "");
     assert_eq!(answer(&Machine::enforcing(DEPLOY), &notification), "");
+}
+
+#[test]
+fn a_refused_call_that_asks_for_a_task_gets_an_error() {
+    let as_task = call(r#"{"name":"wipe","task":{"ttl":1000}}"#);
+    let refusal: Value = serde_json::from_str(&answer(&leased(DEPLOY), &as_task)).unwrap();
+    assert_eq!(refusal["error"]["code"], -32602);
+    assert!(
+        refusal["error"]["message"]
+            .to_string()
+            .contains("no policy binds")
+    );
+}
+
+#[test]
+fn the_argument_that_gemini_cli_adds_does_not_make_a_call_invalid() {
+    let line = call(r#"{"name":"ship-it","arguments":{"target":"a","wait_for_previous":true}}"#);
+    assert_eq!(answer(&leased(DEPLOY), &line), format!("{line}\n"));
+}
+
+#[test]
+fn the_question_about_a_cancelled_call_is_withdrawn() {
+    let machine = Machine::enforcing(DEPLOY);
+    let lines = [
+        json!({"id": 1, "method": "initialize", "params": {"capabilities": {"elicitation": {}}}})
+            .to_string(),
+        call(STAGING),
+        json!({"method": "notifications/cancelled", "params": {"requestId": 7}}).to_string(),
+    ];
+    let printed = answer(&machine, &lines.join("\n"));
+    let with_method = |method: &str| -> Value {
+        let line = printed.lines().find(|line| line.contains(method));
+        serde_json::from_str(line.unwrap()).unwrap()
+    };
+    assert_eq!(
+        with_method("notifications/cancelled")["params"]["requestId"],
+        with_method("elicitation/create")["id"]
+    );
+    machine.skillc("approve").says("nothing is waiting");
+}
+
+#[test]
+fn tools_that_are_always_denied_are_left_out_of_the_list() {
+    let for_others = r#"action "audit" { effect stdout args { n: number } tool "cloud/audit"
+        require envelope.sender_id == "auditor" }
+    action "look" { effect stdout tool "cloud/look" require envelope.sender_id == "agent" }"#;
+    let machine = Machine::enforcing(&format!("{DEPLOY}{for_others}"));
+    machine.configure("[mcp]\npass = [\"cloud/list\"]");
+    let tools = |names: &[&str]| {
+        Vec::from_iter(
+            names
+                .iter()
+                .map(|name| json!({"name": name, "max": u64::MAX})),
+        )
+    };
+    let listing =
+        |id: u32, names| json!({"id": id, "result": {"tools": tools(names), "nextCursor": "b"}});
+    let all = ["ship-it", "wipe", "audit", "look", "list"];
+    // The server, `cat`, repeats these answers. Only the first is one to a `tools/list`.
+    let request = json!({"id": 1, "method": "tools/list"});
+    let printed = answer(
+        &machine,
+        &format!("{request}\n{}\n{}", listing(1, &all), listing(2, &all)),
+    );
+    let lines: Vec<Value> = printed
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
+    assert_eq!(
+        lines,
+        [
+            request,
+            listing(1, &["ship-it", "look", "list"]),
+            listing(2, &all)
+        ]
+    );
+    assert!(machine.log().is_empty());
+}
+
+#[test]
+fn a_signal_to_the_proxy_reaches_the_server() {
+    let machine = leased(DEPLOY);
+    let server =
+        "trap 'echo stopping; exit' TERM; echo ready; for i in $(seq 300); do sleep 0.1; done";
+    let mut proxy = machine.command("mcp -- sh -c");
+    let proxy = proxy
+        .arg(server)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped());
+    let mut proxy = proxy.spawn().unwrap();
+    let mut lines = BufReader::new(proxy.stdout.take().unwrap()).lines();
+    assert_eq!(lines.next().unwrap().unwrap(), "ready");
+    run(
+        Command::new("sh").args(["-c", &format!("kill {}", proxy.id())]),
+        b"",
+    )
+    .exits(0);
+    assert_eq!(lines.next().unwrap().unwrap(), "stopping");
+    proxy.wait().unwrap();
 }
 
 #[test]

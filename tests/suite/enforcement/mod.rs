@@ -1,16 +1,21 @@
 //! The decision step, the hosts and the gate.
 
+mod agent_messages;
 mod decision;
 mod enable;
 mod failures;
 mod gate;
 mod gate_faults;
+mod health;
 mod hook;
+mod install;
 pub mod machine;
 mod mcp;
 mod nats;
+mod real_agents;
 mod reservations;
 mod run;
+mod scope;
 mod sources;
 mod test_call;
 
@@ -27,6 +32,9 @@ action "deploy" {
   limit hourly: 10 per 1h
 }
 "#;
+
+/// The policy of a second skill.
+const OTHER: &str = r#"skill "other" action "greet" { effect stdout command "greet" }"#;
 
 /// A machine that enforces `policy`, with a lease for `deploy`.
 fn leased(policy: &str) -> Machine {

@@ -73,7 +73,7 @@ pub struct Enable {
     /// Where to register the hook; `skill` writes a guard skill instead [default: each agent that is installed]
     #[arg(long, value_delimiter = ',', value_parser = host_choice())]
     pub host: Vec<HostChoice>,
-    /// Apply only in this folder and below [default: everywhere]
+    /// Apply only in this folder, below it, and in its Git worktrees [default: everywhere]
     #[arg(long, value_name = "DIR")]
     pub project: Option<PathBuf>,
     /// A source file or a bundle from outside the skill
@@ -145,6 +145,9 @@ pub struct Hook {
     /// The operator's folder [default: $SKILLGUARD_HOME]
     #[arg(long, value_name = "DIR")]
     pub home: Option<PathBuf>,
+    /// On a denial, also write the reason to standard error and exit with 2
+    #[arg(long)]
+    pub block_by_status: bool,
 }
 
 /// One value of `enable --host`.

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use skillguard_hosts::agents::Agent;
 use skillguard_hosts::files::real_path;
 use skillguard_hosts::install::{self, guard_skill};
 use skillguard_hosts::operator::Home;
@@ -25,9 +26,10 @@ pub fn run(home: &Home, given: &Path, terminal: &mut Terminal) -> CommandResult 
         ));
     };
     let others = config.skills.iter().filter(|(other, _)| *other != name);
-    let still_needed: Vec<_> = others.flat_map(|(_, other)| other.agents()).collect();
+    let others_agents = others.flat_map(|(_, other)| other.agents());
+    let still_needed: Vec<_> = others_agents.map(Agent::hook_owner).collect();
     for agent in enabled.agents() {
-        if !still_needed.contains(&agent) {
+        if !still_needed.contains(&agent.hook_owner()) {
             install::unregister(home, agent)?;
         }
     }

@@ -9,12 +9,12 @@ use skillguard_compiler::{POLICY_FILE, Severity};
 use skillguard_format::Policy;
 use skillguard_hosts::agents::Agent;
 use skillguard_hosts::digest;
-use skillguard_hosts::install::{self, guard_skill};
+use skillguard_hosts::install::guard_skill;
 use skillguard_hosts::operator::config::{Config, Enabled};
 use skillguard_hosts::operator::{Home, Skill};
 
 use super::source::{analyze_source, envelope_schema, script_digests};
-use super::{gaps, update};
+use super::{agents, gaps, update};
 use crate::arguments::operator::{Enable, HostChoice};
 use crate::changes::show;
 use crate::policies::{is_json, load_json, not_compiled, unreadable};
@@ -49,7 +49,6 @@ pub fn run(home: &Home, arguments: &Enable, terminal: &mut Terminal) -> CommandR
         return Ok(Status::Findings);
     }
 
-    let hooks = register_hooks(home, &skill.enabled)?;
     pin(home, &mut skill, schema.as_deref())?;
     if let Some((old_name, _)) = earlier
         && *old_name != skill.name
@@ -65,9 +64,7 @@ pub fn run(home: &Home, arguments: &Enable, terminal: &mut Terminal) -> CommandR
         home.path.display()
     ));
 
-    for (agent, place) in hooks {
-        probe_hook(home, agent, &place, &skill, terminal)?;
-    }
+    let status = agents::guard_with_hooks(home, &skill, terminal)?;
     if skill.enabled.hosts.contains(guard_skill::HOST) {
         write_guard_skill(&skill, terminal)?;
     } else if skill.enabled.hosts.is_empty() && arguments.host.is_empty() {
@@ -75,13 +72,13 @@ pub fn run(home: &Home, arguments: &Enable, terminal: &mut Terminal) -> CommandR
             "note: no coding agent was found, so no hook is registered; name one with `--host`",
         );
     }
-    if let Some(warning) = gaps::unbound_actions(&skill) {
+    for warning in gaps::unseen_calls(&skill) {
         terminal.tell(&format!("warning: {warning}"));
     }
     for note in gaps::missing_settings(&skill, &config) {
         terminal.tell(&format!("note: {note} to {}", home.config_path().display()));
     }
-    Ok(Status::Fine)
+    Ok(status)
 }
 
 fn existing(path: &Path) -> CommandResult<PathBuf> {
@@ -213,17 +210,6 @@ fn take_over(
     may_go_on
 }
 
-/// Gives each agent with the file or folder that now holds its hook.
-fn register_hooks(home: &Home, enabled: &Enabled) -> CommandResult<Vec<(Agent, PathBuf)>> {
-    let skillc =
-        std::env::current_exe().map_err(|error| format!("cannot find skillc itself: {error}"))?;
-    let mut hooks = Vec::new();
-    for agent in enabled.agents() {
-        hooks.push((agent, install::register(home, agent, &skillc)?));
-    }
-    Ok(hooks)
-}
-
 /// Stores the policy and its schema, and only then has config.toml name them.
 fn pin(home: &Home, skill: &mut Skill, schema: Option<&str>) -> CommandResult<()> {
     if let Some(schema) = schema {
@@ -231,25 +217,6 @@ fn pin(home: &Home, skill: &mut Skill, schema: Option<&str>) -> CommandResult<()
     }
     skill.enabled.policy = home.pin(&json!(skill.policy).to_string())?;
     home.set_skill(&skill.name, Some(&skill.enabled))
-}
-
-fn probe_hook(
-    home: &Home,
-    agent: Agent,
-    place: &Path,
-    skill: &Skill,
-    terminal: &mut Terminal,
-) -> CommandResult<()> {
-    let call = install::probe(home, agent, skill)?;
-    let name = agent.name();
-    terminal.tell(&format!(
-        "{name}: registered in {}, and it stopped the trial call `{call}`",
-        place.display()
-    ));
-    if let Some(next_step) = agent.next_step() {
-        terminal.tell(&format!("{name}: {next_step}"));
-    }
-    Ok(())
 }
 
 fn write_guard_skill(skill: &Skill, terminal: &mut Terminal) -> CommandResult<()> {

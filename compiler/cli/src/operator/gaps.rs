@@ -3,22 +3,30 @@
 use skillguard_format::spelling::{joined, quoted};
 use skillguard_hosts::operator::Skill;
 use skillguard_hosts::operator::config::Config;
-use skillguard_hosts::state;
+use skillguard_hosts::{hook, state};
 
-/// Names the actions that the skill's hooks can never see, if it has hooks and such actions.
-pub(super) fn unbound_actions(skill: &Skill) -> Option<String> {
-    let unbound = skill
-        .policy
-        .actions
-        .iter()
-        .filter(|action| action.bindings.is_empty());
-    let names = joined(unbound.map(|action| quoted(&action.name)), ", ");
-    if names.is_empty() || skill.enabled.agents().is_empty() {
-        return None;
+/// The calls that the skill's hooks do not see, if it has hooks.
+pub(super) fn unseen_calls(skill: &Skill) -> Vec<String> {
+    if skill.enabled.agents().is_empty() {
+        return Vec::new();
     }
-    Some(format!(
-        "no hook can stop {names}; add a `script`, `command`, `http` or `tool` binding"
-    ))
+    let mut warnings = Vec::new();
+    let actions = skill.policy.actions.iter();
+    let unbound = actions.filter(|action| action.bindings.is_empty());
+    let names = joined(unbound.map(|action| quoted(&action.name)), ", ");
+    if !names.is_empty() {
+        warnings.push(format!(
+            "no hook can stop {names}; add a `script`, `command`, `http` or `tool` binding"
+        ));
+    }
+    for command in hook::guarded_inline_commands(skill) {
+        warnings.push(format!(
+            "SKILL.md runs {} inline, which no hook sees unless Claude Code's model loads the skill \
+             itself; have the model run it instead",
+            quoted(&command)
+        ));
+    }
+    warnings
 }
 
 /// What the policy needs from config.toml, and does not have.

@@ -1,11 +1,11 @@
 //! `skillc hook`.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 
 use skillguard_compiler::report::printable;
 use skillguard_format::Verdict;
 use skillguard_format::spelling::quoted;
-use skillguard_hosts::hook::{self, Handling, MAX_INPUT_BYTES};
+use skillguard_hosts::hook::{self, Caller, Handling, MAX_INPUT_BYTES};
 use skillguard_hosts::local::{Attempt, LocalHost};
 use skillguard_hosts::operator::Home;
 
@@ -17,25 +17,22 @@ pub fn run(arguments: &Hook, terminal: &mut Terminal) -> CommandResult {
     if let Some(command) = &arguments.command {
         return try_command(&Home::locate(arguments.home.as_deref())?, command, terminal);
     }
-    if let Err(line) = hook::fail_closed(|| answer_agent(arguments)) {
-        // The exit status blocks even if the reason is lost.
-        io::stderr().write_all(line.as_bytes()).ok();
-        return Ok(Status::CouldNotRun);
-    }
-    Ok(Status::Fine)
-}
-
-/// Reads the agent's message, and writes the reply.
-fn answer_agent(arguments: &Hook) -> CommandResult<()> {
-    hook::keep_deadline();
-    let agent = arguments.host.ok_or("no host is named")?;
-    let input = io::read_to_string(io::stdin().take(MAX_INPUT_BYTES))
-        .map_err(|error| format!("the host's message cannot be read: {error}"))?;
-    let home = Home::locate(arguments.home.as_deref())?;
-    let reply = hook::answer(&home, agent, input.trim_start_matches('\u{feff}'))?;
-    io::stdout()
-        .write_all(reply.as_bytes())
-        .map_err(|error| format!("its answer cannot be written: {error}"))
+    let caller = Caller {
+        agent: arguments.host.ok_or("no host is named")?,
+        blocks_by_status: arguments.block_by_status,
+    };
+    caller.keep_deadline();
+    let reply = caller.fail_closed(|| {
+        let input = io::read_to_string(io::stdin().take(MAX_INPUT_BYTES))
+            .map_err(|error| format!("the host's message cannot be read: {error}"))?;
+        let home = Home::locate(arguments.home.as_deref())?;
+        hook::answer(&home, caller, input.trim_start_matches('\u{feff}'))
+    });
+    Ok(if reply.print() {
+        Status::CouldNotRun
+    } else {
+        Status::Fine
+    })
 }
 
 fn try_command(home: &Home, command: &str, terminal: &mut Terminal) -> CommandResult {

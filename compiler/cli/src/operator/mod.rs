@@ -1,5 +1,6 @@
 //! The commands that enforce policies, and those that manage the operator's folder.
 
+mod agents;
 mod approve;
 mod disable;
 mod enable;

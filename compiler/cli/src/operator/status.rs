@@ -1,14 +1,16 @@
 //! `skillc status`.
 
+use std::collections::BTreeMap;
+
 use skillguard_compiler::report::printable;
 use skillguard_format::spelling::joined;
-use skillguard_hosts::install::{self, guard_skill};
+use skillguard_hosts::install::guard_skill;
 use skillguard_hosts::local::LocalHost;
 use skillguard_hosts::operator::config::{Config, Enabled};
 use skillguard_hosts::operator::{Home, Skill};
 
-use super::gaps;
 use super::source::{analyze_source, script_digests};
+use super::{agents, gaps};
 use crate::policies::{is_json, load_json};
 use crate::terminal::{CommandResult, Status, Terminal, count};
 
@@ -28,6 +30,7 @@ pub fn run(home: &Home, terminal: &mut Terminal) -> CommandResult {
             Err(why) => status = terminal.give_up(&why),
         }
     }
+    show_agents(home, &config, terminal);
     for name in config.state.iter().flat_map(|source| &source.skills) {
         if !config.skills.contains_key(name) {
             terminal.line(printable(&format!(
@@ -42,14 +45,34 @@ pub fn run(home: &Home, terminal: &mut Terminal) -> CommandResult {
     Ok(status)
 }
 
+/// Says of each profile of each agent whether it will run the hook.
+fn show_agents(home: &Home, config: &Config, terminal: &mut Terminal) {
+    let mut projects = BTreeMap::<_, Vec<_>>::new();
+    for enabled in config.skills.values() {
+        for agent in enabled.agents() {
+            projects
+                .entry(agent)
+                .or_default()
+                .extend(agents::projects_of(enabled));
+        }
+    }
+    for (agent, projects) in projects {
+        for profile in agents::tried_profiles(home, agent, &projects) {
+            for line in agents::profile_lines(agent, &profile) {
+                terminal.line(printable(&line));
+            }
+        }
+    }
+}
+
 fn show(home: &Home, config: &Config, skill: &Skill, terminal: &mut Terminal) -> CommandResult<()> {
-    let mut lines = setup(&skill.enabled);
+    let mut lines = setup(home, &skill.enabled);
     if let Some(memory) = home.store()?.memory(&skill.name)? {
         lines.push(format!("memory: {memory}"));
     }
-    let warnings = drift(home, skill)
+    let warnings = drift(skill)
         .into_iter()
-        .chain(gaps::unbound_actions(skill))
+        .chain(gaps::unseen_calls(skill))
         .chain(gaps::missing_settings(skill, config))
         .chain(source_trouble(home, config, skill));
     lines.extend(warnings.map(|warning| format!("warning: {warning}")));
@@ -67,7 +90,7 @@ fn show(home: &Home, config: &Config, skill: &Skill, terminal: &mut Terminal) ->
 }
 
 /// Where the skill applies, what enforces it, and the values of its params.
-fn setup(enabled: &Enabled) -> Vec<String> {
+fn setup(home: &Home, enabled: &Enabled) -> Vec<String> {
     let mut lines = Vec::new();
     if enabled.projects.is_empty() {
         lines.push("applies in every folder".to_owned());
@@ -78,12 +101,13 @@ fn setup(enabled: &Enabled) -> Vec<String> {
     if enabled.hosts.is_empty() {
         lines.push("no hook: enforced only by `run`, `mcp` and `gate`".to_owned());
     }
-    for host in &enabled.hosts {
-        lines.push(if host == guard_skill::HOST {
-            "a guard skill, which is advisory: nothing makes the agent follow it".to_owned()
-        } else {
-            format!("enforced by a hook in {host}")
-        });
+    if enabled.hosts.contains(guard_skill::HOST) {
+        lines
+            .push("a guard skill, which is advisory: nothing makes the agent follow it".to_owned());
+    }
+    for agent in enabled.agents() {
+        let profiles = agents::tried_profiles(home, agent, &agents::projects_of(enabled));
+        lines.push(agents::standing(agent, &profiles));
     }
     for (name, value) in &enabled.params {
         lines.push(format!("{name} = {value}"));
@@ -92,13 +116,12 @@ fn setup(enabled: &Enabled) -> Vec<String> {
 }
 
 /// What is no longer as it was when the skill was enabled.
-fn drift(home: &Home, skill: &Skill) -> Vec<String> {
+fn drift(skill: &Skill) -> Vec<String> {
     let Skill {
         enabled, policy, ..
     } = skill;
     if !enabled.folder.is_dir() {
-        let gone =
-            "its folder is gone, and scripts elsewhere are not guarded; enable it where it is now";
+        let gone = "its folder is gone; a copy with the same name in SKILL.md is still guarded, but `skillc run` needs you to enable it where it is now";
         return vec![gone.to_owned()];
     }
     let mut changes = Vec::new();
@@ -111,14 +134,6 @@ fn drift(home: &Home, skill: &Skill) -> Vec<String> {
     for (path, digest) in script_digests(policy, &enabled.folder) {
         if enabled.scripts.get(&path) != Some(&digest) {
             changes.push(format!("{path} has changed since it was enabled"));
-        }
-    }
-    for agent in enabled.agents() {
-        if !install::is_registered(home, agent) {
-            changes.push(format!(
-                "the hook of {} is missing or switched off; run `skillc enable` again",
-                agent.name()
-            ));
         }
     }
     changes

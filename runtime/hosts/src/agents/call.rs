@@ -1,18 +1,25 @@
 //! A tool call, in the same form whichever agent makes it.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use skillguard_judge::matching::ToolMatch;
 use skillguard_observe::ToolCall;
 
 /// What an agent is about to do, and where.
+#[derive(Default)]
 pub(crate) struct AgentCall {
     pub tool: ToolCall,
-    /// The folder that the agent's session is in.
-    pub session_cwd: Option<PathBuf>,
+    /// The folders that the agent's session is in.
+    pub session_folders: Vec<PathBuf>,
     /// The folder that this call runs in.
     pub cwd: Option<PathBuf>,
     /// The command may run in a folder other than `cwd`, and the agent would not say so.
     pub hides_cwd: bool,
+    /// It calls an MCP server, whose name the agent leaves out or shortens.
+    pub hides_server: bool,
+    /// The keys that the agent may have added to the tool's input, for its own use.
+    pub added_arguments: &'static [&'static str],
 }
 
 /// What may stand before a server's name, for a server that a plugin or an account provides.
@@ -25,24 +32,46 @@ fn flattened(name: &str) -> String {
         .to_ascii_lowercase()
 }
 
+/// Whether the `found` server, in an agent's flattened spelling, is the one of this name.
+fn is_server(found: &str, name: &str) -> bool {
+    let is_provider = |prefix: &str| {
+        prefix.ends_with('_') && PROVIDERS.iter().any(|start| prefix.starts_with(start))
+    };
+    let prefix = found.strip_suffix(flattened(name).trim_end_matches('_'));
+    prefix.is_some_and(|prefix| prefix.is_empty() || is_provider(prefix))
+}
+
+/// Whether a flattened name ends with a UUID, by which an agent may name the server of an account.
+fn ends_with_uuid(name: &str) -> bool {
+    let characters = name.chars().rev().filter(|c| *c != '_');
+    characters.take_while(char::is_ascii_hexdigit).count() >= 32
+}
+
 impl AgentCall {
     /// Whether this calls the tool of a binding: `server/tool`, or the name of one of the agent's
-    /// own.
-    pub fn is_named(&self, bound: &str) -> bool {
+    /// own. `servers` maps an agent's names for servers to those in the policies.
+    pub fn compare_with(&self, bound: &str, servers: &BTreeMap<String, String>) -> ToolMatch {
         let Some((server, tool)) = bound.split_once('/') else {
-            return self.tool.name == bound;
+            return ToolMatch::surely(self.tool.name == bound);
         };
+        let Some(found) = self.server_before(tool) else {
+            return ToolMatch::IsNot;
+        };
+        if is_server(&found, server) {
+            return ToolMatch::Is;
+        }
+        match servers.iter().find(|(name, _)| is_server(&found, name)) {
+            Some((_, name_in_policies)) => ToolMatch::surely(name_in_policies == server),
+            None if self.hides_server || ends_with_uuid(&found) => ToolMatch::MayBe,
+            None => ToolMatch::IsNot,
+        }
+    }
+
+    /// The flattened name of the server, if the tool's name ends with `tool`.
+    fn server_before(&self, tool: &str) -> Option<String> {
         let name = flattened(&self.tool.name);
-        let name = name
-            .strip_prefix("mcp__")
-            .or(name.strip_prefix("mcp_"))
-            .unwrap_or(&name);
-        let is_provider = |prefix: &str| {
-            prefix.ends_with('_') && PROVIDERS.iter().any(|start| prefix.starts_with(start))
-        };
-        ["__", "_"].iter().any(|separator| {
-            let prefix = name.strip_suffix(&flattened(&[server, tool].join(separator)));
-            prefix.is_some_and(|prefix| prefix.is_empty() || is_provider(prefix))
-        })
+        let start = name.strip_suffix(&format!("_{}", flattened(tool)))?;
+        let server = start.strip_prefix("mcp__").or(start.strip_prefix("mcp_"));
+        Some(server.unwrap_or(start).trim_end_matches('_').to_owned())
     }
 }

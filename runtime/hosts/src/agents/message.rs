@@ -1,18 +1,19 @@
 //! Reads the message that an agent writes to a hook.
 //!
 //! A message is read with its agent's words first, and then with every other agent's. So a shell
-//! call is still judged if an agent takes up another's name for it.
+//! call is still judged if an agent takes up another's name for it. A tool that no agent is known to
+//! have only may run the command in its input.
 
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use serde_json::value::RawValue;
 use skillguard_core::FlawKind;
-use skillguard_judge::json::{Object, member};
+use skillguard_judge::json::{Object, member, text_at};
 use skillguard_observe::ToolCall;
 
 use super::{Agent, AgentCall};
-use crate::digest;
+use crate::{digest, files};
 
 /// The words that one agent uses in its messages.
 pub(super) struct Vocabulary {
@@ -28,6 +29,8 @@ pub(super) struct Vocabulary {
     pub folder: Option<&'static str>,
     /// The key, in a shell tool's input, that is `true` if the command runs in the background.
     pub background: Option<&'static str>,
+    /// The keys that the agent may add to any tool's input, for its own use.
+    pub added_arguments: &'static [&'static str],
 }
 
 impl Vocabulary {
@@ -39,8 +42,14 @@ impl Vocabulary {
         shell_tools: &[],
         folder: None,
         background: None,
+        added_arguments: &[],
     };
 }
+
+/// The keys under which a tool's input may hold a command.
+const COMMAND_KEYS: [&str; 4] = ["command", "cmd", "command_line", "commandLine"];
+/// The tool whose `command` is a patch.
+const PATCH_TOOL: &str = "apply_patch";
 
 /// The agent's vocabulary, and then all of them.
 fn vocabularies(agent: Agent) -> impl Iterator<Item = &'static Vocabulary> {
@@ -56,6 +65,8 @@ pub(crate) enum Event {
         ticket: String,
         /// `skillc enable` is only trying the hook, so nothing is stored or logged.
         is_probe: bool,
+        /// The agent can put a question to a person now.
+        can_ask: bool,
     },
     /// The call has run.
     Ran { ticket: String },
@@ -64,14 +75,17 @@ pub(crate) enum Event {
 }
 
 /// A message that names a tool and its input.
-pub(super) struct Message {
-    agent: Agent,
+pub(crate) struct Message {
+    /// The agent that has sent it.
+    pub agent: Agent,
+    /// The agent has run a hook that was registered for another, and may have one of its own too.
+    pub is_from_guest: bool,
     members: Object,
     /// The tool's name.
-    pub tool: String,
+    pub(super) tool: String,
     input_json: String,
     /// The same input, parsed. It is `null` in a message about a call that is over.
-    input: Value,
+    pub(super) input: Value,
 }
 
 /// The member under the first of the agents' keys for it that the message has.
@@ -80,7 +94,47 @@ fn find(members: &Object, agent: Agent, key: fn(&Vocabulary) -> &str) -> Option<
     Some(json)
 }
 
+fn parse_input(json: &str) -> Result<Value, String> {
+    serde_json::from_str(json).map_err(|error| format!("the tool's input cannot be read: {error}"))
+}
+
+/// The words as a command line, if they are a list of strings.
+fn joined_words(words: &Value) -> Option<String> {
+    let words = words.as_array()?.iter().map(Value::as_str);
+    shlex::try_join(words.collect::<Option<Vec<_>>>()?).ok()
+}
+
+/// The command line in a tool's input. Tools give it as text, as words, as a program beside its
+/// `args`, or as a list of `commands`.
+pub(super) fn command_in(input: &Value) -> Option<String> {
+    let Some(command) = COMMAND_KEYS.iter().find_map(|key| input.get(key)) else {
+        let lines = input["commands"].as_array()?.iter();
+        return in_separate_shells(lines.filter_map(Value::as_str));
+    };
+    let line = command.as_str().map(str::to_owned);
+    let line = line.or_else(|| joined_words(command))?;
+    match joined_words(&input["args"]) {
+        Some(arguments) => Some(format!("{line} {arguments}")),
+        None => Some(line),
+    }
+}
+
+/// One command line that runs each of these in a shell of its own, so that none can hide the next
+/// in an open quotation. There is none if there are no lines.
+pub(super) fn in_separate_shells<'a>(lines: impl Iterator<Item = &'a str>) -> Option<String> {
+    let calls: Vec<_> = lines.map(|line| with_code("bash", line)).collect();
+    (!calls.is_empty()).then(|| calls.join("\n"))
+}
+
+/// The command line in which an interpreter runs this code.
+pub(super) fn with_code(interpreter: &str, code: &str) -> String {
+    let quoter = shlex::Quoter::new().allow_nul(true);
+    let code = quoter.quote(code).unwrap_or_default();
+    format!("{interpreter} -c {code}")
+}
+
 impl Message {
+    /// Reads what was written to the hook of `agent`.
     pub fn parse(agent: Agent, text: &str) -> Result<Message, String> {
         let members: Object = serde_json::from_str(text)
             .map_err(|error| format!("the host's message is not a JSON object: {error}"))?;
@@ -95,73 +149,106 @@ impl Message {
             .ok_or("the host's message has no input for the tool")?
             .get()
             .to_owned();
-        Ok(Message {
+        let mut message = Message {
             agent,
+            is_from_guest: false,
             members,
             tool,
             input_json,
             input: Value::Null,
+        };
+        if let Some(guest) = message.guest_that_sent_it() {
+            message.agent = guest;
+            message.is_from_guest = guest.hook_owner() != agent;
+        }
+        Ok(message)
+    }
+
+    fn guest_that_sent_it(&self) -> Option<Agent> {
+        Agent::ALL.into_iter().find(|other| {
+            let guest = other.profile().guest.as_ref();
+            guest.is_some_and(|guest| guest.of.contains(&self.agent) && (guest.has_sent)(self))
         })
     }
 
     pub fn event(mut self) -> Result<Event, String> {
         let call_id = find(&self.members, self.agent, |words| words.call_id);
         let ticket = digest(call_id.map_or(self.input_json.as_str(), RawValue::get));
-        let event_name = self.member("hook_event_name");
-        if event_name
-            .as_str()
-            .is_some_and(|name| name.starts_with("PostToolUse"))
-        {
+        if self.event_name().starts_with("posttooluse") {
             return Ok(Event::Ran { ticket });
         }
         if self.member("skillguard_answer") == "declined" {
             return Ok(Event::Declined { ticket });
         }
-        self.input = serde_json::from_str(&self.input_json)
-            .map_err(|error| format!("the tool's input cannot be read: {error}"))?;
+        self.input = parse_input(&self.input_json)?;
+        let profile = self.agent.profile();
+        let asks = profile.asks.as_ref();
         Ok(Event::Before {
-            call: Box::new((self.agent.profile().read_call)(&self)?),
+            call: Box::new((profile.read_call)(&self)?),
             ticket,
             is_probe: self.member("skillguard_probe") == true,
+            can_ask: asks.is_some_and(|asks| (asks.reaches_someone)(&self)),
         })
     }
 
+    /// The same message, with this JSON as the tool's input.
+    pub(super) fn with_input(&self, json: &str) -> Result<Message, String> {
+        Ok(Message {
+            members: self.members.clone(),
+            tool: self.tool.clone(),
+            input_json: json.to_owned(),
+            input: parse_input(json)?,
+            ..*self
+        })
+    }
+
+    /// The name of the event, in lower case.
+    fn event_name(&self) -> String {
+        let name = text_at(&self.members, "hook_event_name");
+        let name = name.or_else(|| text_at(&self.members, "hookEventName"));
+        name.unwrap_or_default().to_lowercase()
+    }
+
     /// A member of the message, or `null`.
-    pub fn member(&self, key: &str) -> Value {
+    pub(super) fn member(&self, key: &str) -> Value {
         member(&self.members, key)
     }
 
-    /// The command line in the tool's input. Some versions of Codex give its words, not its text.
-    pub fn command(&self) -> Option<String> {
-        let command = self.input.get("command").or(self.input.get("cmd"))?;
-        if let Some(words) = command.as_array() {
-            let words: Vec<_> = words.iter().map(Value::as_str).collect::<Option<_>>()?;
-            return shlex::try_join(words).ok();
-        }
-        command.as_str().map(str::to_owned)
+    /// Whether it has a member of this name.
+    pub(super) fn has(&self, key: &str) -> bool {
+        self.members.contains_key(key)
+    }
+
+    /// Whether it is from a plugin of ours that has someone to ask.
+    pub(super) fn is_attended(&self) -> bool {
+        self.member("skillguard_unattended") != true
     }
 
     /// The folder that the tool's input names for its command. It may be relative to the session's.
-    pub fn command_folder(&self) -> Option<&str> {
+    pub(super) fn command_folder(&self) -> Option<&str> {
         vocabularies(self.agent).find_map(|words| self.input[words.folder?].as_str())
     }
 
-    /// The call of the tool `name`. A shell tool must have a command.
-    pub fn call(&self, name: &str) -> Result<AgentCall, String> {
-        if !vocabularies(self.agent).any(|words| words.shell_tools.contains(&name)) {
-            return Ok(self.call_running(name, None));
+    /// The call of the tool `name`. One of the agent's own shell tools must have a command.
+    pub(super) fn call(&self, name: &str) -> Result<AgentCall, String> {
+        let command = command_in(&self.input).filter(|_| name != PATCH_TOOL);
+        let is_shell_in = |words: &Vocabulary| words.shell_tools.contains(&name);
+        if command.is_none() && is_shell_in(&self.agent.profile().vocabulary) {
+            return Err("the shell call has no command".to_owned());
         }
-        let command = self.command().ok_or("the shell call has no command")?;
-        Ok(self.call_running(name, Some(command)))
+        let mut call = self.call_running(name, command);
+        call.tool.may_be_no_shell = !vocabularies(self.agent).any(is_shell_in);
+        Ok(call)
     }
 
     /// The call of the tool `name`, which runs `command` if there is one.
-    pub fn call_running(&self, name: &str, command: Option<String>) -> AgentCall {
+    pub(super) fn call_running(&self, name: &str, command: Option<String>) -> AgentCall {
         let session_cwd = self.member("cwd").as_str().map(PathBuf::from);
         let session_cwd = session_cwd.filter(|cwd| cwd.is_absolute());
         let cwd = match self.command_folder() {
             Some(folder) if command.is_some() => {
-                Some(session_cwd.as_deref().unwrap_or(Path::new("")).join(folder))
+                let start = session_cwd.as_deref().unwrap_or(Path::new(""));
+                Some(start.join(files::from_tilde(folder)))
             }
             _ => session_cwd.clone(),
         };
@@ -172,12 +259,14 @@ impl Message {
                 name: name.to_owned(),
                 input: self.input_json.clone(),
                 command,
+                may_be_no_shell: false,
                 in_background: background_keys.any(|key| self.input[key] == true),
                 variables: variables.map(|(name, _)| name.clone()).collect(),
             },
-            session_cwd,
+            session_folders: Vec::from_iter(session_cwd),
             cwd: cwd.filter(|cwd| cwd.is_absolute()),
-            hides_cwd: false,
+            added_arguments: self.agent.added_arguments(),
+            ..AgentCall::default()
         }
     }
 }

@@ -1,101 +1,68 @@
 //! The coding agents that can run the hook.
 //!
-//! Each has one file, with a `Profile` that says how the agent speaks to a hook and how a hook is
-//! installed in it. To add an agent, write that file and add a variant to [`Agent`].
+//! Each has one file, with a `Profile` that says how the agent speaks to a hook, how a hook is
+//! installed in it, and what keeps it from running one. To add an agent, write that file and list it
+//! here.
 
 mod call;
+mod message;
+mod profile;
+mod site;
+
 mod claude_code;
 mod codex;
+mod copilot_cli;
+mod cursor;
 mod gemini_cli;
-mod message;
+mod hermes;
 mod openclaw;
+mod opencode;
+mod pi;
+mod vscode;
 
 use std::path::PathBuf;
 
-use serde_json::Value;
+use skillguard_judge::protection::OffSwitches;
 
 pub(crate) use self::call::AgentCall;
-pub(crate) use self::message::Event;
-use self::message::{Message, Vocabulary};
+pub(crate) use self::message::{Event, Message};
+use self::profile::Profile;
+pub(crate) use self::profile::{HookSettings, Installation, Layout, Plugin, PluginList, Syntax};
+pub use self::site::{Effect, Obstacle};
+pub(crate) use self::site::{Entry, Site};
 
-/// A coding agent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Agent {
-    ClaudeCode,
-    Codex,
-    GeminiCli,
-    OpenClaw,
-}
-
-impl Agent {
-    pub const ALL: [Agent; 4] = [
-        Agent::ClaudeCode,
-        Agent::Codex,
-        Agent::GeminiCli,
-        Agent::OpenClaw,
-    ];
-
-    fn profile(self) -> &'static Profile {
-        match self {
-            Agent::ClaudeCode => &claude_code::PROFILE,
-            Agent::Codex => &codex::PROFILE,
-            Agent::GeminiCli => &gemini_cli::PROFILE,
-            Agent::OpenClaw => &openclaw::PROFILE,
+/// Makes [`Agent`] from one list, so that no agent can be left out of `ALL`.
+macro_rules! agents {
+    ($($variant:ident in $module:ident,)+) => {
+        /// A coding agent.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum Agent {
+            $($variant,)+
         }
-    }
+
+        impl Agent {
+            pub const ALL: [Agent; [$(Agent::$variant),+].len()] = [$(Agent::$variant),+];
+
+            fn profile(self) -> &'static Profile {
+                match self {
+                    $(Agent::$variant => &$module::PROFILE,)+
+                }
+            }
+        }
+    };
 }
 
-/// Everything that differs from one agent to the next.
-struct Profile {
-    /// Its name after `--host`, in config.toml and in the log.
-    name: &'static str,
-    /// Other names that `--host` takes.
-    aliases: &'static [&'static str],
-
-    vocabulary: Vocabulary,
-    /// Reads the tool call out of the agent's message. Most of that is `Message::call`.
-    read_call: fn(&Message) -> Result<AgentCall, String>,
-    /// The reply that blocks a call, for a reason.
-    block: fn(&str) -> Value,
-    /// The reply that has the agent ask its user. Without one, a `confirm` waits for
-    /// `skillc approve`.
-    ask: Option<fn(&str) -> Value>,
-    /// The variable in which the agent tells a hook the folder that it was started in.
-    project_variable: Option<&'static str>,
-
-    /// The agent's folder of settings.
-    folder: fn() -> Option<PathBuf>,
-    installation: Installation,
-    /// What the operator still has to do after `skillc enable`.
-    next_step: Option<&'static str>,
-    /// The ends of the paths through which the hook could be switched off, in any folder.
-    settings_paths: &'static [&'static str],
-}
-
-/// How a hook gets into an agent.
-pub(crate) enum Installation {
-    /// As entries under `hooks` in a JSON file.
-    Settings(HookSettings),
-    /// As a plugin, which finds the hook's command in `command.json` beside itself.
-    Plugin(Plugin),
-}
-
-pub(crate) struct HookSettings {
-    /// The file, from the agent's folder.
-    pub file: &'static str,
-    /// The event at which a hook can block a call.
-    pub before_call: &'static str,
-    /// The events that report that a call has run. Only an agent that can ask needs them.
-    pub after_call: &'static [&'static str],
-    /// Thirty seconds, in the unit that the agent counts in.
-    pub timeout: u32,
-}
-
-pub(crate) struct Plugin {
-    /// The plugin's folder, from the agent's folder.
-    pub folder: &'static str,
-    /// The name and the text of each file.
-    pub files: &'static [(&'static str, &'static str)],
+agents! {
+    ClaudeCode in claude_code,
+    Codex in codex,
+    GeminiCli in gemini_cli,
+    OpenClaw in openclaw,
+    CopilotCli in copilot_cli,
+    OpenCode in opencode,
+    Hermes in hermes,
+    Pi in pi,
+    Cursor in cursor,
+    VsCode in vscode,
 }
 
 impl Agent {
@@ -116,9 +83,15 @@ impl Agent {
             .find(|agent| agent.names().any(|known| known == name))
     }
 
-    /// Its folder of settings.
+    /// Whether skillc's tests run the agent itself. None runs on Windows, whose shells differ.
+    pub fn is_tested(self) -> bool {
+        self.profile().is_tested && cfg!(unix)
+    }
+
+    /// Its folder of settings, as this process's environment says.
     pub fn folder(self) -> Result<PathBuf, String> {
-        (self.profile().folder)().ok_or_else(|| "there is no home folder; set HOME".to_owned())
+        let folder = (self.profile().folder)().and_then(|path| std::path::absolute(path).ok());
+        folder.ok_or_else(|| "there is no home folder; set HOME".to_owned())
     }
 
     /// Whether it has been used on this machine, so that its folder of settings is there.
@@ -126,33 +99,47 @@ impl Agent {
         self.folder().is_ok_and(|folder| folder.is_dir())
     }
 
-    /// What the operator still has to do after `skillc enable`, if anything.
-    pub fn next_step(self) -> Option<&'static str> {
-        self.profile().next_step
+    /// The agent in whose folder its hook is registered. That is nearly always itself.
+    pub fn hook_owner(self) -> Agent {
+        self.profile().uses_hook_of.unwrap_or(self)
     }
 
     /// The variable in which it tells a hook the folder that it was started in.
-    pub fn project_variable(self) -> Option<&'static str> {
+    pub(crate) fn project_variable(self) -> Option<&'static str> {
         self.profile().project_variable
     }
 
     /// The ends of the paths through which its hook could be switched off, in any folder.
-    pub fn settings_paths(self) -> &'static [&'static str] {
+    pub(crate) fn settings_paths(self) -> &'static [&'static str] {
         self.profile().settings_paths
+    }
+
+    /// The files in its own folder through which its hook could be switched off.
+    pub(crate) fn own_settings(self) -> &'static [&'static str] {
+        self.profile().own_settings
+    }
+
+    pub(crate) fn off_switches(self) -> &'static OffSwitches {
+        &self.profile().off_switches
     }
 
     pub(crate) fn installation(self) -> &'static Installation {
         &self.profile().installation
     }
 
-    /// Reads what it has written to the hook.
-    pub(crate) fn read(self, text: &str) -> Result<Event, String> {
-        Message::parse(self, text)?.event()
+    /// What in its settings keeps it from running a hook that is in its place.
+    pub(crate) fn obstacles(self, site: &Site<'_>) -> Vec<Obstacle> {
+        (self.profile().obstacles)(site)
     }
 
-    /// Whether it can ask its user about a call.
-    pub(crate) fn can_ask(self) -> bool {
-        self.profile().ask.is_some()
+    /// The keys that it may add to any tool's input, for its own use.
+    pub(crate) fn added_arguments(self) -> &'static [&'static str] {
+        self.profile().vocabulary.added_arguments
+    }
+
+    /// Whether a denial also needs the exit status 2, since the reply alone may be lost.
+    pub(crate) fn blocks_by_status(self) -> bool {
+        self.profile().blocks_by_status
     }
 
     /// The line that blocks a call.
@@ -162,7 +149,8 @@ impl Agent {
 
     /// The line that has it ask its user, if it can.
     pub(crate) fn ask(self, reason: &str) -> Option<String> {
-        self.profile().ask.map(|ask| format!("{}\n", ask(reason)))
+        let asks = self.profile().asks.as_ref()?;
+        Some(format!("{}\n", (asks.reply)(reason)))
     }
 }
 

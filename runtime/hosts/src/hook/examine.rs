@@ -1,18 +1,21 @@
 //! Turns a tool call into the attempts that the enabled policies must decide.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use skillguard_judge::Call;
 use skillguard_judge::matching::{Bindings, Observed};
 use skillguard_judge::protection::HOME_VARIABLE;
 use skillguard_observe::{Observation, Surroundings};
 
 use super::protect::protected;
-use crate::agents::{Agent, AgentCall};
+use super::scope;
+use crate::agents::AgentCall;
 use crate::files::{self, Disk};
 use crate::local::Attempt;
 use crate::operator::config::Config;
 use crate::operator::{Home, Skill};
+use crate::skill_file::SkillFile;
 
 const MAX_COMMAND_BYTES: usize = 1 << 20;
 /// The variables that say where the protected folders are. The agent's shell has the hook's values.
@@ -41,18 +44,14 @@ pub(super) fn examine<'s>(
     if let Some(why) = protected(home, config).refusal(&observation, &Disk) {
         return Ok(Examination::Refused(why));
     }
-    let observed = Observed {
-        observation: &observation,
-        files: &Disk,
-        may_run_elsewhere: call.hides_cwd,
-        is_tool: &|name| call.is_named(name),
-    };
     let mut attempts = Vec::new();
-    for skill in skills
-        .iter()
-        .filter(|skill| applies(skill, call, &observation))
-    {
-        let calls = Bindings::new(&skill.policy, &skill.enabled.folder)?.calls(&observed);
+    for skill in skills {
+        let mut calls = calls_of(skill, config, call, &observation)?;
+        if !calls.is_empty() && !scope::covers_call(skill, call, &observation) {
+            let operations = &observation.operations;
+            calls
+                .retain(|call| scope::is_aimed_at(skill, &operations[call.position], &observation));
+        }
         attempts.extend(calls.into_iter().map(|call| Attempt { skill, call }));
     }
     attempts.sort_by_key(|attempt| attempt.call.position);
@@ -80,16 +79,34 @@ fn surroundings(call: &AgentCall) -> Surroundings<'static> {
     }
 }
 
-/// A skill that is enabled for one project applies if the agent was started there, if its session is
-/// there, or if the call goes there.
-fn applies(skill: &Skill, call: &AgentCall, observation: &Observation) -> bool {
-    if skill.enabled.projects.is_empty() {
-        return true;
-    }
-    let variables = Agent::ALL.into_iter().filter_map(Agent::project_variable);
-    let started_in = variables.filter_map(std::env::var_os).map(PathBuf::from);
-    let of_agent = started_in.chain(call.session_cwd.clone());
-    let of_agent = of_agent.map(|folder| files::real_path(&folder));
-    let mut folders = of_agent.chain(observation.folders.iter().cloned());
-    folders.any(|folder| skill.enabled.applies_in(&folder))
+/// The calls of the skill's actions that a tool call holds, wherever it runs.
+fn calls_of(
+    skill: &Skill,
+    config: &Config,
+    call: &AgentCall,
+    observation: &Observation,
+) -> Result<Vec<Call>, String> {
+    let observed = Observed {
+        observation,
+        files: &Disk,
+        may_run_elsewhere: call.hides_cwd,
+        is_tool: &|name| call.compare_with(name, &config.mcp.servers),
+        added_arguments: call.added_arguments,
+        is_copy_of_skill: &|folder| scope::is_copy(skill, folder),
+    };
+    Ok(Bindings::new(&skill.policy, &skill.enabled.folder)?.calls(&observed))
+}
+
+/// The commands that stand inline in the skill's `SKILL.md`, and that its policy guards.
+pub fn guarded_inline_commands(skill: &Skill) -> Vec<String> {
+    let folder = &skill.enabled.folder;
+    let file = SkillFile::read(&folder.join("SKILL.md"));
+    let commands = file.map(|file| file.inline_commands("$ARGUMENTS", folder));
+    let is_guarded = |command: &String| {
+        let call = AgentCall::default();
+        let observation = skillguard_observe::command_line(command, &surroundings(&call));
+        calls_of(skill, &Config::default(), &call, &observation)
+            .is_ok_and(|calls| !calls.is_empty())
+    };
+    commands.into_iter().flatten().filter(is_guarded).collect()
 }

@@ -2,48 +2,24 @@
 
 mod examine;
 mod protect;
+mod reply;
+mod scope;
 
-use std::io::Write;
 use std::path::Path;
-use std::time::Duration;
 
 use skillguard_format::Verdict;
 use skillguard_observe::ToolCall;
 
+pub use self::examine::guarded_inline_commands;
 use self::examine::{Examination, examine};
-use crate::agents::{Agent, AgentCall, Event};
+pub use self::reply::{Caller, Reply};
+use crate::agents::{AgentCall, Event, Message};
+use crate::install;
 use crate::local::{Asking, Attempt, LocalDecision, LocalHost};
 use crate::operator::{Home, Skill};
-use crate::{install, without_panic};
 
-/// How long the hook may take. Every agent lets a call through when its hook times out, and
-/// OpenClaw waits least, 15 seconds.
-const DEADLINE: Duration = Duration::from_secs(12);
-/// The one exit status on which every agent blocks.
-const BLOCK: i32 = 2;
 /// How much of an agent's message is read.
 pub const MAX_INPUT_BYTES: u64 = 64 << 20;
-
-fn blocking_line(why: &str) -> String {
-    format!("Skillguard blocks this call, because {why}\n")
-}
-
-/// Runs `work`. If it fails or panics, gives the line for standard error; the process must then
-/// exit with 2.
-pub fn fail_closed(work: impl FnOnce() -> Result<(), String>) -> Result<(), String> {
-    without_panic(work).map_err(|why| blocking_line(&why))
-}
-
-/// Has the process block the call and exit at the deadline, unless it has ended by then.
-pub fn keep_deadline() {
-    std::thread::spawn(|| {
-        std::thread::sleep(DEADLINE);
-        let line = blocking_line(&format!("it took over {} s to decide", DEADLINE.as_secs()));
-        // The exit status blocks even if the reason is lost.
-        std::io::stderr().write_all(line.as_bytes()).ok();
-        std::process::exit(BLOCK);
-    });
-}
 
 /// What becomes of one tool call.
 pub enum Handling<'s> {
@@ -85,49 +61,63 @@ pub fn try_command<'s>(
             input: "{}".to_owned(),
             ..ToolCall::default()
         },
-        session_cwd: Some(cwd.to_owned()),
+        session_folders: vec![cwd.to_owned()],
         cwd: Some(cwd.to_owned()),
-        hides_cwd: false,
+        ..AgentCall::default()
     };
     handle(local, skills, &call, Asking::Nobody)
 }
 
-/// From what the agent wrote, to what it should read. Nothing is printed for a call that may go on.
-pub fn answer(home: &Home, agent: Agent, input: &str) -> Result<String, String> {
-    let event = agent.read(input)?;
+/// From what the agent wrote, to what it should read.
+pub fn answer(home: &Home, caller: Caller, input: &str) -> Result<Reply, String> {
+    let message = Message::parse(caller.agent, input)?;
+    let is_from_guest = message.is_from_guest;
+    let caller = Caller {
+        agent: message.agent,
+        blocks_by_status: caller.blocks_by_status || is_from_guest,
+    };
+    let event = message.event()?;
     let config = home.config()?;
     let local = LocalHost {
         home,
         config: &config,
-        name: agent.name(),
+        name: caller.agent.name(),
     };
     match event {
+        // The guest's own hook judges the call, and would find it counted already.
+        Event::Before { call, .. }
+            if is_from_guest
+                && install::runs_own_hook(home, caller.agent, &call.session_folders) => {}
         Event::Before {
             call,
             ticket,
             is_probe,
+            can_ask,
         } => {
             let asking = if is_probe {
                 Asking::Nobody
-            } else if agent.can_ask() {
+            } else if can_ask {
                 Asking::ByTicket(&ticket)
             } else {
                 Asking::ById
             };
-            return answer_call(&local, agent, &call, asking);
+            if !is_probe {
+                install::note_call(home, caller.agent);
+            }
+            return answer_call(&local, caller, &call, asking);
         }
         Event::Ran { ticket } => local.charge_ticket(&ticket)?,
         Event::Declined { ticket } => local.cancel_ticket(&ticket)?,
     }
-    Ok(String::new())
+    Ok(Reply::default())
 }
 
 fn answer_call(
     local: &LocalHost<'_>,
-    agent: Agent,
+    caller: Caller,
     call: &AgentCall,
     asking: Asking<'_>,
-) -> Result<String, String> {
+) -> Result<Reply, String> {
     let LocalHost { home, config, .. } = local;
     if config.skills.is_empty() && !install::registered_files(home).is_empty() {
         return Err(format!(
@@ -137,7 +127,7 @@ fn answer_call(
     }
     let skills = home.skills(config)?;
     let decision = match handle(local, &skills, call, asking)? {
-        Handling::Passed => return Ok(String::new()),
+        Handling::Passed => return Ok(Reply::default()),
         Handling::Refused(why) => {
             if asking != Asking::Nobody {
                 let text = call.tool.command.as_deref().unwrap_or(&call.tool.name);
@@ -145,18 +135,19 @@ fn answer_call(
             }
             let reason =
                 format!("Skillguard: {why}. Only the operator may do that, outside the agent.");
-            return Ok(agent.block(&reason));
+            return Ok(caller.denial(&reason));
         }
         Handling::Decided(_, decision) => decision,
     };
     if decision.verdict == Verdict::Allow {
-        return Ok(String::new());
+        return Ok(Reply::default());
     }
     let reason = format!("Skillguard: {}", decision.summary);
     if decision.verdict == Verdict::Confirm
-        && let Some(question) = agent.ask(&reason)
+        && matches!(asking, Asking::ByTicket(_))
+        && let Some(question) = caller.question(&reason)
     {
         return Ok(question);
     }
-    Ok(agent.block(&format!("{reason}\n{}", decision.advice())))
+    Ok(caller.denial(&format!("{reason}\n{}", decision.advice())))
 }

@@ -26,7 +26,13 @@ pub(super) fn protected(home: &Home, config: &Config) -> Protected {
         home.database_path(),
         binary,
     ];
-    paths.extend(registered_files(home));
+    // The link by which the hook was started, if there is one.
+    paths.extend(std::env::args_os().next().map(PathBuf::from));
+    let mut off_switches = Vec::new();
+    for (agent, files) in registered_files(home) {
+        off_switches.push(agent.off_switches());
+        paths.extend(files);
+    }
     let of_sources = config
         .state
         .iter()
@@ -37,6 +43,7 @@ pub(super) fn protected(home: &Home, config: &Config) -> Protected {
     Protected {
         paths,
         settings: settings.copied().collect(),
+        off_switches,
         program_name,
     }
 }

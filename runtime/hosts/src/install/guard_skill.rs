@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use skillguard_format::bundle::Action;
 use skillguard_format::spelling::{clipped, quoted};
 
-use super::MAX_SETTINGS_BYTES;
+use crate::files::MAX_SETTINGS_BYTES;
 use crate::operator::Skill;
 use crate::operator::config::Enabled;
 use crate::{digest, files};

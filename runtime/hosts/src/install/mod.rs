@@ -1,184 +1,162 @@
-//! Registers the hook with an agent, and takes exactly that back.
+//! Registers the hook with an agent, says whether the agent will run it, and takes it back.
 
+mod command;
 pub mod guard_skill;
+mod health;
+mod last_call;
+mod plugin;
 mod probe;
+mod registration;
 mod settings;
 
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-use serde_json::json;
-
-pub use self::probe::probe;
-use crate::agents::{Agent, HookSettings, Installation, Plugin};
-use crate::files;
+use self::command::HookCommand;
+pub use self::command::lasting_program_path;
+pub(crate) use self::health::runs_own_hook;
+pub use self::health::{Health, health};
+pub(crate) use self::last_call::note_call;
+pub use self::probe::{failed_trial, probe};
+use self::registration::{Edit, Registration};
+use crate::agents::{Agent, HookSettings, Installation};
+use crate::files::{self, MAX_SETTINGS_BYTES};
 use crate::operator::Home;
 
-const MAX_SETTINGS_BYTES: usize = 16 << 20;
-/// The file from which a plugin reads the hook's command.
-const COMMAND_FILE: &str = "command.json";
-
-/// What was done to one agent. It is kept in the operator's folder.
-#[derive(Serialize, Deserialize)]
-struct Registration {
+/// The hook in one profile of an agent.
+pub struct Registered {
     /// The file of settings, or the plugin's folder.
-    path: PathBuf,
-    /// The words that run the hook.
-    command: Vec<String>,
-    /// The settings as they were, to give back their very bytes if nothing else has changed.
-    before: Option<String>,
-    /// What was written: the settings, or the plugin's `command.json`.
-    after: String,
-}
-
-impl Registration {
-    fn file(home: &Home, agent: Agent) -> PathBuf {
-        home.path
-            .join("registrations")
-            .join(format!("{}.json", agent.name()))
-    }
-
-    fn load(home: &Home, agent: Agent) -> Option<Registration> {
-        // It holds the settings twice, and escaped.
-        let json = files::read(&Registration::file(home, agent), 4 * MAX_SETTINGS_BYTES).ok()?;
-        serde_json::from_str(&json).ok()
-    }
-
-    fn save(&self, home: &Home, agent: Agent) -> Result<(), String> {
-        files::replace(&Registration::file(home, agent), &json!(self).to_string())
-    }
-
-    fn write_plugin(&self, plugin: &Plugin) -> Result<(), String> {
-        for (name, text) in plugin.files {
-            files::replace(&self.path.join(name), text)?;
-        }
-        files::replace(&self.path.join(COMMAND_FILE), &self.after)
-    }
-
-    fn remove_plugin(&self, plugin: &Plugin) -> Result<(), String> {
-        for (name, _) in plugin.files {
-            files::remove(&self.path.join(name))?;
-        }
-        files::remove(&self.path.join(COMMAND_FILE))?;
-        files::remove_folder_if_empty(&self.path);
-        Ok(())
-    }
-
-    fn restore_settings(&self) -> Result<(), String> {
-        let Some(current) = files::read_if_there(&self.path, MAX_SETTINGS_BYTES)? else {
-            return Ok(());
-        };
-        if current != self.after {
-            let text = settings::without_hook(&current, self.before.as_deref(), &self.command)
-                .map_err(|why| left_alone(&self.path, &why))?;
-            return files::replace(&self.path, &text);
-        }
-        match &self.before {
-            Some(text) => files::replace(&self.path, text),
-            None => files::remove(&self.path),
-        }
-    }
-
-    /// Whether the agent's files still name the hook, and its program is still there.
-    fn holds(&self, agent: Agent) -> bool {
-        let is_listed = match agent.installation() {
-            Installation::Settings(hooks) => files::read(&self.path, MAX_SETTINGS_BYTES)
-                .is_ok_and(|text| settings::has_hook(&text, hooks, &self.command)),
-            Installation::Plugin(_) => {
-                files::read(&self.path.join(COMMAND_FILE), MAX_SETTINGS_BYTES)
-                    .is_ok_and(|text| text == self.after)
-            }
-        };
-        let program = self.command.first();
-        is_listed && program.is_some_and(|program| Path::new(program).is_file())
-    }
+    pub path: PathBuf,
+    /// The operators' folders of the hooks that were taken out of the settings, since they cannot
+    /// run on this machine and blocked every call.
+    pub removed: Vec<PathBuf>,
 }
 
 fn left_alone(path: &Path, why: &str) -> String {
     format!("`{}` is left as it is: {why}", path.display())
 }
 
-fn hook_command(home: &Home, agent: Agent, program: &Path) -> Result<Vec<String>, String> {
-    fn text(path: &Path) -> Result<&str, String> {
-        path.to_str()
-            .ok_or_else(|| format!("`{}` is not UTF-8", path.display()))
-    }
-    let words = [
-        text(program)?,
-        "hook",
-        "--host",
-        agent.name(),
-        "--home",
-        text(&home.path)?,
-    ];
-    Ok(words.map(str::to_owned).to_vec())
-}
-
-/// Has the agent run `program` as its hook. Returns the file or folder that now says so.
-pub fn register(home: &Home, agent: Agent, program: &Path) -> Result<PathBuf, String> {
-    let command = hook_command(home, agent, program)?;
-    let path = agent.folder()?.join(match agent.installation() {
-        Installation::Settings(HookSettings { file, .. }) => file,
-        Installation::Plugin(Plugin { folder, .. }) => folder,
-    });
-    let is_current =
-        |old: Registration| old.command == command && old.path == path && old.holds(agent);
-    if Registration::load(home, agent).is_some_and(is_current) {
-        return Ok(path);
-    }
-    unregister(home, agent)?;
-    // The registration is saved first, so that `disable` can always take back what was done.
-    match agent.installation() {
-        Installation::Settings(hooks) => {
-            let before = files::read_if_there(&path, MAX_SETTINGS_BYTES)?;
-            let after = settings::with_hook(before.as_deref(), hooks, &command)
-                .map_err(|why| left_alone(&path, &why))?;
-            let registration = Registration {
-                path: path.clone(),
-                command,
-                before,
-                after,
-            };
-            registration.save(home, agent)?;
-            files::replace(&path, &registration.after)?;
-        }
-        Installation::Plugin(plugin) => {
-            let registration = Registration {
-                path: path.clone(),
-                after: json!(command).to_string(),
-                command,
-                before: None,
-            };
-            registration.save(home, agent)?;
-            registration.write_plugin(plugin)?;
-        }
-    }
-    Ok(path)
-}
-
-/// Takes back what `register` did, and keeps whatever else has changed since.
-pub fn unregister(home: &Home, agent: Agent) -> Result<(), String> {
-    let Some(registration) = Registration::load(home, agent) else {
-        return Ok(());
+/// Has the agent run `program` as its hook, in the profile that the environment names and in each
+/// that has the hook already. A profile is one folder of settings.
+pub fn register(home: &Home, agent: Agent, program: &Path) -> Vec<Result<Registered, String>> {
+    let agent = agent.hook_owner();
+    let folder = match agent.folder() {
+        Ok(folder) => folder,
+        Err(why) => return vec![Err(why)],
     };
-    match agent.installation() {
-        Installation::Settings(_) => registration.restore_settings()?,
-        Installation::Plugin(plugin) => registration.remove_plugin(plugin)?,
+    let mut registrations = Registration::load_all(home, agent);
+    if !registrations.iter().any(|one| one.is_in(agent, &folder)) {
+        registrations.push(Registration::new(home, agent, &folder));
     }
-    files::remove(&Registration::file(home, agent))
+    let command = HookCommand::new(program, agent, home);
+    let mut results = Vec::new();
+    for registration in registrations {
+        if registration.folder(agent).is_dir() || registration.is_in(agent, &folder) {
+            results.push(write(registration, &command));
+        } else if let Err(why) = registration.forget() {
+            results.push(Err(why));
+        }
+    }
+    results
 }
 
-/// Whether the agent's files still name the hook, and its program is still there.
-pub fn is_registered(home: &Home, agent: Agent) -> bool {
-    Registration::load(home, agent).is_some_and(|registration| registration.holds(agent))
+/// Each step saves the registration first, so that `disable` can always take back what was done.
+fn write(mut registration: Registration, command: &HookCommand) -> Result<Registered, String> {
+    registration.command = command.words()?;
+    let removed = match command.agent.installation() {
+        Installation::Settings(hooks) => write_settings(&mut registration, hooks, command)?,
+        Installation::Plugin(files) => {
+            plugin::write(&mut registration, files, command.agent)?;
+            Vec::new()
+        }
+    };
+    Ok(Registered {
+        path: registration.edit.path,
+        removed,
+    })
 }
 
-/// The files and folders in which the hook has been registered.
-pub(crate) fn registered_files(home: &Home) -> Vec<PathBuf> {
-    let registrations = Agent::ALL
-        .into_iter()
-        .filter_map(|agent| Registration::load(home, agent));
-    registrations
-        .map(|registration| files::real_path(&registration.path))
-        .collect()
+fn write_settings(
+    registration: &mut Registration,
+    hooks: &HookSettings,
+    command: &HookCommand,
+) -> Result<Vec<PathBuf>, String> {
+    let path = registration.edit.path.clone();
+    let refused = |why: String| left_alone(&path, &why);
+    let current = files::read_if_there(&path, MAX_SETTINGS_BYTES)?;
+    // A byte-order mark is mended. Anything else is the user's own text, and theirs to change.
+    let json = current
+        .as_deref()
+        .unwrap_or_default()
+        .trim_start_matches('\u{feff}');
+    if let Some(why) = settings::why_dropped(json, hooks) {
+        let agent = command.agent.name();
+        return Err(refused(format!(
+            "{agent} would not load it, and so would run no hook: {why}"
+        )));
+    }
+    let others = settings::commands(json).into_iter();
+    let broken = others.filter(|other| !other.is_same_hook(command) && other.cannot_run());
+    let mut removed: Vec<_> = broken.map(|other| other.home).collect();
+    removed.dedup();
+    let must_go = |other: &HookCommand| other.is_same_hook(command) || other.cannot_run();
+    let earlier = &registration.edit;
+    let before = match &current {
+        Some(text) if *text == earlier.after && removed.is_empty() => earlier.before.clone(),
+        Some(text) => {
+            let cleared = settings::without_hooks(text, earlier.before.as_deref(), &must_go);
+            Some(cleared.map_err(refused)?)
+        }
+        None => None,
+    };
+    let line = command.line()?;
+    // Codex trusts an entry by its place, so one that is right is not moved.
+    let is_right =
+        |text: &String| removed.is_empty() && settings::has_line(text, hooks, command, &line);
+    let after = match current.filter(is_right) {
+        Some(text) => text,
+        None => settings::with_hook(before.as_deref(), hooks, command).map_err(refused)?,
+    };
+    registration.edit = Edit {
+        path,
+        before,
+        after,
+    };
+    registration.save()?;
+    registration.edit.apply()?;
+    Ok(removed)
+}
+
+/// Takes back what `register` did in every profile, and keeps whatever else has changed since.
+pub fn unregister(home: &Home, agent: Agent) -> Result<(), String> {
+    let agent = agent.hook_owner();
+    for registration in Registration::load_all(home, agent) {
+        match agent.installation() {
+            Installation::Settings(_) => {
+                let Edit { before, .. } = &registration.edit;
+                let is_ours = |command: &HookCommand| command.is_for(agent, home);
+                let without_it =
+                    |text: &str| settings::without_hooks(text, before.as_deref(), &is_ours);
+                registration.edit.take_back(without_it)?;
+            }
+            Installation::Plugin(files) => plugin::remove(&registration, files)?,
+        }
+        registration.forget()?;
+    }
+    Ok(())
+}
+
+/// Each agent that has the hook, with the files and folders on which that depends.
+pub(crate) fn registered_files(home: &Home) -> Vec<(Agent, Vec<PathBuf>)> {
+    let mut found = Vec::new();
+    for (agent, registration) in Registration::load_every(home) {
+        let folder = registration.folder(agent);
+        let own_settings = agent.own_settings().iter();
+        let mut paths: Vec<_> = own_settings.map(|name| folder.join(name)).collect();
+        if let Installation::Plugin(files) = agent.installation() {
+            paths.extend(plugin::paths(&registration, files).map(|(path, _)| path));
+        }
+        paths.push(registration.edit.path);
+        found.push((agent, paths));
+    }
+    found
 }

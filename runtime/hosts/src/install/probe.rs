@@ -1,16 +1,19 @@
 //! Shows that a registered hook works, with one call that must not pass.
 
+use std::path::Path;
 use std::time::Duration;
 
 use serde_json::json;
 use skillguard_format::binding::Binding;
 use skillguard_format::spelling::quoted;
 
-use super::{Registration, settings};
-use crate::agents::Agent;
+use super::Health;
+use crate::agents::{Effect, Obstacle};
 use crate::operator::{Home, Skill};
 use crate::process;
 
+/// A command line that the hook stops whatever is enabled, and without reading any state.
+const REFUSED_LINE: &str = "skillc disable";
 const TIMEOUT: Duration = Duration::from_secs(15);
 
 /// A command that meets the binding, if a shell can meet it.
@@ -40,29 +43,47 @@ fn guarded_line(skill: &Skill) -> String {
     match bindings.find_map(|binding| command_for(binding, skill)) {
         // A call behind an unknown program is asked about, whatever the policy says.
         Some(command) => format!("skillguard-probe {command}"),
-        None => "skillc disable".to_owned(),
+        None => REFUSED_LINE.to_owned(),
     }
 }
 
-/// Runs the hook as the agent would, on a call that must not pass. Returns that call.
-pub fn probe(home: &Home, agent: Agent, skill: &Skill) -> Result<String, String> {
-    let registration = Registration::load(home, agent).ok_or("the hook is not registered")?;
-    let line = guarded_line(skill);
+/// Runs the `hook` as the agent would, on a `command` in `cwd` that must not pass.
+fn try_hook(home: &Home, hook: &[String], command: &str, cwd: &Path) -> Result<(), Obstacle> {
     let message = json!({
         "tool_name": "Bash",
-        "tool_input": {"command": line},
-        "cwd": skill.enabled.projects.first().unwrap_or(&skill.enabled.folder),
+        "tool_input": {"command": command},
+        "cwd": cwd,
         "skillguard_probe": true,
     });
-    let command = if cfg!(unix) {
-        let hook = settings::shell_line(&registration.command)?;
-        vec!["/bin/sh".to_owned(), "-c".to_owned(), hook]
-    } else {
-        registration.command
+    let broken = |why: &str| {
+        let why = why.lines().next().unwrap_or_default();
+        Effect::BlocksAll.because(format!("the hook does not work: {why}"))
     };
-    match process::output(&command, message.to_string(), &home.path, TIMEOUT) {
-        Ok(reply) if reply.contains("Skillguard") => Ok(line),
-        Ok(_) => Err(format!("the hook let {} through", quoted(&line))),
-        Err(why) => Err(format!("the hook does not work: {why}")),
+    match process::output(hook, message.to_string(), &home.path, TIMEOUT) {
+        Ok(printed) if printed.contains("Skillguard: ") => Ok(()),
+        Ok(printed) if printed.is_empty() => {
+            Err(Effect::Off.because(format!("the hook let {} through", quoted(command))))
+        }
+        Ok(why) | Err(why) => Err(broken(&why)),
     }
+}
+
+/// Tries the hook of one profile on a call that the skill guards, and gives that call. There is
+/// none if the profile has no hook to try.
+pub fn probe(home: &Home, profile: &Health, skill: &Skill) -> Result<Option<String>, Obstacle> {
+    let Some(hook) = &profile.trial else {
+        return Ok(None);
+    };
+    let command = guarded_line(skill);
+    let cwd = skill
+        .enabled
+        .projects
+        .first()
+        .unwrap_or(&skill.enabled.folder);
+    try_hook(home, hook, &command, cwd).map(|()| Some(command))
+}
+
+/// What goes wrong when the hook of one profile is tried on a call that it always refuses.
+pub fn failed_trial(home: &Home, profile: &Health) -> Option<Obstacle> {
+    try_hook(home, profile.trial.as_ref()?, REFUSED_LINE, &home.path).err()
 }

@@ -1,33 +1,21 @@
 //! Edits an agent's JSON settings in place, so that their comments, order and spacing stay.
 //!
-//! The settings hold `{"hooks": {EVENT: [GROUP, ..]}}`, and a group is
-//! `{"matcher": .., "hooks": [HOOK, ..]}`.
+//! The settings hold `{"hooks": {EVENT: [ITEM, ..]}}`. An item is a hook or a group of hooks, as the
+//! agent's [`Layout`] says.
 
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstRootNode};
 use serde_json::{Value, json};
 
-use crate::agents::HookSettings;
+use super::command::HookCommand;
+use crate::agents::{Entry, HookSettings, Layout, Syntax};
 
-/// Ends the hook's line. A missing program gives status 127, on which an agent would let the call
-/// through.
-const OR_BLOCK: &str = " || exit 2";
+/// Picks the hooks that are to be removed.
+type Choice<'a> = &'a dyn Fn(&HookCommand) -> bool;
 
-/// The line of shell that runs the hook.
-pub(super) fn shell_line(command: &[String]) -> Result<String, String> {
-    let line = shlex::try_join(command.iter().map(String::as_str))
-        .map_err(|error| format!("the hook's command cannot be quoted: {error}"))?;
-    Ok(line + OR_BLOCK)
-}
-
-/// Whether a hook of the settings runs `command`. Words are compared, since releases quote
-/// differently.
-fn runs(hook: &Value, command: &[String]) -> bool {
-    let line = hook["command"]
-        .as_str()
-        .and_then(|line| line.strip_suffix(OR_BLOCK));
-    line.and_then(shlex::split)
-        .is_some_and(|words| words == command)
+/// The command of a hook in the settings, if it is one of skillc's.
+pub(super) fn command_of(hook: &Value) -> Option<HookCommand> {
+    HookCommand::from_line(hook["command"].as_str()?)
 }
 
 /// Settings that can be edited.
@@ -75,58 +63,147 @@ fn to_input(value: &Value) -> CstInputValue {
     }
 }
 
-/// Whether the agent will run `command` before each call.
-pub(super) fn has_hook(text: &str, hooks: &HookSettings, command: &[String]) -> bool {
-    let settings = value_of(text);
-    if settings["disableAllHooks"] == true || settings["hooksConfig"]["enabled"] == false {
-        return false;
+/// What an agent of this syntax takes.
+fn strict_options(syntax: &Syntax) -> ParseOptions {
+    ParseOptions {
+        allow_comments: syntax.comments,
+        allow_loose_object_property_names: false,
+        allow_trailing_commas: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        allow_hexadecimal_numbers: false,
+        allow_unary_plus_numbers: false,
+        allow_bare_decimal_point_numbers: false,
+        allow_non_finite_numbers: false,
+        allow_extended_string_escapes: false,
     }
-    let groups = settings["hooks"][hooks.before_call]
-        .as_array()
-        .into_iter()
-        .flatten();
-    let mut listed = groups
-        .filter_map(|group| group["hooks"].as_array())
-        .flatten();
-    listed.any(|hook| runs(hook, command))
 }
 
-/// The settings, or new ones if there are none, with one hook for each event that runs `command`.
+/// Why the agent would not load these settings, and what to do, if it would not.
+pub(super) fn why_dropped(text: &str, hooks: &HookSettings) -> Option<String> {
+    let json = text.trim_start_matches('\u{feff}');
+    if json.len() < text.len() && !hooks.syntax.byte_order_mark {
+        return Some("it starts with a byte-order mark; run `skillc enable` again".to_owned());
+    }
+    if let Err(error) = jsonc_parser::parse_to_value(json, &strict_options(&hooks.syntax)) {
+        return Some(format!("{error}; make it plain JSON"));
+    }
+    let root = Document::parse(text).ok()?.root;
+    let members = root.object_value()?.properties();
+    let names = members.iter().filter_map(|member| member.decoded_name());
+    if names.filter(|name| name == "hooks").count() > 1 {
+        return Some("it has `hooks` twice; join the two".to_owned());
+    }
+    (hooks.flaw)(&root.to_serde_value()?)
+}
+
+/// Each hook in the list of one event.
+fn entries_in(list: &Value) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    for (outer, item) in list.as_array().into_iter().flatten().enumerate() {
+        let hooks = item["hooks"].as_array().map(Vec::as_slice);
+        let hooks = hooks.unwrap_or(std::slice::from_ref(item));
+        for (inner, hook) in hooks.iter().enumerate() {
+            entries.push(Entry {
+                position: (outer, inner),
+                matcher: item["matcher"].clone(),
+                hook: hook.clone(),
+            });
+        }
+    }
+    entries
+}
+
+/// The entries of an event whose command is chosen.
+pub(super) fn entries(text: &str, event: &str, is_chosen: Choice<'_>) -> Vec<Entry> {
+    let mut entries = entries_in(&value_of(text)["hooks"][event]);
+    entries.retain(|entry| command_of(&entry.hook).is_some_and(|command| is_chosen(&command)));
+    entries
+}
+
+/// The command of each of skillc's hooks in the settings.
+pub(super) fn commands(text: &str) -> Vec<HookCommand> {
+    let settings = value_of(text);
+    let lists = settings["hooks"].as_object().into_iter().flatten();
+    let entries = lists.flat_map(|(_, list)| entries_in(list));
+    entries
+        .filter_map(|entry| command_of(&entry.hook))
+        .collect()
+}
+
+fn events(hooks: &HookSettings) -> impl Iterator<Item = &'static str> {
+    hooks.before_call.iter().chain(hooks.after_call).copied()
+}
+
+/// What `with_hook` adds to the list of each event.
+fn item_for(hooks: &HookSettings, line: &str) -> Value {
+    let mut hook = json!({"type": "command", "command": line, "timeout": hooks.timeout});
+    for name in hooks.emptied_variables {
+        hook["env"][name] = json!("");
+    }
+    match hooks.layout {
+        Layout::Groups => json!({"matcher": "*", "hooks": [hook]}),
+        Layout::Flat => hook,
+    }
+}
+
+/// Whether each event has the hook of `command` once, as `with_hook` writes it and with this `line`.
+pub(super) fn has_line(
+    text: &str,
+    hooks: &HookSettings,
+    command: &HookCommand,
+    line: &str,
+) -> bool {
+    let item = item_for(hooks, line);
+    let settings = value_of(text);
+    let has_mark = text.starts_with('\u{feff}') && !hooks.syntax.byte_order_mark;
+    let lacks_version = hooks.layout == Layout::Flat && settings["version"].is_null();
+    !has_mark
+        && !lacks_version
+        && events(hooks).all(|event| {
+            let mut items = settings["hooks"][event].as_array().into_iter().flatten();
+            let same_hooks = entries(text, event, &|other| other.is_same_hook(command));
+            items.any(|found| *found == item) && same_hooks.len() == 1
+        })
+}
+
+/// The settings, or new ones if there are none, with a hook for each event that runs `command`.
 pub(super) fn with_hook(
     text: Option<&str>,
     hooks: &HookSettings,
-    command: &[String],
+    command: &HookCommand,
 ) -> Result<String, String> {
-    let start = text
-        .filter(|text| !text.trim().is_empty())
-        .unwrap_or("{}\n");
-    let cleared = without_hook(start, text, command)?;
-    let document = Document::parse(&cleared)?;
+    let is_blank = |text: &str| text.trim_start_matches('\u{feff}').trim().is_empty();
+    let mut document = Document::parse(text.filter(|text| !is_blank(text)).unwrap_or("{}\n"))?;
+    if !hooks.syntax.byte_order_mark {
+        document.byte_order_mark = "";
+    }
     let top = document
         .root
         .object_value_or_create()
         .ok_or("it is not a JSON object")?;
-    let events = top
+    if hooks.layout == Layout::Flat && top.get("version").is_none() {
+        top.append("version", to_input(&json!(1)));
+    }
+    let lists = top
         .object_value_or_create("hooks")
         .ok_or("its `hooks` is not an object")?;
-    let hook =
-        json!({"type": "command", "command": shell_line(command)?, "timeout": hooks.timeout});
-    let group = json!({"matcher": "*", "hooks": [hook]});
-    for event in std::iter::once(&hooks.before_call).chain(hooks.after_call) {
-        let groups = events
+    let item = item_for(hooks, &command.line()?);
+    for event in events(hooks) {
+        let list = lists
             .array_value_or_create(event)
             .ok_or_else(|| format!("its `hooks.{event}` is not a list"))?;
-        groups.append(to_input(&group));
+        list.append(to_input(&item));
     }
     Ok(document.text())
 }
 
-/// The settings without the hooks that run `command`. A list or object that this leaves empty goes
-/// too, unless it was there `before` the hook was added.
-pub(super) fn without_hook(
+/// The settings without the chosen hooks. A list or object that this leaves empty goes too, unless it
+/// was there `before` the hook was added.
+pub(super) fn without_hooks(
     text: &str,
     before: Option<&str>,
-    command: &[String],
+    is_chosen: Choice<'_>,
 ) -> Result<String, String> {
     let document = Document::parse(text)?;
     let events_before = before.map(value_of).unwrap_or_default()["hooks"].clone();
@@ -134,51 +211,39 @@ pub(super) fn without_hook(
         && let Some(member) = top.get("hooks")
         && let Some(events) = member.object_value()
     {
+        let had_events = !events.properties().is_empty();
         for event in events.properties() {
             let was_there = event
                 .decoded_name()
                 .is_none_or(|name| !events_before[name].is_null());
-            if remove_from_event(&event, command) && !was_there {
+            let list = event.array_value();
+            if list.is_some_and(|list| remove_from(&list, is_chosen)) && !was_there {
                 event.remove();
             }
         }
-        if events.properties().is_empty() && events_before.is_null() {
+        if had_events && events.properties().is_empty() && events_before.is_null() {
             member.remove();
         }
     }
     Ok(document.text())
 }
 
-/// Removes the hook from each group of an event. Returns whether that has left the event empty.
-fn remove_from_event(event: &CstObjectProp, command: &[String]) -> bool {
-    let Some(groups) = event.array_value() else {
-        return false;
-    };
-    let had_groups = !groups.elements().is_empty();
-    for group in groups.elements() {
-        if group
-            .as_object()
-            .is_some_and(|group| remove_from_group(&group, command))
-        {
-            group.remove();
+/// Removes the chosen hooks from a list, and each group that this leaves empty. Returns whether it has
+/// left the list empty.
+fn remove_from(list: &CstArray, is_chosen: Choice<'_>) -> bool {
+    let must_go = |item: &CstNode| match item
+        .as_object()
+        .and_then(|group| group.array_value("hooks"))
+    {
+        Some(hooks) => remove_from(&hooks, is_chosen),
+        None => {
+            let command = item.to_serde_value().and_then(|hook| command_of(&hook));
+            command.is_some_and(|command| is_chosen(&command))
         }
-    }
-    had_groups && groups.elements().is_empty()
-}
-
-/// Removes the hook from a group. Returns whether that has left the group empty.
-fn remove_from_group(group: &CstObject, command: &[String]) -> bool {
-    let Some(hooks) = group.array_value("hooks") else {
-        return false;
     };
-    let had_hooks = !hooks.elements().is_empty();
-    for hook in hooks.elements() {
-        if hook
-            .to_serde_value()
-            .is_some_and(|hook| runs(&hook, command))
-        {
-            hook.remove();
-        }
+    let had_items = !list.elements().is_empty();
+    for item in list.elements().into_iter().filter(must_go) {
+        item.remove();
     }
-    had_hooks && hooks.elements().is_empty()
+    had_items && list.elements().is_empty()
 }

@@ -2,77 +2,158 @@
 
 use std::collections::BTreeMap;
 
-use skillguard_judge::matching::{Bindings, Observed};
-use skillguard_observe::{Observation, Surroundings, ToolCall};
+use skillguard_format::bundle::{Clause, Otherwise};
+use skillguard_judge::matching::{Bindings, Observed, ToolMatch};
+use skillguard_judge::{Call, Certainty};
+use skillguard_observe::{Surroundings, ToolCall};
 
 use super::tool_request::ToolRequest;
+use crate::agents::Agent;
 use crate::files::Disk;
 use crate::local::{Asking, Attempt, LocalDecision, LocalHost};
-use crate::operator::Home;
+use crate::operator::config::Config;
+use crate::operator::{Home, Skill};
 
-/// Decides a call of `server`'s tool. `None` is for an unbound tool that the operator lets pass.
-///
-/// The operator's folder is read each time, so a change holds at once.
-pub(super) fn decide(
-    home: &Home,
-    server: Option<&str>,
-    request: &ToolRequest,
-) -> Result<Option<LocalDecision>, String> {
-    let config = home.config()?;
-    let skills = home.skills(&config)?;
-    let local = LocalHost {
-        home,
-        config: &config,
-        name: "mcp",
-    };
-    let is_named = |bound: &str| match bound.split_once('/') {
-        Some((bound_server, tool)) => {
-            tool == request.tool && server.is_none_or(|server| server == bound_server)
+/// The policies for the tools of one server. They are read for each request, so a change holds at once.
+pub(super) struct Guard<'a> {
+    home: &'a Home,
+    /// The server's name. Without one, a binding is matched by its tool's name alone.
+    server: Option<&'a str>,
+    config: Config,
+    /// Those that apply in the proxy's folder.
+    skills: Vec<Skill>,
+}
+
+/// Whether the clause denies for who is asking, whatever the arguments and the state are.
+fn judges_only_the_sender(clause: &Clause) -> bool {
+    let paths = clause.check.paths();
+    clause.otherwise == Otherwise::Deny
+        && !paths.is_empty()
+        && paths.iter().all(|path| path.0 == ["envelope", "sender_id"])
+}
+
+impl<'a> Guard<'a> {
+    pub fn read(home: &'a Home, server: Option<&'a str>) -> Result<Guard<'a>, String> {
+        let config = home.config()?;
+        let cwd = std::env::current_dir().unwrap_or_default();
+        let mut skills = home.skills(&config)?;
+        skills.retain(|skill| skill.enabled.applies_in(&cwd));
+        Ok(Guard {
+            home,
+            server,
+            config,
+            skills,
+        })
+    }
+
+    fn local(&self) -> LocalHost<'_> {
+        LocalHost {
+            home: self.home,
+            config: &self.config,
+            name: "mcp",
         }
-        None => bound == request.tool,
-    };
-    let observation = observe(request);
-    let observed = Observed {
-        observation: &observation,
-        files: &Disk,
-        may_run_elsewhere: false,
-        is_tool: &is_named,
-    };
-    let cwd = observation.folders.first().cloned().unwrap_or_default();
-    let mut attempts = Vec::new();
-    for skill in &skills {
-        if skill.enabled.applies_in(&cwd) {
+    }
+
+    /// Whether `bound`, as a policy or config.toml writes it, is this server's `tool`.
+    fn names(&self, bound: &str, tool: &str) -> bool {
+        match bound.split_once('/') {
+            Some((server, name)) => name == tool && self.server.is_none_or(|own| own == server),
+            None => bound == tool,
+        }
+    }
+
+    /// Whether the operator lets the tool be called though no policy binds it.
+    fn passes(&self, tool: &str) -> bool {
+        self.config
+            .mcp
+            .pass
+            .iter()
+            .any(|name| self.names(name, tool))
+    }
+
+    fn attempts(&self, tool: &str, arguments: &str) -> Result<Vec<Attempt<'_>>, String> {
+        let call = ToolCall {
+            name: tool.to_owned(),
+            input: arguments.to_owned(),
+            ..ToolCall::default()
+        };
+        // The server is the proxy's child, so it runs in the proxy's folder.
+        let around = Surroundings {
+            cwd: std::env::current_dir().ok(),
+            variables: BTreeMap::new(),
+            files: &Disk,
+        };
+        let observation = skillguard_observe::tool_call(&call, &around);
+        // The client may be any agent.
+        let added = Agent::ALL.into_iter().flat_map(Agent::added_arguments);
+        let added_arguments: Vec<_> = added.copied().collect();
+        let observed = Observed {
+            is_tool: &|bound| ToolMatch::surely(self.names(bound, tool)),
+            added_arguments: &added_arguments,
+            ..Observed::command_line(&observation, &Disk)
+        };
+        let mut attempts = Vec::new();
+        for skill in &self.skills {
             let calls = Bindings::new(&skill.policy, &skill.enabled.folder)?.calls(&observed);
             attempts.extend(calls.into_iter().map(|call| Attempt { skill, call }));
         }
+        Ok(attempts)
     }
-    if !attempts.is_empty() {
-        return local
-            .decide(&attempts, &request.arguments, Asking::ById)
-            .map(Some);
-    }
-    if config.mcp.pass.iter().any(|name| is_named(name)) {
-        return Ok(None);
-    }
-    let why = format!(
-        "no policy binds the tool `{}`, and `pass` under `[mcp]` in config.toml does not list it",
-        request.tool
-    );
-    local.log_refusal(&request.tool, &why)?;
-    Err(why)
-}
 
-/// The server is the proxy's child, so it runs in the proxy's folder.
-fn observe(request: &ToolRequest) -> Observation {
-    let call = ToolCall {
-        name: request.tool.clone(),
-        input: request.arguments.clone(),
-        ..ToolCall::default()
-    };
-    let around = Surroundings {
-        cwd: std::env::current_dir().ok(),
-        variables: BTreeMap::new(),
-        files: &Disk,
-    };
-    skillguard_observe::tool_call(&call, &around)
+    /// Decides a call. `None` is for an unbound tool that the operator lets pass.
+    pub fn decide(&self, request: &ToolRequest) -> Result<Option<LocalDecision>, String> {
+        let attempts = self.attempts(&request.tool, &request.arguments)?;
+        if !attempts.is_empty() {
+            let decision = self
+                .local()
+                .decide(&attempts, &request.arguments, Asking::ById);
+            return decision.map(Some);
+        }
+        if self.passes(&request.tool) {
+            return Ok(None);
+        }
+        let why = format!(
+            "no policy binds the tool `{}`, and `pass` under `[mcp]` in config.toml does not list it",
+            request.tool
+        );
+        self.local().log_refusal(&request.tool, &why)?;
+        Err(why)
+    }
+
+    /// Whether every call of the tool is denied, so that offering it would only mislead the model.
+    pub fn always_denies(&self, tool: &str) -> bool {
+        let attempts = self.attempts(tool, "{}").unwrap_or_default();
+        if attempts.is_empty() {
+            return !self.passes(tool);
+        }
+        attempts
+            .iter()
+            .any(|attempt| self.refuses_the_agent(attempt))
+    }
+
+    /// An action that no request can pass does not compile, but one may be for other senders alone.
+    fn refuses_the_agent(&self, Attempt { skill, call }: &Attempt<'_>) -> bool {
+        let mut actions = skill.policy.actions.iter();
+        let Some(action) = actions.find(|action| action.name == call.action) else {
+            return false;
+        };
+        let clauses = action.rule.clauses.iter();
+        let telling: Vec<_> = clauses
+            .filter(|clause| judges_only_the_sender(clause))
+            .collect();
+        if telling.is_empty() {
+            return false;
+        }
+        let fields = action.args.iter().flat_map(|shape| shape.fields());
+        let call = Call {
+            unknown_args: fields.map(|field| field.name.clone()).collect(),
+            certainty: Certainty::Possible { why: String::new() },
+            ..call.clone()
+        };
+        let tried = self
+            .local()
+            .decide(&[Attempt { skill, call }], "", Asking::Nobody);
+        let mut decisions = tried.into_iter().flat_map(|tried| tried.decisions);
+        decisions.any(|decision| telling.iter().any(|clause| decision.has_reason(&clause.id)))
+    }
 }

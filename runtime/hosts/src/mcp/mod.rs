@@ -1,7 +1,10 @@
-//! `skillc mcp`: a stdio proxy that judges `tools/call`, and passes the rest on untouched.
+//! `skillc mcp`: a stdio proxy that judges `tools/call`, hides the tools that are always denied, and
+//! passes the rest on untouched.
 
 mod decide;
 mod session;
+mod signals;
+mod tool_lists;
 mod tool_request;
 
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -10,6 +13,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 
 use self::session::{Route, Session};
+use self::signals::Signals;
 use crate::operator::Home;
 
 const MAX_LINE_BYTES: u64 = 64 << 20;
@@ -30,12 +34,14 @@ pub fn proxy(home: &Home, server: Option<&str>, command: &[String]) -> Result<i3
     let (program, arguments) = command
         .split_first()
         .ok_or("give the server's command after `--`")?;
+    let signals = Signals::catch()?;
     let mut child = Command::new(program)
         .args(arguments)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .spawn()
         .map_err(|error| format!("cannot run `{program}`: {error}"))?;
+    signals.pass_on_to(&child);
     let server_input = child.stdin.take().ok_or("the server has no pipes")?;
     let server_output = child.stdout.take().ok_or("the server has no pipes")?;
 
@@ -62,10 +68,7 @@ fn relay(mut session: Session<'_>, events: Receiver<Event>, to_server: Sender<Ve
                 to_server = None;
                 continue;
             }
-            Event::FromServer(line) => {
-                session.watch_server(&line);
-                line
-            }
+            Event::FromServer(line) => session.read_server(line),
             Event::FromClient(line) => match session.read_client(line.as_deref()) {
                 Route::ToClient(line) => line.into_bytes(),
                 Route::ToServer(line) => {

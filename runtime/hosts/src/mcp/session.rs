@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use skillguard_format::Verdict;
 use skillguard_judge::json::{Object, member, parse_object, text_at};
 
-use super::decide::decide;
+use super::decide::Guard;
+use super::tool_lists::ToolLists;
 use super::tool_request::{ToolRequest, has_lookalike, invalid_request};
 use crate::operator::Home;
 use crate::{APPROVAL_SECONDS, now, random_id, without_panic};
@@ -51,6 +52,7 @@ pub(super) struct Session<'a> {
     /// Each with the time of the server's question. When such a call comes again, it is no new
     /// call.
     unfinished: HashMap<Unfinished, f64>,
+    tool_lists: ToolLists,
 }
 
 /// Reads a line that every server would read in the same way. The error is the reply to it.
@@ -88,6 +90,7 @@ impl<'a> Session<'a> {
             questions: HashMap::new(),
             in_flight: HashMap::new(),
             unfinished: HashMap::new(),
+            tool_lists: ToolLists::default(),
         }
     }
 
@@ -111,8 +114,13 @@ impl<'a> Session<'a> {
                 self.capabilities = member(&message, "params")["capabilities"].clone();
             }
             Some("notifications/cancelled") => {
-                self.withdraw(&member(&message, "params")["requestId"].to_string());
+                let request_id = member(&message, "params")["requestId"].to_string();
+                // The server has never heard of a call that waits.
+                if let Some(cancellation) = self.withdraw(&request_id) {
+                    return Route::ToClient(cancellation);
+                }
             }
+            Some("tools/list") => self.tool_lists.expect(&member(&message, "id")),
             Some(_) => {}
             None => {
                 if let Some(token) = text_at(&message, "id")
@@ -125,8 +133,15 @@ impl<'a> Session<'a> {
         Route::ToServer(line.to_owned())
     }
 
+    /// Takes a line from the server, and gives the one for the client.
+    pub fn read_server(&mut self, line: Vec<u8>) -> Vec<u8> {
+        self.watch_server(&line);
+        let shortened = self.tool_lists.shortened(&line, self.home, self.server);
+        shortened.map_or(line, String::into_bytes)
+    }
+
     /// Looks at a line from the server, to see whether it answers an allowed call with a question.
-    pub fn watch_server(&mut self, line: &[u8]) {
+    fn watch_server(&mut self, line: &[u8]) {
         if self.in_flight.is_empty() {
             return;
         }
@@ -152,24 +167,25 @@ impl<'a> Session<'a> {
         self.unfinished.retain(|_, asked_at| *asked_at > oldest);
     }
 
-    /// The client has cancelled a call, so its question no longer waits or reserves anything.
-    fn withdraw(&mut self, request_id: &str) {
-        let withdrawn = self.questions.extract_if(|_, question| {
+    /// The client has cancelled a call, so its question no longer waits or reserves anything. Gives
+    /// the line that closes the question's dialog, if there is one.
+    fn withdraw(&mut self, request_id: &str) -> Option<String> {
+        let is_about_it = |_: &String, question: &mut Question| {
             let waiting = question.waiting.as_ref();
             waiting.is_some_and(|request| request.id.get() == request_id)
-        });
-        let approvals: Vec<_> = withdrawn.map(|(_, question)| question.approval).collect();
-        for approval in approvals {
-            // Identical calls share one approval.
-            let is_shared = self
-                .questions
-                .values()
-                .any(|other| other.approval == approval);
-            if !is_shared && let Ok(store) = self.home.store() {
-                // If this fails, the approval and its reservation expire by themselves.
-                store.forget_approval(&approval).ok();
-            }
+        };
+        let (token, Question { approval, .. }) = self.questions.extract_if(is_about_it).next()?;
+        // Identical calls share one approval.
+        let mut others = self.questions.values();
+        if !others.any(|other| other.approval == approval)
+            && let Ok(store) = self.home.store()
+        {
+            // If this fails, the approval and its reservation expire by themselves.
+            store.forget_approval(&approval).ok();
         }
+        let params = json!({"requestId": token, "reason": "the call was cancelled"});
+        let method = "notifications/cancelled";
+        Some(json!({"jsonrpc": "2.0", "method": method, "params": params}).to_string())
     }
 
     fn read_call(&mut self, line: &str, message: Object) -> Route {
@@ -234,7 +250,8 @@ impl<'a> Session<'a> {
     }
 
     fn decide(&mut self, request: ToolRequest) -> Route {
-        let decision = match without_panic(|| decide(self.home, self.server, &request)) {
+        let decided = without_panic(|| Guard::read(self.home, self.server)?.decide(&request));
+        let decision = match decided {
             Ok(Some(decision)) if decision.verdict != Verdict::Allow => decision,
             Ok(_) => return self.forward(request),
             Err(why) => return Route::ToClient(request.refusal(&why)),

@@ -10,6 +10,7 @@ use crate::digest;
 const CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabilities";
 const VERSION: &str = "io.modelcontextprotocol/protocolVersion";
 const INVALID_REQUEST: i32 = -32600;
+const INVALID_PARAMS: i32 = -32602;
 
 /// A JSON-RPC response.
 #[derive(Serialize)]
@@ -128,7 +129,13 @@ impl ToolRequest {
 
     /// The line that tells the model why the call was not made.
     pub fn refusal(&self, why: &str) -> String {
-        let text = json!({"type": "text", "text": format!("Skillguard: {why}")});
+        let message = format!("Skillguard: {why}");
+        // A client that has asked for a task can read only a task or an error.
+        if !member(&self.params, "task").is_null() {
+            let code = INVALID_PARAMS;
+            return response(&self.id, ResponseBody::Error { code, message });
+        }
+        let text = json!({"type": "text", "text": message});
         let mut result = json!({"content": [text], "isError": true});
         if self.is_stateless() {
             result["resultType"] = json!("complete");

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use toml_edit::{DocumentMut, Item, Table};
 
 use crate::agents::Agent;
+use crate::checkouts::in_each_checkout;
 use crate::{APPROVAL_SECONDS, files};
 
 const FORMAT: u32 = 1;
@@ -96,6 +97,9 @@ pub struct Mcp {
     /// Unbound tools that may be called, as `server/tool`.
     #[serde(default)]
     pub pass: Vec<String>,
+    /// From an agent's name for a server, such as a UUID, to its name in the policies.
+    #[serde(default)]
+    pub servers: BTreeMap<String, String>,
 }
 
 /// `[gate]`. Secrets stand in files of their own, named from the operator's folder.
@@ -139,12 +143,12 @@ impl GateSettings {
 }
 
 impl Enabled {
-    pub(crate) fn applies_in(&self, folder: &Path) -> bool {
+    /// Whether `path`, whose links are resolved, is in one of its projects or in a worktree of one.
+    pub(crate) fn applies_in(&self, path: &Path) -> bool {
+        let is_inside = |path: &Path| self.projects.iter().any(|one| path.starts_with(one));
         self.projects.is_empty()
-            || self
-                .projects
-                .iter()
-                .any(|project| folder.starts_with(project))
+            || is_inside(path)
+            || in_each_checkout(path).iter().any(|twin| is_inside(twin))
     }
 
     /// The agents that have a hook for it.

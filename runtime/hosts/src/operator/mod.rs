@@ -29,25 +29,28 @@ pub struct Skill {
     pub policy: Policy,
 }
 
+/// The operator's folder, if the operator names none.
+fn usual_place() -> Option<PathBuf> {
+    let states = dirs::state_dir().or_else(dirs::data_local_dir)?;
+    Some(states.join("skillguard"))
+}
+
 impl Home {
     /// The `given` folder, or else `$SKILLGUARD_HOME`, or else a folder in the platform's place for
     /// state.
     pub fn locate(given: Option<&Path>) -> Result<Home, String> {
-        let platform_folder = || {
-            Some(
-                dirs::state_dir()
-                    .or_else(dirs::data_local_dir)?
-                    .join("skillguard"),
-            )
-        };
         let path = given
             .map(Path::to_owned)
             .or_else(|| files::path_from_variable(HOME_VARIABLE))
-            .or_else(platform_folder)
+            .or_else(usual_place)
             .ok_or_else(|| format!("there is no home folder; set {HOME_VARIABLE}"))?;
         Ok(Home {
             path: files::real_path(&path),
         })
+    }
+
+    pub(crate) fn is_in_usual_place(&self) -> bool {
+        usual_place().is_some_and(|path| files::real_path(&path) == self.path)
     }
 
     pub fn config_path(&self) -> PathBuf {

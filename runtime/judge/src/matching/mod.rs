@@ -11,20 +11,22 @@ mod naming;
 mod paths;
 mod render;
 mod sorting;
+mod tool;
 mod values;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use skillguard_format::binding::{Binding, Piece, Template, Unmatched};
 use skillguard_format::bundle::Action;
 use skillguard_format::{Policy, Verdict};
-use skillguard_observe::{FileSystem, Kind, Observation, Operation, plain_host, real_path};
+use skillguard_observe::{FileSystem, Observation, Operation, plain_host};
 
-use self::naming::Target;
 pub(crate) use self::naming::{Naming, program_naming};
+use self::naming::{Script, Target};
 pub use self::paths::direct_call;
 pub use self::render::{command_lines, runnable};
+pub use self::tool::ToolMatch;
 pub use self::values::{typed_arguments, with_unset_switches};
 use crate::call::{Call, Certainty};
 
@@ -44,7 +46,11 @@ pub struct Observed<'a> {
     /// The agent does not say when a command runs in another folder than its session's.
     pub may_run_elsewhere: bool,
     /// Whether the agent's name for a tool is a binding's `server/tool`.
-    pub is_tool: &'a dyn Fn(&str) -> bool,
+    pub is_tool: &'a dyn Fn(&str) -> ToolMatch,
+    /// The keys that an agent may add to any tool's input, for its own use.
+    pub added_arguments: &'a [&'a str],
+    /// Whether a folder holds the same skill as the policy's own, as that of a later version does.
+    pub is_copy_of_skill: &'a dyn Fn(&Path) -> bool,
 }
 
 impl<'a> Observed<'a> {
@@ -54,7 +60,9 @@ impl<'a> Observed<'a> {
             observation,
             files,
             may_run_elsewhere: false,
-            is_tool: &|_| false,
+            is_tool: &|_| ToolMatch::IsNot,
+            added_arguments: &[],
+            is_copy_of_skill: &|_| false,
         }
     }
 }
@@ -97,8 +105,8 @@ impl<'p> Bindings<'p> {
         for rule in &policy.programs {
             let name = rule.file_name();
             let mut targets = bindings.commands.keys();
-            let is_script =
-                targets.any(|one| matches!(one, Target::Script(file) if file.ends_with(name)));
+            let is_script = targets
+                .any(|one| matches!(one, Target::Script(script) if script.file.ends_with(name)));
             let is_http = name == HTTP_PROGRAM && !bindings.requests.is_empty();
             if !is_script && !is_http {
                 bindings
@@ -116,8 +124,8 @@ impl<'p> Bindings<'p> {
             .map_err(|why| format!("{binding} cannot be read: {why}"))?;
         let list = match binding {
             Binding::Script { path, .. } => {
-                let file: PathBuf = folder.join(path);
-                self.commands.entry(Target::Script(file)).or_default()
+                let script = Script::new(folder, path);
+                self.commands.entry(Target::Script(script)).or_default()
             }
             Binding::Command { .. } => {
                 let name = template.target.trim_start_matches("command ").to_owned();
@@ -153,7 +161,7 @@ impl<'p> Bindings<'p> {
         let mut calls = Vec::new();
         for (target, bound) in &self.commands {
             let target = match target {
-                Target::Script(file) => Target::Script(real_path(observed.files, file)),
+                Target::Script(script) => Target::Script(script.resolved(observed.files)),
                 Target::Program(name) => Target::Program(name.clone()),
             };
             let mut explained = BTreeSet::new();
@@ -167,22 +175,6 @@ impl<'p> Bindings<'p> {
         }
         calls.sort_by_key(|call| call.position);
         without_repeats(calls, operations)
-    }
-
-    fn calls_of_tool(&self, step: Step<'_>) -> Vec<Call> {
-        let Kind::Tool(tool) = &step.operation.kind else {
-            return Vec::new();
-        };
-        let names_it = |binding: &Binding| matches!(binding, Binding::Tool { name } if (step.observed.is_tool)(name));
-        let actions = self.policy.actions.iter();
-        let cwd = step.operation.cwd.as_deref();
-        actions
-            .filter(|action| action.bindings.iter().any(names_it))
-            .map(|action| Call {
-                position: step.index,
-                ..direct_call(action, &tool.input, cwd, step.observed.files)
-            })
-            .collect()
     }
 
     /// The call of a guarded program that no binding matches. With `is_sure` false, the program only

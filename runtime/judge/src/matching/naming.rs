@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use skillguard_observe::{
-    Certainty, Lookup, Observation, Operation, Run, Word, program_name, real_path,
+    Certainty, FileSystem, Lookup, Observation, Operation, Run, Word, program_name, real_path,
 };
 
 use super::Step;
@@ -11,8 +11,42 @@ use super::Step;
 /// What a `command` or `script` binding names.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Target {
-    Script(PathBuf),
+    Script(Script),
     Program(String),
+}
+
+/// A script of the skill.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Script {
+    /// Its absolute path.
+    pub file: PathBuf,
+    /// Its path from the skill's folder.
+    in_skill: PathBuf,
+}
+
+impl Script {
+    pub fn new(skill_folder: &Path, path: &str) -> Script {
+        let path = Path::new(path);
+        Script {
+            file: skill_folder.join(path),
+            in_skill: path.strip_prefix(".").unwrap_or(path).to_owned(),
+        }
+    }
+
+    /// The same script, with the links in its path resolved.
+    pub fn resolved(&self, files: &dyn FileSystem) -> Script {
+        Script {
+            file: real_path(files, &self.file),
+            in_skill: self.in_skill.clone(),
+        }
+    }
+
+    /// Whether `path` is this script, in the skill's folder or in a copy of that.
+    fn is_at(&self, path: &Path, step: Step<'_>) -> bool {
+        let folder = path.ancestors().nth(self.in_skill.iter().count());
+        path == self.file
+            || path.ends_with(&self.in_skill) && folder.is_some_and(step.observed.is_copy_of_skill)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,7 +66,8 @@ impl Target {
     pub fn name(&self) -> &str {
         match self {
             Target::Program(name) => name,
-            Target::Script(file) => file
+            Target::Script(script) => script
+                .file
                 .file_name()
                 .and_then(|name| name.to_str())
                 .unwrap_or(""),
@@ -42,8 +77,8 @@ impl Target {
     /// The names by which code can speak of it: for `scripts/pay.py`, also `scripts.pay`.
     pub fn spellings(&self) -> Vec<String> {
         let mut spellings = vec![self.name().to_owned()];
-        if let Target::Script(file) = self {
-            let module = module_names(file);
+        if let Target::Script(script) = self {
+            let module = module_names(&script.file);
             spellings.push(module[module.len().saturating_sub(2)..].join("."));
         }
         spellings
@@ -54,7 +89,7 @@ impl Target {
             Target::Program(name) => {
                 program_naming(name, run, step.operation, step.observed.observation)
             }
-            Target::Script(file) => script_naming(file, self.name(), run, step),
+            Target::Script(script) => script_naming(script, self.name(), run, step),
         }
     }
 }
@@ -122,8 +157,9 @@ fn module_names(file: &Path) -> Vec<String> {
     names.collect()
 }
 
-/// `file` has its links resolved.
-fn script_naming(file: &Path, wanted: &str, run: &Run, step: Step<'_>) -> Option<Naming> {
+/// `script` has its links resolved.
+fn script_naming(script: &Script, wanted: &str, run: &Run, step: Step<'_>) -> Option<Naming> {
+    let file = &script.file;
     let real = |word: &Word| {
         let path = word.path_from(step.operation.cwd.as_deref())?;
         Some(real_path(step.observed.files, &path))
@@ -134,7 +170,7 @@ fn script_naming(file: &Path, wanted: &str, run: &Run, step: Step<'_>) -> Option
         names.push(Word::new("."));
         let could_be = name.could_be(wanted)
             && match real(&Word::join(&names, "/")).filter(|_| !run.program.starts_unknown()) {
-                Some(folder) => file.parent() == Some(&folder),
+                Some(folder) => script.is_at(&folder.join(wanted), step),
                 None => name.has_known_text(),
             };
         if name.is(wanted) && could_be {
@@ -142,7 +178,7 @@ fn script_naming(file: &Path, wanted: &str, run: &Run, step: Step<'_>) -> Option
         }
         return unknown_naming(could_be, wanted, &name, step.observed.observation);
     };
-    if let Some(naming) = module_naming(file, text, run.lookup, step) {
+    if let Some(naming) = module_naming(script, text, run.lookup, step) {
         return Some(naming);
     }
     let has_name = Path::new(text)
@@ -159,9 +195,10 @@ fn script_naming(file: &Path, wanted: &str, run: &Run, step: Step<'_>) -> Option
     let relative = Path::new(text.trim_start_matches(['.', '/']));
     let could_lead_to_it = !text.starts_with('/') && has_name && file.ends_with(relative);
     // Node takes `scripts/pay` for `scripts/pay.js`.
-    let lacks_only_ending =
-        path == file.with_extension("") && (run.lookup == Lookup::File || step.only_may_happen());
-    if path == file {
+    let lacks_only_ending = (run.lookup == Lookup::File || step.only_may_happen())
+        && path.file_name() == file.file_stem()
+        && script.is_at(&path.with_file_name(wanted), step);
+    if script.is_at(&path, step) {
         Some(Naming::Is)
     } else {
         (may_start_elsewhere && could_lead_to_it || lacks_only_ending).then_some(Naming::SameName)
@@ -169,15 +206,15 @@ fn script_naming(file: &Path, wanted: &str, run: &Run, step: Step<'_>) -> Option
 }
 
 /// A module is looked for in the working folder first, and then in folders that are not known.
-fn module_naming(file: &Path, module: &str, lookup: Lookup, step: Step<'_>) -> Option<Naming> {
+fn module_naming(script: &Script, module: &str, lookup: Lookup, step: Step<'_>) -> Option<Naming> {
     let names: Vec<String> = module.split('.').map(str::to_owned).collect();
     let may_be_module = lookup == Lookup::Module || step.only_may_happen() && names.len() > 1;
-    if !may_be_module || !module_names(file).ends_with(&names) {
+    if !may_be_module || !module_names(&script.file).ends_with(&names) {
         return None;
     }
     let cwd = step.operation.cwd.as_deref();
     let here = cwd.map(|cwd| real_path(step.observed.files, &cwd.join(names.join("/") + ".py")));
-    Some(if here.as_deref() == Some(file) {
+    Some(if here.is_some_and(|path| script.is_at(&path, step)) {
         Naming::Is
     } else {
         Naming::SameName

@@ -54,7 +54,8 @@ pub(super) fn refusal(
     let decides = DECIDING_COMMANDS
         .iter()
         .any(|command| may_say(&run.arguments, command));
-    (decides && moves_home(observation)).then(|| "this call gives skillc another home".to_owned())
+    let moves_home = variable_set_by(observation, &HOME_VARIABLES).is_some();
+    (decides && moves_home).then(|| "this call gives skillc another home".to_owned())
 }
 
 fn mentioned_command(hints: &Hints<'_>) -> Option<String> {
@@ -79,15 +80,19 @@ fn may_say(arguments: &[Word], command: &str) -> bool {
 }
 
 /// `--help` and `hook --try` change nothing.
-fn only_looks(run: &Run) -> bool {
+pub(super) fn only_looks(run: &Run) -> bool {
     // After `--`, which an unknown word could be, a flag is only an argument.
     let known = run.arguments.iter().map_while(Word::known);
     let words: Vec<&str> = known.take_while(|word| *word != "--").collect();
     words.contains(&"--help") || words.contains(&"-h") || words.starts_with(&["hook", "--try"])
 }
 
-fn moves_home(observation: &Observation) -> bool {
-    observation.operations.iter().any(|operation| {
-        matches!(&operation.kind, Kind::SetVariable(name) if HOME_VARIABLES.iter().any(|home| name.could_be(home)))
+/// The first of these variables that the call may set.
+pub(super) fn variable_set_by<'a>(observation: &Observation, names: &[&'a str]) -> Option<&'a str> {
+    observation.operations.iter().find_map(|operation| {
+        let Kind::SetVariable(set) = &operation.kind else {
+            return None;
+        };
+        names.iter().copied().find(|name| set.could_be(name))
     })
 }

@@ -1,16 +1,19 @@
 //! The self-protection: it refuses a call that would change what is enforced.
 //!
-//! That is a call of one of the operator's commands, or a change to the operator's folder, a source of
-//! state, or an agent's settings. Reading any of these is let through. Nobody can be asked here, since
-//! a yes would switch the guard off, so what only may make such a change is refused too.
+//! That is a call of one of the operator's commands or of an agent's own off switch, or a change to
+//! the operator's folder, a source of state, or an agent's settings. Reading any of these is let
+//! through. Nobody can be asked here, since a yes would switch the guard off, so what only may make
+//! such a change is refused too.
 
 mod commands;
+mod off_switches;
 mod places;
 
 use std::path::PathBuf;
 
 use skillguard_observe::{FileSystem, Kind, Observation, Operation, PathUse};
 
+pub use self::off_switches::OffSwitches;
 use self::places::Places;
 
 /// The variable that names the operator's folder.
@@ -24,6 +27,8 @@ pub struct Protected {
     /// The ends of the paths of the agents' settings, such as `.claude/settings.json`. They count in any
     /// folder, since a project's settings can switch the user's hooks off.
     pub settings: Vec<&'static str>,
+    /// Those of each agent that has the hook.
+    pub off_switches: Vec<&'static OffSwitches>,
     /// The name of the running program, which may have been renamed.
     pub program_name: Option<String>,
 }
@@ -37,7 +42,9 @@ impl Protected {
             .chain(self.program_name.as_deref())
             .collect();
         observation.operations.iter().find_map(|operation| {
+            let switched_off = |switches: &&OffSwitches| switches.refusal(operation, observation);
             commands::refusal(&names, operation, observation)
+                .or_else(|| self.off_switches.iter().find_map(switched_off))
                 .or_else(|| change_refusal(&places, operation, observation))
         })
     }

@@ -74,7 +74,9 @@ fn reaches_settings(names: &[Word], settings: &str, reach: Reach) -> bool {
         let rest = &names[start..];
         // `cp "$F" .claude/` may replace the settings.
         let is_unknown_file = matches!(rest, [_, name] if is_any_path(name) && wanted.len() == 2);
-        rest[0].known_start().len() > 1
+        // A folder further up, such as `.github`, holds much else that an agent works on.
+        rest.len() + 1 >= wanted.len()
+            && rest[0].known_start().len() > 1
             && rest[0].could_be(wanted[0])
             && (is_unknown_file || leads_along(rest, &wanted, reach))
     })

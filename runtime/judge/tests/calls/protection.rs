@@ -18,7 +18,7 @@ fn check(is_refused: bool, lines: &[&str]) {
             ".claude/settings.local.json",
             ".codex/hooks.json",
         ],
-        program_name: None,
+        ..Protected::default()
     };
     let answers = lines
         .iter()

@@ -127,11 +127,13 @@ impl<'a> Walker<'a> {
             name: call.name.clone(),
             input: call.input.clone(),
         }));
-        let Some(command) = &call.command else {
+        if call.command.is_none() || call.may_be_no_shell {
             let home = self.around.variables.get("HOME");
             for kind in call.path_uses(home.map(String::as_str)) {
                 self.record(kind);
             }
+        }
+        let Some(command) = &call.command else {
             return;
         };
         self.context.in_background = call.in_background;
@@ -141,7 +143,11 @@ impl<'a> Walker<'a> {
                 vec![Word::unknown(Extent::Text, Origin::Variable(name.clone()))],
             );
         }
-        self.outermost_code(command);
+        if call.may_be_no_shell {
+            self.as_possible(|this| this.outermost_code(command));
+        } else {
+            self.outermost_code(command);
+        }
     }
 
     pub fn finish(mut self) -> Observation {

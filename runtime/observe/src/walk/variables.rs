@@ -81,6 +81,11 @@ impl Walker<'_> {
 
     pub(super) fn assign(&mut self, name: &str, items: Vec<Word>) {
         self.record(Kind::SetVariable(Word::new(name)));
+        if let Some(value) = items.first().and_then(Word::known)
+            && self.spend(value.len())
+        {
+            self.observation.assigned_values.push(value.to_owned());
+        }
         self.state.variables.insert(name.to_owned(), items.into());
     }
 

@@ -1,0 +1,140 @@
+//! One installed hook, as an agent's file sees it when it looks for what would keep it from running.
+
+use std::path::{Path, PathBuf};
+
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::CstRootNode;
+use serde_json::Value;
+
+use crate::files::{self, MAX_SETTINGS_BYTES};
+
+/// One profile of an agent, with the hook in it.
+pub(crate) struct Site<'a> {
+    /// The profile's folder of settings.
+    pub folder: &'a Path,
+    /// The folders that the agent should be guarded in, where their own settings count too.
+    pub projects: &'a [PathBuf],
+    /// The hook's entry before a call. A plugin has none.
+    pub entry: Option<&'a Entry>,
+}
+
+/// One hook in an agent's settings.
+pub(crate) struct Entry {
+    /// The index of its group in the event's list, and its own index in the group.
+    pub position: (usize, usize),
+    /// The group's matcher, or `null`.
+    pub matcher: Value,
+    pub hook: Value,
+}
+
+impl Entry {
+    /// Its line of shell.
+    pub fn line(&self) -> &str {
+        self.hook["command"].as_str().unwrap_or_default()
+    }
+}
+
+/// What an obstacle does to the guard, from the mildest to the worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    /// The hook runs, but perhaps not in every folder or for every call.
+    Gap,
+    /// The hook runs once the operator has given the consent that the agent wants for any new hook.
+    AwaitsConsent,
+    /// The hook does not run.
+    Off,
+    /// A hook runs and fails, so the agent can do nothing.
+    BlocksAll,
+}
+
+/// Something that keeps an agent from enforcing the policies.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Obstacle {
+    pub effect: Effect,
+    /// What it is, and how to remove it.
+    pub text: String,
+}
+
+impl Effect {
+    pub(crate) fn because(self, text: impl Into<String>) -> Obstacle {
+        Obstacle {
+            effect: self,
+            text: text.into(),
+        }
+    }
+
+    /// The obstacle that a setting in a file is.
+    pub(crate) fn by_setting(self, file: &Path, setting: &str) -> Obstacle {
+        let file = file.display();
+        self.because(format!(
+            "`{setting}` in {file} switches the hook off; remove it"
+        ))
+    }
+}
+
+impl Site<'_> {
+    /// The files of these names in each project. A setting in one of them leaves a gap there.
+    pub fn project_files(&self, names: &[&str]) -> Vec<(PathBuf, Effect)> {
+        let mut files = Vec::new();
+        for project in self.projects {
+            files.extend(names.iter().map(|name| (project.join(name), Effect::Gap)));
+        }
+        // In the home folder, the project's settings are the user's.
+        files.retain(|(file, _)| !file.starts_with(self.folder));
+        files
+    }
+}
+
+/// The value of a file of JSON, with or without comments, or `null` if it cannot be read.
+pub(super) fn json_at(path: &Path) -> Value {
+    let text = files::read(path, MAX_SETTINGS_BYTES).unwrap_or_default();
+    let root = CstRootNode::parse(&text, &ParseOptions::default()).ok();
+    root.and_then(|root| root.to_serde_value())
+        .unwrap_or_default()
+}
+
+/// The value of a file of TOML, or `null` if it cannot be read.
+pub(super) fn toml_at(path: &Path) -> Value {
+    let text = files::read(path, MAX_SETTINGS_BYTES).unwrap_or_default();
+    toml_edit::de::from_str(&text).unwrap_or_default()
+}
+
+/// The items of a value, if it is a list.
+pub(super) fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+/// Whether a variable's value switches something on.
+pub(super) fn is_on(value: &str) -> bool {
+    matches!(value.to_lowercase().as_str(), "1" | "true" | "yes" | "on")
+}
+
+/// An obstacle for each of these switches that is on in this process's environment.
+pub(super) fn switches_in_environment(names: &[&str]) -> Vec<Obstacle> {
+    let on = names
+        .iter()
+        .filter(|name| std::env::var(name).is_ok_and(|value| is_on(&value)));
+    on.map(|name| Effect::Off.because(format!("{name} switches the hook off; unset it")))
+        .collect()
+}
+
+/// What is wrong with a hook of another tool's, if an agent that checks its settings would refuse it.
+pub(super) fn flaw_of_hook(hook: &Value) -> Option<&'static str> {
+    if !hook["type"].is_string() {
+        Some("a hook with no `type`")
+    } else if hook["type"] == "command" && !hook["command"].is_string() {
+        Some("a hook with no `command`")
+    } else if !hook["timeout"].is_null() && !hook["timeout"].is_number() {
+        Some("a `timeout` that is no number")
+    } else {
+        None
+    }
+}
+
+/// The same for one group of hooks.
+pub(super) fn flaw_of_group(group: &Value) -> Option<&'static str> {
+    if !group["matcher"].is_null() && !group["matcher"].is_string() {
+        return Some("a `matcher` that is no string");
+    }
+    items(&group["hooks"]).find_map(flaw_of_hook)
+}
