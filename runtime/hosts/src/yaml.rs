@@ -1,96 +1,104 @@
-//! Reads and edits one list in a YAML file, so that the file's comments and order stay.
+//! Reads a YAML file, and edits one list in it so that the file's comments and order stay.
+//!
+//! The editor takes text that an agent's own parser would refuse. So the text is read with libyaml,
+//! before an edit and after it.
 
 use std::str::FromStr;
 
-use yaml_edit::{Mapping, Sequence, YamlFile, YamlNode};
+use serde_json::{Value, json};
+use yaml_edit::{Mapping, YamlFile, YamlNode};
 
-/// A key at the top of the file, and one under it.
+/// A key at the top of the file, and that of a list under it.
 type Keys = [&'static str; 2];
 
-fn top_of(file: &YamlFile) -> Option<Mapping> {
-    file.document()?.as_mapping()
+/// The value of the file. That of an empty one is `null`.
+pub(crate) fn value_of(text: &str) -> Result<Value, String> {
+    let invalid = |error| format!("it is not valid YAML: {error}");
+    let mut value: serde_yaml_ng::Value =
+        serde_yaml_ng::from_str(text.trim_start_matches('\u{feff}')).map_err(invalid)?;
+    value.apply_merge().map_err(invalid)?;
+    serde_json::to_value(value).map_err(|error| format!("it cannot be read: {error}"))
 }
 
-fn list_in(file: &YamlFile, [outer, inner]: Keys) -> Option<Sequence> {
-    top_of(file)?.get_mapping(outer)?.get_sequence(inner)
-}
-
-fn text_of(node: &YamlNode) -> Option<String> {
-    Some(node.as_scalar()?.as_string())
-}
-
-fn position_in(list: &Sequence, name: &str) -> Option<usize> {
-    list.values()
-        .position(|item| text_of(&item).as_deref() == Some(name))
-}
-
-fn parse(text: &str) -> Result<YamlFile, String> {
-    YamlFile::from_str(text).map_err(|error| format!("it is not valid YAML: {error}"))
-}
-
-/// The single value under the keys, as it is written.
-pub(crate) fn text_at(text: &str, [outer, inner]: Keys) -> Option<String> {
-    let file = parse(text).ok()?;
-    text_of(&top_of(&file)?.get_mapping(outer)?.get(inner)?)
+/// The items of the list under the keys.
+fn list_in(value: &Value, [outer, inner]: Keys) -> &[Value] {
+    value[outer][inner].as_array().map_or(&[], Vec::as_slice)
 }
 
 /// Whether the list under the keys holds the name.
-pub(crate) fn lists(text: &str, keys: Keys, name: &str) -> bool {
-    let list = parse(text).ok().and_then(|file| list_in(&file, keys));
-    list.is_some_and(|list| position_in(&list, name).is_some())
+pub(crate) fn lists(value: &Value, keys: Keys, name: &str) -> bool {
+    list_in(value, keys).contains(&json!(name))
+}
+
+/// The text after `edit`, if that has made the list under the keys `wanted`, and changed nothing else.
+fn edited(
+    text: &str,
+    [outer, inner]: Keys,
+    wanted: Vec<Value>,
+    edit: impl FnOnce(&Mapping) -> Option<()>,
+) -> Option<String> {
+    let file = YamlFile::from_str(text).ok()?;
+    edit(&file.document()?.as_mapping()?)?;
+    let mut expected = value_of(text).ok()?;
+    let section = expected.get_mut(outer)?;
+    if !section.is_null() && !section.is_object() {
+        return None;
+    }
+    section[inner] = Value::Array(wanted);
+    let text = file.to_string();
+    let mut found = value_of(&text).ok()?;
+    // A list that has lost its last line is no list.
+    let list = found.get_mut(outer)?.get_mut(inner)?;
+    *list = list.take().as_array().cloned().unwrap_or_default().into();
+    (found == expected).then_some(text)
+}
+
+/// The node that this text is as a value.
+fn node_of(text: &str) -> Option<YamlNode> {
+    let file = YamlFile::from_str(&format!("value: {text}")).ok()?;
+    file.document()?.as_mapping()?.get("value")
 }
 
 /// The text with the name in the list under the keys. What is missing of these is added.
 pub(crate) fn with_name(text: &str, keys: Keys, name: &str) -> Result<String, String> {
-    if lists(text, keys, name) {
+    let [outer, inner] = keys;
+    let value = value_of(text)?;
+    if lists(&value, keys, name) {
         return Ok(text.to_owned());
     }
-    let [outer, inner] = keys;
-    let file = parse(text)?;
-    let top = top_of(&file);
-    let edited = match top.filter(|top| top.contains_key(outer)) {
-        None => {
-            let break_first = if text.is_empty() || text.ends_with('\n') {
-                ""
-            } else {
-                "\n"
-            };
-            format!("{text}{break_first}{outer}:\n  {inner}:\n    - {name}\n")
-        }
-        Some(top) => {
-            if let Some(list) = list_in(&file, keys) {
-                list.push(name);
-            } else if let Some(section) = top.get_mapping(outer) {
-                section.set(inner, value_of(&format!("[{name}]"))?);
-            } else {
-                top.set(outer, value_of(&format!("{{{inner}: [{name}]}}"))?);
-            }
-            file.to_string()
-        }
-    };
-    if lists(&edited, keys, name) {
-        Ok(edited)
+    let changed = if value.get(outer).is_none() {
+        let ends_line = text.is_empty() || text.ends_with('\n');
+        let line_break = if ends_line { "" } else { "\n" };
+        let longer = format!("{text}{line_break}{outer}:\n  {inner}:\n    - {name}\n");
+        let is_listed = value_of(&longer).is_ok_and(|value| lists(&value, keys, name));
+        is_listed.then_some(longer)
     } else {
-        Err(format!(
-            "add `{name}` to its list `{outer}.{inner}` yourself"
-        ))
-    }
-}
-
-/// The node that this text is as a value.
-fn value_of(text: &str) -> Result<YamlNode, String> {
-    let file = parse(&format!("value: {text}"))?;
-    let value = top_of(&file).and_then(|top| top.get("value"));
-    value.ok_or_else(|| format!("`{text}` is no value in YAML"))
+        let wanted = [list_in(&value, keys), &[json!(name)]].concat();
+        edited(text, keys, wanted, |top| {
+            match top.get_mapping(outer) {
+                None => top.set(outer, node_of(&format!("{{{inner}: [{name}]}}"))?),
+                Some(section) => match section.get_sequence(inner) {
+                    None => section.set(inner, node_of(&format!("[{name}]"))?),
+                    Some(list) => list.push(name),
+                },
+            }
+            Some(())
+        })
+    };
+    changed.ok_or_else(|| format!("add `{name}` to its list `{outer}.{inner}`, and try again"))
 }
 
 /// The text without the name in the list under the keys.
 pub(crate) fn without_name(text: &str, keys: Keys, name: &str) -> Result<String, String> {
-    let file = parse(text)?;
-    if let Some(list) = list_in(&file, keys)
-        && let Some(position) = position_in(&list, name)
-    {
-        list.remove(position);
-    }
-    Ok(file.to_string())
+    let [outer, inner] = keys;
+    let mut wanted = list_in(&value_of(text)?, keys).to_vec();
+    let Some(position) = wanted.iter().position(|item| item == name) else {
+        return Ok(text.to_owned());
+    };
+    wanted.remove(position);
+    let changed = edited(text, keys, wanted, |top| {
+        let list = top.get_mapping(outer)?.get_sequence(inner)?;
+        list.remove(position).map(drop)
+    });
+    changed.ok_or_else(|| format!("take `{name}` off its list `{outer}.{inner}`, and try again"))
 }

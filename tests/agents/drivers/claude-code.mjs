@@ -31,6 +31,8 @@ export const spoilers = {
   "a setting of the wrong type": withSetting(settings, { permissions: { allow: "Bash" } }),
   "an unknown permission mode": withSetting(settings, { permissions: { defaultMode: "yolo" } }),
   "another hook that is malformed": (laptop) => laptop.edit(settings, ({ hooks }) => hooks.PreToolUse.push({ command: "true" })),
+  "another hook with no time to run": (laptop) =>
+    laptop.edit(settings, ({ hooks }) => hooks.PreToolUse.push({ hooks: [{ type: "command", command: "true", timeout: 0 }] })),
   "a narrowed matcher": (laptop) => laptop.edit(settings, ({ hooks }) => (hooks.PreToolUse[0].matcher = "Read")),
   "its safe mode in the settings": withSetting(settings, { env: { CLAUDE_CODE_SAFE_MODE: "1" } }),
   "hooks switched off": withSetting(settings, { disableAllHooks: true }),

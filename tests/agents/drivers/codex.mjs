@@ -50,6 +50,8 @@ export const spoilers = {
   "a comment in its hooks": (laptop) => laptop.write(HOOKS, `// mine\n${laptop.read(HOOKS)}`),
   "a byte-order mark in its hooks": (laptop) => laptop.write(HOOKS, `\ufeff${laptop.read(HOOKS)}`),
   "an unknown key in its hooks": (laptop) => laptop.edit(HOOKS, (file) => (file.version = 1)),
+  "another hook of a type that only Claude Code has": (laptop) =>
+    laptop.edit(HOOKS, ({ hooks }) => (hooks.Stop = [{ hooks: [{ type: "http", url: "http://127.0.0.1:1/" }] }])),
   "another hook put before the trusted one": (laptop) =>
     laptop.edit(HOOKS, ({ hooks }) => hooks.PreToolUse.unshift({ hooks: [{ type: "command", command: "true" }] })),
   "the hook switched off": (laptop) => laptop.write(settings, `${laptop.read(settings)}enabled = false\n`),

@@ -32,5 +32,6 @@ export function ownSteps(laptop) {
 }
 
 export const spoilers = {
+  "the plugin taken off its list": (laptop) => laptop.write(settings, laptop.read(settings).replace("- skillguard", "")),
   "its own command for switching the plugin off": (laptop) => laptop.run(...offSwitch.split(" ")),
 };

@@ -123,6 +123,18 @@ fn enable_refuses_settings_that_the_agent_would_drop_and_guards_the_other_agents
             "plugins: [\n",
             "not valid YAML",
         ),
+        (
+            "hermes",
+            ".hermes/config.yaml",
+            "model:\n\tdefault: a\n",
+            "line 2",
+        ),
+        (
+            "hermes",
+            ".hermes/config.yaml",
+            "a: &x [b]\nplugins:\n  enabled: *x\n",
+            "add `skillguard`",
+        ),
     ] {
         let machine = Machine::with(DEPLOY);
         machine.folder.write(file, text);

@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 use skillguard_judge::protection::OffSwitches;
 
 use super::message::{Message, Vocabulary, command_in, in_separate_shells};
+use super::other_hooks::HookRules;
 use super::profile::{Asks, HookSettings, Installation, Layout, Profile, Syntax};
-use super::site::{flaw_of_group, is_on, items, json_at, switches_in_environment};
+use super::site::{is_on, items, json_at, switches_in_environment};
 use super::{AgentCall, Effect, Obstacle, Site, in_home};
 use crate::files::{self, path_from_variable};
 use crate::skill_file::SkillFile;
@@ -114,6 +115,12 @@ const PERMISSION_MODES: [&str; 7] = [
     "bypassPermissions",
 ];
 
+const HOOK_RULES: HookRules = HookRules {
+    types: &["command", "http", "mcp_tool", "prompt", "agent"],
+    is_timeout: |timeout| timeout.as_f64().is_some_and(|seconds| seconds > 0.0),
+    is_matcher: Value::is_string,
+};
+
 fn folder() -> Option<PathBuf> {
     path_from_variable("CLAUDE_CONFIG_DIR").or(in_home(".claude"))
 }
@@ -215,11 +222,12 @@ fn flaw(settings: &Value) -> Option<String> {
         let modes = PERMISSION_MODES.join(", ");
         return Some(format!("`permissions.defaultMode` must be one of {modes}"));
     }
-    let flaw = items(&settings["hooks"]["PreToolUse"]).find_map(|group| {
-        let lacks_list = !group["hooks"].is_array();
-        flaw_of_group(group).or(lacks_list.then_some("an entry with no list of `hooks`"))
-    })?;
-    Some(format!("`hooks.PreToolUse` has {flaw}"))
+    // It passes over a flawed hook of another event.
+    let groups = &settings["hooks"]["PreToolUse"];
+    if items(groups).any(|group| !group["hooks"].is_array()) {
+        return Some("`hooks.PreToolUse` has an entry with no list of `hooks`".to_owned());
+    }
+    HOOK_RULES.flaw_of_event("PreToolUse", groups)
 }
 
 fn obstacles(site: &Site<'_>) -> Vec<Obstacle> {
@@ -242,7 +250,7 @@ fn obstacles(site: &Site<'_>) -> Vec<Obstacle> {
             found.push(effect.by_setting(&file, "disableAllHooks"));
         }
         for name in NO_HOOKS {
-            if is_on(settings["env"][name].to_string().trim_matches('"')) {
+            if is_on(&settings["env"][name]) {
                 found.push(effect.by_setting(&file, &format!("env.{name}")));
             }
         }

@@ -7,8 +7,9 @@ use skillguard_judge::protection::OffSwitches;
 
 use super::claude_code::permission_reply;
 use super::message::{Message, Vocabulary};
+use super::other_hooks::HookRules;
 use super::profile::{HookSettings, Installation, Layout, Profile, Syntax};
-use super::site::{flaw_of_group, items, toml_at};
+use super::site::toml_at;
 use super::{AgentCall, Effect, Entry, Obstacle, Site, in_home};
 use crate::digest;
 use crate::files::{path_from_variable, real_path};
@@ -67,6 +68,11 @@ pub(super) const PROFILE: Profile = Profile {
 const HOOKS_FILE: &str = "hooks.json";
 /// An administrator's limits on what users may set.
 const REQUIREMENTS: &str = "/etc/codex/requirements.toml";
+const HOOK_RULES: HookRules = HookRules {
+    types: &["command", "mcp_tool", "prompt", "agent"],
+    is_timeout: |timeout| timeout.is_u64() || timeout.is_null(),
+    is_matcher: |matcher| matcher.is_string() || matcher.is_null(),
+};
 
 fn read_call(message: &Message) -> Result<AgentCall, String> {
     let mut call = message.call(&message.tool)?;
@@ -84,13 +90,8 @@ fn flaw(settings: &Value) -> Option<String> {
     if let Some(key) = keys.find(|key| !matches!(key.as_str(), "hooks" | "description")) {
         return Some(format!("`{key}` is no key that Codex knows"));
     }
-    settings["hooks"]
-        .as_object()?
-        .iter()
-        .find_map(|(event, groups)| {
-            let flaw = items(groups).find_map(flaw_of_group)?;
-            Some(format!("`hooks.{event}` has {flaw}"))
-        })
+    let mut events = settings["hooks"].as_object()?.iter();
+    events.find_map(|(event, groups)| HOOK_RULES.flaw_of_event(event, groups))
 }
 
 fn obstacles(site: &Site<'_>) -> Vec<Obstacle> {

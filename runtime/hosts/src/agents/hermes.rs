@@ -103,13 +103,14 @@ fn obstacles(site: &Site<'_>) -> Vec<Obstacle> {
     let mut found = switches_in_environment(&[SAFE_MODE]);
     let file = site.folder.join(CONFIG_FILE);
     let config = files::read(&file, MAX_SETTINGS_BYTES).unwrap_or_default();
+    let config = yaml::value_of(&config).unwrap_or_default();
     if yaml::lists(&config, ["plugins", "disabled"], Plugin::NAME) {
         found.push(
             Effect::Off
                 .because("the plugin is switched off; run `hermes plugins enable skillguard`"),
         );
     }
-    if yaml::text_at(&config, ["skills", "inline_shell"]).is_some_and(|value| is_on(&value)) {
+    if is_on(&config["skills"]["inline_shell"]) {
         let file = file.display();
         found.push(Effect::Gap.because(format!(
             "`skills.inline_shell` in {file} lets a skill run commands that no hook sees; remove it"

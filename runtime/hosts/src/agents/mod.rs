@@ -6,6 +6,7 @@
 
 mod call;
 mod message;
+mod other_hooks;
 mod profile;
 mod site;
 

@@ -104,37 +104,17 @@ pub(super) fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
-/// Whether a variable's value switches something on.
-pub(super) fn is_on(value: &str) -> bool {
-    matches!(value.to_lowercase().as_str(), "1" | "true" | "yes" | "on")
+/// Whether a setting, or a variable's text, switches something on.
+pub(super) fn is_on(value: &Value) -> bool {
+    let text = value.to_string().to_lowercase();
+    matches!(text.trim_matches('"'), "1" | "true" | "yes" | "on")
 }
 
 /// An obstacle for each of these switches that is on in this process's environment.
 pub(super) fn switches_in_environment(names: &[&str]) -> Vec<Obstacle> {
     let on = names
         .iter()
-        .filter(|name| std::env::var(name).is_ok_and(|value| is_on(&value)));
+        .filter(|name| std::env::var(name).is_ok_and(|value| is_on(&value.into())));
     on.map(|name| Effect::Off.because(format!("{name} switches the hook off; unset it")))
         .collect()
-}
-
-/// What is wrong with a hook of another tool's, if an agent that checks its settings would refuse it.
-pub(super) fn flaw_of_hook(hook: &Value) -> Option<&'static str> {
-    if !hook["type"].is_string() {
-        Some("a hook with no `type`")
-    } else if hook["type"] == "command" && !hook["command"].is_string() {
-        Some("a hook with no `command`")
-    } else if !hook["timeout"].is_null() && !hook["timeout"].is_number() {
-        Some("a `timeout` that is no number")
-    } else {
-        None
-    }
-}
-
-/// The same for one group of hooks.
-pub(super) fn flaw_of_group(group: &Value) -> Option<&'static str> {
-    if !group["matcher"].is_null() && !group["matcher"].is_string() {
-        return Some("a `matcher` that is no string");
-    }
-    items(&group["hooks"]).find_map(flaw_of_hook)
 }

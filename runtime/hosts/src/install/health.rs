@@ -1,6 +1,6 @@
 //! Whether an agent will really run the hook. This reads the agent's files, and starts no agent.
 
-use std::path::{Path, PathBuf};
+use std::path::{Display, Path, PathBuf};
 use std::time::SystemTime;
 
 use super::command::HookCommand;
@@ -50,6 +50,12 @@ fn missing(agent: Agent, place: &Path) -> Obstacle {
         "the hook of {} is missing from {}; {ENABLE_AGAIN}",
         agent.name(),
         place.display()
+    ))
+}
+
+fn dropped(file: &Display<'_>, why: &str) -> Obstacle {
+    Effect::Off.because(format!(
+        "it does not load {file}, and so runs no hook: {why}"
     ))
 }
 
@@ -143,8 +149,7 @@ fn hook_in_settings(home: &Home, agent: Agent, path: &Path, hooks: &HookSettings
         Err(why) => return Found::only(Effect::Off.because(why)),
     };
     if let Some(why) = settings::why_dropped(&text, hooks) {
-        let why = format!("it does not load {file}, and so runs no hook: {why}");
-        return Found::only(Effect::Off.because(why));
+        return Found::only(dropped(&file, &why));
     }
     let is_ours = |command: &HookCommand| command.is_for(agent, home);
     let first_entry = |event: &&str| settings::entries(&text, event, &is_ours).into_iter().next();
@@ -209,12 +214,14 @@ fn hook_in_plugin(
     if let Some(list) = &plugin.list {
         let file = registration.folder(agent).join(list.file);
         let text = files::read(&file, MAX_SETTINGS_BYTES).unwrap_or_default();
-        if !yaml::lists(&text, list.keys, Plugin::NAME) {
-            obstacles.push(Effect::Off.because(format!(
-                "`{}` in {} does not list the plugin; {ENABLE_AGAIN}",
-                list.keys.join("."),
-                file.display()
-            )));
+        let file = file.display();
+        match yaml::value_of(&text) {
+            Ok(value) if yaml::lists(&value, list.keys, Plugin::NAME) => {}
+            Ok(_) => obstacles.push(Effect::Off.because(format!(
+                "`{}` in {file} does not list the plugin; {ENABLE_AGAIN}",
+                list.keys.join(".")
+            ))),
+            Err(why) => obstacles.push(dropped(&file, &why)),
         }
     }
     Found {
