@@ -1,6 +1,6 @@
 //! `skillc mcp`.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
@@ -120,6 +120,39 @@ fn the_question_about_a_cancelled_call_is_withdrawn() {
 }
 
 #[test]
+fn a_question_that_the_client_cannot_show_waits_for_the_operator_and_an_open_one_ends_with_the_proxy()
+ {
+    let machine = Machine::enforcing(DEPLOY);
+    let mut proxy = machine.command("mcp -- cat");
+    let mut proxy = proxy
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut input = proxy.stdin.take().unwrap();
+    let mut lines = BufReader::new(proxy.stdout.take().unwrap()).lines();
+    let mut exchange = |line: String| -> Value {
+        writeln!(input, "{line}").unwrap();
+        serde_json::from_str(&lines.next().unwrap().unwrap()).unwrap()
+    };
+    exchange(
+        json!({"id": 1, "method": "initialize", "params": {"capabilities": {"elicitation": {}}}})
+            .to_string(),
+    );
+    let question = exchange(call(STAGING));
+    let refusal =
+        exchange(json!({"id": question["id"], "error": {"code": -1}}).to_string()).to_string();
+    exchange(call(&STAGING.replace("\"a\"", "\"unanswered\"")));
+    drop(input);
+    proxy.wait().unwrap();
+    let waiting = machine
+        .skillc("approve")
+        .says(Machine::approval_in(&refusal))
+        .stdout;
+    assert!(!waiting.contains("unanswered"), "{waiting}");
+}
+
+#[test]
 fn tools_that_are_always_denied_are_left_out_of_the_list() {
     let for_others = r#"action "audit" { effect stdout args { n: number } tool "cloud/audit"
         require envelope.sender_id == "auditor" }
@@ -160,8 +193,7 @@ fn tools_that_are_always_denied_are_left_out_of_the_list() {
 #[test]
 fn a_signal_to_the_proxy_reaches_the_server() {
     let machine = leased(DEPLOY);
-    let server =
-        "trap 'echo stopping; exit' TERM; echo ready; for i in $(seq 300); do sleep 0.1; done";
+    let server = "trap 'echo stopping; exit' TERM; exec 3<&0; cat <&3 & echo ready; wait";
     let mut proxy = machine.command("mcp -- sh -c");
     let proxy = proxy
         .arg(server)
@@ -176,6 +208,8 @@ fn a_signal_to_the_proxy_reaches_the_server() {
     )
     .exits(0);
     assert_eq!(lines.next().unwrap().unwrap(), "stopping");
+    // The server's `cat` lives on, and the proxy ends all the same.
+    assert!(lines.next().is_none());
     proxy.wait().unwrap();
 }
 

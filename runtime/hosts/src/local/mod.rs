@@ -57,13 +57,18 @@ pub struct LocalDecision {
     pub summary: String,
 }
 
+/// What an agent should do about a call that waits under this id.
+pub(crate) fn approval_advice(id: &str) -> String {
+    format!(
+        "Ask the user to run `skillc approve {id}` in their own terminal, and then make the same call again."
+    )
+}
+
 impl LocalDecision {
     /// What an agent should do if the calls were not allowed.
     pub fn advice(&self) -> String {
         if let Some(id) = &self.approval {
-            format!(
-                "Ask the user to run `skillc approve {id}` in their own terminal, and then make the same call again."
-            )
+            approval_advice(id)
         } else if self.verdict == Verdict::Replan {
             "Change the plan as the reason says.".to_owned()
         } else {

@@ -8,21 +8,25 @@ mod tool_lists;
 mod tool_request;
 
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::process::{ChildStdin, ChildStdout, Command, Stdio};
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
+use std::time::Duration;
 
 use self::session::{Route, Session};
 use self::signals::Signals;
 use crate::operator::Home;
 
 const MAX_LINE_BYTES: u64 = 64 << 20;
+const POLL_EVERY: Duration = Duration::from_millis(50);
 
 enum Event {
     /// A line, or `None` for one that is too long.
     FromClient(Option<Vec<u8>>),
     FromServer(Vec<u8>),
     ClientLeft,
+    /// A signal has been passed on to the server.
+    Signalled,
     ServerLeft,
 }
 
@@ -41,15 +45,22 @@ pub fn proxy(home: &Home, server: Option<&str>, command: &[String]) -> Result<i3
         .stdout(Stdio::piped())
         .spawn()
         .map_err(|error| format!("cannot run `{program}`: {error}"))?;
-    signals.pass_on_to(&child);
     let server_input = child.stdin.take().ok_or("the server has no pipes")?;
     let server_output = child.stdout.take().ok_or("the server has no pipes")?;
 
     let (client_events, events) = mpsc::channel();
     let server_events = client_events.clone();
+    let signal_events = client_events.clone();
+    signals.pass_on_to(&child, move || drop(signal_events.send(Event::Signalled)));
     thread::spawn(move || read_client(&client_events));
     thread::spawn(move || read_server(server_output, &server_events));
-    relay(Session::new(home, server), events, queue_for(server_input));
+    let mut session = Session::new(home, server);
+    relay(
+        &mut session,
+        until_end(&events, &mut child),
+        queue_for(server_input),
+    );
+    session.withdraw_all();
 
     let status = child
         .wait()
@@ -57,13 +68,41 @@ pub fn proxy(home: &Home, server: Option<&str>, command: &[String]) -> Result<i3
     Ok(status.code().unwrap_or(1))
 }
 
+/// The events, until the server has ended after a signal. A program that it has started may keep its
+/// output open for longer than that.
+fn until_end(events: &Receiver<Event>, server: &mut Child) -> impl Iterator<Item = Event> {
+    let mut is_signalled = false;
+    std::iter::from_fn(move || {
+        loop {
+            let wait = if is_signalled {
+                POLL_EVERY
+            } else {
+                Duration::MAX
+            };
+            match events.recv_timeout(wait) {
+                Ok(event) => {
+                    is_signalled |= matches!(event, Event::Signalled);
+                    return Some(event);
+                }
+                Err(RecvTimeoutError::Timeout) if matches!(server.try_wait(), Ok(None)) => {}
+                Err(_) => return None,
+            }
+        }
+    })
+}
+
 /// Sends each line on its way, until the server has left.
-fn relay(mut session: Session<'_>, events: Receiver<Event>, to_server: Sender<Vec<u8>>) {
+fn relay(
+    session: &mut Session<'_>,
+    events: impl Iterator<Item = Event>,
+    to_server: Sender<Vec<u8>>,
+) {
     // Dropping the sender closes the server's input, which tells it to stop.
     let mut to_server = Some(to_server);
     for event in events {
         let for_client = match event {
             Event::ServerLeft => break,
+            Event::Signalled => continue,
             Event::ClientLeft => {
                 to_server = None;
                 continue;

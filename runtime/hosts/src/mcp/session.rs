@@ -10,6 +10,7 @@ use skillguard_judge::json::{Object, member, parse_object, text_at};
 use super::decide::Guard;
 use super::tool_lists::ToolLists;
 use super::tool_request::{ToolRequest, has_lookalike, invalid_request};
+use crate::local::approval_advice;
 use crate::operator::Home;
 use crate::{APPROVAL_SECONDS, now, random_id, without_panic};
 
@@ -188,6 +189,18 @@ impl<'a> Session<'a> {
         Some(json!({"jsonrpc": "2.0", "method": method, "params": params}).to_string())
     }
 
+    /// The proxy is ending, so no answer can come to a call that waits.
+    pub fn withdraw_all(&mut self) {
+        let waiting = self
+            .questions
+            .values()
+            .filter_map(|question| question.waiting.as_ref());
+        let ids: Vec<_> = waiting.map(|request| request.id.to_string()).collect();
+        for id in ids {
+            self.withdraw(&id);
+        }
+    }
+
     fn read_call(&mut self, line: &str, message: Object) -> Route {
         // With no id it is a notification, and a refusal could not be sent.
         let Some(id) = message.get("id").cloned() else {
@@ -216,14 +229,23 @@ impl<'a> Session<'a> {
 
     /// Takes the client's response to the proxy's `elicitation/create`.
     fn read_answer(&mut self, token: &str, answer: &Value) -> Route {
-        match self.questions.remove(token) {
-            Some(Question {
-                approval,
-                waiting: Some(request),
-                ..
-            }) => self.apply_answer(request, &approval, answer),
-            _ => Route::Nowhere,
+        let Some(Question {
+            approval,
+            waiting: Some(request),
+            ..
+        }) = self.questions.remove(token)
+        else {
+            return Route::Nowhere;
+        };
+        // The response is an error, so the user has not been asked.
+        if answer.is_null() {
+            let why = format!(
+                "the client could not ask about this call.\n{}",
+                approval_advice(&approval)
+            );
+            return Route::ToClient(request.refusal(&why));
         }
+        self.apply_answer(request, &approval, answer)
     }
 
     /// After a yes, the call is decided again on fresh state.

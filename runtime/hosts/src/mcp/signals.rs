@@ -18,13 +18,15 @@ impl Signals {
             .map_err(|error| format!("cannot catch signals: {error}"))
     }
 
-    pub fn pass_on_to(mut self, server: &Child) {
+    /// `after_each` is called once a signal has been passed on.
+    pub fn pass_on_to(mut self, server: &Child, after_each: impl Fn() + Send + 'static) {
         use rustix::process::{Pid, Signal, kill_process};
         let server = Pid::from_child(server);
         std::thread::spawn(move || {
             for signal in self.0.forever().filter_map(Signal::from_named_raw) {
                 // It may have ended already.
                 kill_process(server, signal).ok();
+                after_each();
             }
         });
     }
@@ -40,5 +42,5 @@ impl Signals {
         Ok(Signals)
     }
 
-    pub fn pass_on_to(self, _: &Child) {}
+    pub fn pass_on_to(self, _: &Child, _: impl Fn()) {}
 }

@@ -1,9 +1,11 @@
 //! Takes the tools that are always denied out of the server's answers to `tools/list`.
 
 use std::collections::HashSet;
+use std::io::{self, Write};
 
 use serde_json::Value;
 use serde_json::value::RawValue;
+use skillguard_format::spelling::quoted;
 use skillguard_judge::json::{Object, member, text_at, to_raw};
 
 use super::decide::Guard;
@@ -38,14 +40,23 @@ impl ToolLists {
         let mut tools: Vec<Box<RawValue>> =
             serde_json::from_str(result.get("tools")?.get()).ok()?;
         let guard = Guard::read(home, server).ok()?;
-        let count = tools.len();
+        let mut hidden = Vec::new();
         tools.retain(|tool| {
             let name = object_of(tool).and_then(|tool| text_at(&tool, "name"));
-            !name.is_some_and(|name| guard.always_denies(&name))
+            let denied = name.filter(|name| guard.always_denies(name));
+            hidden.extend(denied.as_deref().map(quoted));
+            denied.is_none()
         });
-        if tools.len() == count {
+        if hidden.is_empty() {
             return None;
         }
+        // A client keeps this in its log, where the operator looks for a tool that is missing.
+        let names = hidden.join(", ");
+        writeln!(
+            io::stderr(),
+            "skillc mcp: hides {names}, which no policy lets the agent call"
+        )
+        .ok();
         result.insert("tools".to_owned(), to_raw(&tools));
         message.insert("result".to_owned(), to_raw(&result));
         Some(to_raw(&message).to_string())
