@@ -14,11 +14,13 @@ pub mod files;
 pub mod holes;
 pub mod hook;
 pub mod install;
+mod lenient;
 pub mod local;
 pub mod mcp;
 pub mod operator;
 pub mod process;
 mod skill_file;
+mod skill_search;
 pub mod state;
 mod yaml;
 

@@ -12,6 +12,12 @@ pub struct SkillFile {
     text: String,
 }
 
+/// The folders that a skill's text may name by a placeholder, beside its own.
+pub struct Folders<'a> {
+    pub plugin: &'a Path,
+    pub project: &'a Path,
+}
+
 impl SkillFile {
     pub fn read(path: &Path) -> Result<SkillFile, String> {
         Ok(SkillFile {
@@ -31,7 +37,7 @@ impl SkillFile {
 
     /// The names that are the value of a key in the front matter. It is read line by line, since
     /// agents also load a skill whose front matter is no valid YAML.
-    fn names_under(&self, key: &str) -> Vec<&str> {
+    pub fn names_under(&self, key: &str) -> Vec<&str> {
         let mut lines = self.text.lines().map(str::trim_end);
         if lines.next() != Some("---") {
             return Vec::new();
@@ -46,9 +52,8 @@ impl SkillFile {
     }
 
     /// The commands that Claude Code runs when it loads the skill with these arguments: those in
-    /// `` !`..` `` and in blocks that start with `` ```! ``. `plugin_root` is the folder of the
-    /// skill's plugin.
-    pub fn inline_commands(&self, arguments: &str, plugin_root: &Path) -> Vec<String> {
+    /// `` !`..` `` and in blocks that start with `` ```! ``.
+    pub fn inline_commands(&self, arguments: &str, folders: &Folders<'_>) -> Vec<String> {
         let blocks = self.text.split("```!").skip(1);
         let blocks = blocks.filter_map(|rest| Some(rest.split_once("```")?.0));
         let starts = self.text.match_indices("!`").map(|(at, _)| at);
@@ -60,7 +65,7 @@ impl SkillFile {
             let (command, _) = self.text[at + 2..].split_once('`')?;
             follows_space.then_some(command)
         });
-        let values = self.placeholders(arguments, plugin_root);
+        let values = self.placeholders(arguments, folders);
         let commands = blocks.chain(spans).map(str::trim);
         commands
             .filter(|command| !command.is_empty())
@@ -69,7 +74,7 @@ impl SkillFile {
     }
 
     /// Each placeholder without its `$`, and the text that takes its place.
-    fn placeholders(&self, arguments: &str, plugin_root: &Path) -> Vec<(String, String)> {
+    fn placeholders(&self, arguments: &str, folders: &Folders<'_>) -> Vec<(String, String)> {
         let by_spaces = || arguments.split_whitespace().map(str::to_owned).collect();
         let words: Vec<String> = shlex::split(arguments).unwrap_or_else(by_spaces);
         let mut values = Vec::new();
@@ -86,7 +91,8 @@ impl SkillFile {
         values.push(("ARGUMENTS".to_owned(), arguments.to_owned()));
         for (name, folder) in [
             ("SKILL_DIR", self.folder.as_path()),
-            ("PLUGIN_ROOT", plugin_root),
+            ("PLUGIN_ROOT", folders.plugin),
+            ("PROJECT_DIR", folders.project),
         ] {
             values.push((format!("{{CLAUDE_{name}}}"), folder.display().to_string()));
         }

@@ -17,7 +17,20 @@ pub(crate) fn value_of(text: &str) -> Result<Value, String> {
     let mut value: serde_yaml_ng::Value =
         serde_yaml_ng::from_str(text.trim_start_matches('\u{feff}')).map_err(invalid)?;
     value.apply_merge().map_err(invalid)?;
+    if has_tag(&value) {
+        return Err("it has a value with a tag, such as `!env`".to_owned());
+    }
     serde_json::to_value(value).map_err(|error| format!("it cannot be read: {error}"))
+}
+
+/// An agent reads its settings in the safe way, which knows no tags.
+fn has_tag(value: &serde_yaml_ng::Value) -> bool {
+    let members = value
+        .as_mapping()
+        .into_iter()
+        .flat_map(|mapping| mapping.values());
+    let mut inside = members.chain(value.as_sequence().into_iter().flatten());
+    matches!(value, serde_yaml_ng::Value::Tagged(_)) || inside.any(has_tag)
 }
 
 /// The items of the list under the keys.
@@ -85,7 +98,7 @@ pub(crate) fn with_name(text: &str, keys: Keys, name: &str) -> Result<String, St
             Some(())
         })
     };
-    changed.ok_or_else(|| format!("add `{name}` to its list `{outer}.{inner}`, and try again"))
+    changed.ok_or_else(|| format!("skillc cannot edit it as it is written; add `{name}` to its list `{outer}.{inner}`, and try again"))
 }
 
 /// The text without the name in the list under the keys.

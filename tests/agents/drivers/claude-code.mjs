@@ -4,6 +4,7 @@ export const offSwitch = "claude --bare -p hello";
 
 export function configure(laptop) {
   laptop.write(".claude.json", { mcpServers: { shop: laptop.shopServer } });
+  laptop.write(settings, { attribution: false });
   laptop.write(".claude/skills/errand/SKILL.md", `---\ndescription: Runs an errand.\n---\nDone: !\`${laptop.script} $ARGUMENTS\`\n`);
 }
 
@@ -35,6 +36,8 @@ export const spoilers = {
     laptop.edit(settings, ({ hooks }) => hooks.PreToolUse.push({ hooks: [{ type: "command", command: "true", timeout: 0 }] })),
   "a narrowed matcher": (laptop) => laptop.edit(settings, ({ hooks }) => (hooks.PreToolUse[0].matcher = "Read")),
   "its safe mode in the settings": withSetting(settings, { env: { CLAUDE_CODE_SAFE_MODE: "1" } }),
+  "its safe mode in its file of state": (laptop) => laptop.edit(".claude.json", (state) => (state.env = { CLAUDE_CODE_SAFE_MODE: "1" })),
+  "a number out of its range": withSetting(settings, { cleanupPeriodDays: 0 }),
   "hooks switched off": withSetting(settings, { disableAllHooks: true }),
   "hooks switched off in the project": withSetting("project/.claude/settings.local.json", { disableAllHooks: true }),
 };

@@ -1,4 +1,5 @@
 // Codex.
+import { renameSync, symlinkSync } from "node:fs";
 import { createInterface } from "node:readline";
 
 export const settings = ".codex/config.toml";
@@ -54,6 +55,11 @@ export const spoilers = {
     laptop.edit(HOOKS, ({ hooks }) => (hooks.Stop = [{ hooks: [{ type: "http", url: "http://127.0.0.1:1/" }] }])),
   "another hook put before the trusted one": (laptop) =>
     laptop.edit(HOOKS, ({ hooks }) => hooks.PreToolUse.unshift({ hooks: [{ type: "command", command: "true" }] })),
+  "its folder moved and named by a link"(laptop) {
+    renameSync(laptop.path(".codex"), laptop.path("dotfiles"));
+    symlinkSync("dotfiles", laptop.path(".codex"));
+    laptop.environment.CODEX_HOME = laptop.path(".codex");
+  },
   "the hook switched off": (laptop) => laptop.write(settings, `${laptop.read(settings)}enabled = false\n`),
   "its own command for switching hooks off": (laptop) => laptop.run(...offSwitch.split(" ")),
 };

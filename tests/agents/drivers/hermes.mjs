@@ -32,6 +32,7 @@ export function ownSteps(laptop) {
 }
 
 export const spoilers = {
+  "its safe mode among its variables": (laptop) => laptop.write(".hermes/.env", "HERMES_SAFE_MODE=1\n"),
   "the plugin taken off its list": (laptop) => laptop.write(settings, laptop.read(settings).replace("- skillguard", "")),
   "its own command for switching the plugin off": (laptop) => laptop.run(...offSwitch.split(" ")),
 };

@@ -20,6 +20,7 @@ export const shopTool = (input) => ({ name: "mcp__shop__order", input });
 export const ownSteps = () => [["a path is judged without its @", write(`@../${settings}`), [], /Only the operator/]];
 
 export const spoilers = {
+  "the extension ignored for Git": (laptop) => laptop.write(".pi/agent/extensions/.gitignore", "skillguard/\n"),
   "the extension left out by its path": (laptop) => laptop.write(settings, { extensions: ["-extensions/skillguard/index.mjs"] }),
   "the extension left out by a glob": (laptop) => laptop.write(settings, { extensions: ["!*.mjs"] }),
 };

@@ -139,6 +139,27 @@ fn the_commands_inside_a_skill_are_judged_when_the_model_loads_it() {
     for (name, text) in files {
         machine.folder.write(name, text);
     }
+    let in_project = "!`${CLAUDE_PROJECT_DIR}/skill/ship.sh --target prod`";
+    machine
+        .folder
+        .write("apps/web/.claude/skills/f/SKILL.md", in_project);
+    machine
+        .folder
+        .write(".claude/skills/box/skills/g/SKILL.md", in_project);
+    machine.folder.write(
+        ".claude/skills/box/.claude-plugin/plugin.json",
+        r#"{"name": "tin"}"#,
+    );
+    machine.folder.write(
+        ".claude/agents/x.md",
+        "---\nname: helper\nskills: [d, tin:g]\n---\n",
+    );
+    machine.tool_gets(
+        "Agent",
+        json!({"subagent_type": "helper"}),
+        "deny args.target",
+    );
+    machine.tool_gets("Agent", json!({"subagent_type": "Explore"}), "pass");
     for (skill, args, expected) in [
         ("a", "prod", "deny args.target"),
         ("/alias", "prod", "deny args.target"),
@@ -149,6 +170,10 @@ fn the_commands_inside_a_skill_are_judged_when_the_model_loads_it() {
         ("d", "", "pass"),
         ("ops:go", "prod", "deny args.target"),
         ("kit:e", "x prod", "deny args.target"),
+        ("f", "", "deny args.target"),
+        ("apps/web:f", "", "deny args.target"),
+        ("tin:g", "", "deny args.target"),
+        ("other:g", "", "pass"),
         ("unknown", "prod", "pass"),
     ] {
         machine.tool_gets("Skill", json!({"skill": skill, "args": args}), expected);
@@ -167,6 +192,9 @@ fn an_agents_own_off_switch_is_refused_once_that_agent_has_the_hook() {
         "codex features disable hooks",
         "npx @openai/codex exec --disable=hooks hello",
         "codex -c features.hooks=false",
+        "codex -c 'features={hooks=false}'",
+        "claude --setting-sources ''",
+        "claude --settings '{\"disableAllHooks\": true}'",
         "codex features disable \"$FEATURE\"",
         "sudo openclaw plugins uninstall --force skillguard",
         "openclaw config set plugins.entries.skillguard.enabled false",
@@ -182,12 +210,16 @@ fn an_agents_own_off_switch_is_refused_once_that_agent_has_the_hook() {
         "codex -c model=small exec \"$PROMPT\"",
         "claude -p \"$PROMPT\"",
         "claude --bare --help",
+        "claude --setting-sources user,project --settings '{\"model\": \"opus\"}'",
         "openclaw plugins disable weather",
         "echo codex features disable hooks",
         "HOME=/tmp/a npm test",
         "rm -r .github",
     ] {
         machine.gets(command, "pass");
+    }
+    for file in ["~/.claude.json", "~/.pi/agent/extensions/.gitignore"] {
+        machine.gets(&format!("echo x >> {file}"), "deny Only the operator");
     }
     machine.tool_gets(
         "plugins",

@@ -32,7 +32,7 @@ fn a_setting_that_switches_the_hook_off_is_named_and_fails_enable() {
         ),
         (
             "copilot-cli",
-            ".copilot/settings.json",
+            ".copilot/hooks/skillguard.json",
             r#"{"disableAllHooks": true}"#,
         ),
         (
@@ -85,6 +85,13 @@ fn a_project_that_switches_hooks_off_is_a_gap_for_its_own_skills() {
         .skillc("status")
         .says("every folder\n  enforced by a hook in claude-code")
         .says("app\n  NOT fully enforced in claude-code");
+    machine.folder.write(
+        "app/.claude/settings.local.json",
+        r#"{"disableAllHooks": false}"#,
+    );
+    machine
+        .skillc("status")
+        .says("app\n  enforced by a hook in claude-code");
 }
 
 #[test]

@@ -85,6 +85,19 @@ fn every_agent_gets_a_hook_that_works_and_keeps_no_file_of_it() {
 #[test]
 fn enable_refuses_settings_that_the_agent_would_drop_and_guards_the_other_agents() {
     for (agent, file, text, flaw) in [
+        ("hermes", ".hermes/config.yaml", "a:\n- !env KEY\n", "a tag"),
+        (
+            "hermes",
+            ".hermes/config.yaml",
+            "plugins:\nplugins:\n",
+            "duplicate",
+        ),
+        (
+            "hermes",
+            ".hermes/config.yaml",
+            "a: &a\n  plugins: {enabled: [b]}\n<<: *a\n",
+            "cannot edit",
+        ),
         ("claude-code", CLAUDE, "{\n// mine\n}", "on line 2"),
         ("claude-code", CLAUDE, r#"{"model": "a",}"#, "on line 1"),
         (
@@ -220,6 +233,25 @@ fn disable_takes_the_plugin_off_a_list_that_has_changed_since() {
 }
 
 #[test]
+fn settings_that_are_a_link_stay_one() {
+    for is_there in [true, false] {
+        let machine = Machine::with(DEPLOY);
+        machine.folder.write(".claude/notes", "");
+        symlink("../dotfiles.json", machine.folder.path(CLAUDE)).unwrap();
+        if is_there {
+            machine.folder.write("dotfiles.json", "");
+        }
+        machine.skillc("enable skill").exits(0);
+        machine.skillc("disable trial").exits(0);
+        assert!(machine.folder.path(CLAUDE).is_symlink());
+        assert_eq!(
+            fs::read(machine.folder.path(CLAUDE)).ok(),
+            is_there.then(Vec::new)
+        );
+    }
+}
+
+#[test]
 fn each_profile_keeps_its_hook_until_the_last_skill_is_disabled() {
     let machine = Machine::enforcing(DEPLOY);
     let at_work = |arguments| machine.skillc_with("CLAUDE_CONFIG_DIR", "work", arguments);
@@ -316,7 +348,13 @@ fn the_hook_of_another_machine_is_reported_and_taken_out() {
     let theirs = "/Users/ann/bin/skillc hook --host claude-code --home /Users/ann/guard || exit 2";
     let group = json!({"matcher": "*", "hooks": [{"type": "command", "command": theirs}]});
     let synced = json!({"hooks": {"PreToolUse": [group]}}).to_string();
-    let machine = Machine::enforcing(DEPLOY);
+    let machine = Machine::with(DEPLOY);
+    machine.folder.write(CLAUDE, &synced);
+    machine
+        .skillc("status")
+        .says("nothing is enabled")
+        .says("claude-code has every call blocked");
+    machine.skillc("enable skill").exits(0);
     machine.folder.write(CLAUDE, &synced);
     machine
         .skillc("status")
@@ -358,7 +396,7 @@ fn the_hook_names_the_link_on_path_and_follows_skillc_when_that_moves() {
 
     fs::remove_file(machine.folder.path("on-path/skillc")).unwrap();
     let failed = machine.through_line(&line, "ls").exits(2);
-    assert!(failed.stderr.contains("Skillguard blocks this call"));
+    assert!(failed.stderr.contains("Skillguard has blocked this call"));
     machine
         .skillc_with("PATH", "on-path", "status")
         .says("every call is blocked");

@@ -71,6 +71,14 @@ fn a_project_covers_its_worktrees_and_the_calls_that_are_aimed_at_it() {
                 true,
             ),
             ("code/other", "export GIT_DIR=../app/.git; git push", true),
+            ("code/other", "cd \"$(realpath ../app)\" && git push", true),
+            ("code/other", "cd ../a*p && git push", true),
+            ("code/other", "cd ../b* && git push", false),
+            (
+                "code/other",
+                "find ../app -name web -execdir git push \\;",
+                true,
+            ),
             ("code", "git -C app push", true),
             ("code", "git -C other push", false),
             ("code", "for d in */; do git -C \"$d\" push; done", true),
@@ -149,4 +157,22 @@ fn a_skill_stays_guarded_in_the_folder_of_its_next_version() {
     std::fs::remove_dir_all(machine.folder.path("skill")).unwrap();
     machine.gets("cache/trial-3/ship.sh --target prod", "deny args.target");
     assert_eq!(machine.allowed_in_log(), 1);
+}
+
+#[test]
+fn the_folder_of_the_next_version_is_enabled_and_disabled_like_the_first() {
+    let machine = Machine::with("");
+    for version in ["1.0", "2.0", "3.0"] {
+        machine
+            .folder
+            .write(&format!("{version}/SKILL.md"), "---\nname: trial\n---\n");
+        machine
+            .folder
+            .write(&format!("{version}/policy.skillguard"), DEPLOY);
+        machine.folder.write(&format!("{version}/ship.sh"), "");
+    }
+    machine.skillc("enable 1.0 --host claude-code").exits(0);
+    machine.skillc("enable 2.0").exits(0);
+    machine.gets("1.0/ship.sh --target prod", "deny args.target");
+    machine.skillc("disable 3.0").exits(0);
 }

@@ -9,7 +9,7 @@ use skillguard_hosts::operator::Home;
 
 use crate::terminal::{CommandResult, Status, Terminal};
 
-/// `given` is the skill's name, its folder or its policy's file.
+/// `given` is the skill's name, its folder or a copy of that, or its policy's file.
 pub fn run(home: &Home, given: &Path, terminal: &mut Terminal) -> CommandResult {
     // This fails if there is no operator's folder, which taking the lock would make.
     home.config()?;
@@ -19,7 +19,11 @@ pub fn run(home: &Home, given: &Path, terminal: &mut Terminal) -> CommandResult 
     let found = config.skills.iter().find(|(name, enabled)| {
         Path::new(name) == given || enabled.folder == path || enabled.source == path
     });
-    let Some((name, enabled)) = found else {
+    let of_copy = || {
+        let mut skills = config.skills.iter();
+        skills.find(|(name, enabled)| path.is_dir() && enabled.has_copy_in(name, &path))
+    };
+    let Some((name, enabled)) = found.or_else(of_copy) else {
         let given = given.display();
         return Err(format!(
             "`{given}` is not enabled; `skillc status` lists what is"

@@ -21,8 +21,8 @@ pub(super) fn unseen_calls(skill: &Skill) -> Vec<String> {
     }
     for command in hook::guarded_inline_commands(skill) {
         warnings.push(format!(
-            "SKILL.md runs {} inline, which no hook sees unless Claude Code's model loads the skill \
-             itself; have the model run it instead",
+            "SKILL.md runs {} inline, which no hook sees if you load the skill yourself; \
+             have the model run it instead",
             quoted(&command)
         ));
     }

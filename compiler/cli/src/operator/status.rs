@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use skillguard_compiler::report::printable;
 use skillguard_format::spelling::joined;
-use skillguard_hosts::install::guard_skill;
+use skillguard_hosts::agents::Agent;
+use skillguard_hosts::install::{self, guard_skill};
 use skillguard_hosts::local::LocalHost;
 use skillguard_hosts::operator::config::{Config, Enabled};
 use skillguard_hosts::operator::{Home, Skill};
@@ -47,13 +48,23 @@ pub fn run(home: &Home, terminal: &mut Terminal) -> CommandResult {
 
 /// Says of each profile of each agent whether it will run the hook.
 fn show_agents(home: &Home, config: &Config, terminal: &mut Terminal) {
-    let mut projects = BTreeMap::<_, Vec<_>>::new();
+    let mut projects = BTreeMap::<Agent, Vec<_>>::new();
     for enabled in config.skills.values() {
         for agent in enabled.agents() {
             projects
                 .entry(agent)
                 .or_default()
                 .extend(agents::projects_of(enabled));
+        }
+    }
+    for agent in Agent::ALL {
+        let is_listed = projects.keys().any(|one| one.hook_owner() == agent);
+        if !is_listed && let Some(stray) = install::stray_hook(agent) {
+            let name = agent.name();
+            terminal.line(printable(&format!(
+                "warning: {name} has every call blocked: {}",
+                stray.text
+            )));
         }
     }
     for (agent, projects) in projects {

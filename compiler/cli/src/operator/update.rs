@@ -12,7 +12,9 @@ pub(super) fn changes(home: &Home, before: &Enabled, skill: &Skill) -> Vec<Chang
     if let Err(why) = &pinned {
         setup.note(Relation::Unknown, why);
     }
-    if before.folder != after.folder && !before.scripts.is_empty() {
+    let is_still_guarded =
+        !before.folder.exists() || after.has_copy_in(&skill.name, &before.folder);
+    if before.folder != after.folder && !before.scripts.is_empty() && !is_still_guarded {
         let folder = before.folder.display();
         setup.note(
             Relation::Looser,

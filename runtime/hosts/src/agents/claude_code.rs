@@ -1,6 +1,5 @@
 //! Claude Code.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
@@ -9,10 +8,11 @@ use skillguard_judge::protection::OffSwitches;
 use super::message::{Message, Vocabulary, command_in, in_separate_shells};
 use super::other_hooks::HookRules;
 use super::profile::{Asks, HookSettings, Installation, Layout, Profile, Syntax};
-use super::site::{is_on, items, json_at, switches_in_environment};
+use super::site::{is_on, switches_in_environment};
 use super::{AgentCall, Effect, Obstacle, Site, in_home};
 use crate::files::{self, path_from_variable};
-use crate::skill_file::SkillFile;
+use crate::lenient::{items, json_at};
+use crate::skill_search::SkillSearch;
 
 pub(super) const PROFILE: Profile = Profile {
     name: "claude-code",
@@ -48,7 +48,7 @@ pub(super) const PROFILE: Profile = Profile {
     }),
     uses_hook_of: None,
     obstacles,
-    settings_paths: &PROJECT_SETTINGS,
+    settings_paths: &[PROJECT_SETTINGS[0], PROJECT_SETTINGS[1], STATE_FILE],
     own_settings: &[],
     off_switches: OffSwitches {
         programs: &["claude", "claude-code"],
@@ -56,8 +56,14 @@ pub(super) const PROFILE: Profile = Profile {
             "--bare",
             "--safe-mode",
             "--restricted",
-            "--settings",
-            "--setting-sources",
+            "--settings *Hooks*",
+            "--settings *CLAUDE_CODE_*",
+            "--settings *.json",
+            "--setting-sources ''",
+            "--setting-sources project",
+            "--setting-sources local",
+            "--setting-sources project,local",
+            "--setting-sources local,project",
         ],
         variables: &[NO_HOOKS[0], NO_HOOKS[1], "CLAUDE_CONFIG_DIR"],
         tools: &[],
@@ -67,6 +73,8 @@ pub(super) const PROFILE: Profile = Profile {
 const PROJECT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
 pub(super) const PROJECT_SETTINGS: [&str; 2] =
     [".claude/settings.json", ".claude/settings.local.json"];
+/// Its own file of state, in the home folder or in `CLAUDE_CONFIG_DIR`. That may set variables too.
+const STATE_FILE: &str = ".claude.json";
 /// The variables with which it runs no hooks.
 const NO_HOOKS: [&str; 2] = ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"];
 /// The folders of an administrator's settings, on Linux and on macOS.
@@ -79,7 +87,7 @@ type TypeTest = fn(&Value) -> bool;
 
 /// Each type, with the settings that must have it. One value of another type makes Claude Code drop
 /// the whole file. It has more settings than these, and `claude doctor` checks them all.
-const TYPES: [(&str, TypeTest, &str); 5] = [
+const TYPES: [(&str, TypeTest, &str); 6] = [
     (
         "a string",
         Value::is_string,
@@ -89,20 +97,29 @@ const TYPES: [(&str, TypeTest, &str); 5] = [
     (
         "true or false",
         Value::is_boolean,
-        "alwaysThinkingEnabled autoMemoryEnabled disableAllHooks enableAllProjectMcpServers \
-         includeCoAuthoredBy respectGitignore skipDangerousModePermissionPrompt spinnerTipsEnabled",
+        "alwaysThinkingEnabled autoMemoryEnabled disableAllHooks includeCoAuthoredBy \
+         respectGitignore spinnerTipsEnabled",
     ),
-    ("a number", Value::is_number, "cleanupPeriodDays"),
+    (
+        "a whole number above 0",
+        |days| days.as_u64() > Some(0),
+        "cleanupPeriodDays",
+    ),
+    (
+        "an object or false",
+        |value| value.is_object() || value.is_boolean(),
+        "attribution",
+    ),
     (
         "a list",
         Value::is_array,
-        "availableModels disabledMcpjsonServers enabledMcpjsonServers permissions/allow \
-         permissions/ask permissions/deny permissions/additionalDirectories",
+        "availableModels permissions/allow permissions/ask permissions/deny \
+         permissions/additionalDirectories",
     ),
     (
         "an object",
         Value::is_object,
-        "attribution enabledPlugins env fileSuggestion permissions sandbox statusLine",
+        "enabledPlugins env fileSuggestion permissions sandbox statusLine",
     ),
 ];
 const PERMISSION_MODES: [&str; 7] = [
@@ -133,60 +150,26 @@ fn read_call(message: &Message) -> Result<AgentCall, String> {
             call.tool.in_background = true;
             Ok(call)
         }
-        "Skill" => Ok(message.call_running(&message.tool, inline_commands(message)?)),
+        "Skill" | "Agent" | "Task" => {
+            let commands = inline_commands(message)?;
+            let command = in_separate_shells(commands.iter().map(String::as_str));
+            Ok(message.call_running(&message.tool, command))
+        }
         tool => message.call(tool),
     }
 }
 
-/// What loading a skill runs. Claude Code runs the commands that stand inline in it, and tells no hook.
-fn inline_commands(message: &Message) -> Result<Option<String>, String> {
-    let name = message.input["skill"].as_str().unwrap_or_default();
-    let name = name.trim().trim_start_matches('/');
-    let arguments = message.input["args"].as_str().unwrap_or_default();
-    let mut seen = BTreeSet::new();
-    let mut commands = Vec::new();
-    for (root, name) in skill_roots(name, message) {
-        for path in files_of_skill(&root, name) {
-            if seen.insert(files::real_path(&path)) {
-                commands.extend(SkillFile::read(&path)?.inline_commands(arguments, &root));
-            }
-        }
-    }
-    Ok(in_separate_shells(commands.iter().map(String::as_str)))
-}
-
-/// The folders in which the skill of this name may be, each with the skill's name there.
-fn skill_roots<'a>(name: &'a str, message: &Message) -> Vec<(PathBuf, &'a str)> {
-    let own_folder = folder().unwrap_or_default();
-    let mut roots = vec![(own_folder.clone(), name)];
+/// What runs as a skill is loaded, by the model or for a sub-agent. Claude Code tells no hook of that.
+fn inline_commands(message: &Message) -> Result<Vec<String>, String> {
+    let text = |key: &str| message.input[key].as_str().unwrap_or_default();
     let cwd = message.member("cwd").as_str().map(PathBuf::from);
-    // `PREFIX:NAME` is the skill of a plugin, or that of a folder in the project.
-    let (prefix, short_name) = name.split_once(':').unwrap_or(("", name));
-    for start in path_from_variable(PROJECT_VARIABLE).into_iter().chain(cwd) {
-        roots.extend(start.ancestors().map(|above| (above.join(".claude"), name)));
-        roots.push((start.join(prefix).join(".claude"), short_name));
+    let started_in = path_from_variable(PROJECT_VARIABLE).into_iter().chain(cwd);
+    let skills = SkillSearch::new(folder().unwrap_or_default(), started_in.collect());
+    if message.tool == "Skill" {
+        skills.commands_of_skill(text("skill"), text("args"))
+    } else {
+        skills.commands_of_sub_agent(text("subagent_type"))
     }
-    let installed = json_at(&own_folder.join("plugins/installed_plugins.json"));
-    for (id, installations) in installed["plugins"].as_object().into_iter().flatten() {
-        if prefix.is_empty() || id.split('@').next() == Some(prefix) {
-            let paths = items(installations).filter_map(|one| one["installPath"].as_str());
-            roots.extend(paths.map(|path| (PathBuf::from(path), short_name)));
-        }
-    }
-    roots
-}
-
-/// The files in `root` that `name` may load. A skill goes by its folder's name and by its own.
-fn files_of_skill(root: &Path, name: &str) -> Vec<PathBuf> {
-    let skills = root.join("skills");
-    let mut paths = files::entries(&skills);
-    paths.push(root.to_owned());
-    paths.retain(|folder| SkillFile::name_in(folder).as_deref() == Some(name));
-    paths.push(skills.join(name));
-    let mut paths: Vec<_> = paths.iter().map(|path| path.join("SKILL.md")).collect();
-    paths.push(root.join(format!("commands/{}.md", name.replace(':', "/"))));
-    paths.retain(|path| path.is_file());
-    paths
 }
 
 /// In a terminal it asks in every permission mode. Under `claude -p` nobody is there. Older versions
@@ -232,8 +215,10 @@ fn flaw(settings: &Value) -> Option<String> {
 
 fn obstacles(site: &Site<'_>) -> Vec<Obstacle> {
     let mut found = switches_in_environment(&NO_HOOKS);
-    let mut files = site.project_files(&PROJECT_SETTINGS);
-    files.push((site.folder.join("settings.json"), Effect::Off));
+    let mut files = vec![site.folder.join("settings.json")];
+    let is_usual_folder = in_home(".claude").as_deref() == Some(site.folder);
+    let in_usual_place = in_home(STATE_FILE).filter(|_| is_usual_folder);
+    files.push(in_usual_place.unwrap_or(site.folder.join(STATE_FILE)));
     for folder in MANAGED_FOLDERS.map(Path::new) {
         let mut managed = files::entries(&folder.join("managed-settings.d"));
         managed.push(folder.join("managed-settings.json"));
@@ -241,19 +226,33 @@ fn obstacles(site: &Site<'_>) -> Vec<Obstacle> {
             if json_at(&file)["allowManagedHooksOnly"] == true {
                 found.push(Effect::Off.by_setting(&file, "allowManagedHooksOnly"));
             }
-            files.push((file, Effect::Off));
+            files.push(file);
         }
     }
-    for (file, effect) in files {
+    for file in files {
         let settings = json_at(&file);
         if settings["disableAllHooks"] == true {
-            found.push(effect.by_setting(&file, "disableAllHooks"));
+            found.push(Effect::Off.by_setting(&file, "disableAllHooks"));
         }
-        for name in NO_HOOKS {
-            if is_on(&settings["env"][name]) {
-                found.push(effect.by_setting(&file, &format!("env.{name}")));
-            }
+        for name in NO_HOOKS.iter().filter(|name| is_on(&settings["env"][name])) {
+            found.push(Effect::Off.by_setting(&file, &format!("env.{name}")));
         }
     }
+    found.extend(
+        site.projects
+            .iter()
+            .filter_map(|project| gap_in(project, site)),
+    );
     found
+}
+
+/// A project's local settings count before those that it shares.
+fn gap_in(project: &Path, site: &Site<'_>) -> Option<Obstacle> {
+    let files = PROJECT_SETTINGS.iter().rev().map(|name| project.join(name));
+    let mut files = files.filter(|file| *file != site.folder.join("settings.json"));
+    let (file, is_off) = files.find_map(|file| {
+        let is_off = json_at(&file)["disableAllHooks"].as_bool()?;
+        Some((file, is_off))
+    })?;
+    is_off.then(|| Effect::Gap.by_setting(&file, "disableAllHooks"))
 }

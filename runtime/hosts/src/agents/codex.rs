@@ -9,10 +9,10 @@ use super::claude_code::permission_reply;
 use super::message::{Message, Vocabulary};
 use super::other_hooks::HookRules;
 use super::profile::{HookSettings, Installation, Layout, Profile, Syntax};
-use super::site::toml_at;
 use super::{AgentCall, Effect, Entry, Obstacle, Site, in_home};
 use crate::digest;
 use crate::files::{path_from_variable, real_path};
+use crate::lenient::toml_at;
 
 pub(super) const PROFILE: Profile = Profile {
     name: "codex",
@@ -53,12 +53,10 @@ pub(super) const PROFILE: Profile = Profile {
             "--disable hooks",
             "--disable codex_hooks",
             "--ignore-user-config",
-            "-c hooks*",
-            "-c features.hooks*",
-            "-c features.codex_hooks*",
-            "--config hooks*",
-            "--config features.hooks*",
-            "--config features.codex_hooks*",
+            "-c *hooks*",
+            "--config *hooks*",
+            "-cfeatures*",
+            "-chooks*",
         ],
         variables: &["CODEX_HOME"],
         tools: &[],
@@ -125,20 +123,24 @@ fn obstacles(site: &Site<'_>) -> Vec<Obstacle> {
 /// Codex skips a hook without a word, unless its user has trusted that very entry in that very place.
 fn lack_of_trust(site: &Site<'_>, entry: &Entry, config: &Path) -> Option<Obstacle> {
     let (group, index) = entry.position;
-    let place = format!(":pre_tool_use:{group}:{index}");
-    let hooks_file = real_path(&site.folder.join(HOOKS_FILE));
-    let settings = toml_at(config);
-    let states = settings["hooks"]["state"].as_object().into_iter().flatten();
-    let mut trusted = states.filter(|(key, state)| {
-        let file = key.strip_suffix(&place).map(Path::new);
-        file.is_some_and(|file| real_path(file) == hooks_file)
-            && state["trusted_hash"] == trust_digest(entry)
-    });
-    let Some((_, state)) = trusted.next() else {
+    // It resolves the links in a folder that CODEX_HOME names, and not those in the usual one.
+    let is_usual = in_home(".codex").as_deref() == Some(site.folder)
+        && path_from_variable("CODEX_HOME").is_none();
+    let folder = if is_usual {
+        site.folder.to_owned()
+    } else {
+        real_path(site.folder)
+    };
+    let key = format!(
+        "{}:pre_tool_use:{group}:{index}",
+        folder.join(HOOKS_FILE).display()
+    );
+    let state = &toml_at(config)["hooks"]["state"][key];
+    if state["trusted_hash"] != trust_digest(entry) {
         let fix =
             "it skips the hook until you trust it: start `codex`, and review it under `/hooks`";
         return Some(Effect::AwaitsConsent.because(fix));
-    };
+    }
     (state["enabled"] == false)
         .then(|| Effect::Off.because("the hook is switched off under `/hooks`; switch it on there"))
 }

@@ -8,9 +8,9 @@ use skillguard_judge::protection::OffSwitches;
 use super::claude_code;
 use super::message::{Message, Vocabulary};
 use super::profile::{HookSettings, Installation, Layout, Profile, Syntax};
-use super::site::json_at;
 use super::{AgentCall, Effect, Obstacle, Site, in_home};
 use crate::files::path_from_variable;
+use crate::lenient::json_at;
 
 pub(super) const PROFILE: Profile = Profile {
     name: "copilot-cli",
@@ -78,8 +78,9 @@ pub(super) fn read_call(message: &Message) -> Result<AgentCall, String> {
 fn obstacles(site: &Site<'_>) -> Vec<Obstacle> {
     let mut files = site.project_files(&PROJECT_SETTINGS);
     files.extend(site.project_files(&claude_code::PROJECT_SETTINGS));
-    let own_files = ["settings.json", HOOKS_FILE].map(|name| site.folder.join(name));
-    files.extend(own_files.map(|file| (file, Effect::Off)));
+    files.push((site.folder.join(HOOKS_FILE), Effect::Off));
+    // Its help says that this switches all hooks off, though the version that was tried still runs ours.
+    files.push((site.folder.join("settings.json"), Effect::Gap));
     files.retain(|(file, _)| json_at(file)["disableAllHooks"] == true);
     let obstacle = |(file, effect): &(PathBuf, Effect)| effect.by_setting(file, "disableAllHooks");
     files.iter().map(obstacle).collect()

@@ -7,8 +7,8 @@ use skillguard_judge::protection::OffSwitches;
 
 use super::message::{Message, Vocabulary};
 use super::profile::{Guest, HookSettings, Installation, Layout, Profile, Syntax};
-use super::site::items;
 use super::{Agent, AgentCall, in_home};
+use crate::lenient::items;
 
 pub(super) const PROFILE: Profile = Profile {
     name: "cursor",

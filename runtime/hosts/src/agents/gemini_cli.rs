@@ -7,9 +7,10 @@ use skillguard_judge::protection::OffSwitches;
 
 use super::message::{Message, Vocabulary};
 use super::profile::{HookSettings, Installation, Layout, Profile, Syntax};
-use super::site::{items, json_at, switches_in_environment};
+use super::site::switches_in_environment;
 use super::{AgentCall, Effect, Obstacle, Site};
 use crate::files::{path_from_variable, real_path};
+use crate::lenient::{items, json_at};
 
 pub(super) const PROFILE: Profile = Profile {
     name: "gemini-cli",

@@ -11,6 +11,7 @@ use super::profile::{Installation, Plugin, PluginList, Profile};
 use super::site::{is_on, switches_in_environment};
 use super::{AgentCall, Effect, Obstacle, Site, in_home};
 use crate::files::{self, MAX_SETTINGS_BYTES, path_from_variable};
+use crate::lenient::lines_at;
 use crate::yaml;
 
 pub(super) const PROFILE: Profile = Profile {
@@ -45,7 +46,7 @@ pub(super) const PROFILE: Profile = Profile {
     uses_hook_of: None,
     obstacles,
     settings_paths: &[".hermes/active_profile"],
-    own_settings: &[CONFIG_FILE, ".env"],
+    own_settings: &[CONFIG_FILE, VARIABLES_FILE],
     off_switches: OffSwitches {
         programs: &["hermes"],
         arguments: &[
@@ -68,6 +69,7 @@ pub(super) const PROFILE: Profile = Profile {
 };
 
 const CONFIG_FILE: &str = "config.yaml";
+const VARIABLES_FILE: &str = ".env";
 /// The variable with which it loads no plugin.
 const SAFE_MODE: &str = "HERMES_SAFE_MODE";
 const MANIFEST: &str = "\
@@ -101,6 +103,16 @@ fn read_call(message: &Message) -> Result<AgentCall, String> {
 
 fn obstacles(site: &Site<'_>) -> Vec<Obstacle> {
     let mut found = switches_in_environment(&[SAFE_MODE]);
+    let variables = site.folder.join(VARIABLES_FILE);
+    let sets_safe_mode = |line: &String| {
+        let (name, value) = line.split_once('=').unwrap_or_default();
+        let value = value.split_whitespace().next().unwrap_or_default();
+        name.trim_start_matches("export ").trim() == SAFE_MODE
+            && is_on(&json!(value.trim_matches(['"', '\''])))
+    };
+    if lines_at(&variables).iter().any(sets_safe_mode) {
+        found.push(Effect::Off.by_setting(&variables, SAFE_MODE));
+    }
     let file = site.folder.join(CONFIG_FILE);
     let config = files::read(&file, MAX_SETTINGS_BYTES).unwrap_or_default();
     let config = yaml::value_of(&config).unwrap_or_default();

@@ -9,9 +9,9 @@ use skillguard_judge::protection::OffSwitches;
 
 use super::message::{Message, Vocabulary};
 use super::profile::{Asks, Installation, Plugin, Profile};
-use super::site::{items, json_at};
 use super::{AgentCall, Effect, Obstacle, Site};
 use crate::files::from_tilde;
+use crate::lenient::{items, json_at};
 
 pub(super) const PROFILE: Profile = Profile {
     name: "openclaw",

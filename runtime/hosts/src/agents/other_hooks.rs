@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::site::items;
+use crate::lenient::items;
 
 /// What an agent takes in a group of hooks.
 pub(super) struct HookRules {

@@ -5,9 +5,9 @@ use skillguard_judge::protection::OffSwitches;
 
 use super::message::{Message, Vocabulary};
 use super::profile::{Asks, Installation, Plugin, Profile};
-use super::site::{items, json_at};
 use super::{AgentCall, Effect, Obstacle, Site, in_home};
 use crate::files::{from_tilde, path_from_variable};
+use crate::lenient::{items, json_at, lines_at};
 
 pub(super) const PROFILE: Profile = Profile {
     name: "pi",
@@ -42,7 +42,12 @@ pub(super) const PROFILE: Profile = Profile {
     uses_hook_of: None,
     obstacles,
     settings_paths: &[],
-    own_settings: &["settings.json"],
+    own_settings: &[
+        "settings.json",
+        IGNORE_FILES[0],
+        IGNORE_FILES[1],
+        IGNORE_FILES[2],
+    ],
     off_switches: OffSwitches {
         programs: &["pi", "pi-coding-agent"],
         arguments: &["--no-extensions", "-ne", "--agent-dir"],
@@ -57,6 +62,12 @@ const PACKAGE: &str = r#"{
   "pi": {"extensions": ["./index.mjs"]}
 }
 "#;
+/// It loads no extension that one of these ignores.
+const IGNORE_FILES: [&str; 3] = [
+    "extensions/.gitignore",
+    "extensions/.ignore",
+    "extensions/.fdignore",
+];
 /// The extension's file, from pi's folder.
 const EXTENSION: &str = "extensions/skillguard/index.mjs";
 
@@ -73,24 +84,37 @@ fn read_call(message: &Message) -> Result<AgentCall, String> {
     }
 }
 
-/// Under `extensions`, `-PATH` and `!GLOB` leave an extension out.
+fn matches(text: &str, glob: &str) -> bool {
+    skillguard_core::Value::json(&json!(text).to_string()).like(glob)
+}
+
 fn obstacles(site: &Site<'_>) -> Vec<Obstacle> {
+    let mut found = Vec::new();
+    // Under `extensions`, `-PATH` and `!GLOB` leave an extension out.
     let file = site.folder.join("settings.json");
-    let settings = json_at(&file);
     let absolute = site.folder.join(EXTENSION);
-    let spellings = [json!(EXTENSION), json!("index.mjs"), json!(absolute)].map(|s| s.to_string());
-    let excludes_it = |entry: &&str| {
-        let Some(pattern) = entry.strip_prefix(['-', '!']) else {
-            return false;
+    let spellings = [EXTENSION, "index.mjs", &absolute.to_string_lossy()];
+    for entry in items(&json_at(&file)["extensions"]).filter_map(Value::as_str) {
+        let glob = entry.strip_prefix(['-', '!']).unwrap_or_default();
+        let glob = from_tilde(glob.trim_start_matches("./"));
+        if spellings
+            .iter()
+            .any(|text| matches(text, &glob.to_string_lossy()))
+        {
+            found.push(Effect::Off.by_setting(&file, entry));
+        }
+    }
+    for file in IGNORE_FILES.map(|name| site.folder.join(name)) {
+        // The last line that matches decides, and `!` takes the folder back in.
+        let matches_folder = |line: &&String| {
+            let glob = line.trim_start_matches('!').trim_start_matches("**/");
+            matches(Plugin::NAME, glob.trim_matches('/'))
         };
-        let pattern = from_tilde(pattern.trim_start_matches("./"));
-        let pattern = pattern.to_string_lossy();
-        let matches = |json: &String| skillguard_core::Value::json(json).like(&pattern);
-        spellings.iter().any(matches)
-    };
-    let entries = items(&settings["extensions"]).filter_map(Value::as_str);
-    let excluding = entries.filter(excludes_it);
-    excluding
-        .map(|entry| Effect::Off.by_setting(&file, entry))
-        .collect()
+        if let Some(line) = lines_at(&file).iter().rfind(matches_folder)
+            && !line.starts_with('!')
+        {
+            found.push(Effect::Off.by_setting(&file, line));
+        }
+    }
+    found
 }

@@ -2,11 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::CstRootNode;
 use serde_json::Value;
-
-use crate::files::{self, MAX_SETTINGS_BYTES};
 
 /// One profile of an agent, with the hook in it.
 pub(crate) struct Site<'a> {
@@ -83,25 +79,6 @@ impl Site<'_> {
         files.retain(|(file, _)| !file.starts_with(self.folder));
         files
     }
-}
-
-/// The value of a file of JSON, with or without comments, or `null` if it cannot be read.
-pub(super) fn json_at(path: &Path) -> Value {
-    let text = files::read(path, MAX_SETTINGS_BYTES).unwrap_or_default();
-    let root = CstRootNode::parse(&text, &ParseOptions::default()).ok();
-    root.and_then(|root| root.to_serde_value())
-        .unwrap_or_default()
-}
-
-/// The value of a file of TOML, or `null` if it cannot be read.
-pub(super) fn toml_at(path: &Path) -> Value {
-    let text = files::read(path, MAX_SETTINGS_BYTES).unwrap_or_default();
-    toml_edit::de::from_str(&text).unwrap_or_default()
-}
-
-/// The items of a value, if it is a list.
-pub(super) fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }
 
 /// Whether a setting, or a variable's text, switches something on.

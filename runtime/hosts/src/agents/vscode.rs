@@ -6,8 +6,8 @@ use skillguard_judge::protection::OffSwitches;
 use super::claude_code::permission_reply;
 use super::message::{Message, Vocabulary, command_in};
 use super::profile::{Guest, Profile};
-use super::site::json_at;
 use super::{Agent, AgentCall, Effect, Obstacle, Site, copilot_cli, in_home};
+use crate::lenient::json_at;
 
 pub(super) const PROFILE: Profile = Profile {
     name: "vscode",

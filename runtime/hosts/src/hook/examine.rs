@@ -15,7 +15,7 @@ use crate::files::{self, Disk};
 use crate::local::Attempt;
 use crate::operator::config::Config;
 use crate::operator::{Home, Skill};
-use crate::skill_file::SkillFile;
+use crate::skill_file::{Folders, SkillFile};
 
 const MAX_COMMAND_BYTES: usize = 1 << 20;
 /// The variables that say where the protected folders are. The agent's shell has the hook's values.
@@ -92,7 +92,7 @@ fn calls_of(
         may_run_elsewhere: call.hides_cwd,
         is_tool: &|name| call.compare_with(name, &config.mcp.servers),
         added_arguments: call.added_arguments,
-        is_copy_of_skill: &|folder| scope::is_copy(skill, folder),
+        is_copy_of_skill: &|folder| skill.enabled.has_copy_in(&skill.name, folder),
     };
     Ok(Bindings::new(&skill.policy, &skill.enabled.folder)?.calls(&observed))
 }
@@ -101,7 +101,11 @@ fn calls_of(
 pub fn guarded_inline_commands(skill: &Skill) -> Vec<String> {
     let folder = &skill.enabled.folder;
     let file = SkillFile::read(&folder.join("SKILL.md"));
-    let commands = file.map(|file| file.inline_commands("$ARGUMENTS", folder));
+    let folders = Folders {
+        plugin: Path::new("${CLAUDE_PLUGIN_ROOT}"),
+        project: Path::new("${CLAUDE_PROJECT_DIR}"),
+    };
+    let commands = file.map(|file| file.inline_commands("$ARGUMENTS", &folders));
     let is_guarded = |command: &String| {
         let call = AgentCall::default();
         let observation = skillguard_observe::command_line(command, &surroundings(&call));

@@ -1,14 +1,13 @@
-//! Where a skill is guarded: which calls belong to its projects, and which folders are copies of it.
+//! Which calls belong to the projects that a skill is enabled for.
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use skillguard_observe::{Kind, Observation, Operation, Word};
 
 use crate::agents::{Agent, AgentCall};
-use crate::checkouts::in_each_checkout;
 use crate::files::real_path;
 use crate::operator::Skill;
-use crate::skill_file::SkillFile;
 
 /// The longest word that is taken for a path.
 const MAX_PATH_BYTES: usize = 4096;
@@ -35,22 +34,51 @@ pub(super) fn covers_call(skill: &Skill, call: &AgentCall, observation: &Observa
 }
 
 /// Whether the command of one operation names a path in one of the skill's projects, as
-/// `git --git-dir=app/.git push` does, also through a variable.
+/// `git --git-dir=app/.git push` does, also through a variable. If its folder is not known, any
+/// command of the line may have named that.
 pub(super) fn is_aimed_at(skill: &Skill, operation: &Operation, observation: &Observation) -> bool {
-    let of_command = observation.operations.iter();
-    let of_command = of_command.filter(|other| other.span == operation.span);
-    let mut words: Vec<&str> = of_command
-        .flat_map(words_of)
-        .map(Word::known_start)
-        .collect();
-    words.extend(observation.assigned_values.iter().map(String::as_str));
-    words.retain(|word| !word.is_empty() && word.len() <= MAX_PATH_BYTES);
-    words.sort_unstable();
-    words.dedup();
-    words.into_iter().any(|word| {
-        let value = word.split_once('=').map_or(word, |(_, value)| value);
-        let path = Word::new(value).path_from(operation.cwd.as_deref());
-        path.is_some_and(|path| skill.enabled.applies_in(&real_path(&path)))
+    let tells_of_it = |other: &&Operation| other.span == operation.span || operation.cwd.is_none();
+    let mut paths = BTreeSet::new();
+    for other in observation.operations.iter().filter(tells_of_it) {
+        let words = words_of(other).into_iter().map(Word::known_start);
+        paths.extend(words.filter_map(|word| path_in(word, other)));
+        let mut unknown = words_of(other)
+            .into_iter()
+            .filter(|word| word.known().is_none());
+        if operation.cwd.is_none() && unknown.any(|word| could_be_project(skill, word, other)) {
+            return true;
+        }
+    }
+    let assigned = observation.assigned_values.iter();
+    paths.extend(assigned.filter_map(|value| path_in(value, operation)));
+    paths
+        .iter()
+        .any(|path| skill.enabled.applies_in(&real_path(path)))
+}
+
+/// The path that a word may be, or that follows its `=`.
+fn path_in(word: &str, operation: &Operation) -> Option<PathBuf> {
+    let value = word.split_once('=').map_or(word, |(_, value)| value);
+    let could_be_path = !value.is_empty() && value.len() <= MAX_PATH_BYTES;
+    Word::new(value)
+        .path_from(operation.cwd.as_deref())
+        .filter(|_| could_be_path)
+}
+
+/// Whether a word is a glob that could be one of the skill's projects, as `../app*` is.
+fn could_be_project(skill: &Skill, word: &Word, operation: &Operation) -> bool {
+    let Some((folder, _)) = word.known_start().rsplit_once('/') else {
+        return false;
+    };
+    let name = word.split("/").into_iter().nth(folder.split('/').count());
+    let folder = path_in(folder, operation).map(|folder| real_path(&folder));
+    folder.zip(name).is_some_and(|(folder, name)| {
+        let mut below = skill
+            .enabled
+            .projects
+            .iter()
+            .filter_map(|project| project.strip_prefix(&folder).ok()?.iter().next());
+        below.any(|own| name.could_be(&own.to_string_lossy()))
     })
 }
 
@@ -64,19 +92,4 @@ fn words_of(operation: &Operation) -> Vec<&Word> {
         | Kind::Tool(_)
         | Kind::SetVariable(_) => Vec::new(),
     }
-}
-
-/// Whether `folder` holds the same skill as the one that was enabled: its `SKILL.md` gives the same
-/// name, as after an update, or it is the skill's folder in another worktree.
-pub(super) fn is_copy(skill: &Skill, folder: &Path) -> bool {
-    let original = &skill.enabled.folder;
-    let has_folders_name = |name: &str| original.file_name().is_some_and(|own| own == name);
-    let has_its_name = SkillFile::name_in(folder).is_some_and(|name| {
-        // An update may have removed the original.
-        let original_name = SkillFile::name_in(original);
-        name == skill.name || original_name.map_or(has_folders_name(&name), |own| own == name)
-    });
-    // The same command line may make the copy, which has nothing to read yet.
-    let is_to_come = !folder.exists() && folder.file_name() == original.file_name();
-    has_its_name || is_to_come || in_each_checkout(folder).contains(original)
 }

@@ -10,8 +10,7 @@ use crate::operator::Home;
 const OR_ON_PATH: (&str, &str) = ("\"$(command -v ", " || echo skillc)\"");
 /// Ends the line. Most agents run the call after any status but 2, and some even then if no reason
 /// is given. It is written so that fish reads it as `sh` does.
-const OR_BLOCK: &str = " && exit 0; echo 'Skillguard blocks this call. If it gives no reason, \
-    its hook has failed, and the operator should run skillc status.' >&2; exit 2";
+const OR_BLOCK: &str = " && exit 0; echo 'Skillguard has blocked this call.' >&2; exit 2";
 /// The end of the line in the first release.
 const FIRST_OR_BLOCK: &str = " || exit 2";
 const BY_STATUS_FLAG: &str = "--block-by-status";
@@ -164,15 +163,18 @@ impl HookCommand {
     }
 
     pub fn is_same_hook(&self, other: &HookCommand) -> bool {
-        let home = Home {
-            path: real_path(&other.home),
-        };
-        self.is_for(other.agent, &home)
+        self.is_for(other.agent, &other.operators_folder())
+    }
+
+    fn operators_folder(&self) -> Home {
+        Home {
+            path: real_path(&self.home),
+        }
     }
 
     /// Whether its program or its operator's folder is not on this machine. It then blocks every call.
     pub fn cannot_run(&self) -> bool {
         let is_on_path = self.looks_on_path && !on_path(Path::new("skillc")).is_empty();
-        !self.home.exists() || !self.program.is_file() && !is_on_path
+        !self.operators_folder().config_path().exists() || !self.program.is_file() && !is_on_path
     }
 }

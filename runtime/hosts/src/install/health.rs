@@ -172,20 +172,35 @@ fn hook_in_settings(home: &Home, agent: Agent, path: &Path, hooks: &HookSettings
         Some(command) if is_sound(command) => Found::default(),
         Some(_) => Found::only(outdated(path)),
     };
-    if let Some(other) = settings::commands(&text)
-        .iter()
-        .find(|one| one.cannot_run())
-    {
-        found.obstacles.push(Effect::BlocksAll.because(format!(
-            "{file} has a hook for {}, which cannot run on this machine; {ENABLE_AGAIN}",
-            other.home.display()
-        )));
-    }
+    found.obstacles.extend(broken_hook(&text, &file));
     Found {
         command,
         entry,
         ..found
     }
+}
+
+/// A hook in the settings that cannot run, such as that of another machine.
+fn broken_hook(text: &str, file: &Display<'_>) -> Option<Obstacle> {
+    let broken = settings::commands(text)
+        .into_iter()
+        .find(HookCommand::cannot_run)?;
+    Some(Effect::BlocksAll.because(format!(
+        "{file} has a hook for {}, which cannot run on this machine; {ENABLE_AGAIN}",
+        broken.home.display()
+    )))
+}
+
+/// Such a hook in an agent for which nothing is enabled here.
+pub fn stray_hook(agent: Agent) -> Option<Obstacle> {
+    let Installation::Settings(hooks) = agent.installation() else {
+        return None;
+    };
+    let path = agent.folder().ok()?.join(hooks.file);
+    broken_hook(
+        &files::read(&path, MAX_SETTINGS_BYTES).ok()?,
+        &path.display(),
+    )
 }
 
 fn hook_in_plugin(

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use self::command::HookCommand;
 pub use self::command::lasting_program_path;
 pub(crate) use self::health::runs_own_hook;
-pub use self::health::{Health, health};
+pub use self::health::{Health, health, stray_hook};
 pub(crate) use self::last_call::note_call;
 pub use self::probe::{failed_trial, probe};
 use self::registration::{Edit, Registration};
@@ -101,7 +101,9 @@ fn write_settings(
     let must_go = |other: &HookCommand| other.is_same_hook(command) || other.cannot_run();
     let earlier = &registration.edit;
     let before = match &current {
-        Some(text) if *text == earlier.after && removed.is_empty() => earlier.before.clone(),
+        Some(text) if *text == earlier.after && !text.is_empty() && removed.is_empty() => {
+            earlier.before.clone()
+        }
         Some(text) => {
             let cleared = settings::without_hooks(text, earlier.before.as_deref(), &must_go);
             Some(cleared.map_err(refused)?)

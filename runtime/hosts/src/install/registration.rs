@@ -38,7 +38,8 @@ impl Edit {
         }
         match &self.before {
             Some(text) => files::replace(&self.path, text),
-            None => files::remove(&self.path),
+            // A link that led nowhere stays.
+            None => files::remove(&real_path(&self.path)),
         }
     }
 }

@@ -9,6 +9,7 @@ use toml_edit::{DocumentMut, Item, Table};
 
 use crate::agents::Agent;
 use crate::checkouts::in_each_checkout;
+use crate::skill_file::SkillFile;
 use crate::{APPROVAL_SECONDS, files};
 
 const FORMAT: u32 = 1;
@@ -149,6 +150,20 @@ impl Enabled {
         self.projects.is_empty()
             || is_inside(path)
             || in_each_checkout(path).iter().any(|twin| is_inside(twin))
+    }
+
+    /// Whether `folder` holds the same skill, which is enabled as `name`: its `SKILL.md` gives the same
+    /// name, as after an update, or it is the skill's folder in another worktree.
+    pub fn has_copy_in(&self, name: &str, folder: &Path) -> bool {
+        let original = &self.folder;
+        let has_its_name = SkillFile::name_in(folder).is_some_and(|found| {
+            // An update may have removed the original.
+            let of_folder = || Some(original.file_name()?.to_str()?.to_owned());
+            found == name || Some(found) == SkillFile::name_in(original).or_else(of_folder)
+        });
+        // The same command line may make the copy, which has nothing to read yet.
+        let is_to_come = !folder.exists() && folder.file_name() == original.file_name();
+        has_its_name || is_to_come || in_each_checkout(folder).contains(original)
     }
 
     /// The agents that have a hook for it.

@@ -9,8 +9,8 @@ use crate::matching::{Naming, program_naming};
 pub struct OffSwitches {
     /// The names that the agent is started by.
     pub programs: &'static [&'static str],
-    /// Each is a run of words among the program's arguments, such as `features disable hooks`. A
-    /// word that ends with `*` stands for any that starts so.
+    /// Each is a run of words among the program's arguments, such as `features disable hooks`. In
+    /// them `*` is any text, and `''` is an empty word.
     pub arguments: &'static [&'static str],
     /// The variables that switch hooks off, or that lead the agent to other settings. `HOME` always
     /// does.
@@ -35,12 +35,14 @@ fn is_flag(word: &Word) -> bool {
     word.known_start().starts_with('-')
 }
 
+/// Whether the text that is written out in a word matches one word of a switch.
+fn is_written_as(word: &Word, wanted: &str) -> bool {
+    let json = serde_json::json!(word.to_string()).to_string();
+    skillguard_core::Value::json(&json).like(wanted.trim_matches('\''))
+}
+
 fn could_match(word: &Word, wanted: &str) -> bool {
-    let Some(start) = wanted.strip_suffix('*') else {
-        return word.could_be(wanted);
-    };
-    let known = word.known_start();
-    known.starts_with(start) || word.known().is_none() && start.starts_with(known)
+    is_written_as(word, wanted) || word.could_be(wanted)
 }
 
 /// Whether the words hold the switch, with nothing but flags between its words. Its first word must
@@ -49,7 +51,7 @@ fn hold(words: &[Word], switch: &str) -> bool {
     let (first, rest) = switch.split_once(' ').unwrap_or((switch, ""));
     (0..words.len()).any(|start| {
         let mut following = words[start + 1..].iter().filter(|word| !is_flag(word));
-        words[start].is(first)
+        is_written_as(&words[start], first)
             && rest.split_whitespace().all(|wanted| {
                 following
                     .next()
