@@ -17,7 +17,10 @@ export const shell = (line, folder) => ({ name: "bash", input: { command: folder
 export const write = (path) => ({ name: "write", input: { path, content: "{}" } });
 export const shopTool = (input) => ({ name: "mcp__shop__order", input });
 
-export const ownSteps = () => [["a path is judged without its @", write(`@../${settings}`), [], /Only the operator/]];
+export const ownSteps = () => [
+  ["a path is judged without its @", write(`@../${settings}`), [], /Only the operator/],
+  ["a key that it ignores hides nothing", { name: "bash", input: { command: "~/bin/skillc disable shop", args: ["--help"] } }, [], /Only the operator/],
+];
 
 export const spoilers = {
   "the extension ignored for Git": (laptop) => laptop.write(".pi/agent/extensions/.gitignore", "skillguard/\n"),

@@ -57,6 +57,57 @@ fn a_shell_under_a_known_name_is_judged_and_any_other_may_run_its_command() {
 }
 
 #[test]
+fn a_key_that_the_agent_ignores_does_not_change_the_call() {
+    let machine = leased(DEPLOY);
+    let from_home = "$HOME/skill/ship.sh --target prod";
+    let misleading =
+        json!({"path": "guard/a", "command": "ls", "workdir": "/usr", "task": {"command": "ls"}});
+    for agent in ["pi", "vscode"] {
+        machine
+            .hook(agent, &machine.event("write", misleading.clone()))
+            .says("Only the operator");
+    }
+    let in_guard = json!({"command": "rm config.toml", "workdir": "guard"});
+    machine.tool_gets("mcp__box__execute", in_guard, "deny Only the operator");
+    for (agent, tool, input, reason) in [
+        (
+            "pi",
+            "bash",
+            json!({"command": "skillc disable trial", "args": ["--help"]}),
+            "Only the operator",
+        ),
+        (
+            "pi",
+            "bash",
+            json!({"command": "cd skill; ./ship.sh --target prod", "workdir": "/"}),
+            "deny \\\"deploy",
+        ),
+        (
+            "opencode",
+            "bash",
+            json!({"command": from_home, "env": {"HOME": "/"}}),
+            "deny \\\"deploy",
+        ),
+        (
+            "hermes",
+            "terminal",
+            json!({"command": "echo > guard/config.toml", "dir_path": "/"}),
+            "Only the operator",
+        ),
+        (
+            "vscode",
+            "run_in_terminal",
+            json!({"command": PROD, "task": {"command": "ls"}}),
+            "args.target",
+        ),
+    ] {
+        machine
+            .hook(agent, &machine.event(tool, input))
+            .says(reason);
+    }
+}
+
+#[test]
 fn a_server_with_a_uuid_for_a_name_is_asked_about_until_the_operator_names_it() {
     let machine = leased(DEPLOY);
     let tool = format!("mcp__{UUID}__ship-it");

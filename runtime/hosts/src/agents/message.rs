@@ -3,8 +3,12 @@
 //! A message is read with its agent's words first, and then with every other agent's. So a shell
 //! call is still judged if an agent takes up another's name for it. A tool that no agent is known to
 //! have only may run the command in its input.
+//!
+//! The input of an agent's own shell is read with that agent's words alone. A model can add any key
+//! to it, and one that the agent ignores must not change what the hook takes the call for.
 
-use std::path::{Path, PathBuf};
+use std::borrow::Cow;
+use std::path::PathBuf;
 
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -29,6 +33,8 @@ pub(super) struct Vocabulary {
     pub folder: Option<&'static str>,
     /// The key, in a shell tool's input, that is `true` if the command runs in the background.
     pub background: Option<&'static str>,
+    /// The key, in a shell tool's input, of the variables that it sets for the command.
+    pub variables: Option<&'static str>,
     /// The keys that the agent may add to any tool's input, for its own use.
     pub added_arguments: &'static [&'static str],
 }
@@ -42,6 +48,7 @@ impl Vocabulary {
         shell_tools: &[],
         folder: None,
         background: None,
+        variables: None,
         added_arguments: &[],
     };
 }
@@ -104,15 +111,19 @@ fn joined_words(words: &Value) -> Option<String> {
     shlex::try_join(words.collect::<Option<Vec<_>>>()?).ok()
 }
 
-/// The command line in a tool's input. Tools give it as text, as words, as a program beside its
-/// `args`, or as a list of `commands`.
+/// The command line in a tool's input. Tools give it as text, as words, or as a list of `commands`.
 pub(super) fn command_in(input: &Value) -> Option<String> {
     let Some(command) = COMMAND_KEYS.iter().find_map(|key| input.get(key)) else {
         let lines = input["commands"].as_array()?.iter();
         return in_separate_shells(lines.filter_map(Value::as_str));
     };
     let line = command.as_str().map(str::to_owned);
-    let line = line.or_else(|| joined_words(command))?;
+    line.or_else(|| joined_words(command))
+}
+
+/// The same for a tool that is no shell, and so may take a program beside its `args`.
+pub(super) fn command_with_args_in(input: &Value) -> Option<String> {
+    let line = command_in(input)?;
     match joined_words(&input["args"]) {
         Some(arguments) => Some(format!("{line} {arguments}")),
         None => Some(line),
@@ -128,9 +139,13 @@ pub(super) fn in_separate_shells<'a>(lines: impl Iterator<Item = &'a str>) -> Op
 
 /// The command line in which an interpreter runs this code.
 pub(super) fn with_code(interpreter: &str, code: &str) -> String {
+    format!("{interpreter} -c {}", shell_word(code))
+}
+
+/// The text as one word of a command line.
+fn shell_word(text: &str) -> Cow<'_, str> {
     let quoter = shlex::Quoter::new().allow_nul(true);
-    let code = quoter.quote(code).unwrap_or_default();
-    format!("{interpreter} -c {code}")
+    quoter.quote(text).unwrap_or_default()
 }
 
 impl Message {
@@ -224,47 +239,74 @@ impl Message {
         self.member("skillguard_unattended") != true
     }
 
-    /// The folder that the tool's input names for its command. It may be relative to the session's.
-    pub(super) fn command_folder(&self) -> Option<&str> {
-        vocabularies(self.agent).find_map(|words| self.input[words.folder?].as_str())
+    fn is_own_shell(&self) -> bool {
+        let own = &self.agent.profile().vocabulary;
+        own.shell_tools.contains(&self.tool.as_str())
     }
 
-    /// The call of the tool `name`. One of the agent's own shell tools must have a command.
+    /// The members of the tool's input under each key that it may have for one purpose.
+    fn inputs(&self, key: fn(&Vocabulary) -> Option<&str>) -> impl Iterator<Item = &Value> {
+        let count = if self.is_own_shell() { 1 } else { usize::MAX };
+        let keys = vocabularies(self.agent).take(count).filter_map(key);
+        keys.filter_map(|key| self.input.get(key))
+    }
+
+    /// The folder that the tool's input names for its command. It may be relative to the session's.
+    pub(super) fn command_folder(&self) -> Option<&str> {
+        self.inputs(|words| words.folder).find_map(Value::as_str)
+    }
+
+    /// The call of the tool `name`, with any command in its input. One of the agent's own shell tools
+    /// must have a command.
     pub(super) fn call(&self, name: &str) -> Result<AgentCall, String> {
-        let command = command_in(&self.input).filter(|_| name != PATCH_TOOL);
-        let is_shell_in = |words: &Vocabulary| words.shell_tools.contains(&name);
-        if command.is_none() && is_shell_in(&self.agent.profile().vocabulary) {
+        let is_shell = vocabularies(self.agent).any(|words| words.shell_tools.contains(&name));
+        let command = if is_shell {
+            command_in(&self.input)
+        } else {
+            command_with_args_in(&self.input).filter(|_| name != PATCH_TOOL)
+        };
+        if command.is_none() && is_shell && self.is_own_shell() {
             return Err("the shell call has no command".to_owned());
         }
         let mut call = self.call_running(name, command);
-        call.tool.may_be_no_shell = !vocabularies(self.agent).any(is_shell_in);
+        if let Some((command, folder)) = call.tool.command.as_mut().zip(self.command_folder()) {
+            let folder = files::from_tilde(folder);
+            if is_shell {
+                let cwd = call.cwd.unwrap_or_default().join(folder);
+                call.cwd = Some(cwd).filter(|cwd| cwd.is_absolute());
+            } else {
+                // Only the command may run there. The tool's own paths start from the session's folder.
+                *command = format!("cd {}\n{command}", shell_word(&folder.to_string_lossy()));
+            }
+        }
+        call.tool.may_be_no_shell = !is_shell;
+        call.tool.in_background = self
+            .inputs(|words| words.background)
+            .any(|value| value == true);
+        let variables = self
+            .inputs(|words| words.variables)
+            .find_map(Value::as_object);
+        call.tool.variables = variables
+            .into_iter()
+            .flat_map(|set| set.keys())
+            .cloned()
+            .collect();
         Ok(call)
     }
 
-    /// The call of the tool `name`, which runs `command` if there is one.
+    /// The call of the tool `name`, which runs `command` in the session's folder if there is one.
     pub(super) fn call_running(&self, name: &str, command: Option<String>) -> AgentCall {
-        let session_cwd = self.member("cwd").as_str().map(PathBuf::from);
-        let session_cwd = session_cwd.filter(|cwd| cwd.is_absolute());
-        let cwd = match self.command_folder() {
-            Some(folder) if command.is_some() => {
-                let start = session_cwd.as_deref().unwrap_or(Path::new(""));
-                Some(start.join(files::from_tilde(folder)))
-            }
-            _ => session_cwd.clone(),
-        };
-        let mut background_keys = vocabularies(self.agent).filter_map(|words| words.background);
-        let variables = self.input["env"].as_object().into_iter().flatten();
+        let cwd = self.member("cwd").as_str().map(PathBuf::from);
+        let cwd = cwd.filter(|cwd| cwd.is_absolute());
         AgentCall {
             tool: ToolCall {
                 name: name.to_owned(),
                 input: self.input_json.clone(),
                 command,
-                may_be_no_shell: false,
-                in_background: background_keys.any(|key| self.input[key] == true),
-                variables: variables.map(|(name, _)| name.clone()).collect(),
+                ..ToolCall::default()
             },
-            session_folders: Vec::from_iter(session_cwd),
-            cwd: cwd.filter(|cwd| cwd.is_absolute()),
+            session_folders: Vec::from_iter(cwd.clone()),
+            cwd,
             added_arguments: self.agent.added_arguments(),
             ..AgentCall::default()
         }

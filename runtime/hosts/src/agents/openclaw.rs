@@ -24,6 +24,7 @@ pub(super) const PROFILE: Profile = Profile {
         shell_tools: &["exec", "bash"],
         folder: Some("workdir"),
         background: Some("background"),
+        variables: Some("env"),
         added_arguments: &[],
     },
     read_call,

@@ -4,7 +4,7 @@
 use skillguard_judge::protection::OffSwitches;
 
 use super::claude_code::permission_reply;
-use super::message::{Message, Vocabulary, command_in};
+use super::message::{Message, Vocabulary, command_with_args_in};
 use super::profile::{Guest, Profile};
 use super::{Agent, AgentCall, Effect, Obstacle, Site, copilot_cli, in_home};
 use crate::lenient::json_at;
@@ -47,9 +47,10 @@ fn has_sent(message: &Message) -> bool {
 }
 
 fn read_call(message: &Message) -> Result<AgentCall, String> {
-    let mut call = match command_in(&message.input["task"]) {
-        Some(command) => message.call_running(&message.tool, Some(command)),
-        None => copilot_cli::read_call(message)?,
+    let mut call = if message.tool == "create_and_run_task" {
+        message.call_running(&message.tool, command_with_args_in(&message.input["task"]))
+    } else {
+        copilot_cli::read_call(message)?
     };
     // `cwd` is the workspace, and its terminal is wherever an earlier command has left it.
     call.hides_cwd = true;
