@@ -8,12 +8,17 @@ use serde_json::Value;
 
 use crate::files::{self, MAX_SETTINGS_BYTES};
 
-/// The value of a file of JSON, with or without comments, or `null` if it cannot be read.
-pub(crate) fn json_at(path: &Path) -> Value {
-    let text = files::read(path, MAX_SETTINGS_BYTES).unwrap_or_default();
-    let root = CstRootNode::parse(&text, &ParseOptions::default()).ok();
+/// The value of JSON, with or without comments, or `null` if it cannot be read.
+pub(crate) fn json_of(text: &str) -> Value {
+    let json = text.trim_start_matches('\u{feff}');
+    let root = CstRootNode::parse(json, &ParseOptions::default()).ok();
     root.and_then(|root| root.to_serde_value())
         .unwrap_or_default()
+}
+
+/// The same for a file.
+pub(crate) fn json_at(path: &Path) -> Value {
+    json_of(&files::read(path, MAX_SETTINGS_BYTES).unwrap_or_default())
 }
 
 /// The value of a file of TOML, or `null` if it cannot be read.

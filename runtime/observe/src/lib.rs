@@ -23,7 +23,7 @@ pub use operation::{
 pub use programs::{KnownOptions, only_reads, program_name};
 pub use request::{BodyValue, Request, plain_host};
 pub use surroundings::{FileSystem, NoFiles, Surroundings, real_path, tidy};
-pub use tool::ToolCall;
+pub use tool::{PATCH_TOOL, ToolCall};
 pub use word::{Extent, Origin, Part, Word};
 
 /// What a tool call does. A call of a shell tool also does all that its command line does.

@@ -45,7 +45,7 @@ const READING_TOOLS: [&str; 19] = [
     "view_image",
 ];
 /// The tool whose input is a patch, in which a line such as `*** Update File: PATH` names each file.
-const PATCH_TOOL: &str = "apply_patch";
+pub const PATCH_TOOL: &str = "apply_patch";
 /// The keys under which another tool's input holds a patch.
 const PATCH_KEYS: [&str; 2] = ["patch", "input"];
 /// A key of a tool's input that holds one of these names a path.

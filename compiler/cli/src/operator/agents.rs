@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use skillguard_format::spelling::duration;
 use skillguard_hosts::agents::{Agent, Effect, Obstacle};
-use skillguard_hosts::install::{self, Health};
+use skillguard_hosts::install::{self, Health, Trials};
 use skillguard_hosts::operator::config::Enabled;
 use skillguard_hosts::operator::{Home, Skill};
 
@@ -20,10 +20,15 @@ pub(super) fn projects_of(enabled: &Enabled) -> Vec<PathBuf> {
 }
 
 /// How each profile of the agent stands, with its hook tried once.
-pub(super) fn tried_profiles(home: &Home, agent: Agent, projects: &[PathBuf]) -> Vec<Health> {
+pub(super) fn tried_profiles(
+    home: &Home,
+    agent: Agent,
+    projects: &[PathBuf],
+    trials: &mut Trials,
+) -> Vec<Health> {
     let mut profiles = install::health(home, agent, projects);
     for profile in &mut profiles {
-        let failure = install::failed_trial(home, profile);
+        let failure = trials.failure(home, profile);
         profile.obstacles.extend(failure);
     }
     profiles

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use skillguard_compiler::report::printable;
 use skillguard_format::spelling::joined;
 use skillguard_hosts::agents::Agent;
-use skillguard_hosts::install::{self, guard_skill};
+use skillguard_hosts::install::{self, Trials, guard_skill};
 use skillguard_hosts::local::LocalHost;
 use skillguard_hosts::operator::config::{Config, Enabled};
 use skillguard_hosts::operator::{Home, Skill};
@@ -25,13 +25,14 @@ pub fn run(home: &Home, terminal: &mut Terminal) -> CommandResult {
         terminal.line("nothing is enabled");
     }
     let mut status = Status::Fine;
+    let mut trials = Trials::default();
     for (name, enabled) in &config.skills {
         match home.skill(name, enabled) {
-            Ok(skill) => show(home, &config, &skill, terminal)?,
+            Ok(skill) => show(home, &config, &skill, &mut trials, terminal)?,
             Err(why) => status = terminal.give_up(&why),
         }
     }
-    show_agents(home, &config, terminal);
+    show_agents(home, &config, &mut trials, terminal);
     for name in config.state.iter().flat_map(|source| &source.skills) {
         if !config.skills.contains_key(name) {
             terminal.line(printable(&format!(
@@ -47,7 +48,7 @@ pub fn run(home: &Home, terminal: &mut Terminal) -> CommandResult {
 }
 
 /// Says of each profile of each agent whether it will run the hook.
-fn show_agents(home: &Home, config: &Config, terminal: &mut Terminal) {
+fn show_agents(home: &Home, config: &Config, trials: &mut Trials, terminal: &mut Terminal) {
     let mut projects = BTreeMap::<Agent, Vec<_>>::new();
     for enabled in config.skills.values() {
         for agent in enabled.agents() {
@@ -68,7 +69,7 @@ fn show_agents(home: &Home, config: &Config, terminal: &mut Terminal) {
         }
     }
     for (agent, projects) in projects {
-        for profile in agents::tried_profiles(home, agent, &projects) {
+        for profile in agents::tried_profiles(home, agent, &projects, trials) {
             for line in agents::profile_lines(agent, &profile) {
                 terminal.line(printable(&line));
             }
@@ -76,8 +77,14 @@ fn show_agents(home: &Home, config: &Config, terminal: &mut Terminal) {
     }
 }
 
-fn show(home: &Home, config: &Config, skill: &Skill, terminal: &mut Terminal) -> CommandResult<()> {
-    let mut lines = setup(home, &skill.enabled);
+fn show(
+    home: &Home,
+    config: &Config,
+    skill: &Skill,
+    trials: &mut Trials,
+    terminal: &mut Terminal,
+) -> CommandResult<()> {
+    let mut lines = setup(home, &skill.enabled, trials);
     if let Some(memory) = home.store()?.memory(&skill.name)? {
         lines.push(format!("memory: {memory}"));
     }
@@ -101,7 +108,7 @@ fn show(home: &Home, config: &Config, skill: &Skill, terminal: &mut Terminal) ->
 }
 
 /// Where the skill applies, what enforces it, and the values of its params.
-fn setup(home: &Home, enabled: &Enabled) -> Vec<String> {
+fn setup(home: &Home, enabled: &Enabled, trials: &mut Trials) -> Vec<String> {
     let mut lines = Vec::new();
     if enabled.projects.is_empty() {
         lines.push("applies in every folder".to_owned());
@@ -117,7 +124,7 @@ fn setup(home: &Home, enabled: &Enabled) -> Vec<String> {
             .push("a guard skill, which is advisory: nothing makes the agent follow it".to_owned());
     }
     for agent in enabled.agents() {
-        let profiles = agents::tried_profiles(home, agent, &agents::projects_of(enabled));
+        let profiles = agents::tried_profiles(home, agent, &agents::projects_of(enabled), trials);
         lines.push(agents::standing(agent, &profiles));
     }
     for (name, value) in &enabled.params {

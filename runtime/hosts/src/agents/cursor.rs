@@ -65,11 +65,11 @@ fn read_call(message: &Message) -> Result<AgentCall, String> {
     let roots = message.member("workspace_roots");
     let roots = items(&roots).filter_map(Value::as_str);
     call.session_folders.extend(roots.map(PathBuf::from));
-    if call.cwd.is_none() && message.command_folder().is_none_or(str::is_empty) {
+    // With no folder named, its shell is wherever an earlier command has left it.
+    call.hides_cwd = message.command_folder().is_none_or(str::is_empty);
+    if call.cwd.is_none() && call.hides_cwd {
         call.cwd = call.session_folders.first().cloned();
     }
-    // Its shell is wherever an earlier command has left it.
-    call.hides_cwd = message.command_folder().is_none_or(str::is_empty);
     Ok(call)
 }
 

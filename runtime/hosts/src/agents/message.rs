@@ -14,7 +14,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use skillguard_core::FlawKind;
 use skillguard_judge::json::{Object, member, text_at};
-use skillguard_observe::ToolCall;
+use skillguard_observe::{PATCH_TOOL, ToolCall};
 
 use super::{Agent, AgentCall};
 use crate::{digest, files};
@@ -55,8 +55,6 @@ impl Vocabulary {
 
 /// The keys under which a tool's input may hold a command.
 const COMMAND_KEYS: [&str; 4] = ["command", "cmd", "command_line", "commandLine"];
-/// The tool whose `command` is a patch.
-const PATCH_TOOL: &str = "apply_patch";
 
 /// The agent's vocabulary, and then all of them.
 fn vocabularies(agent: Agent) -> impl Iterator<Item = &'static Vocabulary> {

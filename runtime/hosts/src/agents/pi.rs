@@ -85,7 +85,7 @@ fn read_call(message: &Message) -> Result<AgentCall, String> {
 }
 
 fn matches(text: &str, glob: &str) -> bool {
-    skillguard_core::Value::json(&json!(text).to_string()).like(glob)
+    skillguard_core::Value::text(text).like(glob)
 }
 
 fn obstacles(site: &Site<'_>) -> Vec<Obstacle> {

@@ -10,6 +10,7 @@ use super::{plugin, settings};
 use crate::agents::{Agent, Effect, Entry, HookSettings, Installation, Obstacle, Plugin, Site};
 use crate::checkouts::{in_each_checkout, root_of};
 use crate::files::{self, MAX_SETTINGS_BYTES, real_path};
+use crate::lenient::json_of;
 use crate::operator::Home;
 use crate::yaml;
 
@@ -152,7 +153,12 @@ fn hook_in_settings(home: &Home, agent: Agent, path: &Path, hooks: &HookSettings
         return Found::only(dropped(&file, &why));
     }
     let is_ours = |command: &HookCommand| command.is_for(agent, home);
-    let first_entry = |event: &&str| settings::entries(&text, event, &is_ours).into_iter().next();
+    let value = json_of(&text);
+    let first_entry = |event: &&str| {
+        settings::entries(&value, event, &is_ours)
+            .into_iter()
+            .next()
+    };
     let entries: Option<Vec<_>> = hooks.before_call.iter().map(first_entry).collect();
     let entry = entries.into_iter().flatten().next();
     let command = entry

@@ -16,7 +16,7 @@ pub use self::command::lasting_program_path;
 pub(crate) use self::health::runs_own_hook;
 pub use self::health::{Health, health, stray_hook};
 pub(crate) use self::last_call::note_call;
-pub use self::probe::{failed_trial, probe};
+pub use self::probe::{Trials, probe};
 use self::registration::{Edit, Registration};
 use crate::agents::{Agent, HookSettings, Installation};
 use crate::files::{self, MAX_SETTINGS_BYTES};

@@ -1,5 +1,6 @@
 //! Shows that a registered hook works, with one call that must not pass.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
@@ -83,7 +84,19 @@ pub fn probe(home: &Home, profile: &Health, skill: &Skill) -> Result<Option<Stri
     try_hook(home, hook, &command, cwd).map(|()| Some(command))
 }
 
-/// What goes wrong when the hook of one profile is tried on a call that it always refuses.
-pub fn failed_trial(home: &Home, profile: &Health) -> Option<Obstacle> {
-    try_hook(home, profile.trial.as_ref()?, REFUSED_LINE, &home.path).err()
+/// Tries hooks on a call that they always refuse. Each is run once, however many skills it serves.
+#[derive(Default)]
+pub struct Trials {
+    /// What went wrong, by the words that ran the hook.
+    failures: BTreeMap<Vec<String>, Option<Obstacle>>,
+}
+
+impl Trials {
+    /// What goes wrong when the hook of this profile is tried.
+    pub fn failure(&mut self, home: &Home, profile: &Health) -> Option<Obstacle> {
+        let hook = profile.trial.as_ref()?;
+        let try_it = || try_hook(home, hook, REFUSED_LINE, &home.path).err();
+        let failure = self.failures.entry(hook.clone()).or_insert_with(try_it);
+        failure.clone()
+    }
 }

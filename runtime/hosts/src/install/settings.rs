@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 
 use super::command::HookCommand;
 use crate::agents::{Entry, HookSettings, Layout, Syntax};
+use crate::lenient::{items, json_of};
 
-/// Picks the hooks that are to be removed.
+/// Picks some of skillc's hooks by their commands.
 type Choice<'a> = &'a dyn Fn(&HookCommand) -> bool;
 
 /// The command of a hook in the settings, if it is one of skillc's.
@@ -37,14 +38,6 @@ impl Document<'_> {
     fn text(&self) -> String {
         format!("{}{}", self.byte_order_mark, self.root)
     }
-}
-
-/// The settings as a value, or `null` if they cannot be read.
-fn value_of(text: &str) -> Value {
-    let document = Document::parse(text).ok();
-    document
-        .and_then(|document| document.root.to_serde_value())
-        .unwrap_or_default()
 }
 
 fn to_input(value: &Value) -> CstInputValue {
@@ -100,7 +93,7 @@ pub(super) fn why_dropped(text: &str, hooks: &HookSettings) -> Option<String> {
 /// Each hook in the list of one event.
 fn entries_in(list: &Value) -> Vec<Entry> {
     let mut entries = Vec::new();
-    for (outer, item) in list.as_array().into_iter().flatten().enumerate() {
+    for (outer, item) in items(list).enumerate() {
         let hooks = item["hooks"].as_array().map(Vec::as_slice);
         let hooks = hooks.unwrap_or(std::slice::from_ref(item));
         for (inner, hook) in hooks.iter().enumerate() {
@@ -115,15 +108,15 @@ fn entries_in(list: &Value) -> Vec<Entry> {
 }
 
 /// The entries of an event whose command is chosen.
-pub(super) fn entries(text: &str, event: &str, is_chosen: Choice<'_>) -> Vec<Entry> {
-    let mut entries = entries_in(&value_of(text)["hooks"][event]);
+pub(super) fn entries(settings: &Value, event: &str, is_chosen: Choice<'_>) -> Vec<Entry> {
+    let mut entries = entries_in(&settings["hooks"][event]);
     entries.retain(|entry| command_of(&entry.hook).is_some_and(|command| is_chosen(&command)));
     entries
 }
 
 /// The command of each of skillc's hooks in the settings.
 pub(super) fn commands(text: &str) -> Vec<HookCommand> {
-    let settings = value_of(text);
+    let settings = json_of(text);
     let lists = settings["hooks"].as_object().into_iter().flatten();
     let entries = lists.flat_map(|(_, list)| entries_in(list));
     entries
@@ -155,15 +148,14 @@ pub(super) fn has_line(
     line: &str,
 ) -> bool {
     let item = item_for(hooks, line);
-    let settings = value_of(text);
+    let settings = json_of(text);
     let has_mark = text.starts_with('\u{feff}') && !hooks.syntax.byte_order_mark;
     let lacks_version = hooks.layout == Layout::Flat && settings["version"].is_null();
     !has_mark
         && !lacks_version
         && events(hooks).all(|event| {
-            let mut items = settings["hooks"][event].as_array().into_iter().flatten();
-            let same_hooks = entries(text, event, &|other| other.is_same_hook(command));
-            items.any(|found| *found == item) && same_hooks.len() == 1
+            let same_hooks = entries(&settings, event, &|other| other.is_same_hook(command));
+            items(&settings["hooks"][event]).any(|found| *found == item) && same_hooks.len() == 1
         })
 }
 
@@ -206,7 +198,7 @@ pub(super) fn without_hooks(
     is_chosen: Choice<'_>,
 ) -> Result<String, String> {
     let document = Document::parse(text)?;
-    let events_before = before.map(value_of).unwrap_or_default()["hooks"].clone();
+    let events_before = before.map(json_of).unwrap_or_default()["hooks"].clone();
     if let Some(top) = document.root.object_value()
         && let Some(member) = top.get("hooks")
         && let Some(events) = member.object_value()

@@ -37,8 +37,7 @@ fn is_flag(word: &Word) -> bool {
 
 /// Whether the text that is written out in a word matches one word of a switch.
 fn is_written_as(word: &Word, wanted: &str) -> bool {
-    let json = serde_json::json!(word.to_string()).to_string();
-    skillguard_core::Value::json(&json).like(wanted.trim_matches('\''))
+    skillguard_core::Value::text(&word.to_string()).like(wanted.trim_matches('\''))
 }
 
 fn could_match(word: &Word, wanted: &str) -> bool {
