@@ -214,6 +214,11 @@ pub const FUNCTIONS: &[Word] = &[
     word("len", "len($1)", "The length of a string, list or object."),
     word("host", "host($1)", "The host of a URL, in lower case."),
     word(
+        "domain",
+        "domain($1)",
+        "The domain of a mail address, in lower case.",
+    ),
+    word(
         "all",
         "all ${1:item} in $2 { $0 }",
         "The value is a list, and each item meets the condition.",

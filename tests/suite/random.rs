@@ -60,7 +60,7 @@ pub fn values() -> Vec<Option<Value>> {
         "x",
         "yz",
         "x@a.example",
-        "y@b.example",
+        "Y <y@B.example>",
         "/srv/a",
         "/srv/b/c",
         "/srv/../etc",
@@ -119,7 +119,10 @@ pub fn condition(random: &mut Rng, paths: &[&str], depth: u32) -> String {
             format!("{p} {operator} {:?}", pick(random, &GLOBS))
         }
         11 => format!("{p} under {:?}", pick(random, &FOLDERS)),
-        12 => format!("host({p}) {}", pick(random, &TESTS_OF_HOST)),
+        12 => {
+            let function = pick(random, &["host", "domain"]);
+            format!("{function}({p}) {}", pick(random, &TESTS_OF_HOST))
+        }
         13 => format!("len({p}) {order} {number}"),
         14 => format!("len({p}) {equality} {q}"),
         15 => format!("{p}.k {equality} {constant}"),

@@ -28,15 +28,17 @@ pub struct Roots {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Function {
     Host,
+    Domain,
     Len,
 }
 
 impl Function {
-    pub const ALL: [Function; 2] = [Function::Host, Function::Len];
+    pub const ALL: [Function; 3] = [Function::Host, Function::Domain, Function::Len];
 
     pub fn name(self) -> &'static str {
         match self {
             Function::Host => "host",
+            Function::Domain => "domain",
             Function::Len => "len",
         }
     }
@@ -50,7 +52,7 @@ impl Function {
     /// The kinds that its argument may have.
     pub fn takes(self) -> Kinds {
         match self {
-            Function::Host => Kinds::STRING,
+            Function::Host | Function::Domain => Kinds::STRING,
             Function::Len => Kinds::STRING.or(Kinds::ARRAY).or(Kinds::OBJECT),
         }
     }
@@ -139,7 +141,7 @@ impl Types<'_> {
     /// The type of what the function gives.
     pub fn result_of(&self, function: Function) -> Type {
         match function {
-            Function::Host => self.roots.string.clone(),
+            Function::Host | Function::Domain => self.roots.string.clone(),
             Function::Len => self.roots.integer.clone(),
         }
     }

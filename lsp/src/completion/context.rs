@@ -315,7 +315,7 @@ impl<'a> Context<'a> {
         tokens.rfind(|token| matches!(token, Action | Guard | Contract | On | Test))
     }
 
-    /// The type of the path, or of the `len` or `host` of one, that ends just before `end`; and the
+    /// The type of the path, or of a function of one, that ends just before `end`; and the
     /// position where it starts.
     fn operand_before(&self, end: usize) -> Option<(Type, usize)> {
         if self.token_before(end, 1)? != Token::CloseParen {

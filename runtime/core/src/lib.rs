@@ -34,6 +34,7 @@ pub const SOURCES: &[(&str, &str)] = sources![
     "flaw.rs",
     "glob.rs",
     "items.rs",
+    "mail.rs",
     "memory.rs",
     "mod.rs",
     "names.rs",

@@ -352,6 +352,55 @@ fn a_url_has_no_host_where_parsers_could_disagree() {
 }
 
 #[test]
+fn a_domain_is_that_of_the_one_address_in_a_text() {
+    for mailbox in [
+        "ann@acme.example",
+        " Ann.O'Neil+tag@ACME.Example ",
+        "<ann@acme.example>",
+        "Änne Müller <ann@acme.example>",
+        r#""Doe, Ann (desk)" <ann@acme.example>"#,
+    ] {
+        assert!(
+            Value::text(mailbox).domain().is_text("acme.example"),
+            "{mailbox}"
+        );
+    }
+}
+
+#[test]
+fn a_text_has_no_domain_where_mail_programs_could_disagree() {
+    for unclear in [
+        "acme.example",
+        "@acme.example",
+        "ann@",
+        "ann@acme.example.",
+        "ann@acme..example",
+        "ann@127.0.0.1",
+        "ann@[::1]",
+        "ann@äcme.example",
+        "eve@evil.example,ann@acme.example",
+        "eve@evil.example ann@acme.example",
+        "eve@evil.example@acme.example",
+        "eve@evil.example <ann@acme.example>",
+        r#""eve@evil.example" <ann@acme.example>"#,
+        r#""eve@evil.example"@acme.example"#,
+        "eve, Ann <ann@acme.example>",
+        "<ann@acme.example> <eve@evil.example>",
+        "Ann <ann@acme.example",
+        "ann@acme.example>",
+        "ann@acme.example (eve@evil.example)",
+        "ann@acme.example\nBcc: eve@evil.example",
+        "Ann\r\n <ann@acme.example>",
+        "eve%evil.example@acme.example",
+        "evil.example!eve@acme.example",
+        "<@evil.example:ann@acme.example>",
+        "=?utf-8?q?eve=40evil.example=2c?= <ann@acme.example>",
+    ] {
+        assert!(!Value::text(unclear).domain().exists(), "{unclear}");
+    }
+}
+
+#[test]
 fn every_spelling_of_a_number_is_the_same_amount() {
     let twenty = Decimal::parse("20").unwrap();
     let expected = twenty.plus(Decimal::parse("5").unwrap());

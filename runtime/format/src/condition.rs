@@ -63,6 +63,8 @@ pub enum Term {
     Value(Value),
     /// The host of a URL.
     Host(Box<Term>),
+    /// The domain of a mail address.
+    Domain(Box<Term>),
     /// The length of a string, a list or an object.
     Len(Box<Term>),
 }
@@ -72,7 +74,7 @@ impl Term {
     pub fn path(&self) -> Option<&Path> {
         match self {
             Term::Path(path) => Some(path),
-            Term::Host(inner) | Term::Len(inner) => inner.path(),
+            Term::Host(inner) | Term::Domain(inner) | Term::Len(inner) => inner.path(),
             Term::Item(_) | Term::Value(_) => None,
         }
     }

@@ -50,6 +50,7 @@ impl Display for Term {
             Term::Item(keys) => f.write_str(&keys_from("item", keys)),
             Term::Value(value) => f.write_str(&constant(value)),
             Term::Host(inner) => write!(f, "host({inner})"),
+            Term::Domain(inner) => write!(f, "domain({inner})"),
             Term::Len(inner) => write!(f, "len({inner})"),
         }
     }

@@ -136,7 +136,7 @@ fn request_can_hold(policy: &Policy, path: &Path) -> bool {
 fn reads_item(term: &Term) -> bool {
     match term {
         Term::Item(_) => true,
-        Term::Host(inner) | Term::Len(inner) => reads_item(inner),
+        Term::Host(inner) | Term::Domain(inner) | Term::Len(inner) => reads_item(inner),
         Term::Path(_) | Term::Value(_) => false,
     }
 }

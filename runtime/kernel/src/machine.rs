@@ -79,6 +79,7 @@ operations! {
     op_text(m) [text n] { m.value = Value::text(text) }
     op_json(m) [json n] { m.value = Value::json(json) }
     op_host(m) [] { m.value = m.value.host() }
+    op_domain(m) [] { m.value = m.value.domain() }
     op_length(m) [] { m.value = m.value.length() }
     op_phase(m) [initial n] { m.value = m.check.phase(initial) }
     op_stray_key(m) [known n] { m.value = m.value.stray_key(|key| is_listed(key, known)) }

@@ -4,7 +4,7 @@ use skillguard_format::condition::{Condition, Operator, Term};
 use skillguard_format::spelling::{joined, quoted};
 use skillguard_grammar::ast::{self, Binary, Expr, Name, Postfix, Spanned};
 
-use super::operand_types::HOST_FORM;
+use super::operand_types::{DOMAIN_FORM, HOST_FORM};
 use super::path::Operand;
 use super::{Checker, Scope, check_all};
 use crate::code::Code;
@@ -159,6 +159,11 @@ impl Checker<'_, '_> {
             let never = Diagnostic::new(Code::UnknownValue, scope.at(operation.right), message);
             return self.fail(never.help(HOST_FORM));
         }
+        if matches!(subject.term, Term::Domain(_)) && !could_match_a_host(&pattern) {
+            let message = format!("a domain never matches {}", quoted(&pattern));
+            let never = Diagnostic::new(Code::UnknownValue, scope.at(operation.right), message);
+            return self.fail(never.help(DOMAIN_FORM));
+        }
         Some((subject.term, pattern))
     }
 
@@ -201,7 +206,7 @@ impl Checker<'_, '_> {
     }
 }
 
-/// Whether the pattern asks for nothing that `host(..)` never gives.
+/// Whether the pattern asks for nothing that `host(..)` and `domain(..)` never give.
 fn could_match_a_host(pattern: &str) -> bool {
     let is_foreign = |c: char| c.is_uppercase() || !c.is_ascii() || c == '/' || c == '@';
     !pattern.contains(is_foreign) && !pattern.ends_with('.')

@@ -15,6 +15,9 @@ use crate::schema::{Kinds, Type};
 /// The help for a constant that no host can match.
 pub(super) const HOST_FORM: &str =
     "`host` gives lower-case ASCII, with no scheme, port or final dot";
+/// The help for a constant that `domain(..)` never gives.
+pub(super) const DOMAIN_FORM: &str =
+    "`domain` gives what follows the `@`, in lower-case ASCII, as in \"acme.example\"";
 /// The help for an IP address that is not in its canonical form.
 const ADDRESS_FORM: &str = "`host` gives an IP address only as in `127.0.0.1` or `[::1]`, and is absent for other spellings";
 
@@ -146,6 +149,13 @@ impl Checker<'_, '_> {
             never.severity = Severity::Warning;
             self.report(never.help(ADDRESS_FORM));
         }
+        if let (Term::Domain(_), Value::String(name)) = (&subject.term, value)
+            && !is_mail_domain(name)
+        {
+            let message = format!("a domain is never {}", quoted(name));
+            let never = Diagnostic::new(Code::UnknownValue, scope.at(written), message);
+            return self.fail(never.help(DOMAIN_FORM));
+        }
         if self.loader.schemas.admits(of, value) {
             return Some(());
         }
@@ -246,4 +256,12 @@ fn may_be_ip_address(name: &str) -> bool {
 fn is_host_name(name: &str) -> bool {
     let url = format!("x://{name}");
     skillguard_core::Value::text(&url).host().is_text(name)
+}
+
+/// Whether `domain(..)` gives this very text for some address.
+fn is_mail_domain(name: &str) -> bool {
+    let address = format!("ann@{name}");
+    skillguard_core::Value::text(&address)
+        .domain()
+        .is_text(name)
 }

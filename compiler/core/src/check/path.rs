@@ -79,6 +79,7 @@ impl Checker<'_, '_> {
         self.expect_kinds(scope, &argument, function.takes(), &operator)?;
         let term = match function {
             Function::Host => Term::Host(Box::new(argument.term)),
+            Function::Domain => Term::Domain(Box::new(argument.term)),
             Function::Len => Term::Len(Box::new(argument.term)),
         };
         Some((term, self.types(scope).result_of(function)))

@@ -87,7 +87,7 @@ fn read_by_denials(rule: &Rule) -> BTreeMap<&Path, Reading<'_>> {
 fn item_keys(term: &Term) -> Option<&[String]> {
     match term {
         Term::Item(keys) => Some(keys),
-        Term::Host(inner) | Term::Len(inner) => item_keys(inner),
+        Term::Host(inner) | Term::Domain(inner) | Term::Len(inner) => item_keys(inner),
         Term::Path(_) | Term::Value(_) => None,
     }
 }

@@ -60,7 +60,7 @@ pub(super) fn constants(term: &Term) -> &[Value] {
     match term {
         Term::Value(Value::Array(values)) => values,
         Term::Value(value) => std::slice::from_ref(value),
-        Term::Path(_) | Term::Item(_) | Term::Host(_) | Term::Len(_) => &[],
+        Term::Path(_) | Term::Item(_) | Term::Host(_) | Term::Domain(_) | Term::Len(_) => &[],
     }
 }
 

@@ -105,7 +105,7 @@ impl Grounder<'_> {
             Edge::Constant(_) => self.one_of(place, &self.constant_at(place)),
             Edge::Total { .. } => self.at_least(place, 0),
             Edge::Key(_) => implies(self.exists(place), self.is(parent, Kind::Object)),
-            Edge::Host => {
+            Edge::Host | Edge::Domain => {
                 let is_present = self.exists(place);
                 let are_strings = [place, parent].map(|place| self.is(place, Kind::String));
                 implies(is_present, Formula::And(are_strings.into()))

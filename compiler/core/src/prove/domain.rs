@@ -149,7 +149,7 @@ fn add_samples(groups: &mut [Group<'_>], functions: &[Function<'_>], budget: &Bu
             group.values.push(Candidate::sample(Constant::of(&sample)));
         }
     }
-    // Inwards: the argument of `host` or `len` gets strings that give each value of the result.
+    // Inwards: the argument of a function gets strings that give each value of the result.
     for function in functions.iter().rev() {
         let results = groups[function.result].values.iter();
         let wanted: Vec<_> = results.map(|result| json_of(&result.value)).collect();
@@ -191,7 +191,7 @@ struct Group<'g> {
     values: Vec<Candidate>,
 }
 
-/// One use of `host` or `len`, with the groups of its argument and its result.
+/// One use of a function, with the groups of its argument and its result.
 struct Function<'g> {
     edge: &'g Edge,
     argument: usize,
@@ -257,7 +257,7 @@ fn gather_groups<'g>(grounding: &'g Grounding, group_of: &[usize]) -> Vec<Group<
     groups
 }
 
-/// Every use of `host` and `len`. In `len(host(x))`, the `host` comes first.
+/// Every use of a function. In `len(host(x))`, the `host` comes first.
 fn functions<'g>(grounding: &'g Grounding, group_of: &[usize]) -> Vec<Function<'g>> {
     let mut functions = Vec::new();
     for (place, node) in grounding.nodes.iter().enumerate() {
@@ -272,12 +272,12 @@ fn functions<'g>(grounding: &'g Grounding, group_of: &[usize]) -> Vec<Function<'
     functions
 }
 
-/// What `host` or `len` makes of a value. `None` means that the result is absent.
+/// What a function makes of a value. `None` means that the result is absent.
 pub(super) fn apply_function(edge: &Edge, argument: &Constant) -> Option<Constant> {
-    let result = if *edge == Edge::Host {
-        argument.value().host()
-    } else {
-        argument.value().length()
+    let result = match edge {
+        Edge::Host => argument.value().host(),
+        Edge::Domain => argument.value().domain(),
+        _ => argument.value().length(),
     };
     match result {
         skillguard_core::Value::Text(host) => Some(Constant::Text(host.chars().collect())),
@@ -287,19 +287,19 @@ pub(super) fn apply_function(edge: &Edge, argument: &Constant) -> Option<Constan
 }
 
 impl Group<'_> {
-    /// Adds strings of which `host` or `len` makes the `wanted` values, or values beside them.
+    /// Adds strings of which a function makes the `wanted` values, or values beside them.
     fn add_arguments_for(&mut self, edge: &Edge, wanted: &[serde_json::Value]) {
-        let strings = if *edge == Edge::Host {
-            samples::with_hosts(wanted, &self.predicates)
-        } else {
-            samples::with_lengths(wanted, &self.predicates)
+        let strings = match edge {
+            Edge::Host => samples::with_hosts(wanted, &self.predicates),
+            Edge::Domain => samples::with_domains(wanted, &self.predicates),
+            _ => samples::with_lengths(wanted, &self.predicates),
         };
         for text in strings {
             self.values.push(Candidate::sample(Constant::Text(text)));
         }
     }
 
-    /// What `host` or `len` makes of each value.
+    /// What a function makes of each value.
     fn results_of(&self, edge: &Edge) -> Vec<Candidate> {
         let result = |argument: &Candidate| {
             let value = apply_function(edge, &argument.value)?;

@@ -398,7 +398,7 @@ impl Encoding {
         }
     }
 
-    /// Ties the result of `host` or `len` to each value that its argument may have. For a stand-in
+    /// Ties the result of a function to each value that its argument may have. For a stand-in
     /// that holds only in an example.
     fn tie_to_argument(&mut self, result: Place) {
         let argument = self.grounding.nodes[result].parent;

@@ -19,6 +19,7 @@ pub(super) enum Edge {
     /// One of the items of a list that the proof makes explicit.
     Item(usize),
     Host,
+    Domain,
     Length,
     /// The place holds this JSON, and lies nowhere in the request.
     Constant(String),
@@ -33,9 +34,9 @@ pub(super) enum Edge {
 }
 
 impl Edge {
-    /// Whether the place's value is worked out from its parent's, by `host` or `len`.
+    /// Whether the place's value is worked out from its parent's, by `host`, `domain` or `len`.
     pub fn is_function(&self) -> bool {
-        matches!(self, Edge::Host | Edge::Length)
+        matches!(self, Edge::Host | Edge::Domain | Edge::Length)
     }
 }
 

@@ -77,7 +77,11 @@ fn general_name(operand: &Operand, list: Option<&str>) -> String {
         Operand::Field(field) | Operand::FieldInLoop(field) => field.to_string(),
         Operand::Item => format!("{}[]", list.unwrap_or("")),
         Operand::Member(object, key) => format!("{}.{key:?}", general_name(object, list)),
-        Operand::Constant(_) | Operand::Host(_) | Operand::Length(_) | Operand::Phase { .. } => {
+        Operand::Constant(_)
+        | Operand::Host(_)
+        | Operand::Domain(_)
+        | Operand::Length(_)
+        | Operand::Phase { .. } => {
             format!("{operand:?}")
         }
     }
@@ -87,9 +91,10 @@ fn general_name(operand: &Operand, list: Option<&str>) -> String {
 fn reads_item(operand: &Operand) -> bool {
     match operand {
         Operand::Item => true,
-        Operand::Member(inner, _) | Operand::Host(inner) | Operand::Length(inner) => {
-            reads_item(inner)
-        }
+        Operand::Member(inner, _)
+        | Operand::Host(inner)
+        | Operand::Domain(inner)
+        | Operand::Length(inner) => reads_item(inner),
         Operand::Field(_)
         | Operand::FieldInLoop(_)
         | Operand::Constant(_)
@@ -145,6 +150,7 @@ impl Grounder<'_> {
             Operand::Phase { .. } => (self.field(field::MEMORY), Edge::Key("phase".to_owned())),
             Operand::Member(object, key) => (self.place(object, current), Edge::Key(key.clone())),
             Operand::Host(url) => (self.place(url, current), Edge::Host),
+            Operand::Domain(address) => (self.place(address, current), Edge::Domain),
             Operand::Length(measured) => (self.place(measured, current), Edge::Length),
         };
         self.child(parent, edge)

@@ -123,6 +123,22 @@ pub(super) fn with_hosts(wanted: &[Value], predicates: &[&Predicate]) -> Vec<Str
     urls
 }
 
+/// Mail addresses with each of the `wanted` domains, and with another. `predicates` are those asked
+/// of the address.
+pub(super) fn with_domains(wanted: &[Value], predicates: &[&Predicate]) -> Vec<String> {
+    let mut globs = globs(predicates);
+    globs.truncate(MAX_COMBINED_GLOBS);
+    let domains = wanted.iter().filter_map(Value::as_str);
+    let mut addresses = Vec::new();
+    for domain in domains.chain(["other.example"]) {
+        let address = format!("ann@{domain}");
+        addresses.extend(globs.iter().map(|glob| glob.instance(&address)));
+        addresses.push(format!("Ann <{address}>"));
+        addresses.push(address);
+    }
+    addresses
+}
+
 /// Strings with each of the `wanted` lengths, and with the lengths beside it. `predicates` are
 /// those asked of the string.
 pub(super) fn with_lengths(wanted: &[Value], predicates: &[&Predicate]) -> Vec<String> {

@@ -191,6 +191,7 @@ impl Writer<'_> {
             Operand::Member(object, key) => format!("{}.member({key:?})", self.operand(object)),
             Operand::Constant(value) => constant(value),
             Operand::Host(url) => format!("{}.host()", self.operand(url)),
+            Operand::Domain(address) => format!("{}.domain()", self.operand(address)),
             Operand::Length(inner) => format!("{}.length()", self.operand(inner)),
             Operand::Phase { initial } => format!("check.phase({initial:?})"),
         }

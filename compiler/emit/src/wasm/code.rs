@@ -149,6 +149,7 @@ impl FunctionWriter<'_> {
             Operand::Constant(Constant::Text(text)) => self.call("text", &[Text(text)]),
             Operand::Constant(Constant::Json(json)) => self.call("json", &[Text(json)]),
             Operand::Host(url) => self.apply(url, "host", &[]),
+            Operand::Domain(address) => self.apply(address, "domain", &[]),
             Operand::Length(inner) => self.apply(inner, "length", &[]),
             Operand::Phase { initial } => self.call("phase", &[Text(initial)]),
         }

@@ -15,6 +15,7 @@ pub mod field;
 mod flaw;
 mod glob;
 mod items;
+mod mail;
 mod memory;
 mod names;
 mod number;

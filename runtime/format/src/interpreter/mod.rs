@@ -202,6 +202,7 @@ fn computed<'a>(operand: &'a Operand, check: &Request<'a, '_>, item: &Value<'a>)
         Operand::Item => *item,
         Operand::Member(object, key) => computed(object, check, item).member(key),
         Operand::Host(url) => computed(url, check, item).host(),
+        Operand::Domain(address) => computed(address, check, item).domain(),
         Operand::Length(inner) => computed(inner, check, item).length(),
         Operand::Phase { initial } => check.phase(initial),
     }

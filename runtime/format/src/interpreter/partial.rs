@@ -66,7 +66,10 @@ impl<'a> PartialRules<'a> {
             Operand::Field(field) | Operand::FieldInLoop(field) => self.known_of_field(*field),
             Operand::Item | Operand::Constant(_) => Known::Wholly,
             Operand::Phase { .. } => self.known_of_field(field::MEMORY),
-            Operand::Member(inner, _) | Operand::Host(inner) | Operand::Length(inner) => {
+            Operand::Member(inner, _)
+            | Operand::Host(inner)
+            | Operand::Domain(inner)
+            | Operand::Length(inner) => {
                 if self.knows(inner) {
                     Known::Wholly
                 } else {

@@ -93,6 +93,7 @@ impl<'p> Lowering<'p> {
                 .fold(Operand::Item, |object, key| self.member(&object, key)),
             Term::Value(value) => Operand::Constant(Constant::of(value)),
             Term::Host(inner) => Operand::Host(Box::new(self.term(inner))),
+            Term::Domain(inner) => Operand::Domain(Box::new(self.term(inner))),
             Term::Len(inner) => Operand::Length(Box::new(self.whole_term(inner))),
         }
     }

@@ -50,6 +50,8 @@ pub enum Operand {
     Constant(Constant),
     /// The host of a URL.
     Host(Box<Operand>),
+    /// The domain of a mail address.
+    Domain(Box<Operand>),
     Length(Box<Operand>),
     /// The phase in `memory`, or `initial` if there is none.
     Phase {

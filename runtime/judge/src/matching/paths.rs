@@ -32,7 +32,7 @@ pub fn direct_call(
 fn constants(atom: &Condition) -> Vec<&str> {
     let values = atom.terms().into_iter().filter_map(|term| match term {
         Term::Value(value) => Some(value),
-        Term::Path(_) | Term::Item(_) | Term::Host(_) | Term::Len(_) => None,
+        Term::Path(_) | Term::Item(_) | Term::Host(_) | Term::Domain(_) | Term::Len(_) => None,
     });
     let items = values.flat_map(|value| {
         value

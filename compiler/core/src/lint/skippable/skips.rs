@@ -157,7 +157,7 @@ fn is_state_object_around(outer: &Term, inner: &Term) -> bool {
 /// The `x` of `len(host(x))`.
 fn without_functions(term: &Term) -> &Term {
     match term {
-        Term::Host(inner) | Term::Len(inner) => without_functions(inner),
+        Term::Host(inner) | Term::Domain(inner) | Term::Len(inner) => without_functions(inner),
         Term::Path(_) | Term::Item(_) | Term::Value(_) => term,
     }
 }
