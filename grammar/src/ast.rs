@@ -80,8 +80,11 @@ pub enum Item {
         value: Spanned<Expr>,
         is_param: bool,
     },
-    /// `phases idle, busy`
-    Phases(Vec<Name>),
+    /// `phases idle, busy by args.job`
+    Phases {
+        names: Vec<Name>,
+        by: Option<Spanned<Expr>>,
+    },
     /// `hole name: [answers] "question"`
     Hole {
         name: Name,
@@ -133,7 +136,7 @@ impl Item {
             | Item::Schema { .. }
             | Item::Import(_)
             | Item::Constant { .. }
-            | Item::Phases(_)
+            | Item::Phases { .. }
             | Item::Hole { .. }
             | Item::Test { .. }
             | Item::Declaration(_)
@@ -196,11 +199,7 @@ pub enum Entry {
     Args(TypeSource),
     /// `on command, delegation`
     On(Vec<Name>),
-    /// `from idle, done -> busy`
-    From {
-        sources: Vec<Name>,
-        target: Option<Name>,
-    },
+    From(Transition),
     Binding(Binding),
     /// `waive code "reason"`
     Waive {
@@ -212,6 +211,21 @@ pub enum Entry {
     Error,
 }
 
+/// `from idle, done -> busy on success else confirm "why"`
+#[derive(Clone, Debug, PartialEq)]
+pub struct Transition {
+    pub sources: Vec<Name>,
+    pub target: Option<Target>,
+    pub otherwise: Option<Else>,
+}
+
+/// `-> busy`, or `-> busy on success`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Target {
+    pub phase: Name,
+    pub on_success: bool,
+}
+
 /// What a clause checks.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Check {
@@ -219,11 +233,12 @@ pub enum Check {
     Deny(Spanned<Condition>),
     /// `confirm "why"`
     Confirm(Name),
-    /// `limit cap per window`, or `limit sum(path) <= cap per window`.
+    /// `limit cap per window`, or `limit sum(path) <= cap per window`, perhaps with `by path`.
     Limit {
         sum: Option<Spanned<Expr>>,
         cap: Spanned<Expr>,
         window: Spanned<Expr>,
+        by: Option<Spanned<Expr>>,
     },
 }
 

@@ -15,6 +15,8 @@ pub(crate) fn demote_keywords(lexemes: &mut [Lexeme]) {
         let token = &mut lexemes[position].token;
         if token.is_keyword() && context.is_name(*token, next) {
             *token = Token::Name;
+        } else if context.starts_on_success(*token, next) {
+            *token = Token::OnOutcome;
         }
         context.advance(*token, next);
     }
@@ -24,10 +26,12 @@ pub(crate) fn demote_keywords(lexemes: &mut [Lexeme]) {
 #[derive(Default)]
 struct Context {
     previous: Option<Token>,
+    /// The token before the previous one.
+    earlier: Option<Token>,
     /// How many braces of the current item are open.
     depth: usize,
     in_test: bool,
-    /// Whether this is the list after `phases`, `from` or `on`.
+    /// Whether this is the list after `phases`, `from`, `on` or `except`.
     in_name_list: bool,
 }
 
@@ -37,6 +41,7 @@ impl Context {
         use Token::*;
         let name_is_due = match self.previous {
             Some(Dot | Arrow | Phases | From | On | Event | Guard | Use | Contract | Hole) => true,
+            Some(Except) => true,
             Some(Comma) => self.in_name_list,
             _ => false,
         };
@@ -44,14 +49,33 @@ impl Context {
         let starts_path = matches!(keyword, Args | Hole)
             && (next == Some(OpenBracket) || matches!(self.previous, Some(Set | OpenParen)));
         let is_outside_its_test = keyword.is_test_keyword() && !self.in_test;
-        name_is_due || is_key_or_label || starts_path || is_outside_its_test
+        let continues_nothing = keyword.is_continuation() && !self.can_continue_with(keyword);
+        name_is_due || is_key_or_label || starts_path || is_outside_its_test || continues_nothing
+    }
+
+    /// Whether a word such as `by` goes on with a statement here. No name can stand in such a place,
+    /// since no statement starts with one.
+    fn can_continue_with(&self, keyword: Token) -> bool {
+        use Token::*;
+        match self.previous {
+            previous if keyword == Success => previous == Some(OnOutcome),
+            Some(Name | Dashed | Text | Duration | CloseBracket | CloseParen) => true,
+            Some(Confirm | Replan | Deny) => self.earlier == Some(Else),
+            _ => false,
+        }
+    }
+
+    /// Whether this is the `on success` after `-> phase`. Any other `on` starts a statement.
+    fn starts_on_success(&self, token: Token, next: Option<Token>) -> bool {
+        self.earlier == Some(Token::Arrow) && token == Token::On && next == Some(Token::Success)
     }
 
     /// Moves past `token`.
     fn advance(&mut self, token: Token, next: Option<Token>) {
         use Token::*;
-        let continues_list = self.in_name_list && matches!(token, Name | Dashed | Comma | Dot);
-        self.in_name_list = continues_list || matches!(token, Phases | From | On);
+        let continues_list =
+            self.in_name_list && matches!(token, Name | Dashed | Text | Comma | Dot);
+        self.in_name_list = continues_list || matches!(token, Phases | From | On | Except);
         if token == OpenBrace {
             self.depth += 1;
         } else if token == CloseBrace {
@@ -63,7 +87,7 @@ impl Context {
             self.in_test = token == Test;
             self.depth = 0;
         }
-        self.previous = Some(token);
+        self.earlier = self.previous.replace(token);
     }
 }
 

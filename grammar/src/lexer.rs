@@ -112,6 +112,17 @@ pub enum Token {
     #[token("null")]
     Null,
 
+    #[token("by")]
+    By,
+    #[token("except")]
+    Except,
+    #[token("because")]
+    Because,
+    #[token("success")]
+    Success,
+    /// The `on` of `on success`. The lexer gives [`Token::On`], and `context` tells the two apart.
+    OnOutcome,
+
     #[token("given")]
     Given,
     #[token("set")]
@@ -206,6 +217,8 @@ enum Reserved {
     Everywhere,
     /// Outside a `test` block the word is an ordinary name.
     InTests,
+    /// The word goes on with a statement that could have ended. Anywhere else it is a name.
+    AsContinuation,
     /// The token is a mark, a name or a literal.
     Nowhere,
 }
@@ -224,6 +237,7 @@ impl Token {
             Given | Set | Send | Call | Event | Wait | Expect | With | As | Ago | Ahead => {
                 Reserved::InTests
             }
+            By | Except | Because | Success | OnOutcome => Reserved::AsContinuation,
             OpenBrace | CloseBrace | OpenBracket | CloseBracket | OpenParen | CloseParen
             | Comma | Colon | Question | Dot | Ellipsis | Bar | Arrow | Assign | Eq | Neq | Lt
             | Le | Gt | Ge | Name | Dashed | Text | Number | Duration | Comment | Invalid => {
@@ -232,7 +246,7 @@ impl Token {
         }
     }
 
-    /// Whether this is a keyword, anywhere or only inside a test.
+    /// Whether this is a keyword, anywhere or only in its place.
     pub fn is_keyword(self) -> bool {
         self.reserved() != Reserved::Nowhere
     }
@@ -240,6 +254,11 @@ impl Token {
     /// Whether this is a keyword only inside a test.
     pub(crate) fn is_test_keyword(self) -> bool {
         self.reserved() == Reserved::InTests
+    }
+
+    /// Whether this is a keyword only where it goes on with a statement.
+    pub(crate) fn is_continuation(self) -> bool {
+        self.reserved() == Reserved::AsContinuation
     }
 
     /// Whether this is `{`, `[` or `(`.

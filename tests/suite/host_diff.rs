@@ -137,6 +137,8 @@ fn host_verdict(policy: &PreparedPolicy<'_>, line: &str, state: &Value) -> Verdi
             holes: &HoleAnswers::NotAsked,
             approved: Approved::Nothing,
             is_charged: false,
+            is_reported: true,
+            host: &Default::default(),
         };
         strictest = strictest.max(decide(&[request], BTreeMap::new(), NOW as f64).verdict);
     }

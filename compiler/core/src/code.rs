@@ -75,6 +75,7 @@ codes! {
     UncheckedSource = compiler("unchecked-source", Warning).waivable(),
     WeakFreshness = compiler("weak-freshness", Warning).waivable(),
     SkippableDeny = compiler("skippable-deny", Error).waivable(),
+    SenderPickedKey = compiler("sender-picked-key", Warning).waivable(),
     NeverAllowed = compiler("never-allowed", Error),
     Unproved = compiler("unproved", Error),
 

@@ -18,7 +18,10 @@ pub fn mermaid(policy: &Policy) -> String {
     }
     graph += "  [*] --> p0\n";
     for id in RuleId::all(policy) {
-        let label = escaped(&id.name(policy));
+        let mut label = escaped(&id.name(policy));
+        if id.rule(policy).awaits_result() {
+            label += " (on success)";
+        }
         for (from, to) in edges(id.rule(policy), &phases) {
             graph += &format!("  p{from} --> p{to}: {label}\n");
         }

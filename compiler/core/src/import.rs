@@ -19,7 +19,7 @@ pub fn import(skill: &str, effect: &str, actions: &[Action]) -> String {
             let (keyword, condition) = match &clause.check {
                 Check::Require(condition) => ("require", condition),
                 Check::Deny(condition) => ("deny", condition),
-                Check::Limit(_) | Check::Ask => continue,
+                Check::Limit(_) | Check::InPhase(_) | Check::Ask => continue,
             };
             request.learn(condition);
             let label = label(clause);

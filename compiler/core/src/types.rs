@@ -9,6 +9,9 @@ pub const STATE_SCHEMA: &str = include_str!("schema/state.schema.json");
 /// The JSON Schema that every envelope has to fit.
 pub const ENVELOPE_SCHEMA: &str = include_str!("schema/envelope.schema.json");
 
+/// What hosts put at `state.host`, besides `cwd`.
+const HOST_FACTS: [&str; 4] = ["session", "project", "hour", "weekday"];
+
 /// The types at the top of a request.
 #[derive(Clone, Debug)]
 pub struct Roots {
@@ -76,6 +79,11 @@ impl Types<'_> {
             member.required &= next.required;
             member.of = next.of;
         }
+        // Hosts always give these, even where a schema lets `state.host` be left out.
+        let host_fact = path.after(&["state", "host"]).and_then(|keys| keys.first());
+        if let Some(key) = host_fact.filter(|_| path.0.len() == 3) {
+            member.required |= self.host_fact(key).is_some_and(|fact| fact == member.of);
+        }
         Some(member)
     }
 
@@ -111,10 +119,22 @@ impl Types<'_> {
                 let of = declared.of.both(&self.roots.folder)?;
                 Some(Member { of, ..declared })
             }
+            (["state", "host"], ..) if !self.schemas.keys(of).contains(&key) => {
+                let fact = self.host_fact(key).map(Member::required);
+                fact.or_else(|| self.schemas.member(of, key))
+            }
             (["envelope", "payload"], "action", _) => provided(&self.roots.string),
             (["envelope", "payload"], "args", Some(args)) => provided(args),
             _ => self.schemas.member(of, key),
         }
+    }
+
+    /// The type of one of the [`HOST_FACTS`].
+    fn host_fact(&self, key: &str) -> Option<Type> {
+        let host = self.schemas.member(&self.roots.built_in_state, "host")?;
+        let fact = self.schemas.member(&host.of, key);
+        fact.filter(|_| HOST_FACTS.contains(&key))
+            .map(|fact| fact.of)
     }
 
     /// The keys under `parent`, whose type is `of`: the declared ones, then those that are
@@ -126,6 +146,7 @@ impl Types<'_> {
                 holes.map(|(name, _)| name.as_str()).collect()
             }
             Some([root]) if root == "state" => vec!["host"],
+            Some(path) if *path == ["state", "host"] => HOST_FACTS.to_vec(),
             Some(path) if *path == ARGS[..2] => vec!["action"],
             _ => Vec::new(),
         };

@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 
 pub use json::{bundle_schema, plain_schema};
 use skillguard_format::Policy;
+use skillguard_format::bundle::When;
 use skillguard_format::program::Layout;
 
 /// A back end.
@@ -58,4 +59,13 @@ pub fn emit(policy: &Policy, targets: &[Target]) -> Result<Outputs, String> {
         rust::emit(policy, &layout, &mut outputs);
     }
     Ok(outputs)
+}
+
+/// The name of the evaluator's method, and of the kernel's operation, that sets a phase in this way.
+fn phase_operation(when: When) -> &'static str {
+    match when {
+        When::AtOnce => "move_phase",
+        When::OnSuccess => "hold_move",
+        When::Never => "keep_phase",
+    }
 }

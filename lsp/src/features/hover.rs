@@ -100,9 +100,10 @@ fn of_action(action: &Action) -> String {
     if let Some(shape) = &action.args {
         needs.push(format!("args {shape}"));
     }
-    for transition in &action.rule.transitions {
-        needs.push(format!("from {} -> {}", transition.from, transition.to));
+    if let Some(term) = &action.rule.phase_by {
+        needs.push(format!("// in the phase of this {term}"));
     }
+    needs.extend(action.rule.transitions.iter().map(ToString::to_string));
     needs.extend(action.rule.clauses.iter().map(ToString::to_string));
     let lead = "It is allowed only when all of this holds, with guards and contracts written out:";
     paragraphs([

@@ -15,7 +15,7 @@ use crate::shape::Shape;
 
 /// The version of the bundle's format that this release writes. It reads every earlier one too.
 ///
-/// Format 2 adds [`Rule::state`] and [`Shape::Matching`].
+/// `docs/outputs.md` lists what format 2 adds.
 pub const FORMAT: u32 = 2;
 /// The largest bundle that a host reads.
 pub const MAX_BUNDLE_BYTES: usize = 256 << 20;
@@ -99,6 +99,12 @@ impl Policy {
         let of_actions = self.actions.iter().map(|action| &action.rule);
         let of_events = self.events.iter().map(|event| &event.rule);
         of_actions.chain(of_events)
+    }
+
+    /// Whether some move waits for a result, so that a host has to report how calls end.
+    #[doc(hidden)]
+    pub fn awaits_results(&self) -> bool {
+        self.rules().any(Rule::awaits_result)
     }
 
     /// How long each counter keeps its entries: the longest window of any limit on it.
@@ -188,6 +194,9 @@ pub struct Rule {
     /// phase and keeps it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub transitions: Vec<Transition>,
+    /// The transitions concern the phase that is kept for this term's value.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub phase_by: Option<Term>,
     /// What the state must hold before any clause is tried.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub state: Vec<StateField>,
@@ -239,12 +248,21 @@ impl Action {
 }
 
 impl Rule {
-    /// Whether a clause reads a path that starts with these keys.
+    /// Every path that the clauses read, and the one that the phase is kept by.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        let of_clauses = self.clauses.iter().flat_map(|clause| clause.check.paths());
+        of_clauses.chain(self.phase_by.iter().filter_map(Term::path))
+    }
+
+    /// Whether it reads a path that starts with these keys.
     pub fn reads(&self, start: &[&str]) -> bool {
-        self.clauses
-            .iter()
-            .flat_map(|clause| clause.check.paths())
-            .any(|path| path.after(start).is_some())
+        self.paths().any(|path| path.after(start).is_some())
+    }
+
+    /// Whether it has a move that is made `on success`.
+    pub fn awaits_result(&self) -> bool {
+        let mut transitions = self.transitions.iter();
+        transitions.any(|transition| transition.when == When::OnSuccess)
     }
 
     /// The condition of each `deny`.
@@ -253,7 +271,7 @@ impl Rule {
             .iter()
             .filter_map(|clause| match &clause.check {
                 Check::Deny(condition) => Some(condition),
-                Check::Require(_) | Check::Limit(_) | Check::Ask => None,
+                Check::Require(_) | Check::Limit(_) | Check::InPhase(_) | Check::Ask => None,
             })
     }
 
@@ -262,7 +280,7 @@ impl Rule {
             .iter()
             .filter_map(|clause| match &clause.check {
                 Check::Limit(limit) => Some(limit),
-                Check::Require(_) | Check::Deny(_) | Check::Ask => None,
+                Check::Require(_) | Check::Deny(_) | Check::InPhase(_) | Check::Ask => None,
             })
     }
 }
@@ -273,6 +291,27 @@ impl Rule {
 pub struct Transition {
     pub from: String,
     pub to: String,
+    #[serde(default, skip_serializing_if = "When::is_at_once")]
+    pub when: When,
+}
+
+/// When a transition moves the phase.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum When {
+    /// As the request is allowed. This cancels a move that waits.
+    #[default]
+    AtOnce,
+    /// Once a result says that the request's task has completed.
+    OnSuccess,
+    /// It is written with no `->`, so the phase stays, and so does a move that waits.
+    Never,
+}
+
+impl When {
+    fn is_at_once(&self) -> bool {
+        *self == When::AtOnce
+    }
 }
 
 /// One check of a rule.
@@ -300,6 +339,8 @@ pub enum Check {
     Deny(Condition),
     /// Fails if the limit would be passed.
     Limit(Limit),
+    /// Fails unless the phase is one of these. It is written `from .. else`, and has the id `phase`.
+    InPhase(Vec<String>),
     /// Always fails. It is written `confirm`.
     Ask,
 }
@@ -309,8 +350,8 @@ impl Check {
     pub fn paths(&self) -> Vec<&Path> {
         match self {
             Check::Require(condition) | Check::Deny(condition) => condition.paths(),
-            Check::Limit(limit) => limit.sum.iter().filter_map(Term::path).collect(),
-            Check::Ask => Vec::new(),
+            Check::Limit(limit) => limit.terms().filter_map(Term::path).collect(),
+            Check::InPhase(_) | Check::Ask => Vec::new(),
         }
     }
 }
@@ -327,9 +368,17 @@ pub struct Limit {
     /// The most that the window may hold. It is a decimal, kept as text so that it stays exact.
     pub cap: String,
     pub window_ms: u64,
+    /// There is one counter for each value of this term.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub by: Option<Term>,
 }
 
 impl Limit {
+    /// What it sums, and what it is kept by.
+    pub fn terms(&self) -> impl Iterator<Item = &Term> {
+        self.sum.iter().chain(&self.by)
+    }
+
     pub(crate) fn window_seconds(&self) -> f64 {
         self.window_ms as f64 / 1000.0
     }

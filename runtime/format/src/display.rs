@@ -4,7 +4,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use crate::binding::Binding;
-use crate::bundle::{Check, Clause, Event, Limit, Otherwise};
+use crate::bundle::{Check, Clause, Event, Limit, Otherwise, Transition, When};
 use crate::condition::{ARGS, Condition, Operator, Path, Term};
 use crate::shape::{Shape, ShapeField};
 use crate::spelling::{constant, duration, is_identifier, joined, name, quoted};
@@ -122,7 +122,22 @@ impl Display for Limit {
         if let Some(term) = &self.sum {
             write!(f, "sum({term}) <= ")?;
         }
-        write!(f, "{} per {}", self.cap, duration(self.window_seconds()))
+        write!(f, "{} per {}", self.cap, duration(self.window_seconds()))?;
+        match &self.by {
+            Some(term) => write!(f, " by {term}"),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Display for Transition {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Transition { from, to, when } = self;
+        match when {
+            When::AtOnce => write!(f, "from {from} -> {to}"),
+            When::OnSuccess => write!(f, "from {from} -> {to} on success"),
+            When::Never => write!(f, "from {from}"),
+        }
     }
 }
 
@@ -133,6 +148,7 @@ impl Display for Clause {
             Check::Require(condition) => write!(f, "require {condition}")?,
             Check::Deny(condition) => write!(f, "deny {condition}")?,
             Check::Limit(limit) => write!(f, "limit {limit}")?,
+            Check::InPhase(phases) => write!(f, "from {}", phases.join(", "))?,
             Check::Ask => {
                 let why = self.message.as_deref().unwrap_or("");
                 return write!(f, "confirm {}", quoted(why));

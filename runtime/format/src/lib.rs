@@ -36,5 +36,7 @@ mod validate;
 
 pub use bundle::Policy;
 pub use interpreter::Evaluator;
+#[doc(hidden)]
+pub use interpreter::counter_name;
 pub use load::LoadError;
 pub use skillguard_core::{Decision, Failure, Verdict};

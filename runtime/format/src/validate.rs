@@ -62,6 +62,13 @@ fn validate_shapes(policy: &Policy) -> Result<(), String> {
 fn validate_transitions(policy: &Policy, rule: &Rule) -> Result<(), String> {
     let sources = rule.transitions.iter().map(|transition| &transition.from);
     distinct("transition from", sources)?;
+    if let Some(term) = &rule.phase_by
+        && !term
+            .path()
+            .is_some_and(|path| request_can_hold(policy, path))
+    {
+        return refuse(term, "is not a path that a request can hold");
+    }
     for transition in &rule.transitions {
         for phase in [&transition.from, &transition.to] {
             if !policy.phases.contains(phase) {
@@ -88,13 +95,13 @@ fn validate_state(policy: &Policy, rule: &Rule) -> Result<(), String> {
 }
 
 fn validate_limits(rule: &Rule) -> Result<(), String> {
-    let mut sum_by_counter = HashMap::new();
+    let mut charges = HashMap::new();
     for limit in rule.limits() {
         if Decimal::parse(&limit.cap).is_none() {
             return refuse(&limit.cap, "is not an amount");
         }
-        let first_sum = *sum_by_counter.entry(&limit.counter).or_insert(&limit.sum);
-        if *first_sum != limit.sum {
+        let charge = (&limit.sum, &limit.by);
+        if *charges.entry(&limit.counter).or_insert(charge) != charge {
             let complaint = "is charged two different amounts by one rule";
             return refuse(&limit.counter, complaint);
         }
@@ -103,7 +110,8 @@ fn validate_limits(rule: &Rule) -> Result<(), String> {
 }
 
 fn validate_clause(policy: &Policy, clause: &Clause) -> Result<(), String> {
-    if RESERVED_IDS.contains(&clause.id.as_str()) {
+    let is_of_phase = matches!(clause.check, Check::InPhase(_)) && clause.id == "phase";
+    if RESERVED_IDS.contains(&clause.id.as_str()) && !is_of_phase {
         return refuse(&clause.id, "is a reserved id");
     }
     for path in clause.check.paths() {
@@ -116,8 +124,8 @@ fn validate_clause(policy: &Policy, clause: &Clause) -> Result<(), String> {
             let atoms = condition.atoms();
             atoms.into_iter().flat_map(Condition::terms).collect()
         }
-        Check::Limit(limit) => limit.sum.iter().collect(),
-        Check::Ask => Vec::new(),
+        Check::Limit(limit) => limit.terms().collect(),
+        Check::InPhase(_) | Check::Ask => Vec::new(),
     };
     if terms_outside_all.into_iter().any(reads_item) {
         return refuse(&clause.id, "reads an item outside `all`");

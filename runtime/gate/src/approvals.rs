@@ -5,12 +5,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use skillguard_format::spelling::clipped;
 use skillguard_hosts::{digest, now};
+use skillguard_judge::json::{parse_object, to_raw};
 use skillguard_judge::{Approved, RequestDecision};
 
 use crate::delivery::Stamp;
 use crate::envelope::Envelope;
 use crate::log::{Level, log};
 use crate::memory::Ledger;
+use crate::policies::Guarded;
 use crate::response::Response;
 use crate::{Gate, names};
 
@@ -31,6 +33,24 @@ pub(crate) struct Waiting {
 pub(crate) struct Answer {
     pub id: String,
     pub approve: bool,
+    /// For how many seconds the same request needs no new yes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lasts: Option<f64>,
+}
+
+/// A yes that holds for every message with the same sender, recipient, type and payload.
+#[derive(Serialize, Deserialize)]
+struct LastingYes {
+    /// The ids of the reasons that the operator was shown.
+    failures: Vec<String>,
+    expires_at: f64,
+}
+
+/// The key of the lasting yes for such a message, under this version of its policy.
+fn lasting_yes_key(guarded: &Guarded, envelope: &Envelope) -> String {
+    let members = parse_object(envelope.json.get()).unwrap_or_default();
+    let asked = ["sender_id", "recipient_id", "type", "payload"].map(|key| members.get(key));
+    names::lasting_yes_key(&digest(to_raw(&(&guarded.version, asked)).get()))
 }
 
 impl Gate {
@@ -71,6 +91,30 @@ impl Gate {
             approval: Some(id),
             ..decision.into()
         })
+    }
+
+    /// The failures that the operator has said yes to for a time, for messages like this one.
+    pub(crate) async fn lasting_yes(
+        &self,
+        guarded: &Guarded,
+        envelope: &Envelope,
+    ) -> Option<Vec<String>> {
+        let key = lasting_yes_key(guarded, envelope);
+        // If it cannot be read, the operator is asked.
+        let json = self.broker.get(names::STATE, &key).await.ok()??;
+        let yes: LastingYes = serde_json::from_str(&json).ok()?;
+        (yes.expires_at > now()).then_some(yes.failures)
+    }
+
+    async fn store_lasting_yes(&self, envelope: &Envelope, yes: &LastingYes) -> Result<(), String> {
+        let policies = self.policies();
+        let Some(guarded) = policies.recipients.get(envelope.recipient_name()) else {
+            return Ok(());
+        };
+        let key = lasting_yes_key(guarded, envelope);
+        self.broker
+            .put(names::STATE, &key, json!(yes).to_string())
+            .await
     }
 
     /// Frees what a message has reserved. If that fails, the reservation expires by itself.
@@ -114,6 +158,13 @@ impl Gate {
         let response = match refusal {
             Some(refusal) => refusal,
             None if answer.approve => {
+                if let Some(seconds) = answer.lasts {
+                    let yes = LastingYes {
+                        failures: waiting.failures.clone(),
+                        expires_at: now() + seconds,
+                    };
+                    self.store_lasting_yes(&envelope, &yes).await?;
+                }
                 self.respond(&envelope, Approved::Failures(&waiting.failures))
                     .await
             }

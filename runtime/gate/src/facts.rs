@@ -1,17 +1,22 @@
 //! The state and the lease, as the broker holds them.
 
+use std::path::Path;
+
 use skillguard_core::TimeForm;
-use skillguard_format::bundle::Check;
+use skillguard_format::bundle::{Check, Rule};
 use skillguard_format::condition::{Condition, Term};
-use skillguard_hosts::now;
+use skillguard_hosts::clock::wall_clock;
+use skillguard_hosts::operator::config::Source;
+use skillguard_hosts::state::{Asker, add_for_call};
 use skillguard_judge::json::{Object, parse_object, value_at};
-use skillguard_judge::{Lease, Request};
+use skillguard_judge::{HostFacts, Lease, Request};
 
 use crate::broker::Broker;
 use crate::envelope::Envelope;
-use crate::names;
 use crate::policies::{Guarded, Policies};
 use crate::response::Response;
+use crate::upkeep::off_thread;
+use crate::{leases, names};
 
 /// As long as an inbox keeps a message.
 const LONGEST_SECONDS: f64 = 86_400.0;
@@ -19,7 +24,9 @@ const LONGEST_SECONDS: f64 = 86_400.0;
 /// What one decision reads. It is read anew each time, so a revocation holds from the next request.
 pub(crate) struct Facts {
     pub state: Object,
-    /// The operator's lease for the sender and the action, unless it has expired.
+    /// What the gate itself knows for `state.host`.
+    pub host: Object,
+    /// The operator's lease for this message, if the rule reads one.
     pub lease: Option<Lease>,
 }
 
@@ -30,24 +37,46 @@ impl Facts {
         policies: &Policies,
         guarded: &Guarded,
         envelope: &Envelope,
+        operator_folder: &Path,
     ) -> Result<Facts, Response> {
         let rule = guarded.policy.rule_for(&envelope.json);
         let reads = |start: &[&str]| rule.is_some_and(|rule| rule.reads(start));
         let state = async {
-            if !reads(&["state"]) {
+            let Some(rule) = rule.filter(|_| reads(&["state"])) else {
                 return Ok(Object::new());
+            };
+            let state = read_state(broker, policies, &guarded.skill).await?;
+            let sources = policies.config.sources_of(&guarded.skill).into_iter();
+            let sources: Vec<_> = sources
+                .filter(|source| source.is_run_for(rule))
+                .cloned()
+                .collect();
+            if sources.is_empty() {
+                return Ok(state);
             }
-            read_state(broker, policies, &guarded.skill).await
+            Box::pin(add_for_message(
+                state,
+                sources,
+                rule,
+                envelope,
+                operator_folder,
+            ))
+            .await
         };
         let lease = async {
             if !reads(&["state", "lease"]) {
                 return Ok(None);
             }
-            read_lease(broker, envelope).await
+            read_lease(broker, guarded, envelope).await
         };
         let (state, lease) = tokio::join!(state, lease);
+        let facts = HostFacts {
+            session: &envelope.sender,
+            project: None,
+        };
         Ok(Facts {
             state: state?,
+            host: facts.read_by(rule, wall_clock),
             lease: lease?,
         })
     }
@@ -64,11 +93,36 @@ async fn read_state(broker: &Broker, policies: &Policies, skill: &str) -> Result
     }
 }
 
-async fn read_lease(broker: &Broker, envelope: &Envelope) -> Result<Option<Lease>, Response> {
+async fn read_lease(
+    broker: &Broker,
+    guarded: &Guarded,
+    envelope: &Envelope,
+) -> Result<Option<Lease>, Response> {
     let action = envelope.action.as_deref().unwrap_or("");
     let json = get(broker, &names::lease_key(&envelope.sender, action)).await?;
-    let lease = json.and_then(|json| serde_json::from_str::<Lease>(&json).ok());
-    Ok(lease.filter(|lease| lease.expires_at > now()))
+    let mut leases = leases::parse(&json.unwrap_or_default()).into_iter();
+    Ok(leases.find(|lease| lease.covers(&guarded.skill, &envelope.json)))
+}
+
+/// Adds what the sources that depend on the message say of it. The replica runs those itself.
+async fn add_for_message(
+    mut state: Object,
+    sources: Vec<Source>,
+    rule: &Rule,
+    envelope: &Envelope,
+    folder: &Path,
+) -> Result<Object, Response> {
+    let (rule, envelope, folder) = (rule.clone(), envelope.json.clone(), folder.to_owned());
+    let read = off_thread(move || {
+        let asker = Asker {
+            rule: &rule,
+            envelope: &envelope,
+            unknown_args: &[],
+        };
+        add_for_call(&mut state, &Vec::from_iter(&sources), &asker, &folder)?;
+        Ok(state)
+    });
+    read.await.map_err(|why| Response::denial("state", why))
 }
 
 async fn get(broker: &Broker, key: &str) -> Result<Option<String>, Response> {

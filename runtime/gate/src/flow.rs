@@ -7,15 +7,17 @@ use async_nats::Message;
 use skillguard_format::Verdict;
 use skillguard_format::spelling::{clipped, quoted};
 use skillguard_hosts::{holes, now};
-use skillguard_judge::{Approved, HoleAnswers, Request, RequestDecision, State, decide, shares};
+use skillguard_judge::{
+    Approved, HoleAnswers, Lease, Request, RequestDecision, State, decide, shares,
+};
 
-use crate::Gate;
 use crate::delivery::{Stamp, deliver};
 use crate::envelope::Envelope;
 use crate::facts::{Facts, not_after};
 use crate::memory::{Ledger, MAX_WRITE_ATTEMPTS};
 use crate::policies::{Guarded, Policies};
 use crate::response::Response;
+use crate::{Gate, leases};
 
 /// A message, and what it is decided under.
 struct Case<'a> {
@@ -86,8 +88,12 @@ impl Gate {
 
     async fn decide_and_deliver(&self, case: &Case<'_>) -> Result<Response, Response> {
         let mut answers = HoleAnswers::NotAsked;
+        let mut lasting_yes: Option<Vec<String>> = None;
         for _ in 0..MAX_WRITE_ATTEMPTS {
-            match self.decide_once(case, &answers).await? {
+            let approved = lasting_yes
+                .as_deref()
+                .map_or(case.approved, Approved::Failures);
+            match self.decide_once(case, &answers, approved).await? {
                 Pass::Allowed { not_after } => {
                     deliver(&self.broker, case.envelope, &case.stamp, not_after).await?;
                     if case.guarded.policy.remembers() {
@@ -98,7 +104,15 @@ impl Gate {
                 Pass::Waits {
                     decision,
                     expires_at,
-                } => return self.hold(case.envelope, decision, expires_at).await,
+                } => {
+                    if lasting_yes.is_none() {
+                        lasting_yes = self.lasting_yes(case.guarded, case.envelope).await;
+                        if lasting_yes.is_some() {
+                            continue;
+                        }
+                    }
+                    return self.hold(case.envelope, decision, expires_at).await;
+                }
                 Pass::NeedsAnswers { holes } => answers = self.answer_holes(case, holes).await,
                 Pass::Overtaken => {}
             }
@@ -107,14 +121,25 @@ impl Gate {
     }
 
     /// Reads the memory and the facts, decides, and stores the charge or the reservation.
-    async fn decide_once(&self, case: &Case<'_>, holes: &HoleAnswers) -> Result<Pass, Response> {
+    async fn decide_once(
+        &self,
+        case: &Case<'_>,
+        holes: &HoleAnswers,
+        approved: Approved<'_>,
+    ) -> Result<Pass, Response> {
         let Case { guarded, stamp, .. } = case;
         let _turn = guarded.take_turn().await;
         let mut ledger = Ledger::read(&self.broker, guarded).await?;
         // The receipt is read after the memory, or a charge could be cleared between the two.
         let (receipt, facts, ()) = tokio::join!(
             stamp.expect_undelivered(&self.broker),
-            Facts::read(&self.broker, case.policies, guarded, case.envelope),
+            Facts::read(
+                &self.broker,
+                case.policies,
+                guarded,
+                case.envelope,
+                &self.home.path
+            ),
             ledger.drop_settled(&self.broker, stamp, &guarded.delivered)
         );
         receipt?;
@@ -125,10 +150,12 @@ impl Gate {
             envelope: &case.envelope.json,
             call: None,
             state: State::Read(&facts.state),
+            host: &facts.host,
             lease: facts.lease.as_ref(),
             holes,
-            approved: case.approved,
+            approved,
             is_charged: ledger.is_charged(stamp)?,
+            is_reported: true,
         };
         let now = now();
         let memory = BTreeMap::from([(guarded.skill.clone(), ledger.memory_for(stamp))]);
@@ -156,10 +183,23 @@ impl Gate {
             }
             Verdict::Replan | Verdict::Deny => return Err(decision.into()),
         };
-        if ledger.write(&self.broker, guarded).await? {
-            Ok(pass)
-        } else {
-            Ok(Pass::Overtaken)
+        if !ledger.write(&self.broker, guarded).await? {
+            return Ok(Pass::Overtaken);
+        }
+        if let Some(lease) = facts.lease.as_ref().filter(|lease| lease.uses.is_some())
+            && matches!(pass, Pass::Allowed { .. })
+        {
+            Box::pin(self.spend(lease)).await?;
+        }
+        Ok(pass)
+    }
+
+    /// Takes one use of the lease, or ends the flow if another message has taken the last.
+    async fn spend(&self, lease: &Lease) -> Result<(), Response> {
+        match leases::spend(&self.broker, lease).await {
+            Ok(true) => Ok(()),
+            Ok(false) => Err(Response::denial("state", "the lease has been used up")),
+            Err(why) => Err(Response::try_again("state", why)),
         }
     }
 

@@ -12,6 +12,7 @@ mod delivery;
 mod envelope;
 mod facts;
 mod flow;
+mod leases;
 mod log;
 mod memory;
 mod metrics;

@@ -98,6 +98,10 @@ pub fn memory_key(skill: &str) -> String {
     format!("memory.{}", token(skill))
 }
 
+pub fn lasting_yes_key(digest: &str) -> String {
+    format!("approved.{digest}")
+}
+
 pub fn lease_key(grantee: &str, action: &str) -> String {
     format!("lease.{}.{}", token(grantee), token(action))
 }

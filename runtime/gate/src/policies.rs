@@ -27,7 +27,7 @@ pub(crate) struct Guarded {
     pub schema: Option<EnvelopeSchema>,
     pub delivered: Delivered,
     /// The digests of the pinned policy and schema.
-    version: String,
+    pub version: String,
     turn: Mutex<()>,
 }
 
@@ -123,7 +123,9 @@ impl Policies {
             .collect()
     }
 
+    /// Whether the skill has sources that are copied into the broker.
     pub fn has_sources(&self, skill: &str) -> bool {
-        !self.config.sources_of(skill).is_empty()
+        let mut sources = self.config.sources_of(skill).into_iter();
+        sources.any(|source| !source.depends_on_call())
     }
 }

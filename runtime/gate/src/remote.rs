@@ -11,7 +11,7 @@ use tokio::runtime::Runtime;
 
 use crate::approvals::{Answer, Waiting};
 use crate::broker::Broker;
-use crate::{connection, names, runtime, streams};
+use crate::{connection, leases, names, runtime, streams};
 
 /// Long enough for a gate to ask a model about holes.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(30);
@@ -38,46 +38,46 @@ impl Remote {
         Ok(Some(Remote { broker, runtime }))
     }
 
-    /// Stores the leases, each in place of any for the same sender and action.
-    pub fn grant(&self, leases: &[Lease]) -> Result<(), String> {
-        for lease in leases {
-            let key = names::lease_key(&lease.grantee, &lease.action);
-            let json = json!(lease).to_string();
-            self.runtime
-                .block_on(self.broker.put(names::STATE, &key, json))?;
+    /// Stores the leases, each in place of any for the same requests.
+    pub fn grant(&self, granted: &[Lease]) -> Result<(), String> {
+        for lease in granted {
+            self.change_leases_like(lease, |leases| {
+                leases.retain(|earlier| !lease.replaces(earlier));
+                leases.insert(0, lease.clone());
+            })?;
         }
         Ok(())
     }
 
-    /// Takes back the leases for an action, from one sender or from all. Returns how many there
-    /// were.
-    pub fn revoke(&self, action: &str, grantee: Option<&str>) -> Result<usize, String> {
-        let mut leases = self.leases()?;
-        leases.retain(|lease| {
-            lease.action == action && grantee.is_none_or(|grantee| lease.grantee == grantee)
-        });
-        for lease in &leases {
-            let key = names::lease_key(&lease.grantee, action);
-            self.runtime
-                .block_on(self.broker.delete(names::STATE, &key))?;
+    /// Takes back the leases that `is_meant` picks. Returns how many there were.
+    pub fn revoke(&self, is_meant: impl Fn(&Lease) -> bool) -> Result<usize, String> {
+        let mut meant = self.leases()?;
+        meant.retain(&is_meant);
+        for lease in &meant {
+            self.change_leases_like(lease, |leases| leases.retain(|other| !is_meant(other)))?;
         }
-        Ok(leases.len())
+        Ok(meant.len())
     }
 
-    /// The leases that have not expired.
+    /// Changes the leases that have the same sender and action.
+    fn change_leases_like(
+        &self,
+        lease: &Lease,
+        edit: impl Fn(&mut Vec<Lease>),
+    ) -> Result<(), String> {
+        let changed = leases::change(&self.broker, &lease.grantee, &lease.action, edit);
+        self.runtime.block_on(changed)
+    }
+
+    /// The leases that still hold.
     pub fn leases(&self) -> Result<Vec<Lease>, String> {
-        let mut leases = Vec::new();
-        for (_, json) in self
+        let entries = self
             .runtime
-            .block_on(self.broker.entries(names::STATE, "lease."))?
-        {
-            if let Ok(lease) = serde_json::from_str::<Lease>(&json)
-                && lease.expires_at > now()
-            {
-                leases.push(lease);
-            }
-        }
-        Ok(leases)
+            .block_on(self.broker.entries(names::STATE, "lease."))?;
+        Ok(entries
+            .iter()
+            .flat_map(|(_, json)| leases::parse(json))
+            .collect())
     }
 
     /// The id and the summary of each message that waits for the operator.
@@ -97,11 +97,17 @@ impl Remote {
     }
 
     /// Says yes or no. Gives the gate's decision on fresh state, or `None` if nothing waits under
-    /// the id.
-    pub fn answer(&self, id: &str, approve: bool) -> Result<Option<Value>, String> {
+    /// the id. A yes that `lasts` some seconds also holds for the same request in that time.
+    pub fn answer(
+        &self,
+        id: &str,
+        approve: bool,
+        lasts: Option<f64>,
+    ) -> Result<Option<Value>, String> {
         let answer = Answer {
             id: id.to_owned(),
             approve,
+            lasts,
         };
         let request = async_nats::Request::new()
             .payload(json!(answer).to_string().into())

@@ -16,7 +16,7 @@ use crate::{Gate, names, streams};
 const RELOAD_EVERY: Duration = Duration::from_millis(500);
 
 /// Runs work that reads files or waits for a program, on a thread where it holds up no request.
-async fn off_thread<T: Send + 'static>(
+pub(crate) async fn off_thread<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, String> + Send + 'static,
 ) -> Result<T, String> {
     let done = tokio::task::spawn_blocking(work).await;

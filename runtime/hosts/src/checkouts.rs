@@ -20,6 +20,16 @@ pub(crate) fn root_of(folder: &Path) -> Option<&Path> {
     above.find(|folder| folder.join(".git").exists())
 }
 
+/// The top folder of the checkout that `folder` is in, or else `folder` itself. The home folder and
+/// the root are too wide to be a project.
+pub fn project_of(folder: &Path) -> Option<PathBuf> {
+    let folder = real_path(folder);
+    let home = dirs::home_dir().map(|home| real_path(&home));
+    let is_narrow = |folder: &&Path| folder.parent().is_some() && Some(*folder) != home.as_deref();
+    let mut candidates = root_of(&folder).into_iter().chain([folder.as_path()]);
+    candidates.find(is_narrow).map(Path::to_owned)
+}
+
 /// The top folder of each checkout of the repository that has one at `root`.
 fn all_roots(root: &Path) -> Vec<PathBuf> {
     let dot_git = root.join(".git");

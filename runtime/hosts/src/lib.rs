@@ -9,7 +9,8 @@
 //! This crate serves the `skillc` binary, and is not a stable interface.
 
 pub mod agents;
-mod checkouts;
+pub mod checkouts;
+pub mod clock;
 pub mod files;
 pub mod holes;
 pub mod hook;
@@ -19,6 +20,7 @@ pub mod local;
 pub mod mcp;
 pub mod operator;
 pub mod process;
+pub mod secrets;
 mod skill_file;
 mod skill_search;
 pub mod state;

@@ -10,6 +10,9 @@ use skillguard_format::condition::{ARGS, Path};
 /// The `sender_id` of every call of the local agent.
 pub const LOCAL_SENDER: &str = "agent";
 
+/// Where a policy finds the folder that a call runs in.
+pub(crate) const CWD: [&str; 3] = ["state", "host", "cwd"];
+
 /// One command of a command line, or one tool call, that meets a policy.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {
@@ -24,6 +27,8 @@ pub struct Call {
     /// The arguments whose values are known only at run time. They count as present and valid.
     pub unknown_args: Vec<String>,
     pub certainty: Certainty,
+    /// If the agent's whole tool call succeeds, then this has. Only then can it move `on success`.
+    pub decides_status: bool,
 }
 
 /// How sure it is that a call is its action. Each `why` is the reason that the user is shown.
@@ -67,6 +72,7 @@ impl Call {
             position: 0,
             unknown_args: Vec::new(),
             certainty: Certainty::Exact,
+            decides_status: true,
         }
     }
 
@@ -107,7 +113,7 @@ impl Call {
             .collect();
         // An exact call is not asked about, so for it a missing folder has to fail a `require`.
         if self.cwd.is_none() && !self.is_exact() {
-            paths.push(Path::of(&["state", "host"]));
+            paths.push(Path::of(&CWD));
         }
         // No answer could change the verdict, so no model is asked.
         if matches!(self.certainty, Certainty::Possible { .. }) {

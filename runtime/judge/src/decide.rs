@@ -12,12 +12,14 @@ use crate::call::Certainty;
 use crate::decision::{MissingLease, RequestDecision, SequenceDecision};
 use crate::json::text_of;
 use crate::lease::Lease;
-use crate::memory::{Memory, charge};
+use crate::memory::Memory;
 use crate::policy::counter_of;
 use crate::request::{HoleAnswers, Request, State};
+use crate::results::Progress;
 
 /// The id of the reason that every call has unless it is exact.
 const UNRESOLVED: &str = "unresolved";
+const RESERVED: &str = "reserved for calls that wait for a yes";
 const LEASE: [&str; 2] = ["state", "lease"];
 /// How long the lease lasts that is tried, to see whether granting one would help.
 const TRIED_LEASE_SECONDS: f64 = 60.0;
@@ -33,23 +35,29 @@ pub fn decide(
     now: f64,
 ) -> SequenceDecision {
     let mut decisions = Vec::new();
-    let mut next_memory = BTreeMap::new();
+    let mut progress = BTreeMap::new();
     for request in requests {
-        let memory = memory.entry(request.skill.to_owned()).or_default();
-        let decision = decide_one(request, memory, now);
-        if decision.verdict() <= Verdict::Confirm
-            && let Some(charged) = charge(request, memory, now)
-        {
-            next_memory.insert(request.skill.to_owned(), charged.clone());
-            memory.stored = Some(charged);
+        let (_, progress) = progress.entry(request.skill).or_insert_with(|| {
+            let stored = memory.remove(request.skill).unwrap_or_default();
+            (request.policy, Progress::new(stored))
+        });
+        let decision = decide_one(request, &progress.hoped, now);
+        if decision.verdict() <= Verdict::Confirm {
+            progress.count(request, now);
         }
         decisions.push(decision);
     }
     let verdicts = decisions.iter().map(RequestDecision::verdict);
     let verdict = verdicts.max().unwrap_or(Verdict::Allow);
     if verdict != Verdict::Allow {
-        next_memory.clear();
+        progress.clear();
     }
+    let next_memory = progress
+        .into_iter()
+        .filter_map(|(skill, (policy, progress))| {
+            Some((skill.to_owned(), progress.finish(policy, now)?))
+        })
+        .collect();
     SequenceDecision {
         verdict,
         decisions,
@@ -115,7 +123,8 @@ fn decide_without_advice(request: &Request<'_>, memory: &Memory, now: f64) -> Re
 /// Makes the verdict at least `confirm`. A request that was refused before any clause keeps its one
 /// reason.
 fn add_doubt(decision: &mut RequestDecision, why: String) {
-    if !RESERVED_IDS.iter().any(|id| decision.has_reason(id)) {
+    let is_reserved = RESERVED_IDS.iter().any(|id| decision.has_reason(id));
+    if !is_reserved || decision.verdict() < Verdict::Deny {
         decision.add_reason(Verdict::Confirm, UNRESOLVED, why);
     }
 }
@@ -125,8 +134,7 @@ fn add_doubt(decision: &mut RequestDecision, why: String) {
 fn unknown_arg_that_is_read(request: &Request<'_>) -> Option<Path> {
     let mut unknown = request.call?.unknown_paths().into_iter();
     unknown.find(|unknown| {
-        let clauses = request.rule().into_iter().flat_map(|rule| &rule.clauses);
-        let mut read = clauses.flat_map(|clause| clause.check.paths());
+        let mut read = request.rule().into_iter().flat_map(Rule::paths);
         read.any(|read| read.after(&unknown.0).is_some() || unknown.after(&read.0).is_some())
     })
 }
@@ -147,11 +155,10 @@ fn apply_policy(request: &Request<'_>, memory: &Memory, now: f64) -> RequestDeci
         // question.
         for reason in evaluate(request, &input, &unknown, &reserved).reasons {
             if reason.verdict > Verdict::Confirm {
-                let amount = reserved_amount(request.rule(), &reason.id, &reserved);
-                let text = format!(
-                    "{}, and {amount} is reserved for calls that wait for a yes",
-                    reason.text
-                );
+                let text = match reserved_amount(request.rule(), &reason.id, &reserved) {
+                    Some(amount) => format!("{}, and {amount} is {RESERVED}", reason.text),
+                    None => format!("{}, and more is {RESERVED}", reason.text),
+                };
                 decision.add_reason(reason.verdict, &reason.id, text);
             }
         }
@@ -178,13 +185,16 @@ fn clause_with_id<'r>(rule: &'r Rule, id: &str) -> Option<&'r Clause> {
     rule.clauses.iter().find(|clause| clause.id == id)
 }
 
-/// How much is reserved of the counter that the limit `id` reads, as text.
-fn reserved_amount(rule: Option<&Rule>, id: &str, reserved: &BTreeMap<String, Decimal>) -> String {
-    let counter = rule.and_then(|rule| counter_of(clause_with_id(rule, id)?));
-    let amount = counter.and_then(|counter| reserved.get(counter));
+/// How much is reserved of the counter that the limit `id` reads, as text, unless it has a key.
+fn reserved_amount(
+    rule: Option<&Rule>,
+    id: &str,
+    reserved: &BTreeMap<String, Decimal>,
+) -> Option<String> {
+    let counter = counter_of(clause_with_id(rule?, id)?)?;
     let mut text = String::new();
-    amount.copied().unwrap_or_default().write(&mut text);
-    text
+    reserved.get(counter)?.write(&mut text);
+    Some(text)
 }
 
 /// Decides a request that has no lease again, with the one that `skillc lease grant` would give it.
@@ -214,6 +224,7 @@ fn missing_lease(
         action: text_of(envelope.member("payload").member("action"))?,
         issued_at: now,
         expires_at: now + TRIED_LEASE_SECONDS,
+        ..Lease::default()
     };
     let leased = Request {
         lease: Some(&lease),

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use skillguard_format::spelling::joined;
 use skillguard_format::{Decision, Verdict};
 
 /// One reason why a request is not allowed.
@@ -30,8 +29,8 @@ impl fmt::Display for Reason {
 }
 
 /// The request has no lease, and one from the operator would meet every clause that reads a lease.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct MissingLease {
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MissingLease {
     /// The ids of the reasons that the lease would lift.
     pub ids: Vec<String>,
     /// Whether the verdict would then be a better one.
@@ -45,7 +44,7 @@ pub struct RequestDecision {
     pub reasons: Vec<Reason>,
     /// The holes whose answers could change the verdict.
     pub open_holes: Vec<String>,
-    pub(crate) missing_lease: Option<MissingLease>,
+    pub missing_lease: Option<MissingLease>,
 }
 
 impl RequestDecision {
@@ -87,23 +86,30 @@ impl RequestDecision {
         verdicts.max().unwrap_or(Verdict::Allow)
     }
 
-    /// The reasons on one line, for a person. A missing lease is one reason, however many clauses
-    /// read it.
+    /// The reasons on one line, for a person.
     pub fn summary(&self) -> String {
-        let Some(lease) = &self.missing_lease else {
-            return joined(&self.reasons, "; ");
-        };
-        let mut parts = vec![if lease.would_help {
-            "there is no lease for it (`skillc lease grant` gives one)".to_owned()
-        } else {
-            "there is no lease for it".to_owned()
-        }];
-        let others = self
-            .reasons
-            .iter()
-            .filter(|reason| !lease.ids.contains(&reason.id));
-        parts.extend(others.map(Reason::to_string));
-        parts.join("; ")
+        self.reasons_for_a_person(Reason::to_string).join("; ")
+    }
+
+    /// A line for each reason, which starts with its id.
+    pub fn lines(&self) -> Vec<String> {
+        self.reasons_for_a_person(|reason| format!("{}: {}", reason.id, reason.text))
+    }
+
+    /// A missing lease is one reason, however many clauses read it.
+    fn reasons_for_a_person(&self, spell: fn(&Reason) -> String) -> Vec<String> {
+        let mut parts = Vec::new();
+        let mut reasons = Vec::from_iter(&self.reasons);
+        if let Some(lease) = &self.missing_lease {
+            parts.push(if lease.would_help {
+                "there is no lease for it (`skillc lease grant` gives one)".to_owned()
+            } else {
+                "there is no lease for it".to_owned()
+            });
+            reasons.retain(|reason| !lease.ids.contains(&reason.id));
+        }
+        parts.extend(reasons.into_iter().map(spell));
+        parts
     }
 }
 

@@ -6,7 +6,9 @@
 //! 1. Gather a [`Request`] for each call or message, and the [`Memory`] of each skill.
 //! 2. Call [`decide`].
 //! 3. On `allow`, store the next memory. On `confirm`, store the [`Share`]s that the calls reserve
-//!    while they wait, and [`charge`] them once they have had their yes.
+//!    while they wait, and count them through a [`Progress`] once they have had their yes.
+//!
+//! A host that sees a call end also has the moves that wait for it made, with [`settle`].
 //!
 //! The calls come from [`matching`], which fits observed operations to a policy's bindings. Before
 //! that, [`protection`] refuses the operations that would change what is enforced.
@@ -16,6 +18,7 @@
 mod call;
 mod decide;
 mod decision;
+mod host_facts;
 pub mod json;
 mod lease;
 pub mod matching;
@@ -23,11 +26,14 @@ mod memory;
 mod policy;
 pub mod protection;
 mod request;
+mod results;
 
 pub use call::{Call, Certainty, LOCAL_SENDER};
 pub use decide::decide;
-pub use decision::{Reason, RequestDecision, SequenceDecision};
+pub use decision::{MissingLease, Reason, RequestDecision, SequenceDecision};
+pub use host_facts::{HostFacts, LOCAL_SESSION};
 pub use lease::Lease;
-pub use memory::{Memory, Share, charge, shares};
+pub use memory::{Memory, Record, Share, charge, shares};
 pub use policy::PreparedPolicy;
 pub use request::{Approved, HoleAnswers, Request, State};
+pub use results::{Progress, settle};

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use skillguard_core::Decimal;
-use skillguard_format::Verdict;
+use skillguard_core::{Decimal, Key};
+use skillguard_format::{Verdict, counter_name};
 
 use crate::request::Request;
 
@@ -23,9 +22,37 @@ pub struct Memory {
 /// What one call would add to one counter that is under a hard limit.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Share {
+    /// The counter's name, with its key if it has one.
     pub counter: String,
     /// A decimal, kept as text so that it stays exact.
     pub amount: String,
+}
+
+/// What stored memory holds, or one of its keys does.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Record {
+    pub phase: Option<String>,
+    pub pending: Option<PendingMove>,
+    /// Each entry is a time and an amount.
+    pub counters: BTreeMap<String, Vec<(f64, String)>>,
+    pub keys: BTreeMap<String, Record>,
+    /// When a key's phase was last used.
+    pub used: f64,
+    /// When a key's counters are empty.
+    pub until: f64,
+}
+
+/// A move that waits for a result.
+#[derive(Deserialize)]
+pub struct PendingMove {
+    pub to: String,
+}
+
+impl Record {
+    pub fn parse(stored: &str) -> Option<Record> {
+        serde_json::from_str(stored).ok()
+    }
 }
 
 /// Something that a host has stored cannot be read.
@@ -57,7 +84,8 @@ impl Memory {
 /// unknown amount counts as zero. The result is `None` if nothing is to be stored: the policy has
 /// no memory, no rule answers the request, or the memory is damaged.
 pub fn charge(request: &Request<'_>, memory: &Memory, now: f64) -> Option<String> {
-    if !request.policy.remembers() || request.is_charged || request.rule().is_none() {
+    let is_answered = || request.rule().is_some() || request.policy.may_await(request.envelope);
+    if !request.policy.remembers() || request.is_charged || !is_answered() {
         return None;
     }
     let input = request.evaluator_input(memory.stored_json().ok()?, now);
@@ -71,24 +99,24 @@ pub fn charge(request: &Request<'_>, memory: &Memory, now: f64) -> Option<String
 
 /// What a request reserves while it waits for a yes.
 pub fn shares(request: &Request<'_>, now: f64) -> Vec<Share> {
-    #[derive(Deserialize)]
-    struct Charged {
-        /// Each entry is a time and an amount.
-        counters: BTreeMap<String, Vec<(IgnoredAny, String)>>,
-    }
-
     // Charged to an empty memory, the request leaves its own amounts and no others.
     let alone = charge(request, &Memory::default(), now);
-    let Some(Charged { counters }) = alone.and_then(|json| serde_json::from_str(&json).ok()) else {
+    let Some(memory) = alone.and_then(|json| Record::parse(&json)) else {
         return Vec::new();
     };
+    let keyed = memory
+        .keys
+        .iter()
+        .map(|(key, record)| (Key::parse(key), record));
     let mut shares = Vec::new();
-    for (counter, entries) in counters {
-        if request.policy.has_hard_limit(&counter) {
-            shares.extend(entries.into_iter().map(|(_, amount)| Share {
-                counter: counter.clone(),
-                amount,
-            }));
+    for (key, record) in std::iter::once((None, &memory)).chain(keyed) {
+        for (counter, entries) in &record.counters {
+            if request.policy.has_hard_limit(counter) {
+                shares.extend(entries.iter().map(|(_, amount)| Share {
+                    counter: counter_name(key, counter),
+                    amount: amount.clone(),
+                }));
+            }
         }
     }
     shares

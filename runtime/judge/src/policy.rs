@@ -61,6 +61,11 @@ impl<'p> PreparedPolicy<'p> {
         Some(&event?.rule)
     }
 
+    /// Whether the message is a result, and the policy has moves that wait for one.
+    pub(crate) fn may_await(&self, envelope: &RawValue) -> bool {
+        Value::json(envelope.get()).member("type").is_text("result") && self.policy.awaits_results()
+    }
+
     /// Whether the counter is under a hard limit: one that no yes can lift.
     pub(crate) fn has_hard_limit(&self, counter: &str) -> bool {
         let mut clauses = self.policy.rules().flat_map(|rule| &rule.clauses);
@@ -77,6 +82,11 @@ impl<'p> PreparedPolicy<'p> {
         evaluator.clone()
     }
 
+    /// Results are rare, so this one is not kept.
+    pub(crate) fn settling_evaluator(&self) -> Evaluator {
+        Evaluator::for_settling(&self.policy)
+    }
+
     pub(crate) fn charging_evaluator(&self) -> Evaluator {
         let evaluator = self
             .charging
@@ -89,6 +99,6 @@ impl<'p> PreparedPolicy<'p> {
 pub(crate) fn counter_of(clause: &Clause) -> Option<&str> {
     match &clause.check {
         Check::Limit(limit) => Some(&limit.counter),
-        Check::Require(_) | Check::Deny(_) | Check::Ask => None,
+        Check::Require(_) | Check::Deny(_) | Check::InPhase(_) | Check::Ask => None,
     }
 }

@@ -1,13 +1,13 @@
 //! One call or message, with the facts that its host has gathered for it.
 
 use serde::Serialize;
+use serde_json::Value;
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
 use skillguard_format::bundle::Rule;
 use skillguard_format::condition::Path;
 
 use crate::call::Call;
-use crate::json::{Object, to_raw};
+use crate::json::{Object, parse_object, to_raw};
 use crate::lease::Lease;
 use crate::policy::PreparedPolicy;
 
@@ -22,12 +22,16 @@ pub struct Request<'a> {
     /// The call that the envelope was made from. Its folder goes to `state.host.cwd`.
     pub call: Option<&'a Call>,
     pub state: State<'a>,
+    /// What the host knows for `state.host`, such as the session.
+    pub host: &'a Object,
     /// The operator's lease for this sender and action. It takes the place of any `state.lease`.
     pub lease: Option<&'a Lease>,
     pub holes: &'a HoleAnswers,
     pub approved: Approved<'a>,
     /// The memory counts this request already, so its phase and limits are not tested again.
     pub is_charged: bool,
+    /// A result will tell whether it has succeeded. If none will, a move `on success` is not made.
+    pub is_reported: bool,
 }
 
 /// The facts that a policy reads at `state`.
@@ -88,20 +92,38 @@ impl<'a> Request<'a> {
         self.policy.rule_for(self.envelope)
     }
 
-    /// The state as the policy sees it: with the call's folder and the operator's lease.
+    /// The state as the policy sees it: with the host's facts and the operator's lease.
     pub fn full_state(&self) -> Object {
         let mut state = match self.state {
             State::Read(state) => state.clone(),
             State::Unreadable(_) => Object::new(),
         };
-        if let Some(call) = self.call {
-            let cwd = call.cwd.as_ref().map(|cwd| cwd.to_string_lossy());
-            state.insert("host".to_owned(), to_raw(&json!({"cwd": cwd})));
+        if let Some(host) = self.host_facts(&state) {
+            state.insert("host".to_owned(), to_raw(&host));
         }
         if let Some(lease) = self.lease {
             state.insert("lease".to_owned(), lease.as_state());
         }
         state
+    }
+
+    /// The value of `state.host`, or `None` to leave it as it is. No source has a say in that of a
+    /// call. For a message, the facts only fill in what the state lacks.
+    fn host_facts(&self, state: &Object) -> Option<Object> {
+        if let Some(call) = self.call {
+            let cwd = call.cwd.as_ref().map(|cwd| cwd.to_string_lossy());
+            let mut facts = self.host.clone();
+            facts.insert("cwd".to_owned(), to_raw(&cwd));
+            return Some(facts);
+        }
+        if self.host.is_empty() {
+            return None;
+        }
+        let mut facts = self.host.clone();
+        if let Some(given) = state.get("host") {
+            facts.extend(parse_object(given.get()).ok()?);
+        }
+        Some(facts)
     }
 
     /// The places whose values the clauses must not judge.

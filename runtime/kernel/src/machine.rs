@@ -12,6 +12,8 @@ pub struct Machine<'a, 'c, 'd> {
     value: Value<'a>,
     /// The first operand of a pair.
     kept: Value<'a>,
+    /// What the next operation on memory is keyed by.
+    by: Option<Value<'a>>,
     /// For each open `all`: the items to come, and the current one.
     loops: Vec<(Items<'a>, Value<'a>)>,
 }
@@ -22,6 +24,7 @@ impl<'a, 'c, 'd> Machine<'a, 'c, 'd> {
             check,
             value: Value::Absent,
             kept: Value::Absent,
+            by: None,
             loops: Vec::new(),
         }
     }
@@ -81,9 +84,10 @@ operations! {
     op_host(m) [] { m.value = m.value.host() }
     op_domain(m) [] { m.value = m.value.domain() }
     op_length(m) [] { m.value = m.value.length() }
-    op_phase(m) [initial n] { m.value = m.check.phase(initial) }
+    op_phase(m) [initial n] { m.value = m.check.phase(m.by.take(), initial) }
     op_stray_key(m) [known n] { m.value = m.value.stray_key(|key| is_listed(key, known)) }
     op_keep(m) [] { m.kept = m.value }
+    op_by(m) [] { m.by = Some(m.value) }
 
     // Tests of `value`, or of `kept` and `value`.
     op_exists(m) [] -> bool { m.value.exists() }
@@ -110,8 +114,10 @@ operations! {
     op_includes(m) [] -> bool { m.kept.includes(m.value) }
     op_includes_in_loop(m, list: u32) [] -> bool { m.check.includes_in_loop(list, m.value) }
     op_fits(m, window_ms: u64) [counter n, cap k] -> bool {
-        m.check.fits(counter, window_ms, m.value, cap)
+        m.check.fits(m.by.take(), counter, window_ms, m.value, cap)
     }
+    op_has_room(m, others: u32) [] -> bool { m.check.has_room(m.value, others) }
+    op_is_awaited(m) [] -> bool { m.check.is_awaited() }
     op_memory_is_valid(m) [] -> bool { m.check.memory_is_valid() }
     op_confirmed(m) [] -> bool { m.check.confirmed() }
     op_allowed(m) [] -> bool { m.check.allowed() }
@@ -138,11 +144,14 @@ operations! {
     op_say(m) [words n] { m.check.say(words) }
     op_say_value(m) [] { m.check.say_value(m.value) }
     op_say_age(m, text: bool) [] { m.check.say_age(m.value, form(text)) }
-    op_say_used(m, window_ms: u64) [counter n] { m.check.say_used(counter, window_ms) }
+    op_say_used(m, window_ms: u64) [counter n] { m.check.say_used(m.by.take(), counter, window_ms) }
     op_ask(m, field: u32) [hole n] { m.check.ask(field, hole) }
-    op_start_memory(m) [] { m.check.start_memory(m.value) }
-    op_charge(m, keep_ms: u64) [counter n] { m.check.charge(counter, keep_ms, m.value) }
-    op_finish_memory(m) [charged n] {
-        m.check.finish_memory(|counter| is_listed(counter, charged))
+    op_keep_phase(m) [] { m.check.keep_phase(m.by.take(), m.kept) }
+    op_move_phase(m) [] { m.check.move_phase(m.by.take(), m.kept) }
+    op_hold_move(m) [] { m.check.hold_move(m.by.take(), m.kept) }
+    op_settle(m) [] { m.check.settle() }
+    op_charge(m, keep_ms: u64) [counter n] {
+        m.check.charge(m.by.take(), counter, keep_ms, m.value)
     }
+    op_finish_memory(m) [initial n] { m.check.finish_memory(initial) }
 }

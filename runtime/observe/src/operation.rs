@@ -55,6 +55,8 @@ pub struct Setting {
     pub in_background: bool,
     /// A command that waits, such as `sleep`, comes before it.
     pub after_wait: bool,
+    /// If the whole call succeeds, then this has run and succeeded.
+    pub decides_status: bool,
 }
 
 /// The start of a program, a script, or one of the shell's built-in commands.

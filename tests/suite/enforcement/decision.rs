@@ -51,6 +51,8 @@ impl Skill {
             holes: &HoleAnswers::NotAsked,
             approved: Approved::Nothing,
             is_charged: self.is_charged,
+            is_reported: true,
+            host: &Default::default(),
         })
     }
 

@@ -25,13 +25,7 @@ pub enum Command {
     /// Show what is enforced, and what has changed since
     Status,
     /// Show recent decisions, and why
-    Log {
-        /// How many
-        #[arg(short = 'n', long, default_value = "20")]
-        last: u32,
-        #[arg(long, default_value = "human")]
-        format: TextOrJson,
-    },
+    Log(Log),
     /// Lend an agent the authority for some actions
     Lease {
         #[command(subcommand)]
@@ -43,6 +37,9 @@ pub enum Command {
         /// Say no instead
         #[arg(long, requires = "id")]
         deny: bool,
+        /// Let the same call pass with no new yes for this long, such as 10m
+        #[arg(long = "for", value_name = "DURATION", value_parser = seconds, requires = "id", conflicts_with = "deny")]
+        seconds: Option<f64>,
     },
     /// Decide an action, and run its scripts if it is allowed
     Run(Run),
@@ -89,23 +86,56 @@ pub struct Enable {
     pub reset_memory: bool,
 }
 
+#[derive(Args)]
+pub struct Log {
+    /// How many [default: 20, or all with `--since`]
+    #[arg(short = 'n', long)]
+    pub last: Option<u32>,
+    /// Only those of this skill
+    #[arg(long)]
+    pub skill: Option<String>,
+    /// Only those with this verdict
+    #[arg(long, value_parser = ["allow", "confirm", "replan", "deny"])]
+    pub verdict: Option<String>,
+    /// Only those of the last while, such as 1h
+    #[arg(long, value_name = "DURATION", value_parser = seconds)]
+    pub since: Option<f64>,
+    /// Keep showing new ones
+    #[arg(short, long)]
+    pub follow: bool,
+    #[arg(long, default_value = "human")]
+    pub format: TextOrJson,
+}
+
+#[derive(Args)]
+pub struct Grant {
+    #[arg(required = true, value_name = "[SKILL/]ACTION")]
+    pub actions: Vec<String>,
+    /// How long, such as 30m
+    #[arg(long = "for", value_name = "DURATION", value_parser = seconds)]
+    pub seconds: f64,
+    /// The sender that may use it
+    #[arg(long, default_value = skillguard_judge::LOCAL_SENDER)]
+    pub to: String,
+    /// How many calls it serves [default: any number]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub uses: Option<u32>,
+    /// Only for calls whose argument has this value
+    #[arg(long = "where", value_name = "ARG=VALUE", value_parser = assignment)]
+    pub arguments: Vec<(String, String)>,
+}
+
 #[derive(Subcommand)]
 pub enum LeaseCommand {
     /// Grant a lease for each action
-    Grant {
-        #[arg(required = true, value_name = "ACTION")]
-        actions: Vec<String>,
-        /// How long, such as 30m
-        #[arg(long = "for", value_name = "DURATION", value_parser = seconds)]
-        seconds: f64,
-        /// The sender that may use it
-        #[arg(long, default_value = skillguard_judge::LOCAL_SENDER)]
-        to: String,
-    },
+    Grant(Grant),
     /// Take them back
     Revoke {
-        #[arg(required = true, value_name = "ACTION")]
+        #[arg(required_unless_present = "all", value_name = "[SKILL/]ACTION")]
         actions: Vec<String>,
+        /// Those for every action
+        #[arg(long, conflicts_with = "actions")]
+        all: bool,
         /// Only from this sender [default: all]
         #[arg(long, alias = "to")]
         from: Option<String>,

@@ -1,9 +1,11 @@
 //! `skillc approve`. Where a gate is configured, it acts on the gate's waiting messages too.
 
 use skillguard_compiler::report::printable;
+use skillguard_format::spelling::duration;
 use skillguard_gate::Remote;
 use skillguard_hosts::now;
 use skillguard_hosts::operator::Home;
+use skillguard_hosts::operator::store::Approval;
 
 use crate::terminal::{CommandResult, Status, Terminal};
 
@@ -34,8 +36,15 @@ pub fn list(home: &Home, terminal: &mut Terminal) -> CommandResult {
     Ok(Status::Fine)
 }
 
-/// Says yes or no to what waits under `id`. A no also takes back a yes that has not been used.
-pub fn answer(home: &Home, id: &str, is_yes: bool, terminal: &mut Terminal) -> CommandResult {
+/// Says yes or no to what waits under `id`. A no also takes back a yes that has not been used. A yes
+/// that `lasts` some seconds is not used up in that time.
+pub fn answer(
+    home: &Home,
+    id: &str,
+    is_yes: bool,
+    lasts: Option<f64>,
+    terminal: &mut Terminal,
+) -> CommandResult {
     let config = home.config()?;
     let store = home.store()?;
     let not_waiting = || {
@@ -43,16 +52,27 @@ pub fn answer(home: &Home, id: &str, is_yes: bool, terminal: &mut Terminal) -> C
             "nothing waits under `{id}`; it may have expired, and `skillc approve` lists what does"
         )
     };
+    if is_yes {
+        store.reopen_question(id, now())?;
+    }
+    let is_repeat = |approval: &Approval| approval.is_approved && is_yes && lasts.is_none();
     let mut approvals = store.approvals(now())?.into_iter();
-    let local = approvals.find(|approval| approval.id == id && !(approval.is_approved && is_yes));
+    let local = approvals.find(|approval| approval.id == id && !is_repeat(approval));
     let Some(approval) = local else {
         let gate = Remote::connect(home, &config)?.ok_or_else(not_waiting)?;
-        let reply = gate.answer(id, is_yes)?.ok_or_else(not_waiting)?;
+        let reply = gate.answer(id, is_yes, lasts)?.ok_or_else(not_waiting)?;
         terminal.line(printable(&reply.to_string()));
         return Ok(Status::fine_if(!is_yes || reply["verdict"] == "allow"));
     };
     show(id, &approval.summary, terminal);
-    if is_yes && store.approve(id, now())? {
+    if let Some(seconds) = lasts
+        && store.approve_until(id, now(), now() + seconds)?
+    {
+        let time = duration(seconds);
+        terminal.tell(&format!(
+            "approved: the same call needs no new yes for {time}"
+        ));
+    } else if is_yes && store.approve(id, now())? {
         terminal.tell("approved: the same call may now be made once");
     } else if !is_yes && store.forget_approval(id)? {
         terminal.tell("refused");

@@ -29,10 +29,14 @@ pub fn run(command: Command, terminal: &mut Terminal) -> CommandResult {
         Command::Enable(arguments) => enable::run(&home()?, &arguments, terminal),
         Command::Disable { skill, .. } => disable::run(&home()?, &skill, terminal),
         Command::Status => status::run(&home()?, terminal),
-        Command::Log { last, format } => log::run(&home()?, last, format, terminal),
+        Command::Log(arguments) => log::run(&home()?, &arguments, terminal),
         Command::Lease { command } => lease::run(&home()?, command, terminal),
         Command::Approve { id: None, .. } => approve::list(&home()?, terminal),
-        Command::Approve { id: Some(id), deny } => approve::answer(&home()?, &id, !deny, terminal),
+        Command::Approve {
+            id: Some(id),
+            deny,
+            seconds,
+        } => approve::answer(&home()?, &id, !deny, seconds, terminal),
         Command::Run(arguments) => run::run(&home()?, &arguments, terminal),
         Command::Hook(arguments) => hook::run(&arguments, terminal),
         Command::Mcp { name, server } => {

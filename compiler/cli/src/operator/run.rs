@@ -8,10 +8,12 @@ use std::process::Command;
 use skillguard_format::Verdict;
 use skillguard_format::bundle::Action;
 use skillguard_format::spelling::joined;
+use skillguard_hosts::checkouts::project_of;
 use skillguard_hosts::files::Disk;
-use skillguard_hosts::local::{Asking, Attempt, LocalDecision, LocalHost};
+use skillguard_hosts::local::{Asking, Attempt, LocalDecision, LocalHost, Occasion};
 use skillguard_hosts::now;
 use skillguard_hosts::operator::{Home, Skill};
+use skillguard_judge::HostFacts;
 use skillguard_judge::matching::{
     command_lines, direct_call, typed_arguments, with_unset_switches,
 };
@@ -43,19 +45,37 @@ pub fn run(home: &Home, arguments: &Run, terminal: &mut Terminal) -> CommandResu
         call: direct_call(action, &args, Some(&cwd), &Disk),
     }];
 
+    let project = project_of(&cwd);
+    let text = format!("{} {args}", action.name);
+    let decide = |asking| {
+        let facts = HostFacts {
+            project: project.as_deref(),
+            ..HostFacts::LOCAL
+        };
+        let text = text.as_str();
+        local.decide(
+            &attempts,
+            &Occasion {
+                text,
+                facts,
+                asking,
+            },
+        )
+    };
+
     let commands = match command_lines(action, &args, &skill.enabled.folder) {
         Ok(commands) => commands,
         Err(why) => {
             // What cannot be run is not charged. But if the policy refuses it, that is the more
             // useful reason.
-            let decision = local.decide(&attempts, &args, Asking::Nobody)?;
+            let decision = decide(Asking::Nobody)?;
             if decision.verdict > Verdict::Confirm {
                 return Ok(refuse(&decision, terminal));
             }
             return Err(format!("nothing was run: {why}"));
         }
     };
-    let mut decision = local.decide(&attempts, &args, Asking::ById)?;
+    let mut decision = decide(Asking::ById)?;
     if let Some(id) = &decision.approval
         && io::stdin().is_terminal()
     {
@@ -64,7 +84,7 @@ pub fn run(home: &Home, arguments: &Run, terminal: &mut Terminal) -> CommandResu
             return Ok(Status::Findings);
         }
         home.store()?.approve(id, now())?;
-        decision = local.decide(&attempts, &args, Asking::ById)?;
+        decision = decide(Asking::ById)?;
     }
     if decision.verdict != Verdict::Allow {
         return Ok(refuse(&decision, terminal));
@@ -72,10 +92,12 @@ pub fn run(home: &Home, arguments: &Run, terminal: &mut Terminal) -> CommandResu
     if commands.is_empty() {
         terminal.line("allow");
     }
-    for words in commands {
-        execute(&words)?;
+    let outcome = commands.iter().try_for_each(|words| execute(words));
+    if let Some(awaited) = &decision.awaited {
+        // With nothing to run, nothing has succeeded.
+        local.report(awaited, outcome.is_ok() && !commands.is_empty())?;
     }
-    Ok(Status::Fine)
+    outcome.map(|()| Status::Fine)
 }
 
 /// The one enabled action of that name. Of several, that of the skill whose folder holds `cwd` is

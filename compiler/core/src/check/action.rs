@@ -121,7 +121,8 @@ impl<'a> Checker<'a, '_> {
             ..RuleSource::default()
         };
         let owner = format!("action {}", action.name);
-        let mut clauses = self.contract_clauses(&scope);
+        let mut clauses = self.transitions(&scope, body, &mut action.rule);
+        clauses.extend(self.contract_clauses(&scope));
         let mut written_privilege = None;
         for entry in &body.statements {
             let at = scope.at(entry);
@@ -137,9 +138,6 @@ impl<'a> Checker<'a, '_> {
                         .filter_map(|name| self.message_type(scope.file, name));
                     action.on = known.collect();
                 }
-                Entry::From { sources, target } => {
-                    self.transitions(&scope, sources, target.as_ref(), &mut action.rule);
-                }
                 Entry::Binding(written) => {
                     if let Some(binding) = self.binding(&scope, at, written, action.args.as_ref()) {
                         action.bindings.push(binding);
@@ -154,7 +152,7 @@ impl<'a> Checker<'a, '_> {
                 Entry::Clause { .. } | Entry::Use { .. } | Entry::Error => {
                     self.add_clauses(&scope, entry, &owner, &mut clauses);
                 }
-                Entry::Args(_) | Entry::Declaration(_) => {}
+                Entry::Args(_) | Entry::From(_) | Entry::Declaration(_) => {}
             }
         }
         self.check_has_effect(&action.name, name_at, body);

@@ -29,7 +29,7 @@ pub(super) fn fits_any_block(entry: &Entry) -> bool {
         | Entry::Privilege { .. }
         | Entry::Args(_)
         | Entry::On(_)
-        | Entry::From { .. }
+        | Entry::From(_)
         | Entry::Binding(_)
         | Entry::Waive { .. } => false,
     }
@@ -45,6 +45,7 @@ fn default_id(check: &Check) -> String {
     let keyword = match check {
         Check::Require(_) => "require",
         Check::Deny(_) => "deny",
+        Check::InPhase(_) => "phase",
         Check::Ask => "confirm",
         Check::Limit(_) => "limit",
     };
@@ -131,8 +132,13 @@ impl<'a> Checker<'a, '_> {
                 });
                 Check::Ask
             }
-            ast::Check::Limit { sum, cap, window } => {
-                let mut limit = self.limit(scope, sum.as_ref(), cap, window, owner)?;
+            ast::Check::Limit {
+                sum,
+                cap,
+                window,
+                by,
+            } => {
+                let mut limit = self.limit(scope, sum.as_ref(), cap, window, by.as_ref(), owner)?;
                 if let Some(Some(label)) = &label {
                     limit.counter = label.clone();
                 }

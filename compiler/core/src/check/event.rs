@@ -63,13 +63,12 @@ impl<'a> Checker<'a, '_> {
         if !self.once(format!("`{owner}`"), source.name) {
             return;
         }
-        let mut clauses = self.contract_clauses(scope);
+        let mut clauses = self.transitions(scope, body, &mut event.rule);
+        clauses.extend(self.contract_clauses(scope));
         for entry in &body.statements {
-            if let Entry::From { sources, target } = &entry.node {
-                self.transitions(scope, sources, target.as_ref(), &mut event.rule);
-            } else if fits_any_block(&entry.node) {
+            if fits_any_block(&entry.node) {
                 self.add_clauses(scope, entry, &owner, &mut clauses);
-            } else {
+            } else if !matches!(entry.node, Entry::From(_)) {
                 let message = "an event holds only `from` and clauses";
                 let help = "something with an effect is an `action`";
                 self.report(Diagnostic::new(Code::Misplaced, scope.at(entry), message).help(help));

@@ -21,6 +21,8 @@ const MAX_DECIMAL_PLACES: i64 = 9;
 pub(super) struct Counter {
     /// It adds up amounts, and does not count requests.
     sums: bool,
+    /// It is kept apart `by` some value.
+    is_keyed: bool,
     first_named_at: Location,
 }
 
@@ -32,8 +34,10 @@ impl Checker<'_, '_> {
         sum: Option<&Spanned<Expr>>,
         cap: &Spanned<Expr>,
         window: &Spanned<Expr>,
+        by: Option<&Spanned<Expr>>,
         owner: &str,
     ) -> Option<Limit> {
+        let by = check_optional(by, |by| self.key_term(scope, by));
         let summed = check_optional(sum, |sum| self.summed_term(scope, sum));
         let cap = if sum.is_some() {
             self.constant_as(
@@ -47,16 +51,20 @@ impl Checker<'_, '_> {
             self.constant_as(scope, cap, "a whole number from 0", whole_cap)
         };
         let window_ms = self.window_ms(scope, window)?;
-        let sum = summed?;
-        let counter = match &sum {
+        let (sum, by) = (summed?, by?);
+        let mut counter = match &sum {
             Some(term) => format!("{owner}: sum({term})"),
             None => format!("{owner}: count"),
         };
+        if let Some(term) = &by {
+            counter += &format!(" by {term}");
+        }
         Some(Limit {
             counter,
             sum,
             cap: cap?,
             window_ms,
+            by,
         })
     }
 
@@ -84,19 +92,25 @@ impl Checker<'_, '_> {
         Some(window_ms)
     }
 
-    /// Limits with one label share a counter across rules, so either all of them sum or none does.
+    /// Limits with one label share a counter across rules, so either all of them sum or none does,
+    /// and either all of them have a `by` or none has.
     pub(super) fn share_counter(&mut self, limit: &Limit, at: Location) -> Option<()> {
-        let sums = limit.sum.is_some();
+        let (sums, is_keyed) = (limit.sum.is_some(), limit.by.is_some());
         let entry = self.seen.counters.entry(limit.counter.clone());
         let counter = *entry.or_insert(Counter {
             sums,
+            is_keyed,
             first_named_at: at,
         });
-        if counter.sums == sums {
+        let difference = if counter.sums != sums {
+            "one counts requests and one sums"
+        } else if counter.is_keyed != is_keyed {
+            "only one has a `by`"
+        } else {
             return Some(());
-        }
+        };
         let message = format!(
-            "limits labelled `{}` share a counter, but one counts requests and one sums",
+            "limits labelled `{}` share a counter, but {difference}",
             limit.counter
         );
         let clash = Diagnostic::new(Code::TypeMismatch, at, message)

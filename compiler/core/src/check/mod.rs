@@ -18,6 +18,7 @@ mod names;
 mod operand_types;
 mod param;
 mod path;
+mod phase;
 mod privilege;
 mod rule;
 mod scope;
@@ -33,7 +34,7 @@ use std::collections::{BTreeMap, HashMap};
 pub use guard::OPERATOR_LEASE;
 use skillguard_format::Policy;
 use skillguard_format::bundle::FieldType;
-use skillguard_format::condition::Path;
+use skillguard_format::condition::{Path, Term};
 use skillguard_format::spelling::{clipped, joined};
 use skillguard_grammar::ast::{Expr, Name, Spanned};
 
@@ -131,6 +132,8 @@ struct Seen<'a> {
     /// The type of each field that a condition reads, for the bundle.
     fields: BTreeMap<Path, FieldType>,
     counters: HashMap<String, Counter>,
+    /// What the phases are kept by, and where that is written.
+    phases_by: Option<(Term, Location)>,
     bindings: Vec<PlacedBinding>,
     /// Arguments that contracts read, which some action has to declare.
     contract_arguments: Vec<(String, Location)>,

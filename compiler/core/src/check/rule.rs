@@ -1,56 +1,19 @@
-//! What actions and events share: transitions between phases, and the checks on a whole rule.
+//! The checks on a whole rule, which actions and events share.
 
 use std::collections::HashMap;
 
-use skillguard_format::bundle::{Check, Rule, Transition, number_repeats};
-use skillguard_grammar::ast::Name;
+use skillguard_format::bundle::{Check, Rule, number_repeats};
 
 use super::clause::Clauses;
-use super::{Checker, Scope, duplicate, state};
+use super::{Checker, Scope, state};
 use crate::code::Code;
 use crate::diagnostic::Diagnostic;
 use crate::files::Location;
-use crate::index::{RuleSource, SymbolKind};
+use crate::index::RuleSource;
 
 const MAX_CONDITIONS: usize = 10_000;
 
 impl Checker<'_, '_> {
-    /// Adds `from a, b -> c` to the rule. Without a target, each phase leads to itself.
-    pub(super) fn transitions(
-        &mut self,
-        scope: &Scope,
-        sources: &[Name],
-        target: Option<&Name>,
-        rule: &mut Rule,
-    ) {
-        for phase in sources.iter().chain(target) {
-            self.check_phase(scope.at(phase), &phase.node);
-        }
-        for source in sources {
-            let from = source.node.clone();
-            if rule.transitions.iter().any(|known| known.from == from) {
-                let at = scope.at(source);
-                self.report(duplicate(&format!("a transition from `{from}`"), at, at));
-            }
-            let to = target.unwrap_or(source).node.clone();
-            rule.transitions.push(Transition { from, to });
-        }
-    }
-
-    fn check_phase(&mut self, at: Location, name: &str) {
-        if self.refer(SymbolKind::Phase, at, name) {
-            return;
-        }
-        let phases = &self.out.policy.phases;
-        let unknown = Diagnostic::new(Code::UnknownName, at, format!("there is no phase `{name}`"));
-        let unknown = if phases.is_empty() {
-            unknown.help("declare them first, as in `phases idle, busy`")
-        } else {
-            unknown.suggest(name, phases.iter().map(String::as_str), str::to_owned)
-        };
-        self.report(unknown);
-    }
-
     /// Moves the clauses into the rule and its source, and notes whether all of it compiled.
     /// `errors_before` is the count of errors when work on the rule began.
     pub(super) fn finish_rule(
@@ -74,7 +37,7 @@ impl Checker<'_, '_> {
     }
 
     /// A request adds to a counter once, so the rule's limits on one counter must sum the same
-    /// thing.
+    /// thing, under the same key.
     fn check_charges(&mut self, clauses: &Clauses) {
         let mut charges = HashMap::new();
         for (clause, source) in clauses {
@@ -82,8 +45,9 @@ impl Checker<'_, '_> {
                 continue;
             };
             let counter = &limit.counter;
-            if let Some((other_sum, other_at)) = charges.insert(counter, (&limit.sum, source.at))
-                && *other_sum != limit.sum
+            let charge = (&limit.sum, &limit.by);
+            if let Some((other, other_at)) = charges.insert(counter, (charge, source.at))
+                && other != charge
             {
                 let message = format!(
                     "one request would add two different amounts to the counter `{counter}`"
@@ -99,7 +63,7 @@ impl Checker<'_, '_> {
     fn check_rule_size(&mut self, clauses: &Clauses, name_at: Location) {
         let sizes = clauses.iter().map(|(clause, _)| match &clause.check {
             Check::Require(condition) | Check::Deny(condition) => condition.all_atoms().len(),
-            Check::Limit(_) | Check::Ask => 1,
+            Check::Limit(_) | Check::InPhase(_) | Check::Ask => 1,
         });
         if sizes.sum::<usize>() > MAX_CONDITIONS {
             let message = format!("a rule may have at most {MAX_CONDITIONS} conditions");

@@ -43,6 +43,9 @@ impl<'a> Checker<'a, '_> {
         }
         for (file, item) in items {
             self.declarations(*file, &item.node);
+            if let Item::Phases { by: Some(by), .. } = &item.node {
+                self.phases_by(*file, by);
+            }
         }
         let has_broken_item = has_item(items, |item| *item == Item::Error);
         self.out.top_level_compiled = self.errors() == tolerated_errors && !has_broken_item;
@@ -121,7 +124,7 @@ impl<'a> Checker<'a, '_> {
             Item::Skill(name) => self.skill(file, name),
             Item::Import(name) => self.link(file.at(name.span), &name.node),
             Item::Schema { subject, source } => self.schema(file, subject, source),
-            Item::Phases(phases) => self.phases(file, phases),
+            Item::Phases { names, .. } => self.phases(file, names),
             Item::Constant {
                 name,
                 value,
@@ -176,18 +179,6 @@ impl<'a> Checker<'a, '_> {
             self.report(empty.help("use the name in SKILL.md"));
         } else if self.once("`skill`".to_owned(), at) {
             self.out.policy.skill = name.node.clone();
-        }
-    }
-
-    fn phases(&mut self, file: FileId, phases: &[Name]) {
-        let Some(first) = phases.first() else { return };
-        if !self.once("`phases`".to_owned(), file.at(first.span)) {
-            return;
-        }
-        for phase in phases {
-            if self.define_name(SymbolKind::Phase, file, phase) {
-                self.out.policy.phases.push(phase.node.clone());
-            }
         }
     }
 }

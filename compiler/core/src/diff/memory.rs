@@ -4,7 +4,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use skillguard_format::Policy;
-use skillguard_format::bundle::Rule;
+use skillguard_format::bundle::{Rule, When};
+use skillguard_format::condition::Term;
 
 use super::{Change, Relation, RulePair};
 use crate::prove::RuleId;
@@ -16,6 +17,8 @@ const MAX_STEPS: usize = 1_000_000;
 pub(super) struct Memory<'p> {
     old: PolicyMemory<'p>,
     new: PolicyMemory<'p>,
+    /// Whether either policy has a move that waits for a result.
+    awaits_results: bool,
 }
 
 /// What one policy remembers.
@@ -29,8 +32,8 @@ struct PolicyMemory<'p> {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Charge<'p> {
     counter: &'p str,
-    /// The term that is summed, as text so that it can be ordered.
-    amount: String,
+    /// The terms that are summed and that pick the key, as text so that they can be ordered.
+    terms: String,
     kept_for_ms: Option<u64>,
 }
 
@@ -48,11 +51,16 @@ impl<'p> PolicyMemory<'p> {
         self.policy.rules().next().is_some()
     }
 
+    /// What the phases are kept by.
+    fn phases_by(&self) -> Option<&'p Term> {
+        self.policy.rules().find_map(|rule| rule.phase_by.as_ref())
+    }
+
     fn charges(&self, id: RuleId) -> BTreeSet<Charge<'p>> {
         let limits = id.rule(self.policy).limits();
         let charges = limits.map(|limit| Charge {
             counter: &limit.counter,
-            amount: format!("{:?}", limit.sum),
+            terms: format!("{:?}", (&limit.sum, &limit.by)),
             kept_for_ms: self.counters.get(limit.counter.as_str()).copied(),
         });
         charges.collect()
@@ -73,12 +81,13 @@ impl<'p> Memory<'p> {
         Memory {
             old: PolicyMemory::of(old),
             new: PolicyMemory::of(new),
+            awaits_results: old.awaits_results() || new.awaits_results(),
         }
     }
 
     /// Compares the memory that each policy would start from.
     pub fn compare_starts(&self, change: &mut Change) {
-        let Memory { old, new } = self;
+        let Memory { old, new, .. } = self;
         // A policy with no rules denies everything, whatever its memory.
         if !new.has_rules() {
             return;
@@ -90,6 +99,10 @@ impl<'p> Memory<'p> {
         }
         if old.has_rules() && old.policy.phases.first() != new.policy.phases.first() {
             let detail = "the initial phase is another, so memory is updated differently";
+            change.note(Relation::Unknown, detail);
+        }
+        if old.has_rules() && old.phases_by() != new.phases_by() {
+            let detail = "the phases are kept by another value, so memory is updated differently";
             change.note(Relation::Unknown, detail);
         }
     }
@@ -124,11 +137,12 @@ impl<'p> Memory<'p> {
         if self.old.charges(old) != self.new.charges(new) {
             return false;
         }
+        let (old, new) = (old.rule(self.old.policy), new.rule(self.new.policy));
         for phase in &self.old.policy.phases {
             if self.new.policy.phases.contains(phase)
-                && let Some(before) = next_phase(old.rule(self.old.policy), phase)
-                && let Some(after) = next_phase(new.rule(self.new.policy), phase)
-                && before != after
+                && let Some(before) = next_phase(old, phase)
+                && let Some(after) = next_phase(new, phase)
+                && (before != after || self.awaits_results && when(old, phase) != when(new, phase))
             {
                 return false;
             }
@@ -146,12 +160,27 @@ fn next_phase<'p>(rule: &'p Rule, phase: &'p str) -> Option<&'p str> {
     Some(&transition.to)
 }
 
+/// When the rule moves on from `phase`. Even a move to the same phase cancels a pending one.
+fn when(rule: &Rule, phase: &str) -> When {
+    let transition = rule.transitions.iter().find(|step| step.from == phase);
+    transition.map_or(When::Never, |step| step.when)
+}
+
 /// Whether refusing a message for the rule `refused` could later let another action run.
 ///
 /// A refused message no longer moves the phase, so the new policy may stay in a phase that the old
 /// one had left. The refused action itself does not count: trying it again is what the old policy
 /// allowed once.
 pub(super) fn may_keep_open(old: &Policy, refused: RuleId) -> bool {
+    // A refused move no longer cancels a pending one, and a refused result no longer ends one.
+    let moves = refused
+        .rule(old)
+        .transitions
+        .iter()
+        .any(|step| step.when != When::Never);
+    if old.awaits_results() && (moves || refused.event(old).is_some()) {
+        return true;
+    }
     // Each entry is the phase under the new policy, and the phase under the old.
     let mut frontier: Vec<(&str, &str)> = Vec::new();
     for transition in &refused.rule(old).transitions {

@@ -10,6 +10,7 @@ mod example;
 mod fix;
 mod freshness;
 mod lease;
+mod picked_key;
 mod pinned;
 mod redundant;
 mod rule;
@@ -55,6 +56,7 @@ fn run_lints(rule: &mut LintedRule<'_>) -> Proof<()> {
     }
     claim::check(rule)?;
     skippable::check(rule)?;
+    picked_key::check(rule);
     match redundant::check(rule) {
         // A clause that may be redundant is no danger, so running out of steps here is no error.
         Ok(()) | Err(OverBudget) => Ok(()),

@@ -80,11 +80,14 @@ fn find_redundant(rule: &mut LintedRule<'_>, found: &mut Vec<Redundant>) -> Proo
     // A `confirm` has no condition, so it neither covers a clause nor is covered.
     let mut standing: Vec<usize> = (0..clauses.len()).collect();
     standing.retain(|position| clauses[*position].check != Check::Ask);
-    // A shared clause may be needed elsewhere, and a limit also counts.
+    // A shared clause may be needed elsewhere, a limit also counts, and a `from` also moves.
     let mut suspects = standing.clone();
     suspects.retain(|position| {
         rule.is_only_user_of(&rule.source.clauses[*position])
-            && !matches!(clauses[*position].check, Check::Limit(_))
+            && !matches!(
+                clauses[*position].check,
+                Check::Limit(_) | Check::InPhase(_)
+            )
             && !has_type_checked(rule, clauses[*position])
     });
 

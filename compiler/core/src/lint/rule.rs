@@ -160,7 +160,8 @@ impl<'a> LintedRule<'a> {
 
     /// Adds a finding. One that says a request gets through, and shows none, admits to that.
     pub fn report(&mut self, mut finding: Diagnostic) {
-        let promises_a_request = finding.code.is_waivable() && finding.code != Code::SkippableDeny;
+        let promises_a_request = finding.code.is_waivable()
+            && !matches!(finding.code, Code::SkippableDeny | Code::SenderPickedKey);
         if promises_a_request && finding.counterexample.is_none() {
             finding = finding.help(
                 "no request that gets through was found, \
@@ -175,6 +176,6 @@ impl<'a> LintedRule<'a> {
 pub(super) fn condition_of(clause: &Clause) -> Option<&Condition> {
     match &clause.check {
         Check::Require(condition) | Check::Deny(condition) => Some(condition),
-        Check::Limit(_) | Check::Ask => None,
+        Check::Limit(_) | Check::InPhase(_) | Check::Ask => None,
     }
 }

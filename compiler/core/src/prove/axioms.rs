@@ -103,6 +103,7 @@ impl Grounder<'_> {
         match self.out.nodes[place].edge {
             Edge::Nowhere => !self.exists(place),
             Edge::Constant(_) => self.one_of(place, &self.constant_at(place)),
+            Edge::KeyedPhase(_) => Formula::And(Vec::new()),
             Edge::Total { .. } => self.at_least(place, 0),
             Edge::Key(_) => implies(self.exists(place), self.is(parent, Kind::Object)),
             Edge::Host | Edge::Domain => {

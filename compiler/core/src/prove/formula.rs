@@ -25,8 +25,12 @@ pub(super) enum Edge {
     Constant(String),
     /// The place is always absent.
     Nowhere,
+    /// The phase that memory keeps for the value at this place.
+    KeyedPhase(Place),
     /// What a counter would come to over a window, with the value at `amount` added.
     Total {
+        /// The value that the counter is kept by, if any.
+        by: Option<Place>,
         counter: String,
         window_ms: u64,
         amount: Place,

@@ -147,6 +147,9 @@ impl Grounder<'_> {
                 None => (REQUEST, Edge::Nowhere),
             },
             Operand::Constant(constant) => (REQUEST, Edge::Constant(json_of(constant).to_string())),
+            Operand::Phase { by: Some(by), .. } => {
+                (REQUEST, Edge::KeyedPhase(self.place(by, current)))
+            }
             Operand::Phase { .. } => (self.field(field::MEMORY), Edge::Key("phase".to_owned())),
             Operand::Member(object, key) => (self.place(object, current), Edge::Key(key.clone())),
             Operand::Host(url) => (self.place(url, current), Edge::Host),
@@ -264,6 +267,8 @@ impl<'g> Grounder<'g> {
             Test::Holds(..)
             | Test::Relates(..)
             | Test::Fits { .. }
+            | Test::HasRoom { .. }
+            | Test::IsAwaited
             | Test::MemoryIsValid
             | Test::Confirmed
             | Test::Allowed => {}
@@ -287,19 +292,23 @@ impl<'g> Grounder<'g> {
             }
             Test::All(list, body) => self.for_all(list, body, current)?,
             Test::Fits {
+                by,
                 counter,
                 window_ms,
                 amount,
                 cap,
             } => {
                 let amount = self.place(amount, current);
-                self.fits(counter, *window_ms, amount, cap)
+                let by = by.as_ref().map(|by| self.place(by, current));
+                self.fits(by, counter, *window_ms, amount, cap)
             }
             Test::Confirmed => {
                 let confirmed = self.field(field::CONFIRMED);
                 self.one_of(confirmed, [&json!(true)])
             }
-            Test::MemoryIsValid | Test::Allowed => self.atom(Atom::Unknown(format!("{test:?}"))),
+            Test::HasRoom { .. } | Test::IsAwaited | Test::MemoryIsValid | Test::Allowed => {
+                self.atom(Atom::Unknown(format!("{test:?}")))
+            }
         })
     }
 
@@ -315,7 +324,7 @@ impl<'g> Grounder<'g> {
     ) -> Proof<Formula> {
         let place = self.place(operand, current);
         // Memory that names no phase means the initial one.
-        if let Operand::Phase { initial } = operand
+        if let Operand::Phase { initial, .. } = operand
             && predicate.holds_for(skillguard_core::Value::text(initial), 0.0)
         {
             let is_unnamed = !self.exists(place);
@@ -397,11 +406,19 @@ impl<'g> Grounder<'g> {
     }
 
     /// With `amount` added, the counter's total over the window is at most `cap`.
-    fn fits(&mut self, counter: &str, window_ms: u64, amount: Place, cap: &str) -> Formula {
+    fn fits(
+        &mut self,
+        by: Option<Place>,
+        counter: &str,
+        window_ms: u64,
+        amount: Place,
+        cap: &str,
+    ) -> Formula {
         let counter = counter.to_owned();
         let total = self.child(
             REQUEST,
             Edge::Total {
+                by,
                 counter,
                 window_ms,
                 amount,

@@ -135,7 +135,7 @@ impl RuleTests {
 
         let mut clauses = Vec::new();
         for clause in &rule.clauses {
-            let tests = lowering.clause(clause);
+            let tests = lowering.clause(rule, clause);
             clauses.push(ClauseFailure {
                 broken: Test::or([tests.misanswered, tests.unanswered, tests.unusable]),
                 fails: tests.fails,

@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde_json::{Map, Value, json};
-use skillguard_core::Decimal;
+use skillguard_core::{Decimal, Key};
 use skillguard_format::condition::Path;
+use skillguard_format::program::Constant;
 
 use super::encode::{Choice, Encoding};
 use super::formula::{Edge, Place, REQUEST, json_of};
-use crate::request::{self, NOW, USUAL_SENDER};
+use crate::request::{self, DAY, NOW, USUAL_SENDER};
 
 /// The most items or keys that a list or an object is padded to.
 const MAX_LENGTH: usize = 10_000;
@@ -20,11 +21,8 @@ pub(super) fn request(encoding: &Encoding) -> Value {
         containers: HashMap::new(),
     };
     let mut model = builder.value(REQUEST).unwrap_or_default();
-    let counters = builder.counters();
-    if !counters.is_empty() {
-        let path = Path::of(&["memory", "counters"]);
-        request::write(&mut model, &path.0, Some(counters.into()));
-    }
+    builder.write_keyed_phases(&mut model);
+    builder.write_counters(&mut model);
     let message = model["envelope"]["type"].as_str().unwrap_or("command");
     let mut request = json!({
         "envelope": request::envelope(message, USUAL_SENDER),
@@ -100,12 +98,35 @@ impl Builder<'_> {
         Decimal::parse(&self.value(place)?.to_string())
     }
 
-    /// The counters of a memory that brings each total of the model about.
-    fn counters(&mut self) -> Map<String, Value> {
+    /// Where memory keeps the record for the value at `by`, or its own record.
+    fn record(&mut self, by: Option<Place>) -> Option<Path> {
+        let Some(by) = by else {
+            return Some(Path::of(&["memory"]));
+        };
+        let mut key = String::new();
+        Key::of(Constant::of(&self.value(by)?).value())?.write(&mut key);
+        Some(Path::of(&["memory", "keys", &key]))
+    }
+
+    fn write_keyed_phases(&mut self, request: &mut Value) {
+        for (edge, phase) in &self.encoding.grounding.nodes[REQUEST].children {
+            if let Edge::KeyedPhase(by) = edge
+                && let Some(phase) = self.value(*phase)
+                && let Some(record) = self.record(Some(*by))
+            {
+                request::write(request, &record.join("used").0, Some(request::number(NOW)));
+                request::write(request, &record.join("phase").0, Some(phase));
+            }
+        }
+    }
+
+    /// Writes the counters that bring each total of the model about.
+    fn write_counters(&mut self, request: &mut Value) {
         // For each counter and window, what was used before this request.
-        let mut used: BTreeMap<&String, BTreeMap<u64, Decimal>> = BTreeMap::new();
+        let mut used: BTreeMap<(Option<Place>, &String), BTreeMap<u64, Decimal>> = BTreeMap::new();
         for (edge, total) in &self.encoding.grounding.nodes[REQUEST].children {
             if let Edge::Total {
+                by,
                 counter,
                 window_ms,
                 amount,
@@ -113,18 +134,22 @@ impl Builder<'_> {
                 && let Some(total) = self.decimal(*total)
                 && let Some(amount) = self.decimal(*amount)
             {
-                let windows = used.entry(counter).or_default();
+                let windows = used.entry((*by, counter)).or_default();
                 windows.insert(*window_ms, total.minus(amount));
             }
         }
-        let mut counters = Map::new();
-        for (counter, windows) in used {
+        for ((by, counter), windows) in used {
             let entries = counter_entries(windows);
-            if !entries.is_empty() {
-                counters.insert(counter.clone(), entries.into());
+            let Some(record) = self.record(by).filter(|_| !entries.is_empty()) else {
+                continue;
+            };
+            if by.is_some() {
+                let until = request::number(NOW + DAY);
+                request::write(request, &record.join("until").0, Some(until));
             }
+            let path = record.join("counters").join(counter);
+            request::write(request, &path.0, Some(entries.into()));
         }
-        counters
     }
 }
 

@@ -84,7 +84,7 @@ impl<'a> Runner<'a> {
     }
 
     fn run(&mut self, test: &TestCase) -> Result<(), TestFailure> {
-        let mut world = World::new();
+        let mut world = World::new(self.policy.policy());
         let mut sent = Vec::new();
         for (at, step) in &test.steps {
             let fail = |message| TestFailure { at: *at, message };
@@ -115,6 +115,9 @@ impl<'a> Runner<'a> {
         sender: Option<&str>,
     ) -> Result<Option<RequestDecision>, String> {
         let policy = self.policy.policy();
+        if !matches!(message, Message::Event { .. }) {
+            world.start_task();
+        }
         let messages = match message {
             Message::Action { name, args } => {
                 vec![world.action(policy, name, args.as_ref(), sender)]

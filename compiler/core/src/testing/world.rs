@@ -5,12 +5,14 @@ use std::path::PathBuf;
 
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
+use skillguard_core::envelope::MESSAGE_TYPES;
+use skillguard_core::{HOST_SENDER, field};
 use skillguard_format::Policy;
 use skillguard_format::condition::{ARGS, Path};
 use skillguard_judge::json::{Object, to_raw};
 use skillguard_judge::{
-    Approved, Call, HoleAnswers, LOCAL_SENDER, Memory, PreparedPolicy, Request, RequestDecision,
-    State, decide,
+    Approved, Call, HoleAnswers, HostFacts, LOCAL_SENDER, Memory, PreparedPolicy, Request,
+    RequestDecision, State, decide,
 };
 
 use super::Setting;
@@ -27,28 +29,42 @@ pub(super) struct Outgoing {
     call: Option<Call>,
 }
 
-/// A request in part: an object with any of the `REQUEST_KEYS`.
-pub(super) struct World(Value);
+/// What a test has set up so far.
+pub(super) struct World {
+    /// A request in part: an object with any of the `REQUEST_KEYS`.
+    request: Value,
+    /// How many tasks the test has started. It is `None` for a policy that awaits no results, whose
+    /// messages need no task.
+    tasks: Option<u32>,
+}
 
 impl World {
-    pub fn new() -> World {
-        World(json!({"state": {}, "now": request::number(request::NOW)}))
+    pub fn new(policy: &Policy) -> World {
+        World {
+            request: json!({"state": {}, "now": request::number(request::NOW)}),
+            tasks: policy.awaits_results().then_some(0),
+        }
+    }
+
+    /// Makes the next messages belong to a new task.
+    pub fn start_task(&mut self) {
+        self.tasks = self.tasks.map(|count| count + 1);
     }
 
     fn now(&self) -> f64 {
-        self.0["now"].as_f64().unwrap_or(request::NOW)
+        self.request["now"].as_f64().unwrap_or(request::NOW)
     }
 
     /// The folder in which a `call` is typed.
     pub fn folder(&self) -> PathBuf {
-        self.0["state"]["host"]["cwd"]
+        self.request["state"]["host"]["cwd"]
             .as_str()
             .unwrap_or("/skill")
             .into()
     }
 
     pub fn wait(&mut self, seconds: f64) {
-        self.0["now"] = request::number(self.now() + seconds);
+        self.request["now"] = request::number(self.now() + seconds);
     }
 
     pub fn set(&mut self, path: &Path, setting: &Setting) {
@@ -60,7 +76,7 @@ impl World {
             Setting::Time { offset, .. } => Some(request::number(self.now() + offset)),
             Setting::Absent => None,
         };
-        request::write(&mut self.0, &path.0, value);
+        request::write(&mut self.request, &path.0, value);
     }
 
     /// Merges in a fixture, which is a state, or a request in whole or in part.
@@ -80,16 +96,21 @@ impl World {
             .keys()
             .all(|key| REQUEST_KEYS.contains(&key.as_str()));
         if has_request_keys && fixture["state"].is_object() {
-            merge(&mut self.0, fixture);
+            merge(&mut self.request, fixture);
         } else {
-            merge(&mut self.0, json!({"state": fixture}));
+            merge(&mut self.request, json!({"state": fixture}));
         }
         Ok(())
     }
 
     /// `base`, with whatever the test has set in the envelope, and from `sender`.
     fn envelope_over(&self, mut base: Value, sender: Option<&str>) -> Value {
-        if let Some(set) = self.0.get("envelope") {
+        if let Some(count) = self.tasks
+            && may_name_task(&base)
+        {
+            base["task_id"] = format!("t{count}").into();
+        }
+        if let Some(set) = self.request.get("envelope") {
             merge(&mut base, set.clone());
         }
         if let Some(sender) = sender {
@@ -120,9 +141,11 @@ impl World {
         }
     }
 
-    /// The message of an `event`.
+    /// The message of an `event`. A result that moves may wait for comes from the host.
     pub fn event(&self, on: &str, task_state: Option<&str>, sender: Option<&str>) -> Outgoing {
-        let mut envelope = self.envelope_over(request::envelope(on, LOCAL_SENDER), sender);
+        let is_report = on == "result" && self.tasks.is_some();
+        let usual_sender = if is_report { HOST_SENDER } else { LOCAL_SENDER };
+        let mut envelope = self.envelope_over(request::envelope(on, usual_sender), sender);
         put(&mut envelope, &["type"], Some(on.into()));
         put(&mut envelope, &ACTION, None);
         if let Some(task_state) = task_state {
@@ -148,49 +171,74 @@ impl World {
         })
     }
 
+    /// What the test has set at `state.host`, over what a host in UTC would put there.
+    fn host_facts(&self, policy: &PreparedPolicy<'_>, message: &Outgoing) -> Object {
+        let mut facts = HostFacts::LOCAL.read_by(policy.rule_for(&message.envelope), || self.now());
+        let set = self.request["state"]["host"]
+            .as_object()
+            .into_iter()
+            .flatten();
+        facts.extend(set.map(|(key, value)| (key.clone(), to_raw(value))));
+        facts
+    }
+
     /// Decides the messages together, and keeps the next memory if all of them are allowed.
     pub fn decide(
         &mut self,
         policy: &PreparedPolicy<'_>,
         messages: &[Outgoing],
     ) -> Vec<RequestDecision> {
-        let members = self.0["state"].as_object().into_iter().flatten();
+        let members = self.request["state"].as_object().into_iter().flatten();
         let state: Object = members
             .map(|(key, value)| (key.clone(), to_raw(value)))
             .collect();
-        let holes = HoleAnswers::Given(self.0["holes"].clone());
-        let approved = if self.0["confirmed"] == true {
+        let holes = HoleAnswers::Given(self.request["holes"].clone());
+        let approved = if self.request["confirmed"] == true {
             Approved::Everything
         } else {
             Approved::Nothing
         };
         let skill = &policy.policy().skill;
-        let requests = messages.iter().map(|message| Request {
+        let hosts: Vec<_> = messages
+            .iter()
+            .map(|message| self.host_facts(policy, message))
+            .collect();
+        let requests = messages.iter().zip(&hosts).map(|(message, host)| Request {
             skill,
             policy,
             envelope: &message.envelope,
             call: message.call.as_ref(),
             state: State::Read(&state),
+            host,
             lease: None,
             holes: &holes,
             approved,
             is_charged: false,
+            is_reported: message.call.as_ref().is_none_or(|call| call.decides_status),
         });
         let requests: Vec<_> = requests.collect();
         let memory = Memory {
-            stored: self.0.get("memory").map(Value::to_string),
+            stored: self.request.get("memory").map(Value::to_string),
             reserved: Vec::new(),
         };
         // The evaluator refuses a fixture's `now` that is not a number.
-        let now = self.0["now"].as_f64().unwrap_or(f64::NAN);
+        let now = self.request["now"].as_f64().unwrap_or(f64::NAN);
         let decided = decide(&requests, BTreeMap::from([(skill.clone(), memory)]), now);
         if let Some(json) = decided.next_memory.get(skill)
             && let Ok(memory) = serde_json::from_str(json)
         {
-            self.0["memory"] = memory;
+            self.request["memory"] = memory;
         }
         decided.decisions
     }
+}
+
+/// Whether an envelope of this type may have a `task_id`.
+fn may_name_task(envelope: &Value) -> bool {
+    let mut types = MESSAGE_TYPES
+        .iter()
+        .filter(|known| envelope["type"] == known.name);
+    types.all(|known| !known.forbids.contains(&field::TASK_ID))
 }
 
 /// Sets a value inside an envelope, or with `None` removes it.

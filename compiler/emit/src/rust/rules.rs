@@ -8,6 +8,7 @@ use skillguard_format::spelling::joined;
 
 use super::comments::{markdown, one_line};
 use super::names::{FieldNames, Names};
+use crate::phase_operation;
 
 /// The most operands in one chain of `&&` or `||`, since rustc recurses along a chain.
 const LONGEST_CHAIN: usize = 32;
@@ -147,8 +148,13 @@ impl Writer<'_> {
                 let timestamp = self.operand(operand);
                 format!("check.say_age({timestamp}, TimeForm::{form:?});")
             }
-            Step::SayUsed { counter, window_ms } => {
-                format!("check.say_used({counter:?}, {window_ms});")
+            Step::SayUsed {
+                by,
+                counter,
+                window_ms,
+            } => {
+                let by = self.by(by.as_ref());
+                format!("check.say_used({by}, {counter:?}, {window_ms});")
             }
             Step::SayStrayKey(object, known) => {
                 let object = self.operand(object);
@@ -156,18 +162,21 @@ impl Writer<'_> {
                 format!("check.say_value({object}.stray_key(|key| key.{is_known}));")
             }
             Step::Ask { field, hole } => format!("check.ask({}, {hole:?});", &self.fields[*field]),
-            Step::StartMemory { phase } => format!("check.start_memory({});", self.operand(phase)),
+            Step::SetPhase { by, phase, when } => {
+                let (by, phase) = (self.by(by.as_ref()), self.operand(phase));
+                format!("check.{}({by}, {phase});", phase_operation(*when))
+            }
+            Step::Settle => "check.settle();".to_owned(),
             Step::Charge {
+                by,
                 counter,
                 keep_ms,
                 amount,
             } => {
-                let amount = self.operand(amount);
-                format!("check.charge({counter:?}, {keep_ms}, {amount});")
+                let (by, amount) = (self.by(by.as_ref()), self.operand(amount));
+                format!("check.charge({by}, {counter:?}, {keep_ms}, {amount});")
             }
-            Step::FinishMemory { charged } => {
-                format!("check.finish_memory(|counter| counter.{});", among(charged))
-            }
+            Step::FinishMemory { initial } => format!("check.finish_memory({initial:?});"),
         };
         self.line(depth, &statement);
     }
@@ -193,8 +202,17 @@ impl Writer<'_> {
             Operand::Host(url) => format!("{}.host()", self.operand(url)),
             Operand::Domain(address) => format!("{}.domain()", self.operand(address)),
             Operand::Length(inner) => format!("{}.length()", self.operand(inner)),
-            Operand::Phase { initial } => format!("check.phase({initial:?})"),
+            Operand::Phase { by, initial } => {
+                format!("check.phase({}, {initial:?})", self.by(by.as_deref()))
+            }
         }
+    }
+
+    /// The expression for the value that picks a key in memory.
+    fn by(&self, by: Option<&Operand>) -> String {
+        by.map_or("None".to_owned(), |by| {
+            format!("Some({})", self.operand(by))
+        })
     }
 
     /// A test that can stand beside `!`, `&&` or `||`.
@@ -244,14 +262,19 @@ impl Writer<'_> {
                 format!("{list}.items().is_some_and(|mut items| items.all(|item| {body}))")
             }
             Test::Fits {
+                by,
                 counter,
                 window_ms,
                 amount,
                 cap,
             } => {
-                let amount = self.operand(amount);
-                format!("check.fits({counter:?}, {window_ms}, {amount}, {cap:?})")
+                let (by, amount) = (self.by(by.as_ref()), self.operand(amount));
+                format!("check.fits({by}, {counter:?}, {window_ms}, {amount}, {cap:?})")
             }
+            Test::HasRoom { by, others } => {
+                format!("check.has_room({}, {others})", self.operand(by))
+            }
+            Test::IsAwaited => "check.is_awaited()".to_owned(),
             Test::MemoryIsValid => "check.memory_is_valid()".to_owned(),
             Test::Confirmed => "check.confirmed()".to_owned(),
             Test::Allowed => "check.allowed()".to_owned(),

@@ -10,6 +10,7 @@ use wasm_encoder::{BlockType, InstructionSink, ValType};
 
 use super::function::Argument::{F64, Text, U32, U64};
 use super::function::{Argument, Function, Symbols};
+use crate::phase_operation;
 
 /// The type of a block that leaves 1 or 0 on the stack.
 const TRUTH: BlockType = BlockType::Result(ValType::I32);
@@ -61,6 +62,13 @@ impl FunctionWriter<'_> {
     fn apply(&mut self, operand: &Operand, operation: &str, arguments: &[Argument<'_>]) {
         self.load(operand);
         self.call(operation, arguments);
+    }
+
+    /// Makes the next operation on memory concern the key of this value, if there is one.
+    fn by(&mut self, by: Option<&Operand>) {
+        if let Some(by) = by {
+            self.apply(by, "by", &[]);
+        }
     }
 
     /// Writes `describe`, which declares the fields and actions, and returns whether the policy has
@@ -118,7 +126,12 @@ impl FunctionWriter<'_> {
                 Step::Say(words) => self.call("say", &[Text(words)]),
                 Step::SayValue(operand) => self.apply(operand, "say_value", &[]),
                 Step::SayAge(operand, form) => self.apply(operand, "say_age", &[takes_text(*form)]),
-                Step::SayUsed { counter, window_ms } => {
+                Step::SayUsed {
+                    by,
+                    counter,
+                    window_ms,
+                } => {
+                    self.by(by.as_ref());
                     self.call("say_used", &[U64(*window_ms), Text(counter)])
                 }
                 Step::SayStrayKey(object, known) => {
@@ -126,15 +139,23 @@ impl FunctionWriter<'_> {
                     self.call("say_value", &[]);
                 }
                 Step::Ask { field, hole } => self.call("ask", &[U32(*field), Text(hole)]),
-                Step::StartMemory { phase } => self.apply(phase, "start_memory", &[]),
+                Step::SetPhase { by, phase, when } => {
+                    // The phase is loaded first, since reading it may take a key of its own.
+                    self.apply(phase, "keep", &[]);
+                    self.by(by.as_ref());
+                    self.call(phase_operation(*when), &[]);
+                }
+                Step::Settle => self.call("settle", &[]),
                 Step::Charge {
+                    by,
                     counter,
                     keep_ms,
                     amount,
-                } => self.apply(amount, "charge", &[U64(*keep_ms), Text(counter)]),
-                Step::FinishMemory { charged } => {
-                    self.call("finish_memory", &[Text(&json_list(charged))])
+                } => {
+                    self.by(by.as_ref());
+                    self.apply(amount, "charge", &[U64(*keep_ms), Text(counter)]);
                 }
+                Step::FinishMemory { initial } => self.call("finish_memory", &[Text(initial)]),
             }
         }
     }
@@ -151,7 +172,10 @@ impl FunctionWriter<'_> {
             Operand::Host(url) => self.apply(url, "host", &[]),
             Operand::Domain(address) => self.apply(address, "domain", &[]),
             Operand::Length(inner) => self.apply(inner, "length", &[]),
-            Operand::Phase { initial } => self.call("phase", &[Text(initial)]),
+            Operand::Phase { by, initial } => {
+                self.by(by.as_deref());
+                self.call("phase", &[Text(initial)]);
+            }
         }
     }
 
@@ -182,14 +206,18 @@ impl FunctionWriter<'_> {
                 self.code().else_().i32_const(0).end();
             }
             Test::Fits {
+                by,
                 counter,
                 window_ms,
                 amount,
                 cap,
             } => {
                 let arguments = [U64(*window_ms), Text(counter), Text(cap)];
+                self.by(by.as_ref());
                 self.apply(amount, "fits", &arguments);
             }
+            Test::HasRoom { by, others } => self.apply(by, "has_room", &[U32(*others)]),
+            Test::IsAwaited => self.call("is_awaited", &[]),
             Test::MemoryIsValid => self.call("memory_is_valid", &[]),
             Test::Confirmed => self.call("confirmed", &[]),
             Test::Allowed => self.call("allowed", &[]),

@@ -151,8 +151,8 @@ impl<'a, 'd, F: Facts<'a>> Check<'a, 'd, F> {
     }
 
     /// Says how much of a counter was used within the window.
-    pub fn say_used(&mut self, counter: &str, window_ms: u64) {
-        self.decision.say_amount(self.used(counter, window_ms));
+    pub fn say_used(&mut self, by: Option<Value<'_>>, counter: &str, window_ms: u64) {
+        self.decision.say_amount(self.used(by, counter, window_ms));
     }
 
     /// Lists the hole at `field` as open, unless it has an answer.

@@ -4,6 +4,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::decimal::Decimal;
+use super::next_memory::Edits;
 use super::number::write_digits;
 use super::text::{Text, push, push_escaped};
 use super::value::Value;
@@ -66,6 +67,8 @@ pub struct Decision {
     open_holes: Vec<String>,
     /// The JSON of the next memory, or nothing.
     pub(super) memory: String,
+    /// What is to go into the next memory. It is empty again once that is written.
+    pub(super) edits: Edits,
 }
 
 /// How many characters of a string or number a reason quotes.
@@ -245,7 +248,7 @@ impl Decision {
 
 /// Appends `punctuation` as it is, and then `text` as a JSON string.
 #[inline(never)]
-pub(super) fn write_after(out: &mut String, punctuation: &str, text: &str) {
+fn write_after(out: &mut String, punctuation: &str, text: &str) {
     out.push_str(punctuation);
     Text::plain(text).write_json(out);
 }

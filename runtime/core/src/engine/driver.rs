@@ -11,7 +11,7 @@ use super::reader::{MAX_REQUEST_BYTES, Parsed, Reader};
 use super::time::LAST_SECOND;
 use super::time::TimeForm;
 use super::value::Value;
-use super::{envelope, memory};
+use super::{envelope, next_memory};
 
 /// The routine that checks what the policy's own envelope schema adds to the built-in rules.
 pub const ENVELOPE_ROUTINE: u32 = 0;
@@ -42,7 +42,7 @@ pub fn judge<'a, F: Facts<'a>>(rules: &impl Rules<'a, F>, facts: F, decision: &m
     }
     // A host that stores whatever comes back must not lose its counters to a refusal.
     if !check.allowed() && rules.remembers() {
-        memory::copy(check.get(field::MEMORY), &mut check.decision.memory);
+        next_memory::copy(check.get(field::MEMORY), &mut check.decision.memory);
     }
 }
 

@@ -94,15 +94,17 @@ fn same(check: &mut Request<'_, '_>) {
 /// Spends `a`, of at most 100 in 60 s, in any phase but "locked". The next phase is `b`.
 fn pay(check: &mut Request<'_, '_>) {
     let amount = check.get(A);
-    if !check.memory_is_valid() || check.phase("idle").is_text("locked") {
+    if !check.memory_is_valid() || check.phase(None, "idle").is_text("locked") {
         check.fail(Verdict::Deny, "memory");
-    } else if !check.fits("spent", 60_000, amount, "100") {
+    } else if !check.fits(None, "spent", 60_000, amount, "100") {
         check.fail(Verdict::Deny, "limit");
-        check.say_used("spent", 60_000);
+        check.say_used(None, "spent", 60_000);
     } else {
-        check.start_memory(check.get(B));
-        check.charge("spent", 60_000, amount);
-        check.finish_memory(|counter| counter.is_text("spent"));
+        if check.get(B).exists() {
+            check.move_phase(None, check.get(B));
+        }
+        check.charge(None, "spent", 60_000, amount);
+        check.finish_memory("");
     }
 }
 

@@ -9,7 +9,8 @@ use std::sync::Arc;
 use skillguard_core::{Check, Decimal, Decision, Engine, Parsed, Rules, Value, Verdict};
 
 use self::partial::PartialRules;
-use crate::bundle::Policy;
+pub use self::partial::counter_name;
+use crate::bundle::{Policy, When};
 use crate::condition::Path;
 use crate::program::{Operand, Program, Relation, Step, Test, is_among};
 
@@ -31,6 +32,13 @@ impl Evaluator {
     #[doc(hidden)]
     pub fn for_charging(policy: &Policy) -> Evaluator {
         Evaluator::running(Program::for_charging(policy))
+    }
+
+    /// Prepares a policy for hearing how calls have ended. This evaluator takes any `result`, and
+    /// only ends the pending moves that wait for it.
+    #[doc(hidden)]
+    pub fn for_settling(policy: &Policy) -> Evaluator {
+        Evaluator::running(Program::for_settling(policy))
     }
 
     fn running(program: Program) -> Evaluator {
@@ -58,8 +66,8 @@ impl Evaluator {
     }
 
     /// Decides a request whose values at and below the `unknown` paths are not known. A clause fails
-    /// only if the known values make it fail. `reserved` holds, by counter, what is taken off the cap
-    /// of each limit.
+    /// only if the known values make it fail. `reserved` holds what is taken off the cap of
+    /// each limit, by [`counter_name`].
     #[doc(hidden)]
     pub fn decide_partial<'a>(
         &'a mut self,
@@ -129,19 +137,37 @@ fn perform<'a>(step: &'a Step, check: &mut Request<'a, '_>) {
         Step::Say(words) => check.say(words),
         Step::SayValue(operand) => check.say_value(read(operand, check)),
         Step::SayAge(operand, form) => check.say_age(read(operand, check), *form),
-        Step::SayUsed { counter, window_ms } => check.say_used(counter, *window_ms),
+        Step::SayUsed {
+            by,
+            counter,
+            window_ms,
+        } => check.say_used(key(by, check), counter, *window_ms),
         Step::SayStrayKey(object, known) => {
             check.say_value(read(object, check).stray_key(|key| is_among(key, known)))
         }
         Step::Ask { field, hole } => check.ask(*field, hole),
-        Step::StartMemory { phase } => check.start_memory(read(phase, check)),
+        Step::SetPhase { by, phase, when } => {
+            let (by, phase) = (key(by, check), read(phase, check));
+            match when {
+                When::AtOnce => check.move_phase(by, phase),
+                When::OnSuccess => check.hold_move(by, phase),
+                When::Never => check.keep_phase(by, phase),
+            }
+        }
+        Step::Settle => check.settle(),
         Step::Charge {
+            by,
             counter,
             keep_ms,
             amount,
-        } => check.charge(counter, *keep_ms, read(amount, check)),
-        Step::FinishMemory { charged } => check.finish_memory(|counter| is_among(counter, charged)),
+        } => check.charge(key(by, check), counter, *keep_ms, read(amount, check)),
+        Step::FinishMemory { initial } => check.finish_memory(initial),
     }
+}
+
+/// The value that picks a key in memory, if there is a `by`.
+fn key<'a>(by: &'a Option<Operand>, check: &Request<'a, '_>) -> Option<Value<'a>> {
+    by.as_ref().map(|by| computed(by, check, &Value::Absent))
 }
 
 /// Whether the test holds. `item` is the current item of the innermost `All`.
@@ -168,11 +194,20 @@ fn holds<'a>(mut test: &'a Test, check: &Request<'a, '_>, item: &Value<'a>) -> b
                 .items()
                 .is_some_and(|mut items| items.all(|item| holds(body, check, &item))),
             Test::Fits {
+                by,
                 counter,
                 window_ms,
                 amount,
                 cap,
-            } => check.fits(counter, *window_ms, value(amount, check, item), cap),
+            } => check.fits(
+                key(by, check),
+                counter,
+                *window_ms,
+                value(amount, check, item),
+                cap,
+            ),
+            Test::HasRoom { by, others } => check.has_room(value(by, check, item), *others),
+            Test::IsAwaited => check.is_awaited(),
             Test::MemoryIsValid => check.memory_is_valid(),
             Test::Confirmed => check.confirmed(),
             Test::Allowed => check.allowed(),
@@ -204,6 +239,9 @@ fn computed<'a>(operand: &'a Operand, check: &Request<'a, '_>, item: &Value<'a>)
         Operand::Host(url) => computed(url, check, item).host(),
         Operand::Domain(address) => computed(address, check, item).domain(),
         Operand::Length(inner) => computed(inner, check, item).length(),
-        Operand::Phase { initial } => check.phase(initial),
+        Operand::Phase { by, initial } => {
+            let by = by.as_ref().map(|by| computed(by, check, item));
+            check.phase(by, initial)
+        }
     }
 }

@@ -6,11 +6,21 @@
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
-use skillguard_core::{Decimal, Field, Parsed, Rules, Value, Verdict, field};
+use skillguard_core::{Decimal, Field, Key, Parsed, Rules, Value, Verdict, field};
 
-use super::{Request, holds, perform, value};
+use super::{Request, holds, key, perform, value};
 use crate::condition::Path;
 use crate::program::{Operand, Predicate, Program, Step, Test};
+
+/// The name that tells a counter from all others, also from itself under another key.
+pub fn counter_name(key: Option<Key>, counter: &str) -> String {
+    let mut name = counter.to_owned();
+    if let Some(key) = key {
+        name.push('\0');
+        key.write(&mut name);
+    }
+    name
+}
 
 /// How much of a value is known.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,6 +75,7 @@ impl<'a> PartialRules<'a> {
         match operand {
             Operand::Field(field) | Operand::FieldInLoop(field) => self.known_of_field(*field),
             Operand::Item | Operand::Constant(_) => Known::Wholly,
+            Operand::Phase { by: Some(by), .. } if !self.knows(by) => Known::NotAtAll,
             Operand::Phase { .. } => self.known_of_field(field::MEMORY),
             Operand::Member(inner, _)
             | Operand::Host(inner)
@@ -101,16 +112,25 @@ impl<'a> PartialRules<'a> {
             }
             Test::All(..) => false,
             Test::Fits {
+                by,
                 counter,
                 window_ms,
                 amount,
                 cap,
-            } if self.knows_memory() && self.knows(amount) => {
+            } if self.knows_memory()
+                && self.knows(amount)
+                && by.iter().all(|by| self.knows(by)) =>
+            {
+                let by = key(by, check);
                 let amount = value(amount, check, item);
-                let fits = |cap: String| check.fits(counter, *window_ms, amount, &cap);
-                return Some(self.unreserved(counter, cap).is_some_and(fits));
+                let fits = |cap: String| check.fits(by, counter, *window_ms, amount, &cap);
+                return Some(
+                    self.unreserved(&counter_name(by.and_then(Key::of), counter), cap)
+                        .is_some_and(fits),
+                );
             }
             Test::Fits { .. } => false,
+            Test::HasRoom { by, .. } => self.knows_memory() && self.knows(by),
             // These ask only about the object itself and the keys that it is known to have.
             Test::Holds(
                 operand,
@@ -119,7 +139,7 @@ impl<'a> PartialRules<'a> {
             Test::Holds(operand, _) => self.knows(operand),
             Test::Relates(left, _, right) => self.knows(left) && self.knows(right),
             // `Allowed` guards the steps that write the next memory.
-            Test::MemoryIsValid | Test::Allowed => self.knows_memory(),
+            Test::MemoryIsValid | Test::IsAwaited | Test::Allowed => self.knows_memory(),
             Test::Confirmed => true,
         };
         if is_decided {

@@ -32,6 +32,7 @@ impl Plain {
             let because = |obstacle: Obstacle| format!("clause `{}` {obstacle}", clause.id);
             let (list, condition) = match &clause.check {
                 Check::Limit(_) => return Err(because("is a limit")),
+                Check::InPhase(_) => return Err(because("depends on the phase")),
                 Check::Ask => return Err(because("asks for confirmation")),
                 Check::Require(condition) => (&mut plain.guards, condition),
                 Check::Deny(condition) => (&mut plain.deny, condition),

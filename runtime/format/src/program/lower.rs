@@ -4,7 +4,7 @@ use serde_json::Value;
 use skillguard_core::{Field, Kind, LAST_SECOND, TimeForm, field};
 
 use super::{Constant, Fields, Operand, Predicate, Relation, Seconds, Test};
-use crate::bundle::{Check, Clause, Hole, Limit, Policy};
+use crate::bundle::{Check, Clause, Hole, Limit, Policy, Rule};
 use crate::condition::{Condition, Operator, Path, Term};
 use crate::shape::Shape;
 
@@ -16,7 +16,7 @@ pub struct ClauseTests<'p> {
     pub misanswered: Test,
     /// A hole has no answer. This denies.
     pub unanswered: Test,
-    /// A sum's term is not an amount. This denies.
+    /// A limit's term is not an amount, or not a key. This denies.
     pub unusable: Test,
     /// The check itself fails. This leads to the clause's own verdict.
     pub fails: Test,
@@ -189,10 +189,16 @@ impl<'p> Lowering<'p> {
         }
     }
 
-    /// The current phase, if the policy has phases.
-    pub fn phase(&self) -> Option<Operand> {
+    /// The value that picks a key in memory, if `by` names one.
+    pub(super) fn by(&mut self, by: &Option<Term>) -> Option<Operand> {
+        by.as_ref().map(|term| self.term(term))
+    }
+
+    /// The phase that the rule sees, if the policy has phases.
+    pub fn phase(&mut self, rule: &Rule) -> Option<Operand> {
         let initial = self.policy.phases.first()?.clone();
-        Some(Operand::Phase { initial })
+        let by = self.by(&rule.phase_by).map(Box::new);
+        Some(Operand::Phase { by, initial })
     }
 
     /// What one request adds to the limit's counter.
@@ -203,8 +209,8 @@ impl<'p> Lowering<'p> {
         }
     }
 
-    /// The tests for each way that the clause can fail.
-    pub fn clause(&mut self, clause: &Clause) -> ClauseTests<'p> {
+    /// The tests for each way that a clause of the rule can fail.
+    pub fn clause(&mut self, rule: &Rule, clause: &Clause) -> ClauseTests<'p> {
         let holes = self.holes_read_by(clause);
         let wrong_answers = holes.iter().map(|(field, hole)| misanswered(*field, hole));
         let missing_answers = holes
@@ -214,7 +220,7 @@ impl<'p> Lowering<'p> {
             misanswered: Test::or(wrong_answers),
             unanswered: Test::or(missing_answers),
             unusable: self.unusable(&clause.check),
-            fails: self.fails(&clause.check),
+            fails: self.fails(rule, &clause.check),
             holes,
         }
     }
@@ -231,18 +237,18 @@ impl<'p> Lowering<'p> {
         holes
     }
 
-    /// The test of whether the check is a sum whose term is not an amount.
+    /// The test of whether the check is a limit whose sum is no amount, or whose `by` is no key.
     fn unusable(&mut self, check: &Check) -> Test {
-        if let Check::Limit(limit) = check
-            && let Some(term) = &limit.sum
-        {
-            !self.term(term).holds(Predicate::IsAmount)
-        } else {
-            Test::FALSE
-        }
+        let Check::Limit(limit) = check else {
+            return Test::FALSE;
+        };
+        let sum = limit.sum.as_ref().map(|term| self.term(term));
+        let no_amount = sum.map(|sum| !sum.holds(Predicate::IsAmount));
+        let no_key = self.by(&limit.by).map(|by| !by.is_key());
+        Test::or(no_amount.into_iter().chain(no_key))
     }
 
-    fn fails(&mut self, check: &Check) -> Test {
+    fn fails(&mut self, rule: &Rule, check: &Check) -> Test {
         match check {
             Check::Require(condition) => !self.condition(condition),
             Check::Deny(condition) => {
@@ -252,7 +258,11 @@ impl<'p> Lowering<'p> {
                 holds
             }
             Check::Ask => Test::TRUE,
+            Check::InPhase(phases) => self
+                .phase(rule)
+                .map_or(Test::TRUE, |phase| !phase.one_of_texts(phases)),
             Check::Limit(limit) => !Test::Fits {
+                by: self.by(&limit.by),
                 counter: limit.counter.clone(),
                 window_ms: limit.window_ms,
                 amount: self.amount(limit),

@@ -5,6 +5,7 @@
 
 mod fields;
 mod lower;
+mod next_memory;
 mod operand;
 mod preconditions;
 mod reason;
@@ -12,6 +13,8 @@ mod routine;
 mod test;
 
 use skillguard_core::{Field, TimeForm, Verdict};
+
+use crate::bundle::When;
 
 pub use fields::{FieldEntry, Fields};
 pub use lower::{ClauseTests, Lowering};
@@ -64,6 +67,7 @@ pub enum Step {
     SayAge(Operand, TimeForm),
     /// Says how much of a counter was used within the window.
     SayUsed {
+        by: Option<Operand>,
         counter: String,
         window_ms: u64,
     },
@@ -74,18 +78,23 @@ pub enum Step {
         field: Field,
         hole: String,
     },
-    /// Starts the next memory, in this phase.
-    StartMemory {
+    /// Puts a phase into the next memory, or makes it wait for a result.
+    SetPhase {
+        by: Option<Operand>,
         phase: Operand,
+        when: When,
     },
+    /// Ends the pending moves that wait for this result.
+    Settle,
     /// Adds the amount to a counter of the next memory, and drops the entries older than `keep_ms`.
     Charge {
+        by: Option<Operand>,
         counter: String,
         keep_ms: u64,
         amount: Operand,
     },
-    /// Carries over every counter that is not among `charged`, and ends the next memory.
+    /// Writes the next memory. `initial` is the policy's first phase, if it has phases.
     FinishMemory {
-        charged: Vec<Constant>,
+        initial: String,
     },
 }

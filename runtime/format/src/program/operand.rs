@@ -37,7 +37,8 @@ impl Constant {
     }
 }
 
-/// Where a value comes from.
+/// Where a value comes from. Here and in tests and steps, `by` is the value whose key in memory is
+/// meant.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {
     Field(Field),
@@ -55,6 +56,7 @@ pub enum Operand {
     Length(Box<Operand>),
     /// The phase in `memory`, or `initial` if there is none.
     Phase {
+        by: Option<Box<Operand>>,
         initial: String,
     },
 }

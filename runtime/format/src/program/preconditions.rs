@@ -82,23 +82,38 @@ impl Lowering<'_> {
         }
     }
 
-    /// The phase is one of the policy's, and one that the rule runs in.
-    fn phase_preconditions(&self, rule: &Rule) -> Vec<Precondition> {
-        let Some(phase) = self.phase() else {
+    /// The phase can be looked up, is one of the policy's, and is one that the rule runs in.
+    fn phase_preconditions(&mut self, rule: &Rule) -> Vec<Precondition> {
+        let Some(phase) = self.phase(rule) else {
             return Vec::new();
         };
-        let mut preconditions = vec![Precondition {
+        let mut preconditions = Vec::new();
+        if let Some(term) = &rule.phase_by {
+            preconditions.push(Precondition {
+                id: "phase",
+                passes: self.term(term).is_key(),
+                reason: self.no_key(term),
+            });
+        }
+        preconditions.push(Precondition {
             id: "memory",
             passes: phase.one_of_texts(&self.policy.phases),
             reason: says_value("the phase", phase.clone(), "not a phase of this policy"),
-        }];
-        if !rule.transitions.is_empty() {
-            let sources = || rule.transitions.iter().map(|transition| &transition.from);
-            let needs = format!("needs {}", joined(sources(), " or "));
+        });
+        let sources: Vec<_> = rule.transitions.iter().map(|step| &step.from).collect();
+        if !sources.is_empty() {
             preconditions.push(Precondition {
                 id: "phase",
-                passes: phase.one_of_texts(sources()),
-                reason: says_value("the phase", phase, &needs),
+                passes: phase.one_of_texts(sources.iter().copied()),
+                reason: self.wrong_phase(rule, &sources),
+            });
+        }
+        if rule.awaits_result() {
+            let words = "envelope.task_id is missing, and the move waits for that task's result";
+            preconditions.push(Precondition {
+                id: "phase",
+                passes: Operand::Field(field::TASK_ID).is(Kind::String),
+                reason: vec![say(words)],
             });
         }
         preconditions

@@ -6,11 +6,11 @@
 use std::fmt::Display;
 
 use serde_json::Value;
-use skillguard_core::Kind;
+use skillguard_core::{Kind, field};
 
 use super::lower::time_form;
 use super::{Lowering, Operand, Step, Test};
-use crate::bundle::{Check, Clause, Limit};
+use crate::bundle::{Check, Clause, Limit, Rule};
 use crate::condition::{Condition, Operator, Path, Term};
 use crate::spelling::{clipped, constant, duration, joined};
 
@@ -47,6 +47,12 @@ pub(super) fn when(test: Test, then: Vec<Step>, otherwise: Vec<Step>) -> Vec<Ste
     }
 }
 
+/// The words that say which key a phase or a counter is kept under, if any.
+fn for_this(by: &Option<Term>) -> String {
+    by.as_ref()
+        .map_or(String::new(), |term| format!(" for this {term}"))
+}
+
 /// Whether a reason may quote the value of a term of `atom`.
 fn may_quote(term: &Term, atom: &Condition) -> bool {
     let beside_constant = match atom {
@@ -65,11 +71,12 @@ fn may_quote(term: &Term, atom: &Condition) -> bool {
 
 impl Lowering<'_> {
     /// The steps that say why the clause failed: the author's message, then what was found.
-    pub(super) fn reason(&mut self, clause: &Clause) -> Vec<Step> {
+    pub(super) fn reason(&mut self, rule: &Rule, clause: &Clause) -> Vec<Step> {
         let message = clause.message.as_deref();
         let mut steps = match &clause.check {
             Check::Ask => return vec![say(message.unwrap_or("this action always asks"))],
             Check::Limit(limit) => self.over_limit(limit),
+            Check::InPhase(phases) => self.wrong_phase(rule, phases),
             Check::Require(condition) => self.unmet(condition),
             Check::Deny(condition) => self.terms_and_condition(condition, "denied when"),
         };
@@ -77,6 +84,24 @@ impl Lowering<'_> {
             steps.insert(0, say(format!("{message}: ")));
         }
         steps
+    }
+
+    /// Says which phase the rule has met, and which it `needs`.
+    pub(super) fn wrong_phase(&mut self, rule: &Rule, needs: &[impl Display]) -> Vec<Step> {
+        let phase = self.phase(rule).unwrap_or(Operand::Field(field::NOWHERE));
+        let name = format!("the phase{}", for_this(&rule.phase_by));
+        says_value(name, phase, &format!("needs {}", joined(needs, " or ")))
+    }
+
+    /// Says that the term's value cannot be a key. It is not quoted, since it may be a secret.
+    pub(super) fn no_key(&mut self, term: &Term) -> Vec<Step> {
+        let says = |problem: &str| vec![say(format!("{term} {problem}, and memory is kept by it"))];
+        let is_there = self.term(term).exists();
+        when(
+            is_there,
+            says("is no string or whole number"),
+            says("is missing"),
+        )
     }
 
     /// Says, for example, "args.amount is 90, with 450 already used in the last 1d (limit 500)".
@@ -88,12 +113,14 @@ impl Lowering<'_> {
             steps.push(say(", with "));
         }
         steps.push(Step::SayUsed {
+            by: self.by(&limit.by),
             counter: limit.counter.clone(),
             window_ms: limit.window_ms,
         });
         let window = duration(limit.window_seconds());
         let cap = &limit.cap;
-        let rest = format!(" already used in the last {window} (limit {cap})");
+        let key = for_this(&limit.by);
+        let rest = format!(" already used{key} in the last {window} (limit {cap})");
         steps.push(say(rest));
         steps
     }

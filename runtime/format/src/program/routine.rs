@@ -1,6 +1,5 @@
 //! Puts a policy's tests in order: preconditions, clauses, open holes, then the next memory.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use skillguard_core::{
@@ -8,9 +7,10 @@ use skillguard_core::{
 };
 
 use super::lower::misanswered;
+use super::next_memory::{MemoryUse, valid_memory};
 use super::reason::{say, says_value, when};
-use super::{ClauseTests, Constant, Layout, Lowering, Operand, Precondition, Program, Step, Test};
-use crate::bundle::{Check, Clause, Hole, Otherwise, Policy, Rule};
+use super::{ClauseTests, Layout, Lowering, Operand, Precondition, Predicate, Program, Step, Test};
+use crate::bundle::{Check, Clause, Hole, Limit, Otherwise, Policy, Rule};
 use crate::spelling::{constant, joined};
 
 /// The routines that decide requests: one for the envelope, one for events, and then one for each
@@ -52,19 +52,19 @@ impl Program {
         let envelope = Vec::new();
         let mut routines = vec![envelope, builder.events(Builder::charge)];
         for action in &policy.actions {
-            routines.push(builder.charge(&action.rule));
+            routines.push(builder.charge(&action.rule, false));
         }
         let layout = builder.into_layout();
         Program { layout, routines }
     }
-}
 
-/// The stored memory is one that a decision could have returned.
-fn valid_memory() -> Precondition {
-    Precondition {
-        id: "memory",
-        passes: Test::MemoryIsValid,
-        reason: vec![say("memory is not one that a decision returned")],
+    /// The program that only ends the pending moves that wait for a result.
+    pub fn for_settling(policy: &Policy) -> Program {
+        let builder = Builder::new(policy);
+        let envelope = Vec::new();
+        let routines = vec![envelope, builder.settling()];
+        let layout = builder.into_layout();
+        Program { layout, routines }
     }
 }
 
@@ -128,18 +128,14 @@ fn say_first_misanswered(holes: &[(Field, &Hole)]) -> Vec<Step> {
 /// Builds the routines of one policy.
 struct Builder<'p> {
     lowering: Lowering<'p>,
-    /// How many milliseconds each counter keeps its entries.
-    counters: BTreeMap<&'p str, u64>,
-    remembers: bool,
+    memory: MemoryUse<'p>,
 }
 
 impl<'p> Builder<'p> {
     fn new(policy: &'p Policy) -> Builder<'p> {
-        let counters = policy.counters();
         Builder {
             lowering: Lowering::new(policy),
-            remembers: !policy.phases.is_empty() || !counters.is_empty(),
-            counters,
+            memory: MemoryUse::of(policy),
         }
     }
 
@@ -152,7 +148,7 @@ impl<'p> Builder<'p> {
                 let policy = self.lowering.policy;
                 let action = &policy.actions[(number - FIRST_ACTION_ROUTINE) as usize];
                 let mut steps = refuse_unless(self.lowering.action_preconditions(action));
-                steps.extend(self.rule(&action.rule));
+                steps.extend(self.rule(&action.rule, false));
                 steps
             }
         }
@@ -161,18 +157,18 @@ impl<'p> Builder<'p> {
     fn into_layout(self) -> Layout {
         let actions = &self.lowering.policy.actions;
         let mut fields = self.lowering.fields;
-        if self.remembers {
+        if self.memory.remembers() {
             fields.mark_read_whole(field::MEMORY);
         }
         Layout {
             fields,
             action_names: actions.iter().map(|action| action.name.clone()).collect(),
-            remembers: self.remembers,
+            remembers: self.memory.remembers(),
         }
     }
 
     /// Finds the event that a message is, and runs the steps that `steps_of` gives for its rule.
-    fn events(&mut self, steps_of: fn(&mut Self, &Rule) -> Vec<Step>) -> Vec<Step> {
+    fn events(&mut self, steps_of: fn(&mut Self, &Rule, bool) -> Vec<Step>) -> Vec<Step> {
         let message_type = Operand::Field(field::TYPE);
         let mut events: Vec<_> = self.lowering.policy.events.iter().collect();
         // An event that names a task state is preferred to one that does not.
@@ -183,10 +179,14 @@ impl<'p> Builder<'p> {
             if let Some(state) = &event.task_state {
                 matches.push(Operand::Field(field::TASK_STATE).one_of_texts([state]));
             }
-            let mut body = steps_of(self, &event.rule);
+            let mut body = steps_of(self, &event.rule, true);
             body.push(Step::Stop);
             steps.push(Step::Comment(event.to_string()));
             steps.extend(only_if(Test::and(matches), body));
+        }
+        if self.memory.awaits_results {
+            steps.push(Step::Comment("a result that a move waits for".to_owned()));
+            steps.extend(only_if(Test::IsAwaited, self.settling()));
         }
         let reason = vec![
             say("the policy has no rule for a "),
@@ -197,16 +197,24 @@ impl<'p> Builder<'p> {
         steps
     }
 
+    /// The steps that take a result, and do nothing but end the moves that wait for it.
+    fn settling(&self) -> Vec<Step> {
+        let mut steps = refuse_unless(vec![valid_memory()]);
+        steps.extend([Step::Settle, self.memory.finish(), Step::Stop]);
+        steps
+    }
+
     /// The steps that judge a request by this rule.
-    fn rule(&mut self, rule: &Rule) -> Vec<Step> {
+    fn rule(&mut self, rule: &Rule, is_event: bool) -> Vec<Step> {
         let mut preconditions = self.lowering.rule_preconditions(rule);
-        if self.remembers {
+        if self.memory.remembers() {
             preconditions.insert(0, valid_memory());
+            preconditions.extend(self.memory.room(&mut self.lowering, rule));
         }
         let mut steps = refuse_unless(preconditions);
         let mut asks = Vec::new();
         for clause in &rule.clauses {
-            let tests = self.lowering.clause(clause);
+            let tests = self.lowering.clause(rule, clause);
             for (field, hole) in &tests.holes {
                 let ask = Step::Ask {
                     field: *field,
@@ -217,51 +225,44 @@ impl<'p> Builder<'p> {
                 }
             }
             steps.push(Step::Comment(format!("{}: {clause}", clause.id)));
-            steps.extend(self.clause(clause, tests));
+            steps.extend(self.clause(rule, clause, tests));
         }
         steps.extend(asks);
-        if self.remembers {
-            steps.extend(only_if(Test::Allowed, self.next_memory(rule)));
+        if self.memory.remembers() {
+            let next_memory = self.memory.next_memory(&mut self.lowering, rule, is_event);
+            steps.extend(only_if(Test::Allowed, next_memory));
         }
         steps
     }
 
-    /// The steps that count a request against the rule's limits. In a phase that the rule does not
-    /// run in, the phase stays.
-    fn charge(&mut self, rule: &Rule) -> Vec<Step> {
-        if !self.remembers {
+    /// The steps that count a request against the rule's limits, and move the phase.
+    fn charge(&mut self, rule: &Rule, is_event: bool) -> Vec<Step> {
+        if !self.memory.remembers() {
             return Vec::new();
         }
         let mut steps = refuse_unless(vec![valid_memory()]);
-        if let Some(phase) = self.lowering.phase()
-            && !rule.transitions.is_empty()
-        {
-            let sources = rule.transitions.iter().map(|transition| &transition.from);
-            let has_no_transition = !phase.one_of_texts(sources);
-            let keep_phase = vec![Step::StartMemory { phase }];
-            steps.extend(only_if(has_no_transition, keep_phase));
-        }
-        steps.extend(self.next_memory(rule));
+        steps.extend(self.memory.next_memory(&mut self.lowering, rule, is_event));
         steps
     }
 
     /// The steps of one clause, which fails in at most one way. They are built from the inside out,
     /// so the way that is tried last comes first here.
-    fn clause(&mut self, clause: &Clause, tests: ClauseTests<'_>) -> Vec<Step> {
+    fn clause(&mut self, rule: &Rule, clause: &Clause, tests: ClauseTests<'_>) -> Vec<Step> {
         let id = &clause.id;
         let is_lifted = match clause.otherwise {
             Otherwise::Confirm => Test::Confirmed,
             Otherwise::Replan | Otherwise::Deny => Test::FALSE,
         };
-        let failure = fail(clause.otherwise.verdict(), id, self.lowering.reason(clause));
+        let failure = fail(
+            clause.otherwise.verdict(),
+            id,
+            self.lowering.reason(rule, clause),
+        );
         let mut steps = only_if(Test::and([!is_lifted, tests.fails]), failure);
 
-        if let Check::Limit(limit) = &clause.check
-            && let Some(term) = &limit.sum
-        {
-            let needs = "a sum needs a number from 0 to under 1e27";
-            let reason = says_value(term, self.lowering.term(term), needs);
-            steps = when(tests.unusable, fail(Verdict::Deny, id, reason), steps);
+        if let Check::Limit(limit) = &clause.check {
+            let refusal = fail(Verdict::Deny, id, self.why_unusable(limit));
+            steps = when(tests.unusable, refusal, steps);
         }
 
         let mut waiting = vec![Step::FailUnanswered { id: id.clone() }];
@@ -272,38 +273,18 @@ impl<'p> Builder<'p> {
         when(tests.misanswered, wrong_answer, steps)
     }
 
-    /// The steps that write the next memory: the new phase, and a charge to each of the rule's
-    /// counters.
-    fn next_memory(&mut self, rule: &Rule) -> Vec<Step> {
-        let no_phase = Operand::Field(field::NOWHERE);
-        let phase = self.lowering.phase().unwrap_or(no_phase);
-        let mut steps = Vec::new();
-        for transition in &rule.transitions {
-            let start = Step::StartMemory {
-                phase: Operand::text(&transition.to),
-            };
-            steps.extend(only_if(phase.one_of_texts([&transition.from]), vec![start]));
+    /// The steps that say why a limit cannot be judged: its sum is no amount, or its `by` no key.
+    fn why_unusable(&mut self, limit: &Limit) -> Vec<Step> {
+        let no_key = limit.by.as_ref().map(|term| self.lowering.no_key(term));
+        let Some(term) = &limit.sum else {
+            return no_key.unwrap_or_default();
+        };
+        let amount = self.lowering.term(term);
+        let needs = "a sum needs a number from 0 to under 1e27";
+        let no_amount = says_value(term, amount.clone(), needs);
+        match no_key {
+            Some(no_key) => when(amount.holds(Predicate::IsAmount), no_key, no_amount),
+            None => no_amount,
         }
-        if rule.transitions.is_empty() {
-            steps.push(Step::StartMemory { phase });
-        }
-        let mut charged: Vec<&str> = Vec::new();
-        for limit in rule.limits() {
-            let counter = limit.counter.as_str();
-            if charged.contains(&counter) {
-                continue;
-            }
-            charged.push(counter);
-            let longest_window = self.counters.get(counter).copied();
-            steps.push(Step::Charge {
-                counter: counter.to_owned(),
-                keep_ms: longest_window.unwrap_or(limit.window_ms),
-                amount: self.lowering.amount(limit),
-            });
-        }
-        steps.push(Step::FinishMemory {
-            charged: Constant::texts(charged),
-        });
-        steps
     }
 }

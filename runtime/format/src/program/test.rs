@@ -62,11 +62,19 @@ pub enum Test {
     All(Operand, Box<Test>),
     /// The counter can take the amount, and stay at or below `cap` within the window.
     Fits {
+        by: Option<Operand>,
         counter: String,
         window_ms: u64,
         amount: Operand,
         cap: String,
     },
+    /// Memory has the key of this value, or has room for it and for `others` more.
+    HasRoom {
+        by: Operand,
+        others: u32,
+    },
+    /// The message is a result that a pending move waits for.
+    IsAwaited,
     /// `memory` is left out, or is something that a decision could have returned.
     MemoryIsValid,
     /// A person has approved the request.
@@ -142,6 +150,11 @@ impl Operand {
 
     pub fn is(&self, kind: Kind) -> Test {
         self.holds(Predicate::Is(kind))
+    }
+
+    /// Whether memory can be kept by the operand's value.
+    pub fn is_key(&self) -> Test {
+        Test::or([self.is(Kind::String), self.is(Kind::Integer)])
     }
 
     /// Whether the operand is a timestamp, which is to say that it lies in the future or in the

@@ -10,7 +10,9 @@ use skillguard_observe::ToolCall;
 #[derive(Default)]
 pub(crate) struct AgentCall {
     pub tool: ToolCall,
-    /// The folders that the agent's session is in.
+    /// The id of the conversation, if the agent gives one.
+    pub session: Option<String>,
+    /// The folders that the agent's session is in. If one is where it began, that is the last.
     pub session_folders: Vec<PathBuf>,
     /// The folder that this call runs in.
     pub cwd: Option<PathBuf>,
@@ -48,6 +50,14 @@ fn ends_with_uuid(name: &str) -> bool {
 }
 
 impl AgentCall {
+    /// The call as the agent wrote it: a command line, or a tool's name and input.
+    pub fn text(&self) -> String {
+        match &self.tool.command {
+            Some(command) if !self.tool.may_be_no_shell => command.clone(),
+            _ => format!("{} {}", self.tool.name, self.tool.input),
+        }
+    }
+
     /// Whether this calls the tool of a binding: `server/tool`, or the name of one of the agent's
     /// own. `servers` maps an agent's names for servers to those in the policies.
     pub fn compare_with(&self, bound: &str, servers: &BTreeMap<String, String>) -> ToolMatch {

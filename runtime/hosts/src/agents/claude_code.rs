@@ -31,6 +31,7 @@ pub(super) const PROFILE: Profile = Profile {
         reply: |reason| permission_reply("ask", reason),
         reaches_someone,
     }),
+    has_completed: Some(has_completed),
     guest: None,
     folder,
     installation: Installation::Settings(HookSettings {
@@ -137,6 +138,15 @@ const HOOK_RULES: HookRules = HookRules {
     is_timeout: |timeout| timeout.as_f64().is_some_and(|seconds| seconds > 0.0),
     is_matcher: Value::is_string,
 };
+
+/// A command that was interrupted, or moved to the background after its time ran out, is reported
+/// like one that has succeeded.
+fn has_completed(message: &Message) -> bool {
+    let response = message.member("tool_response");
+    message.event_name() == "posttooluse"
+        && response["interrupted"] != true
+        && response["backgroundTaskId"].is_null()
+}
 
 fn folder() -> Option<PathBuf> {
     path_from_variable("CLAUDE_CONFIG_DIR").or(in_home(".claude"))

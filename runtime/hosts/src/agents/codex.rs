@@ -29,6 +29,7 @@ pub(super) const PROFILE: Profile = Profile {
     blocks_by_status: true,
     // Codex lets a call through on "ask".
     asks: None,
+    has_completed: None,
     guest: None,
     folder: || path_from_variable("CODEX_HOME").or(in_home(".codex")),
     installation: Installation::Settings(HookSettings {

@@ -27,6 +27,7 @@ pub(super) const PROFILE: Profile = Profile {
     blocks_by_status: true,
     // It can ask, but it tells a hook neither whether anyone is there nor which call then ran.
     asks: None,
+    has_completed: None,
     guest: None,
     folder,
     installation: INSTALLATION,

@@ -25,6 +25,7 @@ pub(super) const PROFILE: Profile = Profile {
     blocks_by_status: true,
     // Cursor lets a call through on "ask".
     asks: None,
+    has_completed: None,
     guest: Some(Guest {
         of: &[Agent::ClaudeCode],
         has_sent: |message| message.has("cursor_version"),

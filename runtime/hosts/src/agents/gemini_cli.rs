@@ -29,6 +29,7 @@ pub(super) const PROFILE: Profile = Profile {
     blocks_by_status: true,
     // Gemini CLI does not document a way to ask.
     asks: None,
+    has_completed: None,
     guest: None,
     folder,
     installation: Installation::Settings(HookSettings {

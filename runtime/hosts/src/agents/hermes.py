@@ -48,12 +48,15 @@ def run_hook(message: dict[str, object]) -> Reply:
     return {"action": "block", "message": json.loads(done.stdout)["block"]}
 
 
-def before_tool_call(tool_name: str, args: object, task_id: str = "", **_: object) -> Reply:
+def before_tool_call(
+    tool_name: str, args: object, task_id: str = "", session_id: str = "", **_: object
+) -> Reply:
     try:
         return run_hook(
             {
                 "tool_name": tool_name,
                 "tool_input": args,
+                "session_id": session_id,
                 "cwd": working_folder(task_id),
                 "started_in": os.environ.get("TERMINAL_CWD") or os.getcwd(),
             }

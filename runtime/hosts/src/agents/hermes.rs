@@ -30,6 +30,7 @@ pub(super) const PROFILE: Profile = Profile {
     blocks_by_status: false,
     // It can ask, but under `--yolo` it answers yes by itself.
     asks: None,
+    has_completed: None,
     guest: None,
     folder,
     installation: Installation::Plugin(Plugin {

@@ -56,6 +56,9 @@ impl Vocabulary {
 /// The keys under which a tool's input may hold a command.
 const COMMAND_KEYS: [&str; 4] = ["command", "cmd", "command_line", "commandLine"];
 
+/// The keys under which a message may name its conversation.
+const SESSION_KEYS: [&str; 3] = ["conversation_id", "session_id", "sessionId"];
+
 /// The agent's vocabulary, and then all of them.
 fn vocabularies(agent: Agent) -> impl Iterator<Item = &'static Vocabulary> {
     let agents = std::iter::once(agent).chain(Agent::ALL);
@@ -73,8 +76,12 @@ pub(crate) enum Event {
         /// The agent can put a question to a person now.
         can_ask: bool,
     },
-    /// The call has run.
-    Ran { ticket: String },
+    /// The call has run, or is about to after a yes.
+    Ran {
+        ticket: String,
+        /// The agent says that it has come to its end, and has succeeded.
+        has_completed: bool,
+    },
     /// The user was asked about the call, and said no.
     Declined { ticket: String },
 }
@@ -188,7 +195,12 @@ impl Message {
         let call_id = find(&self.members, self.agent, |words| words.call_id);
         let ticket = digest(call_id.map_or(self.input_json.as_str(), RawValue::get));
         if self.event_name().starts_with("posttooluse") {
-            return Ok(Event::Ran { ticket });
+            let reports = self.agent.profile().has_completed;
+            let has_completed = reports.is_some_and(|has_completed| has_completed(&self));
+            return Ok(Event::Ran {
+                ticket,
+                has_completed,
+            });
         }
         if self.member("skillguard_answer") == "declined" {
             return Ok(Event::Declined { ticket });
@@ -216,7 +228,7 @@ impl Message {
     }
 
     /// The name of the event, in lower case.
-    fn event_name(&self) -> String {
+    pub(super) fn event_name(&self) -> String {
         let name = text_at(&self.members, "hook_event_name");
         let name = name.or_else(|| text_at(&self.members, "hookEventName"));
         name.unwrap_or_default().to_lowercase()
@@ -230,6 +242,14 @@ impl Message {
     /// Whether it has a member of this name.
     pub(super) fn has(&self, key: &str) -> bool {
         self.members.contains_key(key)
+    }
+
+    /// The id of the conversation.
+    fn session(&self) -> Option<String> {
+        let mut ids = SESSION_KEYS
+            .iter()
+            .filter_map(|key| text_at(&self.members, key));
+        ids.find(|id| !id.is_empty())
     }
 
     /// Whether it is from a plugin of ours that has someone to ask.
@@ -303,6 +323,7 @@ impl Message {
                 command,
                 ..ToolCall::default()
             },
+            session: self.session(),
             session_folders: Vec::from_iter(cwd.clone()),
             cwd,
             added_arguments: self.agent.added_arguments(),

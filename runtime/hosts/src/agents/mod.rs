@@ -84,6 +84,11 @@ impl Agent {
             .find(|agent| agent.names().any(|known| known == name))
     }
 
+    /// Whether it tells a hook how each call has ended.
+    pub fn reports_results(self) -> bool {
+        self.profile().has_completed.is_some()
+    }
+
     /// Whether skillc's tests run the agent itself. None runs on Windows, whose shells differ.
     pub fn is_tested(self) -> bool {
         self.profile().is_tested && cfg!(unix)

@@ -5,7 +5,7 @@ import { runHook } from "./run-hook.mjs";
 
 /**
  * @typedef {{ toolName: string, params: object, toolCallId?: string }} ToolEvent
- * @typedef {{ agentId?: string, sessionKey?: string }} Context
+ * @typedef {{ agentId?: string, sessionKey?: string, sessionId?: string }} Context
  * @typedef {{ block?: boolean, blockReason?: string, requireApproval?: { onResolution?: (answer: string) => unknown } }} Reply
  * @typedef {{ agents?: { defaults?: { cwd?: string }, entries?: Record<string, { cwd?: string }> } }} Config
  * @typedef {{
@@ -52,7 +52,8 @@ function isUnattended({ sessionKey }) {
 async function beforeToolCall(api, event, context) {
   const call = JSON.stringify([event.toolName, event.params]);
   const skillguard_unattended = isUnattended(context) || unanswered.get(context.sessionKey) === call;
-  const reply = await runHook({ ...event, ...foldersOf(api, context), skillguard_unattended }, block);
+  const session_id = context.sessionId ?? context.sessionKey;
+  const reply = await runHook({ ...event, ...foldersOf(api, context), session_id, skillguard_unattended }, block);
   if (reply?.requireApproval) {
     reply.requireApproval.onResolution = (answer) => {
       if (answer.startsWith("allow")) return runHook({ ...event, hook_event_name: "PostToolUse" }, block);

@@ -35,6 +35,7 @@ pub(super) const PROFILE: Profile = Profile {
         reply: ask,
         reaches_someone: Message::is_attended,
     }),
+    has_completed: None,
     guest: None,
     folder,
     installation: Installation::Plugin(Plugin {

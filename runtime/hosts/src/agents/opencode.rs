@@ -26,6 +26,7 @@ pub(super) const PROFILE: Profile = Profile {
     blocks_by_status: false,
     // A plugin has no way to ask.
     asks: None,
+    has_completed: None,
     guest: None,
     folder,
     installation: Installation::Plugin(Plugin {

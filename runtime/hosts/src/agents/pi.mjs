@@ -3,7 +3,12 @@ import { runHook } from "./run-hook.mjs";
 
 /**
  * @typedef {{ toolName: string, toolCallId: string, input: object }} ToolEvent
- * @typedef {{ cwd: string, hasUI: boolean, ui: { confirm(title: string, text: string): Promise<boolean> } }} Context
+ * @typedef {{
+ *   cwd: string,
+ *   hasUI: boolean,
+ *   ui: { confirm(title: string, text: string): Promise<boolean> },
+ *   sessionManager?: { getSessionId(): string },
+ * }} Context
  */
 
 /** @type {(reason: string) => { block?: string, ask?: string }} */
@@ -13,8 +18,15 @@ const block = (reason) => ({ block: reason });
  * @param {ToolEvent} event
  * @param {Context} context
  */
-async function beforeToolCall({ toolName, toolCallId, input }, { cwd, hasUI, ui }) {
-  const message = { tool_name: toolName, tool_input: input, tool_use_id: toolCallId, cwd, skillguard_unattended: !hasUI };
+async function beforeToolCall({ toolName, toolCallId, input }, { cwd, hasUI, ui, sessionManager }) {
+  const message = {
+    tool_name: toolName,
+    tool_input: input,
+    tool_use_id: toolCallId,
+    session_id: sessionManager?.getSessionId(),
+    cwd,
+    skillguard_unattended: !hasUI,
+  };
   let reply = await runHook(message, block);
   if (reply?.ask !== undefined) {
     if (await ui.confirm("Skillguard asks for your approval", reply.ask)) {

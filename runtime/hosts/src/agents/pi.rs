@@ -25,6 +25,7 @@ pub(super) const PROFILE: Profile = Profile {
         reply: |reason| json!({"ask": reason}),
         reaches_someone: Message::is_attended,
     }),
+    has_completed: None,
     guest: None,
     folder: || {
         let given = path_from_variable("PI_CODING_AGENT_DIR").map(from_tilde);

@@ -28,6 +28,8 @@ pub(super) struct Profile {
     pub blocks_by_status: bool,
     /// Without it, a `confirm` waits for `skillc approve`.
     pub asks: Option<Asks>,
+    /// Whether a message after a call says that it succeeded. Given if the agent reports results.
+    pub has_completed: Option<fn(&Message) -> bool>,
     /// Given if it also runs hooks that were registered with other agents.
     pub guest: Option<Guest>,
 

@@ -24,6 +24,7 @@ pub(super) const PROFILE: Profile = Profile {
     blocks_by_status: true,
     // Its documents have an "ask", but not what becomes of that where tools are approved unasked.
     asks: None,
+    has_completed: None,
     guest: Some(Guest {
         of: &[Agent::CopilotCli, Agent::ClaudeCode],
         has_sent,

@@ -8,6 +8,7 @@ mod scope;
 use std::path::Path;
 
 use skillguard_format::Verdict;
+use skillguard_judge::{HostFacts, LOCAL_SESSION};
 use skillguard_observe::ToolCall;
 
 pub use self::examine::guarded_inline_commands;
@@ -15,7 +16,7 @@ use self::examine::{Examination, examine};
 pub use self::reply::{Caller, Reply};
 use crate::agents::{AgentCall, Event, Message};
 use crate::install;
-use crate::local::{Asking, Attempt, LocalDecision, LocalHost};
+use crate::local::{Asking, Attempt, LocalDecision, LocalHost, Occasion};
 use crate::operator::{Home, Skill};
 
 /// How much of an agent's message is read.
@@ -41,8 +42,16 @@ fn handle<'s>(
         Examination::Refused(why) => Ok(Handling::Refused(why)),
         Examination::Attempts(attempts) if attempts.is_empty() => Ok(Handling::Passed),
         Examination::Attempts(attempts) => {
-            let text = call.tool.command.as_deref().unwrap_or(&call.tool.input);
-            let decision = local.decide(&attempts, text, asking)?;
+            let project = scope::project(call);
+            let occasion = Occasion {
+                text: &call.text(),
+                facts: HostFacts {
+                    session: call.session.as_deref().unwrap_or(LOCAL_SESSION),
+                    project: project.as_deref(),
+                },
+                asking,
+            };
+            let decision = local.decide(&attempts, &occasion)?;
             Ok(Handling::Decided(attempts, decision))
         }
     }
@@ -104,9 +113,15 @@ pub fn answer(home: &Home, caller: Caller, input: &str) -> Result<Reply, String>
             if !is_probe {
                 install::note_call(home, caller.agent);
             }
-            return answer_call(&local, caller, &call, asking);
+            return answer_call(&local, caller, &call, &ticket, asking);
         }
-        Event::Ran { ticket } => local.charge_ticket(&ticket)?,
+        Event::Ran {
+            ticket,
+            has_completed,
+        } => {
+            local.charge_ticket(&ticket)?;
+            local.report_ticket(&ticket, has_completed)?;
+        }
         Event::Declined { ticket } => local.cancel_ticket(&ticket)?,
     }
     Ok(Reply::default())
@@ -116,6 +131,7 @@ fn answer_call(
     local: &LocalHost<'_>,
     caller: Caller,
     call: &AgentCall,
+    ticket: &str,
     asking: Asking<'_>,
 ) -> Result<Reply, String> {
     let LocalHost { home, config, .. } = local;
@@ -139,6 +155,9 @@ fn answer_call(
         }
         Handling::Decided(_, decision) => decision,
     };
+    if let Some(awaited) = &decision.awaited {
+        local.expect_report(ticket, awaited)?;
+    }
     if decision.verdict == Verdict::Allow {
         return Ok(Reply::default());
     }

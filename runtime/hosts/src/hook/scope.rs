@@ -6,11 +6,26 @@ use std::path::PathBuf;
 use skillguard_observe::{Kind, Observation, Operation, Word};
 
 use crate::agents::{Agent, AgentCall};
+use crate::checkouts::project_of;
 use crate::files::real_path;
 use crate::operator::Skill;
 
 /// The longest word that is taken for a path.
 const MAX_PATH_BYTES: usize = 4096;
+
+/// The folder that the agent says it was started in, if it does.
+fn started_in() -> impl Iterator<Item = PathBuf> {
+    let variables = Agent::ALL.into_iter().filter_map(Agent::project_variable);
+    variables.filter_map(std::env::var_os).map(PathBuf::from)
+}
+
+/// The top folder of the project that the call's conversation began in.
+pub(super) fn project(call: &AgentCall) -> Option<PathBuf> {
+    let first = started_in()
+        .next()
+        .or_else(|| call.session_folders.last().cloned());
+    project_of(&first?)
+}
 
 /// Whether the whole call belongs to one of the skill's projects: the agent was started there, its
 /// session is there, or the call goes there.
@@ -19,9 +34,7 @@ pub(super) fn covers_call(skill: &Skill, call: &AgentCall, observation: &Observa
     if projects.is_empty() {
         return true;
     }
-    let variables = Agent::ALL.into_iter().filter_map(Agent::project_variable);
-    let started_in = variables.filter_map(std::env::var_os).map(PathBuf::from);
-    let sessions = started_in.chain(call.session_folders.iter().cloned());
+    let sessions = started_in().chain(call.session_folders.iter().cloned());
     let sessions: Vec<_> = sessions.map(|folder| real_path(&folder)).collect();
     // `cd "$DIR"` may lead into a project below the session's folder.
     let is_above_project = |folder: &PathBuf| projects.iter().any(|one| one.starts_with(folder));

@@ -5,7 +5,7 @@ use skillguard_format::spelling::clipped;
 use skillguard_judge::{LOCAL_SENDER, RequestDecision};
 
 use super::{Attempt, Sequence, reservations};
-use crate::operator::store::{Approval, Store};
+use crate::operator::store::{Approval, LoggedQuestion, Store};
 use crate::{APPROVAL_SECONDS, digest, random_id};
 
 /// A digest that is the same whenever the same calls are made under the same policies.
@@ -64,14 +64,26 @@ impl<'a> Question<'a> {
         Ok(approvals)
     }
 
-    /// Uses up the operator's yes, if there is one, and gives its id.
+    /// Takes the operator's yes, if there is one, and gives its id. Unless it lasts, it is used up.
     pub fn take_approval(&self, store: &Store) -> Result<Option<String>, String> {
         let mut asked = self.already_asked(store)?.into_iter();
         let Some(approval) = asked.rfind(|approval| approval.is_approved) else {
             return Ok(None);
         };
-        store.forget_approval(&approval.id)?;
+        if approval.is_lasting {
+            store.release(&approval.fingerprint)?;
+        } else {
+            store.forget_approval(&approval.id)?;
+        }
         Ok(Some(approval.id))
+    }
+
+    /// What the log keeps of a question that the agent asks, so that the operator can answer it too.
+    pub fn for_later(&self) -> LoggedQuestion {
+        LoggedQuestion {
+            fingerprint: self.fingerprint.clone(),
+            failures: self.failures.clone(),
+        }
     }
 
     /// Stores the question unless it waits already, and gives its id.
@@ -106,6 +118,7 @@ impl<'a> Question<'a> {
             summary,
             expires_at: now + APPROVAL_SECONDS,
             is_approved: false,
+            is_lasting: false,
         })
     }
 }

@@ -3,9 +3,12 @@
 use skillguard_format::Verdict;
 use skillguard_format::spelling::clipped;
 
-use super::{Attempt, LocalDecision, LocalHost};
-use crate::now;
-use crate::operator::store::{LogEntry, Store};
+use super::{Attempt, LocalDecision, LocalHost, Sequence};
+use crate::operator::store::{Details, LogEntry, LoggedQuestion, Store};
+use crate::{now, random_id};
+
+/// How much of a command, and of its arguments, the log keeps.
+const MAX_LOGGED_BYTES: usize = 2000;
 
 impl LocalHost<'_> {
     fn entry(&self, skill: &str, action: &str, args: &str, verdict: Verdict) -> LogEntry {
@@ -14,10 +17,9 @@ impl LocalHost<'_> {
             host: self.name.to_owned(),
             skill: skill.to_owned(),
             action: action.to_owned(),
-            args: clipped(args.to_owned(), 2000),
+            args: clipped(args.to_owned(), MAX_LOGGED_BYTES),
             verdict: verdict.name().to_owned(),
-            failed: Vec::new(),
-            note: String::new(),
+            ..LogEntry::default()
         }
     }
 
@@ -25,19 +27,28 @@ impl LocalHost<'_> {
     pub(super) fn log_decision(
         &self,
         store: &Store,
-        attempts: &[Attempt<'_>],
+        sequence: &Sequence<'_>,
         result: &LocalDecision,
         note: &str,
+        mut question: Option<LoggedQuestion>,
     ) -> Result<(), String> {
-        for (Attempt { skill, call }, decision) in attempts.iter().zip(&result.decisions) {
+        let command = clipped(sequence.text.to_owned(), MAX_LOGGED_BYTES);
+        for (Attempt { skill, call }, decision) in sequence.attempts.iter().zip(&result.decisions) {
             let note = if decision.verdict() < result.verdict {
                 "held back with another call in the same command"
             } else {
                 note
             };
-            store.append(&LogEntry {
+            store.append(LogEntry {
                 failed: decision.reasons.clone(),
                 note: note.to_owned(),
+                details: Details {
+                    id: sequence.task.to_owned(),
+                    command: command.clone(),
+                    approval: result.approval.clone(),
+                    missing_lease: decision.missing_lease.clone(),
+                    question: question.take(),
+                },
                 ..self.entry(&skill.name, &call.action, &call.args, result.verdict)
             })?;
         }
@@ -52,7 +63,7 @@ impl LocalHost<'_> {
         action: &str,
         args: &str,
     ) -> Result<(), String> {
-        store.append(&LogEntry {
+        store.append(LogEntry {
             note: "approved in the host".to_owned(),
             ..self.entry(skill, action, args, Verdict::Allow)
         })
@@ -62,9 +73,14 @@ impl LocalHost<'_> {
     pub(crate) fn log_refusal(&self, what: &str, why: &str) -> Result<(), String> {
         let entry = LogEntry {
             note: why.to_owned(),
+            details: Details {
+                id: random_id()?,
+                command: clipped(what.to_owned(), MAX_LOGGED_BYTES),
+                ..Details::default()
+            },
             ..self.entry("", &clipped(what.to_owned(), 200), "{}", Verdict::Deny)
         };
         let store = self.home.store()?;
-        store.atomically(|| store.append(&entry))
+        store.atomically(|| store.append(entry))
     }
 }

@@ -7,6 +7,7 @@ mod approvals;
 mod facts;
 mod log;
 mod reservations;
+mod results;
 mod tickets;
 
 use std::collections::BTreeMap;
@@ -14,17 +15,18 @@ use std::collections::BTreeMap;
 use skillguard_format::Verdict;
 use skillguard_format::spelling::{clipped, quoted};
 use skillguard_judge::{
-    Call, HoleAnswers, Memory, PreparedPolicy, Request, RequestDecision, SequenceDecision, charge,
-    decide,
+    Call, HoleAnswers, HostFacts, Lease, Memory, PreparedPolicy, Progress, Request,
+    RequestDecision, SequenceDecision, decide,
 };
 
 use self::approvals::Question;
-use self::facts::{Gathered, States};
+use self::facts::{Gathered, States, leases_for};
 use self::reservations::Standing;
+pub use self::results::Awaited;
 use crate::operator::config::Config;
 use crate::operator::store::Store;
 use crate::operator::{Home, Skill};
-use crate::{holes, now};
+use crate::{holes, now, random_id};
 
 const MAX_CALLS: usize = 200;
 
@@ -45,6 +47,14 @@ pub enum Asking<'a> {
     ByTicket(&'a str),
 }
 
+/// One tool call, apart from the attempts that it holds.
+pub struct Occasion<'a> {
+    /// The call as the agent wrote it.
+    pub text: &'a str,
+    pub facts: HostFacts<'a>,
+    pub asking: Asking<'a>,
+}
+
 /// What became of the attempts of one tool call.
 pub struct LocalDecision {
     pub verdict: Verdict,
@@ -55,6 +65,8 @@ pub struct LocalDecision {
     pub approval: Option<String>,
     /// A line for each attempt that was not allowed, for the agent and its user.
     pub summary: String,
+    /// Given if the calls may run, and the host has to report how they end.
+    pub awaited: Option<Awaited>,
 }
 
 /// What an agent should do about a call that waits under this id.
@@ -92,6 +104,10 @@ struct Sequence<'a> {
     requests: Vec<Request<'a>>,
     /// The tool call as the agent wrote it.
     text: &'a str,
+    /// The `task_id` of each request, and their id in the log.
+    task: &'a str,
+    /// The leases that the requests use, each with the uses that it has left after them.
+    spent_leases: Vec<Lease>,
     now: f64,
 }
 
@@ -106,13 +122,11 @@ enum Turn {
 }
 
 impl LocalHost<'_> {
-    /// Decides the attempts together. `text` is the tool call as the agent wrote it. An error must
-    /// block it.
+    /// Decides the attempts together. An error must block the call.
     pub fn decide(
         &self,
         attempts: &[Attempt<'_>],
-        text: &str,
-        asking: Asking<'_>,
+        occasion: &Occasion<'_>,
     ) -> Result<LocalDecision, String> {
         if attempts.len() > MAX_CALLS {
             return Err(format!(
@@ -121,10 +135,11 @@ impl LocalHost<'_> {
         }
         let store = self.home.store()?;
         let policies = prepared_policies(attempts);
+        let task = random_id()?;
         let mut gathered = Vec::new();
         for attempt in attempts {
             let policy = &policies[attempt.skill.name.as_str()];
-            gathered.push(Gathered::new(attempt, policy)?);
+            gathered.push(Gathered::new(attempt, policy, &task, occasion.facts)?);
         }
         // A model is slow, so a hole is answered outside the lock, and everything is then read
         // anew.
@@ -132,15 +147,19 @@ impl LocalHost<'_> {
             let states = States::read(self, &gathered);
             let turn = store.atomically(|| {
                 let now = now();
-                let leases = store.leases(now)?;
-                let requests = gathered.iter().map(|one| one.request(&states, &leases));
+                let (leases, spent_leases) = leases_for(&gathered, &store, now)?;
+                let facts = gathered.iter().zip(states.iter()).zip(&leases);
+                let requests =
+                    facts.map(|((one, state), lease)| one.request(state, lease.as_ref()));
                 let sequence = Sequence {
                     attempts,
                     requests: requests.collect(),
-                    text,
+                    text: occasion.text,
+                    task: &task,
+                    spent_leases,
                     now,
                 };
-                self.take_turn(&store, &sequence, asking)
+                self.take_turn(&store, &sequence, occasion.asking)
             })?;
             match turn {
                 Turn::Decided(decision) => return Ok(decision),
@@ -192,11 +211,13 @@ impl LocalHost<'_> {
             summary: summary(sequence.attempts, &decided.decisions),
             decisions: decided.decisions,
             approval: None,
+            awaited: None,
         };
         if asking == Asking::Nobody {
             return Ok(result);
         }
         let mut note = String::new();
+        let mut asked_in_agent = None;
         match decided.verdict {
             Verdict::Allow => {
                 for (skill, json) in &decided.next_memory {
@@ -207,20 +228,26 @@ impl LocalHost<'_> {
             Verdict::Confirm => {
                 let question = Question::new(sequence, &result.decisions);
                 if let Some(id) = question.take_approval(store)? {
-                    for request in &sequence.requests {
-                        charge_stored(store, request, sequence.now)?;
-                    }
+                    charge_stored(store, &sequence.requests, sequence.now)?;
                     result.verdict = Verdict::Allow;
                     note = format!("approved as {id}");
                 } else if let Asking::ByTicket(ticket) = asking {
                     tickets::issue(store, ticket, sequence)?;
+                    asked_in_agent = Some(question.for_later());
                 } else {
                     result.approval = Some(question.ask(store, &result.summary)?);
                 }
             }
             Verdict::Replan | Verdict::Deny => {}
         }
-        self.log_decision(store, sequence.attempts, &result, &note)?;
+        // A yes in the agent's dialog runs the calls with no further check, so they take their uses now.
+        if result.verdict == Verdict::Allow || asked_in_agent.is_some() {
+            for lease in &sequence.spent_leases {
+                store.set_lease(lease)?;
+            }
+            result.awaited = Awaited::of(sequence);
+        }
+        self.log_decision(store, sequence, &result, &note, asked_in_agent)?;
         Ok(result)
     }
 }
@@ -236,16 +263,28 @@ fn prepared_policies<'a>(attempts: &[Attempt<'a>]) -> BTreeMap<&'a str, Prepared
     policies
 }
 
-/// Counts a call that has had its yes against the memory of its skill.
-fn charge_stored(store: &Store, request: &Request<'_>, now: f64) -> Result<(), String> {
-    let memory = Memory {
-        stored: store.memory(request.skill)?,
-        reserved: Vec::new(),
-    };
-    match charge(request, &memory, now) {
-        Some(charged) => store.set_memory(request.skill, &charged),
-        None => Ok(()),
+/// Counts calls that have had their yes against the memory of their skills.
+fn charge_stored(store: &Store, requests: &[Request<'_>], now: f64) -> Result<(), String> {
+    let skills = requests
+        .iter()
+        .map(|request| (request.skill, request.policy));
+    for (skill, policy) in skills.collect::<BTreeMap<_, _>>() {
+        let mut progress = Progress::new(stored_memory(store, skill)?);
+        for request in requests.iter().filter(|request| request.skill == skill) {
+            progress.count(request, now);
+        }
+        if let Some(charged) = progress.finish(policy, now) {
+            store.set_memory(skill, &charged)?;
+        }
     }
+    Ok(())
+}
+
+fn stored_memory(store: &Store, skill: &str) -> Result<Memory, String> {
+    Ok(Memory {
+        stored: store.memory(skill)?,
+        reserved: Vec::new(),
+    })
 }
 
 fn summary(attempts: &[Attempt<'_>], decisions: &[RequestDecision]) -> String {

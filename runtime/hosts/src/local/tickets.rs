@@ -8,6 +8,7 @@ use skillguard_judge::json::{Object, to_raw};
 use skillguard_judge::{Approved, HoleAnswers, PreparedPolicy, Request, State};
 
 use super::{Attempt, LocalHost, Sequence, charge_stored, reservations};
+use crate::operator::Skill;
 use crate::operator::store::Store;
 use crate::{APPROVAL_SECONDS, now};
 
@@ -24,6 +25,9 @@ struct TicketCall {
     /// `action` is then a program's name, and nothing is charged.
     #[serde(default)]
     is_unbound: bool,
+    /// Whether its success follows from that of the whole tool call.
+    #[serde(default)]
+    decides_status: bool,
 }
 
 fn damaged(error: serde_json::Error) -> String {
@@ -41,6 +45,7 @@ pub(super) fn issue(store: &Store, ticket: &str, sequence: &Sequence<'_>) -> Res
             envelope: request.envelope.to_string(),
             state: to_raw(&request.full_state()).to_string(),
             is_unbound: call.is_unbound(),
+            decides_status: call.decides_status,
         });
     }
     store.issue_ticket(ticket, &json!(calls).to_string(), sequence.now)?;
@@ -61,9 +66,13 @@ impl LocalHost<'_> {
                 return Ok(());
             };
             let calls: Vec<TicketCall> = serde_json::from_str(&json).map_err(damaged)?;
-            calls
-                .iter()
-                .try_for_each(|call| self.charge_call(&store, call))
+            for (name, enabled) in &self.config.skills {
+                let calls: Vec<_> = calls.iter().filter(|call| call.skill == *name).collect();
+                if !calls.is_empty() {
+                    self.charge_calls(&store, &self.home.skill(name, enabled)?, &calls)?;
+                }
+            }
+            Ok(())
         })
     }
 
@@ -74,27 +83,38 @@ impl LocalHost<'_> {
         Ok(())
     }
 
-    fn charge_call(&self, store: &Store, call: &TicketCall) -> Result<(), String> {
-        let Some(enabled) = self.config.skills.get(&call.skill) else {
-            return Ok(());
-        };
-        if !call.is_unbound {
-            let skill = self.home.skill(&call.skill, enabled)?;
+    fn charge_calls(
+        &self,
+        store: &Store,
+        skill: &Skill,
+        calls: &[&TicketCall],
+    ) -> Result<(), String> {
+        let mut messages = Vec::new();
+        for call in calls.iter().filter(|call| !call.is_unbound) {
             let envelope: &RawValue = serde_json::from_str(&call.envelope).map_err(damaged)?;
             let state: Object = serde_json::from_str(&call.state).map_err(damaged)?;
-            let request = Request {
-                skill: &call.skill,
-                policy: &PreparedPolicy::borrowed(&skill.policy),
+            messages.push((envelope, state, call.decides_status));
+        }
+        let policy = PreparedPolicy::borrowed(&skill.policy);
+        let no_more_facts = Object::new();
+        let requests = messages
+            .iter()
+            .map(|(envelope, state, decides_status)| Request {
+                skill: &skill.name,
+                policy: &policy,
                 envelope,
                 call: None,
-                state: State::Read(&state),
+                state: State::Read(state),
+                host: &no_more_facts,
                 lease: None,
                 holes: &HoleAnswers::NotAsked,
                 approved: Approved::Everything,
                 is_charged: false,
-            };
-            charge_stored(store, &request, now())?;
-        }
-        self.log_approved(store, &call.skill, &call.action, &call.args)
+                is_reported: *decides_status,
+            });
+        charge_stored(store, &requests.collect::<Vec<_>>(), now())?;
+        calls
+            .iter()
+            .try_for_each(|call| self.log_approved(store, &call.skill, &call.action, &call.args))
     }
 }

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use skillguard_format::bundle::{Clause, Otherwise};
 use skillguard_judge::matching::{Bindings, Observed, ToolMatch};
-use skillguard_judge::{Call, Certainty};
+use skillguard_judge::{Call, Certainty, HostFacts};
 use skillguard_observe::{Surroundings, ToolCall};
 
 use super::tool_request::ToolRequest;
 use crate::agents::Agent;
+use crate::checkouts::project_of;
 use crate::files::Disk;
-use crate::local::{Asking, Attempt, LocalDecision, LocalHost};
+use crate::local::{Asking, Attempt, Awaited, LocalDecision, LocalHost, Occasion};
 use crate::operator::config::Config;
 use crate::operator::{Home, Skill};
 
@@ -104,10 +105,10 @@ impl<'a> Guard<'a> {
     pub fn decide(&self, request: &ToolRequest) -> Result<Option<LocalDecision>, String> {
         let attempts = self.attempts(&request.tool, &request.arguments)?;
         if !attempts.is_empty() {
-            let decision = self
-                .local()
-                .decide(&attempts, &request.arguments, Asking::ById);
-            return decision.map(Some);
+            let text = format!("{} {}", request.tool, request.arguments);
+            return self
+                .decide_attempts(&attempts, &text, Asking::ById)
+                .map(Some);
         }
         if self.passes(&request.tool) {
             return Ok(None);
@@ -118,6 +119,32 @@ impl<'a> Guard<'a> {
         );
         self.local().log_refusal(&request.tool, &why)?;
         Err(why)
+    }
+
+    fn decide_attempts(
+        &self,
+        attempts: &[Attempt<'_>],
+        text: &str,
+        asking: Asking<'_>,
+    ) -> Result<LocalDecision, String> {
+        let project = project_of(&std::env::current_dir().unwrap_or_default());
+        let facts = HostFacts {
+            project: project.as_deref(),
+            ..HostFacts::LOCAL
+        };
+        self.local().decide(
+            attempts,
+            &Occasion {
+                text,
+                facts,
+                asking,
+            },
+        )
+    }
+
+    /// Tells the policies how a call has ended.
+    pub fn report(&self, awaited: &Awaited, has_completed: bool) -> Result<(), String> {
+        self.local().report(awaited, has_completed)
     }
 
     /// Whether every call of the tool is denied, so that offering it would only mislead the model.
@@ -150,9 +177,7 @@ impl<'a> Guard<'a> {
             certainty: Certainty::Possible { why: String::new() },
             ..call.clone()
         };
-        let tried = self
-            .local()
-            .decide(&[Attempt { skill, call }], "", Asking::Nobody);
+        let tried = self.decide_attempts(&[Attempt { skill, call }], "", Asking::Nobody);
         let mut decisions = tried.into_iter().flat_map(|tried| tried.decisions);
         decisions.any(|decision| telling.iter().any(|clause| decision.has_reason(&clause.id)))
     }

@@ -10,7 +10,7 @@ use skillguard_judge::json::{Object, member, parse_object, text_at};
 use super::decide::Guard;
 use super::tool_lists::ToolLists;
 use super::tool_request::{ToolRequest, has_lookalike, invalid_request};
-use crate::local::approval_advice;
+use crate::local::{Awaited, approval_advice};
 use crate::operator::Home;
 use crate::{APPROVAL_SECONDS, now, random_id, without_panic};
 
@@ -52,8 +52,10 @@ pub(super) struct Session<'a> {
     in_flight: HashMap<String, String>,
     /// Each with the time of the server's question. When such a call comes again, it is no new
     /// call.
-    unfinished: HashMap<Unfinished, f64>,
+    unfinished: HashMap<Unfinished, (f64, Option<Awaited>)>,
     tool_lists: ToolLists,
+    /// By the id of a call that was passed on: the moves that wait for its result.
+    awaited: HashMap<String, Awaited>,
 }
 
 /// Reads a line that every server would read in the same way. The error is the reply to it.
@@ -92,6 +94,7 @@ impl<'a> Session<'a> {
             in_flight: HashMap::new(),
             unfinished: HashMap::new(),
             tool_lists: ToolLists::default(),
+            awaited: HashMap::new(),
         }
     }
 
@@ -141,22 +144,34 @@ impl<'a> Session<'a> {
         shortened.map_or(line, String::into_bytes)
     }
 
-    /// Looks at a line from the server, to see whether it answers an allowed call with a question.
+    /// Looks at a line from the server, to see whether it ends an allowed call, or answers one with a
+    /// question.
     fn watch_server(&mut self, line: &[u8]) {
-        if self.in_flight.is_empty() {
+        if self.in_flight.is_empty() && self.awaited.is_empty() {
             return;
         }
         let message: Value = serde_json::from_slice(line).unwrap_or_default();
-        let result = &message["result"];
-        if message["method"].is_null()
-            && let Some(fingerprint) = self.in_flight.remove(&message["id"].to_string())
+        if !message["method"].is_null() {
+            return;
+        }
+        let (id, result) = (message["id"].to_string(), &message["result"]);
+        let awaited = self.awaited.remove(&id);
+        if let Some(fingerprint) = self.in_flight.remove(&id)
             && result["resultType"] == "input_required"
         {
             let call = Unfinished {
                 fingerprint,
                 request_state: result["requestState"].as_str().unwrap_or("").to_owned(),
             };
-            self.unfinished.insert(call, now());
+            self.unfinished.insert(call, (now(), awaited));
+        } else if let Some(awaited) = awaited {
+            // A result with no content only says that the work has been taken on as a task.
+            let has_completed = result["content"].is_array() && result["isError"] != true;
+            let guard = Guard::read(self.home, self.server);
+            // If this fails the move is not made, which is the safe side.
+            guard
+                .and_then(|guard| guard.report(&awaited, has_completed))
+                .ok();
         }
     }
 
@@ -165,7 +180,8 @@ impl<'a> Session<'a> {
         // A call that waits must still get its reply, however late the answer comes.
         self.questions
             .retain(|_, question| question.waiting.is_some() || question.asked_at > oldest);
-        self.unfinished.retain(|_, asked_at| *asked_at > oldest);
+        self.unfinished
+            .retain(|_, (asked_at, _)| *asked_at > oldest);
     }
 
     /// The client has cancelled a call, so its question no longer waits or reserves anything. Gives
@@ -215,8 +231,8 @@ impl<'a> Session<'a> {
             fingerprint: request.fingerprint(),
             request_state: token.clone(),
         };
-        if self.unfinished.remove(&call).is_some() {
-            return self.forward(request);
+        if let Some((_, awaited)) = self.unfinished.remove(&call) {
+            return self.forward(request, awaited);
         }
         if token.starts_with(QUESTION_NAME) {
             let answers = request.take_answers();
@@ -263,7 +279,10 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn forward(&mut self, request: ToolRequest) -> Route {
+    fn forward(&mut self, request: ToolRequest, awaited: Option<Awaited>) -> Route {
+        if let Some(awaited) = awaited {
+            self.awaited.insert(request.id.to_string(), awaited);
+        }
         if request.is_stateless() {
             self.in_flight
                 .insert(request.id.to_string(), request.fingerprint());
@@ -275,7 +294,7 @@ impl<'a> Session<'a> {
         let decided = without_panic(|| Guard::read(self.home, self.server)?.decide(&request));
         let decision = match decided {
             Ok(Some(decision)) if decision.verdict != Verdict::Allow => decision,
-            Ok(_) => return self.forward(request),
+            Ok(allowed) => return self.forward(request, allowed.and_then(|one| one.awaited)),
             Err(why) => return Route::ToClient(request.refusal(&why)),
         };
         if let Some(approval) = &decision.approval

@@ -1,6 +1,7 @@
 //! The operator's sources of state. A skill never supplies its own.
 
 mod home_assistant;
+mod per_call;
 
 use std::path::Path;
 
@@ -9,6 +10,7 @@ use skillguard_core::MAX_REQUEST_BYTES;
 use skillguard_format::condition;
 use skillguard_judge::json::{Object, parse_object, to_raw};
 
+pub use self::per_call::{Asker, add_for_call};
 use crate::operator::config::Source;
 use crate::{files, process};
 
@@ -22,19 +24,25 @@ pub fn source_keys(path: &condition::Path) -> Option<&[String]> {
     }
 }
 
-/// What the sources say, as one object. Relative paths start from `folder`, the operator's.
+/// What the sources that do not depend on a call say, as one object. Relative paths start from
+/// `folder`, the operator's.
 pub fn read(sources: &[&Source], folder: &Path) -> Result<Object, String> {
     let mut state = Object::new();
-    for source in sources {
-        for (key, value) in read_one(source, folder)? {
-            if state.insert(key.clone(), value).is_some() {
-                return Err(format!(
-                    "two sources give `state.{key}`; set `at` on one in config.toml"
-                ));
-            }
-        }
+    for source in sources.iter().filter(|source| !source.depends_on_call()) {
+        add(&mut state, source, folder)?;
     }
     Ok(state)
+}
+
+fn add(state: &mut Object, source: &Source, folder: &Path) -> Result<(), String> {
+    for (key, value) in read_one(source, folder)? {
+        if state.insert(key.clone(), value).is_some() {
+            return Err(format!(
+                "two sources give `state.{key}`; set `at` on one in config.toml"
+            ));
+        }
+    }
+    Ok(())
 }
 
 fn read_one(source: &Source, folder: &Path) -> Result<Object, String> {

@@ -14,7 +14,7 @@ use super::fit::Fit;
 use super::paths::PathResolver;
 use super::values::{Filled, arguments};
 use super::{Bound, Step};
-use crate::call::{Call, Certainty};
+use crate::call::{CWD, Call, Certainty};
 
 pub(super) const RUN_TIME: &str = "a value is known only at run time";
 
@@ -78,7 +78,7 @@ fn call_of(action: &Action, mut fit: Fit, why_unsure: Option<&str>, step: Step<'
         || is_open
             && (fit.may_change_values || !unknown_args.is_empty())
             && reads_undeclared(&action.rule, declared);
-    let lacks_folder = cwd.is_none() && action.rule.reads(&["state", "host"]);
+    let lacks_folder = cwd.is_none() && action.rule.reads(&CWD);
     let doubt = (fit.doubts.first().map(String::as_str))
         .or(lacks_a_value.then_some(RUN_TIME))
         .or(path_doubt)
@@ -96,6 +96,8 @@ fn call_of(action: &Action, mut fit: Fit, why_unsure: Option<&str>, step: Step<'
     };
     Call {
         unknown_args,
+        decides_status: step.operation.setting.decides_status
+            && !matches!(certainty, Certainty::Possible { .. }),
         certainty,
         position: step.index,
         ..Call::exact(&action.name, &args, step.operation.cwd.clone())
@@ -120,8 +122,7 @@ fn mark_absent_as_unknown(fit: &mut Fit, declared: &[ShapeField]) {
 /// The names of the arguments that the clauses read. `None` stands for all of them: a clause may read
 /// `args` as a whole, and a hole's model sees the whole message.
 fn arguments_read(rule: &Rule) -> impl Iterator<Item = Option<&String>> {
-    let paths = rule.clauses.iter().flat_map(|clause| clause.check.paths());
-    paths.filter_map(|path| match path.after(&ARGS) {
+    rule.paths().filter_map(|path| match path.after(&ARGS) {
         Some(keys) => Some(keys.first()),
         None if path.hole().is_some() || path.0 == ARGS[..2] => Some(None),
         None => None,
@@ -164,7 +165,7 @@ pub(super) fn conditions(rule: &Rule) -> impl Iterator<Item = (&Condition, bool)
         .filter_map(|clause| match &clause.check {
             Check::Require(condition) => Some((condition, false)),
             Check::Deny(condition) => Some((condition, true)),
-            Check::Limit(_) | Check::Ask => None,
+            Check::Limit(_) | Check::InPhase(_) | Check::Ask => None,
         })
 }
 

@@ -19,6 +19,7 @@ mod printing;
 mod requests;
 mod simple;
 mod state;
+mod status;
 mod variables;
 
 use std::collections::BTreeMap;
@@ -57,6 +58,8 @@ struct Context {
     input: Option<Rc<Word>>,
     /// The words are being guessed at by a command further out, so none is guessed at again.
     is_guess: bool,
+    /// This is code that a command was given, and not the command line itself.
+    is_inner_code: bool,
     /// The code is run by a shell such as `sh`, which may lack some of Bash's syntax.
     is_plain_shell: bool,
     /// What a [`HOLE`] in the current code stands for.
@@ -80,6 +83,8 @@ pub(crate) struct Walker<'a> {
     /// What the call has put into files, in case it runs them later.
     written: BTreeMap<contents::File, Word>,
     has_waited: bool,
+    /// The commands whose success follows from the line's, as far as nothing has left it early.
+    deciding_spans: Vec<Range<usize>>,
     depth: usize,
     work: usize,
 }
@@ -107,6 +112,7 @@ impl<'a> Walker<'a> {
                 unrolled_rounds: 1,
                 input: None,
                 is_guess: false,
+                is_inner_code: false,
                 is_plain_shell: false,
                 hole: Rc::new(something_printed()),
                 running: Vec::new(),
@@ -117,6 +123,7 @@ impl<'a> Walker<'a> {
             postponed: Vec::new(),
             written: BTreeMap::new(),
             has_waited: false,
+            deciding_spans: Vec::new(),
             depth: 0,
             work: 0,
         }
@@ -163,6 +170,7 @@ impl<'a> Walker<'a> {
     pub fn outermost_code(&mut self, text: &str) {
         // Shells differ in what they make of a NUL.
         let script = syntax::parse(&text.replace('\0', "?"), None);
+        self.deciding_spans = status::deciding_spans(&script.commands);
         self.list(&script.commands);
         self.observation.exceeds_limits |= script.exceeds_limits;
         if script.has_syntax_error || text.contains('\0') {
@@ -194,6 +202,7 @@ impl<'a> Walker<'a> {
         let printed = self.inside(|this| {
             this.context.hole = Rc::new(hole);
             this.context.is_guess = is_guess;
+            this.context.is_inner_code = true;
             this.share_input();
             if code.has_known_text() {
                 this.list(&script.commands)
@@ -208,6 +217,7 @@ impl<'a> Walker<'a> {
 
     /// Records shell code of which some or all could not be read.
     fn unreadable(&mut self, text: Word) {
+        self.deciding_spans.clear();
         self.record(Kind::Evaluate(Code {
             text,
             may_start_programs: true,
@@ -217,6 +227,10 @@ impl<'a> Walker<'a> {
     /// Adds an operation, and gives its index.
     fn record(&mut self, kind: Kind) -> usize {
         self.spend(WORK_OF_AN_OPERATION);
+        if status::may_leave(&kind) {
+            self.deciding_spans.clear();
+        }
+        let decides_status = matches!(kind, Kind::Tool(_)) || self.decides_status();
         self.observation.operations.push(Operation {
             kind,
             certainty: self.context.certainty,
@@ -224,12 +238,20 @@ impl<'a> Walker<'a> {
                 in_loop: self.context.in_loop,
                 in_background: self.context.in_background,
                 after_wait: self.has_waited,
+                decides_status,
             },
             cwd: self.state.folder.as_ref().map(|folder| folder.real.clone()),
             span: self.context.span.clone(),
             parent: self.context.parent,
         });
         self.observation.operations.len() - 1
+    }
+
+    /// Whether the command that is being walked has succeeded if the line has.
+    fn decides_status(&self) -> bool {
+        let context = &self.context;
+        let may_not_finish = context.in_loop || context.in_background || context.is_inner_code;
+        !may_not_finish && self.deciding_spans.contains(&context.span)
     }
 
     /// Counts work, and says whether the walk may go on.

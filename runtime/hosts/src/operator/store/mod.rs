@@ -18,7 +18,7 @@ use rusqlite::types::FromSqlError;
 use rusqlite::{Connection, OpenFlags, Params, Row};
 use serde::de::DeserializeOwned;
 
-pub use self::log::LogEntry;
+pub use self::log::{Details, LogEntry, LogFilter, LoggedQuestion};
 pub(crate) use self::memory::Reservation;
 pub use self::questions::Approval;
 

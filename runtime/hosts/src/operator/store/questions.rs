@@ -5,9 +5,13 @@ use rusqlite::params;
 use serde_json::json;
 
 use super::{Store, json_column};
+use crate::APPROVAL_SECONDS;
 
 /// How long an agent has to report that a call ran. Its user may leave a question open for days.
 const TICKET_SECONDS: f64 = 7.0 * 86_400.0;
+
+/// The value of `approved` for a yes that lasts. For one that serves once it is 1.
+const LASTING: i64 = 2;
 
 /// A question that waits for the operator, or has had a yes that is not yet used.
 pub struct Approval {
@@ -20,6 +24,8 @@ pub struct Approval {
     pub summary: String,
     pub expires_at: f64,
     pub is_approved: bool,
+    /// The yes is not used up by a call, and holds until `expires_at`.
+    pub(crate) is_lasting: bool,
 }
 
 impl Store {
@@ -35,6 +41,7 @@ impl Store {
                 summary: row.get("summary")?,
                 expires_at: row.get("expires_at")?,
                 is_approved: row.get("approved")?,
+                is_lasting: row.get::<_, i64>("approved")? == LASTING,
             })
         })
     }
@@ -59,6 +66,35 @@ impl Store {
     pub fn approve(&self, id: &str, now: f64) -> Result<bool, String> {
         let sql = "UPDATE approvals SET approved = 1 WHERE id = ?1 AND expires_at > ?2";
         Ok(self.execute(sql, params![id, now])? > 0)
+    }
+
+    /// Says yes to a question, for every such call until `until`. Returns whether there was one.
+    pub fn approve_until(&self, id: &str, now: f64, until: f64) -> Result<bool, String> {
+        let sql =
+            "UPDATE approvals SET approved = ?3, expires_at = ?4 WHERE id = ?1 AND expires_at > ?2";
+        Ok(self.execute(sql, params![id, now, LASTING, until])? > 0)
+    }
+
+    /// Lets the operator answer a question that an agent has put to its user, under its id in the log.
+    /// It does nothing if the log has no such question, or if it has had its answer this way.
+    pub fn reopen_question(&self, id: &str, now: f64) -> Result<(), String> {
+        self.atomically(|| {
+            let entries = self.entries_with_id(id)?;
+            let Some(question) = self.take_logged_question(id)? else {
+                return Ok(());
+            };
+            let commands = entries.first().map(|entry| entry.details.command.clone());
+            let approval = Approval {
+                id: id.to_owned(),
+                fingerprint: question.fingerprint,
+                failures: question.failures,
+                summary: commands.unwrap_or_default(),
+                expires_at: now + APPROVAL_SECONDS,
+                is_approved: false,
+                is_lasting: false,
+            };
+            self.add_approval(&approval, now)
+        })
     }
 
     /// Drops a question and what it has reserved. Returns whether there was one.

@@ -1,0 +1,257 @@
+//! Masks the secrets in a call, before the log stores or shows it.
+//!
+//! A secret is told by the name before it, as in `--token X`, or by how it starts, as in `ghp_..`. One
+//! with neither is not found.
+
+use std::ops::Range;
+
+const MASK: &str = "***";
+/// The last part of a name whose value is a secret.
+const SECRET_NAMES: [&str; 14] = [
+    "token",
+    "password",
+    "passwd",
+    "passphrase",
+    "pass",
+    "pwd",
+    "pin",
+    "secret",
+    "apikey",
+    "auth",
+    "authorization",
+    "credential",
+    "credentials",
+    "cookie",
+];
+/// The parts that make a `key` after them a secret one.
+const SECRET_KEYS: [&str; 7] = [
+    "api", "access", "secret", "private", "auth", "license", "signing",
+];
+/// The words that stand before a secret in an `Authorization` header.
+const SCHEMES: [&str; 3] = ["bearer", "basic", "token"];
+/// How the tokens of well-known services start.
+const TOKEN_STARTS: [&str; 14] = [
+    "ghp_",
+    "gho_",
+    "ghs_",
+    "github_pat_",
+    "glpat-",
+    "sk-",
+    "sk_live_",
+    "xoxb-",
+    "xoxp-",
+    "AKIA",
+    "AIza",
+    "npm_",
+    "hf_",
+    "eyJ",
+];
+const SHORTEST_TOKEN: usize = 20;
+/// A secret is also masked where no name stands before it, if this much of it is there. A reason may
+/// quote only its start.
+const TELLING_CHARACTERS: usize = 6;
+
+/// The secrets of one call.
+pub struct Secrets(Vec<String>);
+
+impl Secrets {
+    pub fn found_in(texts: &[&str]) -> Secrets {
+        let of_text = |text: &&str| {
+            let spans = secret_spans(text).into_iter();
+            spans.map(|span| text[span].to_owned()).collect::<Vec<_>>()
+        };
+        Secrets(texts.iter().flat_map(of_text).collect())
+    }
+
+    /// The text without these secrets, and without any of its own.
+    pub fn masked(&self, text: &str) -> String {
+        let mut spans = secret_spans(text);
+        for secret in &self.0 {
+            spans.extend(occurrences(secret, text));
+        }
+        spans.sort_by_key(|span| span.start);
+        let mut masked = String::new();
+        let mut end = 0;
+        for span in spans {
+            if span.start >= end {
+                masked += &text[end..span.start];
+                masked += MASK;
+            }
+            end = end.max(span.end);
+        }
+        masked + &text[end..]
+    }
+}
+
+/// Where the secret, or a telling start of it, stands in the text.
+fn occurrences(secret: &str, text: &str) -> Vec<Range<usize>> {
+    let start: String = secret.chars().take(TELLING_CHARACTERS).collect();
+    if start.chars().count() < TELLING_CHARACTERS {
+        // A short one could be part of any word, so it counts only in quotes, as a reason has it.
+        let in_quotes = format!("\"{secret}\"");
+        let found = text.match_indices(&in_quotes);
+        return found.map(|(at, _)| at + 1..at + 1 + secret.len()).collect();
+    }
+    let spans = text.match_indices(&start).map(|(at, _)| {
+        let pairs = text[at..].chars().zip(secret.chars());
+        let same = pairs.take_while(|(left, right)| left == right);
+        at..at + same.map(|(c, _)| c.len_utf8()).sum::<usize>()
+    });
+    spans.collect()
+}
+
+fn is_in_word(c: char) -> bool {
+    c.is_ascii_alphanumeric() || matches!(c, '_' | '-')
+}
+
+fn is_secret_name(word: &str) -> bool {
+    let name = word.to_ascii_lowercase();
+    let last_part = name.rsplit(['_', '-']).next().unwrap_or("");
+    let before_key = name
+        .strip_suffix("key")
+        .map(|start| start.trim_end_matches(['_', '-']));
+    SECRET_NAMES.contains(&last_part)
+        || ["token", "password", "secret"]
+            .iter()
+            .any(|end| name.ends_with(end))
+        || before_key.is_some_and(|start| SECRET_KEYS.iter().any(|kind| start.ends_with(kind)))
+        || word.ends_with("_KEY")
+}
+
+fn secret_spans(text: &str) -> Vec<Range<usize>> {
+    let mut spans = Vec::new();
+    let mut end = 0;
+    for word in text
+        .split(|c| !is_in_word(c))
+        .filter(|word| !word.is_empty())
+    {
+        let start = end + text[end..].find(word).unwrap_or(0);
+        end = start + word.len();
+        let rest = &text[end..];
+        let secret = if word.len() >= SHORTEST_TOKEN
+            && TOKEN_STARTS.iter().any(|known| word.starts_with(known))
+        {
+            let dotted = rest
+                .find(|c| !is_in_word(c) && c != '.')
+                .unwrap_or(rest.len());
+            spans.push(start..end + dotted);
+            continue;
+        } else if matches!(word, "-u" | "--user") || rest.starts_with("://") {
+            password_in(rest)
+        } else if word == "Bearer" || is_secret_name(word) {
+            value_in(rest, word.starts_with('-') || word == "Bearer")
+        } else {
+            None
+        };
+        spans.extend(secret.map(|span| end + span.start..end + span.end));
+    }
+    spans
+}
+
+/// The value at the start of `rest`, which follows a name. After a flag, a space is enough between them.
+fn value_in(rest: &str, follows_flag: bool) -> Option<Range<usize>> {
+    let after_name = rest.trim_start_matches(['"', '\'', '\\']);
+    let after_mark = after_name.strip_prefix(['=', ':']);
+    let mut value = after_mark
+        .or(rest.strip_prefix(' ').filter(|_| follows_flag))?
+        .trim_start();
+    value = value.strip_prefix("\\").unwrap_or(value);
+    let quote = value.chars().next().filter(|c| matches!(c, '"' | '\''));
+    value = &value[quote.map_or(0, char::len_utf8)..];
+    if let Some((scheme, after)) = value.split_once(' ')
+        && SCHEMES.contains(&scheme.to_ascii_lowercase().as_str())
+    {
+        value = after;
+    }
+    let ends_it = |c: char| match quote {
+        Some(quote) => c == quote,
+        None => c.is_whitespace() || "\"'&;,})".contains(c),
+    };
+    let secret = value.split(ends_it).next()?.trim_end_matches('\\');
+    let is_no_secret =
+        secret.starts_with(['$', '-', '{', '[']) || ["", "true", "false"].contains(&secret);
+    let start = rest.len() - value.len();
+    (!is_no_secret).then_some(start..start + secret.len())
+}
+
+/// The password in `://user:password@host`, or in ` user:password`, at the start of `rest`.
+fn password_in(rest: &str) -> Option<Range<usize>> {
+    let ends_word = |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '/');
+    let after = rest.strip_prefix("://");
+    let login = after.unwrap_or_else(|| rest.trim_start_matches([' ', '=', '"', '\'']));
+    let mut pair = login.split(ends_word).next()?;
+    if after.is_some() {
+        pair = pair.rsplit_once('@')?.0;
+    }
+    let (user, password) = pair.split_once(':')?;
+    let start = rest.len() - login.len() + user.len() + 1;
+    (!password.is_empty() && !password.starts_with('$')).then_some(start..start + password.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Secrets;
+
+    fn masked(text: &str) -> String {
+        Secrets::found_in(&[text]).masked(text)
+    }
+
+    #[test]
+    fn a_secret_is_told_by_its_name_or_its_start() {
+        for (text, expected) in [
+            ("rel login --token abc123 -v", "rel login --token *** -v"),
+            ("db --db-password='two words' x", "db --db-password='***' x"),
+            ("STRIPE_KEY=k1 pay", "STRIPE_KEY=*** pay"),
+            (
+                r#"{"apiKey":"pässwort","to":"a"}"#,
+                r#"{"apiKey":"***","to":"a"}"#,
+            ),
+            (
+                r#"{"body":"{\"secret\": \"s3\"}"}"#,
+                r#"{"body":"{\"secret\": \"***\"}"}"#,
+            ),
+            (
+                "curl -H 'Authorization: Bearer t.u.v' x",
+                "curl -H 'Authorization: Bearer ***' x",
+            ),
+            ("curl -u ann:p@ss x", "curl -u ann:*** x"),
+            (
+                "git clone https://ann:pw@git.example/a",
+                "git clone https://ann:***@git.example/a",
+            ),
+            (
+                "get 'x?access_token=t1&page=2'",
+                "get 'x?access_token=***&page=2'",
+            ),
+            ("echo ghp_madeUpMadeUpMadeUpMadeUp | gh", "echo *** | gh"),
+        ] {
+            assert_eq!(masked(text), expected);
+        }
+    }
+
+    #[test]
+    fn what_is_no_secret_stays() {
+        for text in [
+            "cache get --key users --max-tokens 5",
+            "rel login --token \"$TOKEN\" --password-stdin",
+            "git push -u origin main",
+            "curl https://hub.example:8123/a@b",
+            "echo the token is gone",
+        ] {
+            assert_eq!(masked(text), text);
+        }
+    }
+
+    #[test]
+    fn a_secret_is_masked_wherever_it_is_repeated_even_in_part() {
+        let secrets = Secrets::found_in(&[r#"{"token":"made-up-0123456789","pin":"12"}"#]);
+        assert_eq!(
+            secrets.masked("rel login made-up-0123456789 12"),
+            "rel login *** 12"
+        );
+        assert_eq!(
+            secrets.masked(r#"it is "made-up-01…" or "12""#),
+            r#"it is "***…" or "***""#
+        );
+    }
+}
