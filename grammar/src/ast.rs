@@ -72,8 +72,11 @@ pub enum Item {
         subject: Name,
         source: TypeSource,
     },
-    /// `import "file"`
-    Import(Name),
+    /// `import "file" except label, label`
+    Import {
+        file: Name,
+        except: Vec<Name>,
+    },
     /// `let name = value`, or `param name = value`, which a build can override.
     Constant {
         name: Name,
@@ -119,6 +122,7 @@ pub enum Item {
         name: Name,
         body: Block<TestStep>,
     },
+    ShortRule(ShortRule),
     Declaration(Declaration),
     /// An item that did not parse.
     Error,
@@ -134,7 +138,8 @@ impl Item {
             | Item::Event { body, .. } => Some(body),
             Item::Skill(_)
             | Item::Schema { .. }
-            | Item::Import(_)
+            | Item::Import { .. }
+            | Item::ShortRule(_)
             | Item::Constant { .. }
             | Item::Phases { .. }
             | Item::Hole { .. }
@@ -162,8 +167,21 @@ pub enum Declaration {
         /// Each part of a lease, and the key that holds it.
         names: Vec<(Name, Name)>,
     },
-    /// `program "git" else confirm`
-    Program { name: Name, otherwise: Name },
+    /// `program "git" else confirm except "git status ..."`
+    Program {
+        name: Name,
+        otherwise: Name,
+        except: Vec<Name>,
+    },
+}
+
+/// `deny label: command "git push --force ..." because "why"`
+#[derive(Clone, Debug, PartialEq)]
+pub struct ShortRule {
+    pub verdict: Name,
+    pub label: Option<Name>,
+    pub binding: Spanned<Binding>,
+    pub because: Option<Name>,
 }
 
 /// `for variable in values`, which makes one action for each value.
@@ -249,9 +267,17 @@ pub struct Else {
     pub message: Option<Name>,
 }
 
-/// How a host recognises a call of an action.
+/// How a host recognises the calls of an action, or of a short rule.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Binding {
+pub struct Binding {
+    pub calls: Calls,
+    /// The patterns of the calls that it leaves out.
+    pub except: Vec<Name>,
+}
+
+/// A kind of call, with its template.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Calls {
     Script { path: Name, template: Option<Name> },
     Command(Name),
     Http { method: Name, url: Name },
@@ -416,4 +442,9 @@ pub enum Message {
     },
     /// `call "command line"`
     Call(Name),
+    /// `call tool "name" with input`
+    Tool {
+        name: Name,
+        input: Option<Spanned<Expr>>,
+    },
 }

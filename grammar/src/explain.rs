@@ -12,6 +12,9 @@ use crate::lexer::{Lexeme, Token};
 /// How many characters of the unexpected token an error quotes.
 const QUOTED_CHARACTERS: usize = 40;
 
+const CLAUSE_IN_BLOCK: &str =
+    "a clause belongs inside an `action`, `guard`, `contract` or `on` block";
+
 /// Phrases for long lists of expected tokens. The first whose token is expected stands for the list.
 const PHRASES: [(&str, &str); 8] = [
     ("guard", "an item such as `action`, `guard` or `test`"),
@@ -79,7 +82,9 @@ impl Mismatch {
         SyntaxError {
             span: unfinished_line.unwrap_or(self.span),
             message: format!("expected {}, found {found}", self.expected_in_words()),
-            help: self.help(&text, unfinished_line.is_some()),
+            help: self
+                .help_with_rule(lexemes)
+                .or_else(|| self.help(&text, unfinished_line.is_some())),
         }
     }
 
@@ -102,6 +107,27 @@ impl Mismatch {
         gap.contains('\n').then_some(previous)
     }
 
+    /// Advice for a clause that stands where only a short rule can, and the other way round.
+    fn help_with_rule(&self, lexemes: &[Lexeme]) -> Option<String> {
+        use Token::{
+            Colon, Command, Confirm, Dashed, Deny, Http, Name, Replan, Script, Text, Tool,
+        };
+        let count = lexemes.partition_point(|lexeme| lexeme.span.start < self.span.start);
+        let mut before = lexemes[..count].iter().rev().map(|lexeme| lexeme.token);
+        let keyword = before.find(|token| !matches!(token, Name | Dashed | Text | Colon))?;
+        if !matches!(keyword, Deny | Confirm | Replan) {
+            return None;
+        }
+        let is_binding = matches!(self.found, Some(Command | Script | Http | Tool));
+        if self.expected == [":"] || self.expects("script") && !self.expects("require") {
+            let help =
+                "outside a block, a rule takes a binding, as in `deny command \"git push ...\"`";
+            Some(format!("{help}; {CLAUSE_IN_BLOCK}"))
+        } else {
+            is_binding.then(|| "a rule with a binding belongs outside the block".to_owned())
+        }
+    }
+
     /// Advice for the common mistakes. `text` is the token that was found.
     fn help(&self, text: &str, is_on_later_line: bool) -> Option<String> {
         let help = match self.found? {
@@ -115,8 +141,8 @@ impl Mismatch {
                 format!("a key with a dash is written `[\"{text}\"]`, and a string takes quotes")
             }
             Token::Not => NO_GENERAL_NOT.to_owned(),
-            Token::Require | Token::Deny | Token::Use | Token::Effect if self.expects("guard") => {
-                "a clause belongs inside an `action`, `guard`, `contract` or `on` block".to_owned()
+            Token::Require | Token::Use | Token::Effect if self.expects("guard") => {
+                CLAUSE_IN_BLOCK.to_owned()
             }
             token if token.is_keyword() && !is_on_later_line && self.expected == ["NAME"] => {
                 format!("`{text}` is a keyword; choose another name")

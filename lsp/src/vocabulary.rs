@@ -1,6 +1,7 @@
 //! The words of the policy language: a snippet for each, and what it means.
 
 /// Something that completion offers, and that hover explains.
+#[derive(Clone, Copy)]
 pub struct Word {
     pub label: &'static str,
     /// What is inserted, in the protocol's syntax for snippets.
@@ -99,6 +100,52 @@ pub const ITEMS: &[Word] = &[
     ),
 ];
 
+/// The short rules, which stand at the top level too.
+pub const RULES: &[Word] = &[
+    word(
+        "deny",
+        "deny command \"${1:git push --force ...}\" because \"${2:why}\"",
+        "Denies every call that the binding matches.",
+    ),
+    word(
+        "confirm",
+        "confirm command \"${1:npm publish ...}\" because \"${2:why}\"",
+        "Asks a person about every call that the binding matches.",
+    ),
+    word(
+        "replan",
+        "replan command \"${1:npm install ...}\" because \"${2:why}\"",
+        "Has the agent try another way than the calls that the binding matches.",
+    ),
+];
+
+/// The words that go on with a statement which could have ended.
+pub const BY: Word = word(
+    "by",
+    "by ${1:session}",
+    "Keeps the phases, or the limit, apart for each value of a path. `session` is the conversation.",
+);
+pub const EXCEPT: Word = word(
+    "except",
+    "except ",
+    "Leaves out the calls that match a pattern, or the imported rules that have a label.",
+);
+pub const BECAUSE: Word = word(
+    "because",
+    "because \"${1:why}\"",
+    "The reason that a caller is given.",
+);
+pub const ON_SUCCESS: Word = word(
+    "on success",
+    "on success",
+    "Holds the move back until a result says that the call has completed.",
+);
+pub const ELSE: Word = word(
+    "else",
+    "else ",
+    "Gives a softer verdict than `deny` when the clause fails.",
+);
+
 /// What any block of clauses may hold: an action, an event, a guard or a contract.
 pub const CLAUSES: &[Word] = &[
     word(
@@ -193,6 +240,11 @@ pub const STEPS: &[Word] = &[
         "call \"${1:command}\"",
         "Asks for whatever a command line is bound to.",
     ),
+    word(
+        "call tool",
+        "call tool \"${1:server/tool}\" with { $2 }",
+        "Asks for whatever a tool is bound to.",
+    ),
     word("event", "event ", "Sends an event."),
     word("wait", "wait ${1:1m}", "Moves the clock."),
     word("expect", "expect ", "Checks the last decision."),
@@ -202,11 +254,7 @@ pub const STEPS: &[Word] = &[
 pub const AFTER_CONDITION: &[Word] = &[
     word("and", "and ", "Both hold. It binds tighter than `or`."),
     word("or", "or ", "At least one holds."),
-    word(
-        "else",
-        "else ",
-        "Gives a softer verdict than `deny` when the clause fails.",
-    ),
+    ELSE,
 ];
 
 /// What a condition may start with, besides a path.
@@ -298,6 +346,8 @@ pub fn meaning(keyword: &str) -> Option<&'static str> {
         CLAUSES,
         ENTRIES,
         STEPS,
+        RULES,
+        &[BY, EXCEPT, BECAUSE],
         AFTER_CONDITION,
         FUNCTIONS,
         FOR_ANY,

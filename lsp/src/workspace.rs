@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use skillguard_compiler::{
-    Analysis, Disk, Edit, FileId, Files, Location, POLICY_FILE, ReadError, SourceFile, Sources,
-    is_skipped_folder, normalize,
+    Analysis, BuiltIn, Disk, Edit, FileId, Files, Location, POLICY_FILE, ReadError, SourceFile,
+    Sources, is_skipped_folder, normalize,
 };
 use tower_lsp_server::ls_types::{
     self as lsp, TextDocumentContentChangeEvent, TextDocumentItem, TextEdit, Uri,
@@ -123,7 +123,10 @@ impl Workspace {
     pub fn uri_of(&self, path: &Path) -> Option<Uri> {
         match self.documents.get(path) {
             Some(document) => Some(document.uri.clone()),
-            None => Uri::from_file_path(path),
+            None => match BuiltIn::at(path) {
+                Some(built_in) => Uri::from_file_path(copy_on_disk(built_in)?),
+                None => Uri::from_file_path(path),
+            },
         }
     }
 
@@ -262,4 +265,17 @@ impl Files for Workspace {
     fn is_file(&self, path: &Path) -> bool {
         self.documents.contains_key(path) || Disk.is_file(path)
     }
+}
+
+/// A file with the source of a built-in policy, for an editor to open. It is only there to be read.
+fn copy_on_disk(built_in: BuiltIn) -> Option<PathBuf> {
+    let folder = dirs::cache_dir()?
+        .join("skillc")
+        .join(env!("CARGO_PKG_VERSION"));
+    let file = folder.join(built_in.name).with_extension("skillguard");
+    std::fs::create_dir_all(file.parent()?).ok()?;
+    if std::fs::read_to_string(&file).ok().as_deref() != Some(built_in.source) {
+        std::fs::write(&file, built_in.source).ok()?;
+    }
+    Some(file)
 }

@@ -13,9 +13,9 @@ cargo build --quiet --release --target "$host"
 
 mkdir -p "target/corpus/$1"
 case $1 in
-  policy) seeds=(../../examples/*/*.skillguard ../../{grammar/tests,tests/fixtures/format-1,compiler/core/tests/diagnostics}/*.skillguard) ;;
+  policy) seeds=(../../examples/*/*.skillguard ../../{grammar/tests,tests/fixtures/format-*,compiler/core/std,compiler/core/tests/diagnostics}/*.skillguard) ;;
   schema) seeds=(../../examples/*/*.schema.json ../../compiler/core/src/schema/*.json) ;;
-  bundle) seeds=(../fixtures/format-1/policy.json) ;;
+  bundle) seeds=(../fixtures/format-*/policy.json) ;;
   *) seeds=() ;;
 esac
 "target/$host/release/skillguard-fuzz" -max_total_time="${2:-300}" -max_len=16384 -timeout=10 -rss_limit_mb=2048 \

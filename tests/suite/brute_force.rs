@@ -54,8 +54,17 @@ fn verdicts(policy: &Policy, requests: &[String]) -> Vec<Verdict> {
 
 /// A policy whose one action has these statements.
 fn source(statements: &[String]) -> String {
+    // A statement that says what the phases are kept by belongs in the header.
+    let (by, statements): (Vec<_>, Vec<_>) = statements
+        .iter()
+        .cloned()
+        .partition(|text| text.starts_with("by "));
+    let header = HEADER.replace(
+        "phases one, two",
+        &format!("phases one, two {}", by.concat()),
+    );
     format!(
-        "{HEADER}action \"go\" {{\n  effect stdout\n  {}\n}}\n",
+        "{header}action \"go\" {{\n  effect stdout\n  {}\n}}\n",
         statements.join("\n  ")
     )
 }
@@ -206,9 +215,11 @@ fn no_answer_on_holes_phases_and_limits_is_unsound() {
         ("holes.h", each_or_absent(json!(["yes", "no", "maybe"]))),
         ("confirmed", each_or_absent(json!([true]))),
         ("memory", random::memories().into()),
+        ("envelope.task_id", each_or_absent(json!(["t1"]))),
     ];
     compare_pairs(&axes, 300, |random, slot| match slot {
         0 => random::transition(random).to_owned(),
+        1 if random.bool() => pick(random, &["by state.a", "by envelope.sender_id"]).to_owned(),
         _ => random::contextual(random).to_owned(),
     });
 }

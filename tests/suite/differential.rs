@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use skillguard_emit::{Target, emit};
 
 use crate::backends::{assert_everywhere, everywhere, policy_at, run_rust};
-use crate::random::{self, HEADER};
+use crate::random::{self, HEADER, pick};
 use crate::support::{Folder, compiled, example, outcome, request, with};
 
 /// How many actions the random policy has.
@@ -46,6 +46,17 @@ fn random_request(random: &mut Rng, number: usize) -> Vec<u8> {
     let answers = [None, Some(json!("yes")), Some(json!("no")), Some(json!(1))];
     asked = with(asked, "holes.h", random.choice(answers).unwrap());
     asked = with(asked, "confirmed", json!(random.bool()));
+    asked = with(
+        asked,
+        "envelope.task_id",
+        random
+            .choice([None, Some(json!("t1")), Some(json!("t1"))])
+            .unwrap(),
+    );
+    if number % 50 == 2 {
+        let ending = json!({"type": "result", "sender_id": pick(random, &["host", "agent"]), "recipient_id": "agent", "task_id": "t1", "task_state": pick(random, &["completed", "failed"]), "id": "m2", "payload": {}});
+        asked = with(asked, "envelope", ending);
+    }
     if number % 50 == 1 {
         asked = with(asked, "envelope.payload.action", None);
         asked = with(asked, "envelope.type", json!("cancel"));
@@ -65,8 +76,20 @@ fn random_request(random: &mut Rng, number: usize) -> Vec<u8> {
 
 #[test]
 fn random_policies_get_the_same_bytes_everywhere() {
-    let mut random = Rng::with_seed(1);
-    let mut source = HEADER.to_owned();
+    check_random_policy(HEADER.to_owned(), 1);
+}
+
+#[test]
+fn random_policies_with_keyed_phases_get_the_same_bytes_everywhere() {
+    check_random_policy(
+        HEADER.replace("phases one, two", "phases one, two by state.b"),
+        2,
+    );
+}
+
+/// Adds random actions to `source`, and has every back end decide random requests.
+fn check_random_policy(mut source: String, seed: u64) {
+    let mut random = Rng::with_seed(seed);
     source += "contract peers { deny envelope.sender_id == \"guest\" }\n";
     source += "on cancel { from two -> one }\n";
     for number in 0..ACTIONS {
@@ -93,6 +116,7 @@ fn random_policies_get_the_same_bytes_everywhere() {
         "args",
         "phase",
         "n",
+        "k",
         "s",
         "hole.h",
         "state.t",

@@ -123,7 +123,8 @@ fn host_verdict(policy: &PreparedPolicy<'_>, line: &str, state: &Value) -> Verdi
         files: &NoFiles,
     };
     let observation = command_line(line, &around);
-    let bindings = Bindings::new(policy.policy(), Path::new(FOLDER)).unwrap();
+    let enforced = policy.policy().as_hosts_enforce_it();
+    let bindings = Bindings::new(&enforced, Path::new(FOLDER)).unwrap();
     let state = parse_object(&state.to_string()).unwrap();
     let mut strictest = Verdict::Allow;
     for call in bindings.calls(&Observed::command_line(&observation, &NoFiles)) {
@@ -202,6 +203,126 @@ fn whatever_diff_calls_safe_is_no_looser_in_a_host() {
     }
     assert!(
         safe > 100 && loosened > 100,
+        "{safe} safe, {loosened} loosened"
+    );
+}
+
+/// The choices for each line of a policy that is made of patterns.
+const PATTERN_LINES: [&[&str]; 5] = [
+    &[
+        "",
+        r#"deny command "vm delete ...""#,
+        r#"deny command "vm ** delete ...""#,
+        r#"confirm command "vm delete|stop ...""#,
+        r#"deny command "vm delete|stop ...""#,
+        r#"deny command "vm d* ...""#,
+        r#"deny command "vm ..." except "vm list ...""#,
+        r#"deny command "vm ..." except "vm ** list ...""#,
+        r#"replan command "vm delete -f|--force* ...""#,
+        r#"deny command "vm delete * --zone *prod* ...""#,
+        r#"deny command "v* delete ...""#,
+        r#"deny command "vm delete *""#,
+    ],
+    &[
+        "",
+        r#"program "vm" else pass"#,
+        r#"program "vm" else deny"#,
+        r#"program "vm" else deny except "vm ** list ...""#,
+        r#"program "vm" else confirm except "vm stop ...""#,
+        r#"program "v*" else deny"#,
+        r#"program "v*" else pass"#,
+        r#"program "vm|vn" else confirm"#,
+    ],
+    &[
+        "",
+        "",
+        r#"program "*" else confirm"#,
+        r#"program "*" else deny"#,
+        r#"program "*" else deny except "ls", "vm list ...""#,
+        r#"program "*" else pass"#,
+    ],
+    &[
+        "",
+        r#"command "vm ** list ...""#,
+        r#"command "vm list|stop ...""#,
+        r#"command "vm ..." except "vm delete ...""#,
+        r#"command "v* stop ...""#,
+        r#"http ANY "$API/vms/**""#,
+        r#"http POST "https://*.example/vms/*""#,
+    ],
+    &[
+        "",
+        r#"command "vm ** delete ...""#,
+        r#"command "vm stop a""#,
+        r#"command "vn ...""#,
+        r#"http POST "https://api.example/vms/**""#,
+    ],
+];
+
+const PATTERN_CALLS: [&str; 20] = [
+    "vm list",
+    "vm disks list",
+    "vm delete list",
+    "vm delete a",
+    "vm delete a --force=yes",
+    "vm delete a --zone eu-prod",
+    "vm --zone eu delete a",
+    "vm disks delete a",
+    "vm drop a",
+    "vm stop a",
+    "vm stop b -- list",
+    "vm \"$VERB\" a",
+    "$TOOL delete a",
+    "launch vm delete a",
+    "vn delete a",
+    "vx stop a",
+    "ls -l",
+    "curl -X POST https://api.example/vms/7",
+    "curl -X PUT https://api.example/other",
+    "curl -X POST \"$API/vms/7\"",
+];
+
+fn policy_of_patterns([rule, program, others, free, asking]: [&str; 5]) -> String {
+    format!(
+        r#"skill "s" {rule} {program} {others}
+        action "free" {{ effect stdout {free} }}
+        action "asking" {{ effect stdout {asking} confirm "sure?" }}"#
+    )
+}
+
+#[test]
+fn whatever_diff_calls_safe_of_patterns_is_no_looser_in_a_host() {
+    let mut random = seeded();
+    let (mut safe, mut loosened) = (0, 0);
+    for _ in 0..700 {
+        let before = PATTERN_LINES.map(|choices| pick(&mut random, choices));
+        let mut after = before;
+        let line = random.usize(..PATTERN_LINES.len());
+        after[line] = pick(&mut random, PATTERN_LINES[line]);
+        let sources = [before, after].map(policy_of_patterns);
+        let policies = sources
+            .each_ref()
+            .map(|text| analyzed(text).runnable_policy().cloned());
+        let [Some(old), Some(new)] = policies else {
+            continue;
+        };
+        let relation = overall(&diff(&old, &new));
+        let [old, new] = [&old, &new].map(PreparedPolicy::borrowed);
+        let is_looser = |call: &&str| {
+            host_verdict(&new, call, &json!({})) < host_verdict(&old, call, &json!({}))
+        };
+        if let Some(call) = PATTERN_CALLS.into_iter().find(is_looser) {
+            assert!(
+                !relation.is_safe(),
+                "{}\nis called {relation:?}, but see {call}",
+                sources.join("\nto\n")
+            );
+            loosened += 1;
+        }
+        safe += usize::from(relation.is_safe() && before != after);
+    }
+    assert!(
+        safe > 50 && loosened > 100,
         "{safe} safe, {loosened} loosened"
     );
 }

@@ -7,16 +7,16 @@ use crate::backends::everywhere;
 use crate::support::{NOW, compiled, decide, outcome, request, with};
 
 /// Carries memory from each decision to the next request, as a host does.
-struct Conversation {
+pub struct Conversation {
     policy: Policy,
     evaluator: Evaluator,
-    memory: Option<Value>,
+    pub memory: Option<Value>,
     /// Every request so far, with the memory that it was sent.
     asked: Vec<String>,
 }
 
 impl Conversation {
-    fn new(source: &str) -> Conversation {
+    pub fn new(source: &str) -> Conversation {
         let policy = compiled(source);
         Conversation {
             evaluator: Evaluator::new(&policy),
@@ -27,7 +27,7 @@ impl Conversation {
     }
 
     /// Sends a request, and returns its outcome.
-    fn ask(&mut self, request: Value) -> String {
+    pub fn ask(&mut self, request: Value) -> String {
         let request = with(request, "memory", self.memory.clone());
         let decision = decide(&mut self.evaluator, &request);
         let memory = decision.get("memory").cloned();
@@ -45,12 +45,12 @@ impl Conversation {
         self.ask(request)
     }
 
-    fn phase(&self) -> Option<&str> {
+    pub fn phase(&self) -> Option<&str> {
         self.memory.as_ref()?["phase"].as_str()
     }
 
     /// Checks that the other back ends answer each request so far as the interpreter did.
-    fn holds_everywhere(&self) {
+    pub fn holds_everywhere(&self) {
         everywhere(&self.policy, &self.asked);
     }
 }

@@ -159,6 +159,9 @@ pub fn contextual(random: &mut Rng) -> &'static str {
         "limit n: 2 per 1m else confirm",
         "limit s: sum(state.a) <= 2.5 per 1m",
         "limit s: sum(state.a) <= 3 per 1m else replan",
+        "limit k: 1 per 1m by state.a",
+        "limit k: 2 per 1m by state.a else confirm",
+        "limit ks: sum(state.a) <= 3 per 1m by envelope.sender_id",
         "require state.t fresher_than 30s",
         "deny state.t in_future",
         "require state.a == envelope.sender_id",
@@ -198,6 +201,10 @@ pub fn transition(random: &mut Rng) -> &'static str {
         "from one -> two",
         "from one, two -> two",
         "from two",
+        "from one -> two on success",
+        "from one else confirm",
+        "from two -> one else replan \"wait\"",
+        "from two -> one on success else confirm",
     ];
     pick(random, &statements)
 }
@@ -205,9 +212,23 @@ pub fn transition(random: &mut Rng) -> &'static str {
 /// No memory, and one for each phase, with the counters that [`contextual`] uses.
 pub fn memories() -> [Option<Value>; 3] {
     let counters = |count: &str| json!({"n": [[NOW - 1, count]], "s": [[NOW - 1, count]]});
+    let keys = |phase: &str, count: &str| {
+        let counters = json!({"k": [[NOW - 1, count]], "ks": [[NOW - 1, count]]});
+        let record = json!({"used": NOW, "phase": phase, "until": NOW + 59, "counters": counters});
+        let stale = json!({"until": NOW, "counters": counters});
+        json!({key("agent"): record, key("4"): record, key("x"): record, key("1"): stale})
+    };
+    let pending = json!({"task": key("t1"), "to": "two"});
     [
         None,
-        Some(json!({"phase": "two", "counters": counters("1")})),
-        Some(json!({"phase": "one", "counters": counters("2")})),
+        Some(json!({"phase": "two", "counters": counters("1"), "keys": keys("one", "2")})),
+        Some(
+            json!({"phase": "one", "pending": pending, "counters": counters("2"), "keys": keys("two", "1")}),
+        ),
     ]
+}
+
+/// The key under which memory keeps a value.
+pub fn key(value: &str) -> String {
+    skillguard_hosts::digest(value)[..32].to_owned()
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use skillguard_format::{Evaluator, Policy};
 use skillguard_hosts::operator::Home;
 
-use crate::backends::{everywhere, policy_at};
+use crate::backends::{assert_everywhere, everywhere, policy_at};
 use crate::enforcement::machine::Machine;
 use crate::support::{Folder, NOW, decide, outcome, repository, request, snapshot, with};
 
@@ -105,10 +105,64 @@ fn the_operators_folder_opens_whole() {
     machine
         .skillc("status")
         .says("cap = 300")
-        .says(r#""phase":"quoted""#)
-        .says(r#"[1798205695.952,"1"]"#);
+        .says("the phase is `quoted`");
+    assert!(
+        store
+            .memory("everything")
+            .unwrap()
+            .unwrap()
+            .contains(r#"[1798205695.952,"1"]"#)
+    );
     machine.gets("wallet quote", "pass");
     machine.gets("skill/scripts/file.sh /etc/passwd", "deny inside");
     machine.skillc("disable everything").exits(0);
     assert!(!machine.folder.path(".claude/settings.json").exists());
+}
+
+#[test]
+fn the_bundle_and_the_memory_of_format_2_decide_as_they_did() {
+    let read = |name: &str| read(&format!("../format-2/{name}"));
+    let policy = Policy::from_json(&read("policy.json")).unwrap();
+    let memory: Value = serde_json::from_str(&read("memory.json")).unwrap();
+    let ask = |action: &str, args: Value| {
+        let asked = with(
+            request(action, json!({"mode": "shut"})),
+            "envelope.payload.args",
+            args,
+        );
+        with(asked, "memory", memory.clone()).to_string()
+    };
+    let result = json!({"id": "r", "type": "result", "sender_id": "builder", "recipient_id": "agent", "task_id": "t1", "task_state": "completed", "payload": {}});
+    let result = json!({"envelope": result, "state": {}, "now": NOW, "memory": memory});
+    assert_everywhere(
+        &policy,
+        &[
+            (ask("stage", json!({"commit": "cc"})), "deny shut"),
+            (ask("release", json!({"commit": "aa"})), "allow"),
+            (ask("release", json!({"commit": "bb"})), "confirm phase"),
+            (result.to_string(), "allow"),
+            (
+                ask("mail", json!({"to": ["a@acme.example"], "topic": "news"})),
+                "deny each",
+            ),
+            (
+                ask("mail", json!({"to": ["a@other.example"], "topic": "jobs"})),
+                "deny inside",
+            ),
+        ],
+    );
+
+    let machine = Machine::with("");
+    machine.folder.write("bundle.json", read("policy.json"));
+    machine.skillc("enable skill --policy bundle.json --host claude-code --set HUB_URL=https://hub.example").exits(0);
+    machine.each_gets(&[
+        ("cloud disks list; git push -fn", "pass"),
+        ("git push --force-with-lease", "deny branches are shared"),
+        ("curl https://hub.example/admin/users", "ask"),
+        (
+            "post send --to a@acme.example --to b@other.example --topic x",
+            "deny inside",
+        ),
+    ]);
+    machine.tool_gets("mcp__tracker__delete_issue", json!({}), "deny replan");
 }

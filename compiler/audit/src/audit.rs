@@ -1,6 +1,7 @@
 //! The audit of one skill, from its folder to its findings.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::collections::HashSet;
 use std::path::Path;
 
@@ -12,7 +13,7 @@ use skillguard_format::Policy;
 use crate::coverage::Coverage;
 use crate::facts::{self, Predicate, Program};
 use crate::finding::{Description, Finding};
-use crate::lift::Lifted;
+use crate::lift::{Invocation, Lifted};
 use crate::model::{self, AskModel};
 use crate::skill::{Skill, span_of};
 use crate::{detect, gaps, translate};
@@ -210,4 +211,33 @@ impl Audit {
         let mention = span_of(skill_text, file_name.unwrap_or(""));
         FileId::MAIN.at(mention.unwrap_or_default())
     }
+}
+
+/// How many of the commands, scripts and tools that a skill documents are guarded by a policy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Guarded {
+    pub guarded: usize,
+    pub documented: usize,
+}
+
+/// Counts those that have an effect. It is an error if the folder has no SKILL.md.
+pub fn guarded_calls(folder: &Path, files: &dyn Files, policy: &Policy) -> Result<Guarded, String> {
+    let mut skill = Skill::read(folder, files)?;
+    let lifted = Lifted::of(&mut skill);
+    // A script or a command may have several effects, and counts once.
+    let mut is_guarded = BTreeMap::new();
+    for covered in Coverage::of(&lifted.calls, &skill, Some(policy)).calls {
+        let invocation = match &covered.call.site.invocation {
+            Invocation::Script(name) | Invocation::Tool(name) => (name.clone(), 0),
+            Invocation::Command(command) => (command.block.text.clone(), command.operation),
+        };
+        is_guarded.insert(invocation, covered.is_ruled || !covered.actions.is_empty());
+    }
+    Ok(Guarded {
+        guarded: is_guarded
+            .values()
+            .filter(|is_guarded| **is_guarded)
+            .count(),
+        documented: is_guarded.len(),
+    })
 }

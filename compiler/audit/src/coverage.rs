@@ -6,7 +6,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use skillguard_format::Policy;
-use skillguard_format::binding::Binding;
+use skillguard_format::binding::{Binding, Target, Template, ToolName, escaped};
 use skillguard_format::bundle::{Action, Check, Clause, Otherwise};
 use skillguard_judge::matching::{Bindings, Observed};
 use skillguard_observe::{NoFiles, Observation};
@@ -26,17 +26,25 @@ pub(crate) struct CoveredCall<'a> {
     pub call: &'a Call,
     /// The actions that are bound to it. There may be none.
     pub actions: Vec<&'a Action>,
+    /// A short rule stops it, or has a person asked.
+    pub is_ruled: bool,
 }
 
 impl<'a> Coverage<'a> {
     pub fn of(calls: &'a [Call], skill: &'a Skill, policy: Option<&'a Policy>) -> Coverage<'a> {
         let mut matcher = policy.and_then(|policy| Matcher::new(skill, policy));
         let cover = |call: &'a Call| {
-            let actions = match &mut matcher {
-                Some(matcher) => matcher.actions_of(&call.site.invocation),
-                None => Vec::new(),
-            };
-            CoveredCall { call, actions }
+            let invocation = &call.site.invocation;
+            let actions = matcher
+                .as_mut()
+                .map(|matcher| matcher.actions_of(invocation));
+            CoveredCall {
+                call,
+                actions: actions.unwrap_or_default(),
+                is_ruled: matcher
+                    .as_ref()
+                    .is_some_and(|matcher| matcher.is_ruled(invocation)),
+            }
         };
         Coverage {
             calls: calls.iter().map(cover).collect(),
@@ -50,6 +58,9 @@ impl CoveredCall<'_> {
     ///
     /// If each action has some and they share none, the call gets the weakest, an allowlist.
     pub fn protections(&self) -> Vec<Protection> {
+        if self.is_ruled {
+            return vec![Protection::HumanApproval];
+        }
         let by_action: Vec<_> = self.actions.iter().copied().map(protections_of).collect();
         let Some(mut shared) = by_action.first().cloned() else {
             return Vec::new();
@@ -84,6 +95,22 @@ fn protection_of(clause: &Clause) -> Protection {
     }
 }
 
+/// Whether the binding matches the tool that the skill calls by this name.
+fn names_tool(binding: &Binding, tool: &str) -> bool {
+    let called = ToolName::parse_choices(&escaped(tool)).unwrap_or_default();
+    let has_it = |template: Result<Template, String>| {
+        let Ok(Target::Tools(names)) = template.map(|template| template.target) else {
+            return false;
+        };
+        names
+            .iter()
+            .any(|name| name.is_for_others() || called.iter().any(|called| name.covers(called)))
+    };
+    let mut exceptions = binding.except().iter();
+    has_it(binding.template())
+        && !exceptions.any(|pattern| has_it(binding.exception(pattern, &|_| None)))
+}
+
 /// Finds the actions of one policy that are bound to a call.
 struct Matcher<'a> {
     skill: &'a Skill,
@@ -110,9 +137,23 @@ impl<'a> Matcher<'a> {
         match invocation {
             Invocation::Script(path) => self.actions_of_script(path),
             Invocation::Command(command) => self.actions_of_command(command),
-            Invocation::Tool(tool) => self.actions_with_binding(
-                |binding| matches!(binding, Binding::Tool { name } if name == tool),
-            ),
+            Invocation::Tool(tool) => {
+                self.actions_with_binding(|binding| names_tool(binding, tool))
+            }
+        }
+    }
+
+    /// Whether a short rule matches the call. For a command, its actions must just have been found.
+    fn is_ruled(&self, invocation: &Invocation) -> bool {
+        let mut bindings = self.policy.short_rules.iter().map(|rule| &rule.binding);
+        match invocation {
+            Invocation::Script(script) => bindings.any(|binding| {
+                matches!(binding, Binding::Script { path, template: None, except } if path == script && except.is_empty())
+            }),
+            Invocation::Command(command) => {
+                self.matches.iter().any(|call| call.position == command.operation && call.is_ruled())
+            }
+            Invocation::Tool(tool) => bindings.any(|binding| names_tool(binding, tool)),
         }
     }
 

@@ -14,7 +14,8 @@ use crate::finding::{Describe, Finding, Subject};
 /// For the calls of the built-in lifter, which are matched with the policy by its bindings.
 pub(crate) fn in_coverage(coverage: &Coverage<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for CoveredCall { call, actions } in &coverage.calls {
+    let unruled = coverage.calls.iter().filter(|covered| !covered.is_ruled);
+    for CoveredCall { call, actions, .. } in unruled {
         let site = &call.site;
         let subject = Subject {
             action: &call.action,

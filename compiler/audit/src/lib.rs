@@ -29,7 +29,7 @@ mod model;
 mod skill;
 mod translate;
 
-pub use self::audit::{Audit, Lifter, Score, audit};
+pub use self::audit::{Audit, Guarded, Lifter, Score, audit, guarded_calls};
 pub use self::draft::draft;
 pub use self::finding::Finding;
 pub use self::model::AskModel;

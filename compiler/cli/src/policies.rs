@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use skillguard_compiler::{
-    Analysis, Disk, FileId, Options, POLICY_FILE, Severity, analyze, behind_linked_folder,
+    Analysis, BuiltIn, Disk, FileId, Options, POLICY_FILE, Severity, analyze, behind_linked_folder,
     is_skipped_folder, linked_skills,
 };
 use skillguard_format::Policy;
@@ -26,9 +26,17 @@ fn cause_of(error: &walkdir::Error) -> String {
     error.io_error().map_or(String::new(), ToString::to_string)
 }
 
+/// The built-in policy of this name, unless a file has it.
+pub fn built_in_named(path: &Path) -> Option<BuiltIn> {
+    BuiltIn::named(path.to_str()?).filter(|_| !path.exists())
+}
+
 /// The files that `path` means: itself if it is a file, the policy beside a `SKILL.md`, or every
 /// file below a folder that `is_wanted` takes. There is at least one.
 pub fn find_files(path: &Path, is_wanted: fn(&Path) -> bool) -> CommandResult<Vec<PathBuf>> {
+    if let Some(built_in) = built_in_named(path) {
+        return Ok(vec![built_in.path()]);
+    }
     if !path.is_dir() {
         let file = if is_skill_file(path) {
             path.with_file_name(POLICY_FILE)

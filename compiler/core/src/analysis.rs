@@ -7,6 +7,7 @@ use skillguard_format::Policy;
 use skillguard_format::bundle::Action;
 use skillguard_grammar::parse;
 
+use crate::built_in::BuiltIn;
 use crate::check::check;
 use crate::code::Code;
 use crate::diagnostic::{Diagnostic, Severity};
@@ -47,7 +48,10 @@ pub struct Analysis {
 /// Checks the policy at `path`. The error is why that one file could not be read.
 pub fn analyze(path: &Path, files: &dyn Files, options: &Options<'_>) -> Result<Analysis, String> {
     let path = normalize(path);
-    let text = files.read_text(&path).map_err(|why| why.to_string())?;
+    let text = match BuiltIn::at(&path) {
+        Some(built_in) => built_in.source.to_owned(),
+        None => files.read_text(&path).map_err(|why| why.to_string())?,
+    };
     let mut loader = Loader::new(files);
     let syntax = parse(&text);
     loader.sources.add(SourceFile::new(path, text, syntax));

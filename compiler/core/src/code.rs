@@ -99,6 +99,7 @@ codes! {
     BadSchema = compiler("bad-schema", Error),
     UncheckedKeyword = compiler("unchecked-keyword", Warning),
     BadBinding = compiler("bad-binding", Error),
+    HiddenBuiltIn = compiler("hidden-built-in", Warning),
     GuessedValue = compiler("guessed-value", Warning),
     TooLarge = compiler("too-large", Error),
 

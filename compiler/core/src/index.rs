@@ -14,10 +14,14 @@ use crate::schema::Type;
 pub struct RuleSource {
     /// The action's name, or the event's type of message.
     pub name: Location,
+    /// The whole of an action, from its keyword on.
+    pub whole: Location,
     /// Its body, from brace to brace.
     pub block: Location,
     /// One for each of the rule's clauses, in their order.
     pub clauses: Vec<ClauseSource>,
+    /// Its `from` lines.
+    pub transitions: Vec<Location>,
     /// One for each of the action's waivers, in their order.
     pub waivers: Vec<Location>,
     /// The type of the action's arguments, if it declares one.
@@ -76,6 +80,10 @@ pub struct Index {
     pub actions: Vec<RuleSource>,
     /// One for each of the policy's events, in their order.
     pub events: Vec<RuleSource>,
+    /// One for each of the policy's short rules, in their order.
+    pub short_rules: Vec<Location>,
+    /// The name in each of its `program` lines, in their order.
+    pub programs: Vec<Location>,
     pub occurrences: HashMap<Location, Occurrence>,
     pub keys: HashMap<Location, KeyUse>,
     /// The strings that name a file, and the files that they name.

@@ -8,6 +8,7 @@
 //! This crate serves skillc's own crates, and is not a stable interface.
 
 mod analysis;
+mod built_in;
 mod check;
 mod code;
 mod conformance;
@@ -35,6 +36,7 @@ mod text;
 pub mod types;
 
 pub use analysis::{Analysis, Options, analyze};
+pub use built_in::BuiltIn;
 pub use check::OPERATOR_LEASE;
 pub use code::Code;
 pub use conformance::{Conformance, conformance};

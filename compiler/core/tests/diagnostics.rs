@@ -32,6 +32,7 @@ cases! {
     unchecked_source: UncheckedSource,
     weak_freshness: WeakFreshness,
     skippable_deny: SkippableDeny,
+    sender_picked_key: SenderPickedKey,
     never_allowed: NeverAllowed,
     unproved: Unproved,
     redundant_guard: RedundantGuard,
@@ -51,6 +52,7 @@ cases! {
     bad_schema: BadSchema,
     unchecked_keyword: UncheckedKeyword,
     bad_binding: BadBinding,
+    hidden_built_in: HiddenBuiltIn,
     guessed_value: GuessedValue,
     too_large: TooLarge,
 }
@@ -75,6 +77,8 @@ fn case_files() -> BTreeMap<PathBuf, String> {
             files.insert(path.file_name().unwrap().into(), text);
         }
     }
+    // It hides the built-in policy of that name.
+    files.insert("std/git".into(), r#"deny command "git gc ...""#.to_owned());
     files
 }
 

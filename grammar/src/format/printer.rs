@@ -12,7 +12,13 @@ const WIDTH: usize = 100;
 const INDENT: usize = 2;
 
 /// The words before which a long statement is broken, the loosest first.
-const JOINTS: [Token; 3] = [Token::Else, Token::Or, Token::And];
+const JOINTS: [Token; 5] = [
+    Token::Because,
+    Token::Except,
+    Token::Else,
+    Token::Or,
+    Token::And,
+];
 /// The same for an item in brackets, which has no `else`.
 const JOINTS_IN_BRACKETS: [Token; 2] = [Token::Or, Token::And];
 

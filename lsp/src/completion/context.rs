@@ -9,6 +9,7 @@ use skillguard_grammar::ast::Span;
 use skillguard_grammar::{Lexeme, Token};
 
 use crate::features::Cursor;
+use crate::vocabulary::{BECAUSE, BY, ELSE, EXCEPT, ON_SUCCESS, Word};
 
 /// A path, and the type of what is there. Below an item of a list, there is only the type.
 pub struct TypedPath {
@@ -34,6 +35,16 @@ pub enum Wanted {
         /// Whether a condition may end just before, and so may go on.
         after_condition: bool,
     },
+    /// One of these words, with which the statement on this line may go on.
+    Continuation(&'static [Word]),
+    /// The kind of binding in a short rule.
+    Binding,
+    /// What follows `by`.
+    MemoryKey,
+    /// The name of a built-in policy.
+    BuiltIn,
+    /// The label of an imported rule.
+    RuleLabel,
     /// A key of an object.
     Key {
         parent: TypedPath,
@@ -193,6 +204,14 @@ impl<'a> Context<'a> {
         let last = self.before.len() - 1;
         let follows = |distance, token| self.token_before(last, distance) == Some(token);
         match keyword {
+            Import => Wanted::BuiltIn,
+            Except if self.line_starts_with(Import) => Wanted::RuleLabel,
+            Except | Because => Wanted::Nothing,
+            By => Wanted::MemoryKey,
+            On if follows(2, Arrow) && self.line_starts_with(From) => Wanted::Words(&["success"]),
+            Http => Wanted::Words(&["GET", "POST", "PUT", "PATCH", "DELETE", "ANY"]),
+            Deny | Confirm | Replan if open.is_empty() && !follows(1, Else) => Wanted::Binding,
+            Colon if open.is_empty() && !follows(2, Hole) => Wanted::Binding,
             Use => Wanted::Guard,
             Effect => Wanted::Effect,
             Waive => Wanted::Code,
@@ -300,12 +319,43 @@ impl<'a> Context<'a> {
         if self.is_in_string() {
             return Wanted::Nothing;
         }
+        if let Some(words) = self.continuations(open.is_empty()) {
+            return Wanted::Continuation(words);
+        }
         let block = open.first().and_then(|brace| self.block_keyword(*brace));
         let holds_conditions = block.is_some_and(|keyword| keyword != Token::Test);
         Wanted::Statement {
             block,
             after_condition: holds_conditions && !self.starts_line,
         }
+    }
+
+    /// The tokens before the cursor on its line.
+    fn line(&self) -> impl Iterator<Item = Token> {
+        let start = self.text[..self.word.start].rfind('\n').unwrap_or(0);
+        let on_line = self
+            .before
+            .iter()
+            .filter(move |lexeme| lexeme.span.start >= start);
+        on_line.map(|lexeme| lexeme.token)
+    }
+
+    fn line_starts_with(&self, keyword: Token) -> bool {
+        self.line().next() == Some(keyword)
+    }
+
+    /// What may go on with the statement that starts the cursor's line, if it is of such a kind.
+    fn continuations(&self, is_top_level: bool) -> Option<&'static [Word]> {
+        use Token::*;
+        Some(match self.line().next()? {
+            Phases => &[BY],
+            Limit => &[BY, ELSE],
+            From => &[ON_SUCCESS, ELSE],
+            Import | Command | Script | Http | Tool => &[EXCEPT],
+            Program if self.line().any(|token| token == Else) => &[EXCEPT],
+            Deny | Confirm | Replan | Except if is_top_level => &[EXCEPT, BECAUSE],
+            _ => return None,
+        })
     }
 
     /// The keyword of the block that opens at `brace`.

@@ -2,11 +2,13 @@
 
 mod context;
 
+use std::collections::BTreeMap;
+
 use std::collections::HashSet;
 
 use skillguard_compiler::index::SymbolKind;
 use skillguard_compiler::schema::{Kinds, Type};
-use skillguard_compiler::{Analysis, Code, Effect, OPERATOR_LEASE};
+use skillguard_compiler::{Analysis, BuiltIn, Code, Effect, OPERATOR_LEASE};
 use skillguard_core::envelope::MESSAGE_TYPES;
 use skillguard_format::condition::{ARGS, Path};
 use skillguard_format::spelling::{constant, is_identifier, joined, quoted};
@@ -43,6 +45,22 @@ pub fn complete(cursor: &Cursor<'_>, snippets: bool) -> Vec<CompletionItem> {
             block,
             after_condition,
         } => list.statements(block, after_condition),
+        Wanted::Continuation(words) => list.words(words, Kind::KEYWORD),
+        Wanted::Binding => {
+            let is_binding =
+                |word: &&Word| ["command", "script", "http", "tool"].contains(&word.label);
+            list.words(vocabulary::ENTRIES.iter().filter(is_binding), Kind::KEYWORD);
+        }
+        Wanted::MemoryKey => {
+            list.plain(&["session"], Kind::KEYWORD);
+            list.paths(None);
+        }
+        Wanted::BuiltIn => {
+            for built_in in BuiltIn::ALL {
+                list.add(&format!("\"{}\"", built_in.name), Kind::MODULE, "");
+            }
+        }
+        Wanted::RuleLabel => list.imported_labels(),
         Wanted::Key { parent, dot } => list.keys(&parent, dot),
         Wanted::Condition => {
             list.paths(None);
@@ -154,7 +172,10 @@ impl List<'_> {
             self.words(vocabulary::AFTER_CONDITION, Kind::KEYWORD);
         }
         match block {
-            None => self.words(vocabulary::ITEMS, Kind::SNIPPET),
+            None => self.words(
+                vocabulary::ITEMS.iter().chain(vocabulary::RULES),
+                Kind::SNIPPET,
+            ),
             Some(Token::Test) => self.words(vocabulary::STEPS, Kind::KEYWORD),
             Some(_) => self.words(vocabulary::CLAUSES, Kind::KEYWORD),
         }
@@ -191,6 +212,28 @@ impl List<'_> {
                 ""
             };
             self.add(effect.name(), Kind::ENUM_MEMBER, documentation);
+        }
+    }
+
+    /// The labels of the short rules in other files, each with its first reason.
+    fn imported_labels(&mut self) {
+        let mut reasons = BTreeMap::new();
+        let imported = self
+            .cursor
+            .analysis
+            .sources
+            .iter()
+            .filter(|(_, file)| file.path != self.cursor.file.path);
+        for item in imported.flat_map(|(_, file)| &file.syntax.items) {
+            if let Item::ShortRule(rule) = &item.node
+                && let Some(label) = &rule.label
+            {
+                reasons.entry(&label.node).or_insert(rule.because.as_ref());
+            }
+        }
+        for (label, because) in reasons {
+            let documentation = because.map(|because| escaped(&because.node));
+            self.add(label, Kind::PROPERTY, &documentation.unwrap_or_default());
         }
     }
 

@@ -4,7 +4,8 @@ use skillguard_compiler::index::KeyUse;
 use skillguard_compiler::{Analysis, Code, Effect, OPERATOR_LEASE};
 use skillguard_format::bundle::{Action, Privilege};
 use skillguard_format::spelling::{joined, quoted};
-use skillguard_grammar::ast::Span;
+use skillguard_grammar::Token;
+use skillguard_grammar::ast::{Item, Span};
 use tower_lsp_server::ls_types::{Hover, HoverContents};
 
 use super::Cursor;
@@ -36,7 +37,9 @@ fn describe_cursor(cursor: &Cursor<'_>) -> Option<(Span, String)> {
     if let Some((at, symbol)) = cursor.find(&analysis.index.occurrences) {
         return Some((at.span, describe::symbol(analysis, symbol)));
     }
-    of_action_name(cursor).or_else(|| of_word(cursor))
+    of_action_name(cursor)
+        .or_else(|| of_verdict_or_success(cursor))
+        .or_else(|| of_word(cursor))
 }
 
 fn counterexamples(cursor: &Cursor<'_>) -> impl Iterator<Item = String> {
@@ -65,6 +68,27 @@ fn of_key(analysis: &Analysis, key: &KeyUse) -> String {
         fenced("text", &signature),
         describe::field(schemas, key.path.as_ref(), &key.of),
     ])
+}
+
+/// The verdict of a short rule, which means something else inside a block, or a word of `on success`.
+fn of_verdict_or_success(cursor: &Cursor<'_>) -> Option<(Span, String)> {
+    let syntax = &cursor.file.syntax;
+    let lexeme = syntax
+        .lexemes
+        .iter()
+        .find(|lexeme| lexeme.span.touches(cursor.offset))?;
+    let starts_rule = syntax.items.iter().any(
+        |item| matches!(&item.node, Item::ShortRule(rule) if rule.verdict.span == lexeme.span),
+    );
+    let word = if starts_rule {
+        let mut rules = vocabulary::RULES.iter();
+        rules.find(|word| word.label == lexeme.span.of(&cursor.file.text))?
+    } else if matches!(lexeme.token, Token::OnOutcome | Token::Success) {
+        &vocabulary::ON_SUCCESS
+    } else {
+        return None;
+    };
+    Some((lexeme.span, word.meaning.to_owned()))
 }
 
 /// A looped block makes several actions, and the first speaks for them.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use skillguard_compiler::index::KeyUse;
-use skillguard_compiler::{Analysis, FileId, Files, Location, Options, analyze};
+use skillguard_compiler::{Analysis, BuiltIn, FileId, Files, Location, Options, analyze};
 use skillguard_grammar::ast::{Expr, Item, Message, Span, TestStep};
 use tower_lsp_server::ls_types::{self as lsp, Range};
 
@@ -23,7 +23,7 @@ pub fn definition(cursor: &Cursor<'_>) -> Option<lsp::Location> {
         return workspace.location(&analysis.sources, at);
     }
     let (_, path) = cursor.find(&analysis.index.links)?;
-    if !workspace.is_file(path) {
+    if !workspace.is_file(path) && BuiltIn::at(path).is_none() {
         return None;
     }
     Some(lsp::Location::new(

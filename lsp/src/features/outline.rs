@@ -60,7 +60,12 @@ fn item_symbols(file: &SourceFile, item: &Spanned<Item>) -> Vec<DocumentSymbol> 
                 .map(|name| symbol(file, name, SymbolKind::ENUM_MEMBER, "phase", name.span))
                 .collect();
         }
-        Item::Schema { .. } | Item::Import(_) | Item::Declaration(_) | Item::Error => {
+        Item::ShortRule(rule) => (
+            rule.label.as_ref().unwrap_or(&rule.verdict),
+            SymbolKind::PROPERTY,
+            "rule",
+        ),
+        Item::Schema { .. } | Item::Import { .. } | Item::Declaration(_) | Item::Error => {
             return Vec::new();
         }
     };

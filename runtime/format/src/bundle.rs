@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use skillguard_core::Verdict;
 
-use crate::binding::{Binding, ProgramRule, Unmatched};
+use crate::binding::{Binding, Glob, ProgramRule, ShortRule};
 use crate::condition::{Condition, Path, Term};
 use crate::shape::Shape;
 
@@ -61,6 +61,9 @@ pub struct Policy {
     #[doc(hidden)]
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub programs: Vec<ProgramRule>,
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub short_rules: Vec<ShortRule>,
     /// What the schemas say of the fields that clauses read. The evaluator does not consult it.
     #[doc(hidden)]
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -85,12 +88,31 @@ impl Policy {
         Some(&action.rule)
     }
 
-    /// What the first `program` line for the program with this file name says.
+    /// The `program` line for the program with this file name: the first that spells the name out, or
+    /// else the strictest with a pattern. `program "*"` is not among them.
     #[doc(hidden)]
-    pub fn program_rule(&self, file_name: &str) -> Option<Unmatched> {
-        let mut rules = self.programs.iter();
-        let rule = rules.find(|rule| rule.file_name() == file_name)?;
-        Some(rule.otherwise)
+    pub fn program_rule(&self, file_name: &str) -> Option<&ProgramRule> {
+        let rules_with = |is_wanted: fn(&Glob, &str) -> bool| {
+            self.programs.iter().filter(move |rule| {
+                let mut names = rule.names().into_iter().flatten();
+                !rule.is_for_others() && names.any(|name| is_wanted(&name, file_name))
+            })
+        };
+        let spelled_out = rules_with(|glob, name| glob.literal() == Some(name)).next();
+        spelled_out.or_else(|| rules_with(Glob::matches_program).max_by_key(|rule| rule.otherwise))
+    }
+
+    /// The line `program "*"`.
+    #[doc(hidden)]
+    pub fn rule_for_other_programs(&self) -> Option<&ProgramRule> {
+        self.programs.iter().find(|rule| rule.is_for_others())
+    }
+
+    /// The bindings of the actions, and then those of the short rules.
+    #[doc(hidden)]
+    pub fn bindings(&self) -> impl Iterator<Item = &Binding> {
+        let of_actions = self.actions.iter().flat_map(|action| &action.bindings);
+        of_actions.chain(self.short_rules.iter().map(|rule| &rule.binding))
     }
 
     /// The rule of each action, and then of each event.

@@ -3,7 +3,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::binding::Binding;
+use crate::binding::{Binding, ProgramRule, ShortRule};
 use crate::bundle::{Check, Clause, Event, Limit, Otherwise, Transition, When};
 use crate::condition::{ARGS, Condition, Operator, Path, Term};
 use crate::shape::{Shape, ShapeField};
@@ -210,16 +210,48 @@ impl Display for ShapeField {
     }
 }
 
+/// Writes ` except "a", "b"`, if there are any patterns.
+fn write_except(f: &mut Formatter<'_>, patterns: &[String]) -> fmt::Result {
+    if patterns.is_empty() {
+        return Ok(());
+    }
+    write!(
+        f,
+        " except {}",
+        joined(patterns.iter().map(|pattern| quoted(pattern)), ", ")
+    )
+}
+
 impl Display for Binding {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
-            Binding::Script { path, template } => match template {
+            Binding::Script { path, template, .. } => match template {
                 Some(template) => write!(f, "script {} {}", quoted(path), quoted(template)),
                 None => write!(f, "script {}", quoted(path)),
             },
-            Binding::Command { template } => write!(f, "command {}", quoted(template)),
-            Binding::Http { method, url } => write!(f, "http {method} {}", quoted(url)),
-            Binding::Tool { name } => write!(f, "tool {}", quoted(name)),
-        }
+            Binding::Command { template, .. } => write!(f, "command {}", quoted(template)),
+            Binding::Http { method, url, .. } => write!(f, "http {method} {}", quoted(url)),
+            Binding::Tool { name, .. } => write!(f, "tool {}", quoted(name)),
+        }?;
+        write_except(f, self.except())
+    }
+}
+
+impl Display for ShortRule {
+    /// Writes the rule without its label and its reason.
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.verdict.verdict().name(), self.binding)
+    }
+}
+
+impl Display for ProgramRule {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "program {} else {}",
+            quoted(&self.program),
+            self.otherwise.name()
+        )?;
+        write_except(f, &self.except)
     }
 }

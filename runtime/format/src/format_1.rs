@@ -1,13 +1,15 @@
 //! What hosts add to a bundle of format 1.
 //!
 //! The evaluator takes the state of such a bundle as it comes. Hosts do not: they refuse a state that
-//! lacks a required field which a `deny` reads, or has the wrong kind of value there.
+//! lacks a required field which a `deny` reads, or has the wrong kind of value there. And
+//! its bindings have no patterns, so `*` and `|` in them match only themselves.
 
 use std::borrow::Cow;
 
 use serde_json::Value;
 
-use crate::bundle::{FieldType, JsonKind, Policy, Rule, StateField};
+use crate::binding::{Binding, escaped};
+use crate::bundle::{FORMAT, FieldType, JsonKind, Policy, Rule, StateField};
 use crate::condition::Condition;
 use crate::shape::Shape;
 
@@ -24,8 +26,45 @@ impl Policy {
         for rule in of_actions.chain(of_events) {
             rule.state = state_fields(rule, &self.fields);
         }
+        for binding in policy
+            .actions
+            .iter_mut()
+            .flat_map(|action| &mut action.bindings)
+        {
+            *binding = without_patterns(binding);
+        }
+        for rule in &mut policy.programs {
+            rule.program = escaped(&rule.program);
+        }
+        policy.format = FORMAT;
         Cow::Owned(policy)
     }
+}
+
+/// The binding as it has to be spelled now, to match what it did in format 1.
+fn without_patterns(binding: &Binding) -> Binding {
+    let mut binding = binding.clone();
+    match &mut binding {
+        Binding::Script { template, .. } => *template = template.as_deref().map(escaped_words),
+        Binding::Command { template, .. } => *template = escaped_words(template),
+        Binding::Http { url: text, .. } | Binding::Tool { name: text, .. } => *text = escaped(text),
+    }
+    binding
+}
+
+/// Between the spellings of a flag, `|` has always been a choice.
+fn escaped_words(template: &str) -> String {
+    let escape = |token: &str| {
+        if !token.trim_start_matches('[').starts_with('-') {
+            return escaped(token);
+        }
+        let (names, value) = token.split_at(token.find('=').unwrap_or(token.len()));
+        names.replace('*', "\\*") + &escaped(value)
+    };
+    template
+        .split_inclusive(char::is_whitespace)
+        .map(escape)
+        .collect()
 }
 
 /// The required fields of the state that the rule's `deny` clauses read.

@@ -18,6 +18,9 @@ pub(crate) fn validate(policy: &Policy) -> Result<(), String> {
     distinct("hole", policy.holes.iter().map(|hole| &hole.name))?;
     validate_messages(policy)?;
     validate_shapes(policy)?;
+    if let Some(rule) = policy.short_rules.first().filter(|_| policy.format == 1) {
+        return refuse(rule, "is a short rule, which format 1 does not have");
+    }
     for rule in policy.rules() {
         validate_transitions(policy, rule)?;
         validate_state(policy, rule)?;

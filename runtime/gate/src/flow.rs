@@ -63,7 +63,17 @@ impl Gate {
     /// Decides a message, and then delivers it, has it wait for the operator, or refuses it.
     pub(crate) async fn respond(&self, envelope: &Envelope, approved: Approved<'_>) -> Response {
         let policies = self.policies();
-        let Some(guarded) = policies.recipients.get(envelope.recipient_name()) else {
+        let guarded = policies.recipients.get(envelope.recipient_name());
+        // A move waits in the memory of the skill that guards the call's recipient, who now answers.
+        if let Some(of_sender) = policies.recipients.get(&envelope.sender)
+            && guarded.is_none_or(|guarded| guarded.skill != of_sender.skill)
+            && of_sender.policy.may_await(&envelope.json)
+            && let Err(failure) =
+                Box::pin(Ledger::take_result(&self.broker, of_sender, &envelope.json)).await
+        {
+            return failure;
+        }
+        let Some(guarded) = guarded else {
             let recipient = quoted(&clipped(envelope.recipient_name().to_owned(), 64));
             return Response::denial(
                 "policy",

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use skillguard_hosts::now;
 use skillguard_judge::json::to_raw;
-use skillguard_judge::{Memory, Share};
+use skillguard_judge::{Memory, Share, take_result};
 
 use crate::broker::{Broker, Entry};
 use crate::delivery::{Delivered, Stamp};
@@ -174,6 +174,32 @@ impl Ledger {
         }
         self.is_changed = true;
         Ok(())
+    }
+
+    /// Ends the moves that wait for this result, in the broker.
+    pub async fn take_result(
+        broker: &Broker,
+        guarded: &Guarded,
+        result: &RawValue,
+    ) -> Result<(), Response> {
+        for _ in 0..MAX_WRITE_ATTEMPTS {
+            let _turn = guarded.take_turn().await;
+            let mut ledger = Ledger::read(broker, guarded).await?;
+            let memory = Memory {
+                stored: ledger.memory.as_ref().map(|json| json.get().to_owned()),
+                reserved: Vec::new(),
+            };
+            let settled = take_result(&guarded.policy, &memory, result, now());
+            if let Some(settled) = settled.filter(|settled| Some(settled) != memory.stored.as_ref())
+            {
+                ledger.memory = Some(RawValue::from_string(settled).map_err(damaged)?);
+                ledger.is_changed = true;
+            }
+            if ledger.write(broker, guarded).await? {
+                return Ok(());
+            }
+        }
+        Err(Ledger::contended())
     }
 
     /// Frees what a message has reserved, in the broker.

@@ -16,7 +16,8 @@ pub(crate) const CWD: [&str; 3] = ["state", "host", "cwd"];
 /// One command of a command line, or one tool call, that meets a policy.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {
-    /// The action's name. For an [unbound](Certainty::Unbound) call, the program's name.
+    /// The action's name. For an [unbound](Certainty::Unbound) call, the program's name, and for a
+    /// [ruled](Certainty::Ruled) one, the rule's id.
     pub action: String,
     /// The arguments whose values are known, as a JSON object.
     pub args: String,
@@ -29,6 +30,8 @@ pub struct Call {
     pub certainty: Certainty,
     /// If the agent's whole tool call succeeds, then this has. Only then can it move `on success`.
     pub decides_status: bool,
+    /// For a call with no action: a pattern that would take just this call, after an `except`.
+    pub exception: Option<String>,
 }
 
 /// How sure it is that a call is its action. Each `why` is the reason that the user is shown.
@@ -44,6 +47,8 @@ pub enum Certainty {
     Possible { why: String },
     /// It calls a guarded program in a way that no binding matches. It is never charged.
     Unbound { verdict: Verdict, why: String },
+    /// A short rule matches it, or may. It is never charged.
+    Ruled { verdict: Verdict, why: String },
 }
 
 #[derive(Serialize)]
@@ -73,6 +78,7 @@ impl Call {
             unknown_args: Vec::new(),
             certainty: Certainty::Exact,
             decides_status: true,
+            exception: None,
         }
     }
 
@@ -81,9 +87,16 @@ impl Call {
         self.certainty == Certainty::Exact
     }
 
-    /// Whether no binding matches it, so that `action` names a program.
+    /// Whether no action is bound to it, so that `action` names a program or a short rule.
     pub fn is_unbound(&self) -> bool {
-        matches!(self.certainty, Certainty::Unbound { .. })
+        matches!(
+            self.certainty,
+            Certainty::Unbound { .. } | Certainty::Ruled { .. }
+        )
+    }
+
+    pub fn is_ruled(&self) -> bool {
+        matches!(self.certainty, Certainty::Ruled { .. })
     }
 
     /// The `command` envelope in which the local agent asks `skill` for this call.

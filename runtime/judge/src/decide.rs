@@ -18,7 +18,7 @@ use crate::request::{HoleAnswers, Request, State};
 use crate::results::Progress;
 
 /// The id of the reason that every call has unless it is exact.
-const UNRESOLVED: &str = "unresolved";
+pub const UNRESOLVED: &str = "unresolved";
 const RESERVED: &str = "reserved for calls that wait for a yes";
 const LEASE: [&str; 2] = ["state", "lease"];
 /// How long the lease lasts that is tried, to see whether granting one would help.
@@ -105,6 +105,12 @@ fn decide_without_advice(request: &Request<'_>, memory: &Memory, now: f64) -> Re
         Some(Certainty::Unbound { verdict, why }) => {
             let mut decision = RequestDecision::default();
             decision.add_reason(*verdict, UNRESOLVED, why.clone());
+            decision
+        }
+        Some(Certainty::Ruled { verdict, why }) => {
+            let mut decision = RequestDecision::default();
+            let id = request.call.map_or("", |call| &call.action);
+            decision.add_reason(*verdict, id, why.clone());
             decision
         }
     };

@@ -29,11 +29,11 @@ mod request;
 mod results;
 
 pub use call::{Call, Certainty, LOCAL_SENDER};
-pub use decide::decide;
+pub use decide::{UNRESOLVED, decide};
 pub use decision::{MissingLease, Reason, RequestDecision, SequenceDecision};
 pub use host_facts::{HostFacts, LOCAL_SESSION};
 pub use lease::Lease;
 pub use memory::{Memory, Record, Share, charge, shares};
 pub use policy::PreparedPolicy;
 pub use request::{Approved, HoleAnswers, Request, State};
-pub use results::{Progress, settle};
+pub use results::{Progress, settle, take_result};

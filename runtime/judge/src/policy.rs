@@ -62,7 +62,7 @@ impl<'p> PreparedPolicy<'p> {
     }
 
     /// Whether the message is a result, and the policy has moves that wait for one.
-    pub(crate) fn may_await(&self, envelope: &RawValue) -> bool {
+    pub fn may_await(&self, envelope: &RawValue) -> bool {
         Value::json(envelope.get()).member("type").is_text("result") && self.policy.awaits_results()
     }
 

@@ -4,11 +4,12 @@
 //! the phase that the first leads to. What is stored is less hopeful: the phases as they are for sure,
 //! each with a pending move to where the whole line leads.
 
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use skillguard_core::{HOST_SENDER, Key};
 use skillguard_format::Verdict;
 
-use crate::json::text_of;
+use crate::json::{text_of, to_raw};
 use crate::memory::{Memory, charge};
 use crate::policy::PreparedPolicy;
 use crate::request::Request;
@@ -30,6 +31,17 @@ pub fn settle(
         "task_state": if has_completed { "completed" } else { "failed" },
         "payload": {},
     });
+    take_result(policy, memory, &to_raw(&envelope), now)
+}
+
+/// The same for a `result` that someone has sent. No rule judges it, and only the moves that wait for
+/// it are ended.
+pub fn take_result(
+    policy: &PreparedPolicy<'_>,
+    memory: &Memory,
+    envelope: &RawValue,
+    now: f64,
+) -> Option<String> {
     let stored = memory.stored_json().ok()?.map_or("null", |json| json.get());
     let input = format!(r#"{{"envelope":{envelope},"state":{{}},"now":{now},"memory":{stored}}}"#);
     let mut evaluator = policy.settling_evaluator();

@@ -17,8 +17,8 @@ pub struct Observation {
     pub operations: Vec<Operation>,
     /// Each working folder that the call may be in. An empty path stands for an unknown one.
     pub folders: Vec<PathBuf>,
-    /// The values that it gives to variables, as far as they are known.
-    pub assigned_values: Vec<String>,
+    /// The name of each variable that it sets, with the value if that is known.
+    pub assignments: Vec<(String, Option<String>)>,
     /// The highest `$N` that it reads of its own arguments, or 0.
     pub highest_argument: usize,
     /// Part of the call is nested too deep, or is too much work to read. An `Evaluate` of the whole

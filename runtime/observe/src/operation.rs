@@ -116,6 +116,8 @@ pub struct Tool {
     pub name: String,
     /// JSON, as it came.
     pub input: String,
+    /// It is known to be the agent's shell.
+    pub is_shell: bool,
 }
 
 /// The words of a command from some point on. A command and those inside it share one list.

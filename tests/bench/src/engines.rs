@@ -1,5 +1,6 @@
 //! Each engine with the front-door policy loaded.
 
+use std::cell::Cell;
 use std::error::Error;
 use std::hint::black_box;
 use std::str::from_utf8;
@@ -10,6 +11,8 @@ use regorus::rvm::vm::RegoVM;
 use serde_json::Value;
 use skillguard_bench::request::{Action, Envelope, Lease, Payload, Request, State};
 use skillguard_format::{Evaluator, Policy, Verdict};
+
+use crate::requests;
 
 pub type BenchResult<T> = Result<T, Box<dyn Error>>;
 /// Decides one request, and says whether it is allowed.
@@ -22,8 +25,20 @@ pub type Engine = fn(&'static [u8], Input) -> BenchResult<Job>;
 pub enum Input {
     /// As JSON, which it has to read on the clock.
     Bytes,
+    /// The same, with the keys of each object in another order each time.
+    Shuffled,
     /// In the engine's own types, made before the clock starts.
     Built,
+}
+
+/// Gives the request for each decision in turn.
+fn feed(request: &'static [u8], input: Input) -> impl Fn() -> &'static [u8] {
+    let mut all = [request; requests::SHUFFLES];
+    if input == Input::Shuffled {
+        all = requests::shuffled(request);
+    }
+    let turn = Cell::new(0);
+    move || all[turn.replace(turn.get() + 1) % requests::SHUFFLES]
 }
 
 pub const PEERS: [(&str, Engine); 3] = [("regorus", rego), ("cel", cel), ("cedar", cedar)];
@@ -38,8 +53,9 @@ pub fn generated(request: &'static [u8], input: Input) -> BenchResult<Job> {
         }));
     }
     let mut evaluator = skillguard_bench::Evaluator::new();
+    let next = feed(request, input);
     Ok(Box::new(move || {
-        Ok(black_box(evaluator.decide(black_box(request))).verdict() == ALLOW)
+        Ok(black_box(evaluator.decide(black_box(next()))).verdict() == ALLOW)
     }))
 }
 
@@ -91,16 +107,15 @@ fn typed(request: &'static Value) -> Request<'static> {
     }
 }
 
-pub fn interpreter(request: &'static [u8], _: Input) -> BenchResult<Job> {
+pub fn interpreter(request: &'static [u8], input: Input) -> BenchResult<Job> {
     let policy = Policy::from_json(include_str!(concat!(env!("OUT_DIR"), "/policy.json")))?;
-    Ok(interpreting(&policy, request))
+    Ok(interpreting(&policy, request, input))
 }
 
-pub fn interpreting(policy: &Policy, request: &'static [u8]) -> Job {
+pub fn interpreting(policy: &Policy, request: &'static [u8], input: Input) -> Job {
     let mut evaluator = Evaluator::new(policy);
-    Box::new(
-        move || Ok(black_box(evaluator.decide(black_box(request))).verdict() == Verdict::Allow),
-    )
+    let next = feed(request, input);
+    Box::new(move || Ok(black_box(evaluator.decide(black_box(next()))).verdict() == Verdict::Allow))
 }
 
 /// serde_json passing over the request, which is the floor for anything that reads JSON.
@@ -112,31 +127,44 @@ pub fn skipping(request: &'static [u8], _: Input) -> BenchResult<Job> {
 
 /// A peer's job. `build` turns the request into the peer's types, on the clock or before it.
 fn job<T: 'static>(
+    request: &'static [u8],
     input: Input,
-    build: impl Fn() -> BenchResult<T> + 'static,
+    build: impl Fn(&[u8]) -> BenchResult<T> + 'static,
     mut decide: impl FnMut(&T) -> BenchResult<bool> + 'static,
 ) -> BenchResult<Job> {
-    let built = build()?;
+    let built = build(request)?;
+    let next = feed(request, input);
     Ok(match input {
-        Input::Bytes => Box::new(move || decide(&build()?)),
+        Input::Bytes | Input::Shuffled => Box::new(move || decide(&build(next())?)),
         Input::Built => Box::new(move || decide(black_box(&built))),
     })
 }
 
 fn rego(request: &'static [u8], input: Input) -> BenchResult<Job> {
-    const RULE: &str = "data.door.allow";
+    rego_with(
+        include_str!("../policies/front-door.rego"),
+        "data.door.allow",
+        request,
+        input,
+    )
+}
+
+/// regorus, with a policy whose `rule` says whether the request is allowed.
+pub fn rego_with(
+    policy: &str,
+    rule: &'static str,
+    request: &'static [u8],
+    input: Input,
+) -> BenchResult<Job> {
     let mut engine = regorus::Engine::new();
-    engine.add_policy(
-        "front-door.rego".to_owned(),
-        include_str!("../policies/front-door.rego").to_owned(),
-    )?;
+    engine.add_policy("policy.rego".to_owned(), policy.to_owned())?;
     let mut machine = RegoVM::new();
     machine.load_program(Compiler::compile_from_policy(
-        &engine.compile_with_entrypoint(&RULE.into())?,
-        &[RULE],
+        &engine.compile_with_entrypoint(&rule.into())?,
+        &[rule],
     )?);
-    let build = move || Ok(regorus::Value::from_json_str(from_utf8(request)?)?);
-    job(input, build, move |value| {
+    let build = move |request: &[u8]| Ok(regorus::Value::from_json_str(from_utf8(request)?)?);
+    job(request, input, build, move |value| {
         machine.set_input(value.clone());
         Ok(machine.execute_entry_point_by_index(0)? == regorus::Value::Bool(true))
     })
@@ -145,14 +173,14 @@ fn rego(request: &'static [u8], input: Input) -> BenchResult<Job> {
 fn cel(request: &'static [u8], input: Input) -> BenchResult<Job> {
     let program = cel::Program::compile(include_str!("../policies/front-door.cel"))?;
     let functions: &cel::Context<'_, '_> = Box::leak(Box::default());
-    let build = move || {
+    let build = move |request: &[u8]| {
         let mut context = functions.new_inner_scope();
         for (name, value) in serde_json::from_slice::<serde_json::Map<_, _>>(request)? {
             context.add_variable(name, value)?;
         }
         Ok(context)
     };
-    job(input, build, move |context| {
+    job(request, input, build, move |context| {
         Ok(program.execute(context)? == cel::Value::Bool(true))
     })
 }
@@ -164,7 +192,7 @@ fn cedar(request: &'static [u8], input: Input) -> BenchResult<Job> {
     let resource: EntityUid = r#"Door::"front""#.parse()?;
     let authorizer = Authorizer::new();
     let entities = Entities::empty();
-    let build = move || {
+    let build = move |request: &[u8]| {
         // Several times as fast as `Context::from_json_str`, which looks for entity references everywhere.
         let context =
             cedar_policy::Context::from_pairs(cedar_pairs(serde_json::from_slice(request)?)?)?;
@@ -176,7 +204,7 @@ fn cedar(request: &'static [u8], input: Input) -> BenchResult<Job> {
             None,
         )?)
     };
-    job(input, build, move |request| {
+    job(request, input, build, move |request| {
         let response = authorizer.is_authorized(request, &policies, &entities);
         Ok(response.decision() == Decision::Allow)
     })

@@ -4,6 +4,7 @@
 
 mod chart;
 mod engines;
+mod keyed;
 mod requests;
 
 use std::collections::BTreeMap;
@@ -114,7 +115,7 @@ fn among_actions(count: usize) -> BenchResult<Job> {
     let policy = analysis
         .policy()
         .ok_or_else(|| format!("{count} actions do not compile: {:?}", analysis.codes()))?;
-    let mut job = engines::interpreting(policy, requests::allowed());
+    let mut job = engines::interpreting(policy, requests::allowed(), Input::Bytes);
     if job()? {
         Ok(job)
     } else {
@@ -127,6 +128,7 @@ fn main() -> BenchResult<()> {
     let all = [&OURS[..], &PEERS].concat();
     for engine in &all {
         verify(*engine, Input::Bytes)?;
+        verify(*engine, Input::Shuffled)?;
         verify(*engine, Input::Built)?;
     }
     if arguments.iter().any(|argument| argument == "--json") {
@@ -167,6 +169,7 @@ fn main() -> BenchResult<()> {
             ),
         )?;
     }
+    table("With shuffled keys", &all, &both, Input::Shuffled)?;
     table(
         "From built inputs",
         &[&OURS[..1], &PEERS].concat(),
@@ -186,6 +189,12 @@ fn main() -> BenchResult<()> {
     let times = measure(vec![among_actions(10)?, among_actions(10_000)?])?;
     println!(
         "\nThe interpreter takes {:.0} ns among 10 actions, and {:.0} ns among 10,000",
+        times[0], times[1]
+    );
+    let (bytes, jobs) = keyed::jobs()?;
+    let times = measure(jobs)?;
+    println!(
+        "With 1,000 keys in {bytes} bytes, the interpreter takes {:.0} ns, and regorus {:.0} ns",
         times[0], times[1]
     );
     Ok(())

@@ -1,5 +1,6 @@
 //! What the engines are asked.
 
+use fastrand::Rng;
 use serde_json::{Map, Value, json};
 
 /// A request that is allowed, with the value at one pointer replaced or added.
@@ -103,4 +104,24 @@ pub fn in_a_house(entities: usize) -> &'static [u8] {
         "/state/entities",
         (0..entities).map(entity).collect::<Map<_, _>>().into(),
     )
+}
+
+/// In how many orders a request's keys are shuffled.
+pub const SHUFFLES: usize = 64;
+
+/// The same request, with the keys of each object in random orders. They are the same on every run.
+pub fn shuffled(request: &[u8]) -> [&'static [u8]; SHUFFLES] {
+    fn shuffle(value: &Value, random: &mut Rng) -> String {
+        let Value::Object(object) = value else {
+            return value.to_string();
+        };
+        let member =
+            |(key, value): (&String, &Value)| format!("{}:{}", json!(key), shuffle(value, random));
+        let mut members: Vec<String> = object.iter().map(member).collect();
+        random.shuffle(&mut members);
+        format!("{{{}}}", members.join(","))
+    }
+    let request = serde_json::from_slice(request).unwrap_or_default();
+    let mut random = Rng::with_seed(1);
+    std::array::from_fn(|_| &*shuffle(&request, &mut random).into_bytes().leak())
 }

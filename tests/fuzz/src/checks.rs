@@ -41,6 +41,10 @@ static EVERYTHING: LazyLock<Policy> = LazyLock::new(|| {
     Policy::from_json(include_str!("../../fixtures/format-1/policy.json")).unwrap()
 });
 
+static WIDER: LazyLock<Policy> = LazyLock::new(|| {
+    Policy::from_json(include_str!("../../fixtures/format-2/policy.json")).unwrap()
+});
+
 /// Every finding can be shown, and the request that it shows does get in.
 fn compiled(source: &str, schema: &str) -> Analysis {
     let files = [
@@ -142,16 +146,37 @@ fn door_opens(request: &Value) -> Option<bool> {
     )
 }
 
+/// The evaluator takes the memory that it has written.
+fn is_readable_again(memory: &str, evaluator: &Evaluator) {
+    let next = format!(
+        r#"{{"envelope":{{"id":"m","type":"command","sender_id":"a","recipient_id":"r","task_id":"t",
+        "payload":{{"action":"release","args":{{"commit":"x"}}}}}},"state":{{}},"now":1,"memory":{memory}}}"#
+    );
+    let mut evaluator = evaluator.clone();
+    let mut failures = evaluator.decide(next.as_bytes()).failed();
+    assert!(
+        failures.all(|failure| !["memory", "request"].contains(&failure.id)),
+        "{memory}"
+    );
+}
+
 fn request(input: &[u8]) {
-    thread_local!(static EVALUATORS: RefCell<[[Evaluator; 2]; 2]> =
-        RefCell::new([&DOOR, &EVERYTHING].map(|policy| [Evaluator::new(policy), Evaluator::new(policy)])));
-    let [door, _] = EVALUATORS.with_borrow_mut(|evaluators| {
+    thread_local!(static EVALUATORS: RefCell<[[Evaluator; 2]; 3]> =
+        RefCell::new([&DOOR, &EVERYTHING, &WIDER].map(|policy| [Evaluator::new(policy), Evaluator::new(policy)])));
+    let [door, ..] = EVALUATORS.with_borrow_mut(|evaluators| {
         evaluators.each_mut().map(|[unused, warm]| {
             warm.decide(DOOR_REQUEST);
             let decision = warm.decide_json(input).1;
             assert_eq!(decision, unused.clone().decide_json(input).1);
             assert!(serde_json::from_str::<&serde_json::value::RawValue>(decision).is_ok());
-            warm.decide(input).clone()
+            let decision = warm.decide(input).clone();
+            if let Some(memory) = decision
+                .memory()
+                .filter(|_| decision.verdict() == Verdict::Allow)
+            {
+                is_readable_again(memory, unused);
+            }
+            decision
         })
     });
     let refusal = door
@@ -184,7 +209,8 @@ fn bundle(input: &[u8]) {
         Relation::Equivalent | Relation::Unknown
     ));
     diff(&EVERYTHING, &policy);
-    if let Ok(bindings) = Bindings::new(&policy, Path::new("/skill")) {
+    diff(&WIDER, &policy);
+    if let Ok(bindings) = Bindings::new(&policy.as_hosts_enforce_it(), Path::new("/skill")) {
         calls(&bindings, include_str!("../inputs/shell/bindings"));
     }
 }
@@ -211,9 +237,14 @@ fn calls(bindings: &Bindings<'_>, line: &str) -> usize {
 }
 
 fn shell(input: &[u8]) {
-    let bindings = Bindings::new(&EVERYTHING, Path::new("/skill")).unwrap();
     let line = String::from_utf8_lossy(input);
-    calls(&bindings, &line);
-    // A shell runs a whole line before it reads the next, so nothing that follows may hide it.
-    assert!(calls(&bindings, &format!("wallet send --to a --amount 1\n{line}")) > 0);
+    for (policy, guarded) in [
+        (&EVERYTHING, "wallet send --to a --amount 1"),
+        (&WIDER, "git push -f"),
+    ] {
+        let bindings = Bindings::new(policy, Path::new("/skill")).unwrap();
+        calls(&bindings, &line);
+        // A shell runs a whole line before it reads the next, so nothing that follows may hide it.
+        assert!(calls(&bindings, &format!("{guarded}\n{line}")) > 0);
+    }
 }

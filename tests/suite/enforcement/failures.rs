@@ -173,14 +173,10 @@ fn a_kill_at_any_point_loses_no_charge_and_no_log_entry() {
         }
     }
     let status = machine.skillc("status").exits(0).stdout;
-    let memory = status
+    let used = status
         .lines()
-        .find_map(|line| line.strip_prefix("  memory: "));
-    let memory: Value = serde_json::from_str(memory.unwrap()).unwrap();
-    let entries = memory["counters"]["hourly"].as_array().unwrap().iter();
-    let charged: usize = entries
-        .map(|entry| entry[1].as_str().unwrap().parse::<usize>().unwrap())
-        .sum();
+        .find_map(|line| line.strip_prefix("  hourly (per 1h): "));
+    let charged: usize = used.unwrap().split(' ').next().unwrap().parse().unwrap();
     assert!(
         killed > 0 && allowed > 0 && charged >= allowed,
         "{killed} killed, {allowed} allowed, {charged} charged"

@@ -28,7 +28,7 @@ fn a_lease_opens_the_way_and_its_revocation_shuts_it() {
     machine.skillc("lease grant deploy --for 10m").exits(0);
     machine
         .skillc("lease list")
-        .says("\"deploy\" to agent, for another 10m");
+        .says("\"deploy\" of trial to agent, for another 10m");
     machine.gets("cd skill && X=1 ./ship.sh --target staging", "pass");
     machine.gets("SHIP staging; SHIP prod --force", "deny args.target");
     machine.gets("SHIP $WHERE", "ask known only at run time");

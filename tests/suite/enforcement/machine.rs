@@ -144,6 +144,21 @@ impl Machine {
         self.tool_gets("Bash", json!({"command": command}), expected);
     }
 
+    /// Checks each of these command lines in turn.
+    #[track_caller]
+    pub fn each_gets(&self, cases: &[(&str, &str)]) {
+        for (command, expected) in cases {
+            self.gets(command, expected);
+        }
+    }
+
+    /// Tells the hook that the last call has ended, by the event of this name.
+    pub fn reports(&self, event_name: &str) {
+        let mut event = self.event("Bash", json!({}));
+        event["hook_event_name"] = event_name.into();
+        self.hook("claude-code", &event).exits(0);
+    }
+
     pub fn log(&self) -> Vec<Value> {
         let printed = self.skillc("log -n 10000 --format json").exits(0).stdout;
         printed

@@ -1,23 +1,29 @@
 //! The decision step, the hosts and the gate.
 
 mod agent_messages;
+mod daily;
 mod decision;
 mod enable;
 mod failures;
 mod gate;
 mod gate_faults;
+mod gate_memory;
 mod health;
 mod hook;
 mod install;
 pub mod machine;
 mod mcp;
 mod nats;
+mod patterns;
 mod real_agents;
 mod reservations;
+mod results;
 mod run;
 mod scope;
 mod sources;
 mod test_call;
+mod why;
+mod wishes;
 
 use self::machine::Machine;
 

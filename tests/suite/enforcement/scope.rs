@@ -152,6 +152,13 @@ fn a_skill_stays_guarded_in_the_folder_of_its_next_version() {
         .folder
         .write("theirs/skill/SKILL.md", front_matter("boats"));
     machine.gets("cache/2.0/ship.sh --target prod", "deny args.target");
+    machine
+        .folder
+        .write("cache/2.0/ship.sh", "echo another script");
+    machine.gets("cache/2.0/ship.sh --target staging", "ask has changed");
+    machine
+        .folder
+        .write("cache/2.0/ship.sh", machine.folder.read("skill/ship.sh"));
     machine.gets("cd cache/2.0 && bash ship.sh --target staging", "pass");
     machine.gets("theirs/skill/ship.sh --target prod", "pass");
     std::fs::remove_dir_all(machine.folder.path("skill")).unwrap();

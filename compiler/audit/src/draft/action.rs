@@ -19,7 +19,7 @@ pub(super) struct DraftAction {
 impl DraftAction {
     /// The program that it is bound to, if its binding is a `command`.
     pub fn program(&self) -> Option<&str> {
-        let Some(Binding::Command { template }) = &self.binding else {
+        let Some(Binding::Command { template, .. }) = &self.binding else {
             return None;
         };
         template.split(' ').next()

@@ -1,7 +1,7 @@
 //! Decides which actions a draft has.
 
 use skillguard_compiler::{Effect, Location};
-use skillguard_format::binding::Binding;
+use skillguard_format::binding::{Binding, escaped};
 use skillguard_format::spelling::clipped;
 
 use super::action::DraftAction;
@@ -56,7 +56,10 @@ fn action_for_call(call: &Call, skill: &Skill, lifted: &Lifted) -> DraftAction {
     let mut parameters = Vec::new();
     let binding = match &call.site.invocation {
         Invocation::Script(path) => script_binding(path, lifted),
-        Invocation::Tool(name) => Binding::Tool { name: name.clone() },
+        Invocation::Tool(name) => Binding::Tool {
+            name: escaped(name),
+            except: Vec::new(),
+        },
         Invocation::Command(command) => {
             parameters.clone_from(&command.parameters);
             command.binding.clone()
@@ -94,6 +97,7 @@ fn actions_for_scripts(skill: &Skill, lifted: &Lifted) -> Vec<DraftAction> {
 
 fn script_binding(path: &str, lifted: &Lifted) -> Binding {
     Binding::Script {
+        except: Vec::new(),
         path: path.to_owned(),
         template: lifted.templates.get(path).cloned(),
     }

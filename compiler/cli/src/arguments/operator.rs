@@ -26,6 +26,11 @@ pub enum Command {
     Status,
     /// Show recent decisions, and why
     Log(Log),
+    /// Explain the last refusal, and what would let the call through
+    Why {
+        /// The id of another call, as `skillc log` shows it
+        id: Option<String>,
+    },
     /// Lend an agent the authority for some actions
     Lease {
         #[command(subcommand)]
@@ -64,7 +69,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Enable {
-    /// The skill's folder
+    /// A skill's folder, a folder of skills, the name of an enabled skill, or a built-in policy such as std/git
     #[arg(default_value = ".")]
     pub skill: PathBuf,
     /// Where to register the hook; `skill` writes a guard skill instead [default: each agent that is installed]
@@ -78,7 +83,7 @@ pub struct Enable {
     pub policy: Option<PathBuf>,
     #[command(flatten)]
     pub params: Params,
-    /// Take a policy that is not proved to be as strict as the pinned one
+    /// Take a policy that is not proved to be as strict as the pinned one, or whose tests fail
     #[arg(long)]
     pub accept: bool,
     /// Start again from the initial phase, with empty counters

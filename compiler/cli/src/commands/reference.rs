@@ -5,7 +5,8 @@ use std::path::Path;
 use serde_json::Value;
 use skillguard_compiler::schema::infer_schema;
 use skillguard_compiler::types::{ENVELOPE_SCHEMA, STATE_SCHEMA};
-use skillguard_compiler::{Code, Disk, Files, closest, json_depth};
+use skillguard_compiler::{BuiltIn, Code, Disk, Files, closest, json_depth};
+use skillguard_format::spelling::joined;
 
 use crate::arguments::Schema;
 use crate::policies::unreadable;
@@ -14,7 +15,7 @@ use crate::terminal::CommandResult;
 /// How deep a sample of the state may be nested.
 const MAX_SAMPLE_DEPTH: usize = 30;
 
-/// The explanation of one code, or else a line for each.
+/// The explanation of one code, the source of a built-in policy, or else a line for each code.
 pub fn explain(name: Option<&str>) -> CommandResult<String> {
     let Some(name) = name else {
         let line = |code: &Code| format!("{:19} {}\n", code.name(), code.summary());
@@ -22,6 +23,15 @@ pub fn explain(name: Option<&str>) -> CommandResult<String> {
     };
     if let Some(code) = Code::named(name) {
         return Ok(code.page());
+    }
+    if let Some(built_in) = BuiltIn::named(name) {
+        return Ok(built_in.source.to_owned());
+    }
+    if name == "std" || name.starts_with("std/") {
+        let names = joined(BuiltIn::ALL.iter().map(|built_in| built_in.name), ", ");
+        return Err(format!(
+            "there is no built-in policy `{name}`; there are {names}"
+        ));
     }
     let names: Vec<_> = Code::ALL.iter().map(|code| code.name()).collect();
     let hint = match closest(name, &names) {

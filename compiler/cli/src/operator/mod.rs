@@ -8,10 +8,12 @@ mod gaps;
 mod hook;
 mod lease;
 mod log;
+mod memory;
 mod run;
 mod source;
 mod status;
 mod update;
+mod why;
 
 use std::path::PathBuf;
 
@@ -30,6 +32,7 @@ pub fn run(command: Command, terminal: &mut Terminal) -> CommandResult {
         Command::Disable { skill, .. } => disable::run(&home()?, &skill, terminal),
         Command::Status => status::run(&home()?, terminal),
         Command::Log(arguments) => log::run(&home()?, &arguments, terminal),
+        Command::Why { id } => why::run(&home()?, id.as_deref(), terminal),
         Command::Lease { command } => lease::run(&home()?, command, terminal),
         Command::Approve { id: None, .. } => approve::list(&home()?, terminal),
         Command::Approve {

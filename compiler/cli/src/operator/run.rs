@@ -6,17 +6,19 @@ use std::path::Path;
 use std::process::Command;
 
 use skillguard_format::Verdict;
+use skillguard_format::binding::Binding;
 use skillguard_format::bundle::Action;
 use skillguard_format::spelling::joined;
 use skillguard_hosts::checkouts::project_of;
 use skillguard_hosts::files::Disk;
+use skillguard_hosts::hook::ruled_attempts;
 use skillguard_hosts::local::{Asking, Attempt, LocalDecision, LocalHost, Occasion};
 use skillguard_hosts::now;
 use skillguard_hosts::operator::{Home, Skill};
-use skillguard_judge::HostFacts;
 use skillguard_judge::matching::{
     command_lines, direct_call, typed_arguments, with_unset_switches,
 };
+use skillguard_judge::{Call, Certainty, HostFacts};
 
 use super::{no_such_action, working_folder};
 use crate::arguments::operator::Run;
@@ -32,7 +34,7 @@ pub fn run(home: &Home, arguments: &Run, terminal: &mut Terminal) -> CommandResu
     let (skill, action) = find_action(&skills, arguments, &cwd)?;
     let mut args = args_json(arguments, action, &cwd)?;
     // In a bundle of format 1, `absent` does not hold of a switch that is `false`.
-    if skill.policy.format > 1 {
+    if skill.format > 1 {
         args = with_unset_switches(args, action);
     }
     let local = LocalHost {
@@ -40,10 +42,12 @@ pub fn run(home: &Home, arguments: &Run, terminal: &mut Terminal) -> CommandResu
         config: &config,
         name: "run",
     };
-    let attempts = [Attempt {
-        skill,
-        call: direct_call(action, &args, Some(&cwd), &Disk),
-    }];
+    let commands = command_lines(action, &args, &skill.enabled.folder);
+    let call = call_of(skill, action, &args, &cwd);
+    let mut attempts = vec![Attempt { skill, call }];
+    for words in commands.iter().flatten() {
+        attempts.extend(ruled_attempts(&skills, words, &cwd)?);
+    }
 
     let project = project_of(&cwd);
     let text = format!("{} {args}", action.name);
@@ -63,7 +67,7 @@ pub fn run(home: &Home, arguments: &Run, terminal: &mut Terminal) -> CommandResu
         )
     };
 
-    let commands = match command_lines(action, &args, &skill.enabled.folder) {
+    let commands = match commands {
         Ok(commands) => commands,
         Err(why) => {
             // What cannot be run is not charged. But if the policy refuses it, that is the more
@@ -98,6 +102,20 @@ pub fn run(home: &Home, arguments: &Run, terminal: &mut Terminal) -> CommandResu
         local.report(awaited, outcome.is_ok() && !commands.is_empty())?;
     }
     outcome.map(|()| Status::Fine)
+}
+
+/// The call of the action. It is unresolved if one of its scripts is not what was pinned.
+fn call_of(skill: &Skill, action: &Action, args: &str, cwd: &Path) -> Call {
+    let mut call = direct_call(action, args, Some(cwd), &Disk);
+    for binding in &action.bindings {
+        if let Binding::Script { path, .. } = binding
+            && !skill.is_pinned_script(Path::new(path), &skill.enabled.folder.join(path))
+        {
+            let why = format!("`{path}` has changed since its skill was enabled");
+            call.certainty = Certainty::Unresolved { why };
+        }
+    }
+    call
 }
 
 /// The one enabled action of that name. Of several, that of the skill whose folder holds `cwd` is

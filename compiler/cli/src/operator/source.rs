@@ -8,23 +8,30 @@ use skillguard_compiler::{Analysis, Disk, Files, Options, ReadError, analyze};
 use skillguard_format::Policy;
 use skillguard_format::binding::Binding;
 use skillguard_grammar::ast::{Item, TypeSource};
-use skillguard_hosts::digest;
 use skillguard_hosts::operator::config::Enabled;
+use skillguard_hosts::operator::script_digest;
 
 use crate::policies::unreadable;
 use crate::terminal::CommandResult;
 
 /// The disk as a skill's policy sees it. A policy from outside finds its schemas beside itself, and
 /// its scripts in the skill.
-struct SkillFiles<'a>(&'a Enabled);
+struct SkillFiles<'a> {
+    enabled: &'a Enabled,
+    /// A file, and the text that it is taken to have.
+    edited: Option<(&'a Path, &'a str)>,
+}
 
 impl Files for SkillFiles<'_> {
     fn read_text(&self, path: &Path) -> Result<String, ReadError> {
-        Disk.read_text(path)
+        match self.edited {
+            Some((file, text)) if file == path => Ok(text.to_owned()),
+            _ => Disk.read_text(path),
+        }
     }
 
     fn is_file(&self, path: &Path) -> bool {
-        let Enabled { source, folder, .. } = self.0;
+        let Enabled { source, folder, .. } = self.enabled;
         let relative = source
             .parent()
             .and_then(|beside| path.strip_prefix(beside).ok());
@@ -34,12 +41,21 @@ impl Files for SkillFiles<'_> {
 
 /// Compiles the skill's source, with the operator's `--set` values.
 pub(super) fn analyze_source(enabled: &Enabled) -> CommandResult<Analysis> {
-    let params = Vec::from_iter(enabled.params.clone());
+    analyze_edited(enabled, None)
+}
+
+/// The same, as if one of its files had another text.
+pub(super) fn analyze_edited(
+    enabled: &Enabled,
+    edited: Option<(&Path, &str)>,
+) -> CommandResult<Analysis> {
+    let mut params = Vec::from_iter(enabled.params.clone());
+    params.retain(|(name, _)| !enabled.variables.contains_key(name));
     let options = Options {
         params: &params,
         cache: None,
     };
-    analyze(&enabled.source, &SkillFiles(enabled), &options)
+    analyze(&enabled.source, &SkillFiles { enabled, edited }, &options)
         .map_err(|why| unreadable(&enabled.source, why))
 }
 
@@ -47,10 +63,9 @@ pub(super) fn analyze_source(enabled: &Enabled) -> CommandResult<Analysis> {
 /// read.
 pub(super) fn script_digests(policy: &Policy, folder: &Path) -> BTreeMap<String, String> {
     let mut digests = BTreeMap::new();
-    for binding in policy.actions.iter().flat_map(|action| &action.bindings) {
+    for binding in policy.bindings() {
         if let Binding::Script { path, .. } = binding {
-            let content = std::fs::read(folder.join(path));
-            digests.insert(path.clone(), content.map(digest).unwrap_or_default());
+            digests.insert(path.clone(), script_digest(&folder.join(path)));
         }
     }
     digests

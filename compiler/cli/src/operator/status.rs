@@ -2,16 +2,19 @@
 
 use std::collections::BTreeMap;
 
+use skillguard_compiler::BuiltIn;
 use skillguard_compiler::report::printable;
 use skillguard_format::spelling::joined;
 use skillguard_hosts::agents::Agent;
 use skillguard_hosts::install::{self, Trials, guard_skill};
 use skillguard_hosts::local::LocalHost;
+use skillguard_hosts::now;
 use skillguard_hosts::operator::config::{Config, Enabled};
 use skillguard_hosts::operator::{Home, Skill};
+use skillguard_hosts::secrets::Secrets;
 
 use super::source::{analyze_source, script_digests};
-use super::{agents, gaps};
+use super::{agents, gaps, memory};
 use crate::policies::{is_json, load_json};
 use crate::terminal::{CommandResult, Status, Terminal, count};
 
@@ -85,9 +88,8 @@ fn show(
     terminal: &mut Terminal,
 ) -> CommandResult<()> {
     let mut lines = setup(home, &skill.enabled, trials);
-    if let Some(memory) = home.store()?.memory(&skill.name)? {
-        lines.push(format!("memory: {memory}"));
-    }
+    let stored = home.store()?.memory(&skill.name)?;
+    lines.extend(memory::in_words(&skill.policy, stored.as_deref(), now()));
     let warnings = drift(skill)
         .into_iter()
         .chain(gaps::unseen_calls(skill))
@@ -95,7 +97,13 @@ fn show(
         .chain(source_trouble(home, config, skill));
     lines.extend(warnings.map(|warning| format!("warning: {warning}")));
 
-    let actions = count(skill.policy.actions.len(), "action");
+    let mut actions = count(skill.policy.actions.len(), "action");
+    if !skill.policy.short_rules.is_empty() {
+        actions += &format!(
+            " and {}",
+            count(skill.policy.short_rules.len(), "short rule")
+        );
+    }
     let folder = skill.enabled.folder.display();
     terminal.line(printable(&format!(
         "{}: {actions}, from {folder}",
@@ -127,8 +135,9 @@ fn setup(home: &Home, enabled: &Enabled, trials: &mut Trials) -> Vec<String> {
         let profiles = agents::tried_profiles(home, agent, &agents::projects_of(enabled), trials);
         lines.push(agents::standing(agent, &profiles));
     }
-    for (name, value) in &enabled.params {
-        lines.push(format!("{name} = {value}"));
+    let values: BTreeMap<_, _> = enabled.params.iter().chain(&enabled.variables).collect();
+    for (name, value) in values {
+        lines.push(format!("{name} = {}", Secrets::found_in(&[]).masked(value)));
     }
     lines
 }
@@ -138,7 +147,7 @@ fn drift(skill: &Skill) -> Vec<String> {
     let Skill {
         enabled, policy, ..
     } = skill;
-    if !enabled.folder.is_dir() {
+    if !enabled.folder.is_dir() && BuiltIn::at(&enabled.source).is_none() {
         let gone = "its folder is gone; a copy with the same name in SKILL.md is still guarded, but `skillc run` needs you to enable it where it is now";
         return vec![gone.to_owned()];
     }

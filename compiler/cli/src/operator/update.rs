@@ -24,6 +24,11 @@ pub(super) fn changes(home: &Home, before: &Enabled, skill: &Skill) -> Vec<Chang
     if before.projects.is_empty() && !after.projects.is_empty() {
         setup.note(Relation::Looser, "it no longer applies in every folder");
     }
+    for (name, value) in &before.variables {
+        if after.variables.get(name).is_some_and(|new| new != value) {
+            setup.note(Relation::Looser, format!("`{name}` has another value, so requests to its earlier one are no longer guarded"));
+        }
+    }
     if before.envelope_schema.is_some() && before.envelope_schema != after.envelope_schema {
         setup.note(
             Relation::Unknown,

@@ -63,7 +63,7 @@ impl<'a> Checker<'a, '_> {
         for scope in scopes {
             let full_name = self.text(&scope, name);
             if self.once(the_action(&full_name), at) {
-                self.action(scope, full_name, &description, at, body);
+                self.action(scope, full_name, &description, at, item, body);
             }
         }
     }
@@ -96,6 +96,7 @@ impl<'a> Checker<'a, '_> {
         name: String,
         description: &str,
         name_at: Location,
+        item: Span,
         body: &'a Block<Entry>,
     ) {
         let errors_before = self.errors();
@@ -115,6 +116,7 @@ impl<'a> Checker<'a, '_> {
         };
         let mut source = RuleSource {
             name: name_at,
+            whole: scope.file.at(item),
             block: scope.file.at(body.span),
             args: scope.args.declared.clone(),
             looped: !scope.variables.is_empty(),
@@ -152,7 +154,8 @@ impl<'a> Checker<'a, '_> {
                 Entry::Clause { .. } | Entry::Use { .. } | Entry::Error => {
                     self.add_clauses(&scope, entry, &owner, &mut clauses);
                 }
-                Entry::Args(_) | Entry::From(_) | Entry::Declaration(_) => {}
+                Entry::From(_) => source.transitions.push(at),
+                Entry::Args(_) | Entry::Declaration(_) => {}
             }
         }
         self.check_has_effect(&action.name, name_at, body);

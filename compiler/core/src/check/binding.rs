@@ -3,10 +3,10 @@
 
 use std::path::{Component, Path};
 
-use skillguard_format::binding::{Binding, Template};
+use skillguard_format::binding::{ANY_METHOD, Binding, Template, Word};
 use skillguard_format::shape::{Shape, ShapeField};
 use skillguard_format::spelling::{joined, quoted};
-use skillguard_grammar::ast::{self, Name};
+use skillguard_grammar::ast::{self, Calls, Name};
 
 use super::ties::PlacedBinding;
 use super::{Checker, Scope};
@@ -14,8 +14,10 @@ use crate::code::Code;
 use crate::diagnostic::Diagnostic;
 use crate::files::{FileId, Location, beside, normalize};
 
-const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
-const MAX_TEMPLATE_BYTES: usize = 2000;
+pub(super) const METHODS: [&str; 8] = [
+    "GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", ANY_METHOD,
+];
+pub(super) const MAX_TEMPLATE_BYTES: usize = 2000;
 
 impl Checker<'_, '_> {
     /// `args` is the shape of the action's arguments.
@@ -26,37 +28,73 @@ impl Checker<'_, '_> {
         written: &ast::Binding,
         args: Option<&Shape>,
     ) -> Option<Binding> {
-        let binding = match written {
-            ast::Binding::Script { path, template } => Binding::Script {
-                template: template.as_ref().map(|template| self.text(scope, template)),
-                path: self.script(scope, path)?,
-            },
-            ast::Binding::Command(template) => Binding::Command {
-                template: self.text(scope, template),
-            },
-            ast::Binding::Http { method, url } => Binding::Http {
-                url: self.text(scope, url),
-                method: self.word("an HTTP method", method, scope.file, &METHODS)?,
-            },
-            ast::Binding::Tool(name) => Binding::Tool {
-                name: self.text(scope, name),
-            },
-        };
-        let template = self.template(at, &binding)?;
+        let (binding, template) = self.read_binding(scope, at, written)?;
         if !scope.args.lenient {
             self.check_arguments(at, &template, args.map_or(&[], Shape::fields));
         }
         let action = scope.action.clone()?;
-        self.seen.bindings.push(PlacedBinding {
-            template,
-            action,
-            at,
-        });
+        // On a tie that involves a pattern, a host judges both actions.
+        if !template.has_pattern() && binding.except().is_empty() {
+            self.seen.bindings.push(PlacedBinding {
+                template,
+                action,
+                at,
+            });
+        }
         Some(binding)
     }
 
+    /// The binding of an action or of a short rule, with its template.
+    pub(super) fn read_binding(
+        &mut self,
+        scope: &Scope,
+        at: Location,
+        written: &ast::Binding,
+    ) -> Option<(Binding, Template)> {
+        let except: Vec<String> = written
+            .except
+            .iter()
+            .map(|pattern| self.text(scope, pattern))
+            .collect();
+        let binding = match &written.calls {
+            Calls::Script { path, template } => Binding::Script {
+                template: template.as_ref().map(|template| self.text(scope, template)),
+                path: self.script(scope, path)?,
+                except,
+            },
+            Calls::Command(template) => Binding::Command {
+                template: self.text(scope, template),
+                except,
+            },
+            Calls::Http { method, url } => Binding::Http {
+                url: self.text(scope, url),
+                method: self.word("an HTTP method", method, scope.file, &METHODS)?,
+                except,
+            },
+            Calls::Tool(name) => Binding::Tool {
+                name: self.text(scope, name),
+                except,
+            },
+        };
+        let template = self.template(at, &binding)?;
+        for (pattern, place) in binding.except().iter().zip(&written.except) {
+            self.exception(
+                scope.at(place),
+                binding.exception(pattern, &|_| None),
+                Some(&template),
+            );
+        }
+        Some((binding, template))
+    }
+
     fn template(&mut self, at: Location, binding: &Binding) -> Option<Template> {
-        let why = if binding.to_string().len() > MAX_TEMPLATE_BYTES {
+        // Each exception has a limit of its own.
+        let of_exceptions: usize = binding
+            .except()
+            .iter()
+            .map(|pattern| quoted(pattern).len() + 2)
+            .sum();
+        let why = if binding.to_string().len() - of_exceptions > MAX_TEMPLATE_BYTES {
             format!("it is longer than {MAX_TEMPLATE_BYTES} bytes")
         } else {
             match binding.template() {
@@ -70,6 +108,11 @@ impl Checker<'_, '_> {
 
     /// Checks each `{x}` of the template against the arguments that the action declares.
     fn check_arguments(&mut self, at: Location, template: &Template, declared: &[ShapeField]) {
+        let repeating = template.flags.iter().filter(|flag| flag.repeats);
+        let repeated: Vec<_> = repeating
+            .flat_map(|flag| &flag.value)
+            .flat_map(Word::arguments)
+            .collect();
         let mut filled = Vec::new();
         for (name, is_optional) in template.arguments() {
             let Some(field) = declared.iter().find(|field| field.name == name) else {
@@ -84,6 +127,11 @@ impl Checker<'_, '_> {
                 let message =
                     format!("a call may leave `{{{name}}}` out, but the argument is required");
                 let help = format!("declare it as `{name}?`, or remove the brackets");
+                self.report(Diagnostic::new(Code::BadBinding, at, message).help(help));
+            }
+            if repeated.contains(&name) && !is_list(&field.shape) {
+                let message = format!("a flag that repeats fills a list, and `{{{name}}}` is none");
+                let help = format!("declare it as `{name}: [string]`");
                 self.report(Diagnostic::new(Code::BadBinding, at, message).help(help));
             }
             filled.push(name);
@@ -112,6 +160,13 @@ impl Checker<'_, '_> {
         self.out.index.links.insert(at, path);
         let names = relative.iter().map(|name| name.to_string_lossy());
         Some(joined(names, "/"))
+    }
+}
+
+fn is_list(shape: &Shape) -> bool {
+    match shape {
+        Shape::Bounded { shape, .. } => is_list(shape),
+        other => matches!(other, Shape::List(_)),
     }
 }
 

@@ -181,7 +181,7 @@ impl<'a> Checker<'a, '_> {
         })
     }
 
-    fn label(&mut self, scope: &Scope, label: &Name) -> Option<String> {
+    pub(super) fn label(&mut self, scope: &Scope, label: &Name) -> Option<String> {
         let text = self.text(scope, label);
         if RESERVED_IDS.contains(&text.as_str()) {
             let message = format!("`{text}` is reserved for requests that never reach a clause");

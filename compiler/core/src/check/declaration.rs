@@ -2,10 +2,9 @@
 
 use serde_json::Value;
 use skillguard_core::envelope::LEGACY_KEYS;
-use skillguard_format::binding::{ProgramRule, Unmatched};
 use skillguard_format::bundle::Hole;
 use skillguard_format::shape::Shape;
-use skillguard_format::spelling::{clipped, joined, quoted};
+use skillguard_format::spelling::{clipped, joined};
 use skillguard_grammar::ast::{Declaration, Entry, Expr, Item, Name, Spanned, TypeSource};
 
 use super::{Checker, Scope};
@@ -158,7 +157,11 @@ impl Checker<'_, '_> {
     fn declaration(&mut self, file: FileId, declaration: &Declaration) -> Option<()> {
         match declaration {
             Declaration::Lease { path, names } => self.lease(&Scope::of(file), path, names),
-            Declaration::Program { name, otherwise } => self.program_rule(file, name, otherwise),
+            Declaration::Program {
+                name,
+                otherwise,
+                except,
+            } => self.program_rule(file, name, otherwise, except),
         }
     }
 
@@ -185,20 +188,6 @@ impl Checker<'_, '_> {
         // The same declaration may stand twice, but two different ones may not.
         if !self.out.leases.contains(&lease) && self.once(format!("`lease {object}`"), at) {
             self.out.leases.push(lease);
-        }
-        Some(())
-    }
-
-    /// `program "git" else pass`: what becomes of the program's calls that match no binding.
-    fn program_rule(&mut self, file: FileId, name: &Name, otherwise: &Name) -> Option<()> {
-        let choices = Unmatched::ALL.map(|choice| (choice.name(), choice));
-        let rule = ProgramRule {
-            program: name.node.clone(),
-            otherwise: self.choice("what a host can do with a call", otherwise, file, &choices)?,
-        };
-        let what = format!("`program {}`", quoted(&name.node));
-        if !self.out.policy.programs.contains(&rule) && self.once(what, file.at(name.span)) {
-            self.out.policy.programs.push(rule);
         }
         Some(())
     }

@@ -11,6 +11,7 @@ mod condition;
 mod constant;
 mod declaration;
 mod event;
+mod exception;
 mod guard;
 mod imports;
 mod limit;
@@ -22,6 +23,7 @@ mod phase;
 mod privilege;
 mod rule;
 mod scope;
+mod short_rule;
 mod state;
 mod switches;
 mod test;
@@ -36,12 +38,13 @@ use skillguard_format::Policy;
 use skillguard_format::bundle::FieldType;
 use skillguard_format::condition::{Path, Term};
 use skillguard_format::spelling::{clipped, joined};
-use skillguard_grammar::ast::{Expr, Name, Spanned};
+use skillguard_grammar::ast::{Expr, Item, Name, Spanned};
 
 use self::limit::Counter;
 use self::names::Names;
 use self::scope::Scope;
 use self::ties::PlacedBinding;
+use crate::built_in::BuiltIn;
 use crate::code::Code;
 use crate::diagnostic::Diagnostic;
 use crate::files::{FileId, Location};
@@ -74,18 +77,41 @@ pub(crate) struct Checked {
 
 /// Checks the loader's main file and whatever it imports. Diagnostics go to the loader's report.
 pub(crate) fn check(loader: &mut Loader<'_>, params: &[(String, String)]) -> Checked {
-    let files: Vec<_> = imports::load_all(loader)
-        .into_iter()
-        .map(|file| (file, loader.sources[file].clone()))
+    let imports = imports::load_all(loader);
+    let dropped_labels = imports.dropped_labels();
+    let files = imports.order.iter();
+    let files: Vec<_> = files
+        .map(|file| (*file, loader.sources[*file].clone()))
         .collect();
     let mut items = Vec::new();
     for (file, source) in &files {
-        items.extend(source.syntax.items.iter().map(|item| (*file, item)));
+        let dropped = dropped_labels.get(file).cloned().unwrap_or_default();
+        // A file's tests are for all of its rules, and those of a built-in one for it alone.
+        let is_foreign = *file != FileId::MAIN && BuiltIn::at(&source.path).is_some();
+        let is_kept = |item: &&Spanned<Item>| match &item.node {
+            Item::ShortRule(rule) => rule
+                .label
+                .as_ref()
+                .is_none_or(|label| !dropped.contains(&label.node)),
+            Item::Test { .. } => dropped.is_empty() && !is_foreign,
+            _ => true,
+        };
+        items.extend(
+            source
+                .syntax
+                .items
+                .iter()
+                .filter(is_kept)
+                .map(|item| (*file, item)),
+        );
     }
     let checked = Checked {
         policy: Policy::named(""),
         roots: built_in_roots(loader),
-        index: Index::default(),
+        index: Index {
+            links: imports.links,
+            ..Index::default()
+        },
         leases: Vec::new(),
         tests: Vec::new(),
         is_library: false,

@@ -150,6 +150,13 @@ impl Checker<'_, '_> {
                 Message::Event { on, task_state }
             }
             ast::Message::Call(line) => Message::Call(line.node.clone()),
+            ast::Message::Tool { name, input } => {
+                let input = check_optional(input.as_ref(), |input| self.json(scope, input))?;
+                Message::Tool {
+                    name: name.node.clone(),
+                    input: input.unwrap_or_else(|| serde_json::json!({})),
+                }
+            }
         })
     }
 

@@ -36,10 +36,10 @@ impl Checker<'_, '_> {
         let bindings = std::mem::take(&mut self.seen.bindings);
         // Of two bindings for one target, the one with more literal words wins. So only those with
         // equally many can tie.
-        let mut groups: BTreeMap<(&str, usize), Vec<&PlacedBinding>> = BTreeMap::new();
+        let mut groups: BTreeMap<(String, usize), Vec<&PlacedBinding>> = BTreeMap::new();
         for binding in &bindings {
             let template = &binding.template;
-            let key = (template.target.as_str(), template.literal_words());
+            let key = (format!("{:?}", template.target), template.literal_words());
             groups.entry(key).or_default().push(binding);
         }
         for group in groups.values() {
@@ -66,7 +66,11 @@ impl Checker<'_, '_> {
                 return;
             }
             let mut earlier = group[..count].iter();
-            if let Some(rival) = earlier.find(|rival| rival.template.ties_with(&binding.template)) {
+            // Two spellings of one action may overlap.
+            let ties = |rival: &&&PlacedBinding| {
+                rival.action != binding.action && rival.template.ties_with(&binding.template)
+            };
+            if let Some(rival) = earlier.find(ties) {
                 self.report(tie(binding, rival));
             }
         }

@@ -6,6 +6,7 @@ use skillguard_grammar::ast::{Item, Name, Span, Spanned};
 use super::Checker;
 use super::constant::Definition;
 use super::names::SharedBlock;
+use crate::built_in::BuiltIn;
 use crate::code::Code;
 use crate::diagnostic::{Diagnostic, Fix};
 use crate::files::{FileId, POLICY_FILE};
@@ -60,6 +61,8 @@ impl<'a> Checker<'a, '_> {
             } = &item.node
             {
                 self.events(*file, message, task_states.as_ref(), body);
+            } else if let Item::ShortRule(rule) = &item.node {
+                self.short_rule(file.at(item.span), rule);
             }
         }
         for (file, item) in items {
@@ -81,6 +84,10 @@ impl<'a> Checker<'a, '_> {
     /// A file with no `skill` line is a library, unless its name or an action shows it is a policy.
     fn check_skill_line(&mut self, items: &Items<'a>) {
         let main = &self.loader.sources[FileId::MAIN];
+        if let Some(built_in) = BuiltIn::at(&main.path) {
+            self.out.policy.skill = built_in.name.to_owned();
+            return;
+        }
         self.out.is_library = !main.path.ends_with(POLICY_FILE)
             && !has_item(items, |item| {
                 matches!(item, Item::Skill(_) | Item::Action { .. })
@@ -98,6 +105,7 @@ impl<'a> Checker<'a, '_> {
     /// After a syntax error the line may be there and unreadable, so nothing is said of it.
     fn lacks_skill_line(&self, items: &Items<'a>) -> bool {
         !self.out.is_library
+            && BuiltIn::at(&self.loader.sources[FileId::MAIN].path).is_none()
             && !has_item(items, |item| matches!(item, Item::Skill(_)))
             && self.loader.sources[FileId::MAIN].syntax.errors.is_empty()
     }
@@ -122,7 +130,6 @@ impl<'a> Checker<'a, '_> {
     fn define(&mut self, file: FileId, item: &'a Item) {
         match item {
             Item::Skill(name) => self.skill(file, name),
-            Item::Import(name) => self.link(file.at(name.span), &name.node),
             Item::Schema { subject, source } => self.schema(file, subject, source),
             Item::Phases { names, .. } => self.phases(file, names),
             Item::Constant {
@@ -159,7 +166,9 @@ impl<'a> Checker<'a, '_> {
                     self.names.contracts.push((name, contract));
                 }
             }
-            Item::Hole { .. }
+            Item::Import { .. }
+            | Item::ShortRule(_)
+            | Item::Hole { .. }
             | Item::Declaration(_)
             | Item::Action { .. }
             | Item::Event { .. }

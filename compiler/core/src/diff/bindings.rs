@@ -1,9 +1,7 @@
 //! The changes to an action's bindings, which decide what calls reach its rule.
 
-use std::collections::HashSet;
-
 use skillguard_format::Policy;
-use skillguard_format::binding::{Binding, Piece, Unmatched};
+use skillguard_format::binding::{Binding, Glob, Target, Template, Unmatched};
 use skillguard_format::bundle::Action;
 use skillguard_judge::matching::HTTP_PROGRAM;
 use skillguard_observe::plain_host;
@@ -11,60 +9,73 @@ use skillguard_observe::plain_host;
 use super::calls::CallFinder;
 use super::{Change, Relation};
 
-/// The name by which a `program` line speaks of the calls that a binding is among.
-fn program_of(binding: &Binding) -> Option<&str> {
-    let path = match binding {
-        Binding::Script { path, .. } => path,
-        Binding::Command { template } => template.split_whitespace().next()?,
-        Binding::Http { .. } => HTTP_PROGRAM,
-        Binding::Tool { .. } => return None,
-    };
-    path.rsplit('/').next()
+/// The names by which a `program` line speaks of the calls that a template is among.
+pub(super) fn programs_of(template: &Template) -> Vec<Glob> {
+    match &template.target {
+        Target::Script(path) => vec![Glob::exactly(path.rsplit('/').next().unwrap_or(path))],
+        Target::Programs(names) => names.clone(),
+        Target::Request(_) => vec![Glob::exactly(HTTP_PROGRAM)],
+        Target::Tools(_) => Vec::new(),
+    }
 }
 
-/// The host of an `http` binding without its port, unless an argument fills a part of it.
+/// The host of an `http` binding without its port, if its text spells that out.
 fn host_of(binding: &Binding) -> Option<String> {
-    let template = binding.template().ok()?;
-    let [Piece::Literal(authority)] = template.words.first()?.pieces.as_slice() else {
-        return None;
-    };
-    plain_host(authority).split(':').next().map(str::to_owned)
+    let template = binding
+        .template()
+        .ok()
+        .filter(|_| binding.variable().is_none())?;
+    let authority = plain_host(template.words.first()?.literal()?);
+    authority.split(':').next().map(str::to_owned)
 }
 
-fn bindings_of(policy: &Policy) -> impl Iterator<Item = &Binding> {
+pub(super) fn bindings_of_actions(policy: &Policy) -> impl Iterator<Item = &Binding> {
     policy.actions.iter().flat_map(|action| &action.bindings)
-}
-
-/// The programs that some binding is for.
-pub(super) fn bound_programs(policy: &Policy) -> HashSet<&str> {
-    bindings_of(policy).filter_map(program_of).collect()
 }
 
 /// What the old policy had a say in, by a binding or by a `program` line. A new binding for any of it
 /// may take calls away from something stricter.
-pub(super) struct GuardedTargets<'p> {
-    policy: &'p Policy,
-    /// The targets of its templates, but for those of `http` bindings.
-    targets: HashSet<String>,
+pub(super) struct GuardedTargets {
+    /// The distinct targets of its templates, but for those of `http` bindings.
+    targets: Vec<Target>,
     /// The [host](host_of) of each `http` binding.
-    hosts: HashSet<Option<String>>,
+    hosts: Vec<Option<String>>,
+    /// The programs whose line stops the calls that match no binding.
+    programs: Vec<Glob>,
 }
 
-impl<'p> GuardedTargets<'p> {
-    pub fn of(policy: &'p Policy) -> Self {
-        let (requests, others): (Vec<_>, Vec<_>) =
-            bindings_of(policy).partition(|binding| matches!(binding, Binding::Http { .. }));
-        let templates = others.into_iter().flat_map(Binding::template);
+impl GuardedTargets {
+    pub fn of(policy: &Policy) -> Self {
+        let (requests, others): (Vec<_>, Vec<_>) = bindings_of_actions(policy)
+            .partition(|binding| matches!(binding, Binding::Http { .. }));
+        let mut targets: Vec<_> = others
+            .into_iter()
+            .flat_map(Binding::template)
+            .map(|template| template.target)
+            .collect();
+        let mut hosts: Vec<_> = requests.into_iter().map(host_of).collect();
+        // A loop gives many in a row that are the same.
+        targets.dedup();
+        hosts.dedup();
+        let stopping = policy
+            .programs
+            .iter()
+            .filter(|rule| rule.otherwise != Unmatched::Pass);
         GuardedTargets {
-            policy,
-            targets: templates.map(|template| template.target).collect(),
-            hosts: requests.into_iter().map(host_of).collect(),
+            targets,
+            hosts,
+            programs: stopping
+                .flat_map(|rule| rule.names().unwrap_or_default())
+                .collect(),
         }
     }
 
     fn covers(&self, binding: &Binding) -> bool {
-        let stated = program_of(binding).and_then(|program| self.policy.program_rule(program));
-        if stated.is_some_and(|stated| stated != Unmatched::Pass) {
+        let Ok(template) = binding.template() else {
+            return false;
+        };
+        let is_stopped = |name: &Glob| self.programs.iter().any(|stopped| stopped.overlaps(name));
+        if programs_of(&template).iter().any(is_stopped) {
             return true;
         }
         if let Binding::Http { .. } = binding {
@@ -72,8 +83,17 @@ impl<'p> GuardedTargets<'p> {
             let mut known = self.hosts.iter();
             return known.any(|known| known.is_none() || host.is_none() || *known == host);
         }
-        let template = binding.template();
-        template.is_ok_and(|template| self.targets.contains(&template.target))
+        let is_same_kind = |known: &&Target| match (known, &template.target) {
+            // Of the tools that are spelled out, each is judged on its own.
+            (Target::Tools(known), Target::Tools(added)) => {
+                known == added || known.iter().any(|name| name.has_wildcard())
+            }
+            _ => true,
+        };
+        self.targets
+            .iter()
+            .filter(is_same_kind)
+            .any(|known| known.overlaps(&template.target))
     }
 
     /// Why adding the binding to an action may let more through, if it may.
@@ -92,7 +112,7 @@ impl<'p> GuardedTargets<'p> {
 pub(super) fn compare(
     old: Option<&Action>,
     new: Option<&Action>,
-    guarded: &GuardedTargets<'_>,
+    guarded: &GuardedTargets,
     finder: &mut CallFinder<'_>,
     change: &mut Change,
 ) {
@@ -135,6 +155,10 @@ fn is_among(binding: &Binding, others: &[Binding]) -> bool {
     let is_command_line = matches!(binding, Binding::Command { .. } | Binding::Script { .. });
     let template = binding.template();
     others.iter().any(|other| {
-        other == binding || (is_command_line && template.is_ok() && other.template() == template)
+        other == binding
+            || (is_command_line
+                && template.is_ok()
+                && other.template() == template
+                && other.except() == binding.except())
     })
 }

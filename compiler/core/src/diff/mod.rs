@@ -10,7 +10,9 @@ mod bindings;
 mod calls;
 mod declarations;
 mod memory;
+mod programs;
 mod run;
+mod short_rules;
 mod skill;
 mod verdicts;
 

@@ -1,14 +1,11 @@
-//! The changes that belong to no one rule: to its name, to memory as a whole, to holes, and to `program` rules.
-
-use std::collections::BTreeSet;
+//! The changes that belong to no one rule: to its name, to memory as a whole, to holes, to `program`
+//! lines and to short rules.
 
 use skillguard_format::Policy;
-use skillguard_format::binding::{ProgramRule, Unmatched};
 
-use super::bindings::bound_programs;
 use super::calls::CallFinder;
 use super::memory::Memory;
-use super::{Change, Relation};
+use super::{Change, Relation, programs, short_rules};
 
 pub(super) fn compare(
     old: &Policy,
@@ -20,7 +17,8 @@ pub(super) fn compare(
     memory.compare_starts(&mut change);
     compare_questions(old, new, &mut change);
     compare_names(old, new, &mut change);
-    compare_programs(old, new, finder, &mut change);
+    programs::compare(old, new, finder, &mut change);
+    short_rules::compare(old, new, finder, &mut change);
     change
 }
 
@@ -48,33 +46,6 @@ fn compare_questions(old: &Policy, new: &Policy, change: &mut Change) {
                 );
                 change.note(Relation::Unknown, detail);
             }
-        }
-    }
-}
-
-/// Compares what becomes of each program's calls that match no binding.
-fn compare_programs(old: &Policy, new: &Policy, finder: &mut CallFinder<'_>, change: &mut Change) {
-    let rules = old.programs.iter().chain(&new.programs);
-    let programs: BTreeSet<&str> = rules.map(ProgramRule::file_name).collect();
-    let sides = [old, new].map(|policy| (policy, bound_programs(policy)));
-    for program in programs {
-        // Without a `program` line, a host asks about the other calls of a bound program, and lets
-        // those of an unbound one pass.
-        let [before, after] =
-            sides
-                .each_ref()
-                .map(|(policy, bound)| match policy.program_rule(program) {
-                    Some(stated) => stated,
-                    None if bound.contains(program) => Unmatched::Confirm,
-                    None => Unmatched::Pass,
-                });
-        let [got, get] = [before, after].map(Unmatched::name);
-        let detail = format!("other calls of `{program}` got `{got}`, and now get `{get}`");
-        if after < before {
-            change.note(Relation::Looser, detail);
-            change.calls.extend(finder.for_program(program));
-        } else if after > before {
-            change.note(Relation::Tighter, detail);
         }
     }
 }

@@ -7,7 +7,7 @@ use skillguard_format::program::Test;
 
 use super::LintedRule;
 use crate::code::Code;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Fix};
 use crate::prove::Assumption::{self, Fails, Holds};
 use crate::prove::{Proof, Session};
 
@@ -41,9 +41,9 @@ pub(super) fn report_never_allowed(rule: &mut LintedRule<'_>) -> Proof<()> {
     let culprits = minimize(&mut session, &[reached], &positions).unwrap_or_default();
 
     let message = format!("no request can ever pass {}", rule.name());
-    let mut finding = Diagnostic::new(Code::NeverAllowed, rule.source.name, message).help(
-        "correct or remove a clause; to forbid an action, leave it out, \
-         since anything without a rule is denied",
+    let mut finding = how_to_forbid(
+        rule,
+        Diagnostic::new(Code::NeverAllowed, rule.source.name, message),
     );
     let label = if culprits.len() == 1 {
         "no valid request meets this"
@@ -55,6 +55,30 @@ pub(super) fn report_never_allowed(rule: &mut LintedRule<'_>) -> Proof<()> {
     }
     rule.report(finding);
     Ok(())
+}
+
+/// Adds the way to forbid the rule's calls outright. A hook lets a call pass that nothing binds, so an
+/// action with bindings must become short rules.
+fn how_to_forbid(rule: &LintedRule<'_>, finding: Diagnostic) -> Diagnostic {
+    let bindings = rule.action.into_iter().flat_map(|action| &action.bindings);
+    let rules: Vec<String> = bindings.map(|binding| format!("deny {binding}")).collect();
+    let Some(first) = rules.first() else {
+        return finding
+            .help("correct or remove a clause; a message that has no rule is denied anyway");
+    };
+    let finding = finding.help(format!(
+        "correct or remove a clause; to forbid the call, write `{first}` in place of the action"
+    ));
+    if rule.source.looped {
+        return finding;
+    }
+    let whole = rule.source.whole;
+    let text = rules.join(rule.sources[whole.file].line_break());
+    finding.fix(Fix::replacing(
+        "Forbid the call with a short rule",
+        whole,
+        text,
+    ))
 }
 
 /// Reports each clause that could be removed with no verdict changed. Of two that cover each other,

@@ -6,7 +6,7 @@ mod world;
 
 use std::path::PathBuf;
 
-pub(crate) use call::{Examination, examine};
+pub(crate) use call::{Examination, examine, examine_tool};
 pub use run::{TestFailure, TestResults, run_tests};
 use serde_json::Value;
 use skillguard_format::Verdict;
@@ -71,4 +71,9 @@ pub(crate) enum Message {
     },
     /// A command line.
     Call(String),
+    /// A call of one of the agent's tools.
+    Tool {
+        name: String,
+        input: Value,
+    },
 }

@@ -3,15 +3,17 @@
 use std::collections::{BTreeMap, HashSet};
 
 use skillguard_format::Verdict;
+use skillguard_format::binding::ShortRule;
 use skillguard_format::bundle::Rule;
 use skillguard_format::spelling::{joined, quoted};
-use skillguard_judge::{PreparedPolicy, RequestDecision};
+use skillguard_judge::{Call, Certainty, PreparedPolicy, RequestDecision};
 
-use super::call::{Examination, examine};
+use super::call::{Examination, examine, examine_tool};
 use super::world::{Outgoing, World};
 use super::{Message, Step, TestCase};
 use crate::analysis::Analysis;
-use crate::files::{Files, Location};
+use crate::built_in::BuiltIn;
+use crate::files::{FileId, Files, Location};
 use crate::index::RuleSource;
 
 /// The step at which a test failed, and why.
@@ -52,6 +54,7 @@ pub fn run_tests<'a>(
             clauses.entry(place.at).or_insert_with(|| clause.id.clone());
         }
     }
+    clauses.extend(runner.short_rules().map(|(rule, at)| (at, rule.id.clone())));
     let clause_count = clauses.len();
     clauses.retain(|at, _| !runner.failed_clauses.contains(at));
     Some(TestResults {
@@ -118,22 +121,50 @@ impl<'a> Runner<'a> {
         if !matches!(message, Message::Event { .. }) {
             world.start_task();
         }
-        let messages = match message {
+        let examination = match message {
             Message::Action { name, args } => {
-                vec![world.action(policy, name, args.as_ref(), sender)]
+                let message = world.action(policy, name, args.as_ref(), sender);
+                return Ok(self.send(world, &[message]));
             }
             Message::Event { on, task_state } => {
-                vec![world.event(on, task_state.as_deref(), sender)]
+                let message = world.event(on, task_state.as_deref(), sender);
+                return Ok(self.send(world, &[message]));
             }
-            Message::Call(line) => match examine(line, policy, &world.folder())? {
-                Examination::Refused(why) => return Ok(Some(RequestDecision::denial("hook", why))),
-                Examination::Calls(calls) => {
-                    let message = |call| world.call(&policy.skill, call, sender);
-                    calls.into_iter().map(message).collect::<Result<_, _>>()?
-                }
-            },
+            Message::Call(line) => examine(line, policy, &world.folder())?,
+            Message::Tool { name, input } => examine_tool(name, input, policy, &world.folder())?,
         };
+        let calls = match examination {
+            Examination::Refused(why) => return Ok(Some(RequestDecision::denial("hook", why))),
+            Examination::Calls(calls) => calls,
+        };
+        self.note_matched_rules(&calls);
+        let messages = calls
+            .into_iter()
+            .map(|call| world.call(&policy.skill, call, sender));
+        let messages: Vec<_> = messages.collect::<Result<_, _>>()?;
         Ok(self.send(world, &messages))
+    }
+
+    /// The short rules that are not built in, each with where it stands.
+    fn short_rules(&self) -> impl Iterator<Item = (&'a ShortRule, Location)> + use<'a> {
+        let analysis = self.analysis;
+        let rules = analysis
+            .outline
+            .short_rules
+            .iter()
+            .zip(analysis.index.short_rules.iter().copied());
+        rules.filter(|(_, at)| {
+            at.file == FileId::MAIN || BuiltIn::at(&analysis.sources[at.file].path).is_none()
+        })
+    }
+
+    fn note_matched_rules(&mut self, calls: &[Call]) {
+        for (rule, at) in self.short_rules() {
+            let is_its_call = |call: &Call| matches!(&call.certainty, Certainty::Ruled { why, .. } if why.ends_with(&rule.reason()));
+            if calls.iter().any(is_its_call) {
+                self.failed_clauses.insert(at);
+            }
+        }
     }
 
     /// Decides the messages together, and gives the first decision that has the strictest verdict.
@@ -149,7 +180,8 @@ impl<'a> Runner<'a> {
     }
 
     fn note_failed_clauses(&mut self, message: &Outgoing, decision: &RequestDecision) {
-        let Some(answering) = self.policy.rule_for(&message.envelope) else {
+        let is_bound = !message.call.as_ref().is_some_and(Call::is_unbound);
+        let Some(answering) = self.policy.rule_for(&message.envelope).filter(|_| is_bound) else {
             return;
         };
         let Some((rule, source)) = self

@@ -26,7 +26,7 @@ const ACTION: [&str; 2] = ["payload", "action"];
 pub(super) struct Outgoing {
     pub envelope: Box<RawValue>,
     /// The call that it was made from, if the step was a `call`.
-    call: Option<Call>,
+    pub call: Option<Call>,
 }
 
 /// What a test has set up so far.

@@ -1,15 +1,24 @@
 //! How an action looks to a host: a script, a command line, an HTTP call or a tool.
 
+mod glob;
 mod overlap;
 mod parse;
+mod program;
 mod template;
+mod tool;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use template::{Flag, Piece, Template, Word, is_same_name};
+pub use glob::{Glob, escaped};
+pub use parse::{ANY_METHOD, base_variable};
+pub use program::{ProgramRule, Unmatched};
+pub use template::{Flag, Piece, Target, Template, Word, is_same_name};
+pub use tool::ToolName;
 
-/// A kind of call that stands for an action.
+use crate::bundle::Otherwise;
+
+/// A kind of call that stands for an action. It leaves out the calls that match a pattern in `except`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Binding {
@@ -19,51 +28,73 @@ pub enum Binding {
         path: String,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         template: Option<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        except: Vec<String>,
     },
     /// A command line, which starts with its program.
-    Command { template: String },
+    Command {
+        template: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        except: Vec<String>,
+    },
     /// A request to a URL.
-    Http { method: String, url: String },
+    Http {
+        method: String,
+        url: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        except: Vec<String>,
+    },
     /// A call of the tool that is named `server/tool`.
-    Tool { name: String },
+    Tool {
+        name: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        except: Vec<String>,
+    },
 }
 
-/// What a host does with a call of a bound program that matches no template.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ProgramRule {
-    pub program: String,
-    #[serde(rename = "else")]
-    pub otherwise: Unmatched,
-}
+impl Binding {
+    /// The binding of a command line, with no exceptions.
+    pub fn command(template: String) -> Binding {
+        let except = Vec::new();
+        Binding::Command { template, except }
+    }
 
-impl ProgramRule {
-    /// The program without its folder, which is how a host knows it.
-    pub fn file_name(&self) -> &str {
-        self.program.rsplit('/').next().unwrap_or(&self.program)
+    /// The patterns after its `except`.
+    pub fn except(&self) -> &[String] {
+        let (Binding::Script { except, .. }
+        | Binding::Command { except, .. }
+        | Binding::Http { except, .. }
+        | Binding::Tool { except, .. }) = self;
+        except
+    }
+
+    /// The variable that its URL starts with, if it has one.
+    pub fn variable(&self) -> Option<&str> {
+        let Binding::Http { url, .. } = self else {
+            return None;
+        };
+        base_variable(url).map(|(name, _)| name)
     }
 }
 
-/// What becomes of a call that matches no template, from the most permissive to the strictest.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "snake_case")]
-pub enum Unmatched {
-    Pass,
-    Confirm,
-    Deny,
+/// A verdict for the calls that a binding matches, with no action behind it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ShortRule {
+    /// Its label, or else the text of its binding. Rules may share one.
+    pub id: String,
+    pub verdict: Otherwise,
+    pub binding: Binding,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub because: Option<String>,
 }
 
-impl Unmatched {
-    pub const ALL: [Unmatched; 3] = [Unmatched::Pass, Unmatched::Confirm, Unmatched::Deny];
-
-    /// The word for it in a `program` line.
-    pub fn name(self) -> &'static str {
-        match self {
-            Unmatched::Pass => "pass",
-            Unmatched::Confirm => "confirm",
-            Unmatched::Deny => "deny",
+impl ShortRule {
+    /// What a caller is told: the author's words, and then the rule.
+    pub fn reason(&self) -> String {
+        match &self.because {
+            Some(because) => format!("{because} ({self})"),
+            None => format!("the policy says: {self}"),
         }
     }
 }

@@ -1,6 +1,6 @@
-//! Finds templates that tie: one call could match both, and neither would win.
+//! Compares templates: whether one call could match two, and whether one takes all of another's calls.
 
-use super::{Piece, Template, Word};
+use super::{ANY_METHOD, Flag, Glob, Target, Template, ToolName, Word};
 
 impl Template {
     /// Whether some call could match both, with neither winning.
@@ -11,12 +11,109 @@ impl Template {
             && accepts_required_flags(other, self)
             && word_lists_overlap(self, other)
     }
+
+    /// Whether some call may have the target and the words of both. Flags are not compared.
+    pub fn may_overlap(&self, other: &Template) -> bool {
+        let has_run = |template: &Template| template.words.iter().any(Word::is_run);
+        self.target.overlaps(&other.target)
+            && (has_run(self) || has_run(other) || word_lists_overlap(self, other))
+    }
+
+    /// Whether it matches each call that `other` does, going by their parts one by one. So it may
+    /// say no where the answer is yes.
+    pub fn covers(&self, other: &Template) -> bool {
+        let has_words = if self.open {
+            self.words.len() <= other.words.len()
+        } else {
+            self.words.len() == other.words.len() && !other.open
+        };
+        let mut pairs = self.words.iter().zip(&other.words);
+        // A flag that takes a value changes how the other words are read, so both must know the same.
+        let is_read_alike = |one: &Template, another: &Template| {
+            let mut valued = one.flags.iter().filter(|flag| flag.value.is_some());
+            valued.all(|flag| {
+                another
+                    .flags
+                    .iter()
+                    .any(|twin| twin.names == flag.names && twin.value.is_some())
+            })
+        };
+        self.target.covers(&other.target)
+            && has_words
+            && pairs.all(|(wide, narrow)| word_covers(wide, narrow))
+            && is_read_alike(self, other)
+            && (self.words.is_empty() || is_read_alike(other, self))
+            && self.required_flags().all(|wide| {
+                other
+                    .required_flags()
+                    .any(|narrow| flag_covers(wide, narrow))
+            })
+    }
+}
+
+impl Target {
+    /// Whether some call may be of both.
+    pub fn overlaps(&self, other: &Target) -> bool {
+        match (self, other) {
+            (Target::Programs(left), Target::Programs(right)) => {
+                any_pair(left, right, Glob::overlaps)
+            }
+            (Target::Tools(left), Target::Tools(right)) => {
+                any_pair(left, right, ToolName::overlaps)
+            }
+            (Target::Request(left), Target::Request(right)) => {
+                left == right || left == ANY_METHOD || right == ANY_METHOD
+            }
+            _ => self == other,
+        }
+    }
+
+    fn covers(&self, other: &Target) -> bool {
+        match (self, other) {
+            (Target::Programs(wide), Target::Programs(narrow)) => {
+                each_covered(wide, narrow, Glob::covers)
+            }
+            (Target::Tools(wide), Target::Tools(narrow)) => {
+                each_covered(wide, narrow, ToolName::covers)
+            }
+            (Target::Request(wide), Target::Request(narrow)) => {
+                wide == narrow || wide == ANY_METHOD
+            }
+            _ => self == other,
+        }
+    }
+}
+
+fn any_pair<T>(left: &[T], right: &[T], overlap: fn(&T, &T) -> bool) -> bool {
+    left.iter()
+        .any(|one| right.iter().any(|another| overlap(one, another)))
+}
+
+fn each_covered<T>(wide: &[T], narrow: &[T], covers: fn(&T, &T) -> bool) -> bool {
+    narrow
+        .iter()
+        .all(|narrow| wide.iter().any(|wide| covers(wide, narrow)))
+}
+
+fn word_covers(wide: &Word, narrow: &Word) -> bool {
+    let [wide_globs, narrow_globs] = [wide, narrow].map(|word| Vec::from_iter(word.globs()));
+    (wide.optional || !narrow.optional)
+        && (wide.is_run() || !narrow.is_run())
+        && each_covered(&wide_globs, &narrow_globs, Glob::covers)
+}
+
+fn flag_covers(wide: &Flag, narrow: &Flag) -> bool {
+    let has_value = match (&wide.value, &narrow.value) {
+        (Some(wide), Some(narrow)) => word_covers(wide, narrow),
+        (wide, _) => wide.is_none(),
+    };
+    has_value && each_covered(&wide.names, &narrow.names, Glob::covers)
 }
 
 /// Whether `template` can match a call that has every flag that `other` requires.
 fn accepts_required_flags(template: &Template, other: &Template) -> bool {
     // A query may always carry more parameters.
-    let takes_any_flag = template.open || template.target.starts_with("http ");
+    let takes_any_flag = template.open || matches!(template.target, Target::Request(_));
     other.required_flags().all(|required| {
         let Some(flag) = template.flag_like(required) else {
             return takes_any_flag;
@@ -56,23 +153,8 @@ fn word_lists_overlap(left: &Template, right: &Template) -> bool {
     row.last() == Some(&true)
 }
 
-/// Whether one word of a call could match both, going by the literal text at their ends.
+/// Whether one word of a call could match both.
 fn words_overlap(left: &Word, right: &Word) -> bool {
-    if let Some((left, right)) = left.literal().zip(right.literal()) {
-        return left == right;
-    }
-    let left_head = literal_text(left.pieces.first());
-    let right_head = literal_text(right.pieces.first());
-    let left_tail = literal_text(left.pieces.last());
-    let right_tail = literal_text(right.pieces.last());
-    (left_head.starts_with(right_head) || right_head.starts_with(left_head))
-        && (left_tail.ends_with(right_tail) || right_tail.ends_with(left_tail))
-}
-
-/// The text of a literal piece. An argument fixes no text.
-fn literal_text(piece: Option<&Piece>) -> &str {
-    match piece {
-        Some(Piece::Literal(text)) => text,
-        Some(Piece::Argument(_)) | None => "",
-    }
+    left.globs()
+        .any(|left| right.globs().any(|right| left.overlaps(&right)))
 }

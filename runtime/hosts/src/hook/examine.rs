@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use skillguard_judge::Call;
-use skillguard_judge::matching::{Bindings, Observed};
+use skillguard_judge::matching::Observed;
 use skillguard_judge::protection::HOME_VARIABLE;
-use skillguard_observe::{Observation, Surroundings};
+use skillguard_observe::{Observation, Surroundings, Word};
 
 use super::protect::protected;
 use super::scope;
@@ -86,15 +86,40 @@ fn calls_of(
     call: &AgentCall,
     observation: &Observation,
 ) -> Result<Vec<Call>, String> {
+    let tool = call.called_tool(&config.mcp.servers);
     let observed = Observed {
         observation,
         files: &Disk,
         may_run_elsewhere: call.hides_cwd,
-        is_tool: &|name| call.compare_with(name, &config.mcp.servers),
+        is_tool: &|name| tool.compare_with(name),
         added_arguments: call.added_arguments,
         is_copy_of_skill: &|folder| skill.enabled.has_copy_in(&skill.name, folder),
+        is_pinned_script: Some(&|in_skill, file| skill.is_pinned_script(in_skill, file)),
+        environment: &|name| std::env::var(name).ok(),
     };
-    Ok(Bindings::new(&skill.policy, &skill.enabled.folder)?.calls(&observed))
+    Ok(skill.bindings()?.calls(&observed))
+}
+
+/// What the short rules of the skills that apply in `cwd` say to a program that is started there with
+/// these words.
+pub fn ruled_attempts<'s>(
+    skills: &'s [Skill],
+    words: &[String],
+    cwd: &Path,
+) -> Result<Vec<Attempt<'s>>, String> {
+    let call = AgentCall {
+        cwd: Some(cwd.to_owned()),
+        ..AgentCall::default()
+    };
+    let words = words.iter().map(Word::new).collect();
+    let observation = skillguard_observe::program_call(words, &surroundings(&call));
+    let observed = Observed::command_line(&observation, &Disk);
+    let mut attempts = Vec::new();
+    for skill in skills.iter().filter(|skill| skill.enabled.applies_in(cwd)) {
+        let calls = skill.bindings()?.calls_of_rules(&observed);
+        attempts.extend(calls.into_iter().map(|call| Attempt { skill, call }));
+    }
+    Ok(attempts)
 }
 
 /// The commands that stand inline in the skill's `SKILL.md`, and that its policy guards.

@@ -11,8 +11,8 @@ use skillguard_format::Verdict;
 use skillguard_judge::{HostFacts, LOCAL_SESSION};
 use skillguard_observe::ToolCall;
 
-pub use self::examine::guarded_inline_commands;
 use self::examine::{Examination, examine};
+pub use self::examine::{guarded_inline_commands, ruled_attempts};
 pub use self::reply::{Caller, Reply};
 use crate::agents::{AgentCall, Event, Message};
 use crate::install;

@@ -62,7 +62,7 @@ pub(super) fn is_aimed_at(skill: &Skill, operation: &Operation, observation: &Ob
             return true;
         }
     }
-    let assigned = observation.assigned_values.iter();
+    let assigned = observation.assignments.iter().flat_map(|(_, value)| value);
     paths.extend(assigned.filter_map(|value| path_in(value, operation)));
     paths
         .iter()

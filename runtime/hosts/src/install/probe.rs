@@ -21,12 +21,21 @@ const TIMEOUT: Duration = Duration::from_secs(15);
 fn command_for(binding: &Binding, skill: &Skill) -> Option<String> {
     let with_any_arguments =
         |program: &str| Some(format!("{} $ARGUMENTS", shlex::try_quote(program).ok()?));
+    // A pattern cannot be typed as it stands, and an exception may take the call.
+    let is_plain = binding
+        .template()
+        .is_ok_and(|template| !template.has_pattern());
+    if !is_plain || !binding.except().is_empty() || binding.variable().is_some() {
+        return None;
+    }
     match binding {
         Binding::Script { path, .. } => {
             with_any_arguments(&skill.enabled.folder.join(path).to_string_lossy())
         }
-        Binding::Command { template } => with_any_arguments(template.split_whitespace().next()?),
-        Binding::Http { method, url } => Some(format!(
+        Binding::Command { template, .. } => {
+            with_any_arguments(template.split_whitespace().next()?)
+        }
+        Binding::Http { method, url, .. } => Some(format!(
             "curl --globoff -X {method} {}",
             shlex::try_quote(url).ok()?
         )),

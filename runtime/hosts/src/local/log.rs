@@ -47,6 +47,10 @@ impl LocalHost<'_> {
                     command: command.clone(),
                     approval: result.approval.clone(),
                     missing_lease: decision.missing_lease.clone(),
+                    exception: call
+                        .exception
+                        .clone()
+                        .filter(|pattern| pattern.len() <= MAX_LOGGED_BYTES),
                     question: question.take(),
                 },
                 ..self.entry(&skill.name, &call.action, &call.args, result.verdict)

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use skillguard_format::Verdict;
+use skillguard_format::binding::{ToolName, escaped};
 use skillguard_format::bundle::{Clause, Otherwise};
-use skillguard_judge::matching::{Bindings, Observed, ToolMatch};
+use skillguard_judge::matching::{Observed, ToolMatch};
 use skillguard_judge::{Call, Certainty, HostFacts};
 use skillguard_observe::{Surroundings, ToolCall};
 
@@ -33,6 +35,10 @@ fn judges_only_the_sender(clause: &Clause) -> bool {
         && paths.iter().all(|path| path.0 == ["envelope", "sender_id"])
 }
 
+fn is_refused_by_rule(attempt: &Attempt<'_>) -> bool {
+    matches!(attempt.call.certainty, Certainty::Ruled { verdict, .. } if verdict > Verdict::Confirm)
+}
+
 impl<'a> Guard<'a> {
     pub fn read(home: &'a Home, server: Option<&'a str>) -> Result<Guard<'a>, String> {
         let config = home.config()?;
@@ -56,20 +62,19 @@ impl<'a> Guard<'a> {
     }
 
     /// Whether `bound`, as a policy or config.toml writes it, is this server's `tool`.
-    fn names(&self, bound: &str, tool: &str) -> bool {
-        match bound.split_once('/') {
-            Some((server, name)) => name == tool && self.server.is_none_or(|own| own == server),
-            None => bound == tool,
-        }
+    fn names(&self, bound: &ToolName, tool: &str) -> bool {
+        let servers = bound.server.as_ref().zip(self.server);
+        bound.tool.matches(tool) && servers.is_none_or(|(bound, own)| bound.matches(own))
     }
 
     /// Whether the operator lets the tool be called though no policy binds it.
     fn passes(&self, tool: &str) -> bool {
-        self.config
-            .mcp
-            .pass
-            .iter()
-            .any(|name| self.names(name, tool))
+        // These are names, and no patterns.
+        let listed = self.config.mcp.pass.iter();
+        let mut names = listed
+            .flat_map(|name| ToolName::parse_choices(&escaped(name)))
+            .flatten();
+        names.any(|name| self.names(&name, tool))
     }
 
     fn attempts(&self, tool: &str, arguments: &str) -> Result<Vec<Attempt<'_>>, String> {
@@ -95,7 +100,7 @@ impl<'a> Guard<'a> {
         };
         let mut attempts = Vec::new();
         for skill in &self.skills {
-            let calls = Bindings::new(&skill.policy, &skill.enabled.folder)?.calls(&observed);
+            let calls = skill.bindings()?.calls(&observed);
             attempts.extend(calls.into_iter().map(|call| Attempt { skill, call }));
         }
         Ok(attempts)
@@ -104,14 +109,14 @@ impl<'a> Guard<'a> {
     /// Decides a call. `None` is for an unbound tool that the operator lets pass.
     pub fn decide(&self, request: &ToolRequest) -> Result<Option<LocalDecision>, String> {
         let attempts = self.attempts(&request.tool, &request.arguments)?;
-        if !attempts.is_empty() {
+        if self.may_be_called(&request.tool, &attempts) {
+            if attempts.is_empty() {
+                return Ok(None);
+            }
             let text = format!("{} {}", request.tool, request.arguments);
             return self
                 .decide_attempts(&attempts, &text, Asking::ById)
                 .map(Some);
-        }
-        if self.passes(&request.tool) {
-            return Ok(None);
         }
         let why = format!(
             "no policy binds the tool `{}`, and `pass` under `[mcp]` in config.toml does not list it",
@@ -119,6 +124,14 @@ impl<'a> Guard<'a> {
         );
         self.local().log_refusal(&request.tool, &why)?;
         Err(why)
+    }
+
+    /// Whether an action is bound to the tool, or the operator lets it pass. A short rule only ever
+    /// tightens, so it opens no tool. One that denies is still the better reason to give.
+    fn may_be_called(&self, tool: &str, attempts: &[Attempt<'_>]) -> bool {
+        let settles_it =
+            |attempt: &Attempt<'_>| !attempt.call.is_ruled() || is_refused_by_rule(attempt);
+        attempts.iter().any(settles_it) || self.passes(tool)
     }
 
     fn decide_attempts(
@@ -150,18 +163,15 @@ impl<'a> Guard<'a> {
     /// Whether every call of the tool is denied, so that offering it would only mislead the model.
     pub fn always_denies(&self, tool: &str) -> bool {
         let attempts = self.attempts(tool, "{}").unwrap_or_default();
-        if attempts.is_empty() {
-            return !self.passes(tool);
-        }
-        attempts
-            .iter()
-            .any(|attempt| self.refuses_the_agent(attempt))
+        let is_refused = |attempt| is_refused_by_rule(attempt) || self.refuses_the_agent(attempt);
+        !self.may_be_called(tool, &attempts) || attempts.iter().any(is_refused)
     }
 
     /// An action that no request can pass does not compile, but one may be for other senders alone.
     fn refuses_the_agent(&self, Attempt { skill, call }: &Attempt<'_>) -> bool {
         let mut actions = skill.policy.actions.iter();
-        let Some(action) = actions.find(|action| action.name == call.action) else {
+        let Some(action) = actions.find(|action| action.name == call.action && !call.is_unbound())
+        else {
             return false;
         };
         let clauses = action.rule.clauses.iter();

@@ -3,11 +3,13 @@
 pub mod config;
 pub mod store;
 
+use std::borrow::Cow;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use skillguard_format::Policy;
 use skillguard_format::bundle::MAX_BUNDLE_BYTES;
+use skillguard_judge::matching::Bindings;
 use skillguard_judge::protection::HOME_VARIABLE;
 
 use self::config::{Config, Enabled};
@@ -26,7 +28,51 @@ pub struct Home {
 pub struct Skill {
     pub name: String,
     pub enabled: Enabled,
+    /// As hosts enforce it, whatever the format of its bundle.
     pub policy: Policy,
+    /// The format of its bundle.
+    pub format: u32,
+}
+
+impl Skill {
+    pub fn new(name: String, enabled: Enabled, bundle: Policy) -> Skill {
+        let format = bundle.format;
+        let policy = match bundle.as_hosts_enforce_it() {
+            Cow::Owned(changed) => changed,
+            Cow::Borrowed(_) => bundle,
+        };
+        Skill {
+            name,
+            enabled,
+            policy,
+            format,
+        }
+    }
+
+    /// Its bindings, with the values that were pinned for their variables.
+    pub fn bindings(&self) -> Result<Bindings<'_>, String> {
+        Bindings::with_variables(
+            &self.policy,
+            &self.enabled.folder,
+            self.enabled.variables.clone(),
+        )
+    }
+
+    /// Whether `file` has the content that was pinned for the script at this path in the skill. A
+    /// bundle of format 1 takes its scripts as they are.
+    pub fn is_pinned_script(&self, in_skill: &Path, file: &Path) -> bool {
+        let pinned = in_skill
+            .to_str()
+            .and_then(|path| self.enabled.scripts.get(path));
+        self.format == 1 || pinned.is_none_or(|pinned| *pinned == script_digest(file))
+    }
+}
+
+/// The digest of a script. It is empty for one that cannot be read.
+pub fn script_digest(file: &Path) -> String {
+    // Opening a pipe would wait for a writer.
+    let content = file.is_file().then(|| std::fs::read(file).ok());
+    content.flatten().map(digest).unwrap_or_default()
 }
 
 /// The operator's folder, if the operator names none.
@@ -130,11 +176,7 @@ impl Home {
         let policy = Policy::from_json(&self.pinned(name, &enabled.policy)?);
         let policy = policy
             .map_err(|why| format!("the pinned policy of `{name}` cannot be loaded: {why}"))?;
-        Ok(Skill {
-            name: name.to_owned(),
-            enabled: enabled.clone(),
-            policy,
-        })
+        Ok(Skill::new(name.to_owned(), enabled.clone(), policy))
     }
 
     /// Loads the pinned policy of every enabled skill.

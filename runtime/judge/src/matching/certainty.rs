@@ -31,25 +31,60 @@ pub(super) fn unresolved(why: &str) -> Certainty {
 
 /// The calls of the sure fits with the most literal words, and of every guess that could beat them.
 /// `why_unsure` is given if the operation only may be a call of the bound program.
+///
+/// A wide fit permits nothing, so it beats no other. It is judged as well, if its action has anything
+/// to judge.
 pub(super) fn winning_calls(
     fits: Vec<(&Bound<'_>, Fit)>,
     why_unsure: Option<&str>,
     step: Step<'_>,
 ) -> Vec<Call> {
     let rank = |fit: &Fit| (fit.literals, fit.doubts.is_empty());
-    let sure = fits.iter().map(|(_, fit)| fit).filter(|fit| !fit.is_guess);
-    let best = sure.map(rank).max();
+    let sure = || fits.iter().filter(|(_, fit)| !fit.is_guess && !fit.is_wide);
+    let best = sure().map(|(_, fit)| rank(fit)).max();
+    let most_literals = best.map(|(literals, _)| literals);
+    let ties_with_pattern = sure()
+        .any(|(bound, fit)| Some(fit.literals) == most_literals && bound.template.has_pattern());
     let wins = |(bound, fit): &(&Bound<'_>, Fit)| {
-        if fit.is_guess {
-            best.is_none_or(|(literals, _)| bound.template.literal_words() >= literals)
+        if fit.is_wide && bound.action.rule == Rule::default() {
+            false
+        } else if fit.is_guess || fit.is_wide {
+            Some(bound.template.literal_words()) >= most_literals
         } else {
-            Some(rank(fit)) == best
+            Some(rank(fit)) == best || ties_with_pattern && Some(fit.literals) == most_literals
         }
     };
-    let winners = fits.into_iter().filter(wins);
-    winners
-        .map(|(bound, fit)| call_of(bound.action, fit, why_unsure, step))
-        .collect()
+    let winners = one_for_each_action(fits.into_iter().filter(wins));
+    let calls = winners
+        .into_iter()
+        .map(|(bound, fit)| call_of(bound.action, fit, why_unsure, step));
+    calls.collect()
+}
+
+/// Two spellings of one action may both fit for sure, and the call is still made once.
+fn one_for_each_action<'b, 'p>(
+    fits: impl Iterator<Item = (&'b Bound<'p>, Fit)>,
+) -> Vec<(&'b Bound<'p>, Fit)> {
+    let mut merged: Vec<(&Bound<'_>, Fit)> = Vec::new();
+    for (bound, fit) in fits {
+        let is_twin = |(other, earlier): &&mut (&Bound<'_>, Fit)| {
+            other.action.name == bound.action.name && !earlier.is_guess && !fit.is_guess
+        };
+        let Some((_, earlier)) = merged.iter_mut().find(is_twin) else {
+            merged.push((bound, fit));
+            continue;
+        };
+        earlier.may_change_values |= fit.may_change_values;
+        earlier.may_change_flags.extend(fit.may_change_flags);
+        for (name, value) in fit.values {
+            match earlier.values.iter_mut().find(|(known, _)| *known == name) {
+                Some((_, known)) if *known != value => *known = Filled::Unknown,
+                Some(_) => {}
+                None => earlier.values.push((name, value)),
+            }
+        }
+    }
+    merged
 }
 
 fn call_of(action: &Action, mut fit: Fit, why_unsure: Option<&str>, step: Step<'_>) -> Call {

@@ -1,29 +1,62 @@
 //! Which `http` bindings a request meets.
 
-use skillguard_format::binding::{self, Piece, Template};
-use skillguard_observe::{BodyValue, Hints, Kind, Request, Word};
+use skillguard_format::binding::{
+    self, ANY_METHOD, Binding, Piece, Target, Template, base_variable,
+};
+use skillguard_observe::{BodyValue, Hints, Kind, Request, Word, plain_host};
 
 use super::certainty::{shown, winning_calls};
 use super::command::has_literals;
-use super::fit::{Extra, Fit};
+use super::fit::{Fit, fills_nothing};
+use super::fit_words::Extra;
 use super::naming::{Naming, program_naming};
-use super::sorting::Positional;
+use super::sorting::{Line, Positional};
 use super::values::Filled;
+use super::variables::Resolved;
 use super::{Bindings, HTTP_PROGRAM, Step};
 use crate::call::Call;
 
 const READING_METHODS: [&str; 2] = ["GET", "HEAD"];
 
-fn literal(pattern: &binding::Word) -> Option<&str> {
-    match pattern.pieces.as_slice() {
-        [Piece::Literal(text)] => Some(text),
-        _ => None,
+/// The template of a request, with its host as servers compare it. Any other stays as it is.
+pub(super) fn with_plain_host(mut template: Template) -> Template {
+    fn make_plain(pieces: &mut [Piece]) {
+        let is_whole = pieces.len() == 1;
+        for piece in pieces {
+            match piece {
+                Piece::Literal(host) if is_whole => *host = plain_host(host),
+                Piece::Literal(part) => part.make_ascii_lowercase(),
+                Piece::Choice(choices) => choices.iter_mut().for_each(|choice| make_plain(choice)),
+                Piece::Argument(_) | Piece::AnyText | Piece::AnyWords => {}
+            }
+        }
     }
+    if let (Target::Request(_), Some(host)) = (&template.target, template.words.first_mut()) {
+        make_plain(&mut host.pieces);
+    }
+    template
 }
 
-/// A template's first word is its host, and the others are its path.
-fn host_of(template: &Template) -> Option<&str> {
-    literal(template.words.first()?)
+/// Whether the binding is for this host, on any port. A template's first word is its host, and one that
+/// is an argument or a bare `*` is for none.
+fn is_for_host(template: &Template, host: &str) -> bool {
+    let pattern = template.words.first().filter(|word| fills_nothing(word));
+    let mut choices = pattern.into_iter().flat_map(binding::Word::globs);
+    choices.any(|choice| {
+        let has_name = choice.filled("").contains(|c: char| c != ':');
+        has_name
+            && choice
+                .map(|text| without_port(text).to_owned())
+                .matches(without_port(host))
+    })
+}
+
+/// The method that the template asks for, unless any will do.
+fn method_of(template: &Template) -> Option<&str> {
+    match &template.target {
+        Target::Request(method) if method != ANY_METHOD => Some(method),
+        _ => None,
+    }
 }
 
 fn without_port(host: &str) -> &str {
@@ -35,6 +68,8 @@ fn fit_place(template: &Template, request: &Request) -> Option<Fit> {
     let words = [&request.host].into_iter().chain(&request.path);
     let words: Vec<_> = words.cloned().map(Positional::plain).collect();
     let mut fit = Fit::default().with_words(&template.words, &words, Extra::NoFit)?;
+    // The parts of a path are no verbs.
+    fit.is_wide = false;
     // An unknown part of a URL may hold a `/`, a `?` or a `&`.
     fit.may_change_values = request.url.known().is_none();
     Some(fit)
@@ -44,9 +79,14 @@ fn fit_place(template: &Template, request: &Request) -> Option<Fit> {
 /// read of `"$URL"` would be asked about.
 fn may_have_host(template: &Template, request: &Request, step: Step<'_>) -> bool {
     let hints = step.observed.observation.hints([&request.host]);
-    host_of(template).is_some_and(|host| {
-        hints.contain(without_port(host))
-            || request.host.has_known_text() && request.host.could_be(host)
+    let pattern = template.words.first().filter(|word| fills_nothing(word));
+    pattern.is_some_and(|pattern| {
+        let mut names = pattern
+            .globs()
+            .map(|host| without_port(&host.filled("")).to_owned());
+        names.any(|name| !name.is_empty() && hints.contain(&name))
+            || request.host.has_known_text()
+                && Fit::default().with_word(pattern, &request.host).is_some()
     })
 }
 
@@ -59,7 +99,7 @@ fn starts_like(template: &Template, request: &Request) -> bool {
     let start: Vec<&str> = folders
         .unwrap_or_default()
         .iter()
-        .map_while(literal)
+        .map_while(binding::Word::literal)
         .collect();
     request.host.starts_unknown()
         && (0..start.len()).any(|skipped| {
@@ -69,24 +109,68 @@ fn starts_like(template: &Template, request: &Request) -> bool {
         })
 }
 
-fn fit_request(template: &Template, request: &Request, step: Step<'_>) -> Option<Fit> {
-    let method = template.target.trim_start_matches("http ");
-    if !request.method.could_be(method) && !request.may_have_hidden_options {
+/// Whether an `except` matches the request, whatever its unknown parts turn out to be.
+pub(super) fn is_surely(template: &Template, request: &Request) -> bool {
+    let is_plain = |fit: Fit| !fit.is_guess && fit.doubts.is_empty();
+    matches!(template.target, Target::Request(_))
+        && method_of(template).is_none_or(|method| request.method.is(method) && !request.may_have_hidden_options)
+        // An unknown part of a path may be `..`.
+        && request.host.known().is_some()
+        && request.path.iter().all(|part| part.known().is_some())
+        && fit_place(template, request).and_then(|fit| with_query(fit, template, &request.query)).is_some_and(is_plain)
+}
+
+/// How the request fits a binding whose `variable` has got another value: under any host and folder.
+pub(super) fn fit_below_any_base(
+    binding: &Binding,
+    variable: &str,
+    request: &Request,
+) -> Option<Fit> {
+    let Binding::Http { method, url, .. } = binding else {
+        return None;
+    };
+    let (_, rest) = base_variable(url).filter(|(name, _)| *name == variable)?;
+    let anywhere = Binding::Http {
+        method: method.clone(),
+        url: format!("https://*/**{rest}"),
+        except: Vec::new(),
+    };
+    let template = anywhere.template().ok()?;
+    let has_method = method_of(&template).is_none_or(|method| request.method.could_be(method));
+    let fit = fit_place(&template, request).filter(|_| has_method)?;
+    Some(fit.with_doubt(format!("`{variable}` has another value than was pinned")))
+}
+
+/// With `is_for_action`, any change at an unknown address may be this one. A read is too common for
+/// that, and a short rule would ask about every such change.
+pub(super) fn fit_request(
+    template: &Template,
+    request: &Request,
+    is_for_action: bool,
+    step: Step<'_>,
+) -> Option<Fit> {
+    let method = method_of(template);
+    if method.is_some_and(|method| !request.method.could_be(method))
+        && !request.may_have_hidden_options
+    {
         return None;
     }
     let mut fit = fit_place(template, request)?;
-    // Any change at an unknown address may be this one. A read is too common for that.
-    let is_same_change = request.method.is(method) && !READING_METHODS.contains(&method);
+    let has_method = method.is_none_or(|method| request.method.is(method));
+    let only_reads = READING_METHODS
+        .iter()
+        .any(|method| request.method.is(method));
+    let is_same_change = is_for_action && has_method && !only_reads;
     if !is_same_change && !request.host.has_known_text() && fit.literals == 0 {
         let hints = step.observed.observation.hints([&request.url]);
         let path = &template.words[1..];
         let has_path =
-            path.iter().any(|word| literal(word).is_some()) && has_literals(path, &hints);
+            path.iter().any(|word| word.literal().is_some()) && has_literals(path, &hints);
         if !has_path && !may_have_host(template, request, step) {
             return None;
         }
     }
-    fit.is_guess |= !request.method.is(method);
+    fit.is_guess |= !has_method;
     fit.may_change_values |= request.may_have_hidden_options;
     fit.may_change_values |= request.body.iter().any(|piece| piece.known().is_none());
     fit.doubts.extend_from_slice(&request.doubts);
@@ -109,7 +193,7 @@ fn with_query(mut fit: Fit, template: &Template, query: &[(Word, Word)]) -> Opti
         let flag = template
             .flags
             .iter()
-            .find(|flag| flag.names.iter().any(|name| name == text));
+            .find(|flag| flag.names.iter().any(|name| name.matches(text)));
         if query
             .iter()
             .filter(|(other, _)| other.is(text))
@@ -127,7 +211,11 @@ fn with_query(mut fit: Fit, template: &Template, query: &[(Word, Word)]) -> Opti
         }
     }
     for name in template.flags.iter().flat_map(|flag| &flag.names) {
-        if !query.iter().any(|(given, _)| given.is(name)) {
+        if !query
+            .iter()
+            .any(|(given, _)| given.known().is_some_and(|given| name.matches(given)))
+        {
+            let name = name.filled("*");
             fit = fit.with_doubt(format!("the parameter `{name}` is missing"));
         }
     }
@@ -135,11 +223,11 @@ fn with_query(mut fit: Fit, template: &Template, query: &[(Word, Word)]) -> Opti
 }
 
 impl Bindings<'_> {
-    pub(super) fn calls_of_request(&self, step: Step<'_>) -> Vec<Call> {
+    pub(super) fn calls_of_request(&self, resolved: &Resolved, step: Step<'_>) -> Vec<Call> {
         let observation = step.observed.observation;
         let request = match &step.operation.kind {
             _ if self.requests.is_empty() => return Vec::new(),
-            Kind::Request(request) => request,
+            Kind::Request(request) => resolved.request(step, request),
             Kind::Evaluate(code) if code.may_start_programs => {
                 return self.requests_by_hints(&observation.hints([&code.text]), step);
             }
@@ -161,8 +249,16 @@ impl Bindings<'_> {
         };
 
         let mut fits = Vec::new();
-        for bound in &self.requests {
-            fits.extend(fit_request(&bound.template, request, step).map(|fit| (bound, fit)));
+        for bound in self
+            .requests
+            .iter()
+            .filter(|bound| !bound.exceptions.take_request(request))
+        {
+            let mut changed = resolved.changed.iter();
+            let elsewhere =
+                changed.find_map(|variable| fit_below_any_base(bound.binding, variable, request));
+            let fit = elsewhere.or_else(|| fit_request(&bound.template, request, true, step));
+            fits.extend(fit.map(|fit| (bound, fit)));
         }
         if fits.is_empty() {
             return Vec::from_iter(self.unbound_request(request, step));
@@ -175,9 +271,7 @@ impl Bindings<'_> {
     fn unbound_request(&self, request: &Request, step: Step<'_>) -> Option<Call> {
         let templates = || self.requests.iter().map(|bound| &bound.template);
         let is_bound_host = match request.host.known() {
-            Some(host) => templates()
-                .filter_map(host_of)
-                .any(|bound| without_port(bound) == without_port(host)),
+            Some(host) => templates().any(|one| is_for_host(one, host)),
             None => templates()
                 .any(|one| may_have_host(one, request, step) || starts_like(one, request)),
         };
@@ -192,11 +286,20 @@ impl Bindings<'_> {
             && request.doubts.is_empty()
             && !request.may_have_hidden_options
             && !has_arguments;
-        if !is_bound_host || only_reads {
+        let line = self.program_line(HTTP_PROGRAM);
+        let client = step
+            .operation
+            .parent
+            .map(|parent| &step.observed.observation.operations[parent].kind);
+        let is_excepted = line.is_some_and(|line| {
+            line.exceptions.take_request(request)
+                || matches!(client, Some(Kind::Run(run)) if line.exceptions.take_command(Line::new(HTTP_PROGRAM, &run.arguments)))
+        });
+        if !is_bound_host || only_reads || is_excepted {
             return None;
         }
         let is_sure = request.host.known().is_some() && !step.only_may_happen();
-        self.unbound(HTTP_PROGRAM, is_sure, step)
+        self.unbound(HTTP_PROGRAM, line, is_sure, step)
     }
 
     /// Text that cannot be read may make the requests that it mentions.

@@ -5,29 +5,44 @@
 
 mod certainty;
 mod command;
+mod exceptions;
 mod fit;
+mod fit_flags;
+mod fit_words;
 mod http;
 mod naming;
 mod paths;
+mod programs;
 mod render;
+mod short_rules;
 mod sorting;
 mod tool;
+mod tool_names;
 mod values;
+mod variables;
+mod verbs;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use skillguard_format::binding::{Binding, Piece, Template, Unmatched};
+use skillguard_format::binding::{self, Binding, Glob, Template, ToolName};
 use skillguard_format::bundle::Action;
 use skillguard_format::{Policy, Verdict};
-use skillguard_observe::{FileSystem, Observation, Operation, plain_host};
+use skillguard_observe::{FileSystem, Kind, Observation, Operation, program_name};
 
+use self::certainty::unresolved;
+use self::exceptions::Exceptions;
 pub(crate) use self::naming::{Naming, program_naming};
 use self::naming::{Script, Target};
 pub use self::paths::direct_call;
+use self::programs::ProgramLine;
 pub use self::render::{command_lines, runnable};
+use self::short_rules::Rule;
 pub use self::tool::ToolMatch;
+pub use self::tool_names::CalledTool;
 pub use self::values::{typed_arguments, with_unset_switches};
+use self::variables::Resolved;
+pub use self::variables::Variables;
 use crate::call::{Call, Certainty};
 
 /// The name by which a `program` line speaks of the `http` bindings.
@@ -36,8 +51,13 @@ pub const HTTP_PROGRAM: &str = "curl";
 /// One binding of an action.
 struct Bound<'p> {
     action: &'p Action,
+    binding: &'p Binding,
     template: Template,
+    exceptions: Exceptions,
 }
+
+/// Whether the script at a path in the skill has its pinned content in the file that is run.
+pub type IsPinned<'a> = &'a dyn Fn(&Path, &Path) -> bool;
 
 /// A call of an agent, with what is needed to match it.
 pub struct Observed<'a> {
@@ -46,11 +66,15 @@ pub struct Observed<'a> {
     /// The agent does not say when a command runs in another folder than its session's.
     pub may_run_elsewhere: bool,
     /// Whether the agent's name for a tool is a binding's `server/tool`.
-    pub is_tool: &'a dyn Fn(&str) -> ToolMatch,
+    pub is_tool: &'a dyn Fn(&ToolName) -> ToolMatch,
     /// The keys that an agent may add to any tool's input, for its own use.
     pub added_arguments: &'a [&'a str],
     /// Whether a folder holds the same skill as the policy's own, as that of a later version does.
     pub is_copy_of_skill: &'a dyn Fn(&Path) -> bool,
+    /// Given if the scripts were pinned.
+    pub is_pinned_script: Option<IsPinned<'a>>,
+    /// The value of a variable in the agent's environment, as far as that is known.
+    pub environment: &'a dyn Fn(&str) -> Option<String>,
 }
 
 impl<'a> Observed<'a> {
@@ -63,6 +87,8 @@ impl<'a> Observed<'a> {
             is_tool: &|_| ToolMatch::IsNot,
             added_arguments: &[],
             is_copy_of_skill: &|_| false,
+            is_pinned_script: None,
+            environment: &|_| None,
         }
     }
 }
@@ -84,120 +110,252 @@ impl Step<'_> {
 /// The bindings of one policy, by what they bind.
 pub struct Bindings<'p> {
     policy: &'p Policy,
-    commands: BTreeMap<Target, Vec<Bound<'p>>>,
+    pinned: Variables,
+    scripts: BTreeMap<Script, Vec<Bound<'p>>>,
+    commands: Vec<Bound<'p>>,
     requests: Vec<Bound<'p>>,
+    tools: Vec<Bound<'p>>,
+    programs: Vec<ProgramLine<'p>>,
+    rules: Vec<Rule<'p>>,
+}
+
+/// The names of the programs that a template is for.
+fn programs_of(template: &Template) -> &[Glob] {
+    match &template.target {
+        binding::Target::Programs(names) => names,
+        _ => &[],
+    }
 }
 
 impl<'p> Bindings<'p> {
-    /// Scripts are named from `folder`, the skill's.
+    /// Scripts are named from `folder`, the skill's. A bundle of format 1 has to be given as hosts
+    /// enforce it.
     pub fn new(policy: &'p Policy, folder: &Path) -> Result<Bindings<'p>, String> {
+        Bindings::with_variables(policy, folder, Variables::new())
+    }
+
+    /// The same, with the values that were pinned for the variables in its URLs.
+    pub fn with_variables(
+        policy: &'p Policy,
+        folder: &Path,
+        pinned: Variables,
+    ) -> Result<Bindings<'p>, String> {
         let mut bindings = Bindings {
             policy,
-            commands: BTreeMap::new(),
+            pinned,
+            scripts: BTreeMap::new(),
+            commands: Vec::new(),
             requests: Vec::new(),
+            tools: Vec::new(),
+            programs: Vec::new(),
+            rules: Vec::new(),
         };
         for action in &policy.actions {
             for binding in &action.bindings {
-                bindings.add(action, binding, folder)?;
+                let added = bindings.add(action, binding, folder);
+                added.map_err(|why| format!("{binding} cannot be read: {why}"))?;
             }
         }
-        // A `program` line guards its program even if no binding names it.
-        for rule in &policy.programs {
-            let name = rule.file_name();
-            let mut targets = bindings.commands.keys();
-            let is_script = targets
-                .any(|one| matches!(one, Target::Script(script) if script.file.ends_with(name)));
-            let is_http = name == HTTP_PROGRAM && !bindings.requests.is_empty();
-            if !is_script && !is_http {
-                bindings
-                    .commands
-                    .entry(Target::Program(name.to_owned()))
-                    .or_default();
-            }
+        for written in &policy.programs {
+            let value_of = |name: &str| bindings.pinned.get(name).cloned();
+            let exceptions = Exceptions::new(&written.except, |pattern| {
+                written.exception(pattern, &value_of)
+            });
+            let exceptions = written
+                .names()
+                .and(exceptions)
+                .map_err(|why| format!("{written} cannot be read: {why}"))?;
+            bindings.programs.push(ProgramLine {
+                written,
+                exceptions,
+            });
+        }
+        for written in &policy.short_rules {
+            let rule = Rule::new(written, folder, &bindings.pinned);
+            bindings
+                .rules
+                .push(rule.map_err(|why| format!("{written} cannot be read: {why}"))?);
         }
         Ok(bindings)
     }
 
-    fn add(&mut self, action: &'p Action, binding: &Binding, folder: &Path) -> Result<(), String> {
-        let mut template = binding
-            .template()
-            .map_err(|why| format!("{binding} cannot be read: {why}"))?;
+    fn add(
+        &mut self,
+        action: &'p Action,
+        binding: &'p Binding,
+        folder: &Path,
+    ) -> Result<(), String> {
+        let value_of = |name: &str| self.pinned.get(name).cloned();
+        let bound = Bound {
+            action,
+            binding,
+            template: http::with_plain_host(binding.template_with(&value_of)?),
+            exceptions: Exceptions::new(binding.except(), |pattern| {
+                binding.exception(pattern, &value_of)
+            })?,
+        };
         let list = match binding {
             Binding::Script { path, .. } => {
-                let script = Script::new(folder, path);
-                self.commands.entry(Target::Script(script)).or_default()
+                self.scripts.entry(Script::new(folder, path)).or_default()
             }
-            Binding::Command { .. } => {
-                let name = template.target.trim_start_matches("command ").to_owned();
-                self.commands.entry(Target::Program(name)).or_default()
-            }
-            Binding::Http { .. } => {
-                if let Some(host) = template.words.first_mut()
-                    && let [Piece::Literal(host)] = host.pieces.as_mut_slice()
-                {
-                    *host = plain_host(host);
-                }
-                &mut self.requests
-            }
-            Binding::Tool { .. } => return Ok(()),
+            Binding::Command { .. } => &mut self.commands,
+            Binding::Http { .. } => &mut self.requests,
+            Binding::Tool { .. } => &mut self.tools,
         };
-        list.push(Bound { action, template });
+        list.push(bound);
         Ok(())
+    }
+
+    /// The guarded scripts and programs, each with its bindings. A name with a wildcard stands for
+    /// those of the call's programs that it matches.
+    fn targets(&self, observed: &Observed<'_>) -> BTreeMap<Target, Vec<&Bound<'p>>> {
+        let run: BTreeSet<String> = observed
+            .observation
+            .operations
+            .iter()
+            .filter_map(|operation| match &operation.kind {
+                Kind::Run(run) => run.program.known().map(program_name),
+                _ => None,
+            })
+            .collect();
+        let names_of = |globs: &[Glob]| -> BTreeSet<String> {
+            let literals = globs.iter().filter_map(Glob::literal).map(str::to_owned);
+            let is_matched = |name: &&String| {
+                globs
+                    .iter()
+                    .any(|glob| glob.literal().is_none() && glob.matches_program(name))
+            };
+            literals
+                .chain(run.iter().filter(is_matched).cloned())
+                .collect()
+        };
+        let mut targets: BTreeMap<Target, Vec<&Bound<'p>>> = BTreeMap::new();
+        for (script, bound) in &self.scripts {
+            let target = Target::Script(script.clone()).resolved(observed.files);
+            targets.entry(target).or_default().extend(bound);
+        }
+        for bound in &self.commands {
+            for name in names_of(programs_of(&bound.template)) {
+                targets
+                    .entry(Target::Program(name))
+                    .or_default()
+                    .push(bound);
+            }
+        }
+        // A `program` line guards its program even if no binding names it.
+        for rule in self
+            .policy
+            .programs
+            .iter()
+            .filter(|rule| !rule.is_for_others())
+        {
+            for name in names_of(&rule.names().unwrap_or_default()) {
+                let is_script = self
+                    .scripts
+                    .keys()
+                    .any(|script| script.file.ends_with(&name));
+                let is_http = name == HTTP_PROGRAM && !self.requests.is_empty();
+                if !is_script && !is_http {
+                    targets.entry(Target::Program(name)).or_default();
+                }
+            }
+        }
+        targets
     }
 
     /// The calls in the order of their operations. Each call's position is its operation's index.
     ///
     /// Each kind of binding is matched on its own, so that none can take a call from a stricter one.
     pub fn calls(&self, observed: &Observed<'_>) -> Vec<Call> {
-        let operations = &observed.observation.operations;
-        let steps = operations
-            .iter()
-            .enumerate()
-            .map(|(index, operation)| Step {
-                observed,
-                index,
-                operation,
-            });
-        let mut calls = Vec::new();
-        for (target, bound) in &self.commands {
-            let target = match target {
-                Target::Script(script) => Target::Script(script.resolved(observed.files)),
-                Target::Program(name) => Target::Program(name.clone()),
-            };
-            let mut explained = BTreeSet::new();
-            for step in steps.clone() {
-                calls.extend(self.calls_of_command(&target, bound, step, &mut explained));
-            }
-        }
-        for step in steps {
-            calls.extend(self.calls_of_request(step));
-            calls.extend(self.calls_of_tool(step));
-        }
+        let mut calls = self.calls_of_actions(observed);
+        calls.extend(self.calls_of_rules(observed));
         calls.sort_by_key(|call| call.position);
-        without_repeats(calls, operations)
+        without_repeats(calls, &observed.observation.operations)
     }
 
-    /// The call of a guarded program that no binding matches. With `is_sure` false, the program only
-    /// may be called, so the most that it gets is a question.
-    fn unbound(&self, program: &str, is_sure: bool, step: Step<'_>) -> Option<Call> {
-        let stated = self.policy.program_rule(program);
-        let verdict = match stated.unwrap_or(Unmatched::Confirm) {
-            Unmatched::Pass => return None,
-            Unmatched::Deny if is_sure => Verdict::Deny,
-            Unmatched::Confirm | Unmatched::Deny => Verdict::Confirm,
+    /// The calls that the short rules make, in the order of the rules.
+    pub fn calls_of_rules(&self, observed: &Observed<'_>) -> Vec<Call> {
+        let mut calls = Vec::new();
+        for rule in &self.rules {
+            // Each has its own reading, so that adding one changes nothing that another matches.
+            let resolved = Resolved::new(rule.written.binding.variable(), &self.pinned, observed);
+            calls.extend(
+                observed
+                    .steps()
+                    .filter_map(|step| rule.call(self, &resolved, step)),
+            );
+        }
+        calls
+    }
+
+    fn calls_of_actions(&self, observed: &Observed<'_>) -> Vec<Call> {
+        let mut calls = Vec::new();
+        let targets = self.targets(observed);
+        for (target, bound) in &targets {
+            let mut explained = BTreeSet::new();
+            for step in observed.steps() {
+                calls.extend(self.calls_of_command(target, bound, step, &mut explained));
+            }
+        }
+        let variables = self
+            .requests
+            .iter()
+            .filter_map(|bound| bound.binding.variable());
+        let resolved = Resolved::new(variables, &self.pinned, observed);
+        for step in observed.steps() {
+            calls.extend(self.calls_of_request(&resolved, step));
+            calls.extend(self.calls_of_tool(step));
+        }
+        let is_named = |step: Step<'_>| {
+            let Kind::Run(run) = &step.operation.kind else {
+                return false;
+            };
+            let has_line = run
+                .program
+                .known()
+                .is_some_and(|path| self.program_line(&program_name(path)).is_some());
+            has_line
+                || targets
+                    .keys()
+                    .any(|target| target.naming(run, step) == Some(Naming::Is))
         };
-        let why = if is_sure {
-            format!("the policy guards `{program}`, and has no binding for this call of it")
-        } else {
-            format!(
-                "the policy guards `{program}`, and this may call it in a way that has no binding"
-            )
-        };
-        Some(Call {
+        let others = observed
+            .steps()
+            .filter_map(|step| self.call_of_other_program(step, is_named, &calls));
+        calls.extend(others.collect::<Vec<_>>());
+        if let Some(variable) = resolved.changed.first() {
+            mark_changed(&mut calls, variable, observed);
+        }
+        calls
+    }
+}
+
+impl Observed<'_> {
+    fn steps(&self) -> impl Iterator<Item = Step<'_>> {
+        let operations = self.observation.operations.iter().enumerate();
+        operations.map(|(index, operation)| Step {
+            observed: self,
+            index,
+            operation,
+        })
+    }
+}
+
+/// With another value in a pinned variable, no call is sure. A line that only sets it is asked about
+/// too, since some agents keep their shell.
+fn mark_changed(calls: &mut Vec<Call>, variable: &str, observed: &Observed<'_>) {
+    let why = format!("`{variable}` has another value than was pinned");
+    for call in calls.iter_mut().filter(|call| call.is_exact()) {
+        call.certainty = unresolved(&why);
+    }
+    let sets_it = |step: &Step<'_>| matches!(&step.operation.kind, Kind::SetVariable(name) if name.is(variable));
+    if let Some(step) = observed.steps().find(sets_it).filter(|_| calls.is_empty()) {
+        let verdict = Verdict::Confirm;
+        calls.push(Call {
             certainty: Certainty::Unbound { verdict, why },
             position: step.index,
-            ..Call::exact(program, "{}", step.operation.cwd.clone())
-        })
+            ..Call::exact(variable, "{}", step.operation.cwd.clone())
+        });
     }
 }
 
@@ -212,14 +370,11 @@ fn without_repeats(calls: Vec<Call>, operations: &[Operation]) -> Vec<Call> {
         } else {
             call.position
         };
-        let is_denied = matches!(
-            call.certainty,
-            Certainty::Unbound {
-                verdict: Verdict::Deny,
-                ..
-            }
-        );
-        let kind = (is_guess(call), call.is_exact(), is_denied);
+        let verdict = match call.certainty {
+            Certainty::Unbound { verdict, .. } | Certainty::Ruled { verdict, .. } => Some(verdict),
+            _ => None,
+        };
+        let kind = (is_guess(call), call.is_exact(), call.is_ruled(), verdict);
         seen.insert((kind, place, call.action.clone(), call.args.clone()))
     };
     calls.into_iter().filter(is_new).collect()

@@ -9,19 +9,19 @@ use skillguard_observe::{
 use super::Step;
 
 /// What a `command` or `script` binding names.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Target {
     Script(Script),
     Program(String),
 }
 
 /// A script of the skill.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Script {
     /// Its absolute path.
     pub file: PathBuf,
     /// Its path from the skill's folder.
-    in_skill: PathBuf,
+    pub in_skill: PathBuf,
 }
 
 impl Script {
@@ -34,7 +34,7 @@ impl Script {
     }
 
     /// The same script, with the links in its path resolved.
-    pub fn resolved(&self, files: &dyn FileSystem) -> Script {
+    fn resolved(&self, files: &dyn FileSystem) -> Script {
         Script {
             file: real_path(files, &self.file),
             in_skill: self.in_skill.clone(),
@@ -71,6 +71,14 @@ impl Target {
                 .file_name()
                 .and_then(|name| name.to_str())
                 .unwrap_or(""),
+        }
+    }
+
+    /// The same target, with the links in a script's path resolved.
+    pub fn resolved(&self, files: &dyn FileSystem) -> Target {
+        match self {
+            Target::Script(script) => Target::Script(script.resolved(files)),
+            Target::Program(_) => self.clone(),
         }
     }
 

@@ -6,9 +6,10 @@ use std::path::Path;
 use serde_json::value::RawValue;
 use skillguard_format::binding::{self, Binding, Piece, Template};
 use skillguard_format::bundle::Action;
-use skillguard_observe::{KnownOptions, Word};
+use skillguard_observe::Word;
 
 use super::fit::fit;
+use super::sorting::Line;
 use super::values::Filled;
 
 /// Each argument as the text that stands for it on a command line.
@@ -28,12 +29,14 @@ fn text_of(json: &RawValue) -> Result<String, String> {
     Ok(serde_json::from_str(json.get()).unwrap_or_else(|_| json.get().to_owned()))
 }
 
-/// It is `None` if an argument is missing, and for an optional literal word, which nothing asks for.
+/// The first choice of a word. It is `None` if an argument is missing, for a wildcard, and for an
+/// optional literal word, which nothing asks for.
 fn filled(pattern: &binding::Word, texts: &Texts) -> Option<String> {
     let mut word = String::new();
     let mut has_argument = false;
-    for piece in &pattern.pieces {
+    for piece in pattern.choices().first()? {
         word += match piece {
+            Piece::AnyText | Piece::AnyWords | Piece::Choice(_) => return None,
             Piece::Literal(text) => text,
             Piece::Argument(name) => {
                 has_argument = true;
@@ -54,6 +57,18 @@ fn words(template: &Template, texts: &Texts) -> Result<Vec<String>, String> {
         match &flag.value {
             None if !flag.optional || texts.iter().any(sets_switch) => words.push(name.to_owned()),
             None => {}
+            Some(pattern) if flag.repeats => {
+                for argument in pattern.arguments() {
+                    let items = texts
+                        .get(argument)
+                        .into_iter()
+                        .flat_map(|list| list.split_terminator(','));
+                    let one_item =
+                        |item: &str| Texts::from([(argument.to_owned(), item.to_owned())]);
+                    let values = items.filter_map(|item| filled(pattern, &one_item(item)));
+                    words.extend(values.flat_map(|value| [name.to_owned(), value]));
+                }
+            }
             Some(pattern) => {
                 if let Some(value) = filled(pattern, texts) {
                     words.extend([name.to_owned(), value]);
@@ -80,10 +95,11 @@ fn reads_back(template: &Template, words: &[String], texts: &Texts) -> bool {
     };
     let is_same = |(name, value): &(String, Filled)| match value {
         Filled::Text(text) => texts.get(name) == Some(text) && !passes_for_flag(name, text),
+        Filled::Texts(items) => texts.get(name).map_or("", String::as_str) == items.join(","),
         Filled::Json(_) | Filled::Switch(_) | Filled::Unknown => true,
     };
     let words: Vec<_> = words.iter().map(Word::new).collect();
-    let read = fit(template, &words, KnownOptions::default());
+    let read = fit(template, Line::new("", &words));
     read.is_some_and(|fit| fit.doubts.is_empty() && fit.values.iter().all(is_same))
 }
 
@@ -97,8 +113,10 @@ pub fn runnable<'a>(action: &'a Action, folder: &Path) -> Vec<(String, &'a Bindi
             Binding::Script { path, .. } => {
                 scripts.push((folder.join(path).to_string_lossy().into_owned(), binding));
             }
-            Binding::Command { template } => {
-                let program = template.split_whitespace().next();
+            Binding::Command { template, .. } => {
+                let first_word = template.split_whitespace().next();
+                let program = first_word.and_then(|word| word.split('|').next());
+                let program = program.filter(|program| !program.contains('*'));
                 commands.extend(program.map(|program| (program.to_owned(), binding)));
             }
             Binding::Http { .. } | Binding::Tool { .. } => {}

@@ -1,9 +1,10 @@
 //! Sorts the words of a call into a template's flags and the positional words.
 
-use skillguard_format::binding::{Piece, Template};
+use skillguard_format::binding::{Glob, Piece, Template};
 use skillguard_observe::{KnownOptions, Word};
 
 use super::certainty::shown;
+use super::verbs::is_product;
 
 /// A word that is no flag and no flag's value.
 #[derive(Clone)]
@@ -11,13 +12,60 @@ pub(super) struct Positional {
     pub word: Word,
     /// It starts with an unknown part, and so may turn out to be a flag.
     pub may_be_flag: bool,
+    /// It stands after `--`.
+    pub is_after_flags: bool,
+    /// It is the first, and names one of the program's products.
+    pub is_product: bool,
 }
+
+/// What a template is matched for, which decides how doubts are read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// For an action. What is not understood is a doubt.
+    Action,
+    /// For a short rule. Undeclared flags are ignored.
+    Restrict,
+    /// The same, where a flag also counts if a word only may be short for it, or may hold it.
+    RestrictLoosely,
+    /// For an `except`.
+    Permit,
+}
+
+impl Purpose {
+    pub fn restricts(self) -> bool {
+        matches!(self, Purpose::Restrict | Purpose::RestrictLoosely)
+    }
+}
+
+/// The words of one command, after the program's name.
+#[derive(Clone, Copy)]
+pub(super) struct Line<'a> {
+    pub program: &'a str,
+    pub words: &'a [Word],
+    pub options: KnownOptions,
+}
+
+impl<'a> Line<'a> {
+    pub fn new(program: &'a str, words: &'a [Word]) -> Line<'a> {
+        let options = KnownOptions::of(program);
+        Line {
+            program,
+            words,
+            options,
+        }
+    }
+}
+
+/// The most letters that are surely taken for short flags in one word. `-force` may be one flag.
+const MAX_CLUSTER: usize = 4;
 
 impl Positional {
     pub fn plain(word: Word) -> Positional {
         Positional {
             word,
             may_be_flag: false,
+            is_after_flags: false,
+            is_product: false,
         }
     }
 }
@@ -52,14 +100,16 @@ fn may_be_flag(word: &Word) -> bool {
 /// Bit `n` of `takes_value` says whether the `n`th ambiguous flag takes the word after it.
 pub(super) fn sort(
     template: &Template,
-    words: &[Word],
-    options: KnownOptions,
+    line: Line<'_>,
+    purpose: Purpose,
     takes_value: u32,
 ) -> Sorted {
     let mut sorter = Sorter {
         template,
-        rest: words,
-        options,
+        program: line.program,
+        rest: line.words,
+        options: line.options,
+        purpose,
         takes_value,
         sorted: Sorted {
             flags: vec![Vec::new(); template.flags.len()],
@@ -74,8 +124,10 @@ pub(super) fn sort(
 
 struct Sorter<'a> {
     template: &'a Template,
+    program: &'a str,
     rest: &'a [Word],
     options: KnownOptions,
+    purpose: Purpose,
     takes_value: u32,
     sorted: Sorted,
 }
@@ -88,9 +140,9 @@ impl<'a> Sorter<'a> {
     }
 
     /// The position of the declared flag that has a spelling which `accepts` takes.
-    fn find_flag(&self, accepts: impl Fn(&str) -> bool) -> Option<usize> {
+    fn find_flag(&self, accepts: impl Fn(&Glob) -> bool) -> Option<usize> {
         let mut flags = self.template.flags.iter();
-        flags.position(|flag| flag.names.iter().any(|name| accepts(name)))
+        flags.position(|flag| flag.names.iter().any(&accepts))
     }
 
     fn word(&mut self, word: &'a Word) {
@@ -99,17 +151,32 @@ impl<'a> Sorter<'a> {
             None => (word.clone(), None),
         };
         let is_long = name.known_start().starts_with("--");
-        let is_short_for =
-            |flag: &str| is_long && name.known().is_some_and(|name| flag.starts_with(name));
+        let is_short_for = |flag: &Glob| {
+            let rest = name
+                .known()
+                .and_then(|name| flag.start().strip_prefix(name));
+            // `--force` is a flag of its own beside `--force-with-lease`, so a rule does not ask about it.
+            let is_first_word = rest.is_some_and(|rest| rest.starts_with('-'))
+                && name.known_start().matches('-').count() == 2;
+            match self.purpose {
+                Purpose::Restrict => false,
+                Purpose::RestrictLoosely if is_first_word => false,
+                _ => is_long && rest.is_some(),
+            }
+        };
         if word.is("--") {
             self.end_of_flags(word);
-        } else if let Some(flag) = self.find_flag(|flag| name.is(flag)) {
+        } else if let Some(flag) =
+            self.find_flag(|flag| name.known().is_some_and(|name| flag.matches(name)))
+        {
             self.declared_flag(flag, attached);
         } else if !is_flag(word) {
             self.options = self.options.after(word);
+            let is_first = self.sorted.positional.is_empty();
             self.sorted.positional.push(Positional {
-                word: word.clone(),
                 may_be_flag: may_be_flag(word),
+                is_product: is_first && is_product(self.program, word.known_start()),
+                ..Positional::plain(word.clone())
             });
         } else if let Some(flag) = self.find_flag(is_short_for) {
             self.sorted
@@ -136,7 +203,10 @@ impl<'a> Sorter<'a> {
                 .push(Positional::plain(dashes.clone()));
         }
         let rest = std::mem::take(&mut self.rest).iter().cloned();
-        self.sorted.positional.extend(rest.map(Positional::plain));
+        self.sorted.positional.extend(rest.map(|word| Positional {
+            is_after_flags: true,
+            ..Positional::plain(word)
+        }));
     }
 
     fn declared_flag(&mut self, flag: usize, attached: Option<Word>) {
@@ -152,12 +222,21 @@ impl<'a> Sorter<'a> {
         let start = word.known_start();
         // An undeclared flag may take the rest of the word as its value, unless it is a known switch.
         let mut may_be_in_value = false;
+        let letters = start.trim_start_matches('-');
+        let is_cluster =
+            letters.len() <= MAX_CLUSTER && letters.chars().all(|c| c.is_ascii_alphabetic());
         for (at, letter) in start.char_indices().skip(1) {
             let name = format!("-{letter}");
             let rest = word.strip_prefix(&start[..at + letter.len_utf8()]);
             let rest = rest.filter(|rest| !rest.is(""));
-            let Some(flag) = self.find_flag(|flag| flag == name) else {
-                let is_switch = self.options.takes_next_word(&name) == Some(false);
+            let found = self.find_flag(|flag| flag.matches(&name));
+            let is_ignored = may_be_in_value && self.purpose == Purpose::Restrict && !is_cluster;
+            let Some(flag) = found.filter(|_| !is_ignored) else {
+                let takes_value = self.options.takes_next_word(&name);
+                if takes_value == Some(true) && rest.is_some() && self.purpose != Purpose::Action {
+                    return self.undeclared_flag(&Word::new(&name), true);
+                }
+                let is_switch = takes_value == Some(false);
                 if is_switch || !may_be_in_value || rest.is_none() {
                     self.undeclared_flag(&Word::new(&name), rest.is_some());
                 }
@@ -193,13 +272,14 @@ impl<'a> Sorter<'a> {
         else {
             return;
         };
-        // A table that is wrong must not hide a call, so it never takes a known word away.
+        // A table that is wrong must not hide an action, so there it never takes a known word away.
         let takes_next = match name
             .known()
             .and_then(|name| self.options.takes_next_word(name))
         {
             Some(false) => false,
             Some(true) if next.known().is_none() && !next.splits() => true,
+            Some(true) if self.purpose != Purpose::Action => true,
             Some(true) | None => {
                 let bit = self.takes_value.checked_shr(self.sorted.ambiguous_flags);
                 self.sorted.ambiguous_flags += 1;

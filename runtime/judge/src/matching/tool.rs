@@ -1,10 +1,11 @@
 //! Which `tool` bindings an operation meets.
 
-use skillguard_format::binding::Binding;
+use skillguard_format::binding::{Target, ToolName};
 use skillguard_format::bundle::Action;
 use skillguard_format::shape::Shape;
-use skillguard_observe::Kind;
+use skillguard_observe::{Kind, Tool};
 
+use super::exceptions::Exceptions;
 use super::{Bindings, Step, direct_call};
 use crate::call::{Call, Certainty};
 use crate::json::{parse_object, to_raw};
@@ -46,23 +47,59 @@ fn without_added_arguments(input: &str, added: &[&str], action: &Action) -> Opti
     (members.len() < count).then(|| to_raw(&members).to_string())
 }
 
-/// The best match among the action's `tool` bindings, with that binding's name.
-fn best_match<'p>(action: &'p Action, step: Step<'_>) -> Option<(ToolMatch, &'p str)> {
-    let matches = action.bindings.iter().filter_map(|binding| match binding {
-        Binding::Tool { name } => Some(((step.observed.is_tool)(name), name.as_str())),
-        Binding::Script { .. } | Binding::Command { .. } | Binding::Http { .. } => None,
-    });
-    matches.max().filter(|(best, _)| *best != ToolMatch::IsNot)
+/// The best match among the names of one binding, with that name. No wildcard matches the shell.
+pub(super) fn best_name<'n>(
+    names: &'n [ToolName],
+    exceptions: &Exceptions,
+    tool: &Tool,
+    step: Step<'_>,
+) -> Option<(ToolMatch, &'n ToolName)> {
+    let is_tool = step.observed.is_tool;
+    let names = names
+        .iter()
+        .filter(|name| !(tool.is_shell && name.has_wildcard()));
+    let matches = names.map(|name| (is_tool(name), name));
+    let best =
+        matches.max_by_key(|(found, name)| (*found, !name.has_wildcard(), !name.is_for_others()));
+    best.filter(|(found, _)| *found != ToolMatch::IsNot && !exceptions.take_tool(is_tool))
 }
 
-impl Bindings<'_> {
+impl<'p> Bindings<'p> {
+    /// Each binding of an action that the tool matches, with how well and by which name.
+    fn tool_matches(&self, tool: &Tool, step: Step<'_>) -> Vec<(&'p Action, ToolMatch, &ToolName)> {
+        let mut matches = Vec::new();
+        for bound in &self.tools {
+            if let Target::Tools(names) = &bound.template.target
+                && let Some((found, name)) = best_name(names, &bound.exceptions, tool, step)
+            {
+                matches.push((bound.action, found, name));
+            }
+        }
+        matches
+    }
+
+    /// Whether the binding of an action names the tool, and not just by `*`.
+    pub(super) fn names_tool(&self, tool: &Tool, step: Step<'_>) -> bool {
+        let mut matches = self.tool_matches(tool, step).into_iter();
+        matches.any(|(_, found, name)| found == ToolMatch::Is && !name.is_for_others())
+    }
+
+    /// A name that is spelled out beats the wildcards, and any name beats `*`. All others are judged.
     pub(super) fn calls_of_tool(&self, step: Step<'_>) -> Vec<Call> {
         let Kind::Tool(tool) = &step.operation.kind else {
             return Vec::new();
         };
+        let rank = |name: &ToolName| (!name.has_wildcard(), !name.is_for_others());
+        let mut matches = self.tool_matches(tool, step);
+        let sure = matches
+            .iter()
+            .filter(|(_, found, _)| *found == ToolMatch::Is);
+        let best = sure.map(|(_, _, name)| rank(name)).max();
+        matches.retain(|(_, _, name)| Some(rank(name)) >= best);
         let mut calls = Vec::new();
-        for action in &self.policy.actions {
-            let Some((found, bound)) = best_match(action, step) else {
+        for of_action in matches.chunk_by(|one, next| one.0.name == next.0.name) {
+            let Some(&(action, found, name)) = of_action.iter().max_by_key(|(_, found, _)| *found)
+            else {
                 continue;
             };
             let trimmed =
@@ -73,8 +110,9 @@ impl Bindings<'_> {
             call.position = step.index;
             if found == ToolMatch::MayBe {
                 let why = format!(
-                    "`{}` may be `{bound}`; the operator can name its server under `[mcp.servers]` in config.toml",
-                    tool.name
+                    "`{}` may be `{}`; the operator can name its server under `[mcp.servers]` in config.toml",
+                    tool.name,
+                    name.filled("*")
                 );
                 call.certainty = Certainty::Possible { why };
             }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use serde_json::value::RawValue;
 use skillguard_format::binding::is_same_name;
 use skillguard_format::bundle::Action;
 use skillguard_format::shape::{Shape, ShapeField};
@@ -13,6 +14,8 @@ use crate::json::Object;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Filled {
     Text(String),
+    /// The value of each mention of a flag that repeats.
+    Texts(Vec<String>),
     Json(String),
     /// Whether a bare flag is there, if that is known. It fills only a `bool` of its name.
     Switch(Option<bool>),
@@ -63,6 +66,19 @@ fn typed_as_list(text: &str, item: &Shape, cwd: Option<&Path>) -> Option<String>
     Some(format!("[{}]", items.join(",")))
 }
 
+/// The items of each text's list, in one list.
+fn typed_as_one_list(texts: &[String], shape: &Shape, cwd: Option<&Path>) -> Option<String> {
+    let mut items = Vec::new();
+    for text in texts {
+        let json = typed(text, shape, cwd)?;
+        match serde_json::from_str::<Vec<&RawValue>>(&json) {
+            Ok(list) if !text.is_empty() => items.extend(list.iter().map(ToString::to_string)),
+            _ => items.push(quoted(text)),
+        }
+    }
+    Some(format!("[{}]", items.join(",")))
+}
+
 /// The first reading that is more than a string wins.
 fn typed_as_either(text: &str, shapes: &[Shape], cwd: Option<&Path>) -> Option<String> {
     let readings = shapes.iter().map(|shape| typed(text, shape, cwd));
@@ -92,6 +108,12 @@ pub(super) fn arguments(
             Filled::Switch(_) if *shape != Shape::Bool => continue,
             Filled::Switch(is_set) => is_set.map(|is_set| is_set.to_string()),
             Filled::Text(text) => typed(text, shape, cwd),
+            Filled::Texts(texts)
+                if texts.is_empty() && field.is_some_and(|field| !field.required) =>
+            {
+                continue;
+            }
+            Filled::Texts(texts) => typed_as_one_list(texts, shape, cwd),
             Filled::Json(json) => Some(json.clone()),
             Filled::Unknown => None,
         };

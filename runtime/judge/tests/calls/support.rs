@@ -144,7 +144,9 @@ fn shown(call: &Call) -> String {
         Certainty::Exact => "",
         Certainty::Unresolved { .. } => "?",
         Certainty::Possible { .. } => "??",
-        Certainty::Unbound { verdict, .. } => return format!("{}:{}", call.action, verdict.name()),
+        Certainty::Unbound { verdict, .. } | Certainty::Ruled { verdict, .. } => {
+            return format!("{}:{}", call.action, verdict.name());
+        }
     };
     format!("{}{mark}{}", call.action, call.args.replace('"', ""))
 }

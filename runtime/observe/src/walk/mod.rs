@@ -133,6 +133,7 @@ impl<'a> Walker<'a> {
         self.record(Kind::Tool(Tool {
             name: call.name.clone(),
             input: call.input.clone(),
+            is_shell: call.command.is_some() && !call.may_be_no_shell,
         }));
         if call.command.is_none() || call.may_be_no_shell {
             let home = self.around.variables.get("HOME");

@@ -81,11 +81,11 @@ impl Walker<'_> {
 
     pub(super) fn assign(&mut self, name: &str, items: Vec<Word>) {
         self.record(Kind::SetVariable(Word::new(name)));
-        if let Some(value) = items.first().and_then(Word::known)
-            && self.spend(value.len())
-        {
-            self.observation.assigned_values.push(value.to_owned());
-        }
+        let value = items.first().and_then(Word::known);
+        let value = value
+            .filter(|value| self.spend(value.len()))
+            .map(str::to_owned);
+        self.observation.assignments.push((name.to_owned(), value));
         self.state.variables.insert(name.to_owned(), items.into());
     }
 

@@ -20,7 +20,7 @@ impl Meaning {
         Meaning {
             effect,
             name,
-            binding: Binding::Command { template },
+            binding: Binding::command(template),
             parameters: Vec::new(),
             has_suspect_host: false,
         }

@@ -3,7 +3,7 @@
 use std::net::Ipv4Addr;
 
 use skillguard_compiler::Effect;
-use skillguard_format::binding::Binding;
+use skillguard_format::binding::{Binding, escaped};
 use skillguard_observe::{Kind, Request, Word, program_name};
 
 use super::meaning::Meaning;
@@ -50,7 +50,8 @@ pub(super) fn meaning(request: &Request, client: usize, tree: &Tree<'_>) -> Opti
         name,
         binding: Binding::Http {
             method: method.to_owned(),
-            url: format!("https://{}{path}", real_host.unwrap_or("{host}")),
+            url: escaped(&format!("https://{}{path}", real_host.unwrap_or("{host}"))),
+            except: Vec::new(),
         },
         parameters: request.parameters().map(str::to_owned).collect(),
         has_suspect_host: has_suspect_host(request),

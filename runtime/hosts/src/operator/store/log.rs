@@ -53,6 +53,9 @@ pub struct Details {
     pub approval: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub missing_lease: Option<MissingLease>,
+    /// For a call with no action: a pattern that would take it, after an `except`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exception: Option<String>,
     /// Given if the agent has asked its user, until the operator answers too.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub question: Option<LoggedQuestion>,
@@ -86,7 +89,12 @@ impl LogEntry {
         let own = [&mut self.details.command, &mut self.args, &mut self.note];
         // For a denial that no policy made, the action is the command.
         let action = Some(&mut self.action).filter(|_| self.skill.is_empty());
-        for text in own.into_iter().chain(action).chain(of_reasons) {
+        for text in own
+            .into_iter()
+            .chain(&mut self.details.exception)
+            .chain(action)
+            .chain(of_reasons)
+        {
             *text = secrets.masked(text);
         }
     }
