@@ -26,7 +26,7 @@ fn no_example_allocates_to_allow() {
             assert_eq!(counted.count_total, 0, "{name}: {request}");
             allowed += 1;
         }
-        assert!(allowed > 0, "{name}");
+        assert!(allowed > 0 || policy.actions.is_empty(), "{name}");
     }
 }
 

@@ -283,7 +283,7 @@ allow []
 replan ["payee", "small"]
 deny ["args"]
 allow []
-{"format":1,"phase":"idle","counters":{"hourly":[[1800000000,"1"]],"budget":[[1800000000,"0.1"]]}}
+{"format":1,"counters":{"hourly":[[1800000000,"1"]],"budget":[[1800000000,"0.1"]]}}
 "#;
     assert_eq!(run_rust(&outputs, main, b"").stdout, expected);
 }

@@ -29,6 +29,8 @@ const SECRET_KEYS: [&str; 7] = [
 ];
 /// The words that stand before a secret in an `Authorization` header.
 const SCHEMES: [&str; 3] = ["bearer", "basic", "token"];
+/// The programs and subcommands whose `-p` is a password.
+const PASSWORD_AFTER_P: [&str; 5] = ["login", "mysql", "mysqldump", "mariadb", "sshpass"];
 /// How the tokens of well-known services start.
 const TOKEN_STARTS: [&str; 14] = [
     "ghp_",
@@ -118,6 +120,15 @@ fn is_secret_name(word: &str) -> bool {
         || word.ends_with("_KEY")
 }
 
+/// Whether the last command in the text is one whose `-p` is a password.
+fn takes_password_after_p(text: &str) -> bool {
+    let mut words = text
+        .rsplit([';', '&', '|', '\n'])
+        .take(1)
+        .flat_map(str::split_whitespace);
+    words.any(|word| PASSWORD_AFTER_P.contains(&word))
+}
+
 fn secret_spans(text: &str) -> Vec<Range<usize>> {
     let mut spans = Vec::new();
     let mut end = 0;
@@ -139,7 +150,15 @@ fn secret_spans(text: &str) -> Vec<Range<usize>> {
         } else if matches!(word, "-u" | "--user") || rest.starts_with("://") {
             password_in(rest)
         } else if word == "Bearer" || is_secret_name(word) {
-            value_in(rest, word.starts_with('-') || word == "Bearer")
+            // No sentence has a word such as `aws_secret_access_key`, so a space is enough after it.
+            value_in(
+                rest,
+                word.starts_with('-') || word.contains('_') || word == "Bearer",
+            )
+        } else if word.starts_with("-p") && takes_password_after_p(&text[..start]) {
+            let value = value_in(&format!("={}", &text[start + 2..]), true);
+            spans.extend(value.map(|span| start + 1 + span.start..start + 1 + span.end));
+            continue;
         } else {
             None
         };
@@ -167,7 +186,12 @@ fn value_in(rest: &str, follows_flag: bool) -> Option<Range<usize>> {
         Some(quote) => c == quote,
         None => c.is_whitespace() || "\"'&;,})".contains(c),
     };
-    let secret = value.split(ends_it).next()?.trim_end_matches('\\');
+    let is_escaped_space = |at: usize| value[..at].ends_with('\\') && value[at..].starts_with(' ');
+    let mut ends = value.match_indices(ends_it).map(|(at, _)| at);
+    let end = ends
+        .find(|at| !is_escaped_space(*at))
+        .unwrap_or(value.len());
+    let secret = value[..end].trim_end_matches('\\');
     let is_no_secret =
         secret.starts_with(['$', '-', '{', '[']) || ["", "true", "false"].contains(&secret);
     let start = rest.len() - value.len();
@@ -214,6 +238,16 @@ mod tests {
                 "curl -H 'Authorization: Bearer t.u.v' x",
                 "curl -H 'Authorization: Bearer ***' x",
             ),
+            (
+                "aws configure set aws_secret_access_key k1",
+                "aws configure set aws_secret_access_key ***",
+            ),
+            (
+                "docker login -u ann -p pw && mkdir -p a",
+                "docker login -u ann -p *** && mkdir -p a",
+            ),
+            ("mysql -uroot -ppw shop", "mysql -uroot -p*** shop"),
+            ("db --password=two\\ words x", "db --password=*** x"),
             ("curl -u ann:p@ss x", "curl -u ann:*** x"),
             (
                 "git clone https://ann:pw@git.example/a",

@@ -39,6 +39,17 @@ fn enable_takes_a_built_in_policy_a_name_and_a_folder_of_skills() {
     machine.edit("all/c/policy.skillguard", "\"x\"", "\"x|y\"");
     machine.skillc("enable third").exits(0);
     machine.gets("y", "deny");
+
+    machine
+        .folder
+        .write("all/b/policy.skillguard", "skill \"second\" param most = 1");
+    machine
+        .skillc("enable all --set most=2 --host claude-code")
+        .exits(0);
+    machine
+        .skillc("enable all --set mots=2 --host claude-code")
+        .says("mots");
+    machine.skillc("enable std/gti").exits(2).says("std/git");
 }
 
 #[test]

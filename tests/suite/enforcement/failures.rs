@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::process::{Child, Stdio};
 
-use serde_json::{Value, json};
+use serde_json::json;
 use skillguard_hosts::agents::Agent;
 use skillguard_hosts::hook::Caller;
 

@@ -75,7 +75,28 @@ fn an_exception_is_read_narrowly() {
         ("npm publish --dry-run=false", "ask"),
         ("npm publish --dry-run --no-dry-run", "ask"),
         ("npm publish -- --dry-run", "ask"),
+        ("npm publish --tag --dry-run", "ask"),
     ]);
+    enforcing(r#"deny command "tidy -f|--force ..." except "tidy -n ...""#).each_gets(&[
+        ("tidy --force -n", "pass"),
+        ("tidy -fn", "pass"),
+        ("tidy -f -e -n", "deny"),
+        ("tidy -f -e -nf", "deny"),
+    ]);
+}
+
+#[test]
+fn a_body_may_repeat_a_value_of_the_path_but_not_change_it() {
+    let machine = enforcing(
+        r#"action "rename" {
+          effect net_write args { id: integer, name: string } http PUT "https://a.example/users/{id}"
+          require args.id > 1
+        }"#,
+    );
+    let put = |body| format!("curl -X PUT https://a.example/users/7 -d '{body}'");
+    machine.gets(&put(r#"{"id":7,"name":"Ann"}"#), "pass");
+    machine.gets(&put(r#"{"id":1,"name":"Ann"}"#), "deny");
+    machine.skillc("why").says("rename `{id}`");
 }
 
 #[test]

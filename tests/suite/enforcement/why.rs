@@ -67,9 +67,9 @@ fn the_step_lets_the_call_through() {
             "skillc approve",
         ),
         (
-            "hub scene 'good night' -v",
+            "hub scene night -v",
             ":4:9: program \"hub\" else deny",
-            "except \"hub scene good*night -v\"",
+            "except \"hub scene night -v\"",
         ),
         (
             "npm publish --tag next",
@@ -131,4 +131,34 @@ fn a_built_in_policy_is_left_by_way_of_ones_own() {
     machine.gets("git push -f", "deny");
     follow(&machine, &machine.skillc("why").stdout);
     machine.each_gets(&[("git push -f", "pass"), ("npm publish", "ask")]);
+}
+
+#[test]
+fn a_call_that_no_pattern_spells_is_asked_about_and_opens_nothing_else() {
+    for command in [
+        "npm publish 'my folder'",
+        "npm publish \"$FOLDER\"",
+        "npm publish --token abc123",
+        "hub login --password 'correct horse battery'",
+    ] {
+        let machine = Machine::enforcing(POLICY);
+        machine.gets(command, "deny");
+        let advice = machine.skillc("why").says("asks for your yes").stdout;
+        let log = machine.skillc("log --format json").stdout;
+        assert!(!format!("{advice}{log}").contains("horse"), "{advice}{log}");
+        follow(&machine, &advice);
+        machine.gets(command, "ask");
+    }
+}
+
+#[test]
+fn leaving_a_built_in_policy_keeps_its_project() {
+    let machine = Machine::with(POLICY);
+    machine
+        .skillc("enable std/git --host claude-code --project .")
+        .exits(0);
+    machine.gets("git push -f", "deny");
+    follow(&machine, &machine.skillc("why").stdout);
+    let status = machine.skillc("status").says("my-git").stdout;
+    assert!(!status.contains("every folder"), "{status}");
 }

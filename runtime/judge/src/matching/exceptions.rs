@@ -1,7 +1,6 @@
 //! The patterns after an `except`. They permit, so they are read narrowly.
 
-use skillguard_format::binding::{Binding, Target, Template, ToolName, escaped};
-use skillguard_format::spelling::joined;
+use skillguard_format::binding::{Binding, Flag, Target, Template, ToolName, escaped};
 use skillguard_observe::{Kind, Operation, Request, Word};
 
 use super::fit::permits;
@@ -22,6 +21,23 @@ impl Exceptions {
             .iter()
             .map(|pattern| parse(pattern).map(with_plain_host));
         templates.collect::<Result<_, _>>().map(Exceptions)
+    }
+
+    /// Tells each open pattern of the switches that its binding declares. They take no value, so they
+    /// cannot hide a flag that stands after them.
+    pub fn knowing_switches_of(mut self, binding: &Template) -> Exceptions {
+        for template in self.0.iter_mut().filter(|template| template.open) {
+            for switch in binding.flags.iter().filter(|flag| flag.value.is_none()) {
+                let mut names = template.flags.iter().flat_map(|flag| &flag.names);
+                if !names.any(|name| switch.names.iter().any(|other| other.overlaps(name))) {
+                    template.flags.push(Flag {
+                        optional: true,
+                        ..switch.clone()
+                    });
+                }
+            }
+        }
+        self
     }
 
     pub fn take_command(&self, line: Line<'_>) -> bool {
@@ -51,38 +67,33 @@ impl Exceptions {
     }
 }
 
-/// A pattern that takes the operation and little else, if there is one.
+/// The pattern of just this text. There is none for text with a space or a bracket, and a wildcard in
+/// its place would take other calls too.
+fn spelled(text: &str) -> Option<String> {
+    let has_no_spelling = ["", "..."].contains(&text)
+        || text.contains(|c: char| c.is_whitespace() || "{}[]".contains(c));
+    (!has_no_spelling).then(|| escaped(text))
+}
+
+fn spelled_words<'w>(words: impl Iterator<Item = &'w Word>, between: &str) -> Option<String> {
+    let words: Option<Vec<_>> = words.map(|word| spelled(word.known()?)).collect();
+    Some(words?.join(between))
+}
+
+/// A pattern that takes the operation and no other, if there is one.
 pub(super) fn pattern_for(operation: &Operation) -> Option<String> {
-    let plain =
-        |text: &str| escaped(text).replace(|c: char| c.is_whitespace() || "{}[]".contains(c), "*");
-    let spelled = |word: &Word| {
-        word.known()
-            .filter(|text| !text.is_empty())
-            .map_or("*".to_owned(), plain)
-    };
     match &operation.kind {
         Kind::Run(run) => {
             let program = run.program.file_name();
-            let pattern = joined(
-                [&program]
-                    .into_iter()
-                    .chain(run.arguments.iter())
-                    .map(spelled),
-                " ",
-            );
+            let pattern = spelled_words([&program].into_iter().chain(run.arguments.iter()), " ")?;
             let template = Binding::command(pattern.clone()).template().ok()?;
             permits(&template, Line::new(program.known()?, &run.arguments)).then_some(pattern)
         }
         Kind::Request(request) => {
-            let parts = [&request.host].into_iter().chain(&request.path);
-            let parts: Option<Vec<_>> = parts.map(|part| part.known().map(plain)).collect();
-            Some(format!(
-                "{} https://{}",
-                request.method.known()?,
-                parts?.join("/")
-            ))
+            let place = spelled_words([&request.host].into_iter().chain(&request.path), "/")?;
+            Some(format!("{} https://{place}", request.method.known()?))
         }
-        Kind::Tool(tool) => Some(plain(&tool.name)),
+        Kind::Tool(tool) => spelled(&tool.name),
         _ => None,
     }
 }

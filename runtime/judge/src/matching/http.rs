@@ -3,6 +3,7 @@
 use skillguard_format::binding::{
     self, ANY_METHOD, Binding, Piece, Target, Template, base_variable,
 };
+use skillguard_format::spelling::quoted;
 use skillguard_observe::{BodyValue, Hints, Kind, Request, Word, plain_host};
 
 use super::certainty::{shown, winning_calls};
@@ -174,7 +175,16 @@ pub(super) fn fit_request(
     fit.may_change_values |= request.may_have_hidden_options;
     fit.may_change_values |= request.body.iter().any(|piece| piece.known().is_none());
     fit.doubts.extend_from_slice(&request.doubts);
+    let in_path = fit.values.clone();
     for (name, value) in &request.members {
+        match (in_path.iter().find(|(placeholder, _)| placeholder == name), value) {
+            (Some((_, Filled::Text(text))), BodyValue::Json(json))
+                if json == text || *json == quoted(text) => continue,
+            (Some(_), _) => fit.doubts.push(format!(
+                "the body gives `{name}` another value than the URL; if they are two things, rename `{{{name}}}` in the binding"
+            )),
+            (None, _) => {}
+        }
         let filled = match value {
             BodyValue::Json(json) => Filled::Json(json.clone()),
             BodyValue::Unknown => Filled::Unknown,

@@ -186,13 +186,15 @@ impl<'p> Bindings<'p> {
         folder: &Path,
     ) -> Result<(), String> {
         let value_of = |name: &str| self.pinned.get(name).cloned();
+        let template = http::with_plain_host(binding.template_with(&value_of)?);
+        let exceptions = Exceptions::new(binding.except(), |pattern| {
+            binding.exception(pattern, &value_of)
+        })?;
         let bound = Bound {
             action,
             binding,
-            template: http::with_plain_host(binding.template_with(&value_of)?),
-            exceptions: Exceptions::new(binding.except(), |pattern| {
-                binding.exception(pattern, &value_of)
-            })?,
+            exceptions: exceptions.knowing_switches_of(&template),
+            template,
         };
         let list = match binding {
             Binding::Script { path, .. } => {

@@ -17,7 +17,7 @@ use super::variables::{Resolved, Variables};
 use super::{Bindings, HTTP_PROGRAM, Step};
 use crate::call::{Call, Certainty};
 
-const UNKNOWN_WORD: &str = "a word that is not known in full may make it match";
+const UNKNOWN_WORD: &str = "a word that is shortened, or known only at run time, may make it match";
 
 /// A short rule, with its patterns read.
 pub(super) struct Rule<'p> {
@@ -64,12 +64,13 @@ impl<'p> Rule<'p> {
             }
             binding::Target::Request(_) | binding::Target::Tools(_) => Vec::new(),
         };
+        let exceptions = Exceptions::new(binding.except(), |pattern| {
+            binding.exception(pattern, &value_of)
+        })?;
         Ok(Rule {
             written,
+            exceptions: exceptions.knowing_switches_of(&template),
             template,
-            exceptions: Exceptions::new(binding.except(), |pattern| {
-                binding.exception(pattern, &value_of)
-            })?,
             targets,
         })
     }

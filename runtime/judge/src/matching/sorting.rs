@@ -258,6 +258,19 @@ impl<'a> Sorter<'a> {
         }
     }
 
+    /// Whether the word may be a flag that an `except` requires. In `git clean -e -n`, the `-n` is only
+    /// the value of the flag before it.
+    fn is_needed_to_permit(&self, word: &Word) -> bool {
+        let name = word.known_start().split('=').next().unwrap_or_default();
+        let is_in_cluster = |flag: &Glob| {
+            let mut letters = name.chars().skip(1);
+            !name.starts_with("--") && letters.any(|letter| flag.matches(&format!("-{letter}")))
+        };
+        let mut required = self.template.required_flags().flat_map(|flag| &flag.names);
+        self.purpose == Purpose::Permit
+            && required.any(|flag| flag.matches(name) || is_in_cluster(flag))
+    }
+
     fn undeclared_flag(&mut self, name: &Word, has_value: bool) {
         self.sorted.has_unknown_flag |= name.known().is_none();
         if !self.template.open {
@@ -265,10 +278,12 @@ impl<'a> Sorter<'a> {
                 .doubts
                 .push(format!("`{}` is not declared", shown(name)));
         }
+        let may_be_value = |next: &&Word| !is_flag(next) || self.is_needed_to_permit(next);
         let Some(next) = self
             .rest
             .first()
-            .filter(|next| !has_value && !is_flag(next))
+            .filter(may_be_value)
+            .filter(|_| !has_value)
         else {
             return;
         };

@@ -1,15 +1,15 @@
 //! The verbs of command lines. A `**` that permits does not span one that changes things.
 
 /// Each list has spaces between its words.
-const CHANGING: &str = "abort add apply approve archive assign attach ban bind buy cancel clean \
-    clear clone close commit copy cp create deallocate delete deploy deregister destroy detach \
-    disable disassociate drain drop edit empty enable erase evict exec execute expire flush grant \
-    import init insert install invoke kill launch lock merge migrate modify move mv patch pause \
-    pay post promote prune publish purge push put reboot recreate redeploy register reject remove \
-    rename replace reset resize restart restore resume revert revoke rm rmdir rollback rotate run \
-    scale scp send set share shutdown ssh start stop submit suspend sync terminate transfer \
-    trigger truncate undelete undeploy uninstall unlock unpublish unset update upgrade upload \
-    wipe withdraw write";
+const CHANGING: &str = "abort activate add apply approve archive assign attach ban bind buy call \
+    cancel clean clear clone close commit copy cp create deactivate deallocate delete deploy \
+    deregister destroy detach disable disassociate drain drop edit empty enable erase evict exec \
+    execute expire failover flush grant import init insert install invoke kill launch lock merge \
+    migrate modify move mv patch pause pay post promote prune publish purge push put reboot \
+    recreate redeploy register reject remove rename replace reset resize restart restore resume \
+    revert revoke rm rmdir rollback rotate rsync run scale scp send set share shutdown ssh start \
+    stop submit suspend sync terminate transfer trigger truncate undelete undeploy uninstall \
+    unlock unpublish unset update upgrade upload wipe withdraw write";
 const READING: &str = "cat check describe diff get help history info inspect list log logs ls \
     read search show status view watch";
 /// A program, and a word that is the name of one of its products and no verb there.

@@ -44,10 +44,7 @@ pub(super) fn compile(
         }));
     }
     // Tests are written for the values that the author has given the params.
-    let as_written = analyze_source(&Enabled {
-        params: Default::default(),
-        ..enabled.clone()
-    })?;
+    let as_written = analyze_as_written(enabled)?;
     settle_values(enabled, &as_written.outline, config, terminal)?;
     let with_values = (!enabled.params.is_empty())
         .then(|| analyze_source(enabled))
@@ -62,15 +59,45 @@ pub(super) fn compile(
         return Ok(None);
     };
     if !tests_pass(&as_written, terminal) && !accepts {
-        terminal.tell(
-            "nothing is changed; `skillc test` shows more, and `--accept` takes the policy anyway",
-        );
+        terminal.tell(&format!(
+            "{}: nothing is changed; `skillc test` shows more, and `--accept` takes the policy anyway",
+            policy.skill
+        ));
         return Ok(None);
     }
     Ok(Some(Compiled {
         policy: policy.clone(),
         schema: envelope_schema(analysis),
     }))
+}
+
+/// Leaves each skill of a folder only the `--set` values that it has a use for. A value that none has a
+/// use for stays with all, which refuse it.
+pub(super) fn share_values(requested: &mut [Enabled]) {
+    let names_of = |enabled: &Enabled| -> BTreeSet<String> {
+        let Ok(Analysis { outline, .. }) = analyze_as_written(enabled) else {
+            return BTreeSet::new();
+        };
+        let variables = variables_of(&outline).into_iter().map(str::to_owned);
+        outline.params.keys().cloned().chain(variables).collect()
+    };
+    if requested.len() < 2 || requested[0].params.is_empty() {
+        return;
+    }
+    let names: Vec<_> = requested.iter().map(names_of).collect();
+    for (enabled, own) in requested.iter_mut().zip(&names) {
+        let is_for_another = |name: &String| names.iter().any(|other| other.contains(name));
+        enabled
+            .params
+            .retain(|name, _| own.contains(name) || !is_for_another(name));
+    }
+}
+
+fn analyze_as_written(enabled: &Enabled) -> CommandResult<Analysis> {
+    analyze_source(&Enabled {
+        params: Default::default(),
+        ..enabled.clone()
+    })
 }
 
 fn tests_pass(analysis: &Analysis, terminal: &mut Terminal) -> bool {

@@ -16,7 +16,7 @@ use skillguard_hosts::install::guard_skill;
 use skillguard_hosts::operator::config::{Config, Enabled};
 use skillguard_hosts::operator::{Home, Skill};
 
-use self::compile::{Compiled, compile};
+use self::compile::{Compiled, compile, share_values};
 use super::source::script_digests;
 use super::{agents, gaps, update};
 use crate::arguments::operator::Enable;
@@ -24,7 +24,8 @@ use crate::changes::show;
 use crate::terminal::{CommandResult, Status, Terminal};
 
 pub fn run(home: &Home, arguments: &Enable, terminal: &mut Terminal) -> CommandResult {
-    let requested = request::requested(arguments, &settings_so_far(home)?)?;
+    let mut requested = request::requested(arguments, &settings_so_far(home)?)?;
+    share_values(&mut requested);
     let mut worst = Status::Fine;
     // One skill that fails does not stop the others of its folder.
     for enabled in requested {

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use skillguard_compiler::POLICY_FILE;
+use skillguard_compiler::{BuiltIn, POLICY_FILE};
+use skillguard_format::spelling::joined;
 use skillguard_hosts::agents::Agent;
 use skillguard_hosts::install::guard_skill;
 use skillguard_hosts::operator::config::{Config, Enabled};
@@ -41,6 +42,13 @@ pub(super) fn requested(arguments: &Enable, config: &Config) -> CommandResult<Ve
     }
     if let Some(built_in) = built_in_named(given) {
         return Ok(vec![at((built_in.path(), built_in.path()))]);
+    }
+    if given.starts_with("std") && !given.exists() {
+        let names = joined(BuiltIn::ALL.iter().map(|built_in| built_in.name), ", ");
+        return Err(format!(
+            "`{}` is no file, and the built-in policies are {names}",
+            given.display()
+        ));
     }
     Ok(places(arguments)?.into_iter().map(at).collect())
 }

@@ -1,6 +1,7 @@
 //! `skillc why`: a refused call, the clauses that refused it, and what would let it through.
 
 mod cause;
+mod edits;
 mod steps;
 
 use skillguard_compiler::report::printable;

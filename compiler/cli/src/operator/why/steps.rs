@@ -1,17 +1,12 @@
-//! The step that would let a refused call through: a command, a wait, another call or an edit. An edit
-//! is named only once the policy has been seen to compile with it.
+//! The step that would let a refused call through: a command, a wait, another call or an edit.
 
 use std::collections::{HashSet, VecDeque};
 
 use serde_json::Value;
-use skillguard_compiler::report::cite;
-use skillguard_compiler::{BuiltIn, FileId, Location};
 use skillguard_core::{Decimal, Key};
-use skillguard_format::binding::{Binding, ProgramRule, ShortRule};
 use skillguard_format::bundle::{Action, Check, Clause, Limit, When};
 use skillguard_format::condition::{ARGS, Term};
 use skillguard_format::spelling::{duration, joined, quoted};
-use skillguard_grammar::ast::Item;
 use skillguard_hosts::clock::spoken;
 use skillguard_hosts::now;
 use skillguard_hosts::operator::store::LogEntry;
@@ -20,12 +15,11 @@ use skillguard_judge::Record;
 use super::cause::{Cause, Part, Refuser};
 use crate::operator::lease::honoured_for;
 use crate::operator::memory::Usage;
-use crate::operator::source::analyze_edited;
 
 /// How long a lease is proposed for.
 const LEASE_SECONDS: f64 = 300.0;
 
-fn shell_word(text: &str) -> String {
+pub(super) fn shell_word(text: &str) -> String {
     shlex::try_quote(text).map_or_else(|_| quoted(text), String::from)
 }
 
@@ -76,7 +70,7 @@ impl Refuser {
             Part::Program(rule) => cause
                 .at
                 .and_then(|at| self.edit_of_program(rule, at, entry)),
-            Part::Precondition(id) => self.for_precondition(id),
+            Part::Precondition(id) => self.for_precondition(id, &cause.finding),
             Part::Doubt => None,
         };
         step.unwrap_or_else(|| {
@@ -88,7 +82,7 @@ impl Refuser {
         })
     }
 
-    fn enable(&self, flag: &str) -> String {
+    pub fn enable(&self, flag: &str) -> String {
         format!("skillc enable {} {flag}", shell_word(&self.skill.name))
     }
 
@@ -143,9 +137,9 @@ impl Refuser {
             .map_or(Some("1".to_owned()), |term| argument(term, entry))?;
         let time = Usage::of(limit, record, now()).room_at(Decimal::parse(&amount)?)?;
         Some(format!(
-            "{}\nwhich forgets every count and phase of the skill; or else wait: there is room again {}",
+            "wait: there is room again {}\nor, to forget every count and phase of the skill:\n{}",
+            spoken(time),
             self.enable("--reset-memory"),
-            spoken(time)
         ))
     }
 
@@ -199,7 +193,7 @@ impl Refuser {
                         .first()
                         .map(|binding| format!(" ({binding})"));
                     let alone = if step.when == When::OnSuccess {
-                        " with success"
+                        " with success and in no pipe, which would hide that"
                     } else {
                         ""
                     };
@@ -215,136 +209,13 @@ impl Refuser {
         runs_in(action, policy.phases.first()?).then(|| self.enable("--reset-memory"))
     }
 
-    fn for_precondition(&self, id: &str) -> Option<String> {
+    fn for_precondition(&self, id: &str, finding: &str) -> Option<String> {
         Some(match id {
             "memory" => self.enable("--reset-memory"),
-            "state" => "have a `[[state]]` source in config.toml give what is missing; `skillc status` tries them".to_owned(),
+            "state" if finding.contains("a source of state needs args.") => "make the call with that argument written out, as one plain value".to_owned(),
+            "state" => "in config.toml, add or mend the `[[state]]` source that has to give this\nOne that names an `{args.x}` which the call lacks gives nothing.".to_owned(),
             "args" | "phase" => "make the call with arguments that fit the action".to_owned(),
             _ => return None,
         })
     }
-
-    /// The step of putting `text` in place of what stands at `at`, if the policy compiles then.
-    fn edit(&self, at: Location, text: &str) -> Option<String> {
-        let analysis = self.analysis.as_ref()?;
-        let file = &analysis.sources[at.file];
-        let mut edited = file.text.clone();
-        edited.replace_range(at.span.start..at.span.end, text);
-        let tried = analyze_edited(&self.skill.enabled, Some((&file.path, &edited))).ok()?;
-        tried
-            .policy()
-            .filter(|_| BuiltIn::at(&file.path).is_none())?;
-        let place = cite(&analysis.sources, at);
-        let change = match text {
-            "" => format!("remove what stands at {place}"),
-            _ => format!("at {place}, write: {text}"),
-        };
-        Some(format!("{change}\nthen run: {}", self.enable("--accept")))
-    }
-
-    /// Removes the clause. If a proof needs it, the clause asks a person instead.
-    fn edit_of_clause(&self, clause: &Clause, at: Location) -> Option<String> {
-        self.edit(at, "").or_else(|| {
-            let written = self.analysis.as_ref()?.sources.text(at);
-            let ending = format!("else {}", clause.otherwise.verdict().name());
-            let start = written
-                .rsplit_once(&ending)
-                .map_or(written, |(start, _)| start);
-            let start = Vec::from_iter(start.split_whitespace()).join(" ");
-            let step = self.edit(at, &format!("{start} else confirm"))?;
-            Some(format!(
-                "{step}\nA proof needs this clause, so the call then asks for your yes."
-            ))
-        })
-    }
-
-    /// Gives the rule an exception for this call, or else drops the rule.
-    fn edit_of_rule(&self, rule: &ShortRule, at: Location, entry: &LogEntry) -> Option<String> {
-        let analysis = self.analysis.as_ref()?;
-        if BuiltIn::at(&analysis.sources[at.file].path).is_some() {
-            return self.without_built_in_rule(&rule.id);
-        }
-        let with_exception = entry.details.exception.as_ref().and_then(|pattern| {
-            let mut items = analysis.sources[at.file].syntax.items.iter();
-            let Item::ShortRule(written) = &items.find(|item| item.span == at.span)?.node else {
-                return None;
-            };
-            let end = written.binding.span.end;
-            let whole = analysis.sources.text(at);
-            let (start, rest) = whole.split_at(end - at.span.start);
-            let text = format!(
-                "{start}{}{rest}",
-                added_exception(Binding::except(&rule.binding), pattern)
-            );
-            self.edit(at, &joined(text.lines().map(str::trim), " "))
-        });
-        with_exception.or_else(|| self.edit(at, ""))
-    }
-
-    /// Drops a label from each import of the policy's main file that has it. A built-in policy that is
-    /// enabled by itself first needs a policy of the operator's own.
-    fn without_built_in_rule(&self, label: &str) -> Option<String> {
-        let analysis = self.analysis.as_ref()?;
-        let name = &self.skill.name;
-        if BuiltIn::at(&self.skill.enabled.source).is_some() {
-            let policy = format!("skill \"my-rules\" import {} except {label}", quoted(name));
-            let hosts = joined(&self.skill.enabled.hosts, ",");
-            let hosts = if hosts.is_empty() { "none" } else { &hosts };
-            return Some(format!(
-                "echo {} > my-rules.skillguard && skillc enable my-rules.skillguard --host {hosts} && skillc disable {name}",
-                shell_word(&policy)
-            ));
-        }
-        let edits = analysis.sources[FileId::MAIN]
-            .syntax
-            .items
-            .iter()
-            .filter_map(|item| {
-                let Item::Import { except, .. } = &item.node else {
-                    return None;
-                };
-                let at = FileId::MAIN.at(item.span);
-                let joint = if except.is_empty() { " except " } else { ", " };
-                self.edit(at, &format!("{}{joint}{label}", analysis.sources.text(at)))
-            });
-        Some(joined(edits, "\n")).filter(|edits| !edits.is_empty())
-    }
-
-    /// Gives the `program` line an exception for this call, or else has it ask.
-    fn edit_of_program(
-        &self,
-        rule: &ProgramRule,
-        at: Location,
-        entry: &LogEntry,
-    ) -> Option<String> {
-        let items = &self.analysis.as_ref()?.sources[at.file].syntax.items;
-        let item = items.iter().find(|item| item.span.touches(at.span.start))?;
-        let statements = item
-            .node
-            .body()
-            .into_iter()
-            .flat_map(|body| &body.statements);
-        let inner = statements
-            .map(|entry| entry.span)
-            .find(|span| span.touches(at.span.start));
-        let line = at.file.at(inner.unwrap_or(item.span));
-        let with_exception = entry.details.exception.as_ref().and_then(|pattern| {
-            self.edit(
-                line,
-                &format!("{rule}{}", added_exception(&rule.except, pattern)),
-            )
-        });
-        with_exception.or_else(|| {
-            self.edit(
-                line,
-                &rule.to_string().replacen(" else deny", " else confirm", 1),
-            )
-        })
-    }
-}
-
-/// The text that adds a pattern after a binding or a `program` line that has these exceptions so far.
-fn added_exception(so_far: &[String], pattern: &str) -> String {
-    let joint = if so_far.is_empty() { " except " } else { ", " };
-    format!("{joint}{}", quoted(pattern))
 }

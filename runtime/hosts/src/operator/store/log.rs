@@ -85,16 +85,15 @@ impl LogEntry {
     /// Masks the secrets in all that the call has given it.
     fn mask_secrets(&mut self) {
         let secrets = Secrets::found_in(&[&self.details.command, &self.args, &self.action]);
+        // With a mask in it, a pattern would take other calls too.
+        self.details
+            .exception
+            .take_if(|pattern| secrets.masked(pattern) != *pattern);
         let of_reasons = self.failed.iter_mut().map(|reason| &mut reason.text);
         let own = [&mut self.details.command, &mut self.args, &mut self.note];
         // For a denial that no policy made, the action is the command.
         let action = Some(&mut self.action).filter(|_| self.skill.is_empty());
-        for text in own
-            .into_iter()
-            .chain(&mut self.details.exception)
-            .chain(action)
-            .chain(of_reasons)
-        {
+        for text in own.into_iter().chain(action).chain(of_reasons) {
             *text = secrets.masked(text);
         }
     }
