@@ -34,6 +34,7 @@ pub const SOURCES: &[(&str, &str)] = sources![
     "field.rs",
     "flaw.rs",
     "glob.rs",
+    "guesses.rs",
     "items.rs",
     "key.rs",
     "mail.rs",

@@ -95,7 +95,7 @@ fn a_body_may_repeat_a_value_of_the_path_but_not_change_it() {
     );
     let put = |body| format!("curl -X PUT https://a.example/users/7 -d '{body}'");
     machine.gets(&put(r#"{"id":7,"name":"Ann"}"#), "pass");
-    machine.gets(&put(r#"{"id":1,"name":"Ann"}"#), "deny");
+    machine.gets(&put(r#"{"id":1,"name":"Ann"}"#), "ask");
     machine.skillc("why").says("rename `{id}`");
 }
 

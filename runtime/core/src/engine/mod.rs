@@ -15,6 +15,7 @@ pub mod envelope;
 pub mod field;
 mod flaw;
 mod glob;
+mod guesses;
 mod items;
 mod key;
 mod mail;

@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 use super::check::Facts;
 use super::field::{self, Field};
 use super::flaw::{Flaw, FlawKind};
+use super::guesses::Guesses;
 use super::names::{NO_PARENT, Names};
 use super::scan::Scan;
 use super::slot::{Slot, Span};
@@ -30,6 +31,7 @@ pub(super) struct Reader {
     fields: Names,
     /// The slot of each field, by its number.
     slots: Vec<Slot>,
+    guesses: Guesses,
     /// How many requests have been scanned.
     round: u64,
     /// The first key of the envelope that is not a field.
@@ -67,6 +69,7 @@ impl Reader {
             json,
             fields: &self.fields,
             slots: &mut self.slots,
+            guesses: &mut self.guesses,
             round: self.round,
             stray_envelope_key: &mut self.stray_envelope_key,
             open_keys: &mut self.open_keys,

@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 
 use super::field::{self, Field};
 use super::flaw::{Flaw, FlawKind};
+use super::guesses::Guesses;
 use super::names::Names;
 use super::number::eight_digits;
 use super::slot::{Slot, Span};
@@ -13,14 +14,6 @@ use super::text::{clean_end, unescape};
 
 /// How deep lists and objects may nest. The scan recurses, so this bounds its stack.
 pub const MAX_DEPTH: u32 = 64;
-
-/// Where the guess for an object's next key is kept.
-#[derive(Clone, Copy)]
-struct Guesser {
-    field: Field,
-    /// Whether `field` is the member before the next key. If not, it is the object itself.
-    is_sibling: bool,
-}
 
 #[inline(always)]
 fn skip_space(bytes: &[u8], mut at: usize) -> usize {
@@ -38,6 +31,7 @@ pub(super) struct Scan<'s> {
     pub(super) json: &'s str,
     pub(super) fields: &'s Names,
     pub(super) slots: &'s mut [Slot],
+    pub(super) guesses: &'s mut Guesses,
     pub(super) round: u64,
     pub(super) stray_envelope_key: &'s mut Option<Span>,
     pub(super) open_keys: &'s mut Vec<Span>,
@@ -205,23 +199,15 @@ impl Scan<'_> {
             return Some(at + 1);
         }
         let first_key = self.open_keys.len();
-        let mut guesser = Guesser {
-            field: parent,
-            is_sibling: false,
-        };
         loop {
-            let (field, after_colon) = match self.guess(at, guesser) {
+            let (field, after_colon) = match self.guesses.find(parent, self.json.as_bytes(), at) {
                 Some(guessed) => guessed,
-                None => self.key(at, parent, guesser, read_whole)?,
+                None => self.key(at, parent, read_whole)?,
             };
             let (start, first) = self.token(after_colon);
             let end = if field == field::NOWHERE {
                 self.value(start, field, read_whole, depth)?
             } else {
-                guesser = Guesser {
-                    field,
-                    is_sibling: true,
-                };
                 self.fill(field, at, (start, first), read_whole, depth)?
             };
             match self.token(end) {
@@ -236,25 +222,10 @@ impl Scan<'_> {
         }
     }
 
-    /// The guessed field and the offset after its colon, if its key stands at `quote`.
-    #[inline(always)]
-    fn guess(&self, quote: usize, guesser: Guesser) -> Option<(Field, usize)> {
-        let guesses = &self.slots.get(guesser.field as usize)?.guesses;
-        let guess = *guesses.get(usize::from(guesser.is_sibling))?;
-        let key = &self.slots.get(guess as usize)?.key;
-        Some((guess, key.end_at(self.json.as_bytes(), quote)?))
-    }
-
-    /// Reads a key and its colon. It returns the key's field, which becomes the next guess, or
+    /// Reads a key and its colon. It returns the key's field, which is guessed from then on, or
     /// `NOWHERE` if the policy does not read the key.
     #[inline(never)]
-    fn key(
-        &mut self,
-        quote: usize,
-        parent: Field,
-        guesser: Guesser,
-        read_whole: bool,
-    ) -> Option<(Field, usize)> {
+    fn key(&mut self, quote: usize, parent: Field, read_whole: bool) -> Option<(Field, usize)> {
         if self.byte(quote) != b'"' {
             return self.fail(FlawKind::NotJson, quote);
         }
@@ -272,8 +243,9 @@ impl Scan<'_> {
             // These keys are never guessed, or they would miss the check for repeats.
             self.open_keys.push(key);
         } else if let Some(field) = field {
-            let guesses = &mut self.slots.get_mut(guesser.field as usize)?.guesses;
-            *guesses.get_mut(usize::from(guesser.is_sibling))? = field;
+            let key = self.slots.get(field as usize)?.key;
+            self.guesses
+                .add(parent, self.json.as_bytes(), quote, field, key);
         }
         if field.is_none() && parent == field::ENVELOPE {
             self.stray_envelope_key.get_or_insert(key);

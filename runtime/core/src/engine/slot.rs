@@ -1,6 +1,5 @@
 //! What the reader notes about each of a policy's fields.
 
-use super::field::Field;
 use super::spelling::Spelling;
 use super::text::Text;
 
@@ -16,8 +15,15 @@ pub(super) struct Span {
 impl Span {
     #[inline(always)]
     pub(super) fn within(self, json: &str) -> &str {
-        json.get(self.start as usize..self.end as usize)
-            .unwrap_or("")
+        // Unlike `get`, these are inlined.
+        let to_end = json
+            .split_at_checked(self.end as usize)
+            .unwrap_or_default()
+            .0;
+        to_end
+            .split_at_checked(self.start as usize)
+            .unwrap_or_default()
+            .1
     }
 
     #[inline(always)]
@@ -39,9 +45,6 @@ pub(super) struct Slot {
     pub(super) has_children: bool,
     /// Whether the policy looks inside the value, so that no key in it may repeat.
     pub(super) read_whole: bool,
-    /// The field whose key last came first in this one, and the field whose key last followed this
-    /// one's. Requests mostly keep their order, and checking a guess is faster than a look-up.
-    pub(super) guesses: [Field; 2],
     /// The field's key, in the form that a guess is checked in.
     pub(super) key: Spelling,
 }

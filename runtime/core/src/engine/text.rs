@@ -66,7 +66,10 @@ impl<'a> Text<'a> {
 
     #[inline(never)]
     pub(super) fn compare(self, other: Text<'_>) -> Ordering {
-        self.chars().cmp(other.chars())
+        match (self.verbatim(), other.verbatim()) {
+            (Some(left), Some(right)) => left.cmp(right),
+            _ => self.chars().cmp(other.chars()),
+        }
     }
 
     /// The characters as one slice, in `buffer` if they have to be decoded first.

@@ -177,13 +177,16 @@ pub(super) fn fit_request(
     fit.doubts.extend_from_slice(&request.doubts);
     let in_path = fit.values.clone();
     for (name, value) in &request.members {
-        match (in_path.iter().find(|(placeholder, _)| placeholder == name), value) {
-            (Some((_, Filled::Text(text))), BodyValue::Json(json))
-                if json == text || *json == quoted(text) => continue,
-            (Some(_), _) => fit.doubts.push(format!(
-                "the body gives `{name}` another value than the URL; if they are two things, rename `{{{name}}}` in the binding"
-            )),
-            (None, _) => {}
+        if let Some((_, given)) = in_path.iter().find(|(placeholder, _)| placeholder == name) {
+            let is_same = matches!((given, value), (Filled::Text(text), BodyValue::Json(json))
+                if json == text || *json == quoted(text));
+            if !is_same {
+                fit.doubts.push(format!(
+                    "the body gives `{name}` another value than the URL; if they are two things, \
+                     rename `{{{name}}}` in the binding"
+                ));
+            }
+            continue;
         }
         let filled = match value {
             BodyValue::Json(json) => Filled::Json(json.clone()),
