@@ -38,11 +38,12 @@ impl Sha256 {
 
     #[inline(never)]
     pub(super) fn push(&mut self, byte: u8) {
-        if let Some(word) = self.block.get_mut((self.length % BLOCK_BYTES / 4) as usize) {
+        let place = self.length % BLOCK_BYTES;
+        if let Some(word) = self.block.get_mut((place / 4) as usize) {
             *word = *word << 8 | u32::from(byte);
         }
         self.length += 1;
-        if self.length % BLOCK_BYTES == 0 {
+        if place == BLOCK_BYTES - 1 {
             self.compress();
         }
     }
