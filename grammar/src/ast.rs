@@ -278,10 +278,22 @@ pub struct Binding {
 /// A kind of call, with its template.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Calls {
-    Script { path: Name, template: Option<Name> },
+    Script {
+        path: Name,
+        template: Option<Name>,
+    },
     Command(Name),
-    Http { method: Name, url: Name },
+    Http {
+        method: Name,
+        url: Name,
+    },
     Tool(Name),
+    /// Such as `reads "a", "b"`.
+    Activity {
+        verb: Name,
+        patterns: Vec<Name>,
+    },
+    RunsDownloaded,
 }
 
 /// Something that is true or false of a request.

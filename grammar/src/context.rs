@@ -31,6 +31,8 @@ struct Context {
     /// How many braces of the current item are open.
     depth: usize,
     in_test: bool,
+    /// Whether a `hole` has begun, and its question has not come yet.
+    is_in_hole: bool,
     /// Whether this is the list after `phases`, `from`, `on` or `except`.
     in_name_list: bool,
 }
@@ -50,7 +52,28 @@ impl Context {
             && (next == Some(OpenBracket) || matches!(self.previous, Some(Set | OpenParen)));
         let is_outside_its_test = keyword.is_test_keyword() && !self.in_test;
         let continues_nothing = keyword.is_continuation() && !self.can_continue_with(keyword);
-        name_is_due || is_key_or_label || starts_path || is_outside_its_test || continues_nothing
+        let binds_nothing = keyword.is_activity_keyword() && !self.is_in_activity(keyword, next);
+        name_is_due
+            || is_key_or_label
+            || starts_path
+            || is_outside_its_test
+            || continues_nothing
+            || binds_nothing
+    }
+
+    /// Whether a word such as `reads` is part of a binding here. A name is followed by a text only after
+    /// the few words that are listed, and never by another name.
+    fn is_in_activity(&self, keyword: Token, next: Option<Token>) -> bool {
+        use Token::*;
+        let is_answer_of_hole = self.previous == Some(Colon) && self.is_in_hole;
+        let precedes_own_text = matches!(self.previous, Some(Waive | Privilege | Http | Else));
+        if keyword == Downloaded {
+            self.previous == Some(Runs)
+        } else if keyword == Runs {
+            next == Some(Downloaded)
+        } else {
+            next == Some(Text) && !is_answer_of_hole && !precedes_own_text
+        }
     }
 
     /// Whether a word such as `by` goes on with a statement here. No name can stand in such a place,
@@ -59,7 +82,7 @@ impl Context {
         use Token::*;
         match self.previous {
             previous if keyword == Success => previous == Some(OnOutcome),
-            Some(Name | Dashed | Text | Duration | CloseBracket | CloseParen) => true,
+            Some(Name | Dashed | Text | Duration | CloseBracket | CloseParen | Downloaded) => true,
             Some(Confirm | Replan | Deny) => self.earlier == Some(Else),
             _ => false,
         }
@@ -76,6 +99,7 @@ impl Context {
         let continues_list =
             self.in_name_list && matches!(token, Name | Dashed | Text | Comma | Dot);
         self.in_name_list = continues_list || matches!(token, Phases | From | On | Except);
+        self.is_in_hole = token == Hole && next != Some(Dot) || self.is_in_hole && token != Text;
         if token == OpenBrace {
             self.depth += 1;
         } else if token == CloseBrace {

@@ -109,16 +109,14 @@ impl Mismatch {
 
     /// Advice for a clause that stands where only a short rule can, and the other way round.
     fn help_with_rule(&self, lexemes: &[Lexeme]) -> Option<String> {
-        use Token::{
-            Colon, Command, Confirm, Dashed, Deny, Http, Name, Replan, Script, Text, Tool,
-        };
+        use Token::{Colon, Confirm, Dashed, Deny, Name, Replan, Text};
         let count = lexemes.partition_point(|lexeme| lexeme.span.start < self.span.start);
         let mut before = lexemes[..count].iter().rev().map(|lexeme| lexeme.token);
         let keyword = before.find(|token| !matches!(token, Name | Dashed | Text | Colon))?;
         if !matches!(keyword, Deny | Confirm | Replan) {
             return None;
         }
-        let is_binding = matches!(self.found, Some(Command | Script | Http | Tool));
+        let is_binding = self.found.is_some_and(Token::starts_binding);
         if self.expected == [":"] || self.expects("script") && !self.expects("require") {
             let help =
                 "outside a block, a rule takes a binding, as in `deny command \"git push ...\"`";

@@ -112,6 +112,21 @@ pub enum Token {
     #[token("null")]
     Null,
 
+    #[token("reads")]
+    Reads,
+    #[token("writes")]
+    Writes,
+    #[token("deletes")]
+    Deletes,
+    #[token("fetches")]
+    Fetches,
+    #[token("sends")]
+    Sends,
+    #[token("runs")]
+    Runs,
+    #[token("downloaded")]
+    Downloaded,
+
     #[token("by")]
     By,
     #[token("except")]
@@ -219,6 +234,8 @@ enum Reserved {
     InTests,
     /// The word goes on with a statement that could have ended. Anywhere else it is a name.
     AsContinuation,
+    /// The word is part of a binding to what a call does. Anywhere else it is a name.
+    InActivity,
     /// The token is a mark, a name or a literal.
     Nowhere,
 }
@@ -238,6 +255,7 @@ impl Token {
                 Reserved::InTests
             }
             By | Except | Because | Success | OnOutcome => Reserved::AsContinuation,
+            Reads | Writes | Deletes | Fetches | Sends | Runs | Downloaded => Reserved::InActivity,
             OpenBrace | CloseBrace | OpenBracket | CloseBracket | OpenParen | CloseParen
             | Comma | Colon | Question | Dot | Ellipsis | Bar | Arrow | Assign | Eq | Neq | Lt
             | Le | Gt | Ge | Name | Dashed | Text | Number | Duration | Comment | Invalid => {
@@ -259,6 +277,18 @@ impl Token {
     /// Whether this is a keyword only where it goes on with a statement.
     pub(crate) fn is_continuation(self) -> bool {
         self.reserved() == Reserved::AsContinuation
+    }
+
+    /// Whether this is a keyword only in a binding to what a call does.
+    pub fn is_activity_keyword(self) -> bool {
+        self.reserved() == Reserved::InActivity
+    }
+
+    /// Whether a binding starts with this.
+    pub fn starts_binding(self) -> bool {
+        use Token::{Command, Downloaded, Http, Script, Tool};
+        matches!(self, Script | Command | Http | Tool)
+            || self.is_activity_keyword() && self != Downloaded
     }
 
     /// Whether this is `{`, `[` or `(`.

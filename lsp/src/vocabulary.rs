@@ -215,6 +215,36 @@ pub const ENTRIES: &[Word] = &[
         "Binds a tool to this action.",
     ),
     word(
+        "reads",
+        "reads \"${1:~/.ssh/**}\"",
+        "Binds whatever reads, copies, moves or links these paths, in any tool or command.",
+    ),
+    word(
+        "writes",
+        "writes \"${1:**}\"",
+        "Binds any change of these paths, deleting included, in any tool or command.",
+    ),
+    word(
+        "deletes",
+        "deletes \"${1:**}\"",
+        "Binds whatever deletes these paths or moves them away, in any tool or command.",
+    ),
+    word(
+        "fetches",
+        "fetches \"${1:*}\"",
+        "Binds any request to these hosts, in any tool or command.",
+    ),
+    word(
+        "sends",
+        "sends \"${1:*}\"",
+        "Binds a request that carries data to these hosts, in any tool or command.",
+    ),
+    word(
+        "runs",
+        "runs downloaded",
+        "`runs downloaded` binds code that comes from a request: through a pipe, a substitution, or a file fetched earlier in the conversation.",
+    ),
+    word(
         "privilege",
         "privilege ",
         "Raises the action's privilege, or with a reason lowers it.",
@@ -224,6 +254,11 @@ pub const ENTRIES: &[Word] = &[
         "waive ",
         "Silences one finding in this action, with a reason.",
     ),
+];
+
+/// The labels of the entries that are bindings.
+pub const BINDINGS: [&str; 10] = [
+    "command", "script", "http", "tool", "reads", "writes", "deletes", "fetches", "sends", "runs",
 ];
 
 /// What a test may hold.

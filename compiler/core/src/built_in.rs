@@ -22,7 +22,15 @@ macro_rules! built_in {
 }
 
 impl BuiltIn {
-    pub const ALL: &[BuiltIn] = built_in!["baseline", "git", "infrastructure"];
+    pub const ALL: &[BuiltIn] = built_in![
+        "baseline",
+        "files",
+        "git",
+        "infrastructure",
+        "network",
+        "secrets",
+        "system"
+    ];
 
     pub fn named(name: &str) -> Option<BuiltIn> {
         BuiltIn::ALL

@@ -231,7 +231,7 @@ impl Printer {
         next_indent: usize,
     ) {
         let Some((&joint, tighter_joints)) = joints.split_first() else {
-            return self.run(words, indent, 0);
+            return self.fill_lines(words, indent, next_indent);
         };
         if self.fits(words, 0) {
             return self.run(words, indent, 0);
@@ -252,6 +252,19 @@ impl Printer {
                 self.start_statement(&part[0], next_indent, Blank::Never);
             }
             self.break_at_joints(part, tighter_joints, next_indent, inner_indent);
+        }
+    }
+
+    /// Prints words that have no joint. A list of patterns goes on at `next_indent` when its line is full.
+    fn fill_lines(&mut self, words: &[Word<'_>], indent: usize, next_indent: usize) {
+        let items = split(words, |last, next| {
+            last == Token::Comma && next == Token::Text
+        });
+        for (position, item) in items.into_iter().enumerate() {
+            if position > 0 && !self.fits(item, 0) {
+                self.start_statement(&item[0], next_indent, Blank::Never);
+            }
+            self.run(item, indent, 0);
         }
     }
 

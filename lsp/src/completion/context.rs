@@ -351,7 +351,7 @@ impl<'a> Context<'a> {
             Phases => &[BY],
             Limit => &[BY, ELSE],
             From => &[ON_SUCCESS, ELSE],
-            Import | Command | Script | Http | Tool => &[EXCEPT],
+            first if first == Import || first.starts_binding() => &[EXCEPT],
             Program if self.line().any(|token| token == Else) => &[EXCEPT],
             Deny | Confirm | Replan | Except if is_top_level => &[EXCEPT, BECAUSE],
             _ => return None,

@@ -47,8 +47,7 @@ pub fn complete(cursor: &Cursor<'_>, snippets: bool) -> Vec<CompletionItem> {
         } => list.statements(block, after_condition),
         Wanted::Continuation(words) => list.words(words, Kind::KEYWORD),
         Wanted::Binding => {
-            let is_binding =
-                |word: &&Word| ["command", "script", "http", "tool"].contains(&word.label);
+            let is_binding = |word: &&Word| vocabulary::BINDINGS.contains(&word.label);
             list.words(vocabulary::ENTRIES.iter().filter(is_binding), Kind::KEYWORD);
         }
         Wanted::MemoryKey => {

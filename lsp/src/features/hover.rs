@@ -147,6 +147,8 @@ fn of_word(cursor: &Cursor<'_>) -> Option<(Span, String)> {
         vocabulary::OPERATOR_LEASE
     } else if Effect::named(word).is_some_and(Effect::is_high_privilege) {
         vocabulary::HIGH_PRIVILEGE
+    } else if lexeme.token == Token::Downloaded {
+        vocabulary::meaning("runs")?
     } else if lexeme.token.is_keyword() {
         vocabulary::meaning(word)?
     } else {

@@ -2,14 +2,14 @@
 //!
 //! Unknown keys are refused throughout: one could be a restriction from a later release.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use skillguard_core::Verdict;
 
-use crate::binding::{Binding, Glob, ProgramRule, ShortRule};
+use crate::binding::{Activity, Binding, Glob, ProgramRule, ShortRule, variable_of_exception};
 use crate::condition::{Condition, Path, Term};
 use crate::shape::Shape;
 
@@ -113,6 +113,28 @@ impl Policy {
     pub fn bindings(&self) -> impl Iterator<Item = &Binding> {
         let of_actions = self.actions.iter().flat_map(|action| &action.bindings);
         of_actions.chain(self.short_rules.iter().map(|rule| &rule.binding))
+    }
+
+    /// The variables that its URLs start with, also those after an `except`.
+    #[doc(hidden)]
+    pub fn variables(&self) -> BTreeSet<&str> {
+        let of_requests = self
+            .bindings()
+            .filter(|one| matches!(one, Binding::Http { .. }));
+        let of_programs = self.programs.iter().flat_map(|rule| &rule.except);
+        let exceptions = of_programs.chain(of_requests.flat_map(Binding::except));
+        let in_exceptions = exceptions.filter_map(|pattern| variable_of_exception(pattern));
+        self.bindings()
+            .filter_map(Binding::variable)
+            .chain(in_exceptions)
+            .collect()
+    }
+
+    /// What its bindings to what a call does are for.
+    #[doc(hidden)]
+    pub fn activities(&self) -> impl Iterator<Item = Activity> {
+        let bindings = self.bindings().filter_map(Binding::activity);
+        bindings.map(|binding| binding.kind)
     }
 
     /// The rule of each action, and then of each event.

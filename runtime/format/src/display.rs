@@ -232,6 +232,11 @@ impl Display for Binding {
             Binding::Command { template, .. } => write!(f, "command {}", quoted(template)),
             Binding::Http { method, url, .. } => write!(f, "http {method} {}", quoted(url)),
             Binding::Tool { name, .. } => write!(f, "tool {}", quoted(name)),
+            Binding::Activity(activity) => {
+                let patterns = joined(activity.patterns.iter().map(|text| quoted(text)), ", ");
+                let keyword = activity.kind.keyword();
+                f.write_str(format!("{keyword} {patterns}").trim_end())
+            }
         }?;
         write_except(f, self.except())
     }

@@ -48,6 +48,7 @@ fn without_patterns(binding: &Binding) -> Binding {
         Binding::Script { template, .. } => *template = template.as_deref().map(escaped_words),
         Binding::Command { template, .. } => *template = escaped_words(template),
         Binding::Http { url: text, .. } | Binding::Tool { name: text, .. } => *text = escaped(text),
+        Binding::Activity(_) => {}
     }
     binding
 }

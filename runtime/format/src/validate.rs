@@ -21,6 +21,10 @@ pub(crate) fn validate(policy: &Policy) -> Result<(), String> {
     if let Some(rule) = policy.short_rules.first().filter(|_| policy.format == 1) {
         return refuse(rule, "is a short rule, which format 1 does not have");
     }
+    let activity = policy.bindings().find(|one| one.activity().is_some());
+    if let Some(binding) = activity.filter(|_| policy.format == 1) {
+        return refuse(binding, "is a binding that format 1 does not have");
+    }
     for rule in policy.rules() {
         validate_transitions(policy, rule)?;
         validate_state(policy, rule)?;

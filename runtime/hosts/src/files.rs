@@ -5,7 +5,8 @@ use std::fs;
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
-use skillguard_observe::FileSystem;
+use skillguard_judge::matching::Roots;
+use skillguard_observe::{Entry, FileSystem};
 
 const NO_SUCH_FILE: &str = "there is no such file";
 /// The most that is read of an agent's settings.
@@ -130,10 +131,38 @@ impl FileSystem for Disk {
     fn is_folder(&self, path: &Path) -> bool {
         path.is_dir()
     }
+
+    fn exists(&self, path: &Path) -> Option<bool> {
+        Some(path.exists())
+    }
+
+    fn entries(&self, folder: &Path, limit: usize) -> Option<Vec<Entry>> {
+        let found = fs::read_dir(folder).into_iter().flatten().flatten();
+        let entries = found.take(limit).map(|entry| Entry {
+            name: entry.file_name().to_string_lossy().into_owned(),
+            is_folder: entry.file_type().is_ok_and(|kind| kind.is_dir()),
+        });
+        let mut entries = Vec::from_iter(entries);
+        entries.sort_by(|one, other| one.name.cmp(&other.name));
+        Some(entries)
+    }
 }
 
 /// The absolute path, with its links resolved. It need not exist.
 pub fn real_path(path: &Path) -> PathBuf {
     let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     skillguard_observe::real_path(&Disk, &absolute)
+}
+
+/// What the roots of globs stand for on this machine.
+pub(crate) fn roots(project: Option<PathBuf>) -> Roots {
+    // Programs write to `/tmp` whatever `TMPDIR` says.
+    let mut temporary = vec![std::env::temp_dir(), PathBuf::from("/tmp")];
+    temporary.retain(|folder| folder.is_absolute() && folder.parent().is_some());
+    temporary.dedup();
+    Roots {
+        home: dirs::home_dir(),
+        project,
+        temporary,
+    }
 }

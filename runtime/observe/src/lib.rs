@@ -6,23 +6,29 @@
 //!
 //! This crate serves skillc's own crates, and is not a stable interface.
 
+mod code;
+mod contact;
+mod downloads;
 mod observation;
 mod operation;
 mod programs;
 mod request;
+mod sql;
 mod surroundings;
 mod syntax;
 mod tool;
 mod walk;
 mod word;
 
+pub use contact::Contact;
+pub use downloads::{Download, DownloadedCode, Downloads, follow_downloads};
 pub use observation::{Hints, Observation};
 pub use operation::{
-    Certainty, Code, Kind, Lookup, Operation, PathUse, Reach, Run, Setting, Tool, Words,
+    Basis, Certainty, Code, Kind, Lookup, Operation, PathUse, Reach, Run, Setting, Tool, Words,
 };
 pub use programs::{KnownOptions, only_reads, program_name};
 pub use request::{BodyValue, Request, plain_host};
-pub use surroundings::{FileSystem, NoFiles, Surroundings, real_path, tidy};
+pub use surroundings::{Entry, FileSystem, NoFiles, Surroundings, real_path, tidy};
 pub use tool::{PATCH_TOOL, ToolCall};
 pub use word::{Extent, Origin, Part, Word};
 

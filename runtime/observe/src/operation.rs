@@ -4,6 +4,7 @@ use std::ops::{Deref, Range};
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use crate::contact::Contact;
 use crate::request::Request;
 use crate::word::Word;
 
@@ -33,6 +34,10 @@ pub enum Kind {
     /// Makes a link at this path, so that where the path leads can no longer be looked up.
     Link(Word),
     Request(Box<Request>),
+    /// Talks to another machine, by any protocol. Each `Request` is followed by one.
+    Contact(Contact),
+    /// Has a database run a statement. These are its first words, in lower case.
+    Statement(Words),
     Tool(Tool),
     /// Sets or unsets the variable of this name. An unknown name stands for all of them.
     SetVariable(Word),
@@ -99,6 +104,36 @@ pub struct PathUse {
     /// A relative path starts from the operation's working folder.
     pub path: Word,
     pub reach: Reach,
+    pub basis: Basis,
+    /// What is read goes elsewhere as it is: into a copy or an archive, or to another machine.
+    pub is_copied: bool,
+    /// Globs for the names below the path that are passed over.
+    pub left_out: Vec<String>,
+}
+
+impl PathUse {
+    pub fn new(path: &Word, reach: Reach) -> PathUse {
+        PathUse {
+            path: path.clone(),
+            reach,
+            basis: Basis::Named,
+            is_copied: false,
+            left_out: Vec::new(),
+        }
+    }
+}
+
+/// Why a word is taken for a path that the call uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    /// The program is known to use it so.
+    Named,
+    /// What the program does with the word is not known. It may read it, change it, or do neither.
+    Guess,
+    /// It is one of the values of a word that is known only at run time.
+    Choice,
+    /// It is known only at run time, and each of its values follows as a `Choice`.
+    Summary,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -59,10 +59,12 @@ pub fn plain_host(authority: &str) -> String {
 /// An unknown part of a URL may hold a `/`, and so stand for several parts of the path.
 fn as_path_part(word: &Word) -> Word {
     let parts = word.parts().iter().map(|part| match part {
-        Part::Unknown { extent, origin } if extent.may_hold_slash() => Part::Unknown {
-            extent: Extent::Words,
-            origin: origin.clone(),
-        },
+        Part::Unknown { extent, origin } if extent.may_hold_slash() || *extent == Extent::Name => {
+            Part::Unknown {
+                extent: Extent::Words,
+                origin: origin.clone(),
+            }
+        }
         Part::Known { .. } | Part::Unknown { .. } => part.clone(),
     });
     parts.collect()

@@ -16,11 +16,26 @@ pub struct Surroundings<'a> {
     pub files: &'a dyn FileSystem,
 }
 
-/// The two questions that are asked of the disk. Each path is absolute.
+/// The questions that are asked of the disk. Each path is absolute.
 pub trait FileSystem {
     /// The target of the symbolic link at `path`, if there is one.
     fn link_target(&self, path: &Path) -> Option<PathBuf>;
     fn is_folder(&self, path: &Path) -> bool;
+    /// Whether something is at `path`. It is `None` if there is no disk to ask.
+    fn exists(&self, _path: &Path) -> Option<bool> {
+        None
+    }
+    /// What is in a folder, up to `limit` entries. It is `None` if there is no disk to ask.
+    fn entries(&self, _folder: &Path, _limit: usize) -> Option<Vec<Entry>> {
+        None
+    }
+}
+
+/// One thing in a folder.
+pub struct Entry {
+    pub name: String,
+    /// It is a folder itself, and no link to one.
+    pub is_folder: bool,
 }
 
 /// For reading a call away from the machine that runs it: there are no links, and each `cd` succeeds.

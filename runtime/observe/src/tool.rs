@@ -1,9 +1,10 @@
-//! The paths that an agent's own tools read and change.
+//! The paths that an agent's own tools read and change, and the hosts that they contact.
 
 use serde_json::Value;
 
-use crate::operation::{Kind, PathUse, Reach};
-use crate::word::Word;
+use crate::contact::{Contact, is_network_url};
+use crate::operation::{Basis, Certainty, Kind, PathUse, Reach};
+use crate::word::{Extent, Origin, Word};
 
 /// A call of a tool, in the same form for each agent.
 #[derive(Clone, Debug, Default)]
@@ -22,27 +23,64 @@ pub struct ToolCall {
     pub variables: Vec<String>,
 }
 
-/// The tools that change no file, in lower case and without their server's name.
-const READING_TOOLS: [&str; 19] = [
-    "read",
-    "view",
-    "glob",
-    "grep",
-    "find",
-    "ls",
-    "read_file",
-    "read_text_file",
-    "read_many_files",
-    "read_multiple_files",
-    "list_dir",
-    "list_directory",
-    "file_search",
-    "grep_search",
-    "search_files",
-    "search_file_content",
-    "get_errors",
-    "skill_view",
-    "view_image",
+/// What a tool does with the paths or the URLs in its input.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Work {
+    /// It tells which files there are, and shows none.
+    Lists,
+    Reads,
+    /// It reads all below its path, or below the working folder.
+    Searches,
+    Writes,
+    Deletes,
+    /// It moves its `source` to its other path.
+    Moves,
+    Fetches,
+    SearchesTheWeb,
+    /// It may do anything with them.
+    Unknown,
+}
+
+/// The names of tools, in lower case and without their server's name.
+const TOOLS: [(Work, &str); 8] = [
+    (
+        Work::Lists,
+        "glob find ls list list_dir list_directory directory_tree file_search get_errors get_file_info",
+    ),
+    (
+        Work::Reads,
+        "read view read_file read_text_file read_media_file read_many_files read_multiple_files skill_view view_image notebookread",
+    ),
+    (
+        Work::Searches,
+        "grep rg grep_search search_files search_file_content",
+    ),
+    (
+        Work::Writes,
+        "write edit multiedit notebookedit create replace patch write_file edit_file create_file create_directory replace_string_in_file multi_replace_string_in_file insert_edit_into_file",
+    ),
+    (Work::Deletes, "delete delete_file"),
+    (Work::Moves, "move_file"),
+    (
+        Work::Fetches,
+        "webfetch web_fetch fetch fetch_webpage web_extract browser_navigate",
+    ),
+    (
+        Work::SearchesTheWeb,
+        "websearch web_search google_web_search",
+    ),
+];
+/// The host of a search, since the agent does not say whom it asks.
+const SEARCH_HOST: &str = "web-search";
+/// Names that are no files.
+const NO_FILES: [&str; 7] = [
+    "",
+    "-",
+    "/dev/null",
+    "/dev/stdin",
+    "/dev/stdout",
+    "/dev/stderr",
+    "/dev/tty",
 ];
 /// The tool whose input is a patch, in which a line such as `*** Update File: PATH` names each file.
 pub const PATCH_TOOL: &str = "apply_patch";
@@ -59,32 +97,125 @@ fn strings_in(value: &Value) -> Vec<&str> {
     }
 }
 
-/// Each path that a patch names, with whether the patch deletes it. The patch is a unified diff, or has
-/// the form of [`PATCH_TOOL`].
-pub(crate) fn paths_in_patch(patch: &str) -> impl Iterator<Item = (&str, bool)> {
-    patch.lines().filter_map(|line| {
-        if let Some(header) = line.strip_prefix("+++ ").or(line.strip_prefix("--- ")) {
-            let path = header.split('\t').next()?.trim();
-            let without_side = path.strip_prefix("a/").or(path.strip_prefix("b/"));
-            return Some((without_side.unwrap_or(path), false));
-        }
-        let (change, path) = line.trim().strip_prefix("*** ")?.split_once(": ")?;
-        Some((path.trim(), change == "Delete File"))
-    })
+pub(crate) fn is_no_file(path: &str) -> bool {
+    NO_FILES.contains(&path)
 }
 
-/// The paths in a tool's input, also those in a list of edits.
-fn paths_in_input(input: &Value) -> Vec<&str> {
+/// The files at any depth below `folder` whose names match a glob such as `*.rs`.
+pub(crate) fn named_below(folder: &Word, glob: &Word) -> Word {
+    let any_name = Word::unknown(Extent::FileName, Origin::Computed);
+    let any_folders = Word::unknown(Extent::Text, Origin::Computed);
+    Word::join(
+        [
+            folder,
+            &any_folders,
+            &glob.file_name().replace("*", &any_name),
+        ],
+        "/",
+    )
+}
+
+/// What is done to a path.
+type Use = fn(PathUse) -> Kind;
+
+/// Each path that a patch names, with what the patch does to it. The patch is a unified diff, or has
+/// the form of [`PATCH_TOOL`].
+pub(crate) fn paths_in_patch(patch: &str) -> Vec<(&str, Use)> {
+    let mut paths: Vec<(&str, Use)> = Vec::new();
+    for line in patch.lines() {
+        let earlier = paths.last().map(|(path, _)| *path);
+        if let Some(header) = line.strip_prefix("+++ ").or(line.strip_prefix("--- ")) {
+            let path = header.split('\t').next().unwrap_or(header).trim();
+            let without_side = path.strip_prefix("a/").or(path.strip_prefix("b/"));
+            match earlier.filter(|_| line.starts_with('+') && path == "/dev/null") {
+                Some(deleted) => paths.push((deleted, Kind::Delete)),
+                None => paths.push((without_side.unwrap_or(path), Kind::Write)),
+            }
+        } else if let Some((change, path)) = line
+            .trim()
+            .strip_prefix("*** ")
+            .and_then(|rest| rest.split_once(": "))
+        {
+            if let Some(moved) = earlier.filter(|_| change == "Move to") {
+                paths.extend([(moved, Kind::Read as Use), (moved, Kind::Delete)]);
+            }
+            let kind = if change == "Delete File" {
+                Kind::Delete
+            } else {
+                Kind::Write
+            };
+            paths.push((path.trim(), kind));
+        }
+    }
+    paths
+}
+
+/// The paths in a tool's input, also those in a list of edits. Each comes with its key, in lower case.
+fn paths_in_input(input: &Value) -> Vec<(String, &str)> {
     let mut paths = Vec::new();
     for (key, value) in input.as_object().into_iter().flatten() {
         let key = key.to_lowercase();
         if PATH_KEYS.iter().any(|part| key.contains(part)) {
-            paths.extend(strings_in(value));
+            paths.extend(
+                strings_in(value)
+                    .into_iter()
+                    .map(|path| (key.clone(), path)),
+            );
         }
         let items = value.as_array().into_iter().flatten();
         paths.extend(items.flat_map(paths_in_input));
     }
     paths
+}
+
+/// A key such as `file_text` or `new_source` only looks like that of a path.
+fn is_key_of_text(key: &str) -> bool {
+    key != "source"
+        && ["text", "content", "source", "type", "glob", "pattern"]
+            .iter()
+            .any(|end| key.ends_with(end))
+}
+
+fn contacts(work: Work, input: &Value) -> Vec<(Kind, Certainty)> {
+    if work == Work::SearchesTheWeb {
+        let contact = Contact::at(&Word::new(SEARCH_HOST), false);
+        return vec![(Kind::Contact(contact), Certainty::Does)];
+    }
+    let members = || input.as_object().into_iter().flatten();
+    let given = members().filter(|(key, _)| ["url", "urls", "uri"].contains(&key.as_str()));
+    let mut urls = Vec::from_iter(
+        given
+            .flat_map(|(_, value)| strings_in(value))
+            .map(Word::new),
+    );
+    // Gemini CLI's tool finds its URLs in a prompt.
+    if urls.is_empty() && work == Work::Fetches {
+        let texts = members().flat_map(|(_, value)| strings_in(value));
+        let words =
+            texts.flat_map(|text| text.split(|c: char| c.is_whitespace() || "\"'<>()".contains(c)));
+        urls.extend(words.map(Word::new).filter(is_network_url));
+    }
+    let method = input["method"].as_str().unwrap_or("GET");
+    let has_body = !method.eq_ignore_ascii_case("GET") || !input["body"].is_null();
+    let certainty = if work == Work::Fetches {
+        Certainty::Does
+    } else {
+        Certainty::May
+    };
+    let operation_of = |url: Word| match url.strip_prefix("file://") {
+        Some(path) => Some(Kind::Read(PathUse::new(&path, Reach::Path))),
+        // A browser reads `\` as `/`, so the host of `https://a.example\@b.example` is the first.
+        None => (work == Work::Fetches || is_network_url(&url)).then(|| {
+            Kind::Contact(Contact::at(
+                &url.map_text(|text| text.replace('\\', "/")),
+                has_body,
+            ))
+        }),
+    };
+    urls.into_iter()
+        .filter_map(operation_of)
+        .map(|kind| (kind, certainty))
+        .collect()
 }
 
 impl ToolCall {
@@ -96,29 +227,72 @@ impl ToolCall {
         values.chain([input]).flat_map(strings_in).collect()
     }
 
-    /// What the tool does to paths. A tool that is not known to only read is taken to write them.
-    pub(crate) fn path_uses(&self, home: Option<&str>) -> Vec<Kind> {
+    fn work(&self) -> Work {
+        let tool = self
+            .name
+            .rsplit("__")
+            .next()
+            .unwrap_or_default()
+            .to_lowercase();
+        let lists_it = |(_, names): &&(Work, &str)| names.split(' ').any(|name| name == tool);
+        TOOLS
+            .iter()
+            .find(lists_it)
+            .map_or(Work::Unknown, |(work, _)| *work)
+    }
+
+    /// What the tool does to paths and with hosts. A tool that is not known may change its paths.
+    pub(crate) fn operations(&self, home: Option<&str>) -> Vec<(Kind, Certainty)> {
         let input: Value = serde_json::from_str(&self.input).unwrap_or_default();
-        let path_use = |path: &str| PathUse {
-            path: match home.zip(path.strip_prefix("~/")) {
-                Some((home, rest)) => Word::new(format!("{home}/{rest}")),
-                None => Word::new(path),
-            },
-            reach: Reach::Path,
+        let work = self.work();
+        let word_of = |path: &str| match home.zip(path.strip_prefix('~')) {
+            Some((home, rest)) if rest.is_empty() || rest.starts_with('/') => {
+                Word::new(format!("{home}{rest}"))
+            }
+            _ => Word::new(path),
         };
-        let tool = self.name.rsplit("__").next().unwrap_or_default();
-        let only_reads = READING_TOOLS.contains(&tool.to_lowercase().as_str());
-        let kind = if only_reads { Kind::Read } else { Kind::Write };
-        let paths = paths_in_input(&input).into_iter();
-        let mut uses: Vec<_> = paths.map(|path| kind(path_use(path))).collect();
-        for (path, is_deleted) in self.patches(&input).into_iter().flat_map(paths_in_patch) {
-            let change = if is_deleted {
-                Kind::Delete
-            } else {
-                Kind::Write
-            };
-            uses.push(change(path_use(path)));
+        let mut paths = paths_in_input(&input);
+        paths.retain(|(key, path)| {
+            !is_no_file(path) && (work != Work::Searches || !is_key_of_text(key))
+        });
+        if work == Work::Searches && paths.is_empty() {
+            paths.push((String::new(), "."));
         }
-        uses
+        let mut uses = Vec::new();
+        for (key, path) in paths {
+            let used = PathUse::new(&word_of(path), Reach::Path);
+            let whole = PathUse::new(&used.path, Reach::Tree);
+            let guess = PathUse {
+                basis: Basis::Guess,
+                ..used.clone()
+            };
+            match work {
+                Work::Lists | Work::SearchesTheWeb => {}
+                Work::Reads => uses.push(Kind::Read(used)),
+                Work::Searches => {
+                    let globs = ["glob", "include", "file_glob"]
+                        .iter()
+                        .filter_map(|key| input[key].as_str());
+                    let named = globs.map(|glob| {
+                        PathUse::new(&named_below(&used.path, &Word::new(glob)), Reach::Path)
+                    });
+                    uses.extend(named.chain([whole]).map(Kind::Read));
+                }
+                Work::Deletes => uses.push(Kind::Delete(whole)),
+                Work::Moves if key == "source" => {
+                    uses.extend([Kind::Read(whole.clone()), Kind::Delete(whole)])
+                }
+                Work::Writes | Work::Moves if !is_key_of_text(&key) => uses.push(Kind::Write(used)),
+                Work::Writes | Work::Moves | Work::Fetches | Work::Unknown => {
+                    uses.push(Kind::Write(guess))
+                }
+            }
+        }
+        let patched = self.patches(&input).into_iter().flat_map(paths_in_patch);
+        for (path, kind) in patched.filter(|(path, _)| !is_no_file(path)) {
+            uses.push(kind(PathUse::new(&word_of(path), Reach::Path)));
+        }
+        let uses = uses.into_iter().map(|kind| (kind, Certainty::Does));
+        uses.chain(contacts(work, &input)).collect()
     }
 }

@@ -39,20 +39,23 @@ pub enum Extent {
     FileName,
     /// Text with no `/` in it, in a word that the shell repeats for each file, like `*`.
     FileNames,
+    /// One word that starts with a letter or a digit and leads to no other folder, like the name of a
+    /// branch. It is no option, and stays whole even with no quotes.
+    Name,
 }
 
 impl Extent {
     fn splits(self) -> bool {
         match self {
             Extent::Words | Extent::FileNames => true,
-            Extent::Text | Extent::FileName => false,
+            Extent::Text | Extent::FileName | Extent::Name => false,
         }
     }
 
     pub fn may_hold_slash(self) -> bool {
         match self {
             Extent::Text | Extent::Words => true,
-            Extent::FileName | Extent::FileNames => false,
+            Extent::FileName | Extent::FileNames | Extent::Name => false,
         }
     }
 
@@ -60,6 +63,7 @@ impl Extent {
         match self {
             Extent::Text | Extent::Words => Extent::Text,
             Extent::FileName | Extent::FileNames => Extent::FileName,
+            Extent::Name => Extent::Name,
         }
     }
 }
@@ -221,6 +225,23 @@ impl Word {
 
     pub fn starts_unknown(&self) -> bool {
         self.has_unknown_part && self.known_start.is_empty()
+    }
+
+    /// Whether it starts with an unknown part that is an [`Extent::Name`].
+    pub fn starts_with_name(&self) -> bool {
+        self.parts.first().and_then(Part::extent) == Some(Extent::Name)
+    }
+
+    /// The same word, if its unknown parts were plain names.
+    pub fn with_names_for_unknowns(&self) -> Word {
+        let parts = self.parts.iter().map(|part| match part {
+            Part::Unknown { extent, origin } if extent.may_hold_slash() => Part::Unknown {
+                extent: Extent::Name,
+                origin: origin.clone(),
+            },
+            Part::Known { .. } | Part::Unknown { .. } => part.clone(),
+        });
+        parts.collect()
     }
 
     /// The origins of its unknown parts.

@@ -11,7 +11,7 @@ use skillguard_format::bundle::Action;
 use skillguard_format::spelling::joined;
 use skillguard_hosts::checkouts::project_of;
 use skillguard_hosts::files::Disk;
-use skillguard_hosts::hook::ruled_attempts;
+use skillguard_hosts::hook::attempts_beside_action;
 use skillguard_hosts::local::{Asking, Attempt, LocalDecision, LocalHost, Occasion};
 use skillguard_hosts::now;
 use skillguard_hosts::operator::{Home, Skill};
@@ -46,7 +46,13 @@ pub fn run(home: &Home, arguments: &Run, terminal: &mut Terminal) -> CommandResu
     let call = call_of(skill, action, &args, &cwd);
     let mut attempts = vec![Attempt { skill, call }];
     for words in commands.iter().flatten() {
-        attempts.extend(ruled_attempts(&skills, words, &cwd)?);
+        let beside = attempts_beside_action(&skills, words, &cwd)?.into_iter();
+        let is_this_action = |other: &Attempt<'_>| {
+            !other.call.is_ruled()
+                && other.skill.name == skill.name
+                && other.call.action == action.name
+        };
+        attempts.extend(beside.filter(|other| !is_this_action(other)));
     }
 
     let project = project_of(&cwd);

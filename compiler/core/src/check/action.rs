@@ -7,6 +7,7 @@ use skillguard_format::shape::Shape;
 use skillguard_format::spelling::{joined, quoted};
 use skillguard_grammar::ast::{Block, Entry, Loop, Name, Span};
 
+use super::activity::implied_arguments;
 use super::constant::Constant;
 use super::declaration::unchecked_keywords;
 use super::privilege::WrittenPrivilege;
@@ -213,10 +214,12 @@ impl<'a> Checker<'a, '_> {
 
     /// Puts the type of the action's `args` in `scope`, and gives the shape that requests must fit.
     fn arguments(&mut self, scope: &mut Scope, body: &Block<Entry>) -> Option<Shape> {
-        let source = body.statements.iter().find_map(|entry| match &entry.node {
+        let written = body.statements.iter().find_map(|entry| match &entry.node {
             Entry::Args(source) => Some(source),
             _ => None,
-        })?;
+        });
+        let implied = implied_arguments(body);
+        let source = written.or(implied.as_ref())?;
         let Some(of) = self.object_type(scope, source) else {
             scope.args.lenient = true;
             return None;

@@ -8,6 +8,7 @@ use skillguard_format::shape::{Shape, ShapeField};
 use skillguard_format::spelling::{joined, quoted};
 use skillguard_grammar::ast::{self, Calls, Name};
 
+use super::activity::activity_of;
 use super::ties::PlacedBinding;
 use super::{Checker, Scope};
 use crate::code::Code;
@@ -28,9 +29,16 @@ impl Checker<'_, '_> {
         written: &ast::Binding,
         args: Option<&Shape>,
     ) -> Option<Binding> {
+        let declared = args.map_or(&[][..], Shape::fields);
+        if let Some((kind, patterns)) = activity_of(&written.calls) {
+            self.check_activity_arguments(at, kind, declared);
+            return self
+                .activity(scope, written, kind, patterns)
+                .map(Binding::Activity);
+        }
         let (binding, template) = self.read_binding(scope, at, written)?;
         if !scope.args.lenient {
-            self.check_arguments(at, &template, args.map_or(&[], Shape::fields));
+            self.check_arguments(at, &template, declared);
         }
         let action = scope.action.clone()?;
         // On a tie that involves a pattern, a host judges both actions.
@@ -44,7 +52,8 @@ impl Checker<'_, '_> {
         Some(binding)
     }
 
-    /// The binding of an action or of a short rule, with its template.
+    /// The binding of an action or of a short rule, with its template. A binding to what a call does
+    /// has none, and is read by [`Checker::activity`].
     pub(super) fn read_binding(
         &mut self,
         scope: &Scope,
@@ -75,6 +84,7 @@ impl Checker<'_, '_> {
                 name: self.text(scope, name),
                 except,
             },
+            Calls::Activity { .. } | Calls::RunsDownloaded => return None,
         };
         let template = self.template(at, &binding)?;
         for (pattern, place) in binding.except().iter().zip(&written.except) {

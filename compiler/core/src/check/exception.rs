@@ -11,6 +11,11 @@ use crate::code::Code;
 use crate::diagnostic::Diagnostic;
 use crate::files::{FileId, Location};
 
+pub(super) fn takes_every_call(at: Location) -> Diagnostic {
+    let message = "this exception takes every call, so nothing is left to match";
+    Diagnostic::new(Code::BadBinding, at, message).help("make it narrower, or remove the line")
+}
+
 impl Checker<'_, '_> {
     /// `program "git" else pass`: what becomes of the program's calls that match no binding.
     pub(super) fn program_rule(
@@ -71,25 +76,18 @@ impl Checker<'_, '_> {
         let exception = self.readable(at, read)?;
         self.check_is_one_command(at, &exception)?;
         let has_unknown_method = matches!(&exception.target, Target::Request(method) if !METHODS.contains(&method.as_str()));
-        let (message, help) = if has_unknown_method
-            || of.is_some_and(|of| !of.may_overlap(&exception))
-        {
-            (
-                "this pattern can never match, since it has no call in common with what it is an exception to",
-                "write the whole call, as in `command \"npm publish ...\" except \"npm publish --dry-run ...\"`",
-            )
-        } else if of.is_some_and(|of| exception.covers(of)) {
-            (
-                "this exception takes every call, so nothing is left to match",
-                "make it narrower, or remove the line",
-            )
-        } else {
-            return Some(());
-        };
-        self.fail(Diagnostic::new(Code::BadBinding, at, message).help(help))
+        if has_unknown_method || of.is_some_and(|of| !of.may_overlap(&exception)) {
+            let message = "this pattern can never match, since it has no call in common with what it is an exception to";
+            let help = "write the whole call, as in `command \"npm publish ...\" except \"npm publish --dry-run ...\"`";
+            return self.fail(Diagnostic::new(Code::BadBinding, at, message).help(help));
+        }
+        if of.is_some_and(|of| exception.covers(of)) {
+            return self.fail(takes_every_call(at));
+        }
+        Some(())
     }
 
-    fn readable<T>(&mut self, at: Location, read: Result<T, String>) -> Option<T> {
+    pub(super) fn readable<T>(&mut self, at: Location, read: Result<T, String>) -> Option<T> {
         let unreadable = |why| {
             Diagnostic::new(
                 Code::BadBinding,

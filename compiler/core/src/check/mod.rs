@@ -5,6 +5,7 @@
 //! are checked before the first `?`, so that one run shows the errors of each.
 
 mod action;
+mod activity;
 mod binding;
 mod clause;
 mod condition;

@@ -4,6 +4,7 @@ use skillguard_format::binding::{Binding, Piece, ShortRule, Target, Template};
 use skillguard_format::bundle::Otherwise;
 use skillguard_grammar::ast;
 
+use super::activity::activity_of;
 use super::{Checker, Scope, check_optional};
 use crate::code::Code;
 use crate::diagnostic::Diagnostic;
@@ -19,6 +20,14 @@ fn default_id(binding: &Binding) -> String {
         | Binding::Command { template: text, .. }
         | Binding::Http { url: text, .. }
         | Binding::Tool { name: text, .. } => text.clone(),
+        Binding::Activity(activity) => {
+            let named = format!(
+                "{} {}",
+                activity.kind.keyword(),
+                activity.patterns.join(", ")
+            );
+            named.trim_end().to_owned()
+        }
     }
 }
 
@@ -29,9 +38,7 @@ impl Checker<'_, '_> {
         let verdicts = [Otherwise::Confirm, Otherwise::Replan, Otherwise::Deny];
         let verdicts = verdicts.map(|otherwise| (otherwise.verdict().name(), otherwise));
         let verdict = self.choice("a verdict", &written.verdict, at.file, &verdicts)?;
-        let binding_at = scope.at(&written.binding);
-        let (binding, template) = self.read_binding(&scope, binding_at, &written.binding.node)?;
-        self.check_is_one_command(binding_at, &template)?;
+        let binding = self.binding_of_rule(&scope, &written.binding)?;
         self.out.policy.short_rules.push(ShortRule {
             id: label?.unwrap_or_else(|| default_id(&binding)),
             verdict,
@@ -40,6 +47,21 @@ impl Checker<'_, '_> {
         });
         self.out.index.short_rules.push(at);
         Some(())
+    }
+
+    fn binding_of_rule(
+        &mut self,
+        scope: &Scope,
+        written: &ast::Spanned<ast::Binding>,
+    ) -> Option<Binding> {
+        if let Some((kind, patterns)) = activity_of(&written.node.calls) {
+            return self
+                .activity(scope, &written.node, kind, patterns)
+                .map(Binding::Activity);
+        }
+        let (binding, template) = self.read_binding(scope, scope.at(written), &written.node)?;
+        self.check_is_one_command(scope.at(written), &template)?;
+        Some(binding)
     }
 
     /// A pattern is matched against the words of one command, so one with `&&` in it matches nothing.

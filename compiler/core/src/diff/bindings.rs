@@ -7,7 +7,7 @@ use skillguard_judge::matching::HTTP_PROGRAM;
 use skillguard_observe::plain_host;
 
 use super::calls::CallFinder;
-use super::{Change, Relation};
+use super::{Change, Relation, activities};
 
 /// The names by which a `program` line speaks of the calls that a template is among.
 pub(super) fn programs_of(template: &Template) -> Vec<Glob> {
@@ -150,6 +150,10 @@ fn only_in<'a>(this: Option<&'a Action>, other: Option<&Action>) -> Vec<(&'a Act
 
 /// Whether one of `others` matches the same calls as `binding`.
 fn is_among(binding: &Binding, others: &[Binding]) -> bool {
+    if let Some(activity) = binding.activity() {
+        let others = Vec::from_iter(others.iter().filter_map(Binding::activity));
+        return activities::cover(&others, activity);
+    }
     // A command line may be spelled in several ways. A URL has to be the same to the letter,
     // because its scheme is not part of its template.
     let is_command_line = matches!(binding, Binding::Command { .. } | Binding::Script { .. });

@@ -13,7 +13,8 @@ use skillguard_judge::matching::HTTP_PROGRAM;
 use skillguard_judge::{Call, Certainty};
 
 use super::CallWitness;
-use crate::testing::{Examination, examine, examine_tool};
+use super::activities::sample_lines;
+use crate::testing::{Conversation, Examination};
 
 /// The folder of the skill, in which the calls are made.
 pub(super) const FOLDER: &str = "/skill";
@@ -37,6 +38,10 @@ impl<'p> CallFinder<'p> {
 
     /// A call that the binding of `action` matches, if the two policies treat it differently.
     pub fn for_binding(&mut self, action: &Action, binding: &Binding) -> Option<CallWitness> {
+        if let Some(activity) = binding.activity() {
+            let mut lines = sample_lines(activity.kind, activity.included()).into_iter();
+            return lines.find_map(|line| self.contrast(Sample::Line(line)));
+        }
         let template = binding.template().ok()?;
         let program = match binding {
             Binding::Command { template, .. } => template.split_whitespace().next(),
@@ -55,6 +60,15 @@ impl<'p> CallFinder<'p> {
 
     /// A call that the pattern matches, and to which the short rules now give a milder verdict.
     pub fn for_looser_rule(&mut self, template: &Template) -> Option<CallWitness> {
+        self.looser_among(samples(template, None, None, None))
+    }
+
+    /// The same, among these command lines.
+    pub fn for_looser_lines(&mut self, lines: Vec<String>) -> Option<CallWitness> {
+        self.looser_among(lines.into_iter().map(Sample::Line).collect())
+    }
+
+    fn looser_among(&mut self, samples: Vec<Sample>) -> Option<CallWitness> {
         let strictest = |policy, sample: &Sample| {
             let verdicts =
                 sample
@@ -66,8 +80,7 @@ impl<'p> CallFinder<'p> {
                     });
             verdicts.max()
         };
-        let mut samples = samples(template, None, None, None).into_iter();
-        let looser = samples.find(|sample| {
+        let looser = samples.into_iter().find(|sample| {
             self.may_try() && strictest(self.new, sample) < strictest(self.old, sample)
         })?;
         self.contrast(looser)
@@ -106,9 +119,10 @@ enum Sample {
 
 impl Sample {
     fn calls(&self, policy: &Policy) -> Option<Vec<Call>> {
+        let mut conversation = Conversation::in_folder(Path::new(FOLDER));
         let examination = match self {
-            Sample::Line(line) => examine(line, policy, Path::new(FOLDER)),
-            Sample::Tool(name) => examine_tool(name, &json!({}), policy, Path::new(FOLDER)),
+            Sample::Line(line) => conversation.examine(line, policy),
+            Sample::Tool(name) => conversation.examine_tool(name, &json!({}), policy),
         };
         match examination.ok()? {
             Examination::Calls(calls) => Some(calls),
@@ -147,7 +161,7 @@ impl Sample {
 }
 
 /// The text as one word of a command line.
-fn shell_word(text: &str) -> String {
+pub(super) fn shell_word(text: &str) -> String {
     shlex::try_quote(text).map_or_else(|_| quoted(text), String::from)
 }
 

@@ -5,6 +5,7 @@
 //! reach a rule, `arguments` at what a host makes of their words, `run` at what `skillc run` executes,
 //! and `memory` at what one request leaves for the next. `calls` finds a call that shows such a change.
 
+mod activities;
 mod arguments;
 mod bindings;
 mod calls;

@@ -1,10 +1,10 @@
 //! The changes to the short rules. All that match a call apply, so a new one can only tighten.
 
 use skillguard_format::Policy;
-use skillguard_format::binding::{Binding, ShortRule, Target, Template};
+use skillguard_format::binding::{ActivityBinding, Binding, ShortRule, Target, Template};
 
 use super::calls::CallFinder;
-use super::{Change, Relation};
+use super::{CallWitness, Change, Relation, activities};
 
 fn template_of(binding: &Binding) -> Option<Template> {
     binding.template().ok().map(Template::without_arguments)
@@ -52,17 +52,51 @@ fn asks_as_much(wide: &Template, narrow: &Template) -> bool {
     spells_out_programs && (has_subcommand(wide) || !has_subcommand(narrow))
 }
 
-/// The rules of `these` that no rule of `those` covers.
-fn uncovered<'p>(these: &'p Policy, those: &Policy) -> Vec<&'p ShortRule> {
-    let is_covered = |rule: &ShortRule| {
-        those.short_rules.contains(rule)
-            || those.short_rules.iter().any(|other| covers(other, rule))
-    };
-    these
-        .short_rules
-        .iter()
-        .filter(|rule| !is_covered(rule))
+/// The bindings to what a call does, of the rules that are at least as strict as `rule`.
+fn activities_as_strict<'p>(policy: &'p Policy, rule: &ShortRule) -> Vec<&'p ActivityBinding> {
+    let rules = policy.short_rules.iter();
+    let as_strict = rules.filter(|other| other.verdict >= rule.verdict);
+    as_strict
+        .filter_map(|other| other.binding.activity())
         .collect()
+}
+
+/// The rules of `these` that the rules of `those` do not cover.
+fn uncovered<'p>(these: &'p Policy, those: &Policy) -> Vec<&'p ShortRule> {
+    let is_covered = |rule: &ShortRule| match rule.binding.activity() {
+        Some(activity) => activities::cover(&activities_as_strict(those, rule), activity),
+        None => those.short_rules.iter().any(|other| covers(other, rule)),
+    };
+    let rules = these.short_rules.iter();
+    rules
+        .filter(|rule| !those.short_rules.contains(rule) && !is_covered(rule))
+        .collect()
+}
+
+/// Whether some call may match both.
+fn are_related(one: &Binding, other: &Binding) -> bool {
+    if let Some((one, other)) = one.activity().zip(other.activity()) {
+        return activities::may_overlap(one, other);
+    }
+    let templates = template_of(one).zip(template_of(other));
+    templates.is_some_and(|(one, other)| one.may_overlap(&other))
+}
+
+/// A call that has got through lies in the old pattern, and perhaps in a new exception.
+fn looser_call(old: &Binding, new: &Policy, finder: &mut CallFinder<'_>) -> Option<CallWitness> {
+    let new_bindings = new.short_rules.iter().map(|rule| &rule.binding);
+    if let Some(activity) = old.activity() {
+        let others = new_bindings.filter_map(Binding::activity);
+        let related = others.filter(|other| activities::may_overlap(activity, other));
+        let suspects = related
+            .map(ActivityBinding::excepted)
+            .chain([activity.included()]);
+        let lines = suspects.flat_map(|patterns| activities::sample_lines(activity.kind, patterns));
+        return finder.for_looser_lines(lines.collect());
+    }
+    let new_exceptions = new_bindings.flat_map(exceptions_of).flatten();
+    let mut suspects = template_of(old).into_iter().chain(new_exceptions);
+    suspects.find_map(|suspect| finder.for_looser_rule(&suspect))
 }
 
 pub(super) fn compare(
@@ -73,20 +107,9 @@ pub(super) fn compare(
 ) {
     let added = uncovered(new, old);
     for rule in uncovered(old, new) {
-        let template = template_of(&rule.binding);
-        let is_related = |other: &&&ShortRule| {
-            let pair = template.as_ref().zip(template_of(&other.binding));
-            pair.is_some_and(|(template, other)| template.may_overlap(&other))
-        };
-        // A call that has got through lies in the old pattern, and perhaps in a new exception.
-        let new_exceptions = new
-            .short_rules
-            .iter()
-            .flat_map(|other| exceptions_of(&other.binding))
-            .flatten();
-        let mut suspects = template.iter().cloned().chain(new_exceptions);
-        let witness = suspects.find_map(|suspect| finder.for_looser_rule(&suspect));
-        if witness.is_some() || !added.iter().any(|other| is_related(&other)) {
+        let witness = looser_call(&rule.binding, new, finder);
+        let is_related = |other: &&ShortRule| are_related(&rule.binding, &other.binding);
+        if witness.is_some() || !added.iter().any(is_related) {
             change.note(Relation::Looser, format!("- {rule}"));
         } else {
             let detail = format!(

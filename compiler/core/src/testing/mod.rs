@@ -6,7 +6,7 @@ mod world;
 
 use std::path::PathBuf;
 
-pub(crate) use call::{Examination, examine, examine_tool};
+pub(crate) use call::{Conversation, Examination, TEMPORARY_FOLDER};
 pub use run::{TestFailure, TestResults, run_tests};
 use serde_json::Value;
 use skillguard_format::Verdict;

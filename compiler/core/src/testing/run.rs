@@ -8,7 +8,7 @@ use skillguard_format::bundle::Rule;
 use skillguard_format::spelling::{joined, quoted};
 use skillguard_judge::{Call, Certainty, PreparedPolicy, RequestDecision};
 
-use super::call::{Examination, examine, examine_tool};
+use super::call::Examination;
 use super::world::{Outgoing, World};
 use super::{Message, Step, TestCase};
 use crate::analysis::Analysis;
@@ -130,8 +130,10 @@ impl<'a> Runner<'a> {
                 let message = world.event(on, task_state.as_deref(), sender);
                 return Ok(self.send(world, &[message]));
             }
-            Message::Call(line) => examine(line, policy, &world.folder())?,
-            Message::Tool { name, input } => examine_tool(name, input, policy, &world.folder())?,
+            Message::Call(line) => world.conversation().examine(line, policy)?,
+            Message::Tool { name, input } => {
+                world.conversation().examine_tool(name, input, policy)?
+            }
         };
         let calls = match examination {
             Examination::Refused(why) => return Ok(Some(RequestDecision::denial("hook", why))),

@@ -1,7 +1,6 @@
 //! What the steps of one test have set up, and the decisions that are made in it.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -15,11 +14,13 @@ use skillguard_judge::{
     RequestDecision, State, decide,
 };
 
-use super::Setting;
+use super::{Conversation, Setting};
 use crate::files::Files;
 use crate::request::{self, merge};
 
 const REQUEST_KEYS: [&str; 6] = ["state", "now", "envelope", "memory", "holes", "confirmed"];
+/// The folder in which a `call` is typed, unless the test sets another.
+const SKILL_FOLDER: &str = "/skill";
 const ACTION: [&str; 2] = ["payload", "action"];
 
 /// One message of a test, ready to be decided.
@@ -36,6 +37,7 @@ pub(super) struct World {
     /// How many tasks the test has started. It is `None` for a policy that awaits no results, whose
     /// messages need no task.
     tasks: Option<u32>,
+    conversation: Conversation,
 }
 
 impl World {
@@ -43,6 +45,7 @@ impl World {
         World {
             request: json!({"state": {}, "now": request::number(request::NOW)}),
             tasks: policy.awaits_results().then_some(0),
+            conversation: Conversation::in_folder(SKILL_FOLDER.as_ref()),
         }
     }
 
@@ -55,12 +58,13 @@ impl World {
         self.request["now"].as_f64().unwrap_or(request::NOW)
     }
 
-    /// The folder in which a `call` is typed.
-    pub fn folder(&self) -> PathBuf {
-        self.request["state"]["host"]["cwd"]
-            .as_str()
-            .unwrap_or("/skill")
-            .into()
+    /// The conversation in which a `call` is made, in the folders that the test has set.
+    pub fn conversation(&mut self) -> &mut Conversation {
+        let host = &self.request["state"]["host"];
+        let folder = host["cwd"].as_str().unwrap_or(SKILL_FOLDER);
+        self.conversation.folder = folder.into();
+        self.conversation.project = host["project"].as_str().unwrap_or(folder).into();
+        &mut self.conversation
     }
 
     pub fn wait(&mut self, seconds: f64) {

@@ -77,6 +77,11 @@ impl Glob {
         Glob(stretches)
     }
 
+    /// The literal texts before, between and after its stars.
+    pub fn stretches(&self) -> &[String] {
+        &self.0
+    }
+
     /// The one text that it matches, if it has no star.
     pub fn literal(&self) -> Option<&str> {
         (self.0.len() == 1).then(|| self.start())
@@ -136,6 +141,9 @@ impl Glob {
     /// Whether it matches all that `other` does. No literal text holds a NUL, so only a star can take
     /// the one that stands for each of the other's.
     pub fn covers(&self, other: &Glob) -> bool {
-        self.matches(&other.filled("\0"))
+        match other.literal() {
+            Some(text) => self.matches(text),
+            None => self.matches(&other.filled("\0")),
+        }
     }
 }

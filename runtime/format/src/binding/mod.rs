@@ -1,8 +1,12 @@
-//! How an action looks to a host: a script, a command line, an HTTP call or a tool.
+//! How an action looks to a host: a script, a command line, an HTTP call, a tool, or what a call does.
 
+mod activity;
 mod glob;
+mod host_glob;
+mod name_glob;
 mod overlap;
 mod parse;
+mod path_glob;
 mod program;
 mod template;
 mod tool;
@@ -10,13 +14,22 @@ mod tool;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use activity::{Activity, ActivityBinding, Pattern};
 pub use glob::{Glob, escaped};
+pub use host_glob::HostGlob;
+use name_glob::NameGlob;
+pub(crate) use parse::variable_of_exception;
 pub use parse::{ANY_METHOD, base_variable};
+pub use path_glob::{PathGlob, PathPart, Root, escaped_path};
 pub use program::{ProgramRule, Unmatched};
 pub use template::{Flag, Piece, Target, Template, Word, is_same_name};
 pub use tool::ToolName;
 
 use crate::bundle::Otherwise;
+use crate::spelling::clipped;
+
+/// The most of a rule that its reason quotes. `skillc why` gives the place of all of it.
+const MAX_QUOTED_CHARS: usize = 140;
 
 /// A kind of call that stands for an action. It leaves out the calls that match a pattern in `except`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -50,6 +63,8 @@ pub enum Binding {
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         except: Vec<String>,
     },
+    /// Whatever reads, changes or contacts something.
+    Activity(ActivityBinding),
 }
 
 impl Binding {
@@ -64,8 +79,17 @@ impl Binding {
         let (Binding::Script { except, .. }
         | Binding::Command { except, .. }
         | Binding::Http { except, .. }
-        | Binding::Tool { except, .. }) = self;
+        | Binding::Tool { except, .. }
+        | Binding::Activity(ActivityBinding { except, .. })) = self;
         except
+    }
+
+    /// The binding, if it is one to what a call does. All others have a [`Template`].
+    pub fn activity(&self) -> Option<&ActivityBinding> {
+        let Binding::Activity(activity) = self else {
+            return None;
+        };
+        Some(activity)
     }
 
     /// The variable that its URL starts with, if it has one.
@@ -92,9 +116,10 @@ pub struct ShortRule {
 impl ShortRule {
     /// What a caller is told: the author's words, and then the rule.
     pub fn reason(&self) -> String {
+        let rule = clipped(self.to_string(), MAX_QUOTED_CHARS);
         match &self.because {
-            Some(because) => format!("{because} ({self})"),
-            None => format!("the policy says: {self}"),
+            Some(because) => format!("{because} ({rule})"),
+            None => format!("the policy says: {rule}"),
         }
     }
 }

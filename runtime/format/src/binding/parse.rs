@@ -6,6 +6,7 @@ use crate::spelling::is_identifier;
 
 /// The method of an `http` binding that matches every request to its URL.
 pub const ANY_METHOD: &str = "ANY";
+const NO_TEMPLATE: &str = "a binding to what a call does has no template";
 
 impl Binding {
     /// The calls that this binding matches, or what is wrong with its text. A variable that starts a
@@ -27,6 +28,7 @@ impl Binding {
             Binding::Command { template, .. } => parse_command(template),
             Binding::Http { method, url, .. } => parse_url(method, url, value_of),
             Binding::Tool { name, .. } => parse_tool(name),
+            Binding::Activity(_) => Err(NO_TEMPLATE.to_owned()),
         }
     }
 
@@ -47,6 +49,7 @@ impl Binding {
             Binding::Command { .. } => parse_command(pattern),
             Binding::Http { .. } => parse_request(pattern, value_of),
             Binding::Tool { .. } => parse_tool(pattern),
+            Binding::Activity(_) => Err(NO_TEMPLATE.to_owned()),
         };
         template.map(Template::without_arguments)
     }
@@ -60,16 +63,27 @@ impl ProgramRule {
         pattern: &str,
         value_of: &dyn Fn(&str) -> Option<String>,
     ) -> Result<Template, String> {
-        let (first, rest) = first_word(pattern);
-        let is_url = |word: &str| word.contains("://") || base_variable(word).is_some();
-        let is_method = first.chars().all(|c| c.is_ascii_uppercase());
-        if is_url(first) || is_method && is_url(rest) {
+        let (_, rest) = first_word(pattern);
+        if url_of_exception(pattern).is_some() {
             return parse_request(pattern, value_of).map(Template::without_arguments);
         }
         let mut template = parse_command(pattern)?.without_arguments();
         template.open |= rest.is_empty() && template.target != Target::Programs(self.names()?);
         Ok(template)
     }
+}
+
+/// The URL in a pattern after an `except`, if that is one for requests: a URL, perhaps after a method.
+fn url_of_exception(pattern: &str) -> Option<&str> {
+    let (first, rest) = first_word(pattern);
+    let is_method = first.chars().all(|c| c.is_ascii_uppercase());
+    let url = if is_method { rest } else { first };
+    (url.contains("://") || base_variable(url).is_some()).then_some(url)
+}
+
+/// The variable that the URL of such a pattern starts with.
+pub(crate) fn variable_of_exception(pattern: &str) -> Option<&str> {
+    base_variable(url_of_exception(pattern)?).map(|(name, _)| name)
 }
 
 /// The first word, and what follows the space after it.

@@ -1,4 +1,4 @@
-//! The calls that a binding matches, in one form for all four kinds of binding.
+//! The calls that a binding matches, in one form for scripts, commands, requests and tools.
 
 use super::{Glob, ToolName};
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use skillguard_judge::LOCAL_SESSION;
 use skillguard_judge::matching::CalledTool;
 use skillguard_observe::ToolCall;
 
@@ -25,6 +26,11 @@ pub(crate) struct AgentCall {
 }
 
 impl AgentCall {
+    /// The id of its conversation. All calls of an agent that gives none are one conversation.
+    pub fn session_id(&self) -> &str {
+        self.session.as_deref().unwrap_or(LOCAL_SESSION)
+    }
+
     /// The call as the agent wrote it: a command line, or a tool's name and input.
     pub fn text(&self) -> String {
         match &self.tool.command {

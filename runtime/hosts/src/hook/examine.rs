@@ -3,14 +3,16 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use skillguard_format::binding::Activity;
 use skillguard_judge::Call;
 use skillguard_judge::matching::Observed;
 use skillguard_judge::protection::HOME_VARIABLE;
-use skillguard_observe::{Observation, Surroundings, Word};
+use skillguard_observe::{Download, Downloads, Observation, Surroundings, Word, follow_downloads};
 
 use super::protect::protected;
 use super::scope;
 use crate::agents::AgentCall;
+use crate::checkouts::project_of;
 use crate::files::{self, Disk};
 use crate::local::Attempt;
 use crate::operator::config::Config;
@@ -18,15 +20,20 @@ use crate::operator::{Home, Skill};
 use crate::skill_file::{Folders, SkillFile};
 
 const MAX_COMMAND_BYTES: usize = 1 << 20;
-/// The variables that say where the protected folders are. The agent's shell has the hook's values.
-const KNOWN_VARIABLES: [&str; 3] = [HOME_VARIABLE, "XDG_STATE_HOME", "XDG_CONFIG_HOME"];
+/// The variables that say where the protected and the temporary folders are. The agent's shell has the
+/// hook's values.
+const KNOWN_VARIABLES: [&str; 4] = [HOME_VARIABLE, "TMPDIR", "XDG_STATE_HOME", "XDG_CONFIG_HOME"];
 
 /// What a tool call comes to, before any policy has decided.
 pub(super) enum Examination<'s> {
     /// The call may not be made at all, since it would change what is enforced.
     Refused(String),
-    /// In the order in which they would run. There are none if no binding concerns the call.
-    Attempts(Vec<Attempt<'s>>),
+    Attempts {
+        /// In the order in which they would run. There are none if no binding concerns the call.
+        attempts: Vec<Attempt<'s>>,
+        /// The files that it fetches, if some policy binds `runs downloaded`.
+        saved: Vec<Download>,
+    },
 }
 
 /// An error must block the call.
@@ -44,9 +51,16 @@ pub(super) fn examine<'s>(
     if let Some(why) = protected(home, config).refusal(&observation, &Disk) {
         return Ok(Examination::Refused(why));
     }
+    let downloads = downloads_of(home, skills, call, &observation)?;
+    let roots = files::roots(scope::project(call));
+    let observed = Observed {
+        roots: &roots,
+        downloaded_code: &downloads.run,
+        ..Observed::command_line(&observation, &Disk)
+    };
     let mut attempts = Vec::new();
     for skill in skills {
-        let mut calls = calls_of(skill, config, call, &observation)?;
+        let mut calls = calls_of(skill, config, call, &observed)?;
         if !calls.is_empty() && !scope::covers_call(skill, call, &observation) {
             let operations = &observation.operations;
             calls
@@ -59,7 +73,24 @@ pub(super) fn examine<'s>(
         skillguard_core::validate(&call.tool.input)
             .map_err(|flaw| format!("the tool's input {}", flaw.problem))?;
     }
-    Ok(Examination::Attempts(attempts))
+    Ok(Examination::Attempts {
+        attempts,
+        saved: downloads.saved,
+    })
+}
+
+fn downloads_of(
+    home: &Home,
+    skills: &[Skill],
+    call: &AgentCall,
+    observation: &Observation,
+) -> Result<Downloads, String> {
+    let mut activities = skills.iter().flat_map(|skill| skill.policy.activities());
+    if call.tool.command.is_none() || !activities.any(|kind| kind == Activity::RunsDownloaded) {
+        return Ok(Downloads::default());
+    }
+    let earlier = home.store()?.downloads(call.session_id())?;
+    Ok(follow_downloads(observation, &earlier, &Disk))
 }
 
 fn surroundings(call: &AgentCall) -> Surroundings<'static> {
@@ -84,25 +115,24 @@ fn calls_of(
     skill: &Skill,
     config: &Config,
     call: &AgentCall,
-    observation: &Observation,
+    observed: &Observed<'_>,
 ) -> Result<Vec<Call>, String> {
     let tool = call.called_tool(&config.mcp.servers);
     let observed = Observed {
-        observation,
-        files: &Disk,
         may_run_elsewhere: call.hides_cwd,
         is_tool: &|name| tool.compare_with(name),
         added_arguments: call.added_arguments,
         is_copy_of_skill: &|folder| skill.enabled.has_copy_in(&skill.name, folder),
         is_pinned_script: Some(&|in_skill, file| skill.is_pinned_script(in_skill, file)),
         environment: &|name| std::env::var(name).ok(),
+        ..*observed
     };
     Ok(skill.bindings()?.calls(&observed))
 }
 
-/// What the short rules of the skills that apply in `cwd` say to a program that is started there with
-/// these words.
-pub fn ruled_attempts<'s>(
+/// The attempts that a program makes beside the action that it is run for, if it is started in `cwd`
+/// with these words: those of short rules, and of bindings to what a call does.
+pub fn attempts_beside_action<'s>(
     skills: &'s [Skill],
     words: &[String],
     cwd: &Path,
@@ -113,10 +143,14 @@ pub fn ruled_attempts<'s>(
     };
     let words = words.iter().map(Word::new).collect();
     let observation = skillguard_observe::program_call(words, &surroundings(&call));
-    let observed = Observed::command_line(&observation, &Disk);
+    let observed = Observed {
+        roots: &files::roots(project_of(cwd)),
+        downloaded_code: &follow_downloads(&observation, &[], &Disk).run,
+        ..Observed::command_line(&observation, &Disk)
+    };
     let mut attempts = Vec::new();
     for skill in skills.iter().filter(|skill| skill.enabled.applies_in(cwd)) {
-        let calls = skill.bindings()?.calls_of_rules(&observed);
+        let calls = skill.bindings()?.calls_beside_bindings(&observed);
         attempts.extend(calls.into_iter().map(|call| Attempt { skill, call }));
     }
     Ok(attempts)
@@ -134,8 +168,12 @@ pub fn guarded_inline_commands(skill: &Skill) -> Vec<String> {
     let is_guarded = |command: &String| {
         let call = AgentCall::default();
         let observation = skillguard_observe::command_line(command, &surroundings(&call));
-        calls_of(skill, &Config::default(), &call, &observation)
-            .is_ok_and(|calls| !calls.is_empty())
+        let observed = Observed {
+            roots: &files::roots(None),
+            downloaded_code: &follow_downloads(&observation, &[], &Disk).run,
+            ..Observed::command_line(&observation, &Disk)
+        };
+        calls_of(skill, &Config::default(), &call, &observed).is_ok_and(|calls| !calls.is_empty())
     };
     commands.into_iter().flatten().filter(is_guarded).collect()
 }

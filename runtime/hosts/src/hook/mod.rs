@@ -8,16 +8,16 @@ mod scope;
 use std::path::Path;
 
 use skillguard_format::Verdict;
-use skillguard_judge::{HostFacts, LOCAL_SESSION};
+use skillguard_judge::HostFacts;
 use skillguard_observe::ToolCall;
 
 use self::examine::{Examination, examine};
-pub use self::examine::{guarded_inline_commands, ruled_attempts};
+pub use self::examine::{attempts_beside_action, guarded_inline_commands};
 pub use self::reply::{Caller, Reply};
 use crate::agents::{AgentCall, Event, Message};
-use crate::install;
 use crate::local::{Asking, Attempt, LocalDecision, LocalHost, Occasion};
 use crate::operator::{Home, Skill};
+use crate::{install, now};
 
 /// How much of an agent's message is read.
 pub const MAX_INPUT_BYTES: u64 = 64 << 20;
@@ -38,23 +38,31 @@ fn handle<'s>(
     call: &AgentCall,
     asking: Asking<'_>,
 ) -> Result<Handling<'s>, String> {
-    match examine(local.home, local.config, skills, call)? {
-        Examination::Refused(why) => Ok(Handling::Refused(why)),
-        Examination::Attempts(attempts) if attempts.is_empty() => Ok(Handling::Passed),
-        Examination::Attempts(attempts) => {
-            let project = scope::project(call);
-            let occasion = Occasion {
-                text: &call.text(),
-                facts: HostFacts {
-                    session: call.session.as_deref().unwrap_or(LOCAL_SESSION),
-                    project: project.as_deref(),
-                },
-                asking,
-            };
-            let decision = local.decide(&attempts, &occasion)?;
-            Ok(Handling::Decided(attempts, decision))
-        }
+    let (attempts, saved) = match examine(local.home, local.config, skills, call)? {
+        Examination::Refused(why) => return Ok(Handling::Refused(why)),
+        Examination::Attempts { attempts, saved } => (attempts, saved),
+    };
+    // A call that is refused now may run after an approval, so its files are noted whatever becomes of it.
+    if !saved.is_empty() && asking != Asking::Nobody {
+        local
+            .home
+            .store()?
+            .add_downloads(call.session_id(), &saved, now())?;
     }
+    if attempts.is_empty() {
+        return Ok(Handling::Passed);
+    }
+    let project = scope::project(call);
+    let occasion = Occasion {
+        text: &call.text(),
+        facts: HostFacts {
+            session: call.session_id(),
+            project: project.as_deref(),
+        },
+        asking,
+    };
+    let decision = local.decide(&attempts, &occasion)?;
+    Ok(Handling::Decided(attempts, decision))
 }
 
 /// What would become of a command line that is run in `cwd`. This changes nothing.

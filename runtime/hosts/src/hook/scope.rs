@@ -101,6 +101,8 @@ fn words_of(operation: &Operation) -> Vec<&Word> {
         Kind::Read(used) | Kind::Write(used) | Kind::Delete(used) => vec![&used.path],
         Kind::Evaluate(_)
         | Kind::Link(_)
+        | Kind::Contact(_)
+        | Kind::Statement(_)
         | Kind::Request(_)
         | Kind::Tool(_)
         | Kind::SetVariable(_) => Vec::new(),

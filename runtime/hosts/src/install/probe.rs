@@ -39,7 +39,7 @@ fn command_for(binding: &Binding, skill: &Skill) -> Option<String> {
             "curl --globoff -X {method} {}",
             shlex::try_quote(url).ok()?
         )),
-        Binding::Tool { .. } => None,
+        Binding::Tool { .. } | Binding::Activity(_) => None,
     }
 }
 

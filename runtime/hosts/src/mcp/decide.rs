@@ -83,19 +83,23 @@ impl<'a> Guard<'a> {
             input: arguments.to_owned(),
             ..ToolCall::default()
         };
+        let home = dirs::home_dir().and_then(|home| home.into_os_string().into_string().ok());
         // The server is the proxy's child, so it runs in the proxy's folder.
         let around = Surroundings {
             cwd: std::env::current_dir().ok(),
-            variables: BTreeMap::new(),
+            variables: BTreeMap::from_iter(home.map(|home| ("HOME".to_owned(), home))),
             files: &Disk,
         };
         let observation = skillguard_observe::tool_call(&call, &around);
         // The client may be any agent.
         let added = Agent::ALL.into_iter().flat_map(Agent::added_arguments);
         let added_arguments: Vec<_> = added.copied().collect();
+        let roots =
+            crate::files::roots(around.cwd.as_deref().and_then(crate::checkouts::project_of));
         let observed = Observed {
             is_tool: &|bound| ToolMatch::surely(self.names(bound, tool)),
             added_arguments: &added_arguments,
+            roots: &roots,
             ..Observed::command_line(&observation, &Disk)
         };
         let mut attempts = Vec::new();
@@ -127,10 +131,12 @@ impl<'a> Guard<'a> {
     }
 
     /// Whether an action is bound to the tool, or the operator lets it pass. A short rule only ever
-    /// tightens, so it opens no tool. One that denies is still the better reason to give.
+    /// tightens, so it opens no tool. One that denies is still the better reason to give. Nor does a
+    /// binding to what the tool does: the tool itself is the first operation.
     fn may_be_called(&self, tool: &str, attempts: &[Attempt<'_>]) -> bool {
-        let settles_it =
-            |attempt: &Attempt<'_>| !attempt.call.is_ruled() || is_refused_by_rule(attempt);
+        let settles_it = |attempt: &Attempt<'_>| {
+            !attempt.call.is_ruled() && attempt.call.position == 0 || is_refused_by_rule(attempt)
+        };
         attempts.iter().any(settles_it) || self.passes(tool)
     }
 

@@ -87,7 +87,12 @@ fn one_for_each_action<'b, 'p>(
     merged
 }
 
-fn call_of(action: &Action, mut fit: Fit, why_unsure: Option<&str>, step: Step<'_>) -> Call {
+pub(super) fn call_of(
+    action: &Action,
+    mut fit: Fit,
+    why_unsure: Option<&str>,
+    step: Step<'_>,
+) -> Call {
     let declared = action.args.as_ref().map_or(&[][..], Shape::fields);
     if !fit.doubts.is_empty() || fit.may_change_values {
         mark_absent_as_unknown(&mut fit, declared);
@@ -176,7 +181,7 @@ fn reads_undeclared(rule: &Rule, declared: &[ShapeField]) -> bool {
 }
 
 /// Whether a type does the work of a clause, as `"staging" | "test"` does.
-fn is_restricted(shape: &Shape) -> bool {
+pub(super) fn is_restricted(shape: &Shape) -> bool {
     match shape {
         Shape::OneOf(_) | Shape::Bounded { .. } | Shape::Matching { .. } => true,
         Shape::List(item) => is_restricted(item),

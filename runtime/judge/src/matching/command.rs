@@ -48,6 +48,8 @@ impl Bindings<'_> {
             | Kind::Delete(_)
             | Kind::Link(_)
             | Kind::Request(_)
+            | Kind::Contact(_)
+            | Kind::Statement(_)
             | Kind::Tool(_)
             | Kind::SetVariable(_) => Vec::new(),
         }

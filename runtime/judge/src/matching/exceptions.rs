@@ -23,9 +23,21 @@ impl Exceptions {
         templates.collect::<Result<_, _>>().map(Exceptions)
     }
 
+    /// Those of a binding that has this template. `value_of` gives the pinned variables.
+    pub fn of(
+        binding: &Binding,
+        template: &Template,
+        value_of: &dyn Fn(&str) -> Option<String>,
+    ) -> Result<Exceptions, String> {
+        let exceptions = Exceptions::new(binding.except(), |pattern| {
+            binding.exception(pattern, value_of)
+        })?;
+        Ok(exceptions.knowing_switches_of(template))
+    }
+
     /// Tells each open pattern of the switches that its binding declares. They take no value, so they
     /// cannot hide a flag that stands after them.
-    pub fn knowing_switches_of(mut self, binding: &Template) -> Exceptions {
+    fn knowing_switches_of(mut self, binding: &Template) -> Exceptions {
         for template in self.0.iter_mut().filter(|template| template.open) {
             for switch in binding.flags.iter().filter(|flag| flag.value.is_none()) {
                 let mut names = template.flags.iter().flat_map(|flag| &flag.names);
@@ -89,7 +101,8 @@ pub(super) fn pattern_for(operation: &Operation) -> Option<String> {
             let template = Binding::command(pattern.clone()).template().ok()?;
             permits(&template, Line::new(program.known()?, &run.arguments)).then_some(pattern)
         }
-        Kind::Request(request) => {
+        // A pattern takes any further parameters, so none spells just one query.
+        Kind::Request(request) if request.query.is_empty() => {
             let place = spelled_words([&request.host].into_iter().chain(&request.path), "/")?;
             Some(format!("{} https://{place}", request.method.known()?))
         }

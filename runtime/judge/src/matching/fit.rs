@@ -78,7 +78,12 @@ impl Fit {
 
     fn with_partly_unknown(self, pattern: &binding::Word, word: &Word) -> Option<Fit> {
         let possible = Glob::around(word.known_stretches());
-        if !pattern.globs().any(|choice| choice.overlaps(&possible)) {
+        let starts_with_mark =
+            |choice: &Glob| choice.start().starts_with(|c: char| !c.is_alphanumeric());
+        let may_be = |choice: Glob| {
+            choice.overlaps(&possible) && !(word.starts_with_name() && starts_with_mark(&choice))
+        };
+        if !pattern.globs().any(may_be) {
             return None;
         }
         let is_sure = pattern.globs().any(|choice| choice.covers(&possible));

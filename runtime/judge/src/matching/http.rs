@@ -257,6 +257,8 @@ impl Bindings<'_> {
             | Kind::Write(_)
             | Kind::Delete(_)
             | Kind::Link(_)
+            | Kind::Contact(_)
+            | Kind::Statement(_)
             | Kind::Tool(_)
             | Kind::SetVariable(_) => return Vec::new(),
         };

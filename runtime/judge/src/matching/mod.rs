@@ -3,6 +3,7 @@
 //! An operation that is sure to be an action gives an exact or an unresolved [`Call`]. One that only
 //! may be an action gives a possible call, which is asked about and never denied as that action.
 
+mod activities;
 mod certainty;
 mod command;
 mod exceptions;
@@ -23,13 +24,15 @@ mod variables;
 mod verbs;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use skillguard_format::binding::{self, Binding, Glob, Template, ToolName};
+use skillguard_format::binding::{self, ActivityBinding, Binding, Glob, Template, ToolName};
 use skillguard_format::bundle::Action;
 use skillguard_format::{Policy, Verdict};
-use skillguard_observe::{FileSystem, Kind, Observation, Operation, program_name};
+use skillguard_observe::{DownloadedCode, FileSystem, Kind, Observation, Operation, program_name};
 
+use self::activities::Activities;
+pub use self::activities::Roots;
 use self::certainty::unresolved;
 use self::exceptions::Exceptions;
 pub(crate) use self::naming::{Naming, program_naming};
@@ -75,6 +78,9 @@ pub struct Observed<'a> {
     pub is_pinned_script: Option<IsPinned<'a>>,
     /// The value of a variable in the agent's environment, as far as that is known.
     pub environment: &'a dyn Fn(&str) -> Option<String>,
+    pub roots: &'a Roots,
+    /// The operations that run what a request has brought.
+    pub downloaded_code: &'a [DownloadedCode],
 }
 
 impl<'a> Observed<'a> {
@@ -89,6 +95,8 @@ impl<'a> Observed<'a> {
             is_copy_of_skill: &|_| false,
             is_pinned_script: None,
             environment: &|_| None,
+            roots: Roots::NONE,
+            downloaded_code: &[],
         }
     }
 }
@@ -110,12 +118,15 @@ impl Step<'_> {
 /// The bindings of one policy, by what they bind.
 pub struct Bindings<'p> {
     policy: &'p Policy,
+    folder: PathBuf,
     pinned: Variables,
     scripts: BTreeMap<Script, Vec<Bound<'p>>>,
     commands: Vec<Bound<'p>>,
     requests: Vec<Bound<'p>>,
     tools: Vec<Bound<'p>>,
+    activities: Vec<(&'p Action, &'p ActivityBinding)>,
     programs: Vec<ProgramLine<'p>>,
+    /// The short rules that have a template.
     rules: Vec<Rule<'p>>,
 }
 
@@ -142,11 +153,13 @@ impl<'p> Bindings<'p> {
     ) -> Result<Bindings<'p>, String> {
         let mut bindings = Bindings {
             policy,
+            folder: folder.to_owned(),
             pinned,
             scripts: BTreeMap::new(),
             commands: Vec::new(),
             requests: Vec::new(),
             tools: Vec::new(),
+            activities: Vec::new(),
             programs: Vec::new(),
             rules: Vec::new(),
         };
@@ -170,7 +183,11 @@ impl<'p> Bindings<'p> {
                 exceptions,
             });
         }
-        for written in &policy.short_rules {
+        for written in policy
+            .short_rules
+            .iter()
+            .filter(|rule| rule.binding.activity().is_none())
+        {
             let rule = Rule::new(written, folder, &bindings.pinned);
             bindings
                 .rules
@@ -185,17 +202,6 @@ impl<'p> Bindings<'p> {
         binding: &'p Binding,
         folder: &Path,
     ) -> Result<(), String> {
-        let value_of = |name: &str| self.pinned.get(name).cloned();
-        let template = http::with_plain_host(binding.template_with(&value_of)?);
-        let exceptions = Exceptions::new(binding.except(), |pattern| {
-            binding.exception(pattern, &value_of)
-        })?;
-        let bound = Bound {
-            action,
-            binding,
-            exceptions: exceptions.knowing_switches_of(&template),
-            template,
-        };
         let list = match binding {
             Binding::Script { path, .. } => {
                 self.scripts.entry(Script::new(folder, path)).or_default()
@@ -203,8 +209,19 @@ impl<'p> Bindings<'p> {
             Binding::Command { .. } => &mut self.commands,
             Binding::Http { .. } => &mut self.requests,
             Binding::Tool { .. } => &mut self.tools,
+            Binding::Activity(activity) => {
+                self.activities.push((action, activity));
+                return Ok(());
+            }
         };
-        list.push(bound);
+        let value_of = |name: &str| self.pinned.get(name).cloned();
+        let template = http::with_plain_host(binding.template_with(&value_of)?);
+        list.push(Bound {
+            action,
+            binding,
+            exceptions: Exceptions::of(binding, &template, &value_of)?,
+            template,
+        });
         Ok(())
     }
 
@@ -270,14 +287,24 @@ impl<'p> Bindings<'p> {
     /// Each kind of binding is matched on its own, so that none can take a call from a stricter one.
     pub fn calls(&self, observed: &Observed<'_>) -> Vec<Call> {
         let mut calls = self.calls_of_actions(observed);
-        calls.extend(self.calls_of_rules(observed));
+        calls.extend(self.calls_beside_bindings(observed));
         calls.sort_by_key(|call| call.position);
         without_repeats(calls, &observed.observation.operations)
     }
 
-    /// The calls that the short rules make, in the order of the rules.
-    pub fn calls_of_rules(&self, observed: &Observed<'_>) -> Vec<Call> {
+    /// The calls that hold whichever action a command is bound to: those of the short rules, and of
+    /// the bindings to what a call does.
+    pub fn calls_beside_bindings(&self, observed: &Observed<'_>) -> Vec<Call> {
         let mut calls = Vec::new();
+        let activities = Activities::new(observed, &self.folder);
+        for (action, binding) in &self.activities {
+            calls.extend(activities.calls_of_action(action, binding));
+        }
+        for rule in &self.policy.short_rules {
+            if let Some(binding) = rule.binding.activity() {
+                calls.extend(activities.calls_of_rule(rule, binding));
+            }
+        }
         for rule in &self.rules {
             // Each has its own reading, so that adding one changes nothing that another matches.
             let resolved = Resolved::new(rule.written.binding.variable(), &self.pinned, observed);

@@ -119,7 +119,7 @@ pub fn runnable<'a>(action: &'a Action, folder: &Path) -> Vec<(String, &'a Bindi
                 let program = program.filter(|program| !program.contains('*'));
                 commands.extend(program.map(|program| (program.to_owned(), binding)));
             }
-            Binding::Http { .. } | Binding::Tool { .. } => {}
+            Binding::Http { .. } | Binding::Tool { .. } | Binding::Activity(_) => {}
         }
     }
     commands.truncate(1);

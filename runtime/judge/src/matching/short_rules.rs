@@ -4,7 +4,8 @@ use std::path::Path;
 
 use skillguard_format::Verdict;
 use skillguard_format::binding::{self, ShortRule, Template};
-use skillguard_observe::{Hints, Kind, Run, program_name};
+use skillguard_format::bundle::Otherwise;
+use skillguard_observe::{Hints, Kind, Run, Word, program_name};
 
 use super::command::{has_literals, has_subcommand_of, may_run};
 use super::exceptions::{Exceptions, pattern_for};
@@ -17,6 +18,8 @@ use super::variables::{Resolved, Variables};
 use super::{Bindings, HTTP_PROGRAM, Step};
 use crate::call::{Call, Certainty};
 
+/// The program as whose command a rule sees a statement that a database's client is given.
+const SQL_PROGRAM: &str = "sql";
 const UNKNOWN_WORD: &str = "a word that is shortened, or known only at run time, may make it match";
 
 /// A short rule, with its patterns read.
@@ -64,12 +67,9 @@ impl<'p> Rule<'p> {
             }
             binding::Target::Request(_) | binding::Target::Tools(_) => Vec::new(),
         };
-        let exceptions = Exceptions::new(binding.except(), |pattern| {
-            binding.exception(pattern, &value_of)
-        })?;
         Ok(Rule {
             written,
-            exceptions: exceptions.knowing_switches_of(&template),
+            exceptions: Exceptions::of(binding, &template, &value_of)?,
             template,
             targets,
         })
@@ -102,13 +102,38 @@ impl<'p> Rule<'p> {
         if naming == Naming::Hinted && run.program.splits_freely() {
             return self.meets_hints(target.name(), &step.observed.observation.hints(run.words()));
         }
-        let line = Line::new(target.name(), &run.arguments);
+        let words = Vec::from_iter(
+            run.arguments
+                .iter()
+                .map(|word| self.as_it_counts(word, step)),
+        );
+        let line = Line::new(target.name(), &words);
         let fit =
             restricts(&self.template, line).filter(|_| !self.exceptions.take_command(line))?;
         if naming == Naming::Is && !step.only_may_happen() {
             Some(Meeting::unless_guessed(fit.is_guess))
         } else {
             Some(Meeting::Possible(may_run(target.name(), step)))
+        }
+    }
+
+    /// A rule that only asks would ask about nearly each `docker run "$IMAGE"`, if any value could be its
+    /// flag. So it takes a value for a plain name, unless that stands alone with no quotes, or comes from
+    /// text that holds the flag.
+    fn as_it_counts(&self, word: &Word, step: Step<'_>) -> Word {
+        let holds_flag = || {
+            let hints = step.observed.observation.hints([word]);
+            let mut names = self.template.required_flags().flat_map(|flag| &flag.names);
+            names.any(|name| hints.mention(name.start()))
+        };
+        let stays = self.written.verdict != Otherwise::Confirm
+            || word.known().is_some()
+            || word.starts_unknown() && word.splits_freely()
+            || holds_flag();
+        if stays {
+            word.clone()
+        } else {
+            word.with_names_for_unknowns()
         }
     }
 
@@ -139,6 +164,20 @@ impl<'p> Rule<'p> {
                     .iter()
                     .filter_map(|target| self.meets_run(target, run, step));
                 meetings.max_by_key(|meeting| matches!(meeting, Meeting::Sure))
+            }
+            (Kind::Statement(words), _)
+                if self
+                    .targets
+                    .iter()
+                    .any(|target| target.name() == SQL_PROGRAM) =>
+            {
+                let line = Line::new(SQL_PROGRAM, words);
+                restricts(&self.template, line).filter(|_| !self.exceptions.take_command(line))?;
+                Some(if step.only_may_happen() {
+                    Meeting::Possible("it may run this statement".to_owned())
+                } else {
+                    Meeting::Sure
+                })
             }
             (Kind::Evaluate(code), target) if code.may_start_programs => {
                 let hints = step.observed.observation.hints([&code.text]);

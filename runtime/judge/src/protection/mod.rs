@@ -56,7 +56,7 @@ fn change_refusal(
     observation: &Observation,
 ) -> Option<String> {
     let place = match &operation.kind {
-        Kind::Write(PathUse { path, reach }) | Kind::Delete(PathUse { path, reach }) => {
+        Kind::Write(PathUse { path, reach, .. }) | Kind::Delete(PathUse { path, reach, .. }) => {
             places.reached_by(path, *reach, operation.cwd.as_deref())?
         }
         Kind::Evaluate(code) => places.spelled_in(&observation.hints([&code.text]))?,
@@ -65,7 +65,13 @@ fn change_refusal(
                 .is(HOME_VARIABLE)
                 .then(|| format!("this call overrides {HOME_VARIABLE}"));
         }
-        Kind::Run(_) | Kind::Read(_) | Kind::Link(_) | Kind::Request(_) | Kind::Tool(_) => {
+        Kind::Run(_)
+        | Kind::Read(_)
+        | Kind::Link(_)
+        | Kind::Request(_)
+        | Kind::Contact(_)
+        | Kind::Statement(_)
+        | Kind::Tool(_) => {
             return None;
         }
     };

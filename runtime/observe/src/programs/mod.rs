@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 pub(crate) use self::reading::{Argument, Reading};
 use self::usage::Value;
-pub(crate) use self::usage::{RequestRole, Role, Trait, Usage};
+pub(crate) use self::usage::{Names, RequestRole, Role, Trait, Usage};
 use crate::word::Word;
 
 const TABLES: [&str; 6] = [

@@ -82,6 +82,13 @@ impl<'u> Reading<'u> {
         listed.chain(given).collect()
     }
 
+    /// What it contacts if its words name no host.
+    pub fn own_host(&self) -> Option<&'u str> {
+        self.all_usages()
+            .filter_map(|usage| usage.host.as_deref())
+            .last()
+    }
+
     pub fn may_start_programs_in(&self, code: &Word) -> bool {
         let mut marks = self.usages[0].starts_programs_with.iter().peekable();
         match code.known() {
@@ -114,11 +121,13 @@ impl<'u> Reading<'u> {
         let mut usages = self.usages.iter().chain(&self.modes).rev();
         let mut modes = self.usages.iter().flat_map(|usage| &usage.modes);
         let listed = usages.find_map(|usage| usage.role_of(option));
-        listed.or_else(|| {
-            modes
-                .any(|mode| mode.names.has(option))
-                .then_some(Role::Switch)
-        })
+        listed
+            .or_else(|| {
+                modes
+                    .any(|mode| mode.names.has(option))
+                    .then_some(Role::Switch)
+            })
+            .or_else(|| super::usual_role_of(option).filter(|role| *role == Role::OwnSettings))
     }
 
     /// The option of a mode that `start` is short for, as `--in-pl` is for `--in-place`.
@@ -260,6 +269,10 @@ impl<'u> Scanner<'u, '_> {
                 Some(None) => {}
                 None => role = Role::Unknown,
             }
+        }
+        // BSD's `sed -i ''` has an empty ending for its backups before its code.
+        if role == Role::Code && word.is("") {
+            return;
         }
         if role == Role::Command
             && self.reading.has(Trait::SetsVariables)

@@ -19,6 +19,8 @@ pub(crate) struct Usage {
     pub placeholders: Names,
     /// Its code can start a program only if the code holds one of these.
     pub starts_programs_with: Names,
+    /// What it contacts if its words name no host, such as `git-remote`.
+    pub host: Option<String>,
     #[serde(rename = "verb")]
     pub verbs: Vec<Usage>,
     #[serde(rename = "mode")]
@@ -68,6 +70,10 @@ pub(crate) enum Role {
 
     /// A file that it reads.
     Read,
+    /// Text that it does not run, but that may name a file that it reads.
+    MayRead,
+    /// A key or settings that it loads for its own use, and neither shows nor copies.
+    OwnSettings,
     /// A file that it changes.
     Write,
     /// Text that it does not run, but that may name a file that it changes.
@@ -80,6 +86,19 @@ pub(crate) enum Role {
     OutputFolder,
     /// The folder in which it works.
     Folder,
+    /// The folder in which it looks for the files that it reads.
+    SourceFolder,
+    /// A glob for the names that it reads in a folder.
+    Included,
+    /// A glob for the names that it passes over in a folder.
+    LeftOut,
+
+    /// A machine that it contacts, as a name or a URL.
+    Host,
+    /// A repository's URL, or else the name of a remote or a folder.
+    Repository,
+    /// Statements that a database runs.
+    Sql,
 
     /// This word and all later ones are a command.
     Command,
@@ -215,10 +234,24 @@ pub(crate) enum Trait {
     RunsScripts,
     /// In this mode it runs nothing.
     RunsNothing,
+    /// In this mode it only says what it would do to files and with hosts.
+    Rehearses,
+    /// When it is given input, a database runs that.
+    RunsInputAsSql,
     /// What it does to a folder, it does to all that is in it.
     Recursive,
     /// Its last operand is its destination, unless an option gives one.
     EndsWithDestination,
+    /// It puts what it reads elsewhere: into a copy or an archive, or on another machine.
+    Copies,
+    /// Unless it is given a folder for them, it makes files in the working folder.
+    Unpacks,
+    /// It deletes from its destination what its source lacks.
+    Mirrors,
+    /// It changes the files that it reads.
+    EditsInPlace,
+    /// When it reads folders and is given none, it reads the working folder.
+    SearchesHere,
     /// It moves by renaming, so it cannot move a folder into itself.
     Renames,
     /// A source that ends with `/` stands for what is in it.
@@ -229,6 +262,28 @@ pub(crate) enum Trait {
     Links,
     /// With no options, it prints its files or its input as they are.
     PrintsFiles,
+    /// It prints paths at or below its `printed_name` words, or else below the working folder.
+    ListsPaths,
+    /// When it is given no file, it prints some of the lines of its input.
+    PassesLines,
+    /// It prints one word that starts with a letter or a digit, such as the name of a branch.
+    PrintsName,
+    /// It makes a file or a folder with a new name, and prints its path.
+    PrintsNewPath,
+    /// That path is in the folder for temporary files, even if it is given a template.
+    UsesTemporaryFolder,
+    /// It carries data to the hosts that it contacts.
+    Sends,
+    /// It does so if it is given input.
+    SendsInput,
+    /// An operand such as `box:notes` or `s3://bucket/key` is on another machine.
+    RemotePaths,
+    /// It saves a download under the last name in its URL.
+    SavesByUrl,
+    /// In this mode it does not.
+    NamesItsOutput,
+    /// Its operands are a method, a URL, and items such as `name=value`, as HTTPie's are.
+    RequestItems,
     /// Its first word is options even with no `-`, as in `tar czf`.
     BareOptions,
     /// Its operands are `name=value`, where the names are listed as options, as in `dd`.

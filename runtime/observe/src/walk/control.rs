@@ -85,6 +85,7 @@ impl Walker<'_> {
     fn state_if_failed(&mut self) -> State {
         let mut state = self.saved_state();
         if let Some(folder) = self.folder_if_failed.take() {
+            state.lose_folder();
             state.folder = folder;
         }
         state
@@ -105,7 +106,7 @@ impl Walker<'_> {
         };
         let status_tells_of_cd = !pipeline.is_negated && pipeline.commands.len() == 1;
         if !status_tells_of_cd && self.folder_if_failed.take().is_some() {
-            self.state.folder = None;
+            self.state.lose_folder();
         }
         printed
     }
@@ -245,6 +246,7 @@ impl Walker<'_> {
     fn take_back(&mut self, mark: Mark) {
         self.observation.operations.truncate(mark.operations);
         self.postponed.truncate(mark.postponed);
+        self.listings.split_off(&mark.operations);
         self.state.forget_operations_from(mark.operations);
         self.written
             .values_mut()
@@ -280,7 +282,7 @@ impl Walker<'_> {
             }
             if rounds == MAX_LOOP_ROUNDS {
                 self.state.tracks_nothing = true;
-                self.state.folder = None;
+                self.state.lose_folder();
             }
             self.take_back(mark);
             self.jumped = None;

@@ -57,7 +57,8 @@ impl Fields {
         for part in value.parts() {
             let origin = part.origin().clone();
             let Some(text) = part.text() else {
-                let extent = Extent::Words;
+                let is_name = part.extent() == Some(Extent::Name);
+                let extent = if is_name { Extent::Name } else { Extent::Words };
                 self.push(Part::Unknown { extent, origin }, false);
                 continue;
             };

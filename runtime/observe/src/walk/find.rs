@@ -123,10 +123,13 @@ impl Walker<'_> {
             self.in_subshell(|this| {
                 this.context.in_loop = true;
                 if *changes_folder {
-                    this.state.folder = None;
+                    this.state.lose_folder();
                 }
                 this.run(command.into(), Lookup::SearchPath)
             });
+        }
+        if expression.commands.is_empty() {
+            self.note_listing();
         }
         Word::made_from([&one_found, &printed])
     }

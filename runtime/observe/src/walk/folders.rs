@@ -5,7 +5,11 @@ use super::state::Folder;
 use super::variables::item_at;
 use crate::operation::Kind;
 use crate::surroundings::{real_path, tidy};
-use crate::word::Word;
+use crate::word::{Extent, Origin, Word};
+
+fn may_start_anywhere(path: &Word) -> bool {
+    path.starts_unknown() && path.extents().next().is_some_and(Extent::may_hold_slash)
+}
 
 impl Walker<'_> {
     pub(super) fn change_folder(&mut self, options: &str, operands: &[Word]) {
@@ -42,12 +46,14 @@ impl Walker<'_> {
         if !arguments.is_empty() {
             self.state.pushed_folders.clear();
         }
+        self.state.lose_folder();
         self.state.folder = self.state.pushed_folders.pop().flatten();
     }
 
     /// Makes `target` the working folder. A program resolves its links first, and `cd` does not.
     pub(super) fn enter(&mut self, target: &Word, resolves_links_first: bool) {
         let files = self.around.files;
+        let vague = self.vague_folder_at(target);
         let current = self.state.folder.as_ref().map(|folder| &folder.logical);
         self.state.folder = target.path_from(current.map(AsRef::as_ref)).map(|path| {
             let logical = if resolves_links_first {
@@ -60,17 +66,49 @@ impl Walker<'_> {
                 logical,
             }
         });
+        self.state.vague_folder = vague.filter(|_| self.state.folder.is_none());
         let real = self.state.folder.as_ref().map(|folder| folder.real.clone());
         let real = real.unwrap_or_default();
         self.spend(16 * real.as_os_str().len());
         self.observation.folders.push(real);
     }
 
+    /// The absolute form of `target`, if at least its start is known.
+    fn vague_folder_at(&self, target: &Word) -> Option<Word> {
+        let current = self
+            .state
+            .folder
+            .as_ref()
+            .and_then(|folder| folder.real.to_str());
+        let target = self.in_vague_folder(target);
+        if target.known_start().starts_with('/') {
+            Some(target)
+        } else {
+            Some(Word::join([&Word::new(current?), &target], "/"))
+                .filter(|_| !may_start_anywhere(&target))
+        }
+    }
+
+    /// A relative path with what is known of the working folder before it, if that is not all of it.
+    pub(super) fn in_vague_folder(&self, path: &Word) -> Word {
+        let is_relative = !path.known_start().starts_with('/') && !may_start_anywhere(path);
+        let folder = self.state.vague_folder.as_ref().filter(|_| is_relative);
+        Word::join(folder.into_iter().chain([path]), "/")
+    }
+
     /// Whether the working folder exists, and the call has deleted nothing that could hold it.
     fn is_surely_there(&mut self) -> bool {
         self.spend(self.observation.operations.len());
         let Some(folder) = &self.state.folder else {
-            return false;
+            // `mktemp` has just made it.
+            let last = self
+                .state
+                .vague_folder
+                .as_ref()
+                .and_then(|folder| folder.parts().last());
+            return last.is_some_and(|part| {
+                part.extent() == Some(Extent::Name) && *part.origin() == Origin::Computed
+            });
         };
         let is_deleted = self.observation.operations.iter().any(|operation| {
             let Kind::Delete(deleted) = &operation.kind else {

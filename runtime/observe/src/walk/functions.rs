@@ -1,5 +1,6 @@
 //! Walks functions, and other code that is defined now and runs later: traps and aliases.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::state::{Function, State, as_many};
@@ -92,8 +93,16 @@ impl Walker<'_> {
     pub(super) fn what_may_run_later(&mut self) {
         let arguments = Words::from(vec![Word::unknown(Extent::Words, Origin::Argument)]);
         self.state.has_exited = false;
+        let mut seen = BTreeSet::new();
+        let names = self
+            .observation
+            .assignments
+            .iter()
+            .map(|(name, _)| name.clone());
+        let set_again = BTreeSet::from_iter(names.filter(|name| !seen.insert(name.clone())));
         while !self.observation.exceeds_limits {
             let postponed = self.postponed.pop();
+            self.spend(16 * set_again.len());
             if postponed.is_none() && self.uncalled.is_empty() {
                 return;
             }
@@ -101,7 +110,7 @@ impl Walker<'_> {
                 if let Some(postponed) = &postponed {
                     this.context = postponed.context.clone();
                     this.state.merge(&postponed.state);
-                    this.state.tracks_nothing = true;
+                    this.state.untracked.extend(set_again.iter().cloned());
                 }
                 this.context.in_loop = true;
                 this.context.in_background = true;

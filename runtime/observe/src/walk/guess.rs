@@ -4,7 +4,7 @@
 //! file that is changed. All that is recorded here only may happen.
 
 use super::Walker;
-use crate::operation::{Code, Kind, Lookup, Words};
+use crate::operation::{Code, Kind, Lookup, Reach, Words};
 use crate::programs::{Role, usual_role_of};
 use crate::word::Word;
 
@@ -63,8 +63,12 @@ impl Walker<'_> {
             }
             None => (words[..position].last().and_then(Word::known), word),
         };
-        self.may_write(value);
         let role = option.and_then(usual_role_of);
+        if role == Some(Role::Write) && value.to_string().contains(['/', '.']) {
+            self.use_path(Kind::Write, value, Reach::Path);
+        } else if role != Some(Role::OwnSettings) {
+            self.may_write(value);
+        }
         if role == Some(Role::Data) {
             return;
         }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::Walker;
 use super::expand::DESCRIPTOR_FOLDER;
 use super::state::{as_many, unknown_items};
-use crate::operation::{Certainty, Code, Kind, Lookup, Run, Words};
+use crate::operation::{Certainty, Kind, Lookup, Run, Words};
 use crate::programs::{Argument, Reading, Role, Trait, Usage, program_name, usage_of};
 use crate::word::{Extent, Origin, Part, Word};
 
@@ -137,8 +137,12 @@ impl Walker<'_> {
             for folder in reading.words_with(Role::Folder) {
                 this.enter(folder, true);
             }
-            this.use_paths(&reading);
-            this.make_requests(&reading, words);
+            if !reading.has(Trait::Rehearses) {
+                this.use_paths(&reading, words);
+                this.make_requests(&reading, words);
+                this.make_contacts(&reading);
+                this.run_statements(&reading);
+            }
             if !reading.has(Trait::RunsNothing) {
                 this.launch(&reading, words);
             }
@@ -232,9 +236,11 @@ impl Walker<'_> {
         } else if argument.role == Role::Module {
             self.run(command(word.clone()), Lookup::Module);
         } else if argument.role == Role::Package {
+            self.may_fetch(word);
             self.run(command(without_version(word)), Lookup::SearchPath);
         } else {
             let command = self.with_input_items(reading, command(word.clone()));
+            self.may_fetch(word);
             let is_script = reading.has(Trait::RunsScripts)
                 && SCRIPT_ENDINGS
                     .iter()
@@ -278,6 +284,7 @@ impl Walker<'_> {
         {
             self.unreadable(content);
         } else {
+            self.may_fetch(script);
             self.run(command, Lookup::File);
         }
     }
@@ -301,13 +308,6 @@ impl Walker<'_> {
         } else {
             self.evaluate(reading, (*input).clone());
         }
-    }
-
-    fn evaluate(&mut self, reading: &Reading<'_>, text: Word) {
-        self.record(Kind::Evaluate(Code {
-            may_start_programs: reading.may_start_programs_in(&text),
-            text,
-        }));
     }
 
     /// Walks code in a shell of its own, which gets only the variables and functions that were

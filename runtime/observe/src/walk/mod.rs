@@ -5,8 +5,10 @@
 
 mod braces;
 mod builtins;
+mod contacts;
 mod contents;
 mod control;
+mod copies;
 mod expand;
 mod fields;
 mod find;
@@ -14,6 +16,8 @@ mod folders;
 mod functions;
 mod guess;
 mod launch;
+mod other_languages;
+mod output;
 mod paths;
 mod printing;
 mod requests;
@@ -22,7 +26,7 @@ mod state;
 mod status;
 mod variables;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -82,6 +86,8 @@ pub(crate) struct Walker<'a> {
     postponed: Vec<Postponed>,
     /// What the call has put into files, in case it runs them later.
     written: BTreeMap<contents::File, Word>,
+    /// The `Run`s that print nothing but the choices in their output, as `find` does.
+    listings: BTreeSet<usize>,
     has_waited: bool,
     /// The commands whose success follows from the line's, as far as nothing has left it early.
     deciding_spans: Vec<Range<usize>>,
@@ -122,6 +128,7 @@ impl<'a> Walker<'a> {
             uncalled: Vec::new(),
             postponed: Vec::new(),
             written: BTreeMap::new(),
+            listings: BTreeSet::new(),
             has_waited: false,
             deciding_spans: Vec::new(),
             depth: 0,
@@ -137,9 +144,11 @@ impl<'a> Walker<'a> {
         }));
         if call.command.is_none() || call.may_be_no_shell {
             let home = self.around.variables.get("HOME");
-            for kind in call.path_uses(home.map(String::as_str)) {
+            for (kind, certainty) in call.operations(home.map(String::as_str)) {
+                self.context.certainty = certainty;
                 self.record(kind);
             }
+            self.context.certainty = Certainty::Does;
         }
         let Some(command) = &call.command else {
             return;

@@ -2,11 +2,13 @@
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
+use super::contacts::READING_METHODS;
 use super::{Walker, something_printed};
+use crate::contact::Contact;
 use crate::operation::{Kind, Reach};
 use crate::programs::{Argument, Reading, RequestRole, Role, Trait};
 use crate::request::{Request, without_url_patterns};
-use crate::word::Word;
+use crate::word::{Origin, Word};
 
 /// What the options of one request have said so far.
 #[derive(Default)]
@@ -19,6 +21,7 @@ struct Draft {
     /// The pieces of a body that can be read. The program joins them with `&`.
     data: Vec<Word>,
     has_no_patterns: bool,
+    may_go_elsewhere: bool,
 }
 
 impl Draft {
@@ -37,6 +40,18 @@ fn redirects(header: &Word) -> bool {
     let start = header.known_start().to_ascii_lowercase();
     let name = start.split(':').next().unwrap_or_default();
     name.trim() == "host" || name.contains("method") || name.starts_with('@')
+}
+
+/// Whether a request carries more than its address and its login. Fields that stand in the call, and
+/// that go into the query of a read, are part of the address.
+fn has_body(request: &Request) -> bool {
+    let is_file = |origin: &Origin| matches!(origin, Origin::File(_));
+    let mut headers = request.headers.iter().flat_map(Word::unknown_origins);
+    !READING_METHODS
+        .iter()
+        .any(|method| request.method.is(method))
+        || request.body.iter().any(|piece| piece.known().is_none())
+        || headers.any(is_file)
 }
 
 impl Walker<'_> {
@@ -60,11 +75,11 @@ impl Walker<'_> {
                 draft.urls.len() > 1 && draft.urls.iter().any(Word::starts_unknown);
             draft.request.may_have_hidden_options |=
                 has_spare_word || words.iter().any(Word::splits_freely);
-            self.record_requests(draft, reading.has(Trait::UrlPatterns));
+            self.record_requests(draft, reading);
         }
     }
 
-    fn record_requests(&mut self, draft: Draft, has_patterns: bool) {
+    fn record_requests(&mut self, draft: Draft, reading: &Reading<'_>) {
         let mut request = draft.request;
         request.body.extend_from_slice(&draft.data);
         request.read_body(&Word::join(&draft.data, "&"));
@@ -86,18 +101,28 @@ impl Walker<'_> {
                 return;
             }
             let mut request = request.clone();
-            if has_patterns && !draft.has_no_patterns {
+            if reading.has(Trait::UrlPatterns) && !draft.has_no_patterns {
                 request.set_url(&without_url_patterns(url));
             } else {
                 request.set_url(url);
             }
-            let kind = Kind::Request(Box::new(request));
+            let contact = Contact {
+                may_go_elsewhere: draft.may_go_elsewhere,
+                ..Contact::of_request(&request, url, has_body(&request))
+            };
+            let record = |this: &mut Self| {
+                this.save_download(reading, url);
+                this.record(Kind::Request(Box::new(request)));
+                if let Some(path) = url.strip_prefix("file://") {
+                    this.use_path(Kind::Read, &path, Reach::Path);
+                } else {
+                    this.record(Kind::Contact(contact));
+                }
+            };
             if draft.urls.len() > 1 && !url.has_known_text() {
-                self.as_possible(|this| {
-                    this.record(kind);
-                });
+                self.as_possible(record);
             } else {
-                self.record(kind);
+                record(self);
             }
         }
     }
@@ -129,7 +154,8 @@ impl Walker<'_> {
             RequestRole::BodyField => draft.data.push(self.encoded_field(word)),
             RequestRole::Form => {
                 let file = word.split_once("=@").or_else(|| word.split_once("=<"));
-                let content = file.map(|(_, file)| self.sent_file(&file));
+                // What follows a `;` gives the part's type and name.
+                let content = file.map(|(_, file)| self.sent_file(&file.split(";").swap_remove(0)));
                 draft.request.body.push(content.unwrap_or(word.clone()));
                 draft.doubt(option);
             }
@@ -142,9 +168,13 @@ impl Walker<'_> {
                 let settings = Word::made_from([&self.sent_file(word)]);
                 draft.urls.push(settings);
                 draft.request.may_have_hidden_options = true;
+                draft.may_go_elsewhere = true;
                 draft.doubt(option);
             }
-            RequestRole::Detour => draft.doubt(option),
+            RequestRole::Detour => {
+                draft.may_go_elsewhere = true;
+                draft.doubt(option);
+            }
             RequestRole::Retries => self.context.in_loop = true,
             RequestRole::BodyInQuery => draft.imply("GET"),
             RequestRole::Head => draft.imply("HEAD"),

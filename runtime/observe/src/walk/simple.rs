@@ -3,8 +3,10 @@
 use std::rc::Rc;
 
 use super::builtins::Builtin;
+use super::contacts::socket_address;
 use super::{Walker, something_printed};
-use crate::operation::{Kind, Lookup, Reach, Words};
+use crate::contact::Contact;
+use crate::operation::{Kind, Lookup, PathUse, Reach, Words};
 use crate::syntax::{Assignment, Piece, Redirection, Spelling, Target, name_length};
 use crate::word::{Extent, Origin, Word};
 
@@ -144,7 +146,7 @@ impl Walker<'_> {
             Target::Read(spelling) => {
                 let path = self.expand_path(spelling);
                 streams.may_fail |= !path.is(NOWHERE);
-                self.use_path(Kind::Read, &path, Reach::Path);
+                self.open(Kind::Read, &path, false);
                 self.content_of(&path)
             }
             Target::Write(spelling) | Target::Duplicate(spelling) => {
@@ -156,7 +158,7 @@ impl Walker<'_> {
                 if duplicates && path.known().is_some_and(is_descriptor) {
                     Word::unknown(Extent::Text, Origin::Anywhere)
                 } else {
-                    self.use_path(Kind::Write, &path, Reach::Path);
+                    self.open(Kind::Write, &path, true);
                     streams.output_files.push(path.clone());
                     self.content_of(&path)
                 }
@@ -179,6 +181,15 @@ impl Walker<'_> {
         ) {
             let descriptor = redirection.descriptor.unwrap_or_default();
             self.note_content(&Word::new(format!("/dev/fd/{descriptor}")), &input);
+        }
+    }
+
+    /// Records the file of a redirection, or the connection that it stands for.
+    fn open(&mut self, kind: fn(PathUse) -> Kind, path: &Word, is_written: bool) {
+        if let Some(address) = socket_address(path) {
+            self.record(Kind::Contact(Contact::at(&address, is_written)));
+        } else {
+            self.use_path(kind, path, Reach::Path);
         }
     }
 

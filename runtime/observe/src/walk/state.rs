@@ -32,6 +32,8 @@ pub(super) struct Function {
 pub(super) struct State {
     /// The working folder, if it is known.
     pub folder: Option<Folder>,
+    /// What is known of the working folder if `folder` is `None`, such as `/tmp/tmp.…`.
+    pub vague_folder: Option<Word>,
     /// The folders that `pushd` has left.
     pub pushed_folders: Vec<Option<Folder>>,
     pub variables: BTreeMap<String, Items>,
@@ -113,6 +115,7 @@ impl State {
                 logical: cwd.clone(),
                 real: cwd.clone(),
             }),
+            vague_folder: None,
             pushed_folders: Vec::new(),
             variables: known
                 .map(|(name, value)| (name.clone(), known_value(name, value)))
@@ -123,6 +126,12 @@ impl State {
             tracks_nothing: false,
             has_exited: false,
         }
+    }
+
+    /// From here on, nothing is known of the working folder.
+    pub fn lose_folder(&mut self) {
+        self.folder = None;
+        self.vague_folder = None;
     }
 
     /// A measure of the work that it takes to copy or merge it.
@@ -147,8 +156,8 @@ impl State {
             }
             return;
         }
-        if self.folder != other.folder {
-            self.folder = None;
+        if self.folder != other.folder || self.vague_folder != other.vague_folder {
+            self.lose_folder();
         }
         if self.pushed_folders != other.pushed_folders {
             self.pushed_folders.clear();
@@ -195,6 +204,7 @@ impl State {
             })
         };
         (self.folder.is_none() || self.folder == other.folder)
+            && (self.vague_folder.is_none() || self.vague_folder == other.vague_folder)
             && (self.pushed_folders.is_empty() || self.pushed_folders == other.pushed_folders)
             && other.variables.iter().all(covers_variable)
             && items_cover(&self.arguments, &other.arguments)
@@ -214,6 +224,10 @@ impl State {
 
     /// The operations from `first` on are being thrown away, so no origin may name one of them.
     pub fn forget_operations_from(&mut self, first: usize) {
+        self.vague_folder = self
+            .vague_folder
+            .as_ref()
+            .map(|folder| without_outputs_from(folder, first));
         for items in self.variables.values_mut().chain([&mut self.arguments]) {
             let words = items.iter();
             *items = words

@@ -57,6 +57,8 @@ impl<'a> Flow<'a> {
                 | Kind::Write(_)
                 | Kind::Delete(_)
                 | Kind::Link(_)
+                | Kind::Contact(_)
+                | Kind::Statement(_)
                 | Kind::Tool(_)
                 | Kind::SetVariable(_) => continue,
             };

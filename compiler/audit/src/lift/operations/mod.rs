@@ -116,6 +116,8 @@ fn call_at(
         | Kind::Write(_)
         | Kind::Delete(_)
         | Kind::Link(_)
+        | Kind::Contact(_)
+        | Kind::Statement(_)
         | Kind::Tool(_)
         | Kind::SetVariable(_) => None,
     }

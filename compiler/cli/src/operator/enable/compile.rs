@@ -6,7 +6,7 @@ use skillguard_compiler::report::cite;
 use skillguard_compiler::testing::run_tests;
 use skillguard_compiler::{Analysis, Disk, Severity};
 use skillguard_format::Policy;
-use skillguard_format::binding::{Binding, base_variable};
+use skillguard_format::binding::Binding;
 use skillguard_hosts::operator::config::{Config, Enabled};
 
 use super::earlier_version;
@@ -33,7 +33,7 @@ pub(super) fn compile(
         if enabled
             .params
             .keys()
-            .any(|name| !variables_of(&policy).contains(name.as_str()))
+            .any(|name| !policy.variables().contains(name.as_str()))
         {
             return Err("`--set` needs the policy's source".to_owned());
         }
@@ -78,7 +78,7 @@ pub(super) fn share_values(requested: &mut [Enabled]) {
         let Ok(Analysis { outline, .. }) = analyze_as_written(enabled) else {
             return BTreeSet::new();
         };
-        let variables = variables_of(&outline).into_iter().map(str::to_owned);
+        let variables = outline.variables().into_iter().map(str::to_owned);
         outline.params.keys().cloned().chain(variables).collect()
     };
     if requested.len() < 2 || requested[0].params.is_empty() {
@@ -118,23 +118,6 @@ fn tests_pass(analysis: &Analysis, terminal: &mut Terminal) -> bool {
     all_pass
 }
 
-/// The variables that the policy's URLs start with.
-fn variables_of(policy: &Policy) -> BTreeSet<&str> {
-    let exceptions = policy
-        .programs
-        .iter()
-        .flat_map(|rule| &rule.except)
-        .chain(policy.bindings().flat_map(Binding::except));
-    let in_exceptions = exceptions.filter_map(|pattern| {
-        base_variable(pattern.split_whitespace().last()?).filter(|_| pattern.contains('/'))
-    });
-    policy
-        .bindings()
-        .filter_map(Binding::variable)
-        .chain(in_exceptions.map(|(name, _)| name))
-        .collect()
-}
-
 /// Keeps the earlier `--set` values that still have a use, and pins each variable: from `--set`, else
 /// from the environment, else as it was.
 fn settle_values(
@@ -144,7 +127,7 @@ fn settle_values(
     terminal: &mut Terminal,
 ) -> CommandResult<()> {
     let earlier = earlier_version(config, &policy.skill, enabled).map(|(_, before)| before);
-    let variables = variables_of(policy);
+    let variables = policy.variables();
     for (name, value) in earlier.into_iter().flat_map(|before| &before.params) {
         if policy.params.contains_key(name) || variables.contains(name.as_str()) {
             enabled

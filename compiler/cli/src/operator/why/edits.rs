@@ -78,37 +78,51 @@ impl Refuser {
         })
     }
 
-    /// Drops a label from each import of the policy's main file that has it. A built-in policy that is
-    /// enabled by itself first needs a policy of the operator's own.
+    /// A built-in policy that is enabled by itself has no import to edit, so it gives way to a policy of
+    /// the operator's own.
     fn without_built_in_rule(&self, label: &str) -> Option<String> {
-        let analysis = self.analysis.as_ref()?;
+        let step = if BuiltIn::at(&self.skill.enabled.source).is_some() {
+            self.own_policy_without(label)
+        } else {
+            self.imports_without(label)?
+        };
+        Some(format!(
+            "{step}\nThat drops each rule with the label `{label}`."
+        ))
+    }
+
+    /// The commands that write and enable a policy which imports this one without the label.
+    fn own_policy_without(&self, label: &str) -> String {
         let name = &self.skill.name;
-        let dropped = format!("\nThat drops each rule with the label `{label}`.");
-        if BuiltIn::at(&self.skill.enabled.source).is_some() {
-            let own = name.replace("std/", "my-");
-            let policy = format!(
-                "skill {} import {} except {label}",
-                quoted(&own),
-                quoted(name)
-            );
-            let mut projects =
-                Vec::from_iter(self.skill.enabled.projects.iter().map(|project| {
+        let own = name.replace("std/", "my-");
+        let policy = format!(
+            "skill {} import {} except {label}",
+            quoted(&own),
+            quoted(name)
+        );
+        let mut projects =
+            Vec::from_iter(
+                self.skill.enabled.projects.iter().map(|project| {
                     format!(" --project {}", shell_word(&project.to_string_lossy()))
-                }));
-            if projects.is_empty() {
-                projects.push(String::new());
-            }
-            let hosts = joined(&self.skill.enabled.hosts, ",");
-            let hosts = if hosts.is_empty() { "none" } else { &hosts };
-            let enable = |project: &String| {
-                format!("skillc enable {own}.skillguard --host {hosts}{project}")
-            };
-            let enable = joined(projects.iter().map(enable), " && ");
-            return Some(format!(
-                "echo {} > {own}.skillguard && {enable} && skillc disable {name}{dropped}",
-                shell_word(&policy)
-            ));
+                }),
+            );
+        if projects.is_empty() {
+            projects.push(String::new());
         }
+        let hosts = joined(&self.skill.enabled.hosts, ",");
+        let hosts = if hosts.is_empty() { "none" } else { &hosts };
+        let enable =
+            |project: &String| format!("skillc enable {own}.skillguard --host {hosts}{project}");
+        let enable = joined(projects.iter().map(enable), " && ");
+        format!(
+            "echo {} > {own}.skillguard && {enable} && skillc disable {name}",
+            shell_word(&policy)
+        )
+    }
+
+    /// Drops a label from each import of the policy's main file that has it.
+    fn imports_without(&self, label: &str) -> Option<String> {
+        let analysis = self.analysis.as_ref()?;
         let edits = analysis.sources[FileId::MAIN]
             .syntax
             .items
@@ -118,11 +132,11 @@ impl Refuser {
                     return None;
                 };
                 let at = FileId::MAIN.at(item.span);
-                let joint = if except.is_empty() { " except " } else { ", " };
+                let joint = joint_after(except);
                 self.edit(at, &format!("{}{joint}{label}", analysis.sources.text(at)))
             });
         let edits = joined(edits, "\n");
-        (!edits.is_empty()).then(|| edits + &dropped)
+        (!edits.is_empty()).then_some(edits)
     }
 
     /// Gives the `program` line an exception for this call, or else has it ask.
@@ -158,6 +172,10 @@ impl Refuser {
 
 /// The text that adds a pattern after a binding or a `program` line that has these exceptions so far.
 fn added_exception(so_far: &[String], pattern: &str) -> String {
-    let joint = if so_far.is_empty() { " except " } else { ", " };
-    format!("{joint}{}", quoted(pattern))
+    format!("{}{}", joint_after(so_far), quoted(pattern))
+}
+
+/// What goes before one more exception.
+fn joint_after<T>(so_far: &[T]) -> &'static str {
+    if so_far.is_empty() { " except " } else { ", " }
 }

@@ -1,0 +1,194 @@
+//! Gives a policy's globs their places on one machine, and compares them with paths.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use skillguard_format::binding::{PathGlob, PathPart, Root};
+use skillguard_observe::{FileSystem, real_path, tidy};
+
+use super::places::{Parts, parts_of};
+use crate::matching::Observed;
+
+/// What `~`, `$PROJECT` and `$TMP` stand for. A glob whose root is missing matches nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Roots {
+    pub home: Option<PathBuf>,
+    pub project: Option<PathBuf>,
+    /// Programs differ in where they put temporary files, so there may be several.
+    pub temporary: Vec<PathBuf>,
+}
+
+impl Roots {
+    pub const NONE: &Roots = &Roots {
+        home: None,
+        project: None,
+        temporary: Vec::new(),
+    };
+}
+
+/// Finds where globs start. Many share a folder, so the disk is asked about each link once.
+pub(super) struct Anchors<'o> {
+    roots: &'o Roots,
+    skill_folder: &'o Path,
+    files: &'o dyn FileSystem,
+    links: RefCell<HashMap<PathBuf, Option<PathBuf>>>,
+}
+
+impl FileSystem for Anchors<'_> {
+    fn link_target(&self, path: &Path) -> Option<PathBuf> {
+        if let Some(known) = self.links.borrow().get(path) {
+            return known.clone();
+        }
+        let target = self.files.link_target(path);
+        self.links
+            .borrow_mut()
+            .insert(path.to_owned(), target.clone());
+        target
+    }
+
+    fn is_folder(&self, path: &Path) -> bool {
+        self.files.is_folder(path)
+    }
+}
+
+impl<'o> Anchors<'o> {
+    pub fn new(observed: &Observed<'o>, skill_folder: &'o Path) -> Anchors<'o> {
+        Anchors {
+            roots: observed.roots,
+            skill_folder,
+            files: observed.files,
+            links: RefCell::default(),
+        }
+    }
+
+    fn folders(&self, root: Root) -> Vec<&Path> {
+        match root {
+            Root::Top => vec![Path::new("/")],
+            Root::Home => Vec::from_iter(self.roots.home.as_deref()),
+            Root::Project => Vec::from_iter(self.roots.project.as_deref()),
+            Root::Skill => vec![self.skill_folder],
+            Root::Temporary => self.roots.temporary.iter().map(AsRef::as_ref).collect(),
+        }
+    }
+
+    /// The home folder and the project are no temporary files, even where they lie among those.
+    fn holes_in(&self, temporary: &Path) -> Vec<Parts> {
+        let temporary = real_path(self, temporary);
+        let lasting = self.roots.home.iter().chain(&self.roots.project);
+        let is_inside = |folder: &&PathBuf| {
+            let folder = real_path(self, folder);
+            folder != temporary && folder.starts_with(&temporary)
+        };
+        let inside = lasting.filter(is_inside);
+        inside
+            .map(|folder| parts_of(&real_path(self, folder)))
+            .collect()
+    }
+
+    /// The glob at each place where it starts: as it is written, and where its links lead. An agent may
+    /// make links in a root, so those widen no exception.
+    pub fn place<'g>(&self, glob: &'g PathGlob, is_exception: bool) -> Vec<PlacedGlob<'g>> {
+        let fixed = PathBuf::from_iter(&glob.fixed);
+        let mut placed = Vec::new();
+        for root in self.folders(glob.root) {
+            let mut starts = vec![tidy(&root.join(&fixed)), real_path(self, root).join(&fixed)];
+            if !is_exception || glob.root == Root::Top {
+                starts.push(real_path(self, &root.join(&fixed)));
+            }
+            starts.dedup();
+            let holes = if glob.root == Root::Temporary {
+                self.holes_in(root)
+            } else {
+                Vec::new()
+            };
+            placed.extend(starts.iter().map(|start| PlacedGlob {
+                glob,
+                start: parts_of(start),
+                holes: holes.clone(),
+            }));
+        }
+        placed
+    }
+}
+
+/// A glob whose root and fixed names have become one folder or file.
+pub(super) struct PlacedGlob<'g> {
+    pub glob: &'g PathGlob,
+    start: Parts,
+    /// The folders below the start that it is not for.
+    holes: Vec<Parts>,
+}
+
+impl PlacedGlob<'_> {
+    /// The parts of a path after the glob's start, if it surely has that start.
+    pub fn rest_of<'p>(&self, parts: &'p [PathPart]) -> Option<&'p [PathPart]> {
+        let is_in_hole = self.holes.iter().any(|hole| parts.starts_with(hole));
+        parts
+            .strip_prefix(self.start.as_slice())
+            .filter(|_| !is_in_hole)
+    }
+
+    pub fn surely_matches(&self, parts: &[PathPart]) -> bool {
+        self.rest_of(parts)
+            .is_some_and(|rest| self.glob.surely_matches(rest))
+    }
+
+    /// Whether it matches all that lies in this folder.
+    pub fn covers_contents(&self, folder: &[PathPart]) -> bool {
+        self.rest_of(folder)
+            .is_some_and(|rest| self.glob.covers_contents(rest))
+    }
+
+    /// Whether it names a place in this folder.
+    pub fn is_rooted_inside(&self, folder: &[PathPart]) -> bool {
+        let is_above = self.start.len() > folder.len() && self.start.starts_with(folder);
+        is_above
+            || self
+                .rest_of(folder)
+                .is_some_and(|rest| self.glob.is_rooted_inside(rest))
+    }
+
+    /// Whether the unknown parts of a path can be filled in so that it matches.
+    pub fn may_match(&self, parts: &[PathPart]) -> bool {
+        for (position, wanted) in self.start.iter().enumerate() {
+            match (parts.get(position), wanted) {
+                (Some(PathPart::Name(name)), PathPart::Name(wanted)) if name.overlaps(wanted) => {}
+                (Some(PathPart::AnyNames), _) => {
+                    return self.may_match_from_any(&parts[position..]);
+                }
+                _ => return false,
+            }
+        }
+        self.glob.may_match(&parts[self.start.len()..])
+    }
+
+    /// For parts that begin with unknown names, which may hold all of the start or only some of it.
+    fn may_match_from_any(&self, parts: &[PathPart]) -> bool {
+        let ends_start = |(position, part): (usize, &PathPart)| match (part, self.start.last()) {
+            (PathPart::Name(name), Some(PathPart::Name(last))) => {
+                name.overlaps(last) && self.glob.may_match(&parts[position + 1..])
+            }
+            _ => false,
+        };
+        self.glob.may_match(parts) || parts.iter().enumerate().any(ends_start)
+    }
+
+    /// Whether a path that may match also shows some sign of that: it spells the glob's telling name.
+    /// Otherwise each `"$DIR/config"` would be asked about as `~/.kube/config`.
+    pub fn is_spelled_in(&self, parts: &[PathPart]) -> bool {
+        let Some(telling) = self.glob.telling_name() else {
+            return false;
+        };
+        let starts_anywhere = parts.first() == Some(&PathPart::AnyNames);
+        let is_absolute = self.glob.root == Root::Top && !self.start.is_empty();
+        let spells_it = |part: &PathPart| match part {
+            PathPart::Name(name) => {
+                telling.covers(name)
+                    || !name.start().is_empty() && name.matches(&telling.filled(""))
+            }
+            PathPart::AnyNames => false,
+        };
+        !(starts_anywhere && is_absolute) && parts.iter().any(spells_it)
+    }
+}

@@ -1,0 +1,227 @@
+//! Which bindings to what a call does an operation meets: `reads`, `sends` and their like.
+
+mod globs;
+mod hosts;
+mod paths;
+mod places;
+
+use std::cell::OnceCell;
+use std::path::Path;
+
+use skillguard_format::Verdict;
+use skillguard_format::binding::{Activity, ActivityBinding, Pattern, ShortRule, escaped_path};
+use skillguard_format::bundle::{Action, Rule};
+use skillguard_format::condition::ARGS;
+use skillguard_format::shape::Shape;
+use skillguard_observe::Word;
+
+use self::globs::Anchors;
+pub use self::globs::Roots;
+use self::places::UsedPath;
+use super::certainty::call_of;
+use super::fit::Fit;
+use super::values::Filled;
+use super::{Observed, Step};
+use crate::call::{Call, Certainty};
+
+/// What an operation does that a binding is for.
+struct Found<'o> {
+    step: Step<'o>,
+    /// The path or the host.
+    subject: Word,
+    url: Option<Word>,
+    /// It surely happens, and is surely among the binding's patterns.
+    is_sure: bool,
+}
+
+impl Found<'_> {
+    /// Says what happens, as in "it may read `/home/ann/.env`".
+    fn sentence(&self, kind: Activity) -> String {
+        let (does, may) = match kind {
+            Activity::Reads => ("reads", "read"),
+            Activity::Writes => ("changes", "change"),
+            Activity::Deletes => ("deletes", "delete"),
+            Activity::Fetches => ("contacts", "contact"),
+            Activity::Sends => ("sends data to", "send data to"),
+            Activity::RunsDownloaded => ("runs code from", "run code from"),
+        };
+        let subject = if self.subject.has_known_text() {
+            format!(
+                "`{}`",
+                skillguard_format::spelling::clipped(self.subject.to_string(), 300)
+            )
+        } else {
+            let what = if kind.is_on_paths() { "path" } else { "host" };
+            format!("a {what} that is known only at run time")
+        };
+        if self.is_sure {
+            format!("it {does} {subject}")
+        } else {
+            format!("it may {may} {subject}")
+        }
+    }
+
+    /// The pattern of just its path or host.
+    fn exception(&self, kind: Activity) -> Option<String> {
+        let subject = self.subject.known()?;
+        let pattern = if kind.is_on_paths() {
+            escaped_path(subject)
+        } else {
+            subject.to_owned()
+        };
+        kind.pattern(&pattern).is_ok().then_some(pattern)
+    }
+
+    /// What tells its command from the others.
+    fn command(&self) -> (Option<usize>, usize) {
+        (self.step.operation.parent, self.step.operation.span.start)
+    }
+}
+
+/// A binding's patterns, read.
+struct Patterns {
+    included: Vec<Pattern>,
+    excepted: Vec<Pattern>,
+}
+
+/// What one call does, as the bindings of one policy see it.
+pub(super) struct Activities<'o> {
+    observed: &'o Observed<'o>,
+    anchors: Anchors<'o>,
+    /// Finding these asks the disk, which a policy with no globs has no need of.
+    paths: OnceCell<Vec<UsedPath<'o>>>,
+}
+
+impl<'o> Activities<'o> {
+    pub fn new(observed: &'o Observed<'o>, skill_folder: &'o Path) -> Activities<'o> {
+        Activities {
+            observed,
+            anchors: Anchors::new(observed, skill_folder),
+            paths: OnceCell::new(),
+        }
+    }
+
+    /// All that the call does that the binding is for, in order. Of a command that surely meets it,
+    /// what only may is left out. The patterns are read only if the call does something of their kind.
+    fn find(&self, binding: &ActivityBinding) -> Result<Vec<Found<'o>>, String> {
+        let patterns = || {
+            Ok::<_, String>(Patterns {
+                included: binding.included()?,
+                excepted: binding.excepted()?,
+            })
+        };
+        let mut found = Vec::new();
+        if binding.kind.is_on_paths() {
+            let all = self.paths.get_or_init(|| places::used_paths(self.observed));
+            let used = Vec::from_iter(all.iter().filter(|used| used.may_be(binding.kind)));
+            if !used.is_empty() {
+                let patterns = patterns()?;
+                let globs = paths::Globs::new(&patterns, &self.anchors);
+                found.extend(used.into_iter().flat_map(|used| globs.find(used)));
+            }
+        } else {
+            let contacts = hosts::contacts(self.observed, binding.kind);
+            if !contacts.is_empty() {
+                let patterns = patterns()?;
+                found.extend(
+                    contacts
+                        .into_iter()
+                        .filter_map(|one| hosts::meet(one, &patterns)),
+                );
+            }
+        }
+        let sure = found.iter().filter(|one| one.is_sure).map(Found::command);
+        let sure = std::collections::BTreeSet::from_iter(sure);
+        found.retain(|one| one.is_sure || !sure.contains(&one.command()));
+        Ok(found)
+    }
+
+    /// One call for each command that meets the rule.
+    pub fn calls_of_rule(&self, rule: &ShortRule, binding: &ActivityBinding) -> Vec<Call> {
+        let mut found = match self.find(binding) {
+            Ok(found) => found,
+            Err(why) => return vec![unreadable(&rule.id, &why)],
+        };
+        found.dedup_by_key(|one| one.command());
+        let call = |one: &Found<'_>| Call {
+            certainty: Certainty::Ruled {
+                verdict: if one.is_sure {
+                    rule.verdict.verdict()
+                } else {
+                    Verdict::Confirm
+                },
+                why: format!("{}: {}", one.sentence(binding.kind), rule.reason()),
+            },
+            position: one.step.index,
+            exception: one.exception(binding.kind),
+            ..Call::exact(&rule.id, "{}", one.step.operation.cwd.clone())
+        };
+        found.iter().map(call).collect()
+    }
+
+    /// One call for each path or host that meets the binding.
+    pub fn calls_of_action(&self, action: &Action, binding: &ActivityBinding) -> Vec<Call> {
+        let mut found = match self.find(binding) {
+            Ok(found) => found,
+            Err(why) => return vec![unreadable(&action.name, &why)],
+        };
+        // An action that has nothing to judge would only add a question.
+        found.retain(|one| one.is_sure || action.rule != Rule::default());
+        // A glob may stand for thousands of files, and a rule that tells none apart needs just one.
+        if !action.rule.reads(&ARGS[..2])
+            && action.rule.limits().next().is_none()
+            && !restricts_arguments(action)
+        {
+            found.dedup_by_key(|one| one.command());
+        }
+        let call = |one: &Found<'_>| {
+            let why_unsure = (!one.is_sure).then(|| one.sentence(binding.kind));
+            call_of(
+                action,
+                fit_of(one, binding.kind, action),
+                why_unsure.as_deref(),
+                one.step,
+            )
+        };
+        found.iter().map(call).collect()
+    }
+}
+
+fn restricts_arguments(action: &Action) -> bool {
+    let mut fields = action.args.iter().flat_map(Shape::fields);
+    fields.any(|field| super::certainty::is_restricted(&field.shape))
+}
+
+/// The arguments that the binding fills, as far as the action takes them.
+fn fit_of(found: &Found<'_>, kind: Activity, action: &Action) -> Fit {
+    let takes = |name: &str| match &action.args {
+        Some(Shape::Object {
+            fields,
+            open: false,
+        }) => fields.iter().any(|field| field.name == name),
+        _ => true,
+    };
+    let mut fit = Fit::default();
+    for (name, _) in kind.arguments().iter().filter(|(name, _)| takes(name)) {
+        let word = found
+            .url
+            .as_ref()
+            .filter(|_| *name == "url")
+            .unwrap_or(&found.subject);
+        let value = word.known().map(|text| Filled::Text(text.to_owned()));
+        fit.values
+            .push(((*name).to_owned(), value.unwrap_or(Filled::Unknown)));
+    }
+    fit
+}
+
+/// The compiler writes no such pattern, so the bundle has been edited.
+fn unreadable(name: &str, why: &str) -> Call {
+    Call {
+        certainty: Certainty::Ruled {
+            verdict: Verdict::Deny,
+            why: format!("one of its patterns cannot be read: {why}"),
+        },
+        ..Call::exact(name, "{}", None)
+    }
+}

@@ -1,0 +1,122 @@
+//! Records where the files land that a program copies, moves or links.
+
+use std::path::Path;
+
+use super::Walker;
+use super::paths::something_in;
+use crate::contact::is_remote_path;
+use crate::operation::{Basis, Kind, PathUse, Reach};
+use crate::programs::{Reading, Role, Trait};
+use crate::surroundings::real_path;
+use crate::word::{Extent, Origin, Word};
+
+/// The last name in a path, which is the same for `a/b` and `a/b/`.
+fn last_name(path: &Word) -> Word {
+    let mut names = path.split("/").into_iter();
+    names.rfind(|name| !name.is("")).unwrap_or_default()
+}
+
+impl Walker<'_> {
+    /// Such a move fails, and changes nothing.
+    pub(super) fn moves_into_itself(&self, source: &Word, reading: &Reading<'_>) -> bool {
+        let folder = self
+            .state
+            .folder
+            .as_ref()
+            .map(|folder| folder.real.as_path());
+        let Some(source) = source
+            .path_from(folder)
+            .filter(|_| reading.has(Trait::Renames))
+        else {
+            return false;
+        };
+        let real = |path: &Path| real_path(self.around.files, path);
+        let is_link = self.around.files.link_target(&source).is_some();
+        let mut destinations = reading.words_with(Role::Destination).peekable();
+        let is_inside = |word: &Word| {
+            word.path_from(folder)
+                .is_some_and(|path| real(&path).starts_with(real(&source)))
+        };
+        !is_link && destinations.peek().is_some() && destinations.all(is_inside)
+    }
+
+    /// The sources land inside a destination that is a folder, and otherwise take its place.
+    pub(super) fn copy_to(&mut self, destination: &Word, reading: &Reading<'_>, reach: Reach) {
+        let files = self.around.files;
+        let operands = reading
+            .operands()
+            .filter(|one| one.role != Role::Destination);
+        let sources: Vec<&Word> = operands.map(|source| &source.word).collect();
+        let is_replaced = self
+            .absolute(destination)
+            .is_some_and(|path| !files.is_folder(&path));
+        let is_known = destination.known().is_some();
+        let is_folder = !is_replaced || sources.len() > 1 || destination.to_string().ends_with('/');
+        let mut landings = vec![(
+            destination.clone(),
+            if is_replaced { reach } else { Reach::Path },
+        )];
+        for source in &sources {
+            if self.moves_into_itself(source, reading) {
+                continue;
+            }
+            // The path of a remote source starts after its colon.
+            let is_remote = reading.has(Trait::RemotePaths) && is_remote_path(source);
+            let name = last_name(
+                &source
+                    .split_once(":")
+                    .filter(|_| is_remote)
+                    .map_or((*source).clone(), |(_, path)| path),
+            );
+            let ends_with_slash = source.to_string().ends_with('/');
+            if name.is(".")
+                || name.is("..")
+                || ends_with_slash && reading.has(Trait::SlashMeansContents)
+            {
+                landings.push((something_in(destination), Reach::Path));
+                self.delete_extra_files(destination, reading);
+                continue;
+            }
+            // Only a known name tells of a folder that it is merged with. `mv a/* /` would reach all.
+            let reach = if name.known().is_some() && !is_replaced {
+                reach
+            } else {
+                Reach::Path
+            };
+            let landing = Word::join([destination, &name], "/");
+            self.delete_extra_files(&landing, reading);
+            landings.push((landing, reach));
+        }
+        let written = self.written_contents(sources.iter().copied());
+        let copied = Word::made_from(sources.into_iter().chain(&written));
+        for (position, (path, reach)) in landings.into_iter().enumerate() {
+            self.note_content(&path, &copied);
+            // Each landing is recorded, since the call may make or remove the folder first.
+            if (position == 0) == is_folder && is_known {
+                self.as_possible(|this| {
+                    this.record_path(
+                        Kind::Write,
+                        PathUse {
+                            basis: Basis::Guess,
+                            ..PathUse::new(&path, reach)
+                        },
+                    );
+                });
+            } else {
+                self.use_path(Kind::Write, &path, reach);
+            }
+            if reading.has(Trait::Links) && !path.is(".") {
+                self.record(Kind::Link(path));
+            }
+        }
+    }
+
+    /// A mirror loses whatever its source lacks, which may be all that it holds.
+    fn delete_extra_files(&mut self, mirror: &Word, reading: &Reading<'_>) {
+        if reading.has(Trait::Mirrors) {
+            let each_name = Word::unknown(Extent::FileNames, Origin::Computed);
+            let contents = Word::join([mirror, &each_name], "/");
+            self.as_possible(|this| this.use_path(Kind::Delete, &contents, Reach::Tree));
+        }
+    }
+}
