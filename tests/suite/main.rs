@@ -3,6 +3,7 @@
 
 extern crate alloc;
 
+mod activities;
 mod allocation;
 mod audit;
 mod backends;

@@ -65,7 +65,7 @@ fn calls_of_p(line: &str) -> String {
 
 fn path_uses(observation: &Observation) -> String {
     let shown = |operation: &Operation| {
-        let (verb, PathUse { path, reach }) = match &operation.kind {
+        let (verb, PathUse { path, reach, .. }) = match &operation.kind {
             Kind::Read(path) => ("read", path),
             Kind::Write(path) => ("write", path),
             Kind::Delete(path) => ("delete", path),
@@ -285,11 +285,14 @@ fn programs_read_write_and_delete_paths() {
         &[
             ("cat a <b >c 2>/dev/null", "read b, write c, read a"),
             ("sed -n 1p a", "read a"),
-            ("sed -e s/x/y/ a --in-pl", "write a"),
+            ("sed -e s/x/y/ a --in-pl", "read a, write a"),
             ("rm -rf a", "delete a/**"),
-            ("cp a web", "read a, write web, write web/a"),
-            ("mv -t web a", "write web, write web/a/**, delete a/**"),
-            ("git diff a; git checkout -- b", "write b"),
+            ("cp a web", "read a, write? web, write web/a"),
+            (
+                "mv -t web a",
+                "read a/**, write? web, write web/a/**, delete a/**",
+            ),
+            ("git diff a; git checkout -- b", "read? a, write b"),
             ("tar czf a b", "read b/**, write a/**"),
             ("dd if=a of=b", "read a, write b"),
             ("find a -delete", "delete a/**"),

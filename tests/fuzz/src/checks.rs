@@ -13,9 +13,9 @@ use skillguard_compiler::{Analysis, Options, POLICY_FILE, analyze, report};
 use skillguard_emit::{Target, emit};
 use skillguard_format::{Evaluator, Policy, Verdict};
 use skillguard_grammar::{FormatError, format};
-use skillguard_judge::matching::{Bindings, Observed};
+use skillguard_judge::matching::{Bindings, Observed, Roots};
 use skillguard_judge::protection::Protected;
-use skillguard_observe::{NoFiles, Surroundings};
+use skillguard_observe::{NoFiles, Surroundings, follow_downloads};
 
 pub type Check = fn(&[u8]);
 
@@ -43,6 +43,12 @@ static EVERYTHING: LazyLock<Policy> = LazyLock::new(|| {
 
 static WIDER: LazyLock<Policy> = LazyLock::new(|| {
     Policy::from_json(include_str!("../../fixtures/format-2/policy.json")).unwrap()
+});
+
+/// The policy with the most globs and hosts.
+static BASELINE: LazyLock<Policy> = LazyLock::new(|| {
+    let analysis = compiled(r#"skill "s" import "std/baseline""#, "{}");
+    analysis.policy().unwrap().clone()
 });
 
 /// Every finding can be shown, and the request that it shows does get in.
@@ -229,7 +235,16 @@ fn calls(bindings: &Bindings<'_>, line: &str) -> usize {
         ..Protected::default()
     };
     protected.refusal(&observation, &NoFiles);
-    let calls = bindings.calls(&Observed::command_line(&observation, &NoFiles));
+    let roots = Roots {
+        home: Some("/home/ann".into()),
+        project: around.cwd.clone(),
+        temporary: vec!["/tmp".into()],
+    };
+    let calls = bindings.calls(&Observed {
+        roots: &roots,
+        downloaded_code: &follow_downloads(&observation, &[], &NoFiles).run,
+        ..Observed::command_line(&observation, &NoFiles)
+    });
     for call in &calls {
         assert!(skillguard_core::validate(&call.args).is_ok(), "{call:?}");
     }
@@ -241,6 +256,7 @@ fn shell(input: &[u8]) {
     for (policy, guarded) in [
         (&EVERYTHING, "wallet send --to a --amount 1"),
         (&WIDER, "git push -f"),
+        (&BASELINE, "cat .env"),
     ] {
         let bindings = Bindings::new(policy, Path::new("/skill")).unwrap();
         calls(&bindings, &line);

@@ -112,7 +112,12 @@ impl Machine {
 
     /// What Claude Code's hook says to a tool call: "pass", or "ask" or "deny" with the reason.
     pub fn uses(&self, tool: &str, input: Value) -> String {
-        let ran = self.hook("claude-code", &self.event(tool, input));
+        self.answer_to(&self.event(tool, input))
+    }
+
+    /// The same for a whole event.
+    pub fn answer_to(&self, event: &Value) -> String {
+        let ran = self.hook("claude-code", event);
         if ran.code != 0 {
             return format!("deny {}", ran.exits(2).stderr);
         }

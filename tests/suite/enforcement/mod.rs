@@ -1,6 +1,8 @@
 //! The decision step, the hosts and the gate.
 
 mod agent_messages;
+mod baseline;
+mod contacts;
 mod daily;
 mod decision;
 mod enable;
@@ -14,7 +16,9 @@ mod install;
 pub mod machine;
 mod mcp;
 mod nats;
+mod paths;
 mod patterns;
+mod project;
 mod real_agents;
 mod reservations;
 mod results;

@@ -30,6 +30,18 @@ fn a_rule_finds_its_flag_in_any_place_and_binds_no_program() {
 }
 
 #[test]
+fn a_value_is_taken_for_a_flag_as_far_as_the_verdict_warrants() {
+    enforcing(r#"deny command "git push -f ..." confirm command "git reset --hard ...""#)
+        .each_gets(&[
+            (r#"git push origin "$BRANCH""#, "ask"),
+            ("git push origin $(git branch --show-current)", "pass"),
+            (r#"git reset "$COMMIT""#, "pass"),
+            ("git reset $OPTIONS", "ask"),
+            (r#"git reset "${MODE:---hard}""#, "ask"),
+        ]);
+}
+
+#[test]
 fn all_rules_apply_and_the_strictest_wins() {
     enforcing(
         r#"confirm command "npm publish ..." except "npm publish --dry-run ..."

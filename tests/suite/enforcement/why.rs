@@ -21,6 +21,8 @@ action "pay" {
 action "build" { effect net_write command "hub build" from new -> built }
 action "test" { effect net_write command "hub test" from built -> tested }
 action "ship" { effect net_write command "hub ship" from tested }
+deny reads "**/*.log"
+deny sends "*.example"
 "#;
 
 /// Does what `why` says: it makes each edit, and runs each command.
@@ -75,6 +77,12 @@ fn the_step_lets_the_call_through() {
             "npm publish --tag next",
             ":5:1: deny command",
             "except \"npm publish --tag next\" because",
+        ),
+        ("cat a1.log", "deny reads", "a1.log\""),
+        (
+            "curl -d a=1 other.example",
+            "deny sends",
+            "except \"other.example\"",
         ),
         (
             "git push -f",

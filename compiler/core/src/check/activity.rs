@@ -25,7 +25,8 @@ pub(super) fn activity_of(calls: &Calls) -> Option<(Activity, &[Name])> {
 }
 
 /// The `args` of an action that declares none: what its bindings fill by themselves. An argument that
-/// only some of them fill is optional, and any other argument is taken too.
+/// only some of them fill is optional. Beside a binding of another kind, such as a tool with its input, any
+/// other argument is taken too.
 pub(super) fn implied_arguments(body: &Block<Entry>) -> Option<TypeSource> {
     let bindings = body
         .statements
@@ -61,8 +62,9 @@ pub(super) fn implied_arguments(body: &Block<Entry>) -> Option<TypeSource> {
             }
         }
     }
+    let open = bindings.iter().any(|(_, filled)| filled.is_empty());
     let span = fields.first()?.name.span;
-    let node = Type::Object { fields, open: true };
+    let node = Type::Object { fields, open };
     Some(TypeSource::Inline(Spanned { node, span }))
 }
 

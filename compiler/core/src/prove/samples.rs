@@ -10,7 +10,7 @@ use super::pattern;
 use crate::request::{self, DAY, HOUR, NOW};
 
 /// No string is made to have a greater length than this.
-const MAX_LENGTH: usize = 2000;
+const MAX_LENGTH: usize = 10_000;
 /// Only this many globs or patterns are combined with each other, or with a host or a length.
 const MAX_COMBINED_GLOBS: usize = 6;
 /// What takes the place of a `*`, in strings that have to differ from each other.

@@ -392,8 +392,19 @@ fn mark_changed(calls: &mut Vec<Call>, variable: &str, observed: &Observed<'_>) 
 fn without_repeats(calls: Vec<Call>, operations: &[Operation]) -> Vec<Call> {
     let is_guess =
         |call: &Call| matches!(call.certainty, Certainty::Possible { .. }) || call.is_unbound();
+    let is_possible = |call: &Call| matches!(call.certainty, Certainty::Possible { .. });
+    let is_of_code = |call: &Call| matches!(operations[call.position].kind, Kind::Evaluate(_));
+    let key = |call: &Call| (operations[call.position].span.start, call.action.clone());
+    // Code that mentions a command adds nothing to a command that was found in it.
+    let found = calls
+        .iter()
+        .filter(|call| is_possible(call) && !is_of_code(call));
+    let found = BTreeSet::from_iter(found.map(key));
     let mut seen = BTreeSet::new();
     let is_new = |call: &Call| {
+        if is_possible(call) && is_of_code(call) && found.contains(&key(call)) {
+            return false;
+        }
         let place = if is_guess(call) {
             operations[call.position].span.start
         } else {

@@ -258,9 +258,13 @@ fn code_that_cannot_be_read_may_run_what_it_mentions() {
             "true && a=-exec; find . $a SHIP ';'",
             "cp scripts/ship.sh x; ./x",
             "read c <<< 'SHIP'; $c",
-            "python3 -c 'import os; os.system(\"SHIP\")'",
+            "python3 -c 'import os; os.execv(\"SHIP\")'",
             &format!("{}SHIP{}", "echo $(".repeat(2000), ")".repeat(2000)),
         ],
+    );
+    all_give(
+        "ship??{target:prod}",
+        &["python3 -c 'import os; os.system(\"SHIP\")'"],
     );
 }
 

@@ -97,7 +97,8 @@ impl Walker<'_> {
 
     /// Records the file that `wget URL` writes, or the folder that `git clone URL` fills.
     pub(super) fn save_download(&mut self, reading: &Reading<'_>, url: &Word) {
-        if !reading.has(Trait::SavesByUrl) || reading.has(Trait::NamesItsOutput) {
+        let saves = reading.has(Trait::SavesByUrl) && !reading.has(Trait::NamesItsOutput);
+        if !saves || !self.spend(reading.arguments.len()) {
             return;
         }
         let name = name_in(url);

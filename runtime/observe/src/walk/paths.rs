@@ -142,7 +142,13 @@ impl Walker<'_> {
             reach
         };
         let folder = reading.words_with(Role::SourceFolder).last();
+        let included = Vec::from_iter(reading.words_with(Role::Included));
+        let size_of_filters = 32 * (included.len() + left_out.len())
+            + left_out.iter().map(String::len).sum::<usize>();
         for path in paths {
+            if !self.spend(size_of_filters) {
+                return;
+            }
             let folder = folder.filter(|_| !path.known_start().starts_with('/'));
             let path = Word::join(folder.into_iter().chain([&path]), "/");
             let read = PathUse {
@@ -151,7 +157,7 @@ impl Walker<'_> {
                 ..PathUse::new(&path, reach)
             };
             self.record_path(Kind::Read, read);
-            for glob in reading.words_with(Role::Included) {
+            for glob in &included {
                 self.use_path(Kind::Read, &named_below(&path, glob), Reach::Path);
             }
         }

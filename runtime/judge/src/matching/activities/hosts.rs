@@ -14,16 +14,21 @@ pub(super) fn contacts<'o>(observed: &'o Observed<'o>, kind: Activity) -> Vec<Fo
         url,
         is_sure: !step.only_may_happen(),
     };
+    let steps = Vec::from_iter(observed.steps());
     let mut all = Vec::new();
-    for step in observed.steps() {
-        if kind == Activity::RunsDownloaded {
-            let here = observed
-                .downloaded_code
-                .iter()
-                .filter(|code| code.operation == step.index);
-            let hosts = here.map(|code| code.host.as_ref().map_or_else(Word::anything, Word::new));
-            all.extend(hosts.map(|host| found(step, host, None)));
-        } else if let Kind::Contact(contact) = &step.operation.kind
+    if kind == Activity::RunsDownloaded {
+        for code in observed.downloaded_code {
+            let host = code.host.as_ref().map_or_else(Word::anything, Word::new);
+            all.extend(
+                steps
+                    .get(code.operation)
+                    .map(|step| found(*step, host, None)),
+            );
+        }
+        return all;
+    }
+    for step in steps {
+        if let Kind::Contact(contact) = &step.operation.kind
             && (contact.carries_data || kind == Activity::Fetches)
         {
             all.push(found(step, contact.host.clone(), Some(contact.url.clone())));
