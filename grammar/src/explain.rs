@@ -118,8 +118,7 @@ impl Mismatch {
         }
         let is_binding = self.found.is_some_and(Token::starts_binding);
         if self.expected == [":"] || self.expects("script") && !self.expects("require") {
-            let help =
-                "outside a block, a rule takes a binding, as in `deny command \"git push ...\"`";
+            let help = "outside a block, a rule takes a binding, as in `deny command \"git push ...\"`, `deny reads \"**/.env\"` or `deny runs downloaded`";
             Some(format!("{help}; {CLAUSE_IN_BLOCK}"))
         } else {
             is_binding.then(|| "a rule with a binding belongs outside the block".to_owned())

@@ -38,6 +38,8 @@ fn a_pattern_that_cannot_match_says_how_to_write_it() {
         (r#"deny reads ".env""#, "`$PROJECT/.env`, or `**/.env`"),
         (r#"deny reads "$HOME/.ssh""#, "a glob starts with"),
         (r#"deny reads """#, "a glob starts with"),
+        (r#"deny reads "$PROJECT/$DIR/a""#, "its only variables"),
+        (r#"deny reads "${PROJECT}/a""#, "its only variables"),
         (r#"deny reads "~/../a""#, "can never match"),
         (r#"deny reads "~/[a""#, "is not closed"),
         (r#"deny reads "~/[z-a]""#, "swap its ends"),
@@ -187,6 +189,7 @@ fn each_change_has_its_relation() {
             r#"deny sends "*" except "b.a.example""#,
             "tighter",
         ),
+        (r#"deny reads "~/**""#, r#"deny reads "~/a/**""#, "looser"),
         ("deny runs downloaded", "confirm runs downloaded", "looser"),
         (r#"deny reads "**/a""#, r#"deny reads "**/a*""#, "unknown"),
         (

@@ -16,32 +16,50 @@ fn asks_as_much(wide: &Pattern, narrow: &Pattern) -> bool {
     }
 }
 
-/// Whether `wide` meets each call that one of `narrow`'s patterns does.
-fn covers_pattern(wide: &ActivityBinding, narrow: &ActivityBinding, pattern: &Pattern) -> bool {
+/// Whether `wide` surely matches all that one of `narrow`'s patterns does, with a pattern that `accepts` takes.
+fn covers_pattern(
+    wide: &ActivityBinding,
+    narrow: &ActivityBinding,
+    pattern: &Pattern,
+    accepts: fn(&Pattern, &Pattern) -> bool,
+) -> bool {
     let (Ok(included), Ok(excepted), Ok(left_out)) =
         (wide.included(), wide.excepted(), narrow.excepted())
     else {
         return false;
     };
-    // An unknown path is asked about for `deletes`, and an unknown host for `sends`. `writes` and
-    // `fetches` ask about those just as much.
     wide.kind.includes(narrow.kind)
         && included
             .iter()
-            .any(|one| one.covers(pattern) && asks_as_much(one, pattern))
+            .any(|one| one.covers(pattern) && accepts(one, pattern))
         && excepted.iter().all(|exception| {
             !exception.may_overlap(pattern) || left_out.iter().any(|one| one.covers(exception))
         })
 }
 
-/// Whether these bindings together meet each call that `narrow` does. It may say no where the answer
-/// is yes.
-pub(super) fn cover(wide: &[&ActivityBinding], narrow: &ActivityBinding) -> bool {
-    let is_covered =
-        |pattern: &Pattern| wide.iter().any(|one| covers_pattern(one, narrow, pattern));
+fn cover_with(
+    wide: &[&ActivityBinding],
+    narrow: &ActivityBinding,
+    accepts: fn(&Pattern, &Pattern) -> bool,
+) -> bool {
+    let is_covered = |pattern: &Pattern| {
+        wide.iter()
+            .any(|one| covers_pattern(one, narrow, pattern, accepts))
+    };
     narrow
         .included()
         .is_ok_and(|patterns| patterns.iter().all(is_covered))
+}
+
+/// Whether these bindings together meet each call that `narrow` does. It may say no where the answer
+/// is yes.
+pub(super) fn cover(wide: &[&ActivityBinding], narrow: &ActivityBinding) -> bool {
+    cover_with(wide, narrow, asks_as_much)
+}
+
+/// The same for the calls that `narrow` is sure of.
+pub(super) fn cover_what_is_sure(wide: &[&ActivityBinding], narrow: &ActivityBinding) -> bool {
+    cover_with(wide, narrow, |_, _| true)
 }
 
 /// Whether some call may meet both.

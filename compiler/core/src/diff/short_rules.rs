@@ -119,7 +119,17 @@ pub(super) fn compare(
         }
         change.calls.extend(witness);
     }
+    let is_narrowed = |rule: &&ShortRule| {
+        let activity = rule.binding.activity();
+        activity.is_some_and(|one| {
+            activities::cover_what_is_sure(&activities_as_strict(old, rule), one)
+        })
+    };
     for rule in added {
+        if is_narrowed(&rule) && change.relation == Relation::Looser {
+            change.details.push(format!("+ {rule}"));
+            continue;
+        }
         change.note(Relation::Tighter, format!("+ {rule}"));
     }
 }

@@ -162,7 +162,7 @@ impl<'a> Runner<'a> {
 
     fn note_matched_rules(&mut self, calls: &[Call]) {
         for (rule, at) in self.short_rules() {
-            let is_its_call = |call: &Call| matches!(&call.certainty, Certainty::Ruled { why, .. } if why.ends_with(&rule.reason()));
+            let is_its_call = |call: &Call| matches!(&call.certainty, Certainty::Ruled { why, .. } if why.contains(&rule.reason()));
             if calls.iter().any(is_its_call) {
                 self.failed_clauses.insert(at);
             }

@@ -151,6 +151,14 @@ fn split_root(written: &str) -> Result<(Root, &str), String> {
 impl PathGlob {
     /// The globs that a pattern stands for. There are several if it has braces.
     pub fn parse_choices(written: &str) -> Result<Vec<PathGlob>, String> {
+        let is_variable =
+            |after: &str| after.starts_with(|c: char| c == '{' || c.is_ascii_uppercase());
+        if written.starts_with("${") || written.split("/$").skip(1).any(is_variable) {
+            let only = "its only variables are `$PROJECT`, `$SKILL` and `$TMP`, at its start and with no braces";
+            return Err(format!(
+                "{only}; write `*` for any name, or `[$]` for the sign itself"
+            ));
+        }
         let choices = brace_choices(written)?;
         choices.iter().map(|one| PathGlob::parse(one)).collect()
     }

@@ -268,6 +268,8 @@ pub(crate) enum Trait {
     PassesLines,
     /// It prints one word that starts with a letter or a digit, such as the name of a branch.
     PrintsName,
+    /// It prints the top folder of the Git checkout.
+    PrintsCheckout,
     /// It makes a file or a folder with a new name, and prints its path.
     PrintsNewPath,
     /// That path is in the folder for temporary files, even if it is given a template.

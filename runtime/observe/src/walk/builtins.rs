@@ -182,6 +182,7 @@ impl Walker<'_> {
         ));
         for name in arguments {
             self.assign_named_by(name, &source);
+            self.read_variables.extend(name.known().map(str::to_owned));
         }
     }
 

@@ -88,6 +88,8 @@ pub(crate) struct Walker<'a> {
     written: BTreeMap<contents::File, Word>,
     /// The `Run`s that print nothing but the choices in their output, as `find` does.
     listings: BTreeSet<usize>,
+    /// The variables that `read` has set, so that they have lost their value from the environment.
+    read_variables: BTreeSet<String>,
     has_waited: bool,
     /// The commands whose success follows from the line's, as far as nothing has left it early.
     deciding_spans: Vec<Range<usize>>,
@@ -129,6 +131,7 @@ impl<'a> Walker<'a> {
             postponed: Vec::new(),
             written: BTreeMap::new(),
             listings: BTreeSet::new(),
+            read_variables: BTreeSet::new(),
             has_waited: false,
             deciding_spans: Vec::new(),
             depth: 0,

@@ -1,7 +1,7 @@
 //! What a program that has an entry in the tables prints.
 
 use super::Walker;
-use super::paths::something_in;
+use super::paths::{TEMPORARY_VARIABLE, something_in};
 use super::variables::item_at;
 use crate::programs::{Reading, Role, Trait};
 use crate::word::{Extent, Origin, Word};
@@ -28,6 +28,11 @@ impl Walker<'_> {
         if reading.has(Trait::PrintsName) {
             return as_name(&printed);
         }
+        if reading.has(Trait::PrintsCheckout)
+            && let Some(checkout) = self.checkout()
+        {
+            return checkout;
+        }
         if reading.has(Trait::PrintsNewPath) {
             return self.new_path(reading);
         }
@@ -51,6 +56,14 @@ impl Walker<'_> {
         self.listings.extend(self.context.parent);
     }
 
+    /// The top folder of the Git checkout that the working folder is in, as a line.
+    fn checkout(&self) -> Option<Word> {
+        let mut above = self.state.folder.as_ref()?.real.ancestors();
+        let top =
+            above.find(|folder| self.around.files.exists(&folder.join(".git")) == Some(true))?;
+        Some(Word::new(format!("{}\n", top.to_str()?)))
+    }
+
     /// The path that `mktemp` makes up: its template with other letters for the last `X`s.
     fn new_path(&mut self, reading: &Reading<'_>) -> Word {
         let template = reading.operands().next().map(|operand| &operand.word);
@@ -58,7 +71,7 @@ impl Walker<'_> {
             .words_with(Role::OutputFolder)
             .last()
             .filter(|folder| !folder.is(""));
-        let usual = Some(item_at(&self.variable("TMPDIR"), 0))
+        let usual = Some(item_at(&self.variable(TEMPORARY_VARIABLE), 0))
             .filter(|folder| folder.known().is_some_and(|text| !text.is_empty()));
         let is_elsewhere = template.is_some() && !reading.has(Trait::UsesTemporaryFolder);
         let usual = usual.or(Some(Word::new("/tmp"))).filter(|_| !is_elsewhere);

@@ -11,6 +11,9 @@ use crate::surroundings::tidy;
 use crate::tool::{is_no_file, named_below, paths_in_patch};
 use crate::word::{Extent, Origin, Word};
 
+/// If this is set, its folder is as good as the one in `${TMPDIR:-/tmp}`.
+pub(super) const TEMPORARY_VARIABLE: &str = "TMPDIR";
+
 /// A file of unknown name in `folder`.
 pub(super) fn something_in(folder: &Word) -> Word {
     Word::join(
@@ -64,7 +67,10 @@ impl Walker<'_> {
         path.unknown_origins().all(|origin| match origin {
             Origin::Choice(_) | Origin::Computed | Origin::Written => true,
             Origin::Output(index) => self.listings.contains(index),
-            Origin::Variable(_) | Origin::Argument | Origin::File(_) | Origin::Anywhere => false,
+            Origin::Variable(name) => {
+                name == TEMPORARY_VARIABLE || self.read_variables.contains(name)
+            }
+            Origin::Argument | Origin::File(_) | Origin::Anywhere => false,
         })
     }
 
@@ -134,15 +140,21 @@ impl Walker<'_> {
         {
             paths.push(Word::new("."));
         }
-        let left_out = reading.words_with(Role::LeftOut).filter_map(Word::known);
-        let left_out = Vec::from_iter(left_out.map(str::to_owned));
+        // A `!` turns a glob for what is read into one for what is not.
+        let (negated, included): (Vec<_>, Vec<_>) = reading
+            .words_with(Role::Included)
+            .partition(|glob| glob.known_start().starts_with('!'));
+        let left_out = reading
+            .words_with(Role::LeftOut)
+            .chain(negated)
+            .filter_map(Word::known);
+        let left_out = Vec::from_iter(left_out.map(|glob| glob.trim_start_matches('!').to_owned()));
         let reach = if reading.has(Trait::Links) {
             Reach::Tree
         } else {
             reach
         };
         let folder = reading.words_with(Role::SourceFolder).last();
-        let included = Vec::from_iter(reading.words_with(Role::Included));
         let size_of_filters = 32 * (included.len() + left_out.len())
             + left_out.iter().map(String::len).sum::<usize>();
         for path in paths {

@@ -137,7 +137,11 @@ impl Walker<'_> {
                 if redirects(word) {
                     draft.doubt(option);
                 }
-                draft.request.headers.push(word.clone());
+                let from_file = word.strip_prefix("@").map(|file| self.sent_file(&file));
+                draft
+                    .request
+                    .headers
+                    .push(from_file.unwrap_or(word.clone()));
             }
             RequestRole::Body => draft.data.push(match word.strip_prefix("@") {
                 Some(file) => self

@@ -47,7 +47,9 @@ impl Cause<'_> {
     pub fn yields_to_a_yes(&self) -> bool {
         match &self.part {
             Part::Clause(clause) => clause.otherwise == Otherwise::Confirm,
-            Part::Rule(rule) => rule.verdict == Otherwise::Confirm || self.finding != rule.reason(),
+            Part::Rule(rule) => {
+                rule.verdict == Otherwise::Confirm || !self.finding.starts_with(&rule.reason())
+            }
             Part::Program(rule) => rule.otherwise.name() != "deny",
             Part::Doubt => true,
             Part::Lease(_) | Part::Phase(_) | Part::Precondition(_) => false,
@@ -106,7 +108,7 @@ impl Refuser {
         let index = self.analysis.as_ref().map(|analysis| &analysis.index);
         let mut rules = policy.short_rules.iter().enumerate();
         if let Some((position, rule)) =
-            rules.find(|(_, rule)| rule.id == reason.id && reason.text.ends_with(&rule.reason()))
+            rules.find(|(_, rule)| rule.id == reason.id && reason.text.contains(&rule.reason()))
         {
             return (
                 Part::Rule(rule),

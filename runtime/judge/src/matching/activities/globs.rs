@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use skillguard_format::binding::{PathGlob, PathPart, Root};
+use skillguard_format::binding::{Glob, PathGlob, PathPart, Root};
 use skillguard_observe::{FileSystem, real_path, tidy};
 
 use super::places::{Parts, parts_of};
@@ -140,9 +140,21 @@ impl PlacedGlob<'_> {
             .is_some_and(|rest| self.glob.covers_contents(rest))
     }
 
-    /// Whether it names a place in this folder.
-    pub fn is_rooted_inside(&self, folder: &[PathPart]) -> bool {
-        let is_above = self.start.len() > folder.len() && self.start.starts_with(folder);
+    /// The file or folder at which it starts.
+    pub fn start(&self) -> PathBuf {
+        PathBuf::from_iter(
+            ["/"]
+                .into_iter()
+                .chain(self.start.iter().filter_map(PathPart::known)),
+        )
+    }
+
+    /// Whether it names a place in this folder, and not behind a name that is `left_out`.
+    pub fn is_rooted_inside(&self, folder: &[PathPart], left_out: &[Glob]) -> bool {
+        let is_left_out = |name: &str| left_out.iter().any(|glob| glob.matches(name));
+        let is_above = self.start.strip_prefix(folder).is_some_and(|between| {
+            !between.is_empty() && !between.iter().filter_map(PathPart::known).any(is_left_out)
+        });
         is_above
             || self
                 .rest_of(folder)

@@ -13,6 +13,7 @@ pub(super) fn contacts<'o>(observed: &'o Observed<'o>, kind: Activity) -> Vec<Fo
         subject,
         url,
         is_sure: !step.only_may_happen(),
+        is_too_large: false,
     };
     let steps = Vec::from_iter(observed.steps());
     let mut all = Vec::new();

@@ -4,8 +4,10 @@ mod globs;
 mod hosts;
 mod paths;
 mod places;
+mod search;
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use skillguard_format::Verdict;
@@ -32,6 +34,8 @@ struct Found<'o> {
     url: Option<Word>,
     /// It surely happens, and is surely among the binding's patterns.
     is_sure: bool,
+    /// It is not sure because it stands for more files than are looked at.
+    is_too_large: bool,
 }
 
 impl Found<'_> {
@@ -56,6 +60,8 @@ impl Found<'_> {
         };
         if self.is_sure {
             format!("it {does} {subject}")
+        } else if self.is_too_large {
+            format!("it may {may} something in {subject}, which is too large to look through")
         } else {
             format!("it may {may} {subject}")
         }
@@ -70,6 +76,11 @@ impl Found<'_> {
             subject.to_owned()
         };
         kind.pattern(&pattern).is_ok().then_some(pattern)
+    }
+
+    /// The `Run` that it is part of, or for a redirection itself. A loop's rounds differ in that.
+    fn launcher(&self) -> usize {
+        self.step.operation.parent.unwrap_or(self.step.index)
     }
 
     /// What tells its command from the others.
@@ -131,7 +142,7 @@ impl<'o> Activities<'o> {
             }
         }
         let sure = found.iter().filter(|one| one.is_sure).map(Found::command);
-        let sure = std::collections::BTreeSet::from_iter(sure);
+        let sure = BTreeSet::from_iter(sure);
         found.retain(|one| one.is_sure || !sure.contains(&one.command()));
         Ok(found)
     }
@@ -143,18 +154,21 @@ impl<'o> Activities<'o> {
             Err(why) => return vec![unreadable(&rule.id, &why)],
         };
         found.dedup_by_key(|one| one.command());
-        let call = |one: &Found<'_>| Call {
-            certainty: Certainty::Ruled {
-                verdict: if one.is_sure {
-                    rule.verdict.verdict()
-                } else {
-                    Verdict::Confirm
-                },
-                why: format!("{}: {}", one.sentence(binding.kind), rule.reason()),
-            },
-            position: one.step.index,
-            exception: one.exception(binding.kind),
-            ..Call::exact(&rule.id, "{}", one.step.operation.cwd.clone())
+        let call = |one: &Found<'_>| {
+            // As for any rule, a doubt stands before the reason.
+            let sentence = one.sentence(binding.kind);
+            let reason = rule.reason();
+            let (verdict, why) = if one.is_sure {
+                (rule.verdict.verdict(), format!("{reason}: {sentence}"))
+            } else {
+                (Verdict::Confirm, format!("{sentence}: {reason}"))
+            };
+            Call {
+                certainty: Certainty::Ruled { verdict, why },
+                position: one.step.index,
+                exception: one.exception(binding.kind),
+                ..Call::exact(&rule.id, "{}", one.step.operation.cwd.clone())
+            }
         };
         found.iter().map(call).collect()
     }
@@ -167,6 +181,10 @@ impl<'o> Activities<'o> {
         };
         // An action that has nothing to judge would only add a question.
         found.retain(|one| one.is_sure || action.rule != Rule::default());
+        let mut seen = BTreeSet::new();
+        found.retain(|one| {
+            !binding.kind.is_on_paths() || seen.insert((one.launcher(), one.subject.to_string()))
+        });
         // A glob may stand for thousands of files, and a rule that tells none apart needs just one.
         if !action.rule.reads(&ARGS[..2])
             && action.rule.limits().next().is_none()

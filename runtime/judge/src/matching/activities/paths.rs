@@ -1,16 +1,14 @@
 //! Compares what a call does to a path with the globs of one binding.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use skillguard_format::binding::{Activity, Glob, PathGlob, PathPart, Pattern};
-use skillguard_observe::{Basis, FileSystem, Reach};
+use skillguard_format::binding::{Activity, PathGlob, PathPart, Pattern};
+use skillguard_observe::{Basis, Entry, Extent, Reach};
 
 use super::globs::{Anchors, PlacedGlob};
 use super::places::{Place, UsedPath};
+use super::search::{Finding, Visit, search};
 use super::{Found, Patterns};
-
-/// The most entries that are looked at in a folder that is copied. A larger one is asked about.
-const MAX_COPIED_ENTRIES: usize = 50_000;
 
 /// How a path meets a binding.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -95,14 +93,20 @@ impl<'g> Globs<'g> {
         used: &UsedPath<'_>,
         place: &Place,
     ) -> Option<Meeting> {
-        let is_inside_folder = || glob.covers_contents(parts) || glob.is_rooted_inside(parts);
-        if glob.surely_matches(parts) || is_inside_folder() && is_on_whole_folder(used, place) {
+        let is_inside_folder =
+            || glob.covers_contents(parts) || glob.is_rooted_inside(parts, &used.left_out());
+        let may_be_folder = used.used.reach == Reach::Tree || used.used.basis == Basis::Choice;
+        if glob.surely_matches(parts)
+            || may_be_folder && is_inside_folder() && is_on_whole_folder(used, place)
+        {
             return Some(Meeting::Sure);
         }
         let is_vague = parts.iter().any(|part| part.known().is_none());
         let deletes_anything = used.activity == Activity::Deletes && place.is_wholly_unknown();
-        (is_vague && glob.may_match(parts) && (deletes_anything || glob.is_spelled_in(parts)))
-            .then_some(Meeting::Possible)
+        (is_vague
+            && glob.may_match(parts)
+            && (deletes_anything || used.is_too_large || glob.is_spelled_in(parts)))
+        .then_some(Meeting::Possible)
     }
 
     fn meeting(&self, used: &UsedPath<'_>, place: &Place) -> Option<Meeting> {
@@ -148,48 +152,15 @@ impl<'g> Globs<'g> {
         self.included.iter().any(names_it) && !self.is_excepted(folder, Kept::No)
     }
 
-    /// A file below a folder that meets the binding, or the folder if it is too large to tell.
-    fn search(
-        &self,
-        folder: &Path,
-        left_out: &[Glob],
-        files: &dyn FileSystem,
-    ) -> Option<(Place, Meeting)> {
-        let mut entries_left = MAX_COPIED_ENTRIES;
-        let top = || Place::at(folder, true, files);
-        let mut pending: Vec<(PathBuf, Place)> = vec![(folder.to_owned(), top())];
-        while let Some((path, place)) = pending.pop() {
-            let entries = files.entries(&path, entries_left + 1)?;
-            let Some(rest) = entries_left.checked_sub(entries.len()) else {
-                return Some((top(), Meeting::Possible));
-            };
-            entries_left = rest;
-            for entry in entries {
-                let name = [PathPart::Name(Glob::exactly(&entry.name))];
-                let [written, real] = place.both().map(|parts| [parts, &name].concat());
-                let inner = Place { written, real };
-                let matches = |glob: &PlacedGlob<'_>| {
-                    inner.both().iter().any(|parts| glob.surely_matches(parts))
-                };
-                if left_out.iter().any(|glob| glob.matches(&entry.name)) {
-                    continue;
-                }
-                if !entry.is_folder
-                    && self.included.iter().any(matches)
-                    && !self.is_excepted(&inner, Kept::AsFileOrFolder)
-                {
-                    return Some((inner, Meeting::Sure));
-                }
-                if entry.is_folder && !self.is_excepted(&inner, Kept::AsFolder) {
-                    pending.push((path.join(&entry.name), inner));
-                }
-            }
-        }
-        None
+    /// Whether a file that a search has come to meets the binding.
+    fn takes_file(&self, file: &Place) -> bool {
+        let matches =
+            |glob: &PlacedGlob<'_>| file.both().iter().any(|parts| glob.surely_matches(parts));
+        self.included.iter().any(matches) && !self.is_excepted(file, Kept::AsFileOrFolder)
     }
 
     /// What a copy of a whole folder takes along, if a glob such as `**/.env` may match in there.
-    fn copied_along(&self, used: &UsedPath<'_>, place: &Place) -> Option<(Place, Meeting)> {
+    fn copied_along(&self, used: &UsedPath<'_>, place: &Place) -> Option<Finding> {
         let folder = place
             .known()
             .filter(|_| used.used.is_copied && used.used.reach == Reach::Tree)?;
@@ -200,20 +171,48 @@ impl<'g> Globs<'g> {
         if !self.included.iter().any(may_match) || self.is_excepted(place, Kept::AsFolder) {
             return None;
         }
-        // Programs differ in how they match a glob with folders, so only its one name counts.
-        let name_of = |glob: &String| {
-            let name = glob
-                .trim_start_matches(['*', '.'])
-                .strip_prefix('/')
-                .unwrap_or(glob);
-            Glob::parse(
-                name.trim_end_matches("/**")
-                    .trim_end_matches("/*")
-                    .trim_end_matches('/'),
-            )
+        let left_out = used.left_out();
+        search(&folder, used.step.observed.files, |entry, inner| {
+            if left_out.iter().any(|glob| glob.matches(&entry.name)) {
+                Visit::Skip
+            } else if !entry.is_folder && self.takes_file(inner) {
+                Visit::Take
+            } else if entry.is_folder && !self.is_excepted(inner, Kept::AsFolder) {
+                Visit::Enter
+            } else {
+                Visit::Skip
+            }
+        })
+    }
+
+    /// A file that a search by name, as `find ~ -name "*.md"`, would find where a glob is rooted.
+    fn found_by_name(&self, used: &UsedPath<'_>, place: &Place) -> Option<Place> {
+        let [.., PathPart::AnyNames, PathPart::Name(name)] = place.written.as_slice() else {
+            return None;
         };
-        let left_out = Vec::from_iter(used.used.left_out.iter().map(name_of));
-        self.search(&folder, &left_out, used.step.observed.files)
+        let root = place
+            .known_start()
+            .filter(|_| !name.filled("").is_empty())?;
+        let files = used.step.observed.files;
+        let starts = self.included.iter().map(PlacedGlob::start);
+        starts
+            .filter(|start| start.starts_with(&root))
+            .find_map(|start| {
+                let itself = Place::at(&start, true, files);
+                let has_name = name.matches(&start.file_name()?.to_string_lossy());
+                if has_name && files.exists(&start) == Some(true) && self.takes_file(&itself) {
+                    return Some(itself);
+                }
+                let visit = |entry: &Entry, inner: &Place| match entry.is_folder {
+                    _ if name.matches(&entry.name) && self.takes_file(inner) => Visit::Take,
+                    true if !self.is_excepted(inner, Kept::AsFolder) => Visit::Enter,
+                    true | false => Visit::Skip,
+                };
+                match search(&start, files, visit)? {
+                    Finding::File(file) => Some(file),
+                    Finding::TooLarge => None,
+                }
+            })
     }
 
     pub fn find<'o>(&self, used: &UsedPath<'o>) -> Vec<Found<'o>> {
@@ -222,19 +221,41 @@ impl<'g> Globs<'g> {
             subject: place.word(),
             url: None,
             is_sure: meeting == Meeting::Sure && !used.step.only_may_happen(),
+            is_too_large: used.is_too_large,
         };
         let mut all = Vec::new();
-        all.extend(
-            used.emptied
-                .iter()
-                .filter(|folder| self.spells_out(folder))
-                .map(|folder| found(folder, Meeting::Sure)),
-        );
+        if let Some(folder) = used
+            .emptied
+            .as_ref()
+            .filter(|folder| self.spells_out(folder))
+        {
+            let is_glob = used
+                .used
+                .path
+                .extents()
+                .all(|extent| extent == Extent::FileNames);
+            all.push(found(
+                folder,
+                if is_glob {
+                    Meeting::Sure
+                } else {
+                    Meeting::Possible
+                },
+            ));
+        }
         for place in &used.places {
             if let Some(meeting) = self.meeting(used, place) {
                 all.push(found(place, meeting));
-            } else if let Some((inner, meeting)) = self.copied_along(used, place) {
-                all.push(found(&inner, meeting));
+            } else if let Some(file) = self.found_by_name(used, place) {
+                all.push(found(&file, Meeting::Possible));
+            } else if let Some(finding) = self.copied_along(used, place) {
+                all.push(match finding {
+                    Finding::File(file) => found(&file, Meeting::Sure),
+                    Finding::TooLarge => Found {
+                        is_too_large: true,
+                        ..found(place, Meeting::Possible)
+                    },
+                });
             }
         }
         all

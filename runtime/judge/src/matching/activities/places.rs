@@ -49,7 +49,9 @@ pub(super) struct UsedPath<'o> {
     pub used: PathUse,
     /// The files that a glob stands for, or else the one path.
     pub places: Vec<Place>,
-    /// The folder, if the path is a glob for all that is in it, as `rm -r build/*` has.
+    /// It is a glob for more files than are looked at.
+    pub is_too_large: bool,
+    /// The folder, if the path may stand for all that is in it, as in `rm -r build/*`.
     pub emptied: Option<Place>,
 }
 
@@ -86,6 +88,13 @@ impl Place {
     pub fn known(&self) -> Option<PathBuf> {
         let names = self.written.iter().map(PathPart::known);
         [Some("/")].into_iter().chain(names).collect()
+    }
+
+    /// The folder in which its unknown parts begin, if that is known.
+    pub fn known_start(&self) -> Option<PathBuf> {
+        let names = self.written.iter().map_while(PathPart::known);
+        let start = PathBuf::from_iter(["/"].into_iter().chain(names));
+        (self.written.first() != Some(&PathPart::AnyNames)).then_some(start)
     }
 
     pub fn is_wholly_unknown(&self) -> bool {
@@ -158,6 +167,23 @@ impl UsedPath<'_> {
         }
     }
 
+    /// The names below a folder that it passes over. Programs differ in how they match a glob with
+    /// folders in it, so only one that comes to a single name counts.
+    pub fn left_out(&self) -> Vec<Glob> {
+        let name_of = |glob: &String| {
+            let name = glob
+                .trim_start_matches(['*', '.'])
+                .strip_prefix('/')
+                .unwrap_or(glob);
+            Glob::parse(
+                name.trim_end_matches("/**")
+                    .trim_end_matches("/*")
+                    .trim_end_matches('/'),
+            )
+        };
+        self.used.left_out.iter().map(name_of).collect()
+    }
+
     /// Whether the place is in the working folder or in the project.
     pub fn is_nearby(&self, place: &Place) -> bool {
         let mut folders = self
@@ -174,6 +200,8 @@ impl UsedPath<'_> {
 struct Resolver<'o> {
     files: &'o dyn FileSystem,
     entries_left: usize,
+    /// The last glob was not expanded, since the entries had run out.
+    has_given_up: bool,
 }
 
 fn is_shell_glob(name: &Word) -> bool {
@@ -193,7 +221,11 @@ impl Resolver<'_> {
             let mut matching = Vec::new();
             for folder in paths {
                 let entries = self.files.entries(&folder, self.entries_left + 1)?;
-                self.entries_left = self.entries_left.checked_sub(entries.len())?;
+                self.has_given_up = entries.len() > self.entries_left;
+                self.entries_left = self.entries_left.saturating_sub(entries.len());
+                if self.has_given_up {
+                    return None;
+                }
                 // A star does not match the dot that a name starts with.
                 let fits = |found: &String| {
                     name.could_be(found) && !(name.starts_unknown() && found.starts_with('.'))
@@ -246,13 +278,16 @@ impl Resolver<'_> {
         }
     }
 
+    /// Nothing is known of the names after that folder, so they may be each name in it, or be empty.
     fn emptied(&self, used: &PathUse, cwd: Option<&Path>) -> Option<Place> {
-        let mut names = used.path.split("/");
-        let last = names.pop()?;
-        let is_all = !last.has_known_text() && last.splits() && is_shell_glob(&last);
-        names.push(Word::new("."));
-        let folder = Word::join(&names, "/").path_from(cwd)?;
-        (is_all && used.reach == Reach::Tree).then(|| Place::at(&folder, true, self.files))
+        let names = used.path.split("/");
+        let first_unknown = names.iter().position(|name| name.known().is_none())?;
+        let (known, rest) = names.split_at(first_unknown);
+        let is_open = |name: &Word| !name.has_known_text() && !name.starts_with_name();
+        let starts_anywhere = known.is_empty() && !is_shell_glob(&rest[0]);
+        let folder = Word::join(known.iter().chain([&Word::new(".")]), "/").path_from(cwd)?;
+        let may_be_all = rest.iter().all(is_open) && !starts_anywhere && used.reach == Reach::Tree;
+        may_be_all.then(|| Place::at(&folder, true, self.files))
     }
 }
 
@@ -261,6 +296,7 @@ pub(super) fn used_paths<'o>(observed: &'o Observed<'o>) -> Vec<UsedPath<'o>> {
     let mut resolver = Resolver {
         files: observed.files,
         entries_left: MAX_GLOB_ENTRIES,
+        has_given_up: false,
     };
     let used_by = |step: Step<'o>| {
         let (activity, used) = match &step.operation.kind {
@@ -285,6 +321,7 @@ pub(super) fn used_paths<'o>(observed: &'o Observed<'o>) -> Vec<UsedPath<'o>> {
             step,
             activity,
             places: resolver.places(&used.path, cwd, !deletes),
+            is_too_large: std::mem::take(&mut resolver.has_given_up),
             emptied: resolver.emptied(&used, cwd).filter(|_| deletes),
             used,
         })
