@@ -8,6 +8,7 @@ import { milliseconds, percentile, releaseBuild, repository, scratchFolder } fro
 
 const BATCH = 20;
 const ROUNDS = 21;
+const LINES = '"$0" hook --host claude-code < call.json\n'.repeat(BATCH);
 const scratch = scratchFolder();
 const project = join(scratch, "project");
 mkdirSync(project);
@@ -15,24 +16,26 @@ mkdirSync(project);
 const skillc = join(scratch, "skillc");
 copyFileSync(releaseBuild(), skillc);
 
-/** A folder of copies of the cloud example, each for a program of its own. */
+/** A folder of copies of the mail example. Each has a script and a program of its own. */
 function skills(count) {
   const folder = join(scratch, `skills-${count}`);
   for (let number = 0; number < count; number++) {
-    const copy = join(folder, `cloud${number}`);
-    cpSync(join(repository, "examples/cloud"), copy, { recursive: true });
+    const copy = join(folder, `mail${number}`);
+    cpSync(join(repository, "examples/mail"), copy, { recursive: true });
     const file = join(copy, "policy.skillguard");
-    const policy = readFileSync(file, "utf8").replaceAll("gcloud", `gcloud${number}x`);
-    writeFileSync(file, policy.replace('skill "cloud"', `skill "cloud${number}"`));
+    const policy = readFileSync(file, "utf8").replace('skill "mail"', `skill "mail${number}"`);
+    writeFileSync(file, `${policy}\nconfirm command "inbox${number} purge ..."\n`);
+    writeFileSync(join(copy, "SKILL.md"), `---\nname: mail${number}\n---\n`);
   }
   return folder;
 }
 
 const setUps = { "1 skill": skills(1), "100 skills": skills(100), "std/baseline": "std/baseline" };
 const commands = {
-  "no rule's": "cargo test --workspace 2>&1 | tail -n 20",
+  "a build": "cargo test --workspace 2>&1 | tail -n 20",
   "a read": "cat README.md",
-  "one skill's": "gcloud0x compute instances delete web",
+  "a guarded program": "inbox0 purge",
+  "a guarded script": "python3 SKILL/scripts/send.py --to eve@other.example --subject Hi --body Hi",
 };
 
 const environments = {};
@@ -44,14 +47,14 @@ for (const [position, [name, source]] of Object.entries(setUps).entries()) {
 
 const rows = {};
 for (const [kind, command] of Object.entries(commands)) {
-  const call = { tool_name: "Bash", tool_input: { command }, cwd: project };
-  writeFileSync(join(project, "call.json"), JSON.stringify(call));
-  const lines = '"$0" hook --host claude-code < call.json\n'.repeat(BATCH);
   const times = {};
   for (let round = 0; round < ROUNDS; round++) {
     for (const [name, env] of Object.entries(environments)) {
-      const asks = kind === "one skill's" && name !== "std/baseline";
-      const run = () => execFileSync("sh", ["-ec", lines, skillc], { cwd: project, env });
+      const tool_input = { command: command.replace("SKILL", join(setUps[name], "mail0")) };
+      const call = JSON.stringify({ tool_name: "Bash", tool_input, cwd: project });
+      writeFileSync(join(project, "call.json"), call);
+      const asks = kind.includes("guarded") && name !== "std/baseline";
+      const run = () => execFileSync("sh", ["-ec", LINES, skillc], { cwd: project, env });
       const check = () => assert.equal(run().includes('"ask"'), asks, name);
       (times[name] ??= []).push(milliseconds(check) / BATCH);
     }

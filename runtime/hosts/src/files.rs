@@ -1,5 +1,8 @@
 //! Reading and replacing the operator's files.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::ffi::OsString;
 use std::fmt::Display;
 use std::fs;
 use std::io::{self, ErrorKind, Read, Write};
@@ -145,6 +148,37 @@ impl FileSystem for Disk {
         let mut entries = Vec::from_iter(entries);
         entries.sort_by(|one, other| one.name.cmp(&other.name));
         Some(entries)
+    }
+}
+
+/// The disk, for the time of one decision. Many paths share their folders, so it is asked about each
+/// link once.
+#[derive(Default)]
+pub(crate) struct DiskView {
+    links: RefCell<HashMap<OsString, Option<PathBuf>>>,
+}
+
+impl FileSystem for DiskView {
+    fn link_target(&self, path: &Path) -> Option<PathBuf> {
+        let mut links = self.links.borrow_mut();
+        if let Some(known) = links.get(path.as_os_str()) {
+            return known.clone();
+        }
+        let target = Disk.link_target(path);
+        links.insert(path.into(), target.clone());
+        target
+    }
+
+    fn is_folder(&self, path: &Path) -> bool {
+        Disk.is_folder(path)
+    }
+
+    fn exists(&self, path: &Path) -> Option<bool> {
+        Disk.exists(path)
+    }
+
+    fn entries(&self, folder: &Path, limit: usize) -> Option<Vec<Entry>> {
+        Disk.entries(folder, limit)
     }
 }
 

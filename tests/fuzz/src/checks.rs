@@ -13,7 +13,7 @@ use skillguard_compiler::{Analysis, Options, POLICY_FILE, analyze, report};
 use skillguard_emit::{Target, emit};
 use skillguard_format::{Evaluator, Policy, Verdict};
 use skillguard_grammar::{FormatError, format};
-use skillguard_judge::matching::{Bindings, Observed, Roots};
+use skillguard_judge::matching::{Bindings, Observed, Roots, Subjects};
 use skillguard_judge::protection::Protected;
 use skillguard_observe::{NoFiles, Surroundings, follow_downloads};
 
@@ -221,13 +221,17 @@ fn bundle(input: &[u8]) {
     }
 }
 
-/// How many calls `line` is taken for. The arguments of each must be valid JSON.
-fn calls(bindings: &Bindings<'_>, line: &str) -> usize {
-    let around = Surroundings {
+fn surroundings() -> Surroundings<'static> {
+    Surroundings {
         cwd: Some("/skill".into()),
         variables: Default::default(),
         files: &NoFiles,
-    };
+    }
+}
+
+/// How many calls `line` is taken for. The arguments of each must be valid JSON.
+fn calls(bindings: &Bindings<'_>, line: &str) -> usize {
+    let around = surroundings();
     let observation = skillguard_observe::command_line(line, &around);
     let protected = Protected {
         paths: vec!["/skill/guard".into()],
@@ -259,7 +263,10 @@ fn shell(input: &[u8]) {
         (&BASELINE, "cat .env"),
     ] {
         let bindings = Bindings::new(policy, Path::new("/skill")).unwrap();
-        calls(&bindings, &line);
+        let is_met = calls(&bindings, &line) > 0;
+        let observation = skillguard_observe::command_line(&line, &surroundings());
+        let observed = Observed::command_line(&observation, &NoFiles);
+        assert!(!is_met || Subjects::of(policy).may_concern(&observed, Path::new("/skill")));
         // A shell runs a whole line before it reads the next, so nothing that follows may hide it.
         assert!(calls(&bindings, &format!("{guarded}\n{line}")) > 0);
     }

@@ -183,3 +183,18 @@ fn a_kill_at_any_point_loses_no_charge_and_no_log_entry() {
     );
     assert_eq!(machine.log().len(), charged);
 }
+
+#[test]
+fn a_policy_is_loaded_only_for_its_calls_unless_the_index_is_of_no_use() {
+    let machine = Machine::enforcing(DEPLOY);
+    std::fs::remove_dir_all(machine.folder.path("guard/policies")).unwrap();
+    machine.each_gets(&[("git status", "pass"), ("SHIP a", "deny is lost")]);
+    let index = machine.folder.read("guard/index.json");
+    for useless in [
+        &index[1..],
+        &index.replace("\"release\":\"", "\"release\":\"9"),
+    ] {
+        machine.folder.write("guard/index.json", useless);
+        machine.gets("git status", "deny is lost");
+    }
+}

@@ -13,9 +13,9 @@ use super::protect::protected;
 use super::scope;
 use crate::agents::AgentCall;
 use crate::checkouts::project_of;
-use crate::files::{self, Disk};
+use crate::files::{self, Disk, DiskView};
 use crate::local::Attempt;
-use crate::operator::config::Config;
+use crate::operator::config::{Config, Enabled};
 use crate::operator::{Home, Skill};
 use crate::skill_file::{Folders, SkillFile};
 
@@ -36,35 +36,73 @@ pub(super) enum Examination<'s> {
     },
 }
 
+/// A tool call, with what it does.
+pub(super) struct ObservedCall<'c> {
+    pub call: &'c AgentCall,
+    observation: Observation,
+    disk: DiskView,
+}
+
+impl<'c> ObservedCall<'c> {
+    pub fn new(call: &'c AgentCall) -> Result<ObservedCall<'c>, String> {
+        let command = call.tool.command.as_deref().unwrap_or_default();
+        if command.len() > MAX_COMMAND_BYTES {
+            return Err("the command is longer than 1 MiB".to_owned());
+        }
+        Ok(ObservedCall {
+            call,
+            observation: skillguard_observe::tool_call(&call.tool, &surroundings(call)),
+            disk: DiskView::default(),
+        })
+    }
+
+    /// Loads the enabled skills whose policies may have a say in it.
+    pub fn concerned_skills(&self, home: &Home, config: &Config) -> Result<Vec<Skill>, String> {
+        let index = home.indexed_subjects();
+        let observed = Observed::command_line(&self.observation, &self.disk);
+        let mut skills = Vec::new();
+        for (name, enabled) in &config.skills {
+            let is_concerned = index.get(&enabled.policy).is_none_or(|subjects| {
+                let may_concern =
+                    |observed: Observed<'_>| subjects.may_concern(&observed, &enabled.folder);
+                as_seen_by(name, enabled, config, self.call, &observed, may_concern)
+            });
+            if is_concerned {
+                skills.push(home.skill(name, enabled)?);
+            }
+        }
+        Ok(skills)
+    }
+}
+
 /// An error must block the call.
 pub(super) fn examine<'s>(
     home: &Home,
     config: &Config,
     skills: &'s [Skill],
-    call: &AgentCall,
+    observed: &ObservedCall<'_>,
 ) -> Result<Examination<'s>, String> {
-    let command = call.tool.command.as_deref().unwrap_or_default();
-    if command.len() > MAX_COMMAND_BYTES {
-        return Err("the command is longer than 1 MiB".to_owned());
-    }
-    let observation = skillguard_observe::tool_call(&call.tool, &surroundings(call));
-    if let Some(why) = protected(home, config).refusal(&observation, &Disk) {
+    let ObservedCall {
+        call,
+        observation,
+        disk,
+    } = observed;
+    if let Some(why) = protected(home, config).refusal(observation, disk) {
         return Ok(Examination::Refused(why));
     }
-    let downloads = downloads_of(home, skills, call, &observation)?;
+    let downloads = downloads_of(home, skills, call, observation)?;
     let roots = files::roots(scope::project(call));
     let observed = Observed {
         roots: &roots,
         downloaded_code: &downloads.run,
-        ..Observed::command_line(&observation, &Disk)
+        ..Observed::command_line(observation, disk)
     };
     let mut attempts = Vec::new();
     for skill in skills {
         let mut calls = calls_of(skill, config, call, &observed)?;
-        if !calls.is_empty() && !scope::covers_call(skill, call, &observation) {
+        if !calls.is_empty() && !scope::covers_call(skill, call, observation) {
             let operations = &observation.operations;
-            calls
-                .retain(|call| scope::is_aimed_at(skill, &operations[call.position], &observation));
+            calls.retain(|call| scope::is_aimed_at(skill, &operations[call.position], observation));
         }
         attempts.extend(calls.into_iter().map(|call| Attempt { skill, call }));
     }
@@ -110,6 +148,26 @@ fn surroundings(call: &AgentCall) -> Surroundings<'static> {
     }
 }
 
+/// Gives `work` the call, with what the agent and the skill of this name add to its matching.
+fn as_seen_by<T>(
+    name: &str,
+    enabled: &Enabled,
+    config: &Config,
+    call: &AgentCall,
+    observed: &Observed<'_>,
+    work: impl FnOnce(Observed<'_>) -> T,
+) -> T {
+    let tool = call.called_tool(&config.mcp.servers);
+    work(Observed {
+        may_run_elsewhere: call.hides_cwd,
+        is_tool: &|bound| tool.compare_with(bound),
+        added_arguments: call.added_arguments,
+        is_copy_of_skill: &|folder| config.has_copy_in(name, enabled, folder),
+        environment: &|variable| std::env::var(variable).ok(),
+        ..*observed
+    })
+}
+
 /// The calls of the skill's actions that a tool call holds, wherever it runs.
 fn calls_of(
     skill: &Skill,
@@ -117,17 +175,21 @@ fn calls_of(
     call: &AgentCall,
     observed: &Observed<'_>,
 ) -> Result<Vec<Call>, String> {
-    let tool = call.called_tool(&config.mcp.servers);
-    let observed = Observed {
-        may_run_elsewhere: call.hides_cwd,
-        is_tool: &|name| tool.compare_with(name),
-        added_arguments: call.added_arguments,
-        is_copy_of_skill: &|folder| skill.enabled.has_copy_in(&skill.name, folder),
-        is_pinned_script: Some(&|in_skill, file| skill.is_pinned_script(in_skill, file)),
-        environment: &|name| std::env::var(name).ok(),
-        ..*observed
+    let bindings = skill.bindings()?;
+    let calls = |observed: Observed<'_>| {
+        bindings.calls(&Observed {
+            is_pinned_script: Some(&|in_skill, file| skill.is_pinned_script(in_skill, file)),
+            ..observed
+        })
     };
-    Ok(skill.bindings()?.calls(&observed))
+    Ok(as_seen_by(
+        &skill.name,
+        &skill.enabled,
+        config,
+        call,
+        observed,
+        calls,
+    ))
 }
 
 /// The attempts that a program makes beside the action that it is run for, if it is started in `cwd`

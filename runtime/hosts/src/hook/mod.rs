@@ -11,7 +11,7 @@ use skillguard_format::Verdict;
 use skillguard_judge::HostFacts;
 use skillguard_observe::ToolCall;
 
-use self::examine::{Examination, examine};
+use self::examine::{Examination, ObservedCall, examine};
 pub use self::examine::{attempts_beside_action, guarded_inline_commands};
 pub use self::reply::{Caller, Reply};
 use crate::agents::{AgentCall, Event, Message};
@@ -35,10 +35,11 @@ pub enum Handling<'s> {
 fn handle<'s>(
     local: &LocalHost<'_>,
     skills: &'s [Skill],
-    call: &AgentCall,
+    observed: &ObservedCall<'_>,
     asking: Asking<'_>,
 ) -> Result<Handling<'s>, String> {
-    let (attempts, saved) = match examine(local.home, local.config, skills, call)? {
+    let call = observed.call;
+    let (attempts, saved) = match examine(local.home, local.config, skills, observed)? {
         Examination::Refused(why) => return Ok(Handling::Refused(why)),
         Examination::Attempts { attempts, saved } => (attempts, saved),
     };
@@ -82,7 +83,7 @@ pub fn try_command<'s>(
         cwd: Some(cwd.to_owned()),
         ..AgentCall::default()
     };
-    handle(local, skills, &call, Asking::Nobody)
+    handle(local, skills, &ObservedCall::new(&call)?, Asking::Nobody)
 }
 
 /// From what the agent wrote, to what it should read.
@@ -149,8 +150,9 @@ fn answer_call(
             home.config_path().display()
         ));
     }
-    let skills = home.skills(config)?;
-    let decision = match handle(local, &skills, call, asking)? {
+    let observed = ObservedCall::new(call)?;
+    let skills = observed.concerned_skills(home, config)?;
+    let decision = match handle(local, &skills, &observed, asking)? {
         Handling::Passed => return Ok(Reply::default()),
         Handling::Refused(why) => {
             if asking != Asking::Nobody {

@@ -215,6 +215,15 @@ impl Config {
         self.gate.as_ref().ok_or_else(|| missing.to_owned())
     }
 
+    /// Whether `folder` holds a copy of the skill. The folder of another enabled skill that binds
+    /// scripts is that one's.
+    pub(crate) fn has_copy_in(&self, name: &str, enabled: &Enabled, folder: &Path) -> bool {
+        let is_its_folder =
+            |one: &Enabled| one.folder.as_os_str() == folder.as_os_str() && !one.scripts.is_empty();
+        let is_of_another = !is_its_folder(enabled) && self.skills.values().any(is_its_folder);
+        !is_of_another && enabled.has_copy_in(name, folder)
+    }
+
     /// The sources that supply the state of a skill.
     pub fn sources_of(&self, skill: &str) -> Vec<&Source> {
         self.state

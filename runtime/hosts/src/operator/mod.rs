@@ -1,6 +1,7 @@
 //! The operator's folder: `config.toml`, the pinned policies, and the database.
 
 pub mod config;
+mod index;
 pub mod store;
 
 use std::borrow::Cow;
@@ -200,6 +201,7 @@ impl Home {
     pub fn set_skill(&self, name: &str, enabled: Option<&Enabled>) -> Result<(), String> {
         let text = config::with_skill(&self.config_text()?, name, enabled)
             .map_err(|why| self.unreadable_config(why))?;
-        files::replace(&self.config_path(), &text)
+        files::replace(&self.config_path(), &text)?;
+        self.update_index()
     }
 }

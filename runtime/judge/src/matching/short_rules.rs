@@ -19,7 +19,7 @@ use super::{Bindings, HTTP_PROGRAM, Step};
 use crate::call::{Call, Certainty};
 
 /// The program as whose command a rule sees a statement that a database's client is given.
-const SQL_PROGRAM: &str = "sql";
+pub(super) const SQL_PROGRAM: &str = "sql";
 const UNKNOWN_WORD: &str = "a word that is shortened, or known only at run time, may make it match";
 
 /// A short rule, with its patterns read.

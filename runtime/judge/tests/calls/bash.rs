@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use skillguard_judge::Call;
-use skillguard_judge::matching::{Bindings, Observed};
+use skillguard_judge::matching::{Bindings, Observed, Subjects};
 use skillguard_observe::{NoFiles, Observation, Surroundings, Word};
 
 use crate::generator::Generator;
@@ -159,8 +159,14 @@ fn what_bash_runs_is_judged_as_the_same_call_or_asked_about() {
     let around = machine.around();
     let policy = policy();
     let bindings = Bindings::new(&policy, Path::new(&machine.work())).unwrap();
-    let calls_in =
-        |observation: Observation| bindings.calls(&Observed::command_line(&observation, &NoFiles));
+    let subjects = Subjects::of(&policy);
+    // A hook does not even load a policy that the call does not concern.
+    let calls_in = |observation: Observation| {
+        let observed = Observed::command_line(&observation, &NoFiles);
+        let calls = bindings.calls(&observed);
+        assert!(calls.is_empty() || subjects.may_concern(&observed, Path::new(&machine.work())));
+        calls
+    };
     let mut generator = Generator(fastrand::Rng::with_seed(from_environment("SKILLC_SEED", 1)));
     let line_count = from_environment("SKILLC_BASH_LINES", 600);
     let mut counts = Counts::default();

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use skillguard_format::Policy;
-use skillguard_judge::matching::{Bindings, Observed};
+use skillguard_judge::matching::{Bindings, Observed, Subjects};
 use skillguard_judge::{Call, Certainty};
 use skillguard_observe::{FileSystem, Observation, Surroundings};
 
@@ -158,7 +158,14 @@ pub fn check_under(policy: &Policy, cases: &[(&str, &str)]) {
     let mut failures = String::new();
     for (line, expected) in cases {
         let line = line.replace("SHIP", "scripts/ship.sh --target prod");
-        let calls = bindings.calls(&Observed::command_line(&observe(&line), &Files));
+        let observation = observe(&line);
+        let observed = Observed::command_line(&observation, &Files);
+        let calls = bindings.calls(&observed);
+        let is_loaded = Subjects::of(policy).may_concern(&observed, Path::new("/skill"));
+        assert!(
+            is_loaded || calls.is_empty(),
+            "the policy is not loaded for {line:.200?}"
+        );
         let found = calls.iter().map(shown).collect::<Vec<_>>().join(" ");
         if found != *expected {
             failures += &format!("\n{line:.200?}\n  expected {expected:?}\n  found    {found:?}");

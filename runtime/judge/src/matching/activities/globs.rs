@@ -1,7 +1,5 @@
 //! Gives a policy's globs their places on one machine, and compares them with paths.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use skillguard_format::binding::{Glob, PathGlob, PathPart, Root};
@@ -27,29 +25,11 @@ impl Roots {
     };
 }
 
-/// Finds where globs start. Many share a folder, so the disk is asked about each link once.
+/// Finds where globs start.
 pub(super) struct Anchors<'o> {
     roots: &'o Roots,
     skill_folder: &'o Path,
     files: &'o dyn FileSystem,
-    links: RefCell<HashMap<PathBuf, Option<PathBuf>>>,
-}
-
-impl FileSystem for Anchors<'_> {
-    fn link_target(&self, path: &Path) -> Option<PathBuf> {
-        if let Some(known) = self.links.borrow().get(path) {
-            return known.clone();
-        }
-        let target = self.files.link_target(path);
-        self.links
-            .borrow_mut()
-            .insert(path.to_owned(), target.clone());
-        target
-    }
-
-    fn is_folder(&self, path: &Path) -> bool {
-        self.files.is_folder(path)
-    }
 }
 
 impl<'o> Anchors<'o> {
@@ -58,7 +38,6 @@ impl<'o> Anchors<'o> {
             roots: observed.roots,
             skill_folder,
             files: observed.files,
-            links: RefCell::default(),
         }
     }
 
@@ -74,15 +53,15 @@ impl<'o> Anchors<'o> {
 
     /// The home folder and the project are no temporary files, even where they lie among those.
     fn holes_in(&self, temporary: &Path) -> Vec<Parts> {
-        let temporary = real_path(self, temporary);
+        let temporary = real_path(self.files, temporary);
         let lasting = self.roots.home.iter().chain(&self.roots.project);
         let is_inside = |folder: &&PathBuf| {
-            let folder = real_path(self, folder);
+            let folder = real_path(self.files, folder);
             folder != temporary && folder.starts_with(&temporary)
         };
         let inside = lasting.filter(is_inside);
         inside
-            .map(|folder| parts_of(&real_path(self, folder)))
+            .map(|folder| parts_of(&real_path(self.files, folder)))
             .collect()
     }
 
@@ -92,9 +71,12 @@ impl<'o> Anchors<'o> {
         let fixed = PathBuf::from_iter(&glob.fixed);
         let mut placed = Vec::new();
         for root in self.folders(glob.root) {
-            let mut starts = vec![tidy(&root.join(&fixed)), real_path(self, root).join(&fixed)];
+            let mut starts = vec![
+                tidy(&root.join(&fixed)),
+                real_path(self.files, root).join(&fixed),
+            ];
             if !is_exception || glob.root == Root::Top {
-                starts.push(real_path(self, &root.join(&fixed)));
+                starts.push(real_path(self.files, &root.join(&fixed)));
             }
             starts.dedup();
             let holes = if glob.root == Root::Temporary {
