@@ -1,6 +1,7 @@
 //! All that was observed of one call, and the text that lies behind its unknown words.
 
 use std::collections::BTreeSet;
+use std::fmt;
 use std::path::PathBuf;
 
 use crate::operation::{Kind, Operation};
@@ -116,6 +117,13 @@ impl Hints<'_> {
             let mut places = text.match_indices(wanted);
             places.any(|(at, _)| accepts(&text[..at], &text[at + wanted.len()..]))
         })
+    }
+}
+
+/// All of the text.
+impl fmt::Display for Hints<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}{}", self.text, self.whole_call)
     }
 }
 

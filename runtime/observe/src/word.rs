@@ -227,6 +227,12 @@ impl Word {
         self.has_unknown_part && self.known_start.is_empty()
     }
 
+    /// Whether, as a path, it may start in any folder, as `"$DIR/a"` does and `*/a` does not.
+    pub fn may_start_anywhere(&self) -> bool {
+        let first = self.parts.first().and_then(Part::extent);
+        first.is_some_and(Extent::may_hold_slash)
+    }
+
     /// Whether it starts with an unknown part that is an [`Extent::Name`].
     pub fn starts_with_name(&self) -> bool {
         self.parts.first().and_then(Part::extent) == Some(Extent::Name)

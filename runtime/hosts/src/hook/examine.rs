@@ -127,7 +127,7 @@ fn downloads_of(
     if call.tool.command.is_none() || !activities.any(|kind| kind == Activity::RunsDownloaded) {
         return Ok(Downloads::default());
     }
-    let earlier = home.store()?.downloads(call.session_id())?;
+    let earlier = home.downloads(call.session_id())?;
     Ok(follow_downloads(observation, &earlier, &Disk))
 }
 

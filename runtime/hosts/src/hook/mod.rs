@@ -15,9 +15,9 @@ use self::examine::{Examination, ObservedCall, examine};
 pub use self::examine::{attempts_beside_action, guarded_inline_commands};
 pub use self::reply::{Caller, Reply};
 use crate::agents::{AgentCall, Event, Message};
+use crate::install;
 use crate::local::{Asking, Attempt, LocalDecision, LocalHost, Occasion};
 use crate::operator::{Home, Skill};
-use crate::{install, now};
 
 /// How much of an agent's message is read.
 pub const MAX_INPUT_BYTES: u64 = 64 << 20;
@@ -45,10 +45,7 @@ fn handle<'s>(
     };
     // A call that is refused now may run after an approval, so its files are noted whatever becomes of it.
     if !saved.is_empty() && asking != Asking::Nobody {
-        local
-            .home
-            .store()?
-            .add_downloads(call.session_id(), &saved, now())?;
+        local.home.add_downloads(call.session_id(), &saved)?;
     }
     if attempts.is_empty() {
         return Ok(Handling::Passed);

@@ -1,6 +1,7 @@
 //! The operator's folder: `config.toml`, the pinned policies, and the database.
 
 pub mod config;
+mod downloads;
 mod index;
 pub mod store;
 

@@ -13,6 +13,7 @@ mod fit_words;
 mod http;
 mod naming;
 mod paths;
+mod program_names;
 mod programs;
 mod render;
 mod short_rules;
@@ -39,9 +40,9 @@ use self::exceptions::Exceptions;
 pub(crate) use self::naming::{Naming, program_naming};
 use self::naming::{Script, Target};
 pub use self::paths::direct_call;
+use self::program_names::ProgramNames;
 use self::programs::ProgramLine;
 pub use self::render::{command_lines, runnable};
-use self::short_rules::Rule;
 pub use self::subjects::Subjects;
 pub use self::tool::ToolMatch;
 pub use self::tool_names::CalledTool;
@@ -128,8 +129,6 @@ pub struct Bindings<'p> {
     tools: Vec<Bound<'p>>,
     activities: Vec<(&'p Action, &'p ActivityBinding)>,
     programs: Vec<ProgramLine<'p>>,
-    /// The short rules that have a template.
-    rules: Vec<Rule<'p>>,
 }
 
 /// The names of the programs that a template is for.
@@ -163,7 +162,6 @@ impl<'p> Bindings<'p> {
             tools: Vec::new(),
             activities: Vec::new(),
             programs: Vec::new(),
-            rules: Vec::new(),
         };
         for action in &policy.actions {
             for binding in &action.bindings {
@@ -184,16 +182,6 @@ impl<'p> Bindings<'p> {
                 written,
                 exceptions,
             });
-        }
-        for written in policy
-            .short_rules
-            .iter()
-            .filter(|rule| rule.binding.activity().is_none())
-        {
-            let rule = Rule::new(written, folder, &bindings.pinned);
-            bindings
-                .rules
-                .push(rule.map_err(|why| format!("{written} cannot be read: {why}"))?);
         }
         Ok(bindings)
     }
@@ -302,19 +290,13 @@ impl<'p> Bindings<'p> {
         for (action, binding) in &self.activities {
             calls.extend(activities.calls_of_action(action, binding));
         }
-        for rule in &self.policy.short_rules {
-            if let Some(binding) = rule.binding.activity() {
-                calls.extend(activities.calls_of_rule(rule, binding));
+        let names = ProgramNames::of(observed.observation);
+        for written in &self.policy.short_rules {
+            if let Some(binding) = written.binding.activity() {
+                calls.extend(activities.calls_of_rule(written, binding));
+            } else if names.may_meet(&written.binding) {
+                calls.extend(self.calls_of_rule(written, observed));
             }
-        }
-        for rule in &self.rules {
-            // Each has its own reading, so that adding one changes nothing that another matches.
-            let resolved = Resolved::new(rule.written.binding.variable(), &self.pinned, observed);
-            calls.extend(
-                observed
-                    .steps()
-                    .filter_map(|step| rule.call(self, &resolved, step)),
-            );
         }
         calls
     }

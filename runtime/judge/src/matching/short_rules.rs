@@ -15,7 +15,7 @@ use super::naming::{Naming, Script, Target};
 use super::sorting::Line;
 use super::tool::{ToolMatch, best_name};
 use super::variables::{Resolved, Variables};
-use super::{Bindings, HTTP_PROGRAM, Step};
+use super::{Bindings, HTTP_PROGRAM, Observed, Step};
 use crate::call::{Call, Certainty};
 
 /// The program as whose command a rule sees a statement that a database's client is given.
@@ -23,8 +23,8 @@ pub(super) const SQL_PROGRAM: &str = "sql";
 const UNKNOWN_WORD: &str = "a word that is shortened, or known only at run time, may make it match";
 
 /// A short rule, with its patterns read.
-pub(super) struct Rule<'p> {
-    pub written: &'p ShortRule,
+struct Rule<'p> {
+    written: &'p ShortRule,
     template: Template,
     exceptions: Exceptions,
     /// The script that it binds, or the programs whose names it spells out.
@@ -49,11 +49,7 @@ impl Meeting {
 }
 
 impl<'p> Rule<'p> {
-    pub fn new(
-        written: &'p ShortRule,
-        folder: &Path,
-        pinned: &Variables,
-    ) -> Result<Rule<'p>, String> {
+    fn new(written: &'p ShortRule, folder: &Path, pinned: &Variables) -> Result<Rule<'p>, String> {
         let value_of = |name: &str| pinned.get(name).cloned();
         let binding = &written.binding;
         let template = with_plain_host(binding.template_with(&value_of)?.without_arguments());
@@ -225,12 +221,7 @@ impl<'p> Rule<'p> {
     }
 
     /// The call that the rule makes of the operation, if it meets it.
-    pub fn call(
-        &self,
-        bindings: &Bindings<'_>,
-        resolved: &Resolved,
-        step: Step<'_>,
-    ) -> Option<Call> {
+    fn call(&self, bindings: &Bindings<'_>, resolved: &Resolved, step: Step<'_>) -> Option<Call> {
         let reason = || self.written.reason();
         let (verdict, why) = match self.meets(bindings, resolved, step)? {
             Meeting::Sure => (self.written.verdict.verdict(), reason()),
@@ -242,5 +233,32 @@ impl<'p> Rule<'p> {
             exception: pattern_for(step.operation),
             ..Call::exact(&self.written.id, "{}", step.operation.cwd.clone())
         })
+    }
+}
+
+/// The compiler writes no pattern that cannot be read, so the bundle has been edited.
+pub(super) fn unreadable(name: &str, why: &str) -> Call {
+    Call {
+        certainty: Certainty::Ruled {
+            verdict: Verdict::Deny,
+            why: format!("one of its patterns cannot be read: {why}"),
+        },
+        ..Call::exact(name, "{}", None)
+    }
+}
+
+impl Bindings<'_> {
+    /// The calls that a rule with a template makes.
+    pub(super) fn calls_of_rule(&self, written: &ShortRule, observed: &Observed<'_>) -> Vec<Call> {
+        let rule = match Rule::new(written, &self.folder, &self.pinned) {
+            Ok(rule) => rule,
+            Err(why) => return vec![unreadable(&written.id, &why)],
+        };
+        // Each has its own reading, so that adding one changes nothing that another matches.
+        let resolved = Resolved::new(written.binding.variable(), &self.pinned, observed);
+        let steps = observed.steps();
+        steps
+            .filter_map(|step| rule.call(self, &resolved, step))
+            .collect()
     }
 }

@@ -90,11 +90,7 @@ fn is_flag(word: &Word) -> bool {
 
 /// The name of a file is not taken for a flag, although a file can be named like one.
 fn may_be_flag(word: &Word) -> bool {
-    word.starts_unknown()
-        && word
-            .extents()
-            .next()
-            .is_some_and(|extent| extent.may_hold_slash())
+    word.may_start_anywhere()
 }
 
 /// Bit `n` of `takes_value` says whether the `n`th ambiguous flag takes the word after it.

@@ -147,8 +147,7 @@ impl<'a> Places<'a> {
             .iter()
             .take_while(|name| name.known().is_some())
             .count();
-        let starts_anywhere =
-            path.starts_unknown() && names[0].extents().any(Extent::may_hold_slash);
+        let starts_anywhere = path.may_start_anywhere();
         let mut known_start = Word::join(&names[..known_count], "/");
         if path.known_start().starts_with('/') {
             known_start.push_text("/");

@@ -40,7 +40,8 @@ impl Walker<'_> {
         !is_link && destinations.peek().is_some() && destinations.all(is_inside)
     }
 
-    /// The sources land inside a destination that is a folder, and otherwise take its place.
+    /// The sources land inside a destination that is a folder, and otherwise take its place. Both are
+    /// recorded, since the call may make or remove the folder first. The less likely one is a guess.
     pub(super) fn copy_to(&mut self, destination: &Word, reading: &Reading<'_>, reach: Reach) {
         let files = self.around.files;
         let operands = reading
@@ -50,65 +51,72 @@ impl Walker<'_> {
         let is_replaced = self
             .absolute(destination)
             .is_some_and(|path| !files.is_folder(&path));
-        let is_known = destination.known().is_some();
         let is_folder = !is_replaced || sources.len() > 1 || destination.to_string().ends_with('/');
-        let mut landings = vec![(
-            destination.clone(),
-            if is_replaced { reach } else { Reach::Path },
-        )];
+        let is_known = destination.known().is_some();
+        let (own_reach, inner_reach) = if is_replaced {
+            (reach, Reach::Path)
+        } else {
+            (Reach::Path, reach)
+        };
+        let mut landings = vec![(PathUse::new(destination, own_reach), is_known && is_folder)];
         for source in &sources {
-            if self.moves_into_itself(source, reading) {
-                continue;
+            if !self.moves_into_itself(source, reading) {
+                let inside = self.landing_inside(destination, source, reading, inner_reach);
+                landings.push((inside, is_known && !is_folder));
             }
-            // The path of a remote source starts after its colon.
-            let is_remote = reading.has(Trait::RemotePaths) && is_remote_path(source);
-            let name = last_name(
-                &source
-                    .split_once(":")
-                    .filter(|_| is_remote)
-                    .map_or((*source).clone(), |(_, path)| path),
-            );
-            let ends_with_slash = source.to_string().ends_with('/');
-            if name.is(".")
-                || name.is("..")
-                || ends_with_slash && reading.has(Trait::SlashMeansContents)
-            {
-                landings.push((something_in(destination), Reach::Path));
-                self.delete_extra_files(destination, reading);
-                continue;
-            }
-            // Only a known name tells of a folder that it is merged with. `mv a/* /` would reach all.
-            let reach = if name.known().is_some() && !is_replaced {
-                reach
-            } else {
-                Reach::Path
-            };
-            let landing = Word::join([destination, &name], "/");
-            self.delete_extra_files(&landing, reading);
-            landings.push((landing, reach));
         }
         let written = self.written_contents(sources.iter().copied());
         let copied = Word::made_from(sources.into_iter().chain(&written));
-        for (position, (path, reach)) in landings.into_iter().enumerate() {
+        for (landing, is_guess) in landings {
+            let path = landing.path.clone();
             self.note_content(&path, &copied);
-            // Each landing is recorded, since the call may make or remove the folder first.
-            if (position == 0) == is_folder && is_known {
-                self.as_possible(|this| {
-                    this.record_path(
-                        Kind::Write,
-                        PathUse {
-                            basis: Basis::Guess,
-                            ..PathUse::new(&path, reach)
-                        },
-                    );
-                });
+            if is_guess {
+                let guess = PathUse {
+                    basis: Basis::Guess,
+                    ..landing
+                };
+                self.as_possible(|this| this.record_path(Kind::Write, guess));
             } else {
-                self.use_path(Kind::Write, &path, reach);
+                self.record_path(Kind::Write, landing);
             }
             if reading.has(Trait::Links) && !path.is(".") {
                 self.record(Kind::Link(path));
             }
         }
+    }
+
+    /// Where one source lands in a folder.
+    fn landing_inside(
+        &mut self,
+        folder: &Word,
+        source: &Word,
+        reading: &Reading<'_>,
+        reach: Reach,
+    ) -> PathUse {
+        // The path of a remote source starts after its colon.
+        let is_remote = reading.has(Trait::RemotePaths) && is_remote_path(source);
+        let remote_path = source
+            .split_once(":")
+            .filter(|_| is_remote)
+            .map(|(_, path)| path);
+        let name = last_name(remote_path.as_ref().unwrap_or(source));
+        let means_contents =
+            source.to_string().ends_with('/') && reading.has(Trait::SlashMeansContents);
+        if name.is(".") || name.is("..") || means_contents {
+            self.delete_extra_files(folder, reading);
+            return PathUse::new(&something_in(folder), Reach::Path);
+        }
+        let landing = Word::join([folder, &name], "/");
+        self.delete_extra_files(&landing, reading);
+        // Only a known name tells of a folder that it is merged with. `mv a/* /` would reach all.
+        PathUse::new(
+            &landing,
+            if name.known().is_some() {
+                reach
+            } else {
+                Reach::Path
+            },
+        )
     }
 
     /// A mirror loses whatever its source lacks, which may be all that it holds.

@@ -7,10 +7,6 @@ use crate::operation::Kind;
 use crate::surroundings::{real_path, tidy};
 use crate::word::{Extent, Origin, Word};
 
-fn may_start_anywhere(path: &Word) -> bool {
-    path.starts_unknown() && path.extents().next().is_some_and(Extent::may_hold_slash)
-}
-
 impl Walker<'_> {
     pub(super) fn change_folder(&mut self, options: &str, operands: &[Word]) {
         let target = match operands {
@@ -85,13 +81,13 @@ impl Walker<'_> {
             Some(target)
         } else {
             Some(Word::join([&Word::new(current?), &target], "/"))
-                .filter(|_| !may_start_anywhere(&target))
+                .filter(|_| !target.may_start_anywhere())
         }
     }
 
     /// A relative path with what is known of the working folder before it, if that is not all of it.
     pub(super) fn in_vague_folder(&self, path: &Word) -> Word {
-        let is_relative = !path.known_start().starts_with('/') && !may_start_anywhere(path);
+        let is_relative = !path.known_start().starts_with('/') && !path.may_start_anywhere();
         let folder = self.state.vague_folder.as_ref().filter(|_| is_relative);
         Word::join(folder.into_iter().chain([path]), "/")
     }

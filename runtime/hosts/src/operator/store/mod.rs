@@ -1,9 +1,8 @@
-//! The operator's database: leases, memory, questions, downloads and the log, in one SQLite file.
+//! The operator's database: leases, memory, questions and the log, in one SQLite file.
 //!
 //! This file opens the database and runs its transactions. Each of the others has the queries of
 //! one subject.
 
-mod downloads;
 mod leases;
 mod log;
 mod memory;

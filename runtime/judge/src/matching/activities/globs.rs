@@ -25,70 +25,94 @@ impl Roots {
     };
 }
 
+/// One folder that a root stands for.
+struct RootFolder {
+    written: PathBuf,
+    real: PathBuf,
+    /// The folders below it that its globs are not for.
+    holes: Vec<Parts>,
+}
+
 /// Finds where globs start.
 pub(super) struct Anchors<'o> {
-    roots: &'o Roots,
-    skill_folder: &'o Path,
     files: &'o dyn FileSystem,
+    folders: Vec<(Root, RootFolder)>,
 }
 
 impl<'o> Anchors<'o> {
-    pub fn new(observed: &Observed<'o>, skill_folder: &'o Path) -> Anchors<'o> {
-        Anchors {
-            roots: observed.roots,
-            skill_folder,
-            files: observed.files,
+    pub fn new(observed: &Observed<'o>, skill_folder: &Path) -> Anchors<'o> {
+        let Observed { roots, files, .. } = *observed;
+        let lasting = [(Root::Home, &roots.home), (Root::Project, &roots.project)];
+        let lasting = Vec::from_iter(
+            lasting
+                .into_iter()
+                .filter_map(|(root, path)| Some((root, path.as_deref()?))),
+        );
+        let temporary = roots
+            .temporary
+            .iter()
+            .map(|path| (Root::Temporary, path.as_path()));
+        let others = [(Root::Top, Path::new("/")), (Root::Skill, skill_folder)];
+        let mut folders = Vec::new();
+        for (root, path) in lasting.iter().copied().chain(temporary).chain(others) {
+            let real = real_path(files, path);
+            // The home folder and the project are no temporary files, even where they lie among those.
+            let inner = lasting
+                .iter()
+                .filter(|_| root == Root::Temporary)
+                .map(|(_, path)| real_path(files, path));
+            let holes = inner.filter(|inner| *inner != real && inner.starts_with(&real));
+            let holes = holes.map(|hole| parts_of(&hole)).collect();
+            folders.push((
+                root,
+                RootFolder {
+                    written: tidy(path),
+                    real,
+                    holes,
+                },
+            ));
         }
+        Anchors { files, folders }
     }
 
-    fn folders(&self, root: Root) -> Vec<&Path> {
-        match root {
-            Root::Top => vec![Path::new("/")],
-            Root::Home => Vec::from_iter(self.roots.home.as_deref()),
-            Root::Project => Vec::from_iter(self.roots.project.as_deref()),
-            Root::Skill => vec![self.skill_folder],
-            Root::Temporary => self.roots.temporary.iter().map(AsRef::as_ref).collect(),
+    /// Where the fixed names of a glob lead from a folder, if there is a link among them.
+    fn through_links(&self, folder: &Path, fixed: &[String]) -> Option<PathBuf> {
+        let mut path = folder.to_owned();
+        let mut has_link = false;
+        for name in fixed {
+            path.push(name);
+            has_link |= self.files.link_target(&path).is_some();
         }
-    }
-
-    /// The home folder and the project are no temporary files, even where they lie among those.
-    fn holes_in(&self, temporary: &Path) -> Vec<Parts> {
-        let temporary = real_path(self.files, temporary);
-        let lasting = self.roots.home.iter().chain(&self.roots.project);
-        let is_inside = |folder: &&PathBuf| {
-            let folder = real_path(self.files, folder);
-            folder != temporary && folder.starts_with(&temporary)
-        };
-        let inside = lasting.filter(is_inside);
-        inside
-            .map(|folder| parts_of(&real_path(self.files, folder)))
-            .collect()
+        has_link.then(|| real_path(self.files, &path))
     }
 
     /// The glob at each place where it starts: as it is written, and where its links lead. An agent may
     /// make links in a root, so those widen no exception.
-    pub fn place<'g>(&self, glob: &'g PathGlob, is_exception: bool) -> Vec<PlacedGlob<'g>> {
-        let fixed = PathBuf::from_iter(&glob.fixed);
+    pub fn place<'g>(&'g self, glob: &'g PathGlob, is_exception: bool) -> Vec<PlacedGlob<'g>> {
         let mut placed = Vec::new();
-        for root in self.folders(glob.root) {
-            let mut starts = vec![
-                tidy(&root.join(&fixed)),
-                real_path(self.files, root).join(&fixed),
-            ];
-            if !is_exception || glob.root == Root::Top {
-                starts.push(real_path(self.files, &root.join(&fixed)));
-            }
-            starts.dedup();
-            let holes = if glob.root == Root::Temporary {
-                self.holes_in(root)
-            } else {
-                Vec::new()
+        for (_, folder) in self.folders.iter().filter(|(root, _)| *root == glob.root) {
+            let with_fixed = |root: &Path| {
+                let fixed = glob
+                    .fixed
+                    .iter()
+                    .map(|name| PathPart::Name(Glob::exactly(name)));
+                parts_of(root).into_iter().chain(fixed).collect()
             };
-            placed.extend(starts.iter().map(|start| PlacedGlob {
-                glob,
-                start: parts_of(start),
-                holes: holes.clone(),
-            }));
+            let mut starts = vec![with_fixed(&folder.real)];
+            starts.extend((folder.written != folder.real).then(|| with_fixed(&folder.written)));
+            if !is_exception || glob.root == Root::Top {
+                starts.extend(
+                    self.through_links(&folder.real, &glob.fixed)
+                        .as_deref()
+                        .map(parts_of),
+                );
+            }
+            let holes = &folder.holes;
+            placed.extend(
+                starts
+                    .into_iter()
+                    .map(|start| PlacedGlob { glob, start, holes }),
+            );
         }
         placed
     }
@@ -99,7 +123,7 @@ pub(super) struct PlacedGlob<'g> {
     pub glob: &'g PathGlob,
     start: Parts,
     /// The folders below the start that it is not for.
-    holes: Vec<Parts>,
+    holes: &'g [Parts],
 }
 
 impl PlacedGlob<'_> {

@@ -22,6 +22,7 @@ pub use self::globs::Roots;
 use self::places::UsedPath;
 use super::certainty::call_of;
 use super::fit::Fit;
+use super::short_rules::unreadable;
 use super::values::Filled;
 use super::{Observed, Step};
 use crate::call::{Call, Certainty};
@@ -98,8 +99,9 @@ struct Patterns {
 /// What one call does, as the bindings of one policy see it.
 pub(super) struct Activities<'o> {
     observed: &'o Observed<'o>,
-    anchors: Anchors<'o>,
-    /// Finding these asks the disk, which a policy with no globs has no need of.
+    skill_folder: &'o Path,
+    /// Finding this and the paths asks the disk, which a policy with no globs has no need of.
+    anchors: OnceCell<Anchors<'o>>,
     paths: OnceCell<Vec<UsedPath<'o>>>,
 }
 
@@ -107,7 +109,8 @@ impl<'o> Activities<'o> {
     pub fn new(observed: &'o Observed<'o>, skill_folder: &'o Path) -> Activities<'o> {
         Activities {
             observed,
-            anchors: Anchors::new(observed, skill_folder),
+            skill_folder,
+            anchors: OnceCell::new(),
             paths: OnceCell::new(),
         }
     }
@@ -127,7 +130,10 @@ impl<'o> Activities<'o> {
             let used = Vec::from_iter(all.iter().filter(|used| used.may_be(binding.kind)));
             if !used.is_empty() {
                 let patterns = patterns()?;
-                let globs = paths::Globs::new(&patterns, &self.anchors);
+                let anchors = self
+                    .anchors
+                    .get_or_init(|| Anchors::new(self.observed, self.skill_folder));
+                let globs = paths::Globs::new(&patterns, anchors);
                 found.extend(used.into_iter().flat_map(|used| globs.find(used)));
             }
         } else {
@@ -231,15 +237,4 @@ fn fit_of(found: &Found<'_>, kind: Activity, action: &Action) -> Fit {
             .push(((*name).to_owned(), value.unwrap_or(Filled::Unknown)));
     }
     fit
-}
-
-/// The compiler writes no such pattern, so the bundle has been edited.
-fn unreadable(name: &str, why: &str) -> Call {
-    Call {
-        certainty: Certainty::Ruled {
-            verdict: Verdict::Deny,
-            why: format!("one of its patterns cannot be read: {why}"),
-        },
-        ..Call::exact(name, "{}", None)
-    }
 }

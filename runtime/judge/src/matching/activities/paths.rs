@@ -61,7 +61,7 @@ fn is_telling_guess(used: &UsedPath<'_>, place: &Place) -> bool {
 }
 
 impl<'g> Globs<'g> {
-    pub fn new(patterns: &'g Patterns, anchors: &Anchors<'_>) -> Globs<'g> {
+    pub fn new(patterns: &'g Patterns, anchors: &'g Anchors<'_>) -> Globs<'g> {
         let placed = |patterns, is_exception| {
             path_globs(patterns)
                 .flat_map(|glob| anchors.place(glob, is_exception))
@@ -187,7 +187,8 @@ impl<'g> Globs<'g> {
 
     /// A file that a search by name, as `find ~ -name "*.md"`, would find where a glob is rooted.
     fn found_by_name(&self, used: &UsedPath<'_>, place: &Place) -> Option<Place> {
-        let [.., PathPart::AnyNames, PathPart::Name(name)] = place.written.as_slice() else {
+        let searches = place.written.contains(&PathPart::AnyNames);
+        let Some(PathPart::Name(name)) = place.written.last().filter(|_| searches) else {
             return None;
         };
         let root = place

@@ -248,8 +248,7 @@ impl Resolver<'_> {
             .iter()
             .take_while(|name| name.known().is_some())
             .count();
-        let starts_anywhere =
-            path.starts_unknown() && path.extents().next().is_some_and(Extent::may_hold_slash);
+        let starts_anywhere = path.may_start_anywhere();
         let known_start = Word::join(names[..known_count].iter().chain([&Word::new(".")]), "/");
         let Some(start) = known_start.path_from(cwd).filter(|_| !starts_anywhere) else {
             let unknown = Vec::from_iter((!starts_anywhere).then_some(PathPart::AnyNames));
