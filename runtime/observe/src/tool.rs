@@ -288,6 +288,18 @@ impl ToolCall {
                 }
             }
         }
+        // Gemini CLI's tool for many files takes globs.
+        for glob in strings_in(&input["include"])
+            .into_iter()
+            .filter(|_| work == Work::Reads)
+        {
+            let any_folders = Word::unknown(Extent::Text, Origin::Computed);
+            let any_name = Word::unknown(Extent::FileName, Origin::Computed);
+            let path = word_of(glob)
+                .replace("**", &any_folders)
+                .replace("*", &any_name);
+            uses.push(Kind::Read(PathUse::new(&path, Reach::Tree)));
+        }
         let patched = self.patches(&input).into_iter().flat_map(paths_in_patch);
         for (path, kind) in patched.filter(|(path, _)| !is_no_file(path)) {
             uses.push(kind(PathUse::new(&word_of(path), Reach::Path)));

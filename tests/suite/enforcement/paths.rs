@@ -9,6 +9,10 @@ fn a_read_is_met_in_any_tool_or_program() {
         (r#"Grep {"pattern": "a", "path": "~/.ssh"}"#, "deny"),
         (r#"Grep {"pattern": "a", "glob": ".env"}"#, "deny"),
         (r#"mcp__files__read_text_file {"path": ".env"}"#, "deny"),
+        (
+            r#"read_many_files {"include": ["src/*.rs", "**/.env"]}"#,
+            "deny",
+        ),
         ("cat .env", "deny"),
         ("cd src && grep A ../.env", "deny"),
         ("base64 < ~/.ssh/id_ed25519", "deny"),

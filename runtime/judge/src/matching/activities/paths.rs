@@ -7,7 +7,7 @@ use skillguard_observe::{Basis, Entry, Extent, Reach};
 
 use super::globs::{Anchors, PlacedGlob};
 use super::places::{Place, UsedPath};
-use super::search::{Finding, Visit, search};
+use super::search::{Finding, Searches, Visit};
 use super::{Found, Patterns};
 
 /// How a path meets a binding.
@@ -30,6 +30,7 @@ enum Kept {
 pub(super) struct Globs<'g> {
     included: Vec<PlacedGlob<'g>>,
     excepted: Vec<PlacedGlob<'g>>,
+    searches: Searches,
 }
 
 fn path_globs(patterns: &[Pattern]) -> impl Iterator<Item = &PathGlob> {
@@ -70,6 +71,7 @@ impl<'g> Globs<'g> {
         Globs {
             included: placed(&patterns.included, false),
             excepted: placed(&patterns.excepted, true),
+            searches: Searches::new(),
         }
     }
 
@@ -172,17 +174,18 @@ impl<'g> Globs<'g> {
             return None;
         }
         let left_out = used.left_out();
-        search(&folder, used.step.observed.files, |entry, inner| {
-            if left_out.iter().any(|glob| glob.matches(&entry.name)) {
-                Visit::Skip
-            } else if !entry.is_folder && self.takes_file(inner) {
-                Visit::Take
-            } else if entry.is_folder && !self.is_excepted(inner, Kept::AsFolder) {
-                Visit::Enter
-            } else {
-                Visit::Skip
-            }
-        })
+        self.searches
+            .search(&folder, used.step.observed.files, |entry, inner| {
+                if left_out.iter().any(|glob| glob.matches(&entry.name)) {
+                    Visit::Skip
+                } else if !entry.is_folder && self.takes_file(inner) {
+                    Visit::Take
+                } else if entry.is_folder && !self.is_excepted(inner, Kept::AsFolder) {
+                    Visit::Enter
+                } else {
+                    Visit::Skip
+                }
+            })
     }
 
     /// A file that a search by name, as `find ~ -name "*.md"`, would find where a glob is rooted.
@@ -209,7 +212,7 @@ impl<'g> Globs<'g> {
                     true if !self.is_excepted(inner, Kept::AsFolder) => Visit::Enter,
                     true | false => Visit::Skip,
                 };
-                match search(&start, files, visit)? {
+                match self.searches.search(&start, files, visit)? {
                     Finding::File(file) => Some(file),
                     Finding::TooLarge => None,
                 }

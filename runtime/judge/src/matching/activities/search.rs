@@ -1,5 +1,6 @@
 //! Looks through a folder on the disk for one file.
 
+use std::cell::Cell;
 use std::path::Path;
 
 use skillguard_format::binding::{Glob, PathPart};
@@ -7,7 +8,7 @@ use skillguard_observe::{Entry, FileSystem};
 
 use super::places::Place;
 
-/// The most entries that one search looks at.
+/// The most entries that are looked at for one binding.
 const MAX_ENTRIES: usize = 50_000;
 
 /// What a search does with an entry.
@@ -23,30 +24,45 @@ pub(super) enum Finding {
     TooLarge,
 }
 
-/// The first entry below `folder` that `visit` takes. No link is followed.
-pub(super) fn search(
-    folder: &Path,
-    files: &dyn FileSystem,
-    visit: impl Fn(&Entry, &Place) -> Visit,
-) -> Option<Finding> {
-    let mut entries_left = MAX_ENTRIES;
-    let mut pending = vec![(folder.to_owned(), Place::at(folder, true, files))];
-    while let Some((path, place)) = pending.pop() {
-        let entries = files.entries(&path, entries_left + 1)?;
-        let Some(rest) = entries_left.checked_sub(entries.len()) else {
-            return Some(Finding::TooLarge);
-        };
-        entries_left = rest;
-        for entry in entries {
-            let name = [PathPart::Name(Glob::exactly(&entry.name))];
-            let [written, real] = place.both().map(|parts| [parts, &name].concat());
-            let inner = Place { written, real };
-            match visit(&entry, &inner) {
-                Visit::Take => return Some(Finding::File(inner)),
-                Visit::Enter => pending.push((path.join(&entry.name), inner)),
-                Visit::Skip => {}
-            }
+/// The searches for one binding. They share one budget, since a glob may stand for many folders.
+pub(super) struct Searches {
+    entries_left: Cell<usize>,
+}
+
+impl Searches {
+    pub fn new() -> Searches {
+        Searches {
+            entries_left: Cell::new(MAX_ENTRIES),
         }
     }
-    None
+
+    /// The first entry below `folder` that `visit` takes. No link is followed.
+    pub fn search(
+        &self,
+        folder: &Path,
+        files: &dyn FileSystem,
+        visit: impl Fn(&Entry, &Place) -> Visit,
+    ) -> Option<Finding> {
+        let mut pending = vec![(folder.to_owned(), Place::at(folder, true, files))];
+        while let Some((path, place)) = pending.pop() {
+            let entries_left = self.entries_left.get();
+            let entries = files.entries(&path, entries_left + 1)?;
+            self.entries_left
+                .set(entries_left.saturating_sub(entries.len()));
+            if entries.len() > entries_left {
+                return Some(Finding::TooLarge);
+            }
+            for entry in entries {
+                let name = [PathPart::Name(Glob::exactly(&entry.name))];
+                let [written, real] = place.both().map(|parts| [parts, &name].concat());
+                let inner = Place { written, real };
+                match visit(&entry, &inner) {
+                    Visit::Take => return Some(Finding::File(inner)),
+                    Visit::Enter => pending.push((path.join(&entry.name), inner)),
+                    Visit::Skip => {}
+                }
+            }
+        }
+        None
+    }
 }
