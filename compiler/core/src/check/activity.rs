@@ -7,6 +7,7 @@ use skillguard_grammar::ast::{
 };
 
 use super::binding::MAX_TEMPLATE_BYTES;
+use super::exception::takes_every_call;
 use super::{Checker, Scope};
 use crate::code::Code;
 use crate::diagnostic::Diagnostic;
@@ -116,7 +117,7 @@ impl Checker<'_, '_> {
                 "make it a part of that, as in `reads \"~/.ssh/**\" except \"~/.ssh/*.pub\"`";
             self.report(Diagnostic::new(Code::BadBinding, at, message).help(help));
         } else if included.iter().all(is_taken) {
-            self.report(super::exception::takes_every_call(at));
+            self.report(takes_every_call(at));
         }
     }
 

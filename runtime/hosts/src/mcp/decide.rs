@@ -12,7 +12,7 @@ use skillguard_observe::{Surroundings, ToolCall};
 use super::tool_request::ToolRequest;
 use crate::agents::Agent;
 use crate::checkouts::project_of;
-use crate::files::Disk;
+use crate::files::{Disk, roots};
 use crate::local::{Asking, Attempt, Awaited, LocalDecision, LocalHost, Occasion};
 use crate::operator::config::Config;
 use crate::operator::{Home, Skill};
@@ -94,8 +94,7 @@ impl<'a> Guard<'a> {
         // The client may be any agent.
         let added = Agent::ALL.into_iter().flat_map(Agent::added_arguments);
         let added_arguments: Vec<_> = added.copied().collect();
-        let roots =
-            crate::files::roots(around.cwd.as_deref().and_then(crate::checkouts::project_of));
+        let roots = roots(around.cwd.as_deref().and_then(project_of));
         let observed = Observed {
             is_tool: &|bound| ToolMatch::surely(self.names(bound, tool)),
             added_arguments: &added_arguments,

@@ -13,6 +13,7 @@ use self::functions::FUNCTIONS;
 use self::tokens::{Token, nesting, tokens, up_to};
 use self::values::Values;
 use crate::contact::{Contact, is_network_url};
+use crate::programs::Names;
 use crate::word::Word;
 
 /// The most tokens that are read of one call or assignment.
@@ -139,7 +140,7 @@ impl<'t, 'c> FunctionCall<'t, 'c> {
     }
 
     fn deeds(&self, values: &Values<'_>) -> Vec<Deed> {
-        let is = |list: &crate::programs::Names| list.has_function(self.name);
+        let is = |list: &Names| list.has_function(self.name);
         let path = || self.path(values);
         let destination = || values.of(self.arguments().get(1)?).map(Deed::Write);
         let mut deeds = Vec::new();

@@ -15,12 +15,13 @@ use skillguard_format::binding::{Activity, ActivityBinding, Pattern, ShortRule, 
 use skillguard_format::bundle::{Action, Rule};
 use skillguard_format::condition::ARGS;
 use skillguard_format::shape::Shape;
+use skillguard_format::spelling::clipped;
 use skillguard_observe::Word;
 
 use self::globs::Anchors;
 pub use self::globs::Roots;
 use self::places::UsedPath;
-use super::certainty::call_of;
+use super::certainty::{call_of, is_restricted};
 use super::fit::Fit;
 use super::short_rules::unreadable;
 use super::values::Filled;
@@ -51,10 +52,7 @@ impl Found<'_> {
             Activity::RunsDownloaded => ("runs code from", "run code from"),
         };
         let subject = if self.subject.has_known_text() {
-            format!(
-                "`{}`",
-                skillguard_format::spelling::clipped(self.subject.to_string(), 300)
-            )
+            format!("`{}`", clipped(self.subject.to_string(), 300))
         } else {
             let what = if kind.is_on_paths() { "path" } else { "host" };
             format!("a {what} that is known only at run time")
@@ -213,7 +211,7 @@ impl<'o> Activities<'o> {
 
 fn restricts_arguments(action: &Action) -> bool {
     let mut fields = action.args.iter().flat_map(Shape::fields);
-    fields.any(|field| super::certainty::is_restricted(&field.shape))
+    fields.any(|field| is_restricted(&field.shape))
 }
 
 /// The arguments that the binding fills, as far as the action takes them.
