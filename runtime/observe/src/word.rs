@@ -422,6 +422,28 @@ impl Word {
         choices
     }
 
+    /// The last name in a path, which is the same for `a/b` and `a/b/`.
+    pub(crate) fn last_name(&self) -> Word {
+        let mut names = self.split("/").into_iter();
+        names.rfind(|name| !name.is("")).unwrap_or_default()
+    }
+
+    /// As a path: the absolute path that its first, known names make, and the names after those. It is
+    /// `None` if the path may start in any folder.
+    pub fn split_known_path(&self, cwd: Option<&Path>) -> Option<(PathBuf, Vec<Word>)> {
+        let mut names = self.split("/");
+        let known = names.iter().take_while(|name| name.known().is_some());
+        let rest = names.split_off(known.count());
+        let mut start = Word::join(&names, "/");
+        if self.known_start.starts_with('/') {
+            start.push_text("/");
+        }
+        let start = start
+            .path_from(cwd)
+            .filter(|_| !self.may_start_anywhere())?;
+        Some((start, rest))
+    }
+
     /// As an absolute path, if it is known and `cwd` is not needed or known.
     pub fn path_from(&self, cwd: Option<&Path>) -> Option<PathBuf> {
         let path = Path::new(self.known()?);

@@ -52,6 +52,11 @@ impl PathPart {
         PathPart::Name(Glob::parse("*"))
     }
 
+    /// The parts of a path of which nothing is known, but that it has at least one name.
+    pub fn any_path() -> [PathPart; 2] {
+        [PathPart::AnyNames, PathPart::any_name()]
+    }
+
     pub fn known(&self) -> Option<&str> {
         match self {
             PathPart::Name(name) => name.literal(),
@@ -276,7 +281,7 @@ impl PathGlob {
 
     /// Whether it matches all that lies in this folder.
     pub fn covers_contents(&self, parts: &[PathPart]) -> bool {
-        self.surely_matches(&[parts, &[PathPart::AnyNames, PathPart::any_name()]].concat())
+        self.surely_matches(&[parts, &PathPart::any_path()].concat())
     }
 
     /// Whether it names a place in this folder. A `**` does not: it leaves the place open.
@@ -308,7 +313,7 @@ impl PathGlob {
             Segment::Name(name) => PathPart::Name(name.outline().clone()),
             Segment::AnyNames => PathPart::AnyNames,
         });
-        let inside = [PathPart::AnyNames, PathPart::any_name()];
+        let inside = PathPart::any_path();
         let inside = inside.into_iter().filter(|_| self.ending == Ending::Inside);
         fixed.chain(others).chain(inside).collect()
     }

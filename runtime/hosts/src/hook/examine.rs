@@ -1,7 +1,7 @@
 //! Turns a tool call into the attempts that the enabled policies must decide.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use skillguard_format::binding::Activity;
 use skillguard_judge::Call;
@@ -41,6 +41,8 @@ pub(super) struct ObservedCall<'c> {
     pub call: &'c AgentCall,
     observation: Observation,
     disk: DiskView,
+    /// The top folder of its conversation's project.
+    pub project: Option<PathBuf>,
 }
 
 impl<'c> ObservedCall<'c> {
@@ -53,6 +55,7 @@ impl<'c> ObservedCall<'c> {
             call,
             observation: skillguard_observe::tool_call(&call.tool, &surroundings(call)),
             disk: DiskView::default(),
+            project: scope::project(call),
         })
     }
 
@@ -86,12 +89,13 @@ pub(super) fn examine<'s>(
         call,
         observation,
         disk,
+        project,
     } = observed;
     if let Some(why) = protected(home, config).refusal(observation, disk) {
         return Ok(Examination::Refused(why));
     }
     let downloads = downloads_of(home, skills, call, observation)?;
-    let roots = files::roots(scope::project(call));
+    let roots = files::roots(project.clone());
     let observed = Observed {
         roots: &roots,
         downloaded_code: &downloads.run,

@@ -50,12 +50,11 @@ fn handle<'s>(
     if attempts.is_empty() {
         return Ok(Handling::Passed);
     }
-    let project = scope::project(call);
     let occasion = Occasion {
         text: &call.text(),
         facts: HostFacts {
             session: call.session_id(),
-            project: project.as_deref(),
+            project: observed.project.as_deref(),
         },
         asking,
     };

@@ -142,28 +142,18 @@ impl<'a> Places<'a> {
 
     /// The names of the path as it is written, and with the links in its known start resolved.
     fn readings(&self, path: &Word, cwd: Option<&Path>) -> [Names; 2] {
-        let names = path.split("/");
-        let known_count = names
-            .iter()
-            .take_while(|name| name.known().is_some())
-            .count();
-        let starts_anywhere = path.may_start_anywhere();
-        let mut known_start = Word::join(&names[..known_count], "/");
-        if path.known_start().starts_with('/') {
-            known_start.push_text("/");
-        }
-        let (starts, rest) = match known_start.path_from(cwd).filter(|_| !starts_anywhere) {
-            Some(start) => {
+        let (starts, rest) = match path.split_known_path(cwd) {
+            Some((start, rest)) => {
                 let starts = [tidy(&start), real_path(self.files, &start)];
-                (starts.map(|start| names_of(&start)), &names[known_count..])
+                (starts.map(|start| names_of(&start)), rest)
             }
             None => {
                 let anywhere = vec![Word::unknown(Extent::Text, Origin::Computed)];
-                ([anywhere.clone(), anywhere], &names[..])
+                ([anywhere.clone(), anywhere], path.split("/"))
             }
         };
         starts.map(|mut names| {
-            for name in rest {
+            for name in &rest {
                 if name.is("..") && names.last().is_some_and(|last| !is_any_path(last)) {
                     names.pop();
                 } else if !matches!(name.known(), Some("" | "." | "..")) {

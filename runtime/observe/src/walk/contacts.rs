@@ -19,9 +19,7 @@ pub(super) fn socket_address(path: &Word) -> Option<Word> {
 
 /// The name under which a download is saved, if the call gives it none.
 fn name_in(url: &Word) -> Word {
-    let place = url.split("?").swap_remove(0);
-    let name = place.split("/").into_iter().rfind(|name| !name.is(""));
-    name.unwrap_or_default()
+    url.split("?").swap_remove(0).last_name()
 }
 
 /// Whether an item such as `name=ann` or `photo@a.png` is part of a body. `q==x` and `Accept:*` are not.

@@ -10,12 +10,6 @@ use crate::programs::{Reading, Role, Trait};
 use crate::surroundings::real_path;
 use crate::word::{Extent, Origin, Word};
 
-/// The last name in a path, which is the same for `a/b` and `a/b/`.
-fn last_name(path: &Word) -> Word {
-    let mut names = path.split("/").into_iter();
-    names.rfind(|name| !name.is("")).unwrap_or_default()
-}
-
 impl Walker<'_> {
     /// Such a move fails, and changes nothing.
     pub(super) fn moves_into_itself(&self, source: &Word, reading: &Reading<'_>) -> bool {
@@ -99,7 +93,7 @@ impl Walker<'_> {
             .split_once(":")
             .filter(|_| is_remote)
             .map(|(_, path)| path);
-        let name = last_name(remote_path.as_ref().unwrap_or(source));
+        let name = remote_path.as_ref().unwrap_or(source).last_name();
         let means_contents =
             source.to_string().ends_with('/') && reading.has(Trait::SlashMeansContents);
         if name.is(".") || name.is("..") || means_contents {

@@ -168,7 +168,7 @@ impl<'g> Globs<'g> {
             .filter(|_| used.used.is_copied && used.used.reach == Reach::Tree)?;
         let inside = place
             .both()
-            .map(|parts| [parts, &[PathPart::AnyNames, PathPart::any_name()]].concat());
+            .map(|parts| [parts, &PathPart::any_path()].concat());
         let may_match = |glob: &PlacedGlob<'_>| inside.iter().any(|parts| glob.may_match(parts));
         if !self.included.iter().any(may_match) || self.is_excepted(place, Kept::AsFolder) {
             return None;

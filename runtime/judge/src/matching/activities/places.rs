@@ -98,7 +98,7 @@ impl Place {
     }
 
     pub fn is_wholly_unknown(&self) -> bool {
-        self.written == [PathPart::AnyNames, PathPart::any_name()]
+        self.written == PathPart::any_path()
     }
 
     /// As a reason shows it, and as `args.path` has it.
@@ -134,7 +134,7 @@ impl Place {
                 let is_above_any =
                     parts.pop().is_some() && parts.last() == Some(&PathPart::AnyNames);
                 if is_above_any {
-                    *parts = vec![PathPart::AnyNames, PathPart::any_name()];
+                    *parts = PathPart::any_path().into();
                 }
             } else if !matches!(name.known(), Some("" | ".")) {
                 parts.extend(is_any_path.then_some(PathPart::AnyNames));
@@ -243,27 +243,20 @@ impl Resolver<'_> {
         if let Some(path) = path.path_from(cwd) {
             return vec![Place::at(&path, follows_last, self.files)];
         }
-        let names = path.split("/");
-        let known_count = names
-            .iter()
-            .take_while(|name| name.known().is_some())
-            .count();
-        let starts_anywhere = path.may_start_anywhere();
-        let known_start = Word::join(names[..known_count].iter().chain([&Word::new(".")]), "/");
-        let Some(start) = known_start.path_from(cwd).filter(|_| !starts_anywhere) else {
-            let unknown = Vec::from_iter((!starts_anywhere).then_some(PathPart::AnyNames));
+        let Some((start, rest)) = path.split_known_path(cwd) else {
+            let unknown =
+                Vec::from_iter((!path.may_start_anywhere()).then_some(PathPart::AnyNames));
             let mut place = Place {
                 written: unknown.clone(),
                 real: unknown,
             };
-            names.iter().for_each(|name| place.push(name));
+            path.split("/").iter().for_each(|name| place.push(name));
             return vec![place];
         };
-        let rest = &names[known_count..];
         let expanded = rest
             .iter()
             .all(is_shell_glob)
-            .then(|| self.expand(&start, rest));
+            .then(|| self.expand(&start, &rest));
         match expanded.flatten().filter(|paths| !paths.is_empty()) {
             Some(paths) => paths
                 .iter()
@@ -321,7 +314,7 @@ pub(super) fn used_paths<'o>(observed: &'o Observed<'o>) -> Vec<UsedPath<'o>> {
             activity,
             places: resolver.places(&used.path, cwd, !deletes),
             is_too_large: std::mem::take(&mut resolver.has_given_up),
-            emptied: resolver.emptied(&used, cwd).filter(|_| deletes),
+            emptied: deletes.then(|| resolver.emptied(&used, cwd)).flatten(),
             used,
         })
     };
