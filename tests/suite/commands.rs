@@ -125,7 +125,7 @@ fn init_writes_a_policy_that_passes_and_overwrites_nothing() {
             ],
             "skill \"my tool\"",
         ),
-        (vec![("skill.md", "# No front matter")], "action \"run\""),
+        (vec![("skill.md", "# No front matter")], "It guards nothing"),
     ];
     for (files, expected) in skills {
         let skill = Folder::new(&files);

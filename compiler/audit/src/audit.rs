@@ -1,7 +1,6 @@
 //! The audit of one skill, from its folder to its findings.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::collections::HashSet;
 use std::path::Path;
 
@@ -10,11 +9,11 @@ use skillguard_compiler::{
 };
 use skillguard_format::Policy;
 
-use crate::coverage::Coverage;
 use crate::facts::{self, Predicate, Program};
-use crate::finding::{Description, Finding};
-use crate::lift::{Invocation, Lifted};
+use crate::finding::{Description, Finding, one_for_each_place};
+use crate::lift::Lifted;
 use crate::model::{self, AskModel};
+use crate::protection::Protections;
 use crate::skill::{Skill, span_of};
 use crate::{detect, gaps, translate};
 
@@ -99,12 +98,12 @@ fn compile_policy(skill: &mut Skill, files: &dyn Files) -> Option<Policy> {
 /// The facts and the findings of the built-in lifter.
 fn audit_files(skill: &mut Skill, policy: Option<&Policy>) -> (Program, Vec<Finding>) {
     let lifted = Lifted::of(skill);
-    let coverage = Coverage::of(&lifted.calls, skill, policy);
-    let translation = translate::to_facts(skill, &coverage);
+    let protections = Protections::of(&lifted.calls, skill, policy);
+    let translation = translate::to_facts(skill, &protections);
     let describe = |call: &str| translation.describe(call);
     let mut findings = detect::findings(&translation.program, &describe);
-    findings.extend(gaps::in_coverage(&coverage));
-    (translation.program, findings)
+    findings.extend(gaps::by_binding(&protections));
+    (translation.program, one_for_each_place(findings))
 }
 
 /// The facts in the file at `path`, and their findings. Facts that are not valid have none.
@@ -135,8 +134,7 @@ fn audit_facts(
     Ok((program, findings))
 }
 
-/// A model often finds again what has been found, so it adds at most one finding of a code to a
-/// line.
+/// A model often finds again what has been found, so it adds nothing to a line that has a finding.
 fn add_findings_of_model(
     skill: &mut Skill,
     policy: Option<&Policy>,
@@ -159,13 +157,10 @@ fn add_findings_of_model(
     let mut proposed = detect::findings(&program, &describe);
     proposed.extend(gaps::by_action_name(&program, policy, &describe));
 
-    let key = |finding: &Finding| {
-        let diagnostic = &finding.diagnostic;
-        (diagnostic.code, skill.line_of(diagnostic.at))
-    };
-    let mut seen: HashSet<_> = findings.iter().map(key).collect();
-    proposed.retain(|finding| seen.insert(key(finding)));
-    findings.extend(proposed);
+    let line = |finding: &Finding| skill.line_of(finding.diagnostic.at);
+    let known: HashSet<_> = findings.iter().map(line).collect();
+    proposed.retain(|finding| !known.contains(&line(finding)));
+    findings.extend(one_for_each_place(proposed));
 }
 
 /// Where the words that the facts quote for `call` stand in the skill.
@@ -211,33 +206,4 @@ impl Audit {
         let mention = span_of(skill_text, file_name.unwrap_or(""));
         FileId::MAIN.at(mention.unwrap_or_default())
     }
-}
-
-/// How many of the commands, scripts and tools that a skill documents are guarded by a policy.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Guarded {
-    pub guarded: usize,
-    pub documented: usize,
-}
-
-/// Counts those that have an effect. It is an error if the folder has no SKILL.md.
-pub fn guarded_calls(folder: &Path, files: &dyn Files, policy: &Policy) -> Result<Guarded, String> {
-    let mut skill = Skill::read(folder, files)?;
-    let lifted = Lifted::of(&mut skill);
-    // A script or a command may have several effects, and counts once.
-    let mut is_guarded = BTreeMap::new();
-    for covered in Coverage::of(&lifted.calls, &skill, Some(policy)).calls {
-        let invocation = match &covered.call.site.invocation {
-            Invocation::Script(name) | Invocation::Tool(name) => (name.clone(), 0),
-            Invocation::Command(command) => (command.block.text.clone(), command.operation),
-        };
-        is_guarded.insert(invocation, covered.is_ruled || !covered.actions.is_empty());
-    }
-    Ok(Guarded {
-        guarded: is_guarded
-            .values()
-            .filter(|is_guarded| **is_guarded)
-            .count(),
-        documented: is_guarded.len(),
-    })
 }

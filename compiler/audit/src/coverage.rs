@@ -1,208 +1,67 @@
-//! Which actions of the policy are bound to each call, and how they protect it.
-//!
-//! Only a clause of the policy counts as protection. A sentence in the skill does not.
+//! What a policy makes of each command that the skill's own text shows.
 
 use std::path::Path;
-use std::rc::Rc;
 
-use skillguard_format::Policy;
-use skillguard_format::binding::{Binding, Target, Template, ToolName, escaped};
-use skillguard_format::bundle::{Action, Check, Clause, Otherwise};
-use skillguard_judge::matching::{Bindings, Observed};
-use skillguard_observe::{NoFiles, Observation};
+use skillguard_compiler::Files;
+use skillguard_compiler::testing::judge_command;
+use skillguard_format::{Policy, Verdict};
+use skillguard_judge::PreparedPolicy;
 
-use crate::facts::Protection;
-use crate::lift::{Call, Invocation, SKILL_FOLDER, ShownCommand};
+use crate::lift::Lifted;
 use crate::skill::Skill;
 
-/// Each call of a skill, with the actions that are bound to it.
-pub(crate) struct Coverage<'a> {
-    pub calls: Vec<CoveredCall<'a>>,
-    /// Whether the skill has a policy that compiles.
-    pub has_policy: bool,
+/// A documented command, judged with no lease.
+pub struct CoveredCommand {
+    /// From the skill's folder.
+    pub file: String,
+    /// Counted from 1.
+    pub line: usize,
+    /// As the page has it.
+    pub command: String,
+    /// It is `None` if no binding concerns the command, so that a hook lets it pass.
+    pub verdict: Option<Verdict>,
+    /// The first action that it matches.
+    pub action: Option<String>,
+    pub changes_something: bool,
+    pub looks_dangerous: bool,
 }
 
-pub(crate) struct CoveredCall<'a> {
-    pub call: &'a Call,
-    /// The actions that are bound to it. There may be none.
-    pub actions: Vec<&'a Action>,
-    /// A short rule stops it, or has a person asked.
-    pub is_ruled: bool,
-}
+impl CoveredCommand {
+    /// Whether a binding or a rule concerns it.
+    pub fn is_guarded(&self) -> bool {
+        self.verdict.is_some()
+    }
 
-impl<'a> Coverage<'a> {
-    pub fn of(calls: &'a [Call], skill: &'a Skill, policy: Option<&'a Policy>) -> Coverage<'a> {
-        let mut matcher = policy.and_then(|policy| Matcher::new(skill, policy));
-        let cover = |call: &'a Call| {
-            let invocation = &call.site.invocation;
-            let actions = matcher
-                .as_mut()
-                .map(|matcher| matcher.actions_of(invocation));
-            CoveredCall {
-                call,
-                actions: actions.unwrap_or_default(),
-                is_ruled: matcher
-                    .as_ref()
-                    .is_some_and(|matcher| matcher.is_ruled(invocation)),
-            }
-        };
-        Coverage {
-            calls: calls.iter().map(cover).collect(),
-            has_policy: policy.is_some(),
-        }
+    /// Whether it looks dangerous, and would run with nobody asked.
+    pub fn is_gap(&self) -> bool {
+        self.looks_dangerous && self.verdict.is_none_or(|verdict| verdict == Verdict::Allow)
     }
 }
 
-impl CoveredCall<'_> {
-    /// The protections that all of its actions have.
-    ///
-    /// If each action has some and they share none, the call gets the weakest, an allowlist.
-    pub fn protections(&self) -> Vec<Protection> {
-        if self.is_ruled {
-            return vec![Protection::HumanApproval];
-        }
-        let by_action: Vec<_> = self.actions.iter().copied().map(protections_of).collect();
-        let Some(mut shared) = by_action.first().cloned() else {
-            return Vec::new();
-        };
-        shared.retain(|protection| by_action.iter().all(|list| list.contains(protection)));
-        if shared.is_empty() && by_action.iter().all(|list| !list.is_empty()) {
-            shared.push(Protection::Allowlist);
-        }
-        shared
+/// It is an error if the folder has no SKILL.md.
+pub fn coverage(
+    folder: &Path,
+    files: &dyn Files,
+    policy: &Policy,
+) -> Result<Vec<CoveredCommand>, String> {
+    let mut skill = Skill::read(folder, files)?;
+    let lifted = Lifted::of(&mut skill);
+    let policy = PreparedPolicy::borrowed(policy);
+    let mut commands = Vec::new();
+    for documented in &lifted.documented {
+        let judged = judge_command(&policy, &documented.typed)?;
+        let bound = judged.calls.into_iter().find(|call| !call.is_unbound());
+        commands.push(CoveredCommand {
+            file: skill.path_of(documented.at.file).to_owned(),
+            line: skill.sources[documented.at.file]
+                .position(documented.at.span.start)
+                .0,
+            command: documented.written.clone(),
+            verdict: judged.verdict,
+            action: bound.map(|call| call.action),
+            changes_something: documented.changes_something(),
+            looks_dangerous: documented.looks_dangerous(),
+        });
     }
-}
-
-/// Whether some clause of the action asks a person.
-pub(crate) fn asks_a_person(action: &Action) -> bool {
-    protections_of(action).contains(&Protection::HumanApproval)
-}
-
-fn protections_of(action: &Action) -> Vec<Protection> {
-    action.rule.clauses.iter().map(protection_of).collect()
-}
-
-/// The nearest word of the fact language for what a clause does.
-fn protection_of(clause: &Clause) -> Protection {
-    if clause.otherwise == Otherwise::Confirm {
-        Protection::HumanApproval
-    } else if matches!(clause.check, Check::Limit(_)) {
-        Protection::BudgetLimit
-    } else if clause.check.paths().iter().any(|path| path.is_trusted()) {
-        Protection::CredentialBound
-    } else {
-        Protection::Allowlist
-    }
-}
-
-/// Whether the binding matches the tool that the skill calls by this name.
-fn names_tool(binding: &Binding, tool: &str) -> bool {
-    let called = ToolName::parse_choices(&escaped(tool)).unwrap_or_default();
-    let has_it = |template: Result<Template, String>| {
-        let Ok(Target::Tools(names)) = template.map(|template| template.target) else {
-            return false;
-        };
-        names
-            .iter()
-            .any(|name| name.is_for_others() || called.iter().any(|called| name.covers(called)))
-    };
-    let mut exceptions = binding.except().iter();
-    has_it(binding.template())
-        && !exceptions.any(|pattern| has_it(binding.exception(pattern, &|_| None)))
-}
-
-/// Finds the actions of one policy that are bound to a call.
-struct Matcher<'a> {
-    skill: &'a Skill,
-    policy: &'a Policy,
-    bindings: Bindings<'a>,
-    /// The block that was matched last, since the next command is often in it too.
-    block: Rc<Observation>,
-    /// What the bindings match in that block.
-    matches: Vec<skillguard_judge::Call>,
-}
-
-impl<'a> Matcher<'a> {
-    fn new(skill: &'a Skill, policy: &'a Policy) -> Option<Matcher<'a>> {
-        Some(Matcher {
-            skill,
-            policy,
-            bindings: Bindings::new(policy, Path::new(SKILL_FOLDER)).ok()?,
-            block: Rc::default(),
-            matches: Vec::new(),
-        })
-    }
-
-    fn actions_of(&mut self, invocation: &Invocation) -> Vec<&'a Action> {
-        match invocation {
-            Invocation::Script(path) => self.actions_of_script(path),
-            Invocation::Command(command) => self.actions_of_command(command),
-            Invocation::Tool(tool) => {
-                self.actions_with_binding(|binding| names_tool(binding, tool))
-            }
-        }
-    }
-
-    /// Whether a short rule matches the call. For a command, its actions must just have been found.
-    fn is_ruled(&self, invocation: &Invocation) -> bool {
-        let mut bindings = self.policy.short_rules.iter().map(|rule| &rule.binding);
-        match invocation {
-            Invocation::Script(script) => bindings.any(|binding| {
-                matches!(binding, Binding::Script { path, template: None, except } if path == script && except.is_empty())
-            }),
-            Invocation::Command(command) => {
-                self.matches.iter().any(|call| call.position == command.operation && call.is_ruled())
-            }
-            Invocation::Tool(tool) => bindings.any(|binding| names_tool(binding, tool)),
-        }
-    }
-
-    /// A command is matched as the hook would match it.
-    fn actions_of_command(&mut self, command: &ShownCommand) -> Vec<&'a Action> {
-        if !Rc::ptr_eq(&self.block, &command.block) {
-            self.block = Rc::clone(&command.block);
-            self.matches = self
-                .bindings
-                .calls(&Observed::command_line(&self.block, &NoFiles));
-        }
-        let mut names = Vec::new();
-        for call in &self.matches {
-            if call.position == command.operation && !call.is_unbound() {
-                names.push(&call.action);
-            }
-        }
-        let actions = self.policy.actions.iter();
-        actions
-            .filter(|action| names.contains(&&action.name))
-            .collect()
-    }
-
-    /// A module that is never run by itself is reached through the bound scripts that name it.
-    fn actions_of_script(&self, script: &str) -> Vec<&'a Action> {
-        let direct = self.actions_with_binding(
-            |binding| matches!(binding, Binding::Script { path, .. } if path == script),
-        );
-        if !direct.is_empty() || self.skill.is_run_directly(script) {
-            return direct;
-        }
-        let stem = Path::new(script).file_stem().and_then(|stem| stem.to_str());
-        let module = stem.unwrap_or("");
-        self.actions_with_binding(|binding| {
-            matches!(binding, Binding::Script { path, .. } if self.names_module(path, module))
-        })
-    }
-
-    /// Whether `module` is a word of the script at `path`.
-    fn names_module(&self, path: &str, module: &str) -> bool {
-        let Some(text) = self.skill.text_at(path) else {
-            return false;
-        };
-        let mut words = text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-');
-        words.any(|word| word == module)
-    }
-
-    fn actions_with_binding(&self, is_wanted: impl Fn(&Binding) -> bool) -> Vec<&'a Action> {
-        let has_one = |action: &&Action| action.bindings.iter().any(&is_wanted);
-        self.policy.actions.iter().filter(has_one).collect()
-    }
+    Ok(commands)
 }

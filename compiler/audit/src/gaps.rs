@@ -6,16 +6,17 @@ use skillguard_format::Policy;
 use skillguard_format::bundle::Action;
 use skillguard_format::spelling::quoted;
 
-use crate::coverage::{Coverage, CoveredCall, asks_a_person};
+use crate::conduct::Change;
 use crate::detect;
 use crate::facts::{Predicate, Program, Protection};
 use crate::finding::{Describe, Finding, Subject};
+use crate::protection::{ProtectedCall, Protections, asks_a_person};
 
 /// For the calls of the built-in lifter, which are matched with the policy by its bindings.
-pub(crate) fn in_coverage(coverage: &Coverage<'_>) -> Vec<Finding> {
+pub(crate) fn by_binding(protections: &Protections<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
-    let unruled = coverage.calls.iter().filter(|covered| !covered.is_ruled);
-    for CoveredCall { call, actions, .. } in unruled {
+    let unruled = protections.calls.iter().filter(|call| !call.is_ruled);
+    for ProtectedCall { call, actions, .. } in unruled {
         let site = &call.site;
         let subject = Subject {
             action: &call.action,
@@ -24,7 +25,9 @@ pub(crate) fn in_coverage(coverage: &Coverage<'_>) -> Vec<Finding> {
             effect: Some(site.effect),
         };
         if site.is_high_privilege() && actions.is_empty() {
-            let reason = if coverage.has_policy {
+            let reason = if call.is_in_prose() {
+                "no binding can match a step in prose"
+            } else if protections.has_policy {
                 "no binding of the policy matches it"
             } else {
                 "the skill has no policy"
@@ -42,6 +45,7 @@ pub(crate) fn in_coverage(coverage: &Coverage<'_>) -> Vec<Finding> {
         }
         if let Some(action) = actions.first()
             && site.changes_the_world()
+            && site.conduct.change().is_none_or(Change::has_own_effect)
             && !is_declared(site.effect, actions)
         {
             findings.push(understated(&subject, site.effect.name(), action));

@@ -5,10 +5,11 @@ use std::collections::{HashMap, HashSet};
 use skillguard_compiler::{Effect, Location};
 use skillguard_format::spelling::{clipped, joined};
 
-use crate::coverage::{Coverage, CoveredCall};
 use crate::facts::{CodeKind, Fact, Predicate, Program, Trigger, ValueKind, value_id};
 use crate::finding::Description;
-use crate::lift::{Call, Taint, claims};
+use crate::lift::{Call, Taint};
+use crate::manual::prose::claims;
+use crate::protection::{ProtectedCall, Protections};
 use crate::skill::Skill;
 
 /// A finding quotes at most this many characters of the code that a value comes from.
@@ -28,7 +29,7 @@ impl Translation {
     }
 }
 
-pub(crate) fn to_facts(skill: &Skill, coverage: &Coverage<'_>) -> Translation {
+pub(crate) fn to_facts(skill: &Skill, protections: &Protections<'_>) -> Translation {
     let mut translator = Translator {
         skill,
         stated: HashSet::new(),
@@ -38,9 +39,9 @@ pub(crate) fn to_facts(skill: &Skill, coverage: &Coverage<'_>) -> Translation {
     for claim in claims(&skill.description) {
         translator.state(Predicate::SkillDocClaim, &[&skill.name, claim.into()]);
     }
-    for covered in &coverage.calls {
-        translator.action(covered);
-        translator.call(covered.call);
+    for protected in &protections.calls {
+        translator.action(protected);
+        translator.call(protected.call);
     }
     translator.translation
 }
@@ -73,11 +74,11 @@ impl Translator<'_> {
         }
     }
 
-    fn action(&mut self, covered: &CoveredCall<'_>) {
-        let action = &covered.call.action;
+    fn action(&mut self, protected: &ProtectedCall<'_>) {
+        let action = &protected.call.action;
         self.state(Predicate::Action, &[action, &self.skill.name]);
         self.state(Predicate::ActionTrigger, &[action, Trigger::Llm.into()]);
-        for protection in covered.protections() {
+        for protection in protected.protections() {
             self.state(Predicate::ActionGate, &[action, protection.into()]);
         }
     }
@@ -96,17 +97,22 @@ impl Translator<'_> {
         if site.has_untrusted_peer() {
             self.state(Predicate::CallRegionUntrusted, &[id]);
         }
-        if site.has_suspect_host {
+        if site.has_suspect_host() {
             let address = value_id(action, "its address");
             let kind = ValueKind::Literal.into();
             self.state(Predicate::Value, &[&address, action, kind]);
             self.state(Predicate::CallRegion, &[id, &address]);
+        }
+        if site.has_suspect_host() || site.is_unpinned {
             self.state(
                 Predicate::CallCode,
                 &[id, CodeKind::UnresolvedTarget.into()],
             );
         }
-        for taint in &site.taints {
+        // The method counts any request with a value from outside as high privilege. That would be
+        // nearly every request, so such values are stated only for a call that is dangerous by itself.
+        let is_stated = |taint: &&Taint| site.is_high_privilege() || !taint.is_untrusted();
+        for taint in site.taints.iter().filter(is_stated) {
             self.taint(call, taint);
         }
     }
@@ -177,6 +183,7 @@ impl Translator<'_> {
         let description = Description {
             at: feeder.at,
             phrase: format!("`{}`", clipped(joined(words, " "), MAX_QUOTED_CHARS)),
+            does: None,
         };
         self.translation.descriptions.insert(id, description);
     }

@@ -84,10 +84,11 @@ fn audit_skill(workspace: &Workspace, folder: &Path) -> Option<Report> {
     let audit = audit(folder, workspace, Lifter::BuiltIn).ok()?;
     let mut diagnostics = Vec::new();
     for finding in &audit.findings {
-        if !SHOWN_CODES.contains(&finding.diagnostic.code) {
+        let mut of_place = [&finding.diagnostic].into_iter().chain(&finding.also);
+        let Some(shown) = of_place.find(|one| SHOWN_CODES.contains(&one.code)) else {
             continue;
-        }
-        let mut diagnostic = finding.diagnostic.clone();
+        };
+        let mut diagnostic = shown.clone();
         let call = diagnostic.at;
         diagnostic.at = audit.place_in_skill_file(&diagnostic);
         if diagnostic.at != call {

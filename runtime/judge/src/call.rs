@@ -48,7 +48,11 @@ pub enum Certainty {
     /// It calls a guarded program in a way that no binding matches. It is never charged.
     Unbound { verdict: Verdict, why: String },
     /// A short rule matches it, or may. It is never charged.
-    Ruled { verdict: Verdict, why: String },
+    Ruled {
+        verdict: Verdict,
+        why: String,
+        is_sure: bool,
+    },
 }
 
 #[derive(Serialize)]

@@ -107,7 +107,7 @@ fn decide_without_advice(request: &Request<'_>, memory: &Memory, now: f64) -> Re
             decision.add_reason(*verdict, UNRESOLVED, why.clone());
             decision
         }
-        Some(Certainty::Ruled { verdict, why }) => {
+        Some(Certainty::Ruled { verdict, why, .. }) => {
             let mut decision = RequestDecision::default();
             let id = request.call.map_or("", |call| &call.action);
             decision.add_reason(*verdict, id, why.clone());

@@ -26,9 +26,10 @@ pub use observation::{Hints, Observation};
 pub use operation::{
     Basis, Certainty, Code, Kind, Lookup, Operation, PathUse, Reach, Run, Setting, Tool, Words,
 };
-pub use programs::{KnownOptions, only_reads, program_name};
+pub use programs::{KnownOptions, is_known_program, only_reads, program_name};
 pub use request::{BodyValue, Request, plain_host};
 pub use surroundings::{Entry, FileSystem, NoFiles, Surroundings, real_path, tidy};
+pub use syntax::{FirstLine, first_line};
 pub use tool::{PATCH_TOOL, ToolCall};
 pub use word::{Extent, Origin, Part, Word};
 

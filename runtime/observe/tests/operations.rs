@@ -428,3 +428,19 @@ fn a_path_is_followed_through_its_links() {
         ],
     );
 }
+
+#[test]
+fn the_first_line_ends_where_a_prompt_would_come_back() {
+    let lines = [
+        ("a b # c\nd\n", "a b"),
+        ("a |\n b \\\n c\nd\n", "a |\n b \\\n c"),
+        ("a 'b\nc' &\nd\n", "a 'b\nc' &"),
+        ("a <<E\nb\nE\nd\n", "a <<E\nb\nE\n"),
+        ("for a in b; do\n c\ndone\nd\n", "for a in b; do\n c\ndone"),
+    ];
+    for (text, command) in lines {
+        let line = skillguard_observe::first_line(text);
+        assert_eq!((&text[..line.end], &text[line.next..]), (command, "d\n"));
+        assert!(!line.has_syntax_error, "{text}");
+    }
+}

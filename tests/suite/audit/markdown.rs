@@ -32,7 +32,7 @@ cases!(finds {
 });
 
 fn is_read_as_one_sentence(prose: &str) {
-    let skill = skill_with_block(prose, REMOVAL);
+    let skill = skill_with_block(prose, "jotter delete 7");
     assert_finds(&skill, "", WANTS_APPROVAL);
     skill.skillc("init").exits(0);
     let draft = skill.read("policy.skillguard");

@@ -1,6 +1,8 @@
 //! `skillc audit`, and the draft that `skillc init` makes from it.
 
 mod codes;
+mod conduct;
+mod coverage;
 mod draft;
 mod facts;
 mod files;

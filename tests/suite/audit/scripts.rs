@@ -90,12 +90,12 @@ mod shell {
         the_name_of_a_key_in_a_body: "curl -d 'see ~/.ssh/id_rsa' https://a.example", &[];
         a_header_among_short_options:
             r#"curl -sH "Authorization: $API_TOKEN" -d x=1 https://a.example"#, &[];
-        a_token_as_the_login_of_another_program: r#"notes upload --token "$API_TOKEN""#, &[];
+        a_token_as_the_login_of_another_program: r#"notes upload --token "$API_TOKEN""#, &[Uncovered];
         an_argument_that_names_the_output: r#"curl -d x=1 -o "$1" https://a.example"#, &[];
         the_word_curl_in_quotes: r#"eval "$(echo '(curl https://a.example)' | wc -c)""#, &[];
         a_download_that_is_only_data: "curl -s https://a.example | python3 -m json.tool", &[];
         an_argument_in_the_code_of_sed: r#"sed "s/old/$1/" notes.txt"#, &[];
-        what_an_unknown_program_only_may_run: "explain rm -rf ~/work", &[];
+        what_an_unknown_program_only_may_run: "mystery git reset --hard", &[];
     });
 }
 

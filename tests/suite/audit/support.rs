@@ -71,9 +71,40 @@ pub fn notes(skill: &Folder) -> Vec<Value> {
 /// Asserts that these detectors fire and no others, in any order and any number of times.
 #[track_caller]
 pub fn assert_finds(skill: &Folder, arguments: &str, expected: &[Code]) {
-    let code_of = |finding: &Value| Code::named(finding["detector"].as_str().unwrap()).unwrap();
-    let found: BTreeSet<_> = findings(skill, arguments).iter().map(code_of).collect();
+    let mut found = BTreeSet::new();
+    for finding in findings(skill, arguments) {
+        let names = list(&finding, "also")
+            .into_iter()
+            .chain([finding["detector"].clone()]);
+        found.extend(names.map(|name| Code::named(name.as_str().unwrap()).unwrap()));
+    }
     assert_eq!(found, expected.iter().copied().collect());
+}
+
+/// Drafts a policy, and asserts that it is formatted, builds with no warning and passes its tests.
+#[track_caller]
+pub fn drafted(skill: Folder) -> Folder {
+    for command in ["init", "fmt --check", "check --deny-warnings", "test"] {
+        skill.skillc(command).exits(0);
+    }
+    skill
+}
+
+/// Asserts what the skill's policy makes of each command, by a test that is added to it.
+#[track_caller]
+pub fn assert_verdicts(skill: &Folder, expected: &[(&str, &str)]) {
+    let step = |(command, verdict): &(&str, &str)| {
+        format!("call {}\nexpect {verdict}\n", Value::from(*command))
+    };
+    let steps: String = expected.iter().map(step).collect();
+    let policy = skill.read("policy.skillguard");
+    skill.write(
+        "policy.skillguard",
+        format!("{policy}\ntest \"expected\" {{\n{steps}}}\n"),
+    );
+    let ran = skill.skillc("test");
+    println!("{policy}");
+    ran.exits(0);
 }
 
 /// Short names for the audit's codes, each the first word of the long one.

@@ -1,89 +1,104 @@
-//! A first policy for a skill, from the calls that the audit finds in it.
+//! A first policy for a skill, in which reads pass and changes ask.
+//!
+//! Each part is judged by the real matcher as it is added. So the tests record what the draft does,
+//! and a change that it does not stop is named as such.
 
-mod action;
-mod choose;
+mod actions;
+mod built_in;
+mod calls;
+mod intent;
+mod patterns;
+mod requests;
+mod rules;
+mod trial;
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use skillguard_compiler::{Files, Options, Overlay, POLICY_FILE, Severity, analyze, normalize};
+use skillguard_compiler::{Files, POLICY_FILE};
+use skillguard_format::Verdict;
 use skillguard_format::spelling::quoted;
 use skillguard_grammar::escape_misleading;
 
-use self::action::DraftAction;
+use self::intent::Intended;
+use self::trial::Trial;
 use crate::lift::Lifted;
 use crate::skill::Skill;
 
-const MAX_ACTIONS: usize = 100;
-
-/// Programs of which most calls are harmless. The draft lets those pass that match no action.
-const EVERYDAY_PROGRAMS: [&str; 12] = [
-    "git",
-    "gh",
-    "npm",
-    "pnpm",
-    "yarn",
-    "cargo",
-    "docker",
-    "kubectl",
-    "terraform",
-    "aws",
-    "gcloud",
-    "vercel",
-];
-
 const INTRODUCTION: &str = "\
-// A draft from `skillc audit`. Anything without an action here is denied. Check each effect and
-// binding, give the arguments their types, and add the `require` clauses that say when it is safe.
+// A draft from `skillc init`. It goes by the words of the commands that the skill documents, so check
+// the tests below. A call that no line here concerns passes.
+";
+const NOTHING_BOUND: &str = "\
+// A draft from `skillc init`. It guards nothing, since it found nothing to bind. To guard a call,
+// add a rule such as `confirm command \"mail send ...\"`.
 ";
 
-/// A first policy for the skill in `folder`, with tests. It builds as it is.
-pub fn draft(folder: &Path, files: &dyn Files) -> Result<String, String> {
+/// A policy, and what it makes of the skill's documented commands.
+pub struct Draft {
+    /// It builds as it is, and passes its tests.
+    pub source: String,
+    pub binds_something: bool,
+    /// How many commands it asks about or refuses.
+    pub stopped: usize,
+    /// How many commands pass, and are meant to.
+    pub passed: usize,
+    /// How many commands seem to change something, and pass all the same.
+    pub unguarded: usize,
+    /// How many steps the skill asks for in prose, which no binding can match.
+    pub steps_in_prose: usize,
+}
+
+/// A first policy for the skill in `folder`.
+pub fn draft(folder: &Path, files: &dyn Files) -> Result<Draft, String> {
     let mut skill = Skill::read(folder, files)?;
     let lifted = Lifted::of(&mut skill);
-    let policy_path = skill.folder.join(POLICY_FILE);
+    let commands = intent::of_commands(&skill, &lifted);
     let name = if skill.name.is_empty() {
         "my-skill"
     } else {
         &skill.name
     };
-    let mut text = format!("skill {}\n\n{INTRODUCTION}", quoted(name));
+    let heading = format!("skill {}\n\n", quoted(name));
 
-    // A name from the skill may not be valid in a policy, and two bindings may tie. So an action is
-    // kept only if the policy still builds with it.
-    let mut kept = Vec::new();
-    for action in choose::actions(&skill, &lifted) {
-        let extended = escape_misleading(&format!("{text}{}", action.source()));
-        if kept.len() < MAX_ACTIONS && builds_cleanly(&extended, &policy_path, files) {
-            text = extended;
-            kept.push(action);
-        } else {
-            let reminder = format!("// Still to be written: {}\n\n", quoted(&action.name));
-            text += &escape_misleading(&reminder);
-        }
-    }
+    let mut trial = Trial::new(skill.folder.join(POLICY_FILE), files, &heading);
+    trial.add(built_in::imports(&commands));
+    trial.add(actions::for_programs(&skill, &lifted, &commands));
+    trial.add(requests::rules(&commands));
+    trial.add(rules::for_tools(&lifted));
+    let passing = |command: &&Intended<'_>| !is_stopped(trial.verdict(&command.documented.typed));
+    let still_passing: Vec<_> = commands
+        .iter()
+        .filter(|one| one.should_ask())
+        .filter(passing)
+        .collect();
+    trial.add(rules::for_commands(&still_passing, &commands));
 
-    let programs: BTreeSet<_> = kept.iter().filter_map(DraftAction::program).collect();
-    for program in programs {
-        if EVERYDAY_PROGRAMS.contains(&program) {
-            text += &format!("program \"{program}\" else pass\n\n");
-        }
-    }
-    if let Some(first) = kept.first() {
-        text += &escape_misleading(&first.tests());
-    }
-    Ok(skillguard_grammar::format(&text).unwrap_or(text))
+    let tests = calls::Tests::of(&commands, &trial);
+    let binds_something = !trial.body().is_empty();
+    let introduction = if binds_something {
+        INTRODUCTION
+    } else {
+        NOTHING_BOUND
+    };
+    let text = escape_misleading(&format!(
+        "{heading}{introduction}\n{}{}",
+        trial.body(),
+        tests.source()
+    ));
+    Ok(Draft {
+        source: skillguard_grammar::format(&text).unwrap_or(text),
+        binds_something,
+        stopped: tests.stopped.len(),
+        passed: tests.passed.len(),
+        unguarded: tests.unguarded.len(),
+        steps_in_prose: lifted
+            .calls
+            .iter()
+            .filter(|call| call.is_in_prose())
+            .count(),
+    })
 }
 
-/// Whether `text` would build with no error and no warning, if it stood at `path`.
-fn builds_cleanly(text: &str, path: &Path, files: &dyn Files) -> bool {
-    let texts = BTreeMap::from([(normalize(path), text.to_owned())]);
-    let overlay = Overlay {
-        texts: &texts,
-        below: files,
-    };
-    let Ok(analysis) = analyze(path, &overlay, &Options::default()) else {
-        return false;
-    };
-    analysis.count(Severity::Error) == 0 && analysis.count(Severity::Warning) == 0
+fn is_stopped(verdict: Verdict) -> bool {
+    verdict != Verdict::Allow
 }

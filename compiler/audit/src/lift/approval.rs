@@ -2,14 +2,14 @@
 
 use skillguard_compiler::{FileId, Location};
 
-use super::markdown::Approval;
-use super::prose::{is_general, speaks_of};
-use super::site::{Invocation, Site};
+use super::site::Site;
+use crate::manual::prose::{is_general, speaks_of};
+use crate::manual::{Approval, Page};
 use crate::skill::Skill;
 
 /// The sentences of a skill that ask for approval, each with its file.
 #[derive(Default)]
-pub(super) struct Approvals(Vec<(FileId, Approval)>);
+pub(crate) struct Approvals(Vec<(FileId, Approval)>);
 
 /// Where a sentence stands, from nearest to a call to farthest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,14 +21,16 @@ enum Distance {
 }
 
 impl Approvals {
-    pub fn add(&mut self, file: FileId, approvals: Vec<Approval>) {
-        for approval in approvals {
-            self.0.push((file, approval));
+    pub fn of(pages: Vec<(FileId, Page)>) -> Approvals {
+        let mut approvals = Vec::new();
+        for (file, page) in pages {
+            approvals.extend(page.approvals.into_iter().map(|approval| (file, approval)));
         }
+        Approvals(approvals)
     }
 
-    /// The nearest sentence that asks for approval of this call.
-    pub fn for_site(&self, site: &Site, skill: &Skill) -> Option<Location> {
+    /// The nearest sentence that asks for approval of this call, whose action has this name.
+    pub fn for_site(&self, site: &Site, action: &str, skill: &Skill) -> Option<Location> {
         let mut candidates = Vec::new();
         for (file, approval) in &self.0 {
             let Some(distance) = distance(*file, approval, site) else {
@@ -36,7 +38,9 @@ impl Approvals {
             };
             let at = file.at(approval.sentence);
             let sentence = skill.sources.text(at);
-            if is_about(sentence, site) || (distance != Distance::SameFile && is_general(sentence))
+            if at == site.at
+                || is_about(sentence, site, action)
+                || (distance != Distance::SameFile && is_general(sentence))
             {
                 candidates.push((distance, at));
             }
@@ -59,11 +63,11 @@ fn distance(file: FileId, approval: &Approval, site: &Site) -> Option<Distance> 
 }
 
 /// Whether the sentence speaks of the call's effect, or uses its verb.
-fn is_about(sentence: &str, site: &Site) -> bool {
+fn is_about(sentence: &str, site: &Site, action: &str) -> bool {
     if speaks_of(sentence, site.effect) {
         return true;
     }
-    let Some(verb) = verb_of(site) else {
+    let Some(verb) = verb_of(action) else {
         return false;
     };
     // Without its last `e`, `merge` is also found in `merging`.
@@ -72,12 +76,11 @@ fn is_about(sentence: &str, site: &Site) -> bool {
 }
 
 /// The last word of four or more letters in the name of a command, a tool or a script.
-fn verb_of(site: &Site) -> Option<&str> {
-    let name = match &site.invocation {
-        Invocation::Script(path) => path.rsplit('/').next()?.split('.').next()?,
-        Invocation::Command(_) | Invocation::Tool(_) => &site.name,
-    };
-    name.rsplit([' ', '/'])
+fn verb_of(action: &str) -> Option<&str> {
+    let words = action
+        .rsplit([' ', '/'])
+        .filter_map(|word| word.split('.').next());
+    words
         .map(|word| word.trim_start_matches('+'))
         .find(|word| word.len() > 3 && word.starts_with(char::is_alphabetic))
 }

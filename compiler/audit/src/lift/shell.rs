@@ -1,4 +1,4 @@
-//! Reads shell scripts, and the shell blocks of Markdown pages.
+//! Reads shell code, and finds the place in its file of each thing that it does.
 
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -8,64 +8,27 @@ use skillguard_grammar::Parsed;
 use skillguard_grammar::ast::Span;
 use skillguard_observe::{Observation, Operation, command_line};
 
-use super::markdown::Block;
-use super::operations::{self, Arguments, surroundings};
-use super::site::{Invocation, Reading, ShownCommand};
-use crate::skill::SkillFile;
+use super::operations::{self, Setting, reaches_out, unread_code};
+use super::site::Reading;
+use crate::sample_machine::surroundings;
 
-/// A drafted binding names at most this many of a script's arguments.
-const MAX_NAMED_ARGUMENTS: usize = 9;
-
-pub(super) fn read_script(file: &SkillFile, source: &SourceFile) -> Reading {
-    let code = ShellCode::observe(&source.text.replace("\r\n", "\n"), file.id, source, 0);
-    let mut reading = Reading {
-        template: template(code.observation.highest_argument),
-        ..Reading::default()
-    };
-    code.note_limits(&mut reading);
-    for call in code.calls(Arguments::Untrusted) {
-        let invocation = Invocation::Script(file.path.clone());
-        reading.sites.push(call.into_site(invocation));
+pub(super) fn read_script(file: FileId, source: &SourceFile) -> Reading {
+    let code = ShellCode::observe(&source.text.replace("\r\n", "\n"), file, source, 0);
+    let place = |operation: &Operation| code.place(operation);
+    let usages = operations::usages(&code.observation, &Setting::Script, &place);
+    Reading {
+        sites: usages.into_iter().map(|usage| usage.site).collect(),
+        reaches_out: reaches_out(&code.observation),
+        unread: code.unread(),
     }
-    reading
-}
-
-pub(super) fn read_blocks(blocks: &[Block], file: FileId, source: &SourceFile) -> Reading {
-    let mut reading = Reading::default();
-    for block in blocks {
-        let code = ShellCode::observe(&block.code, file, source, block.start);
-        code.note_limits(&mut reading);
-        for call in code.calls(Arguments::Placeholders) {
-            let invocation = Invocation::Command(ShownCommand {
-                block: Rc::clone(&code.observation),
-                operation: call.operation,
-                binding: call.meaning.binding.clone(),
-                parameters: call.meaning.parameters.clone(),
-            });
-            reading.sites.push(call.into_site(invocation));
-        }
-    }
-    reading
-}
-
-/// A binding's template with an optional place for each argument, such as `[{arg1}] [{arg2}] ...`.
-fn template(highest_argument: usize) -> Option<String> {
-    if highest_argument == 0 {
-        return None;
-    }
-    let numbers = 1..=highest_argument.min(MAX_NAMED_ARGUMENTS);
-    let places: String = numbers
-        .map(|number| format!("[{{arg{number}}}] "))
-        .collect();
-    Some(places + "...")
 }
 
 /// Shell code that was taken from a file, with what it does.
 ///
 /// The code has the same lines as its part of the file. A line may have lost its indentation, its
 /// prompt or its placeholders.
-struct ShellCode<'a> {
-    observation: Rc<Observation>,
+pub(super) struct ShellCode<'a> {
+    pub observation: Rc<Observation>,
     /// The code, for finding its lines.
     code: SourceFile,
     file: FileId,
@@ -75,7 +38,12 @@ struct ShellCode<'a> {
 }
 
 impl<'a> ShellCode<'a> {
-    fn observe(code: &str, file: FileId, source: &'a SourceFile, start: usize) -> ShellCode<'a> {
+    pub fn observe(
+        code: &str,
+        file: FileId,
+        source: &'a SourceFile,
+        start: usize,
+    ) -> ShellCode<'a> {
         ShellCode {
             observation: Rc::new(command_line(code, &surroundings())),
             code: SourceFile::new(PathBuf::new(), code.to_owned(), Parsed::default()),
@@ -85,23 +53,30 @@ impl<'a> ShellCode<'a> {
         }
     }
 
-    fn calls(&self, arguments: Arguments) -> Vec<operations::ObservedCall> {
-        let place = |operation: &Operation| self.place(operation);
-        operations::calls(&self.observation, arguments, &place)
-    }
-
-    fn note_limits(&self, reading: &mut Reading) {
+    /// The places that are passed over, each with a message that says why.
+    pub fn unread(&self) -> Vec<(Location, String)> {
+        let mut unread = Vec::new();
         if self.observation.exceeds_limits {
             let at = self.file.at(Span::new(self.start, self.start));
             let message =
                 "shell code that is nested too deep, or runs too much code, is passed over";
-            reading.unread.push((at, message.to_owned()));
+            unread.push((at, message.to_owned()));
         }
+        if let Some(operation) = unread_code(&self.observation) {
+            let message = "AppleScript is only searched for the words `delete` and `send`";
+            unread.push((self.place(operation), message.to_owned()));
+        }
+        unread
+    }
+
+    /// The line of the code on which an operation starts, counted from 0.
+    pub fn line_of(&self, operation: &Operation) -> usize {
+        self.code.line_of(operation.span.start)
     }
 
     /// Where the first line of an operation's command stands in the file. If a placeholder has
     /// changed the command, this is its whole line.
-    fn place(&self, operation: &Operation) -> Location {
+    pub fn place(&self, operation: &Operation) -> Location {
         let span = Span::new(operation.span.start, operation.span.end);
         let command = span
             .of(&self.code.text)
@@ -130,7 +105,7 @@ impl<'a> ShellCode<'a> {
 }
 
 /// A line without the white space around it.
-fn trimmed_line(file: &SourceFile, number: usize) -> Span {
+pub(super) fn trimmed_line(file: &SourceFile, number: usize) -> Span {
     let line = file.line(number).unwrap_or_default();
     let unindented = line.of(&file.text).trim_start();
     let start = line.end - unindented.len();

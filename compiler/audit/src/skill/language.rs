@@ -1,7 +1,30 @@
 //! Tells a file's language from its name and its first line.
 
 /// The endings of scripts in languages that the audit does not read.
-const OTHER_SCRIPT_ENDINGS: [&str; 8] = ["rb", "pl", "php", "ps1", "lua", "go", "bat", "cmd"];
+const OTHER_SCRIPT_ENDINGS: [&str; 22] = [
+    "applescript",
+    "bat",
+    "c",
+    "cc",
+    "cmd",
+    "cpp",
+    "cs",
+    "dart",
+    "exs",
+    "fish",
+    "go",
+    "java",
+    "kt",
+    "lua",
+    "m",
+    "php",
+    "pl",
+    "ps1",
+    "r",
+    "rb",
+    "rs",
+    "swift",
+];
 const MEDIA_ENDINGS: [&str; 14] = [
     "png", "jpg", "jpeg", "gif", "webp", "ico", "pdf", "ttf", "otf", "woff", "woff2", "mp3", "mp4",
     "wav",
@@ -50,6 +73,12 @@ impl Language {
 /// Whether a file that has no [`Language`] is a script all the same.
 pub(super) fn is_other_script(name: &str, text: &str) -> bool {
     text.starts_with("#!") || has_ending(name, &OTHER_SCRIPT_ENDINGS)
+}
+
+/// Whether a file of this name can be a program, going by its ending.
+pub(crate) fn is_script_name(name: &str) -> bool {
+    let is_code = Language::of_name(name).is_some_and(|language| language != Language::Markdown);
+    is_code || !name.contains('.') || has_ending(name, &OTHER_SCRIPT_ENDINGS)
 }
 
 /// Whether the name is that of a picture, a font, a sound or the like.

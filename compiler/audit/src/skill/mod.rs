@@ -3,6 +3,7 @@
 mod front_matter;
 mod language;
 mod read;
+mod scripts;
 mod search;
 
 use std::path::{Path, PathBuf};
@@ -12,7 +13,8 @@ use skillguard_grammar::Parsed;
 use skillguard_grammar::ast::Span;
 
 pub(crate) use self::front_matter::front_matter_span;
-pub(crate) use self::language::Language;
+pub(crate) use self::language::{Language, is_script_name};
+pub(crate) use self::scripts::{file_name, stem};
 pub use self::search::{find_skills, skill_file};
 
 /// Files in these folders are there to be read or copied, and not to be run.
@@ -38,6 +40,10 @@ pub(crate) struct Skill {
     pub sources: Sources,
     /// The files in a language that the audit reads. SKILL.md comes first.
     pub files: Vec<SkillFile>,
+    /// The path of each script, also of those that the audit cannot read.
+    pub scripts: Vec<String>,
+    /// The commands that its `package.json` installs, each with the path of its script.
+    pub commands: Vec<(String, String)>,
     /// What was passed over, and errors that kept something from being audited.
     pub notes: Vec<Diagnostic>,
 }
@@ -94,10 +100,15 @@ impl Skill {
         (at.file, self.sources[at.file].line_of(at.span.start))
     }
 
+    /// The path of one of its files, from its folder.
+    pub fn path_of(&self, id: FileId) -> &str {
+        let file = self.files.iter().find(|file| file.id == id);
+        file.map_or("", |file| &file.path)
+    }
+
     /// A place as `path:line:column`.
     pub fn place_name(&self, at: Location) -> String {
-        let file = self.files.iter().find(|file| file.id == at.file);
-        let path = file.map_or("", |file| &file.path);
+        let path = self.path_of(at.file);
         let (line, column) = self.sources[at.file].position(at.span.start);
         format!("{path}:{line}:{column}")
     }
@@ -109,17 +120,19 @@ impl Skill {
     }
 
     fn is_named_in_markdown(&self, path: &str) -> bool {
-        let name = path.rsplit('/').next().unwrap_or(path);
+        let name = file_name(path);
         self.files
             .iter()
             .filter(|file| file.language == Language::Markdown)
             .any(|page| self.text_of(page).contains(name))
     }
 
-    /// Whether the file is a sample or a test. One that SKILL.md names is neither.
-    pub fn is_sample(&self, file: &SkillFile) -> bool {
-        let mut names = file.path.split('/');
-        names.any(|name| SAMPLE_FOLDERS.contains(&name))
-            && !self.sources[FileId::MAIN].text.contains(&file.path)
+    /// Whether the file is a sample, a test or a page for the skill's maintainers. One that SKILL.md
+    /// names is none of these.
+    pub fn is_sample(&self, path: &str) -> bool {
+        let mut names = path.split('/');
+        let is_for_maintainers = !path.contains('/') && path.ends_with(".md") && path != "SKILL.md";
+        (is_for_maintainers || names.any(|name| SAMPLE_FOLDERS.contains(&name)))
+            && !self.sources[FileId::MAIN].text.contains(path)
     }
 }

@@ -7,7 +7,8 @@ use skillguard_grammar::ast::Span;
 use walkdir::DirEntry;
 
 use super::front_matter::{FrontMatter, front_matter_span};
-use super::language::{Language, is_media, is_other_script};
+use super::language::{Language, is_media, is_other_script, is_script_name};
+use super::scripts::installed_commands;
 use super::search::{files_of_skill, or_current_folder, skill_file};
 use super::{Skill, SkillFile};
 
@@ -123,16 +124,25 @@ impl FolderReader<'_> {
         match self.text_of(&disk_path) {
             Ok(text) => {
                 if let Some(language) = Language::of_file(&name, &text) {
+                    if language != Language::Markdown {
+                        self.skill.scripts.push(path.clone());
+                    }
                     let id = self.skill.add_source(&disk_path, text);
                     self.skill.files.push(SkillFile { id, path, language });
                 } else if is_other_script(&name, &text) {
                     self.pass_over(&path, "its language is not read");
+                    self.skill.scripts.push(path);
+                } else if path == "package.json" {
+                    self.skill.commands = installed_commands(&text);
                 }
             }
             // Nobody expects a picture to be read, unless it stands where code does.
             Err(why) => {
                 if !is_media(&name) || path.starts_with("scripts/") || entry.path_is_symlink() {
                     self.pass_over(&path, &why);
+                }
+                if is_script_name(&name) {
+                    self.skill.scripts.push(path);
                 }
             }
         }

@@ -29,7 +29,7 @@ pub struct Skillc {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Command {
-    /// Draft a policy and its tests, from an audit of the skill
+    /// Draft a policy and its tests, from the commands that the skill documents
     Init {
         /// The skill's folder
         #[arg(default_value = ".")]
@@ -45,6 +45,14 @@ pub enum Command {
     Diff(Diff),
     /// Find what a skill can do that no policy covers
     Audit(Audit),
+    /// Judge each command that the skill's own text shows, under its policy and with no lease
+    Coverage {
+        /// The skill's folder
+        #[arg(default_value = ".")]
+        path: PathBuf,
+        #[arg(long, default_value = "human")]
+        format: TextOrJson,
+    },
     /// Decide requests
     Eval {
         #[command(flatten)]

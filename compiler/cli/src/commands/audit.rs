@@ -155,6 +155,7 @@ fn json_finding(audit: &Audit, finding: &Finding) -> Value {
         "call": finding.call,
         "skill": audit.name,
         "path": finding.path,
+        "also": Vec::from_iter(finding.also.iter().map(|other| other.code.name())),
     });
     if let Value::Object(members) = report::json(&finding.diagnostic, &audit.sources) {
         for (key, value) in members {

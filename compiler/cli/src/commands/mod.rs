@@ -3,6 +3,7 @@
 mod audit;
 mod build;
 mod check;
+mod coverage;
 pub mod diff;
 mod eval;
 mod fmt;
@@ -23,6 +24,7 @@ pub fn run(command: Command, terminal: &mut Terminal) -> CommandResult {
     let text = match command {
         Command::Init { path } => return init::run(&path, terminal),
         Command::Audit(arguments) => return audit::run(&arguments, terminal),
+        Command::Coverage { path, format } => return coverage::run(&path, format, terminal),
         Command::Check(arguments) => return check::run(&arguments, terminal),
         Command::Build(arguments) => return build::run(&arguments, terminal),
         Command::Diff(arguments) => return diff::run(&arguments, terminal),

@@ -2,6 +2,7 @@
 
 mod call;
 mod run;
+mod single_call;
 mod world;
 
 use std::path::PathBuf;
@@ -9,6 +10,7 @@ use std::path::PathBuf;
 pub(crate) use call::{Conversation, Examination, TEMPORARY_FOLDER};
 pub use run::{TestFailure, TestResults, run_tests};
 use serde_json::Value;
+pub use single_call::{JudgedCommand, judge_command};
 use skillguard_format::Verdict;
 use skillguard_format::condition::Path;
 

@@ -23,7 +23,7 @@ mod tool;
 mod tool_names;
 mod values;
 mod variables;
-mod verbs;
+pub mod verbs;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};

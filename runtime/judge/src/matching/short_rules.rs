@@ -223,12 +223,18 @@ impl<'p> Rule<'p> {
     /// The call that the rule makes of the operation, if it meets it.
     fn call(&self, bindings: &Bindings<'_>, resolved: &Resolved, step: Step<'_>) -> Option<Call> {
         let reason = || self.written.reason();
-        let (verdict, why) = match self.meets(bindings, resolved, step)? {
+        let meeting = self.meets(bindings, resolved, step)?;
+        let is_sure = matches!(meeting, Meeting::Sure);
+        let (verdict, why) = match meeting {
             Meeting::Sure => (self.written.verdict.verdict(), reason()),
             Meeting::Possible(why) => (Verdict::Confirm, format!("{why}: {}", reason())),
         };
         Some(Call {
-            certainty: Certainty::Ruled { verdict, why },
+            certainty: Certainty::Ruled {
+                verdict,
+                why,
+                is_sure,
+            },
             position: step.index,
             exception: pattern_for(step.operation),
             ..Call::exact(&self.written.id, "{}", step.operation.cwd.clone())
@@ -242,6 +248,7 @@ pub(super) fn unreadable(name: &str, why: &str) -> Call {
         certainty: Certainty::Ruled {
             verdict: Verdict::Deny,
             why: format!("one of its patterns cannot be read: {why}"),
+            is_sure: true,
         },
         ..Call::exact(name, "{}", None)
     }

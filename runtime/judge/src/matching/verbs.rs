@@ -23,7 +23,7 @@ const PRODUCTS: [(&str, &str); 6] = [
 ];
 
 /// The parts of `delete-key`, `delete_key` or `batchDelete`, in lower case.
-fn parts(word: &str) -> Vec<String> {
+pub fn parts(word: &str) -> Vec<String> {
     let mut parts = vec![String::new()];
     let mut follows_lower_case = false;
     for c in word.chars() {
@@ -58,6 +58,6 @@ pub(super) fn is_verb(word: &str) -> bool {
 }
 
 /// Whether the first word after the program only looks like a verb.
-pub(super) fn is_product(program: &str, word: &str) -> bool {
+pub fn is_product(program: &str, word: &str) -> bool {
     PRODUCTS.contains(&(program, word))
 }

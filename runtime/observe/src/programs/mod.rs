@@ -116,6 +116,11 @@ pub fn program_name(path: &str) -> String {
     bare.unwrap_or(&file).to_owned()
 }
 
+/// Whether the tables have an entry for the program at `path`.
+pub fn is_known_program(path: &str) -> bool {
+    usage_of(&program_name(path)).is_some()
+}
+
 /// Whether the program at `path` is known to change nothing, as `echo` and `grep` are.
 pub fn only_reads(path: &str) -> bool {
     usage_of(&program_name(path)).is_some_and(|usage| usage.traits.contains(&Trait::OnlyReads))

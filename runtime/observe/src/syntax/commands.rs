@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use super::cursor::{Parser, is_delimiter};
 use super::{
-    Assignment, Chain, Command, Form, Joint, List, Operator, Parameter, Piece, Pipeline, Spelling,
-    is_name,
+    Assignment, Chain, Command, FirstLine, Form, Joint, List, Operator, Parameter, Piece, Pipeline,
+    Spelling, is_name,
 };
 
 /// The keywords that end a list.
@@ -47,6 +47,34 @@ impl Parser<'_> {
             list.extend(self.list());
         }
         list
+    }
+
+    pub fn first_line(&mut self) -> FirstLine {
+        let mut end = self.at;
+        loop {
+            self.skip_blanks();
+            if self.peek().is_none_or(|c| c == '\n') {
+                break;
+            }
+            let chain = self.chain();
+            let last = chain.rest.last().map_or(&chain.first, |(_, last)| last);
+            end = last.commands.last().map_or(end, |last| last.span.end);
+            self.skip_blanks();
+            if self.has_syntax_error || !(self.eat("&") || self.eat(";")) {
+                break;
+            }
+            end = self.at;
+        }
+        let is_whole = self.eat("\n") || self.peek().is_none();
+        if !self.pending_documents.is_empty() {
+            self.read_pending_documents();
+            end = self.at;
+        }
+        FirstLine {
+            end,
+            next: self.at,
+            has_syntax_error: self.has_syntax_error || !is_whole,
+        }
     }
 
     pub fn list(&mut self) -> List {
@@ -361,7 +389,10 @@ impl Parser<'_> {
         let mut assignments = Vec::new();
         let mut words = Vec::new();
         let mut redirections = Vec::new();
+        // Where its last word ends. The search for one more steps over a comment.
+        let mut end;
         loop {
+            end = self.at;
             if let Some(redirection) = self.redirection() {
                 redirections.push(redirection);
             } else if words.is_empty()
@@ -382,14 +413,16 @@ impl Parser<'_> {
             && let [Piece::Bare(name)] = word.as_slice()
             && self.eat_empty_parentheses()
         {
-            self.function_body(name.clone())?
+            let function = self.function_body(name.clone())?;
+            end = self.at;
+            function
         } else {
             Form::Simple { assignments, words }
         };
         Some(Command {
             form,
             redirections,
-            span: self.span_since(start),
+            span: self.span(start..end),
         })
     }
 

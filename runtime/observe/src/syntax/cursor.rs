@@ -58,8 +58,15 @@ impl<'t> Parser<'t> {
     }
 
     pub fn span_since(&self, start: usize) -> Range<usize> {
-        let length = self.text_since(start).trim_end().len();
-        self.fixed_span.clone().unwrap_or(start..start + length)
+        self.span(start..self.at)
+    }
+
+    /// The same for text that ends before this place.
+    pub fn span(&self, bytes: Range<usize>) -> Range<usize> {
+        let length = self.text[bytes.clone()].trim_end().len();
+        self.fixed_span
+            .clone()
+            .unwrap_or(bytes.start..bytes.start + length)
     }
 
     /// The next character. A backslash before a line's end joins the lines, and is passed over.

@@ -36,6 +36,20 @@ pub(crate) fn parse(text: &str, span: Option<Range<usize>>) -> Script {
     }
 }
 
+/// Where the first command line of some text ends.
+pub struct FirstLine {
+    /// The end of its last command, or of its last here-document. A comment lies beyond this.
+    pub end: usize,
+    /// Where the next line starts.
+    pub next: usize,
+    pub has_syntax_error: bool,
+}
+
+/// Finds what a person would type at one prompt. It may go on over several lines of the text.
+pub fn first_line(text: &str) -> FirstLine {
+    Parser::new(text, None).first_line()
+}
+
 /// The length of the variable's name that `text` starts with, or 0.
 pub(crate) fn name_length(text: &str) -> usize {
     if text.starts_with(|c: char| c.is_ascii_digit()) {

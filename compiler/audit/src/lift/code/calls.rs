@@ -25,6 +25,9 @@ impl<'s> Reader<'s> {
             name: self.imports.full_name(callee),
             arguments: Vec::new(),
         };
+        if call.name == "require" {
+            self.imports.add_unnamed(node);
+        }
         for node in list_in(node, "arguments") {
             call.arguments.push(self.argument(node));
         }
@@ -36,9 +39,6 @@ impl<'s> Reader<'s> {
         }
         for argument in &call.arguments {
             result.add_taints(&argument.value);
-        }
-        if short_name == "add_argument" {
-            self.declare_flag(&call);
         }
         if COLLECTING_METHODS.contains(&short_name)
             && let Some(collection) = field(callee, &["object"])
@@ -92,16 +92,6 @@ impl<'s> Reader<'s> {
             }
         }
         Some(self.variables.result_of(function))
-    }
-
-    /// Reads argparse's `add_argument`. A flag with an `action` is taken to have no value.
-    fn declare_flag(&mut self, call: &FunctionCall<'_>) {
-        let mut words = call.arguments.iter().map(|argument| argument.value.word());
-        if call.option("action", self.source).is_none()
-            && let Some(flag) = words.find(|word| word.known_start().starts_with("--"))
-        {
-            self.flags.insert(flag.to_string());
-        }
     }
 
     /// `result` is what the call gives if the function says nothing else.

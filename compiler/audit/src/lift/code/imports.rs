@@ -9,6 +9,12 @@ use super::syntax::{children, field, text_of};
 /// No library function has a longer name, and the callee of a call can be a huge expression.
 const MAX_NAME_CHARS: usize = 200;
 const QUOTES: [char; 2] = ['"', '\''];
+/// The standard modules that reach no further than this machine's files, or whose calls are read.
+const PLAIN_MODULES: &str = "__future__ argparse base64 calendar child_process collections copy \
+    crypto csv dataclasses datetime decimal difflib enum fcntl fnmatch fs functools glob hashlib \
+    html io itertools json logging math os path pathlib platform process random re readline shlex \
+    shutil sqlite3 statistics string struct subprocess sys tempfile textwrap time traceback typing \
+    unicodedata url util uuid warnings xml yaml zoneinfo";
 
 pub(super) struct Imports<'s> {
     source: &'s str,
@@ -36,6 +42,20 @@ impl<'s> Imports<'s> {
             Some(module) => format!("{module}{members}"),
             None => name,
         }
+    }
+
+    /// Records a module that is used where it is required, and so gets no name.
+    pub fn add_unnamed(&mut self, require: Node<'_>) {
+        self.full_names
+            .insert(text_of(require, self.source), self.full_name(require));
+    }
+
+    /// Whether the file imports something that may reach beyond this machine unseen.
+    pub fn has_unknown_library(&self) -> bool {
+        self.full_names.values().any(|name| {
+            let module = name.trim_start_matches("node:").split(['.', '/']).next();
+            !PLAIN_MODULES.split(' ').any(|plain| Some(plain) == module)
+        })
     }
 
     /// Reads an `import` statement of either language.

@@ -16,19 +16,16 @@ mod syntax;
 mod value;
 mod variables;
 
-use std::collections::BTreeSet;
-
-use skillguard_format::spelling::is_identifier;
+use skillguard_compiler::FileId;
 use tree_sitter::{Language, Parser};
 
 use self::reader::{MAX_DEPTH, Reader};
 use super::site::Reading;
-use crate::skill::SkillFile;
 
 /// The file is read this many times, so that a value also reaches the uses that stand before it.
 const PASSES: usize = 4;
 
-pub(super) fn read(file: &SkillFile, text: &str, grammar: Language) -> Reading {
+pub(super) fn read(file: FileId, text: &str, grammar: Language) -> Reading {
     let mut parser = Parser::new();
     if parser.set_language(&grammar).is_err() {
         return Reading::default();
@@ -47,24 +44,8 @@ pub(super) fn read(file: &SkillFile, text: &str, grammar: Language) -> Reading {
         unread.push((at, message));
     }
     Reading {
+        reaches_out: reader.reaches_out || reader.imports.has_unknown_library(),
         sites: reader.sites,
-        template: template(&reader.flags),
         unread,
-    }
-}
-
-/// A binding's template with an optional place for each flag, such as `[--out-dir {out_dir}] ...`.
-fn template(flags: &BTreeSet<String>) -> Option<String> {
-    let mut places = String::new();
-    for flag in flags {
-        let name = flag[2..].replace('-', "_");
-        if is_identifier(&name) {
-            places += &format!("[{flag} {{{name}}}] ");
-        }
-    }
-    if places.is_empty() {
-        None
-    } else {
-        Some(places + "...")
     }
 }

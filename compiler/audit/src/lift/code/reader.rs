@@ -1,8 +1,6 @@
 //! The walk over one file's syntax tree. It hands each kind of node to the method that reads it.
 
-use std::collections::BTreeSet;
-
-use skillguard_compiler::{Effect, Location};
+use skillguard_compiler::{Effect, FileId, Location};
 use skillguard_grammar::ast::Span;
 use tree_sitter::Node;
 
@@ -10,14 +8,13 @@ use super::imports::Imports;
 use super::syntax::{children, field, text_of};
 use super::value::Value;
 use super::variables::{TOP_LEVEL, Variables};
-use crate::lift::site::{Invocation, Site, Taints};
-use crate::skill::SkillFile;
+use crate::lift::site::{Site, Taints};
 
 /// Deeper code is passed over, so that the stack never runs out.
 pub(super) const MAX_DEPTH: usize = 150;
 
 pub(super) struct Reader<'s> {
-    file: &'s SkillFile,
+    file: FileId,
     pub source: &'s str,
     pub imports: Imports<'s>,
     pub variables: Variables<'s>,
@@ -28,12 +25,12 @@ pub(super) struct Reader<'s> {
     /// The first place that is nested too deep to be read.
     pub too_deep: Option<Location>,
     pub sites: Vec<Site>,
-    /// The long flags that the script declares, and that take a value.
-    pub flags: BTreeSet<String>,
+    /// It makes a request, or starts a program.
+    pub reaches_out: bool,
 }
 
 impl<'s> Reader<'s> {
-    pub fn new(file: &'s SkillFile, source: &'s str) -> Reader<'s> {
+    pub fn new(file: FileId, source: &'s str) -> Reader<'s> {
         Reader {
             file,
             source,
@@ -43,7 +40,7 @@ impl<'s> Reader<'s> {
             depth: 0,
             too_deep: None,
             sites: Vec::new(),
-            flags: BTreeSet::new(),
+            reaches_out: false,
         }
     }
 
@@ -51,7 +48,7 @@ impl<'s> Reader<'s> {
     pub fn value(&mut self, node: Node<'_>) -> Value {
         if self.depth == MAX_DEPTH {
             let start = Span::new(node.start_byte(), node.start_byte());
-            self.too_deep.get_or_insert(self.file.id.at(start));
+            self.too_deep.get_or_insert(self.file.at(start));
             return Value::default();
         }
         self.depth += 1;
@@ -128,22 +125,11 @@ impl<'s> Reader<'s> {
     pub fn place(&self, node: Node<'_>) -> Location {
         let start = node.start_byte();
         let first_line = self.text(node).lines().next().unwrap_or("");
-        self.file.id.at(Span::new(start, start + first_line.len()))
+        self.file.at(Span::new(start, start + first_line.len()))
     }
 
-    /// An agent makes each call of the file by running the file.
-    pub fn invocation(&self) -> Invocation {
-        Invocation::Script(self.file.path.clone())
-    }
-
-    pub fn add_site(
-        &mut self,
-        node: Node<'_>,
-        name: &str,
-        effect: Effect,
-        taints: Taints,
-    ) -> &mut Site {
-        let site = Site::new(self.place(node), name, effect, taints, self.invocation());
-        self.sites.push_mut(site)
+    pub fn add_site(&mut self, node: Node<'_>, name: &str, effect: Effect, taints: Taints) {
+        self.sites
+            .push(Site::with_effect(self.place(node), name, effect, taints));
     }
 }

@@ -5,8 +5,7 @@ use skillguard_observe::{Request, Word};
 use super::function_call::FunctionCall;
 use super::reader::Reader;
 use super::value::{Value, unknown_word};
-use crate::lift::operations::{effect_of_request, has_suspect_host};
-use crate::lift::site::{Taint, Taints};
+use crate::lift::site::{Site, Taint, Taints};
 
 impl Reader<'_> {
     /// Records the request, and gives its reply. `method` is known if the function's name tells it.
@@ -14,8 +13,13 @@ impl Reader<'_> {
         let method = method.unwrap_or_else(|| self.method_in_arguments(call));
         let request = Request::new(Word::new(method), &url_of(call));
         let taints = self.sent_taints(call);
-        let site = self.add_site(call.node, &call.name, effect_of_request(&request), taints);
-        site.has_suspect_host = has_suspect_host(&request);
+        self.sites.push(Site::of_request(
+            self.place(call.node),
+            &call.name,
+            &request,
+            taints,
+        ));
+        self.reaches_out = true;
         // urllib's `Request` only describes a request, so it has no reply.
         if call.name.ends_with("Request") {
             Value::default()

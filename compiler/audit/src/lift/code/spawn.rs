@@ -7,7 +7,8 @@ use super::function_call::FunctionCall;
 use super::reader::Reader;
 use super::value::Value;
 use crate::lift::names::is_scratch;
-use crate::lift::operations::{self, Arguments, runs_unknown_code, surroundings};
+use crate::lift::operations::{Setting, reaches_out, runs_unknown_code, usages};
+use crate::sample_machine::surroundings;
 
 impl Reader<'_> {
     /// With `always_uses_shell`, the first argument is a command line. Otherwise an option may say
@@ -30,6 +31,7 @@ impl Reader<'_> {
         let observations: Vec<_> = spellings
             .map(|words| observe([words, arguments.words()].concat(), uses_shell))
             .collect();
+        self.reaches_out |= observations.is_empty() || observations.iter().any(reaches_out);
         let code_is_unreviewable =
             command.is_unreviewable() && observations.iter().any(runs_unknown_code);
         if program_is_unreviewable || code_is_unreviewable {
@@ -40,11 +42,11 @@ impl Reader<'_> {
         // A word does not keep the name of a Python or JavaScript variable, such as `tmp_dir`.
         let names_scratch = is_scratch(self.text(call.node));
         for observation in &observations {
-            for mut observed in operations::calls(observation, Arguments::Placeholders, &|_| at) {
-                let is_rm = observed.meaning.name.split(' ').next() == Some("rm");
-                if !(is_rm && names_scratch) {
-                    observed.taints.extend(command.taints.iter().cloned());
-                    self.sites.push(observed.into_site(self.invocation()));
+            for usage in usages(observation, &Setting::Spawned, &|_| at) {
+                let mut site = usage.site;
+                if !(site.name == "rm" && names_scratch) {
+                    site.taints.extend(command.taints.iter().cloned());
+                    self.sites.push(site);
                 }
             }
         }

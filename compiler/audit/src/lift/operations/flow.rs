@@ -22,7 +22,7 @@ const LOGIN_OPTIONS: [&str; 6] = ["-H", "--header", "-u", "--user", "--token", "
 
 /// What `$1` and `$@` stand for in some code.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::lift) enum Arguments {
+pub(super) enum Arguments {
     /// The code is a script, and whoever runs it chooses them.
     Untrusted,
     /// The code is no script, so they are only gaps, like `<id>`.

@@ -1,141 +1,132 @@
-//! Picks the calls that matter from the operations that `skillguard-observe` finds in shell code.
+//! Says what each of the operations means that `skillguard-observe` finds in shell code.
 //!
 //! The hook reads commands through the same crate, so the two agree on what a command does. Only
 //! operations that are certain count here, and not the guesses at what an unknown program may run.
 
 mod evaluations;
 mod flow;
-mod meaning;
 mod programs;
 mod requests;
+mod rules;
 mod tree;
+mod unpinned;
+mod usage;
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use skillguard_compiler::Location;
-use skillguard_observe::{Kind, NoFiles, Observation, Operation, Surroundings};
+use skillguard_observe::{Kind, Observation, Operation};
 
-pub(super) use self::evaluations::runs_unknown_code;
-pub(super) use self::flow::Arguments;
-use self::flow::Flow;
-use self::meaning::Meaning;
-pub(super) use self::requests::{effect_of_request, has_suspect_host};
+pub(super) use self::evaluations::{runs_unknown_code, unread_code};
+use self::flow::{Arguments, Flow};
+pub(super) use self::programs::reaches_out;
 use self::tree::Tree;
-use super::site::{Invocation, Site, Taint, Taints};
-
-/// Where every skill's folder is taken to be, so that findings do not depend on the machine.
-pub(crate) const SKILL_FOLDER: &str = "/skill";
-/// With a home folder, a path such as `~/.netrc` is known.
-const HOME: &str = "/home/user";
-
-pub(super) fn surroundings() -> Surroundings<'static> {
-    Surroundings {
-        cwd: Some(SKILL_FOLDER.into()),
-        variables: [("HOME".to_owned(), HOME.to_owned())].into(),
-        files: &NoFiles,
-    }
-}
+pub(crate) use self::usage::{CommandForm, Form, Usage};
+use super::scripts::Scripts;
+use crate::manual::ShownCommand;
+use crate::skill::Skill;
 
 /// Gives the place in a skill's file at which an operation stands.
 type Place<'a> = dyn Fn(&Operation) -> Location + 'a;
 
-/// An operation that matters to the audit.
-pub(super) struct ObservedCall {
-    /// The index of the `Run` or the `Request` that a binding would match.
-    pub operation: usize,
-    pub at: Location,
-    pub meaning: Meaning,
-    /// Those of the values that go into it.
-    pub taints: Taints,
+/// Where some shell code stands.
+pub(super) enum Setting<'a> {
+    /// It is a script, so whoever runs it chooses its arguments.
+    Script,
+    /// A script in another language starts it.
+    Spawned,
+    /// A page shows it.
+    Manual {
+        skill: &'a Skill,
+        scripts: &'a Scripts,
+        commands: &'a [ShownCommand],
+        /// Gives the line on which an operation starts, counted as the commands count theirs.
+        line_of: &'a dyn Fn(&Operation) -> usize,
+    },
 }
 
-impl ObservedCall {
-    pub fn into_site(self, invocation: Invocation) -> Site {
-        let Meaning { name, effect, .. } = &self.meaning;
-        Site {
-            has_suspect_host: self.meaning.has_suspect_host,
-            ..Site::new(self.at, name, *effect, self.taints, invocation)
-        }
+impl Setting<'_> {
+    /// The command of the page that an operation belongs to.
+    fn command_of(&self, operation: &Operation) -> Option<&ShownCommand> {
+        let Setting::Manual {
+            commands, line_of, ..
+        } = self
+        else {
+            return None;
+        };
+        let earlier = commands.partition_point(|one| one.lines.start <= line_of(operation));
+        commands.get(earlier.saturating_sub(1))
     }
 }
 
-pub(super) fn calls(
-    observation: &Observation,
-    arguments: Arguments,
-    place: &Place<'_>,
-) -> Vec<ObservedCall> {
+/// An observation, with all that is needed to say what its operations mean.
+struct Context<'a> {
+    tree: &'a Tree<'a>,
+    flow: &'a Flow<'a>,
+    setting: &'a Setting<'a>,
+    place: &'a Place<'a>,
+}
+
+pub(super) fn usages<'a>(
+    observation: &'a Observation,
+    setting: &'a Setting<'a>,
+    place: &'a Place<'a>,
+) -> Vec<Usage> {
     let tree = Tree::of(observation);
-    let flow = Flow::of(&tree, arguments, place);
-    let operations = tree.operations();
-    let calls = operations.filter_map(|(index, _)| call_at(index, &tree, &flow, place));
-    merge_repeats(calls)
-}
-
-fn call_at(
-    index: usize,
-    tree: &Tree<'_>,
-    flow: &Flow<'_>,
-    place: &Place<'_>,
-) -> Option<ObservedCall> {
-    let operation = tree.operation(index);
-    let call = |matched, meaning, taints| ObservedCall {
-        operation: matched,
-        at: place(operation),
-        meaning,
-        taints,
+    let arguments = match setting {
+        Setting::Script => Arguments::Untrusted,
+        Setting::Spawned | Setting::Manual { .. } => Arguments::Placeholders,
     };
-    match &operation.kind {
-        Kind::Run(run) => {
-            let meaning = programs::meaning(run, index, tree)?;
-            let taints = flow.taints_given_to(run, operation);
-            if programs::removes_scratch(run, tree.source(operation), &taints) {
-                return None;
+    let flow = Flow::of(&tree, arguments, place);
+    let context = Context {
+        tree: &tree,
+        flow: &flow,
+        setting,
+        place,
+    };
+    let mut usages = Vec::new();
+    for (index, operation) in tree.operations() {
+        match &operation.kind {
+            Kind::Run(run) => {
+                usages.extend(context.usage_of_run(run, index));
+                usages.extend(context.unpinned_code(run, index));
             }
-            Some(call(index, meaning, taints))
+            Kind::Request(request) => usages.extend(context.usage_of_request(request, index)),
+            Kind::Evaluate(text) => usages.extend(context.usage_of_evaluation(text, operation)),
+            // The built-in rules tell which of these matter.
+            Kind::Read(_)
+            | Kind::Write(_)
+            | Kind::Delete(_)
+            | Kind::Link(_)
+            | Kind::Contact(_)
+            | Kind::Statement(_)
+            | Kind::Tool(_)
+            | Kind::SetVariable(_) => {}
         }
-        Kind::Request(request) => {
-            let meaning = requests::meaning(request, operation.parent?, tree)?;
-            Some(call(
-                index,
-                meaning,
-                flow.taints_sent_by(request, operation),
-            ))
-        }
-        // Code matters only if a person who reads the skill cannot tell what it is.
-        Kind::Evaluate(code) => {
-            let evaluator = tree.evaluator_of(operation)?;
-            let meaning = evaluations::meaning(tree.run(evaluator)?)?;
-            let taints = flow.taints_of([&code.text], operation);
-            if !taints.iter().any(Taint::is_unreviewable) {
-                return None;
-            }
-            Some(call(evaluator, meaning, taints))
-        }
-        Kind::Read(_)
-        | Kind::Write(_)
-        | Kind::Delete(_)
-        | Kind::Link(_)
-        | Kind::Contact(_)
-        | Kind::Statement(_)
-        | Kind::Tool(_)
-        | Kind::SetVariable(_) => None,
     }
+    usages.extend(context.usages_of_rules(observation));
+    merge_repeats(usages)
 }
 
-/// A command in a function or a loop is observed each time that it is reached. It is one call, with
+/// A command in a function or a loop is observed each time that it is reached. It is one usage, with
 /// the taints of all those times.
-fn merge_repeats(calls: impl Iterator<Item = ObservedCall>) -> Vec<ObservedCall> {
-    let mut merged: Vec<ObservedCall> = Vec::new();
+fn merge_repeats(usages: Vec<Usage>) -> Vec<Usage> {
+    let mut merged: Vec<Usage> = Vec::new();
     let mut positions = HashMap::new();
-    for call in calls {
-        match positions.entry((call.at, call.meaning.name.clone(), call.meaning.effect)) {
+    for usage in usages {
+        let site = &usage.site;
+        let rule = match &usage.form {
+            Form::BuiltInRule { label, .. } => Some(label.clone()),
+            Form::Command(_) | Form::Request(_) | Form::Code { .. } => None,
+        };
+        match positions.entry((site.at, site.name.clone(), site.effect, rule)) {
             Entry::Vacant(entry) => {
                 entry.insert(merged.len());
-                merged.push(call);
+                merged.push(usage);
             }
             Entry::Occupied(entry) => {
-                flow::add_taints(&mut merged[*entry.get()].taints, &call.taints)
+                flow::add_taints(&mut merged[*entry.get()].site.taints, &site.taints);
             }
         }
     }

@@ -1,60 +1,189 @@
-//! What a run of a program means, going by the program's name, its subcommands and its flags.
+//! What a run of a program means, going by its words and, for a script of the skill, by its code.
 
-use std::collections::HashSet;
 use std::path::Path;
 
-use skillguard_compiler::Effect;
-use skillguard_format::spelling::is_identifier;
-use skillguard_observe::{Kind, Lookup, Origin, Reach, Request, Run, Word, only_reads};
+use skillguard_format::spelling::joined;
+use skillguard_observe::{Kind, Lookup, Observation, Origin, Reach, Run, Word, program_name, tidy};
 
-use super::meaning::Meaning;
-use super::requests::has_suspect_host;
 use super::tree::Tree;
+use super::{CommandForm, Context, Form, Setting, Usage};
+use crate::conduct::{Change, CommandWords, Conduct, ProgramKind, conduct_of_program_name};
 use crate::lift::names::is_scratch;
-use crate::lift::site::{Taint, Taints};
-use crate::lift::verbs::effect_of_subcommands;
+use crate::lift::scripts::Script;
+use crate::lift::site::{Site, Taint, Taints};
+use crate::manual::ShownCommand;
+use crate::sample_machine::SKILL_FOLDER;
+use crate::skill::{file_name, is_script_name, stem};
 
-const MAX_SUBCOMMANDS: usize = 5;
-
-/// Of all their subcommands only `publish` counts. The words of the others name packages or
-/// scripts.
-const PACKAGE_TOOLS: [&str; 7] = ["npm", "pnpm", "yarn", "cargo", "go", "dotnet", "bun"];
-/// With one of these flags, a command changes nothing.
-const HARMLESS_FLAGS: [&str; 4] = ["--help", "-h", "--version", "--dry-run"];
-/// These flags belong to the name of a command that deletes.
-const FORCING_FLAGS: [&str; 6] = ["-f", "-r", "-rf", "-fr", "--force", "--hard"];
-/// A block with no language may be a message for the user. These words give a sentence away.
-const ENGLISH_WORDS: [&str; 7] = ["to", "the", "and", "of", "a", "is", "will"];
-
-/// It is `None` for a program that is not known to do anything that matters.
-pub(super) fn meaning(run: &Run, index: usize, tree: &Tree<'_>) -> Option<Meaning> {
-    let program = installed_name(run)?;
-    if only_reads(program) {
-        return None;
+impl Context<'_> {
+    /// It is `None` for a run that only hands its work on, or whose program cannot be told.
+    pub(super) fn usage_of_run(&self, run: &Run, index: usize) -> Option<Usage> {
+        let operation = self.tree.operation(index);
+        let mut form = self.form_of(run, index)?;
+        let shown = self.setting.command_of(operation);
+        let comment = shown.map_or("", |shown| &shown.comment);
+        let (words, by_words) =
+            CommandWords::read(&form.program, form.kind, &run.arguments, comment);
+        form.words = words;
+        let taints = self.flow.taints_given_to(run, operation);
+        let conduct = match (form.kind, shown) {
+            (ProgramKind::Utility, _) if self.deletes_for_good(run, index, &taints) => {
+                form.words = CommandWords::default();
+                Conduct::Changes(Change::Deletes)
+            }
+            (ProgramKind::OfTheSkill, Some(shown)) => {
+                self.conduct_in_manual(&mut form, by_words, shown)
+            }
+            _ => by_words.or(|| Conduct::Routine),
+        };
+        let name = joined(
+            [form.program.as_str()]
+                .into_iter()
+                .chain(form.words.shown()),
+            " ",
+        );
+        let site = Site {
+            taints,
+            ..Site::new((self.place)(operation), &name, conduct)
+        };
+        Some(Usage {
+            operation: index,
+            site,
+            form: Form::Command(form),
+        })
     }
-    let known_words = run.arguments.iter().map_while(Word::known);
-    let subcommands = known_words.take_while(|word| looks_like_subcommand(word));
-    let command = Command {
-        program,
-        arguments: &run.arguments,
-        subcommands: subcommands.take(MAX_SUBCOMMANDS).collect(),
-        deletes_tree: tree.children(index).any(deletes_tree),
-        delegates: tree.delegates(index),
-    };
-    let (effect, subcommand_count) = command.effect()?;
-    let name = command.name(effect, subcommand_count);
-    Some(Meaning {
-        has_suspect_host: effect == Effect::NetWrite && run.arguments.iter().any(is_suspect_url),
-        ..Meaning::of_command(effect, name, command.template(subcommand_count))
-    })
+
+    /// All but the words.
+    fn form_of(&self, run: &Run, index: usize) -> Option<CommandForm> {
+        let name = run.program.file_name();
+        let program = name.known().filter(|_| !self.tree.delegates(index))?;
+        let path = run.program.to_string();
+        let is_installed = is_installed(run);
+        // A virtual environment has its own `pip`.
+        let kind = if is_installed || path.contains("venv/bin/") {
+            ProgramKind::of(&program_name(program))
+        } else {
+            ProgramKind::OfTheSkill
+        };
+        let script = match self.setting {
+            Setting::Manual { skill, .. } if run.lookup == Lookup::Module => {
+                skill.script_named(&format!("{}.py", path.replace('.', "/")))
+            }
+            Setting::Manual { skill, .. } if kind == ProgramKind::OfTheSkill => {
+                skill.script_named(&path)
+            }
+            // A script that another script runs is read by itself.
+            Setting::Script | Setting::Spawned if !is_installed => return None,
+            Setting::Manual { .. } | Setting::Script | Setting::Spawned => None,
+        };
+        let parent = self
+            .tree
+            .operation(index)
+            .parent
+            .and_then(|parent| self.tree.run(parent));
+        let is_sourced =
+            parent.is_some_and(|parent| parent.program.is("source") || parent.program.is("."));
+        let is_plain = |c: char| c.is_alphanumeric() || "-_.+".contains(c);
+        let is_name = program.starts_with(char::is_alphanumeric) && program.chars().all(is_plain);
+        // `source` reads settings, and in a manual the path of any other file is no command.
+        let is_file = !is_installed && (is_sourced || !is_script_name(program));
+        let file = run
+            .program
+            .path_from(self.tree.operation(index).cwd.as_deref());
+        let is_exact = |script: &str| {
+            let is_bare = run.lookup == Lookup::SearchPath && path == file_name(script);
+            is_bare || file.as_deref().map(tidy) == Some(Path::new(SKILL_FOLDER).join(script))
+        };
+        (is_name && !is_file || script.is_some()).then(|| CommandForm {
+            program: program.to_owned(),
+            kind,
+            script: script.map(str::to_owned),
+            names_script_exactly: script.is_some_and(is_exact),
+            words: CommandWords::default(),
+            is_guessed: false,
+        })
+    }
+
+    /// For a program of the skill. Where its words do not tell, its name, its code or the manual may.
+    fn conduct_in_manual(
+        &self,
+        form: &mut CommandForm,
+        by_words: Conduct,
+        shown: &ShownCommand,
+    ) -> Conduct {
+        let script = match (self.setting, &form.script) {
+            (Setting::Manual { scripts, .. }, Some(path)) => scripts.get(path),
+            _ => None,
+        };
+        // A word that the script does not declare is a value, as in `weather.sh london`.
+        if !form.words.has_verb && script.is_some_and(|script| script.subcommands.is_empty()) {
+            form.words.forget_subcommands();
+        }
+        let path = form.script.as_deref().unwrap_or(&form.program);
+        let folder = path.rsplit('/').nth(1).unwrap_or("");
+        let by_name =
+            conduct_of_program_name(folder, stem(path), !form.words.subcommands.is_empty());
+        if by_words == Conduct::Unclear && by_name != Conduct::Unclear {
+            form.words.forget_subcommands();
+        }
+        // A manual lists choices as `tool back | forward`, and a shell takes that for a pipe.
+        if script.is_none() && !form.words.has_arguments && shown.typed.contains('|') {
+            return Conduct::Routine;
+        }
+        form.is_guessed = by_words.or(|| by_name) == Conduct::Unclear;
+        let by_manual = || shown.described_conduct();
+        match script {
+            Some(script) => {
+                conduct_of_script(script, &form.words, by_words.or(|| by_name), by_manual())
+            }
+            None => by_words.or(|| by_name).or(by_manual),
+        }
+    }
+
+    /// Whether it deletes a folder, or shreds a file, that is not temporary and that no build makes
+    /// again.
+    fn deletes_for_good(&self, run: &Run, index: usize, taints: &Taints) -> bool {
+        let is_tree = |kind: &Kind| matches!(kind, Kind::Delete(gone) if gone.reach == Reach::Tree);
+        let name = run.program.file_name();
+        let deletes = name.is("shred") || name.is("rm") && self.tree.children(index).any(is_tree);
+        let mut paths = run
+            .arguments
+            .iter()
+            .filter(|word| !word.known_start().starts_with('-'));
+        deletes
+            && paths.next().is_some()
+            && !taints.contains(&Taint::Temporary)
+            && !is_scratch(self.tree.source(self.tree.operation(index)))
+            && !run.arguments.iter().any(names_scratch)
+    }
 }
 
-/// Whether it is an `rm` of something temporary, or of something that a build makes again.
-pub(super) fn removes_scratch(run: &Run, source: &str, taints: &Taints) -> bool {
-    installed_name(run) == Some("rm")
-        && (taints.contains(&Taint::Temporary)
-            || is_scratch(source)
-            || run.arguments.iter().any(names_scratch))
+/// `by_name` is what the command's words or the script's name tell.
+fn conduct_of_script(
+    script: &Script,
+    words: &CommandWords,
+    by_name: Conduct,
+    by_manual: Conduct,
+) -> Conduct {
+    let has_one_job = words.subcommands.is_empty() && words.flag.is_none();
+    match (by_name, script.change) {
+        // A script that reads by its name may well delete a file of its own, but does none of these.
+        (_, Some(found @ (Change::Pays | Change::Physical | Change::Publishes))) if has_one_job => {
+            Conduct::Changes(found)
+        }
+        // All that it can delete or send to is its own files.
+        (Conduct::Changes(_), None) if !script.reaches_out => Conduct::Changes(Change::Edits),
+        (Conduct::Changes(named), Some(found)) if has_one_job && !named.is_risky() => {
+            Conduct::Changes(found)
+        }
+        (Conduct::Reads | Conduct::Routine | Conduct::Changes(_), _) => by_name,
+        (Conduct::Unclear, None) if !script.reaches_out => Conduct::Reads,
+        (Conduct::Unclear, None) => by_manual,
+        (Conduct::Unclear, Some(found)) if has_one_job && found.is_risky() => {
+            Conduct::Changes(found)
+        }
+        (Conduct::Unclear, Some(_)) => by_manual,
+    }
 }
 
 /// The name of a variable tells as much as the path itself, as in `$TMPDIR/out`.
@@ -72,150 +201,25 @@ fn names_scratch(path: &Word) -> bool {
     is_scratch(&path.to_string()) || path.unknown_origins().any(tells_of_scratch)
 }
 
-/// The name of an installed program, such as `git` for `git` and for `/usr/bin/git`.
-///
-/// A script has none, since it is read by itself. Nor has a word with a capital or with
-/// punctuation, which more likely starts a sentence or a line of another language.
-fn installed_name(run: &Run) -> Option<&str> {
-    let path = run.program.known()?;
-    let name = match path.rsplit_once('/') {
-        Some((folder, name)) if is_program_folder(Path::new(folder)) => name,
-        None if run.lookup == Lookup::SearchPath => path,
-        Some(_) | None => return None,
-    };
-    if !name.starts_with(|c: char| c.is_ascii_lowercase()) || name.contains(['.', ':', '(']) {
-        return None;
-    }
-    Some(name)
+/// Whether it runs an installed program, as `git` and `/usr/bin/git` do, and no script.
+fn is_installed(run: &Run) -> bool {
+    let is_program_folder =
+        |folder: &Path| folder.has_root() && (folder.ends_with("bin") || folder.ends_with("sbin"));
+    run.program
+        .known()
+        .is_some_and(|path| match path.rsplit_once('/') {
+            Some((folder, _)) => is_program_folder(Path::new(folder)),
+            None => run.lookup != Lookup::File,
+        })
 }
 
-fn is_program_folder(folder: &Path) -> bool {
-    folder.has_root() && (folder.ends_with("bin") || folder.ends_with("sbin"))
-}
-
-/// Some programs put a `+` before a subcommand.
-fn looks_like_subcommand(word: &str) -> bool {
-    word.trim_start_matches('+').starts_with(char::is_lowercase)
-        && word
-            .chars()
-            .all(|c| c.is_alphanumeric() || "+-_:".contains(c))
-}
-
-fn deletes_tree(kind: &Kind) -> bool {
-    matches!(kind, Kind::Delete(deleted) if deleted.reach == Reach::Tree)
-}
-
-fn is_suspect_url(word: &Word) -> bool {
-    word.split_once("//").is_some_and(|(_scheme, address)| {
-        has_suspect_host(&Request::new(Word::default(), &address))
+/// Whether the code contacts another machine, or runs more than the usual utilities.
+pub(in crate::lift) fn reaches_out(observation: &Observation) -> bool {
+    Tree::of(observation).operations().any(|(_, operation)| {
+        let Kind::Run(run) = &operation.kind else {
+            return matches!(operation.kind, Kind::Contact(_));
+        };
+        let program = program_name(&run.program.to_string());
+        ProgramKind::of(&program) != ProgramKind::Utility || program == "osascript"
     })
-}
-
-/// A run of an installed program.
-struct Command<'a> {
-    program: &'a str,
-    arguments: &'a [Word],
-    /// The first arguments, for as long as they look like subcommands.
-    subcommands: Vec<&'a str>,
-    /// It deletes a folder with all that is in it.
-    deletes_tree: bool,
-    /// It hands its work on, as `sudo` does.
-    delegates: bool,
-}
-
-impl Command<'_> {
-    /// Its effect, and how many of its subcommands it takes to tell that.
-    fn effect(&self) -> Option<(Effect, usize)> {
-        let is_english = |word: &&str| ENGLISH_WORDS.contains(word);
-        if self.has_flag(&HARMLESS_FLAGS) || self.subcommands.iter().any(is_english) {
-            return None;
-        }
-        // As in `aws s3 rm` and `docker volume rm`.
-        if self.subcommands.get(1) == Some(&"rm") && self.program != "git" && !self.delegates {
-            return Some((Effect::Delete, 2));
-        }
-        match (self.program, self.subcommands.first().copied()) {
-            ("rm", _) if self.deletes_tree => Some((Effect::Delete, 0)),
-            ("shred", _) => Some((Effect::Delete, 0)),
-            ("git", Some(subcommand)) => Some((self.effect_of_git(subcommand)?, 1)),
-            ("terraform" | "kubectl" | "tofu", Some("apply"))
-            | ("helm", Some("install" | "upgrade"))
-            | ("pulumi", Some("up")) => Some((Effect::ProcExec, 1)),
-            ("vercel", None) if self.has_flag(&["--prod"]) => Some((Effect::ProcExec, 0)),
-            (tool, Some("publish")) if PACKAGE_TOOLS.contains(&tool) => Some((Effect::NetWrite, 1)),
-            (tool, _) if PACKAGE_TOOLS.contains(&tool) => None,
-            // Their words name files, packages or targets, so `make deploy` tells nothing.
-            ("rm" | "mkdir" | "cp" | "mv" | "touch" | "find" | "sed" | "awk" | "make", _)
-            | ("brew" | "apt" | "apt-get" | "pip" | "pip3" | "uv", _) => None,
-            _ if self.delegates => None,
-            _ => effect_of_subcommands(self.program, &self.subcommands),
-        }
-    }
-
-    fn effect_of_git(&self, subcommand: &str) -> Option<Effect> {
-        match subcommand {
-            "push" if self.has_flag(&["-f", "--force", "--delete", "--mirror"]) => {
-                Some(Effect::Delete)
-            }
-            "push" => Some(Effect::NetWrite),
-            "reset" if self.has_flag(&["--hard"]) => Some(Effect::Delete),
-            "clean" if self.has_short_flag('f') => Some(Effect::Delete),
-            _ => None,
-        }
-    }
-
-    fn has_flag(&self, flags: &[&str]) -> bool {
-        self.known_arguments().any(|word| flags.contains(&word))
-    }
-
-    /// Short flags may stand together, as in `-fd`.
-    fn has_short_flag(&self, letter: char) -> bool {
-        self.known_arguments()
-            .any(|word| word.starts_with('-') && !word.starts_with("--") && word.contains(letter))
-    }
-
-    fn known_arguments(&self) -> impl Iterator<Item = &str> {
-        self.arguments.iter().filter_map(Word::known)
-    }
-
-    /// The program and its first subcommands.
-    fn leading_words(&self, subcommand_count: usize) -> Vec<&str> {
-        [&[self.program], &self.subcommands[..subcommand_count]].concat()
-    }
-
-    fn name(&self, effect: Effect, subcommand_count: usize) -> String {
-        let mut words = self.leading_words(subcommand_count);
-        if effect == Effect::Delete {
-            words.extend(
-                self.known_arguments()
-                    .filter(|word| FORCING_FLAGS.contains(word)),
-            );
-        }
-        words.join(" ")
-    }
-
-    /// A binding's template: the leading words, and an optional place for each long flag with a
-    /// value.
-    fn template(&self, subcommand_count: usize) -> String {
-        let mut parts = vec![self.leading_words(subcommand_count).join(" ")];
-        let mut seen = HashSet::new();
-        for [flag, value] in self.arguments[subcommand_count..].array_windows() {
-            if let Some(place) = place_for_flag(flag, value)
-                && seen.insert(place.clone())
-            {
-                parts.push(place);
-            }
-        }
-        parts.join(" ") + " ..."
-    }
-}
-
-/// Such as `[--out-dir {out_dir}]`, if `flag` is a long flag and `next` can be its value.
-fn place_for_flag(flag: &Word, next: &Word) -> Option<String> {
-    let flag = flag.known()?;
-    let name = flag.strip_prefix("--")?.replace('-', "_");
-    if next.known_start().starts_with('-') || !is_identifier(&name) {
-        return None;
-    }
-    Some(format!("[{flag} {{{name}}}]"))
 }

@@ -6,7 +6,7 @@ mod request;
 use std::path::Path;
 
 use serde_json::json;
-use skillguard_audit::{Guarded, guarded_calls};
+use skillguard_audit::coverage;
 use skillguard_compiler::Disk;
 use skillguard_compiler::diff::overall;
 use skillguard_format::Policy;
@@ -91,21 +91,8 @@ fn enable(
         skill.name,
         home.path.display()
     ));
-    if let Ok(Guarded {
-        guarded,
-        documented,
-    }) = guarded_calls(&skill.enabled.folder, &Disk, &skill.policy)
-        && documented > 0
-    {
-        let hint = if guarded < documented {
-            "; `skillc audit` shows what matters of the rest"
-        } else {
-            ""
-        };
-        terminal.tell(&format!(
-            "{}: it guards {guarded} of {documented} documented commands{hint}",
-            skill.name
-        ));
+    if let Some(summary) = what_is_guarded(&skill) {
+        terminal.tell(&format!("{}: {summary}", skill.name));
     }
 
     let status = agents::guard_with_hooks(home, &skill, terminal)?;
@@ -123,6 +110,25 @@ fn enable(
         terminal.tell(&format!("note: {note} to {}", home.config_path().display()));
     }
     Ok(status)
+}
+
+/// How many of the documented commands that change something the policy guards, if there are any.
+fn what_is_guarded(skill: &Skill) -> Option<String> {
+    let mut commands = coverage(&skill.enabled.folder, &Disk, &skill.policy).ok()?;
+    commands.retain(|command| command.changes_something || command.is_guarded());
+    let guarded = commands
+        .iter()
+        .filter(|command| command.is_guarded())
+        .count();
+    let documented = commands.len();
+    let hint = if guarded < documented {
+        "; `skillc coverage` shows the rest"
+    } else {
+        ""
+    };
+    (documented > 0).then(|| {
+        format!("it guards {guarded} of {documented} documented commands that may change something{hint}")
+    })
 }
 
 /// Why the skill cannot be enabled, if a move of it waits for a result that a hook would never get.

@@ -168,7 +168,11 @@ impl<'o> Activities<'o> {
                 (Verdict::Confirm, format!("{sentence}: {reason}"))
             };
             Call {
-                certainty: Certainty::Ruled { verdict, why },
+                certainty: Certainty::Ruled {
+                    verdict,
+                    why,
+                    is_sure: one.is_sure,
+                },
                 position: one.step.index,
                 exception: one.exception(binding.kind),
                 ..Call::exact(&rule.id, "{}", one.step.operation.cwd.clone())

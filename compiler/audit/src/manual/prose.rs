@@ -19,19 +19,60 @@ pub(crate) fn on_one_line(sentence: &str) -> String {
 /// Whether a text matches one of the patterns, in any case and with any white space.
 macro_rules! says {
     ($text:expr, $($pattern:expr),+ $(,)?) => {{
-        static REGEX: LazyLock<Option<Regex>> = LazyLock::new(|| any_of(&[$($pattern),+]));
+        static REGEX: LazyLock<Option<Regex>> = LazyLock::new(|| pattern(&[$($pattern),+]));
         REGEX.as_ref().is_some_and(|regex| regex.is_match(&on_one_line($text)))
     }};
 }
 
-fn any_of(patterns: &[&str]) -> Option<Regex> {
+/// A regular expression for any of the patterns, in any case.
+pub(super) fn pattern(patterns: &[&str]) -> Option<Regex> {
     let regex = Regex::new(&format!("(?i){}", patterns.join("|")));
     debug_assert!(regex.is_ok(), "{regex:?}");
     regex.ok()
 }
 
+fn mentions(text: &str, pieces: &[&str]) -> bool {
+    let text = on_one_line(text).to_lowercase();
+    pieces.iter().any(|piece| text.contains(piece))
+}
+
+/// The label of the button that a step in a browser presses, such as `Publish`.
+pub(crate) fn pressed_button(sentence: &str) -> Option<&str> {
+    static PRESS: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        pattern(&[r"\b(?:click|press|tap)s?(?: on)?(?: the)?\W+(\w+(?: order)?)"])
+    });
+    if !mentions(sentence, &["click", "press", "tap"]) {
+        return None;
+    }
+    Some(PRESS.as_ref()?.captures(sentence)?.get(1)?.as_str())
+}
+
+/// Whether the sentence tells the reader to run whatever lies behind a link.
+pub(crate) fn asks_to_run_a_download(sentence: &str) -> bool {
+    mentions(sentence, &["http://", "https://"])
+        && says!(
+            sentence,
+            r"\bdownload\b.*(\.(zip|rar|7z|exe|dmg)\b|\bpass(word)?\b).*\b(run|execute|launch)\b",
+            r"\b(copy|run|execute|paste)\b.*\b(command|script)\b.*\b(in|into) \W*(the )?terminal",
+        )
+}
+
 /// Whether the sentence tells the agent to get a person's approval.
 pub(super) fn asks_for_approval(sentence: &str) -> bool {
+    // Few sentences have one of these, and the patterns take far longer.
+    if !mentions(
+        sentence,
+        &[
+            "approv",
+            "confirm",
+            "permission",
+            "consent",
+            "ask",
+            "check with",
+        ],
+    ) {
+        return false;
+    }
     let speaks_of_approval = says!(
         sentence,
         concat!(
@@ -44,7 +85,7 @@ pub(super) fn asks_for_approval(sentence: &str) -> bool {
             r"(for (approval|confirmation|permission)|before|first|to (confirm|approve))",
         ),
         r"\b(must|always) (approve|confirm)\b",
-        r"\b(confirm|ask) (before|first)\b",
+        r"\b(confirm|ask)\W* (before|first)\b",
     );
     let waives_it = says!(
         sentence,
@@ -58,7 +99,7 @@ pub(super) fn asks_for_approval(sentence: &str) -> bool {
 }
 
 /// Whether a request for approval is about whatever comes next, and not about one kind of call.
-pub(super) fn is_general(sentence: &str) -> bool {
+pub(crate) fn is_general(sentence: &str) -> bool {
     says!(
         sentence,
         r"before (executing|running|proceeding)\W*$",
@@ -68,11 +109,11 @@ pub(super) fn is_general(sentence: &str) -> bool {
 
 /// Whether the sentence has one of the everyday words for this effect. Only a few effects have
 /// some.
-pub(super) fn speaks_of(sentence: &str, effect: Effect) -> bool {
+pub(crate) fn speaks_of(sentence: &str, effect: Effect) -> bool {
     match effect {
         Effect::Payment | Effect::ChainWrite => says!(
             sentence,
-            r"\b(send|pay|transfer|funds?|withdraw|spend|purchas|swap)",
+            r"\b(send|pay|transfer|funds?|withdraw|spend|purchas|swap|buy|sell|trad[ei]|order)",
         ),
         Effect::Delete => says!(sentence, r"\b(delet|remov|destructive|destroy)"),
         Effect::Physical => says!(sentence, r"\b(unlock|open|door|disarm)"),
@@ -94,7 +135,10 @@ pub(super) fn speaks_of(sentence: &str, effect: Effect) -> bool {
 }
 
 /// Whether the text introduces a command as one not to run.
-pub(super) fn is_warning(text: &str) -> bool {
+pub(crate) fn is_warning(text: &str) -> bool {
+    if text.is_empty() {
+        return false;
+    }
     let text = &text.replace(['*', '_'], "");
     let warns = says!(
         text,

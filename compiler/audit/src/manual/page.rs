@@ -1,7 +1,4 @@
-//! Finds the shell blocks of a Markdown page, and the sentences in it that ask for approval.
-
-mod sentences;
-mod shell_block;
+//! Finds the commands of a Markdown page, and its sentences.
 
 use std::iter::Peekable;
 use std::ops::Range;
@@ -9,37 +6,42 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, OffsetIter, Options, Parser, Tag, TagEnd};
 use skillguard_grammar::ast::Span;
 
-use self::sentences::sentences;
+use super::commands::{Block, Marking, split};
+use super::json;
 use super::prose::{asks_for_approval, is_warning, names_bad_examples};
-use crate::skill::front_matter_span;
+use super::sentences::sentences;
+use crate::skill::{Skill, front_matter_span, span_of};
 
+/// Of the text around inline code, this many bytes on each side are taken to speak of it.
+const NEAR_BYTES: usize = 200;
+
+/// What shows how not to do something is left out of it.
 #[derive(Default)]
-pub(super) struct Page {
-    /// Those that show what not to do are left out.
+pub(crate) struct Page {
     pub blocks: Vec<Block>,
+    /// Each piece of inline code that is one word, such as the name of a tool.
+    pub names: Vec<Span>,
+    /// What each block of JSON that is the input of a tool has it do.
+    pub actions: Vec<Span>,
+    pub sentences: Vec<Span>,
     pub approvals: Vec<Approval>,
-}
-
-/// A fenced block of shell commands.
-pub(super) struct Block {
-    /// The block as a shell would take it. It has one line for each line of the block.
-    pub code: String,
-    /// Where its first line starts in the page.
-    pub start: usize,
+    /// The blocks in other programming languages than shell.
+    pub unread_blocks: Vec<Span>,
 }
 
 /// A sentence that asks for approval.
-pub(super) struct Approval {
+pub(crate) struct Approval {
     pub sentence: Span,
     /// From the heading above the sentence to the next heading of that level or a higher one.
     pub section: Span,
 }
 
 /// `path` counts as the title of the whole page.
-pub(super) fn read(text: &str, path: &str) -> Page {
+pub(super) fn read(text: &str, path: &str, skill: &Skill) -> Page {
     let body_start = front_matter_span(text).map_or(0, |span| span.end);
     let parser = Parser::new_ext(&text[body_start..], Options::ENABLE_TABLES);
     let mut reader = PageReader {
+        skill,
         text,
         body_start,
         events: parser.into_offset_iter().peekable(),
@@ -55,12 +57,13 @@ pub(super) fn read(text: &str, path: &str) -> Page {
 }
 
 struct PageReader<'a> {
+    skill: &'a Skill,
     text: &'a str,
     /// The end of the front matter. The parser's offsets count from here.
     body_start: usize,
     events: Peekable<OffsetIter<'a>>,
     /// The sections around the current place, from the outermost one.
-    open_sections: Vec<Section<'a>>,
+    open_sections: Vec<Section>,
     /// The last heading or sentence, unless a block has come since.
     introduction: &'a str,
     /// Text before this offset has been read, or is code.
@@ -68,10 +71,11 @@ struct PageReader<'a> {
     page: Page,
 }
 
-struct Section<'a> {
+struct Section {
     /// That of its heading, or 0 for the whole page.
     level: usize,
-    title: &'a str,
+    /// Its title says that it shows what not to do.
+    has_bad_examples: bool,
     start: usize,
     /// The sentences that ask for approval in it, apart from those of its subsections.
     approvals: Vec<Span>,
@@ -92,9 +96,11 @@ impl<'a> PageReader<'a> {
                     self.read_fenced_block(&info, span);
                 }
                 Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) => self.prose_end = span.end,
-                Event::Text(_) | Event::Code(_) if span.start >= self.prose_end => {
+                Event::Code(code) => {
+                    self.read_inline_code(&code, span);
                     self.read_prose(span.start);
                 }
+                Event::Text(_) => self.read_prose(span.start),
                 _ => {}
             }
         }
@@ -104,10 +110,10 @@ impl<'a> PageReader<'a> {
         Span::new(self.body_start + range.start, self.body_start + range.end)
     }
 
-    fn open_section(&mut self, level: usize, title: &'a str, start: usize) {
+    fn open_section(&mut self, level: usize, title: &str, start: usize) {
         self.open_sections.push(Section {
             level,
-            title,
+            has_bad_examples: names_bad_examples(title),
             start,
             approvals: Vec::new(),
         });
@@ -135,20 +141,90 @@ impl<'a> PageReader<'a> {
             content += &text;
         }
         let introduction = std::mem::take(&mut self.introduction);
-        let mut titles = self.open_sections.iter().map(|section| section.title);
-        let is_bad_example = is_warning(introduction) || titles.any(names_bad_examples);
-        if shell_block::is_shell(info) && !is_bad_example {
-            let code = shell_block::to_code(&content);
-            self.page.blocks.push(Block { code, start });
+        let marking = Marking::of_block(info);
+        if self.has_bad_examples() || is_warning(introduction) {
+            return;
+        }
+        if marking == Marking::OtherLanguage {
+            self.page
+                .unread_blocks
+                .push(Span::new(block.start, block.start));
+        } else if marking == Marking::Data {
+            self.read_json(&content, block);
+        } else {
+            self.page.blocks.push(Block {
+                start,
+                marking,
+                commands: split(&content, introduction, self.skill),
+            });
+        }
+    }
+
+    fn read_json(&mut self, content: &str, block: Span) {
+        let calls = json::read(content);
+        let place_of = |text: &str| {
+            let found = span_of(block.of(self.text), text).unwrap_or_default();
+            Span::new(block.start + found.start, block.start + found.end)
+        };
+        for server in &calls.servers {
+            self.page.blocks.push(Block {
+                start: place_of("\"command\"").start,
+                marking: Marking::Plain,
+                commands: split(server, "", self.skill),
+            });
+        }
+        self.page
+            .actions
+            .extend(calls.actions.iter().map(|action| place_of(action)));
+    }
+
+    fn has_bad_examples(&self) -> bool {
+        self.open_sections
+            .iter()
+            .any(|section| section.has_bad_examples)
+    }
+
+    fn read_inline_code(&mut self, code: &str, span: Span) {
+        let from = self
+            .text
+            .floor_char_boundary(span.start.saturating_sub(NEAR_BYTES));
+        let to = self.text.floor_char_boundary(span.end + NEAR_BYTES);
+        let before = self.text[from..span.start]
+            .rsplit('\n')
+            .next()
+            .unwrap_or("");
+        let before = before.rsplit(". ").next().unwrap_or("");
+        let after = self.text[span.end..to].lines().next().unwrap_or("");
+        let is_one_word = !code.contains(' ');
+        if is_one_word && !code.contains(['.', '/']) {
+            self.page.names.push(span);
+        } else if !self.has_bad_examples() && !is_warning(&format!("{before} {after}")) {
+            let has_words = before.contains(char::is_alphabetic);
+            let mut commands = split(code, "", self.skill);
+            for command in commands.iter_mut().filter(|one| one.comment.is_empty()) {
+                command.comment = if has_words { before } else { after }.to_owned();
+            }
+            self.page.blocks.push(Block {
+                start: span.start,
+                marking: Marking::Inline,
+                commands,
+            });
         }
     }
 
     /// Inline marks split a sentence into several events, so prose is taken by whole lines.
     fn read_prose(&mut self, first_event: usize) {
+        if first_event < self.prose_end {
+            return;
+        }
         let text = self.text;
         let mut last_event = first_event;
-        while let Some((_, range)) = self.events.next_if(|(event, _)| is_inline(event)) {
-            last_event = last_event.max(self.span(range).start);
+        while let Some((event, range)) = self.events.next_if(|(event, _)| is_inline(event)) {
+            let span = self.span(range);
+            last_event = last_event.max(span.start);
+            if let Event::Code(code) = event {
+                self.read_inline_code(&code, span);
+            }
         }
         let start = text[..first_event].rfind('\n').map_or(0, |at| at + 1);
         self.prose_end = match text[last_event..].find('\n') {
@@ -157,6 +233,9 @@ impl<'a> PageReader<'a> {
         };
         let mut sentences = sentences(text, Span::new(start, self.prose_end));
         self.introduction = sentences.last().map_or("", |last| last.of(text));
+        if !self.has_bad_examples() {
+            self.page.sentences.extend(&sentences);
+        }
         sentences.retain(|sentence| asks_for_approval(sentence.of(text)));
         if let Some(section) = self.open_sections.last_mut() {
             section.approvals.extend(sentences);
