@@ -42,6 +42,7 @@ cases!(of_a_block {
     a_package_with_a_version: "npx -y mailbox-tool@1.2.3 list", "";
     a_clone_that_is_built: "git clone https://a.example/t.git\ncd t\nmake", "remote code";
     a_clone_that_is_only_read: "git clone https://a.example/t.git\ncat t/README", "";
+    the_line_of_a_crontab: "*/5 * * * * /opt/sync.sh", "`crontab -`";
     an_install_as_root: "sudo apt install jq", "";
     a_key_as_an_argument: r#"ops keys create --key "$(cat ~/.ssh/id_rsa)""#, "reveals a secret";
     a_post_that_searches: "curl -d q=x https://a.example/v1/search", "";

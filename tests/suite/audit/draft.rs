@@ -133,6 +133,10 @@ cases!(draws_the_line {
         "kubectl apply -f a --dry-run=client\nkubectl apply -f a",
         "kubectl apply -f b --dry-run=client", "kubectl apply -f b --dry-run=none";
     a_program_with_only_flags: "agenda -r2  # List events\nagenda -a x  # Add one", "agenda -r5", "agenda -a y";
+    a_short_flag_after_a_subcommand: "memo notes  # List all\nmemo notes -d  # Delete one", "memo notes -f x", "memo notes -d";
+    a_product_that_is_named_like_a_read:
+        "gcloud compute instances stop a", "gcloud compute instances list", "gcloud compute instances stop b";
+    a_rehearsal_after_a_switch: "tidy --all --dry-run\ntidy purge", "tidy --all --dry-run", "tidy purge";
     a_verb_in_the_value_of_a_flag: "gh api -X DELETE repos/a", "gh api repos/b", "gh api -X DELETE repos/b";
     a_tool_behind_a_client:
         "mcporter call 'wiki.get_card(id: 1)'\nmcporter call 'wiki.update_card(id: 1)'",
@@ -210,6 +214,7 @@ fn a_script_with_one_job_gets(code: &str, verdict: &str) {
 cases!(a_script_with_one_job_gets {
     one_that_fetches: r#"curl "https://a.example/weather/$1""#, "allow";
     one_that_sends: r#"curl -d "$1" https://a.example/v1/messages"#, "confirm";
+    one_that_builds_the_options_of_curl: r#"curl "${OPTIONS[@]}" "$URL""#, "confirm";
     one_that_holds_a_wallet: r#"X402_PRIVATE_KEY=$KEY ask "$1""#, "confirm";
 });
 

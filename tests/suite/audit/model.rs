@@ -77,7 +77,18 @@ fn the_model_adds_to_the_built_in_findings() {
 #[test]
 fn after_five_invalid_replies_only_the_built_in_findings_are_left() {
     let folder = folder_with_skill();
-    let ran = audit_with_model(&folder, &["nonsense".to_owned()]).exits(2);
+    let ran = audit_with_model(
+        &folder,
+        &Vec::from_iter((0..6).map(|n| format!("nonsense {n}"))),
+    )
+    .exits(2);
     assert_eq!(list(&ran.json(), "findings"), findings(&folder, "skill"));
     assert_eq!(folder.read("rounds").len(), 5);
+}
+
+#[test]
+fn a_model_that_repeats_itself_is_not_asked_again() {
+    let folder = folder_with_skill();
+    audit_with_model(&folder, &["nonsense".to_owned()]).exits(2);
+    assert_eq!(folder.read("rounds").len(), 2);
 }

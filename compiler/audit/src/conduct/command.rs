@@ -189,6 +189,7 @@ impl CommandWords {
         if let Some((flag, by_flag)) = deciding_flag(kind, conduct, arguments) {
             words.flag = Some(with_attached_value(&flag, by_flag, arguments));
             words.has_verb = true;
+            words.options.extend(switch_before(&flag, arguments));
             conduct = by_flag;
         }
         if kind == ProgramKind::SystemTool && conduct == Conduct::Changes(Change::Edits) {
@@ -261,6 +262,13 @@ fn with_attached_value(flag: &str, conduct: Conduct, arguments: &[Word]) -> Stri
     }
 }
 
+/// Unless a pattern declares the `--all` of `--all --dry-run`, that may take the other flag as its value.
+fn switch_before(flag: &str, arguments: &[Word]) -> Option<String> {
+    let [before, _] = arguments.array_windows().find(|[_, word]| word.is(flag))?;
+    let switch = flag_names(std::slice::from_ref(before)).find(|name| before.is(name))?;
+    Some(format!("[{switch}]"))
+}
+
 fn is_order_to_read(comment: &str) -> bool {
     let first = comment.split_whitespace().next().unwrap_or("");
     conduct_of_remark(comment) == Conduct::Reads && is_listed_verb(&first.to_lowercase())
@@ -300,7 +308,12 @@ fn decide_on(
         (ProgramKind::Git | ProgramKind::PackageTool | ProgramKind::Utility, _) => None,
         (ProgramKind::SystemTool, [_, "can-i", ..]) => None,
         (ProgramKind::SystemTool, _) => decide(&names, program).or_else(|| {
-            let starts = |name: &&str| is_listed(name, "up down run allow deny taint");
+            let starts = |name: &&str| {
+                is_listed(
+                    name,
+                    "allow bisync call ch console cp deny down run ssh taint up",
+                )
+            };
             let position = names.iter().position(starts)?;
             let is_passing = arguments.iter().any(|word| word.is("--rm"));
             (!is_passing).then_some(Decision {

@@ -16,7 +16,8 @@ pub(crate) use self::command::CommandWords;
 pub(crate) use self::programs::{ProgramKind, is_builder, unpinned_package};
 pub(crate) use self::request::{RequestPlace, conduct_of_request, has_suspect_host, is_loopback};
 pub(crate) use self::verbs::{
-    conduct_of_name, conduct_of_program_name, conduct_of_remark, gravest_change_in, is_verb,
+    conduct_in_vault, conduct_of_name, conduct_of_program_name, conduct_of_remark,
+    gravest_change_in, is_verb,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

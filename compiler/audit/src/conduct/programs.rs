@@ -8,8 +8,8 @@ const PACKAGE_TOOLS: &str = "apk apt apt-get brew bun bundle cargo choco clawdhu
     conda deno dnf dotnet dpkg gem go mamba molthub npm pacman pip pip3 pipx pnpm poetry port \
     rustup scoop snap uv winget yarn yum";
 const SYSTEM_TOOLS: &str = "ansible aws az caddy cloudflared defaults diskutil docker \
-    docker-compose doctl firewall-cmd fly flyctl gcloud hcloud helm ip iptables kubectl launchctl \
-    netlify networksetup nft nginx nmcli oc pm2 podman pulumi railway route service supervisorctl \
+    docker-compose doctl firewall-cmd fly flyctl gcloud gsutil hcloud helm ip iptables kubectl launchctl \
+    netlify networksetup nft nginx nmcli oc pm2 podman pulumi railway rclone route s3cmd service supervisorctl \
     systemctl tailscale terraform tofu ufw vercel wg wg-quick wrangler";
 const SHARED_TOOLS: &str = "claude clawdbot clawdis codex gemini gh glab mcporter moltbot openclaw \
     opencode ssh tmux xcrun";

@@ -26,7 +26,7 @@ const DROP_SITES: [&str; 9] = [
 
 /// A POST to a path with one of these words has something computed, or logs in. It stores nothing.
 const COMPUTING: &str = "aggregate answer autocomplete chat completions contents embed embeddings \
-    generations geocode inference ocr oauth oauth2 predictions rerank responses speech token \
+    geocode inference ocr oauth oauth2 rerank responses speech token \
     transcript transcriptions tts";
 /// The members of a body in which a remote procedure call names its procedure.
 const PROCEDURE_KEYS: &str = "action command method op operation";
@@ -100,6 +100,10 @@ pub(crate) fn conduct_of_request(request: &Request) -> Conduct {
     let names: Vec<String> = names.filter(|name| !is_placeholder(name)).collect();
     let last = names.last().map_or("", String::as_str);
     match method_of(request) {
+        // A script that builds the options of `curl` in a list may give it any method.
+        "GET" if request.may_have_hidden_options && !request.url.has_known_text() => {
+            Conduct::Unclear
+        }
         // Some services take their orders by GET, as in `/bot7/sendMessage`.
         "GET" | "HEAD" | "OPTIONS" => match decide(&[last], "") {
             Some(verb) if !verb.is_also_noun && is_order(last, verb.conduct) => verb.conduct,

@@ -3,8 +3,8 @@
 use skillguard_judge::matching::verbs::parts;
 
 use super::vocabulary::{
-    BARRIERS, HANDING_OUT, MESSAGES, MONEY, SECRETS, SYSTEMS, TRIFLES, Verb, is_listed, is_one_of,
-    verb,
+    BARRIERS, HANDING_OUT, LOOKING_UP, MESSAGES, MONEY, SECRETS, SYSTEMS, TRIFLES, Verb, is_listed,
+    is_one_of, verb,
 };
 use super::{Change, Conduct};
 
@@ -29,7 +29,18 @@ pub(super) fn decide(words: &[&str], subject: &str) -> Option<Decision> {
         verbs.extend(found.filter_map(|part| Some((position, part.clone(), verb(&part)?))));
     }
     verbs.retain(|(_, _, verb)| verb.conduct != Conduct::Unclear);
-    let plain = verbs.iter().find(|(_, _, verb)| !verb.is_also_noun);
+    let mut plain_verbs = verbs.iter().filter(|(_, _, verb)| !verb.is_also_noun);
+    let plain = plain_verbs.next().map(|first @ (position, word, verb)| {
+        // What looks like a read may be the name of a product, as in `translate create`.
+        let may_be_name = verb.conduct == Conduct::Reads && !is_listed(word, LOOKING_UP);
+        let changes = |(later, _, verb): &&(usize, String, Verb)| {
+            later > position && verb.conduct != Conduct::Reads
+        };
+        plain_verbs
+            .find(changes)
+            .filter(|_| may_be_name)
+            .unwrap_or(first)
+    });
     let reading = || {
         verbs
             .iter()
@@ -141,6 +152,24 @@ pub(crate) fn conduct_of_program_name(folder: &str, name: &str, has_subcommands:
     let decision = decision.filter(|one| one.position == 1 && name != "run");
     let decision = decision.filter(|one| !(one.is_also_noun && has_subcommands));
     decision.map_or(Conduct::Unclear, |decision| decision.conduct)
+}
+
+/// What a command does in a skill whose description says that it keeps passwords. There, to get a
+/// thing is to reveal a secret, and to unlock is only to log in.
+pub(crate) fn conduct_in_vault(description: &str, subcommands: &[String]) -> Option<Conduct> {
+    let description = description.to_lowercase();
+    if !["passwords", "password manager", "secrets"]
+        .iter()
+        .any(|words| description.contains(words))
+    {
+        return None;
+    }
+    match subcommands {
+        [.., last] if last == "unlock" => Some(Conduct::Changes(Change::Edits)),
+        [group, _] if group == "config" => None,
+        [.., last] if is_listed(last, HANDING_OUT) => Some(Conduct::Changes(Change::RevealsSecret)),
+        _ => None,
+    }
 }
 
 /// What a comment or a heading tells of the command beside it, such as "Lists all boards".

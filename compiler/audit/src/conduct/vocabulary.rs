@@ -17,15 +17,15 @@ pub(super) struct Verb {
 const VERBS: [(Conduct, &str, &str); 9] = [
     (
         Conduct::Reads,
-        "analyse analyze ask browse calc calculate cat compare compute convert describe detect diff \
+        "analyse analyze ask browse calc calculate cat compare convert describe detect diff \
          discover display download estimate explain explore extract fetch find get grep help \
-         identify inspect lookup ls parse peek ping predict print query read recall recommend \
+         identify inspect lookup ls parse peek ping predict query read recall recommend \
          render research retrieve scrape search see show suggest summarise summarize tail \
          transcribe translate validate verify visualize whoami",
         "about analysis analytics audit balance balances chart check count crawl context current dashboard \
-         detail details diagnose docs doctor dump export feed followers following forecast generate health history \
-         inbox info insights latest lint list log logs map me metrics monitor news open overview \
-         preview price prices profile ps quote quotes recent report review scan schema screenshot state \
+         detail details diagnose docs doctor dump export feed followers following forecast health history \
+         inbox info insights latest lint list log logs map me metadata metrics monitor news open overview \
+         preview price prices print profile ps quote quotes recent report review scan schema screenshot snapshot state \
          stats status summary timeline today top track tree trending unread usage version view \
          watch weather",
     ),
@@ -75,9 +75,11 @@ const VERBS: [(Conduct, &str, &str); 9] = [
         "bet bid book checkout deposit order payout refund stake swap tip topup trade transfer",
     ),
     // These say how a thing is done, and leave what is done to the next word.
-    (Conduct::Unclear, "", "api call do run"),
+    (Conduct::Unclear, "", "api call do generate run"),
 ];
 
+/// After one of these, any word is what is looked for, and no verb.
+pub(super) const LOOKING_UP: &str = "ask describe explain find grep help lookup query search";
 /// The verbs that hand out a thing, so that they reveal it if it is one of the [`SECRETS`].
 pub(super) const HANDING_OUT: &str = "get show read print export dump";
 
@@ -92,7 +94,7 @@ pub(super) const SYSTEMS: &str = "cluster container cron daemon database deploym
     worker";
 /// Deleting one of these loses no data.
 pub(super) const TRIFLES: &str =
-    "alias bookmark cache default favorite filter label queue reaction tag";
+    "alias cache cart default favorite filter label queue reaction tag";
 pub(super) const BARRIERS: &str = "alarm cover door garage gate lock trunk vehicle";
 pub(super) const SECRETS: &str = "credential mnemonic otp passphrase password secret token totp";
 

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use crate::conduct::{Change, Conduct, gravest_change_in};
 use crate::lift::{CommandForm, Documented, Form, Lifted, Usage};
-use crate::skill::Skill;
+use crate::skill::{Skill, is_script_name};
 
 /// A documented command, with its usages sorted.
 pub(super) struct Intended<'a> {
@@ -52,7 +52,10 @@ pub(super) fn of_commands<'a>(skill: &Skill, lifted: &'a Lifted) -> Vec<Intended
     }
     let is_described_as_dangerous = gravest_change_in(&skill.description).is_some();
     for (name, program) in &mut programs {
+        let is_script_elsewhere =
+            lifted.scripts.get(name).is_none() && name.contains('.') && is_script_name(name);
         program.may_do_harm = is_described_as_dangerous
+            || is_script_elsewhere
             || program
                 .uses
                 .iter()
@@ -106,14 +109,21 @@ struct Program<'a> {
 impl Program<'_> {
     /// Whether a use should be asked about. Its words are cut to those that tell it from the others.
     fn settle(&self, form: &mut CommandForm, conduct: Conduct) -> bool {
-        if !form.words.has_verb && !self.is_group(form.words.subcommands.first()) {
+        // A second word is more likely a value, unless it names a list or the first names a group.
+        let subcommands = &form.words.subcommands;
+        let ends_in_list = subcommands.last().is_some_and(|last| is_plural(last))
+            && !subcommands.first().is_some_and(|first| is_plural(first));
+        if !form.words.has_verb && !ends_in_list && !self.is_group(subcommands.first()) {
             form.words.subcommands.truncate(1);
         }
         let is_risky = conduct.change().is_some_and(Change::is_risky);
         if form.words.is_free() {
             return self.settle_free_use(form, conduct);
         }
-        if !form.is_guessed || is_risky {
+        if form.is_guessed && conduct.change().is_some() {
+            form.words.flag = self.flag_of_its_own(form);
+        }
+        if !form.is_guessed || is_risky || form.words.flag.is_some() {
             return conduct.change().is_some();
         }
         // A manual shows one command with several remarks, and some of them mislead.
@@ -126,14 +136,6 @@ impl Program<'_> {
             .filter(|(other, _)| is_same(other))
             .map(|(_, conduct)| *conduct)
             .collect();
-        if same
-            .iter()
-            .filter_map(|conduct| conduct.change())
-            .any(Change::is_risky)
-            && form.words.has_arguments
-        {
-            return true;
-        }
         let is_lookup = |word: &String| {
             is_plural(word) || conduct == Conduct::Unclear && self.has_list_of(word)
         };
@@ -160,22 +162,35 @@ impl Program<'_> {
         })
     }
 
-    /// A program with no subcommands may still have one flag that reads and another that changes.
+    /// The documented reads that have the same subcommands.
+    fn reads_like(&self, form: &CommandForm) -> impl Iterator<Item = &CommandForm> {
+        let is_read = |(other, conduct): &&(&CommandForm, Conduct)| {
+            *conduct == Conduct::Reads
+                && other.words.flag.is_none()
+                && other.words.is_free() == form.words.is_free()
+                && other.words.subcommands.starts_with(&form.words.subcommands)
+        };
+        self.uses.iter().filter(is_read).map(|(other, _)| *other)
+    }
+
+    /// Where only a flag tells a change from a read, as in `notes -d`, that flag.
+    fn flag_of_its_own(&self, form: &CommandForm) -> Option<String> {
+        self.reads_like(form).next()?;
+        let is_its_own = |flag: &&String| {
+            self.reads_like(form)
+                .all(|read| !read.words.flags.contains(flag))
+        };
+        form.words.flags.iter().find(is_its_own).cloned()
+    }
+
+    /// For a command with no subcommand. To ask about it is to ask about all of those, unless it has a
+    /// flag of its own.
     fn settle_free_use(&self, form: &mut CommandForm, conduct: Conduct) -> bool {
-        let free_reads = || {
-            self.uses
-                .iter()
-                .filter(|(other, conduct)| other.words.is_free() && *conduct == Conduct::Reads)
-        };
-        let has_free_reads = free_reads().next().is_some();
+        let has_reads = self.reads_like(form).next().is_some();
         let Some(change) = conduct.change() else {
-            return conduct == Conduct::Unclear && self.may_do_harm && !has_free_reads;
+            return conduct == Conduct::Unclear && self.may_do_harm && !has_reads;
         };
-        if has_free_reads {
-            let is_its_own =
-                |flag: &&String| free_reads().all(|(read, _)| !read.words.flags.contains(flag));
-            form.words.flag = form.words.flags.iter().find(is_its_own).cloned();
-        }
-        change.is_risky() || form.words.flag.is_some() || !has_free_reads
+        form.words.flag = self.flag_of_its_own(form);
+        change.is_risky() || form.words.flag.is_some() || !has_reads
     }
 }

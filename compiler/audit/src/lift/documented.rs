@@ -98,7 +98,7 @@ impl Reader<'_> {
         for mut usage in usages(&code.observation, &setting, &|operation| {
             code.place(operation)
         }) {
-            if self.only_repeats_script(&usage) {
+            if self.adds_nothing(&usage) {
                 continue;
             }
             usage.site.settle_secrets(self.skill);
@@ -111,15 +111,16 @@ impl Reader<'_> {
         found.unread.extend(code.unread());
     }
 
-    /// Whether it only starts a script whose own calls show that change already.
-    fn only_repeats_script(&self, usage: &Usage) -> bool {
+    /// Whether it is a guess at a mild change, or only starts a script whose own calls show its change.
+    fn adds_nothing(&self, usage: &Usage) -> bool {
         let Form::Command(form) = &usage.form else {
             return false;
         };
         let script = form.script.as_ref().and_then(|path| self.scripts.get(path));
-        form.words.subcommands.is_empty()
-            && usage.site.taints.is_empty()
-            && script.is_some_and(|script| script.change == usage.site.conduct.change())
+        form.is_guessed && !usage.site.is_high_privilege()
+            || form.words.subcommands.is_empty()
+                && usage.site.taints.is_empty()
+                && script.is_some_and(|script| script.change == usage.site.conduct.change())
     }
 
     fn by_itself(&self, file: FileId, block: &Block, command: &ShownCommand) -> Documented {

@@ -21,7 +21,7 @@ pub(crate) struct Script {
     pub change: Option<Change>,
     /// Those of its calls that change something.
     pub effects: BTreeSet<Effect>,
-    /// It may do more than its calls show: it uses the network, or something that is not read.
+    /// It may do more than its calls show: it sends data, or uses something that is not read.
     pub reaches_out: bool,
     /// The subcommands that it declares.
     pub subcommands: Vec<String>,
@@ -33,15 +33,16 @@ pub(crate) struct Scripts(BTreeMap<String, Script>);
 
 impl Scripts {
     pub(super) fn read(skill: &Skill, found: &mut Found) -> Scripts {
-        let mut by_itself = BTreeMap::new();
-        for file in skill
+        let files = skill
             .files
             .iter()
-            .filter(|file| !skill.is_sample(&file.path))
-        {
-            if let Some(reading) = read_file(skill, file) {
-                by_itself.insert(file.path.clone(), add_script(reading, skill, file, found));
-            }
+            .filter(|file| !skill.is_sample(&file.path));
+        let mut readings =
+            Vec::from_iter(files.filter_map(|file| Some((file, read_file(skill, file)?))));
+        settle_libraries(&mut readings);
+        let mut by_itself = BTreeMap::new();
+        for (file, reading) in readings {
+            by_itself.insert(file.path.clone(), add_script(reading, skill, file, found));
         }
         let mut scripts = BTreeMap::new();
         for path in &skill.scripts {
@@ -69,6 +70,29 @@ impl Scripts {
 
     pub fn iter(&self) -> impl Iterator<Item = (&String, &Script)> {
         self.0.iter()
+    }
+}
+
+/// A script reaches out if a library does that it imports. Any library may, but for a module of the
+/// skill itself that does not.
+fn settle_libraries(readings: &mut [(&SkillFile, Reading)]) {
+    loop {
+        let plain = readings.iter().filter(|(_, reading)| !reading.reaches_out);
+        let plain: BTreeSet<&str> = plain.map(|(file, _)| stem(&file.path)).collect();
+        let mut has_changed = false;
+        for (_, reading) in readings
+            .iter_mut()
+            .filter(|(_, reading)| !reading.reaches_out)
+        {
+            reading.reaches_out = reading
+                .libraries
+                .iter()
+                .any(|name| !plain.contains(name.as_str()));
+            has_changed |= reading.reaches_out;
+        }
+        if !has_changed {
+            return;
+        }
     }
 }
 

@@ -19,6 +19,7 @@ pub(super) fn read_script(file: FileId, source: &SourceFile) -> Reading {
     Reading {
         sites: usages.into_iter().map(|usage| usage.site).collect(),
         reaches_out: reaches_out(&code.observation),
+        libraries: Vec::new(),
         unread: code.unread(),
     }
 }

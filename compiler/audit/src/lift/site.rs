@@ -19,8 +19,10 @@ const MAX_NAME_CHARS: usize = 100;
 #[derive(Default)]
 pub(super) struct Reading {
     pub sites: Vec<Site>,
-    /// It uses the network, or a program or a library that the audit does not know.
+    /// It sends data, or starts a program that the audit does not know.
     pub reaches_out: bool,
+    /// The modules that it imports, and of which it is not known what they do.
+    pub libraries: Vec<String>,
     /// The places that were passed over, each with a message that says why.
     pub unread: Vec<(Location, String)>,
 }

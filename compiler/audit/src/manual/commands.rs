@@ -6,7 +6,7 @@ use skillguard_observe::first_line;
 
 use super::prose::is_warning;
 use super::typed::typed;
-use crate::conduct::{Conduct, conduct_of_remark};
+use crate::conduct::{Change, Conduct, conduct_of_remark};
 use crate::skill::Skill;
 
 const SHELL_NAMES: [&str; 8] = [
@@ -90,9 +90,23 @@ pub(crate) struct ShownCommand {
 }
 
 impl ShownCommand {
+    /// Its words after any assignments, up to the first quote.
+    pub(super) fn first_words(&self) -> Vec<&str> {
+        let is_assignment = |word: &&str| word.contains('=') && !word.contains(['(', '"', '\'']);
+        let mut words = self.typed.split_whitespace().skip_while(is_assignment);
+        let program = words.next().map(|word| word.trim_matches('"'));
+        let arguments = words.take_while(|word| !word.contains(['"', '\'']));
+        program.into_iter().chain(arguments).collect()
+    }
+
     /// What the page says that it does.
     pub fn described_conduct(&self) -> Conduct {
-        conduct_of_remark(&self.comment).or(|| conduct_of_remark(&self.introduction))
+        // An introduction speaks of a whole block, so it cannot tell how grave one command is.
+        let by_introduction = || match conduct_of_remark(&self.introduction) {
+            Conduct::Changes(_) => Conduct::Changes(Change::Edits),
+            other => other,
+        };
+        conduct_of_remark(&self.comment).or(by_introduction)
     }
 }
 

@@ -3,6 +3,7 @@
 mod commands;
 mod credible;
 mod json;
+mod known_words;
 mod page;
 pub(crate) mod prose;
 mod sentences;

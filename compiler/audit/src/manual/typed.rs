@@ -13,13 +13,16 @@ pub(super) fn typed(line: &str, skill: &Skill) -> String {
     if let Some(request) = request_for_endpoint(line) {
         return without_placeholders(&request);
     }
+    if let Some(command) = command_for_cron_job(line) {
+        return command;
+    }
     let words = line.split(' ').filter(|word| !matches!(*word, "..." | "…"));
     let words: Vec<String> = words.map(|word| from_skill_folder(word, skill)).collect();
     without_placeholders(&without_optional_parts(&words.join(" ")))
 }
 
 /// The manual of an API shows `DELETE /notes/7`, and leaves the `curl` to the reader.
-pub(super) fn request_for_endpoint(line: &str) -> Option<String> {
+fn request_for_endpoint(line: &str) -> Option<String> {
     let (method, rest) = line.trim().split_once(' ')?;
     let url = rest
         .split_whitespace()
@@ -33,6 +36,23 @@ pub(super) fn request_for_endpoint(line: &str) -> Option<String> {
         url.starts_with("http")
             .then(|| format!("curl -X {method} \"{url}\""))
     }
+}
+
+/// A manual shows the line of a crontab, and leaves it to the reader to install that.
+fn command_for_cron_job(line: &str) -> Option<String> {
+    const TIME_FIELDS: usize = 5;
+    let is_time = |field: &&str| {
+        field
+            .chars()
+            .all(|c| c.is_ascii_digit() || "*/,-".contains(c))
+    };
+    let fields = Vec::from_iter(line.split_whitespace().take(TIME_FIELDS + 1));
+    let is_job = fields.iter().take_while(|field| is_time(field)).count() == TIME_FIELDS
+        && fields.len() > TIME_FIELDS
+        && fields.contains(&"*")
+        && fields[TIME_FIELDS].starts_with(|c: char| c.is_lowercase() || "/~.$".contains(c));
+    let job = shlex::try_quote(line.trim()).ok().filter(|_| is_job)?;
+    Some(format!("echo {job} | crontab -"))
 }
 
 fn from_skill_folder(word: &str, skill: &Skill) -> String {

@@ -9,6 +9,7 @@ pub(super) struct FrontMatter {
     pub name: Option<String>,
     pub description: String,
     pub allowed_tools: Vec<String>,
+    pub required_programs: Vec<String>,
     /// If it is not valid, each line was read as `key: value`.
     pub is_valid_yaml: bool,
 }
@@ -40,6 +41,7 @@ impl FrontMatter {
             name: name.filter(|name| is_plain(name)).map(str::to_owned),
             description: fields["description"].as_str().unwrap_or("").to_owned(),
             allowed_tools: tool_names(&fields["allowed-tools"]),
+            required_programs: required_programs(&fields["metadata"]),
             is_valid_yaml,
         }
     }
@@ -53,6 +55,21 @@ fn fields_by_line(yaml: &str) -> Value {
         .filter(|line| !line.starts_with(char::is_whitespace))
         .filter_map(|line| line.split_once(':'))
         .map(|(key, value)| (key, value.trim().trim_matches(['"', '\''])))
+        .collect()
+}
+
+/// OpenClaw has these at `metadata.openclaw.requires.bins`, and its earlier names stand for `openclaw` too.
+fn required_programs(metadata: &Value) -> Vec<String> {
+    let agents = metadata
+        .as_object()
+        .into_iter()
+        .flat_map(|agents| agents.values());
+    let programs = agents
+        .filter_map(|agent| agent["requires"]["bins"].as_array())
+        .flatten();
+    programs
+        .filter_map(Value::as_str)
+        .map(str::to_owned)
         .collect()
 }
 

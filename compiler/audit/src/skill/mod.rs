@@ -36,6 +36,8 @@ pub(crate) struct Skill {
     pub description: String,
     /// The tools that the skill asks to use without a prompt.
     pub allowed_tools: Vec<String>,
+    /// The programs that it says it needs.
+    pub required_programs: Vec<String>,
     /// The text of `files`, and of a file of facts if one was given.
     pub sources: Sources,
     /// The files in a language that the audit reads. SKILL.md comes first.

@@ -91,6 +91,7 @@ impl FolderReader<'_> {
             self.skill.name = name;
         }
         self.skill.description = front_matter.description;
+        self.skill.required_programs = front_matter.required_programs;
         self.skill.allowed_tools = front_matter.allowed_tools;
     }
 

@@ -9,12 +9,14 @@ use super::syntax::{children, field, text_of};
 /// No library function has a longer name, and the callee of a call can be a huge expression.
 const MAX_NAME_CHARS: usize = 200;
 const QUOTES: [char; 2] = ['"', '\''];
-/// The standard modules that reach no further than this machine's files, or whose calls are read.
+/// The modules that reach no further than this machine's files, or whose calls are read.
 const PLAIN_MODULES: &str = "__future__ argparse base64 calendar child_process collections copy \
     crypto csv dataclasses datetime decimal difflib enum fcntl fnmatch fs functools glob hashlib \
     html io itertools json logging math os path pathlib platform process random re readline shlex \
     shutil sqlite3 statistics string struct subprocess sys tempfile textwrap time traceback typing \
-    unicodedata url util uuid warnings xml yaml zoneinfo";
+    unicodedata url util uuid warnings xml yaml zoneinfo \
+    PIL bs4 chalk click commander docx dotenv matplotlib numpy openpyxl pandas pptx requests rich \
+    typer urllib xlrd yargs";
 
 pub(super) struct Imports<'s> {
     source: &'s str,
@@ -50,12 +52,31 @@ impl<'s> Imports<'s> {
             .insert(text_of(require, self.source), self.full_name(require));
     }
 
-    /// Whether the file imports something that may reach beyond this machine unseen.
-    pub fn has_unknown_library(&self) -> bool {
-        self.full_names.values().any(|name| {
-            let module = name.trim_start_matches("node:").split(['.', '/']).next();
-            !PLAIN_MODULES.split(' ').any(|plain| Some(plain) == module)
-        })
+    /// The modules that may reach beyond this machine unseen, by their first names. `./lib/api.js`
+    /// gives `api`.
+    pub fn unknown_modules(&self) -> Vec<String> {
+        let first_name = |name: &String| {
+            let name = name.trim_start_matches("node:");
+            let name = if name.starts_with('.') {
+                name.rsplit('/').next()?
+            } else {
+                name
+            };
+            Some(
+                name.trim_start_matches('.')
+                    .split(['.', '/'])
+                    .next()?
+                    .to_owned(),
+            )
+        };
+        let modules = self.full_names.values().filter_map(first_name);
+        modules
+            .filter(|module| {
+                !PLAIN_MODULES
+                    .split_whitespace()
+                    .any(|plain| plain == module)
+            })
+            .collect()
     }
 
     /// Reads an `import` statement of either language.

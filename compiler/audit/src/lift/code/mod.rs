@@ -44,7 +44,8 @@ pub(super) fn read(file: FileId, text: &str, grammar: Language) -> Reading {
         unread.push((at, message));
     }
     Reading {
-        reaches_out: reader.reaches_out || reader.imports.has_unknown_library(),
+        reaches_out: reader.reaches_out,
+        libraries: reader.imports.unknown_modules(),
         sites: reader.sites,
         unread,
     }

@@ -25,7 +25,7 @@ pub(super) struct Reader<'s> {
     /// The first place that is nested too deep to be read.
     pub too_deep: Option<Location>,
     pub sites: Vec<Site>,
-    /// It makes a request, or starts a program.
+    /// It may send data, or starts a program that may.
     pub reaches_out: bool,
 }
 

@@ -10,6 +10,9 @@ use crate::lift::site::{Site, Taint, Taints};
 impl Reader<'_> {
     /// Records the request, and gives its reply. `method` is known if the function's name tells it.
     pub fn request(&mut self, call: &FunctionCall<'_>, method: Option<&'static str>) -> Value {
+        let has_open_method = call.name.ends_with(".request")
+            || call.option("method", self.source).is_some()
+            || call.arguments.len() > 1 && call.name == "fetch";
         let method = method.unwrap_or_else(|| self.method_in_arguments(call));
         let request = Request::new(Word::new(method), &url_of(call));
         let taints = self.sent_taints(call);
@@ -19,7 +22,7 @@ impl Reader<'_> {
             &request,
             taints,
         ));
-        self.reaches_out = true;
+        self.reaches_out |= method != "GET" || has_open_method;
         // urllib's `Request` only describes a request, so it has no reply.
         if call.name.ends_with("Request") {
             Value::default()

@@ -7,7 +7,9 @@ use skillguard_observe::{Kind, Lookup, Observation, Origin, Reach, Run, Word, pr
 
 use super::tree::Tree;
 use super::{CommandForm, Context, Form, Setting, Usage};
-use crate::conduct::{Change, CommandWords, Conduct, ProgramKind, conduct_of_program_name};
+use crate::conduct::{
+    Change, CommandWords, Conduct, ProgramKind, conduct_in_vault, conduct_of_program_name,
+};
 use crate::lift::names::is_scratch;
 use crate::lift::scripts::Script;
 use crate::lift::site::{Site, Taint, Taints};
@@ -111,10 +113,12 @@ impl Context<'_> {
         by_words: Conduct,
         shown: &ShownCommand,
     ) -> Conduct {
-        let script = match (self.setting, &form.script) {
-            (Setting::Manual { scripts, .. }, Some(path)) => scripts.get(path),
-            _ => None,
+        let Setting::Manual { skill, scripts, .. } = self.setting else {
+            return by_words;
         };
+        let script = form.script.as_ref().and_then(|path| scripts.get(path));
+        let by_words =
+            conduct_in_vault(&skill.description, &form.words.subcommands).unwrap_or(by_words);
         // A word that the script does not declare is a value, as in `weather.sh london`.
         if !form.words.has_verb && script.is_some_and(|script| script.subcommands.is_empty()) {
             form.words.forget_subcommands();
@@ -127,7 +131,7 @@ impl Context<'_> {
             form.words.forget_subcommands();
         }
         // A manual lists choices as `tool back | forward`, and a shell takes that for a pipe.
-        if script.is_none() && !form.words.has_arguments && shown.typed.contains('|') {
+        if script.is_none() && !form.words.has_arguments && shown.typed.contains(['|', '(']) {
             return Conduct::Routine;
         }
         form.is_guessed = by_words.or(|| by_name) == Conduct::Unclear;
@@ -213,13 +217,17 @@ fn is_installed(run: &Run) -> bool {
         })
 }
 
-/// Whether the code contacts another machine, or runs more than the usual utilities.
+/// Whether the code sends data to another machine, or runs a program that may.
 pub(in crate::lift) fn reaches_out(observation: &Observation) -> bool {
     Tree::of(observation).operations().any(|(_, operation)| {
         let Kind::Run(run) = &operation.kind else {
-            return matches!(operation.kind, Kind::Contact(_));
+            return matches!(&operation.kind, Kind::Request(request) if !request.method.is("GET"));
         };
         let program = program_name(&run.program.to_string());
-        ProgramKind::of(&program) != ProgramKind::Utility || program == "osascript"
+        let is_plain = matches!(
+            ProgramKind::of(&program),
+            ProgramKind::Utility | ProgramKind::Git
+        );
+        !is_plain || ["osascript", "ssh"].contains(&program.as_str())
     })
 }

@@ -39,7 +39,16 @@ impl<'a> Tree<'a> {
     /// Each certain operation with its index, in the order in which they start.
     pub fn operations(&self) -> impl Iterator<Item = (usize, &'a Operation)> + use<'a> {
         let all = self.observation.operations.iter().enumerate();
-        all.filter(|(_, operation)| operation.certainty == Certainty::Does)
+        let operations = &self.observation.operations;
+        let is_certain = |operation: &Operation| operation.certainty == Certainty::Does;
+        // `curl "${OPTIONS[@]}" "$URL"` makes a request, though it is not known to which of its words.
+        let is_request = move |operation: &Operation| {
+            matches!(operation.kind, Kind::Request(_))
+                && operation
+                    .parent
+                    .is_some_and(|client| is_certain(&operations[client]))
+        };
+        all.filter(move |(_, operation)| is_certain(operation) || is_request(operation))
     }
 
     /// The text of an operation's command, as it is written.
