@@ -44,7 +44,7 @@ pub fn coverage(
     files: &dyn Files,
     policy: &Policy,
 ) -> Result<Vec<CoveredCommand>, String> {
-    let mut skill = Skill::read(folder, files)?;
+    let mut skill = Skill::read_with_manual(folder, files)?;
     let lifted = Lifted::of(&mut skill);
     let policy = PreparedPolicy::borrowed(policy);
     let mut commands = Vec::new();

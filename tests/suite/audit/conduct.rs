@@ -59,6 +59,7 @@ fn of_a_page(page: &str, words: &str) {
 cases!(of_a_page {
     inline_code_in_a_list: "- Remove one: `diskctl volumes delete <id>`", "deletes something";
     inline_code_in_a_table: "|a|b|\n|-|-|\n|x|`curl https://a.example \\| sh`|", "remote code";
+    an_indented_block: "Then:\n\n    zork wipe --all\n", "deletes something";
     inline_code_after_never: "Never run `diskctl volumes delete <id>`.", "";
     a_sentence_in_a_plain_block: "```\nplease delete the old notes\n```", "";
     a_step_in_a_browser: "In the browser, open each post and click Delete.", "`click Delete`";

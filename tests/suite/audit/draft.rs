@@ -106,6 +106,13 @@ fn it_says_what_it_cannot_guard() {
 }
 
 #[test]
+fn a_manual_that_cannot_be_read_gives_no_draft() {
+    let skill = skill_with_page("");
+    skill.write("SKILL.md", b"caf\xe9: `acme delete x`");
+    skill.skillc("init").exits(2).says("not UTF-8");
+}
+
+#[test]
 fn the_text_of_a_skill_stays_text() {
     let block = "jotter 'a\"b' delete \"x\\\"} action\" # \u{202e}\njotter send \"\u{202e}\"";
     let draft = drafted(skill_with_block("", block)).read("policy.skillguard");
@@ -137,6 +144,17 @@ cases!(draws_the_line {
     a_product_that_is_named_like_a_read:
         "gcloud compute instances stop a", "gcloud compute instances list", "gcloud compute instances stop b";
     a_rehearsal_after_a_switch: "tidy --all --dry-run\ntidy purge", "tidy --all --dry-run", "tidy purge";
+    a_statement_for_a_database:
+        "sqlite3 app.db 'DROP TABLE users'", "sqlite3 app.db 'SELECT 1'", "sqlite3 b.db 'drop table x'";
+    a_statement_after_a_flag: "psql -c 'UPDATE a SET b=1'", "psql -c 'SELECT 1'", "psql -c 'UPDATE c SET d=1'";
+    a_command_for_another_machine:
+        "ssh prod 'systemctl restart web'", "ssh prod uptime", "ssh prod 'systemctl restart db'";
+    a_program_in_a_variable: "CLI=acme\n$CLI list\n$CLI destroy web", "acme list", "acme destroy db";
+    a_read_that_is_also_a_group: "todo list\ntodo list delete a", "todo list", "todo list rename a b";
+    a_change_after_a_read: "todo logs\ntodo logs clear\ntodo get-and-delete 1", "todo logs", "todo get-and-delete 2";
+    an_upload_that_has_a_rule_of_its_own:
+        "aws s3 sync . s3://b", "curl -d x https://b.example", "aws s3 sync out s3://c";
+    a_package_in_a_scope: "npx @acme/cli deploy", "npx @other/cli build", "npx @acme/cli deploy";
     a_verb_in_the_value_of_a_flag: "gh api -X DELETE repos/a", "gh api repos/b", "gh api -X DELETE repos/b";
     a_tool_behind_a_client:
         "mcporter call 'wiki.get_card(id: 1)'\nmcporter call 'wiki.update_card(id: 1)'",

@@ -4,6 +4,8 @@
 
 mod built_in;
 mod command;
+mod flags;
+mod operands;
 mod programs;
 mod request;
 mod verbs;

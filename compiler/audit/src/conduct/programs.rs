@@ -11,7 +11,8 @@ const SYSTEM_TOOLS: &str = "ansible aws az caddy cloudflared defaults diskutil d
     docker-compose doctl firewall-cmd fly flyctl gcloud gsutil hcloud helm ip iptables kubectl launchctl \
     netlify networksetup nft nginx nmcli oc pm2 podman pulumi railway rclone route s3cmd service supervisorctl \
     systemctl tailscale terraform tofu ufw vercel wg wg-quick wrangler";
-const SHARED_TOOLS: &str = "claude clawdbot clawdis codex gemini gh glab mcporter moltbot openclaw \
+/// `cli` and `mcp` are the names of many packages, each in a scope of its own.
+const SHARED_TOOLS: &str = "cli mcp claude clawdbot clawdis codex gemini gh glab mcporter moltbot openclaw \
     opencode ssh tmux xcrun";
 /// The tables of `observe` have no entry for these.
 const UTILITIES: &str = "alias bc cd convert date df du echo exit export false ffmpeg ffplay \

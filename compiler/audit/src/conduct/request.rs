@@ -6,7 +6,7 @@ use skillguard_format::binding::escaped;
 use skillguard_judge::matching::verbs::parts;
 use skillguard_observe::{BodyValue, Request, Word};
 
-use super::command::is_placeholder;
+use super::operands::is_placeholder;
 use super::verbs::{change_of_things, conduct_of_name, decide};
 use super::vocabulary::is_listed;
 use super::{Change, Conduct};

@@ -34,7 +34,7 @@ pub(super) fn decide(words: &[&str], subject: &str) -> Option<Decision> {
         // What looks like a read may be the name of a product, as in `translate create`.
         let may_be_name = verb.conduct == Conduct::Reads && !is_listed(word, LOOKING_UP);
         let changes = |(later, _, verb): &&(usize, String, Verb)| {
-            later > position && verb.conduct != Conduct::Reads
+            (later > position || words[*later].contains("and")) && verb.conduct != Conduct::Reads
         };
         plain_verbs
             .find(changes)

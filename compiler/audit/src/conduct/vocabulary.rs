@@ -32,15 +32,15 @@ const VERBS: [(Conduct, &str, &str); 9] = [
     (
         Conduct::Changes(Change::Edits),
         "accept ack acknowledge activate add adjust append apply approve assign attach authorize \
-         bind cancel change click close complete configure connect create deactivate decline \
+         bind cancel change clean cleanup clear click close complete configure connect create deactivate decline \
          detach disable disconnect dismiss done duplicate edit enable fill finish forget grant hide \
          increase init insert install join leave login logout manage mark migrate mkdir modify \
          move mute mv off on overwrite patch pause pin press put register reject remember rename \
-         renew reopen reorder repair replace reschedule resize resolve restart resume retry revert \
+         renew reopen reorder repair replace reschedule reset resize resolve restart resume retry revert \
          rollback rotate save scale select set setup snooze spawn stop store subscribe suspend \
          sync tap toggle transition turn unarchive unassign unblock uncheck undo unlink unmute \
          unpin unregister unset unstar unsubscribe update upgrade upsert write",
-        "archive backup block bookmark bulk cast clean cleanup clear clone commit control copy draft empty fix flag import label reset \
+        "archive backup block bookmark bulk cast clone commit control copy draft empty fix flag import label \
          link listen lock new next play queue rate record refresh remind request schedule serve \
          skip star start switch tag trigger type use",
     ),

@@ -167,6 +167,12 @@ impl Program<'_> {
                 .iter()
                 .filter(|(_, words)| words.flag.is_none())
         };
+        // Beside `list delete`, `list` passes only by itself.
+        for pattern in &mut patterns {
+            if changes().any(|(_, words)| pattern.covers(words)) {
+                pattern.close();
+            }
+        }
         patterns.retain(|pattern| !changes().any(|(_, words)| pattern.covers(words)));
         // A script may ignore `--help` after other words, and do its work.
         let help = Pattern::only_flags(&["--help"]);
@@ -192,6 +198,10 @@ impl Program<'_> {
         let mut effects = BTreeSet::from_iter(self.changes.iter().map(|(site, _)| site.effect));
         effects.extend(self.script.iter().flat_map(|script| &script.effects));
         effects.remove(&Effect::Stdout);
+        // That effect stands for any mild change, and says nothing beside a graver one.
+        if effects.len() > 1 {
+            effects.remove(&Effect::DbWrite);
+        }
         if effects.is_empty() {
             effects.insert(Effect::ProcExec);
         }

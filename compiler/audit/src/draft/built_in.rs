@@ -19,10 +19,16 @@ fn rule_of(usage: &Usage) -> Option<(&'static str, &str)> {
     }
 }
 
+/// The rule for any upload is needed only if no narrower one can stop the command.
+fn needed_rules<'a>(command: &'a Intended<'_>) -> impl Iterator<Item = (&'static str, &'a str)> {
+    let has_own_rule = command.changes.iter().any(|usage| rule_of(usage).is_none());
+    let rules = command.changes.iter().filter_map(rule_of);
+    rules.filter(move |rule| *rule != ANY_UPLOAD || !has_own_rule)
+}
+
 /// Each import leaves out the rules that would ask about a documented read, unless a change needs them.
 pub(super) fn imports(commands: &[Intended<'_>]) -> Vec<String> {
-    let changes = commands.iter().flat_map(|command| &command.changes);
-    let needed: BTreeSet<_> = changes.filter_map(rule_of).collect();
+    let needed: BTreeSet<_> = commands.iter().flat_map(needed_rules).collect();
     let mut left_out: BTreeMap<&str, BTreeSet<&str>> = needed
         .iter()
         .map(|(policy, _)| (*policy, BTreeSet::new()))

@@ -46,11 +46,13 @@ pub struct Draft {
     pub unguarded: usize,
     /// How many steps the skill asks for in prose, which no binding can match.
     pub steps_in_prose: usize,
+    /// How many files, or parts of one, were not read.
+    pub passed_over: usize,
 }
 
 /// A first policy for the skill in `folder`.
 pub fn draft(folder: &Path, files: &dyn Files) -> Result<Draft, String> {
-    let mut skill = Skill::read(folder, files)?;
+    let mut skill = Skill::read_with_manual(folder, files)?;
     let lifted = Lifted::of(&mut skill);
     let commands = intent::of_commands(&skill, &lifted);
     let name = if skill.name.is_empty() {
@@ -88,6 +90,7 @@ pub fn draft(folder: &Path, files: &dyn Files) -> Result<Draft, String> {
     Ok(Draft {
         source: skillguard_grammar::format(&text).unwrap_or(text),
         binds_something,
+        passed_over: skill.notes.len(),
         stopped: tests.stopped.len(),
         passed: tests.passed.len(),
         unguarded: tests.unguarded.len(),

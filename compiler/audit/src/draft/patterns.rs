@@ -52,6 +52,10 @@ impl Pattern {
         }
     }
 
+    pub fn close(&mut self) {
+        self.is_open = false;
+    }
+
     /// Whether it takes every call that has these words.
     pub fn covers(&self, words: &CommandWords) -> bool {
         let takes = |(choices, word): (&BTreeSet<String>, &String)| {
@@ -62,7 +66,7 @@ impl Pattern {
                 .flag
                 .as_ref()
                 .is_some_and(|flag| self.flags.contains(flag));
-        (self.is_open || !words.has_arguments)
+        (self.is_open || self.subcommands.len() == words.subcommands.len() && !words.is_free())
             && has_flag
             && self.subcommands.len() <= words.subcommands.len()
             && self.subcommands.iter().zip(&words.subcommands).all(takes)

@@ -66,7 +66,11 @@ pub(super) fn read(
             for script in block.scripts() {
                 reader.add_sites(*file, block, &script, found);
             }
-            for command in block.commands.iter().filter(|one| seen.insert(&one.typed)) {
+            let commands = block
+                .commands
+                .iter()
+                .filter(|one| one.assignment().is_none());
+            for command in commands.filter(|one| seen.insert(&one.typed)) {
                 if documented.len() < MAX_COMMANDS {
                     documented.push(reader.by_itself(*file, block, command));
                 }

@@ -14,8 +14,8 @@ const IN_CODE: &str = concat!(
 );
 /// A line has one of these if [`IN_CODE`] can match it.
 const SIGNS_IN_CODE: [&str; 4] = ["add_parser(", ".command(", "case ", " =="];
-/// The first choice in a branch of `case`.
-const IN_SHELL: &str = r#"^\s*"?([a-z][\w-]*)"?(?:\|[\w"|-]+)?\)"#;
+/// The choices in a branch of `case`.
+const IN_SHELL: &str = r#"^\s*"?([a-z][\w"|-]*)\)"#;
 
 /// Where the name of each stands.
 pub(super) fn declared_in(text: &str, language: Language) -> Vec<Span> {
@@ -27,16 +27,24 @@ pub(super) fn declared_in(text: &str, language: Language) -> Vec<Span> {
         Language::Markdown => return Vec::new(),
     };
     let mut names = Vec::new();
-    let mut start = 0;
+    let mut line_start = 0;
     for line in text.split_inclusive('\n') {
-        if signs.iter().any(|sign| line.contains(sign))
-            && let Some(name) = regex
-                .as_ref()
-                .and_then(|regex| regex.captures(line)?.get(1))
+        let regex = regex
+            .iter()
+            .filter(|_| signs.iter().any(|sign| line.contains(sign)));
+        for choices in regex
+            .flat_map(|regex| regex.captures_iter(line))
+            .filter_map(|found| found.get(1))
         {
-            names.push(Span::new(start + name.start(), start + name.end()));
+            let mut start = line_start + choices.start();
+            for name in choices.as_str().split(['|', '"']) {
+                if name.starts_with(char::is_lowercase) {
+                    names.push(Span::new(start, start + name.len()));
+                }
+                start += name.len() + 1;
+            }
         }
-        start += line.len();
+        line_start += line.len();
     }
     names
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use skillguard_format::spelling::is_identifier;
 use skillguard_observe::first_line;
 
 use super::prose::is_warning;
@@ -97,6 +98,15 @@ impl ShownCommand {
         let program = words.next().map(|word| word.trim_matches('"'));
         let arguments = words.take_while(|word| !word.contains(['"', '\'']));
         program.into_iter().chain(arguments).collect()
+    }
+
+    /// The name and the value, if all that it does is to give a variable a plain value.
+    pub fn assignment(&self) -> Option<(&str, &str)> {
+        let (name, value) = self.typed.trim_start_matches("export ").split_once('=')?;
+        let unquoted = value.trim_matches(['"', '\'']);
+        let is_one_word = !value.contains(' ') || unquoted.len() + 2 == value.len();
+        let is_plain = is_one_word && !unquoted.contains(['"', '\'', '`', '(', '\n', ';']);
+        (is_identifier(name) && is_plain).then_some((name, unquoted))
     }
 
     /// What the page says that it does.

@@ -51,10 +51,12 @@ fn is_credible(
     };
     let name = file_name(program);
     let is_script = program.contains(['.', '/']) && skill.script_named(program).is_some();
-    let is_sentence = arguments
+    // No sentence ends with one of those words, or has a flag.
+    let mut followed = arguments
         .iter()
-        .take(3)
-        .any(|word| ENGLISH_WORDS.contains(word));
+        .take(arguments.len().saturating_sub(1).min(3));
+    let is_sentence =
+        followed.any(|word| ENGLISH_WORDS.contains(word)) && !command.typed.contains(" --");
     // A chat takes commands such as `/deploy`.
     let is_for_chat = program.strip_prefix('/') == Some(name);
     let is_label =
@@ -68,7 +70,9 @@ fn is_credible(
         let is_known = ProgramKind::of(name) != ProgramKind::OfTheSkill;
         let is_name =
             program.starts_with(|c: char| c.is_ascii_alphabetic() || "./~$({[".contains(c));
-        return is_script || is_known || is_name && !is_capitalised && !is_sentence;
+        return is_script
+            || is_known
+            || is_name && !is_capitalised && (!is_sentence || program.contains(['-', '_']));
     }
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
     let has_arguments = command.typed.contains(' ');

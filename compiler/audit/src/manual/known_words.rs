@@ -96,3 +96,23 @@ impl KnownWords {
         }
     }
 }
+
+/// After `CLI=tool`, a page means `tool` by a command that starts with `$CLI`.
+pub(super) fn write_out_programs(page: &mut Page) {
+    let mut values: BTreeMap<String, String> = BTreeMap::new();
+    for command in page.blocks.iter_mut().flat_map(|block| &mut block.commands) {
+        let (first, rest) = command
+            .typed
+            .split_once(' ')
+            .unwrap_or((&command.typed, ""));
+        let name = first
+            .trim_matches('"')
+            .strip_prefix('$')
+            .map(|name| name.trim_matches(['{', '}']));
+        if let Some(value) = name.and_then(|name| values.get(name)) {
+            command.typed = format!("{value} {rest}");
+        } else if let Some((name, value)) = command.assignment() {
+            values.insert(name.to_owned(), value.to_owned());
+        }
+    }
+}

@@ -20,7 +20,9 @@ pub(crate) fn read(skill: &Skill) -> Vec<(FileId, Page)> {
     let mut pages = Vec::new();
     for file in &skill.files {
         if file.language == Language::Markdown && !skill.is_sample(&file.path) {
-            pages.push((file.id, page::read(skill.text_of(file), &file.path, skill)));
+            let mut page = page::read(skill.text_of(file), &file.path, skill);
+            known_words::write_out_programs(&mut page);
+            pages.push((file.id, page));
         }
     }
     credible::drop_what_is_no_command(&mut pages, skill);

@@ -93,9 +93,9 @@ impl<'a> PageReader<'a> {
                     self.introduction = title;
                 }
                 Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => {
-                    self.read_fenced_block(&info, span);
+                    self.read_block(&info, span);
                 }
-                Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) => self.prose_end = span.end,
+                Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) => self.read_block("", span),
                 Event::Code(code) => {
                     self.read_inline_code(&code, span);
                     self.read_prose(span.start);
@@ -130,7 +130,7 @@ impl<'a> PageReader<'a> {
     }
 
     /// `info` is the text after the opening fence.
-    fn read_fenced_block(&mut self, info: &str, block: Span) {
+    fn read_block(&mut self, info: &str, block: Span) {
         let start = match self.events.peek() {
             Some((_, first_line)) => self.body_start + first_line.start,
             None => block.start,

@@ -46,6 +46,8 @@ pub(crate) struct Skill {
     pub scripts: Vec<String>,
     /// The commands that its `package.json` installs, each with the path of its script.
     pub commands: Vec<(String, String)>,
+    /// Why SKILL.md could not be read. It then counts as empty.
+    main_file_fault: Option<String>,
     /// What was passed over, and errors that kept something from being audited.
     pub notes: Vec<Diagnostic>,
 }

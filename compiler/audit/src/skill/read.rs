@@ -16,6 +16,12 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 const MAX_FILES: usize = 2000;
 
 impl Skill {
+    /// The same as [`Skill::read`], for work that is worthless without the text of SKILL.md.
+    pub fn read_with_manual(folder: &Path, files: &dyn Files) -> Result<Skill, String> {
+        let mut skill = Skill::read(folder, files)?;
+        skill.main_file_fault.take().map_or(Ok(skill), Err)
+    }
+
     /// Reads the skill in `folder`. The disk tells which files there are, and `files` gives their
     /// text.
     pub fn read(folder: &Path, files: &dyn Files) -> Result<Skill, String> {
@@ -66,6 +72,7 @@ impl FolderReader<'_> {
         let path = self.main_file.clone();
         let text = self.text_of(&path).unwrap_or_else(|why| {
             self.pass_over(&path.to_string_lossy(), &why);
+            self.skill.main_file_fault = Some(format!("cannot read `{}`: {why}", path.display()));
             String::new()
         });
         let id = self.skill.add_source(&path, text);

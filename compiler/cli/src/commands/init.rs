@@ -47,6 +47,12 @@ fn summary(draft: &Draft) -> Vec<String> {
             "warning: it cannot guard {steps} that the skill asks for in prose; see `skillc audit`"
         ));
     }
+    if draft.passed_over > 0 {
+        let parts = count(draft.passed_over, "part");
+        lines.push(format!(
+            "note: it leaves out {parts} of the skill that could not be read; see `skillc audit`"
+        ));
+    }
     if draft.binds_something {
         lines.push("read it, then run `skillc test` and `skillc enable`".to_owned());
     }

@@ -62,8 +62,8 @@ fn try_command(home: &Home, command: &str, terminal: &mut Terminal) -> CommandRe
                     "{verdict}: {action} of {}, with {}",
                     skill.name, call.args
                 ));
-                for reason in &decision.reasons {
-                    say(format!("  {}: {}", reason.id, reason.text));
+                for line in decision.lines() {
+                    say(format!("  {line}"));
                 }
             }
             result.verdict

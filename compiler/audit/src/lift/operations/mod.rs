@@ -5,6 +5,7 @@
 
 mod evaluations;
 mod flow;
+mod nested;
 mod programs;
 mod requests;
 mod rules;
@@ -34,7 +35,7 @@ type Place<'a> = dyn Fn(&Operation) -> Location + 'a;
 pub(super) enum Setting<'a> {
     /// It is a script, so whoever runs it chooses its arguments.
     Script,
-    /// A script in another language starts it.
+    /// A script in another language starts it, or `ssh` does.
     Spawned,
     /// A page shows it.
     Manual {
@@ -91,6 +92,8 @@ pub(super) fn usages<'a>(
             Kind::Run(run) => {
                 usages.extend(context.usage_of_run(run, index));
                 usages.extend(context.unpinned_code(run, index));
+                usages.extend(context.usage_of_statement(run, index));
+                usages.extend(context.usages_of_remote_command(run, index));
             }
             Kind::Request(request) => usages.extend(context.usage_of_request(request, index)),
             Kind::Evaluate(text) => usages.extend(context.usage_of_evaluation(text, operation)),

@@ -205,14 +205,14 @@ fn names_scratch(path: &Word) -> bool {
     is_scratch(&path.to_string()) || path.unknown_origins().any(tells_of_scratch)
 }
 
-/// Whether it runs an installed program, as `git` and `/usr/bin/git` do, and no script.
+/// Whether it runs an installed program, as `git`, `/usr/bin/git` and `@scope/tool` do, and no script.
 fn is_installed(run: &Run) -> bool {
     let is_program_folder =
         |folder: &Path| folder.has_root() && (folder.ends_with("bin") || folder.ends_with("sbin"));
     run.program
         .known()
         .is_some_and(|path| match path.rsplit_once('/') {
-            Some((folder, _)) => is_program_folder(Path::new(folder)),
+            Some((folder, _)) => folder.starts_with('@') || is_program_folder(Path::new(folder)),
             None => run.lookup != Lookup::File,
         })
 }

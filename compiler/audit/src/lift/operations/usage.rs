@@ -20,7 +20,7 @@ pub(crate) enum Form {
         policy: &'static str,
         label: String,
     },
-    /// It fetches or runs code. Few such calls have a template that tells them from harmless ones.
+    /// It fetches or runs code, or has a database run some. Few such calls have a template that tells them from harmless ones.
     Code {
         template: Option<String>,
     },
