@@ -122,6 +122,11 @@ pub enum Item {
         name: Name,
         body: Block<TestStep>,
     },
+    /// `assert "name" { .. }`
+    Assertion {
+        name: Name,
+        body: Block<Claim>,
+    },
     ShortRule(ShortRule),
     Declaration(Declaration),
     /// An item that did not parse.
@@ -144,6 +149,7 @@ impl Item {
             | Item::Phases { .. }
             | Item::Hole { .. }
             | Item::Test { .. }
+            | Item::Assertion { .. }
             | Item::Declaration(_)
             | Item::Error => None,
         }
@@ -151,10 +157,11 @@ impl Item {
 
     /// The span of the item's block, and those of the statements in it.
     pub fn outline(&self) -> Option<(Span, Vec<Span>)> {
-        if let Item::Test { body, .. } = self {
-            return Some(body.outline());
+        match self {
+            Item::Test { body, .. } => Some(body.outline()),
+            Item::Assertion { body, .. } => Some(body.outline()),
+            _ => self.body().map(Block::outline),
         }
-        self.body().map(Block::outline)
     }
 }
 
@@ -400,6 +407,29 @@ pub struct TypeField {
     pub name: Name,
     pub optional: bool,
     pub of: Spanned<Type>,
+}
+
+/// A statement inside an `assert` block.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Claim {
+    Never(Box<Never>),
+    /// A statement that did not parse.
+    Error,
+}
+
+/// `never "action" after "other" when condition`
+#[derive(Clone, Debug, PartialEq)]
+pub struct Never {
+    pub action: Name,
+    pub order: Option<Order>,
+    pub when: Option<Spanned<Condition>>,
+}
+
+/// `after "action"`, or `before "action"`.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Order {
+    After(Name),
+    Before(Name),
 }
 
 /// A statement inside a `test` block.

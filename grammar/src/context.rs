@@ -31,6 +31,7 @@ struct Context {
     /// How many braces of the current item are open.
     depth: usize,
     in_test: bool,
+    in_assertion: bool,
     /// Whether a `hole` has begun, and its question has not come yet.
     is_in_hole: bool,
     /// Whether this is the list after `phases`, `from`, `on` or `except`.
@@ -53,26 +54,44 @@ impl Context {
         let is_outside_its_test = keyword.is_test_keyword() && !self.in_test;
         let continues_nothing = keyword.is_continuation() && !self.can_continue_with(keyword);
         let binds_nothing = keyword.is_activity_keyword() && !self.is_in_activity(keyword, next);
+        let asserts_nothing =
+            keyword.is_assertion_keyword() && !self.is_in_assertion(keyword, next);
         name_is_due
             || is_key_or_label
             || starts_path
             || is_outside_its_test
             || continues_nothing
             || binds_nothing
+            || asserts_nothing
     }
 
-    /// Whether a word such as `reads` is part of a binding here. A name is followed by a text only after
-    /// the few words that are listed, and never by another name.
-    fn is_in_activity(&self, keyword: Token, next: Option<Token>) -> bool {
+    /// Whether a word and the text after it start a statement. A name is followed by a text only after
+    /// the few words that are listed.
+    fn starts_statement_with_text(&self, next: Option<Token>) -> bool {
         use Token::*;
         let is_answer_of_hole = self.previous == Some(Colon) && self.is_in_hole;
         let precedes_own_text = matches!(self.previous, Some(Waive | Privilege | Http | Else));
-        if keyword == Downloaded {
-            self.previous == Some(Runs)
-        } else if keyword == Runs {
-            next == Some(Downloaded)
-        } else {
-            next == Some(Text) && !is_answer_of_hole && !precedes_own_text
+        next == Some(Text) && !is_answer_of_hole && !precedes_own_text
+    }
+
+    /// Whether a word such as `reads` is part of a binding here. A name is never followed by another.
+    fn is_in_activity(&self, keyword: Token, next: Option<Token>) -> bool {
+        match keyword {
+            Token::Downloaded => self.previous == Some(Token::Runs),
+            Token::Runs => next == Some(Token::Downloaded),
+            _ => self.starts_statement_with_text(next),
+        }
+    }
+
+    /// Whether a word such as `never` is part of an `assert` block here.
+    fn is_in_assertion(&self, keyword: Token, next: Option<Token>) -> bool {
+        use Token::*;
+        let follows_text = self.in_assertion && self.previous == Some(Text);
+        let starts_block = self.previous == Some(OpenBrace) && self.depth == 1;
+        match keyword {
+            Assert => self.starts_statement_with_text(next),
+            Never => follows_text || self.in_assertion && (starts_block || next == Some(Text)),
+            _ => follows_text,
         }
     }
 
@@ -106,9 +125,11 @@ impl Context {
             self.depth = self.depth.saturating_sub(1);
             if self.depth == 0 {
                 self.in_test = false;
+                self.in_assertion = false;
             }
         } else if starts_item(token, next) {
             self.in_test = token == Test;
+            self.in_assertion = token == Assert;
             self.depth = 0;
         }
         self.earlier = self.previous.replace(token);
@@ -123,7 +144,7 @@ fn token_at(lexemes: &[Lexeme], position: usize) -> Option<Token> {
 fn starts_item(token: Token, next: Option<Token>) -> bool {
     use Token::*;
     match token {
-        Action | Test | Skill | Import => next == Some(Text),
+        Action | Test | Assert | Skill | Import => next == Some(Text),
         Guard | Contract | Schema | Phases | Let | Param | Hole => next == Some(Name),
         _ => false,
     }

@@ -95,7 +95,7 @@ impl Mismatch {
     /// The last token of an earlier line, if a statement was left unfinished there. The author looks
     /// for the mistake on that line, not on the one where the parser noticed it.
     fn end_of_unfinished_line(&self, source: &str, lexemes: &[Lexeme]) -> Option<Span> {
-        let statement_could_start = ["require", "expect", "guard"]
+        let statement_could_start = ["require", "expect", "never", "guard"]
             .iter()
             .any(|name| self.expects(name));
         if statement_could_start {

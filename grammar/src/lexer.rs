@@ -138,6 +138,17 @@ pub enum Token {
     /// The `on` of `on success`. The lexer gives [`Token::On`], and `context` tells the two apart.
     OnOutcome,
 
+    #[token("assert")]
+    Assert,
+    #[token("never")]
+    Never,
+    #[token("after")]
+    After,
+    #[token("before")]
+    Before,
+    #[token("when")]
+    When,
+
     #[token("given")]
     Given,
     #[token("set")]
@@ -236,6 +247,8 @@ enum Reserved {
     AsContinuation,
     /// The word is part of a binding to what a call does. Anywhere else it is a name.
     InActivity,
+    /// The word is part of an `assert` block. Anywhere else it is a name.
+    InAssertion,
     /// The token is a mark, a name or a literal.
     Nowhere,
 }
@@ -256,6 +269,7 @@ impl Token {
             }
             By | Except | Because | Success | OnOutcome => Reserved::AsContinuation,
             Reads | Writes | Deletes | Fetches | Sends | Runs | Downloaded => Reserved::InActivity,
+            Assert | Never | After | Before | When => Reserved::InAssertion,
             OpenBrace | CloseBrace | OpenBracket | CloseBracket | OpenParen | CloseParen
             | Comma | Colon | Question | Dot | Ellipsis | Bar | Arrow | Assign | Eq | Neq | Lt
             | Le | Gt | Ge | Name | Dashed | Text | Number | Duration | Comment | Invalid => {
@@ -277,6 +291,11 @@ impl Token {
     /// Whether this is a keyword only where it goes on with a statement.
     pub(crate) fn is_continuation(self) -> bool {
         self.reserved() == Reserved::AsContinuation
+    }
+
+    /// Whether this is a keyword only in an `assert` block.
+    pub(crate) fn is_assertion_keyword(self) -> bool {
+        self.reserved() == Reserved::InAssertion
     }
 
     /// Whether this is a keyword only in a binding to what a call does.

@@ -33,6 +33,7 @@ pub async fn filter(
         let message = decodable(&body).unwrap_or_else(|| {
             json!({"jsonrpc": "2.0", "id": null, "method": UNREADABLE}).to_string()
         });
+        let message = answerable(message);
         let framed = format!("Content-Length: {}\r\n\r\n{message}", message.len());
         output.write_all(framed.as_bytes()).await?;
     }
@@ -66,6 +67,18 @@ fn decodable(body: &[u8]) -> Option<String> {
     }
     let mended = without_lone_surrogates(&text);
     is_message(&mended).then_some(mended)
+}
+
+/// tower-lsp drops a request whose method starts with `$/`, and the protocol wants MethodNotFound.
+/// Under another unknown name, it gets that.
+fn answerable(message: String) -> String {
+    match serde_json::from_str::<Request>(&message) {
+        Ok(request) if request.id().is_some() && request.method().starts_with("$/") => {
+            let method = format!("unknown {}", request.method());
+            json!({"jsonrpc": "2.0", "id": request.id(), "method": method}).to_string()
+        }
+        _ => message,
+    }
 }
 
 fn is_message(text: &str) -> bool {

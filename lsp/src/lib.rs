@@ -7,6 +7,7 @@ mod describe;
 mod features;
 mod framing;
 mod markdown;
+mod plain_text;
 mod positions;
 mod publisher;
 mod root;
@@ -39,6 +40,9 @@ pub fn serve_stdio() -> std::io::Result<bool> {
     runtime.block_on(async {
         let (service, socket) = LspService::build(|client| Backend::new(client, shared.clone()))
             .custom_method(framing::UNREADABLE, Backend::unreadable)
+            .custom_method("skillguard/tests", Backend::list_tests)
+            .custom_method("skillguard/runTests", Backend::run_tests)
+            .custom_method("skillguard/graph", Backend::graph)
             .finish();
         let (clean_input, filter_output) = tokio::io::duplex(PIPE_BYTES);
         tokio::spawn(framing::filter(tokio::io::stdin(), filter_output));

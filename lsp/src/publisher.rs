@@ -20,8 +20,9 @@ const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
 type FindingsByFile = HashMap<PathBuf, Findings>;
 
-/// Publishes diagnostics for as long as the server runs.
-pub async fn run(client: Client, shared: Arc<Shared>) {
+/// Publishes diagnostics for as long as the server runs. `refreshes_hints` is whether the client can
+/// be told to ask for the verdicts in SKILL.md again.
+pub async fn run(client: Client, shared: Arc<Shared>, refreshes_hints: bool) {
     let mut of_policies = Publisher::new(&client, &shared);
     let mut of_skills = Publisher::new(&client, &shared);
     let audits = Arc::<Mutex<Audits>>::default();
@@ -38,6 +39,10 @@ pub async fn run(client: Client, shared: Arc<Shared>) {
         of_policies
             .publish(check_policies(workspace.clone(), touched.clone()))
             .await;
+        if refreshes_hints && !touched.is_empty() {
+            let client = client.clone();
+            tokio::spawn(async move { client.inlay_hint_refresh().await });
+        }
         // An audit reads the whole skill, so the findings in policies do not wait for it.
         of_skills
             .publish(audit_skills(audits.clone(), workspace, touched))
@@ -45,7 +50,7 @@ pub async fn run(client: Client, shared: Arc<Shared>) {
     }
 }
 
-async fn search_folders(shared: &Shared) {
+pub async fn search_folders(shared: &Shared) {
     let folders = locked(&shared.workspace).folders.clone();
     let found = spawn_blocking(move || find_policies(&folders)).await;
     locked(&shared.workspace).set_found(found.unwrap_or_default());

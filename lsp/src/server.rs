@@ -6,7 +6,6 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
 use serde_json::{Value, json};
-use skillguard_compiler::POLICY_FILE;
 
 use tower_lsp_server::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp_server::ls_types::*;
@@ -16,6 +15,8 @@ use crate::completion;
 use crate::features::{
     Cursor, fixes, formatting, hover, navigation, outline, rename, tests, tokens,
 };
+use crate::features::{graph, verdicts};
+use crate::plain_text::strip_markdown;
 use crate::publisher;
 use crate::root::locked;
 use crate::shared::Shared;
@@ -66,11 +67,15 @@ fn server_capabilities() -> serde_json::Result<ServerCapabilities> {
         "workspaceSymbolProvider": true,
         "documentFormattingProvider": true,
         "foldingRangeProvider": true,
-        "codeActionProvider": {"codeActionKinds": [CodeActionKind::QUICKFIX]},
+        "codeActionProvider": {"codeActionKinds": [CodeActionKind::QUICKFIX, CodeActionKind::SOURCE_FIX_ALL]},
+        "inlayHintProvider": {"documentSelector": [{"scheme": "file", "pattern": "**/SKILL.md"}]},
         "codeLensProvider": {},
         "executeCommandProvider": {"commands": [tests::RUN_TEST]},
         "semanticTokensProvider": {"legend": tokens::legend(), "full": true},
-        "workspace": {"workspaceFolders": {"supported": true, "changeNotifications": true}},
+        "workspace": {
+            "workspaceFolders": {"supported": true, "changeNotifications": true},
+            "fileOperations": {"didRename": {"filters": [{"pattern": {"glob": "**/*"}}]}},
+        },
     }))
 }
 
@@ -92,6 +97,32 @@ impl Backend {
     fn client_has(&self, pointer: &str) -> bool {
         let capabilities = self.client_capabilities.get();
         capabilities.and_then(|all| all.pointer(pointer)) == Some(&Value::Bool(true))
+    }
+
+    /// Whether the list of formats at this JSON Pointer leaves out Markdown.
+    fn client_lacks_markdown(&self, pointer: &str) -> bool {
+        let formats = self
+            .client_capabilities
+            .get()
+            .and_then(|all| all.pointer(pointer)?.as_array());
+        formats.is_some_and(|formats| !formats.contains(&json!("markdown")))
+    }
+
+    /// Answers `skillguard/tests`.
+    pub async fn list_tests(&self) -> Result<Vec<Value>> {
+        // The publisher may not have searched the folders yet.
+        publisher::search_folders(&self.shared).await;
+        self.answer(tests::list).await
+    }
+
+    /// Answers `skillguard/runTests`.
+    pub async fn run_tests(&self, policy: TextDocumentIdentifier) -> Result<Option<Vec<Value>>> {
+        self.on_file(policy, tests::run_all).await
+    }
+
+    /// Answers `skillguard/graph`.
+    pub async fn graph(&self, policy: TextDocumentIdentifier) -> Result<Option<Value>> {
+        self.on_file(policy, |_, view| graph::of(view)).await
     }
 
     /// Tells the publisher what may have changed.
@@ -169,12 +200,22 @@ impl LanguageServer for Backend {
 
     async fn initialized(&self, _: InitializedParams) {
         self.touch([], true);
-        tokio::spawn(publisher::run(self.client.clone(), self.shared.clone()));
+        let refreshes_hints = self.client_has("/workspace/inlayHint/refreshSupport");
+        tokio::spawn(publisher::run(
+            self.client.clone(),
+            self.shared.clone(),
+            refreshes_hints,
+        ));
         if self.client_has("/workspace/didChangeWatchedFiles/dynamicRegistration") {
+            // A folder that moves is reported alone, and not with the files in it.
+            let anything =
+                json!({"globPattern": "**/*", "kind": WatchKind::Create | WatchKind::Delete});
             let registration = Registration {
                 id: "files".to_owned(),
                 method: "workspace/didChangeWatchedFiles".to_owned(),
-                register_options: Some(json!({"watchers": [{"globPattern": WATCHED_FILES}]})),
+                register_options: Some(
+                    json!({"watchers": [{"globPattern": WATCHED_FILES}, anything]}),
+                ),
             };
             let client = self.client.clone();
             tokio::spawn(async move { client.register_capability(vec![registration]).await });
@@ -206,14 +247,22 @@ impl LanguageServer for Backend {
     }
 
     async fn did_change_watched_files(&self, params: DidChangeWatchedFilesParams) {
-        let adds_or_removes_policy = |change: &FileEvent| {
-            change.typ != FileChangeType::CHANGED && change.uri.as_str().ends_with(POLICY_FILE)
-        };
-        let paths = params
-            .changes
+        for change in params.changes {
+            let Some(path) = file_path(&change.uri) else {
+                continue;
+            };
+            let moves_policies = change.typ != FileChangeType::CHANGED
+                && locked(&self.shared.workspace).may_hold_policies(&path);
+            self.touch([path], moves_policies);
+        }
+    }
+
+    async fn did_rename_files(&self, params: RenameFilesParams) {
+        let uris = params
+            .files
             .iter()
-            .filter_map(|change| file_path(&change.uri));
-        self.touch(paths, params.changes.iter().any(adds_or_removes_policy));
+            .flat_map(|file| [&file.old_uri, &file.new_uri]);
+        self.touch(uris.filter_map(|uri| file_path(&uri.parse().ok()?)), true);
     }
 
     async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
@@ -226,14 +275,36 @@ impl LanguageServer for Backend {
 
     async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
         let snippets = self.client_has("/textDocument/completion/completionItem/snippetSupport");
+        let is_plain = self
+            .client_lacks_markdown("/textDocument/completion/completionItem/documentationFormat");
         self.at_cursor(params.text_document_position, move |cursor| {
-            Some(completion::complete(cursor, snippets).into())
+            let mut items = completion::complete(cursor, snippets);
+            for item in &mut items {
+                if is_plain
+                    && let Some(Documentation::MarkupContent(content)) = &mut item.documentation
+                {
+                    strip_markdown(content);
+                }
+            }
+            Some(items.into())
         })
         .await
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
-        self.at_cursor(params.text_document_position_params, hover::hover)
+        let is_plain = self.client_lacks_markdown("/textDocument/hover/contentFormat");
+        self.at_cursor(params.text_document_position_params, move |cursor| {
+            let mut hover = hover::hover(cursor)?;
+            if is_plain && let HoverContents::Markup(content) = &mut hover.contents {
+                strip_markdown(content);
+            }
+            Some(hover)
+        })
+        .await
+    }
+
+    async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
+        self.answer(move |workspace| verdicts::hints(workspace, &params))
             .await
     }
 
@@ -327,7 +398,8 @@ impl LanguageServer for Backend {
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-        self.answer(move |workspace| Some(fixes::actions(workspace, &params)))
+        let creates_files = self.client_has("/workspace/workspaceEdit/documentChanges");
+        self.answer(move |workspace| Some(fixes::actions(workspace, &params, creates_files)))
             .await
     }
 

@@ -52,6 +52,11 @@ pub const ITEMS: &[Word] = &[
         "Messages, and the verdicts that they must get.",
     ),
     word(
+        "assert",
+        "assert \"${1:name}\" {\n\tnever \"${2:action}\" $0\n}",
+        "What must hold of every sequence of requests. It is proved, or refuted with an example.",
+    ),
+    word(
         "contract",
         "contract ${1:name} {\n\t$0\n}",
         "Clauses that hold for every message.",
@@ -261,6 +266,30 @@ pub const BINDINGS: [&str; 10] = [
     "command", "script", "http", "tool", "reads", "writes", "deletes", "fetches", "sends", "runs",
 ];
 
+/// The words of an assertion.
+pub const CLAIMS: &[Word] = &[
+    word(
+        "never",
+        "never \"${1:action}\"",
+        "The action is never allowed unless a person confirms it.",
+    ),
+    word(
+        "after",
+        "after \"${1:action}\"",
+        "Once that action has run.",
+    ),
+    word(
+        "before",
+        "before \"${1:action}\"",
+        "Until that action has run.",
+    ),
+    word(
+        "when",
+        "when $0",
+        "Only for requests that meet this condition.",
+    ),
+];
+
 /// What a test may hold.
 pub const STEPS: &[Word] = &[
     word(
@@ -381,6 +410,7 @@ pub fn meaning(keyword: &str) -> Option<&'static str> {
         CLAUSES,
         ENTRIES,
         STEPS,
+        CLAIMS,
         RULES,
         &[BY, EXCEPT, BECAUSE],
         AFTER_CONDITION,

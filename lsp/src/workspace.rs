@@ -188,6 +188,18 @@ impl Workspace {
         self.roots = Arc::new(roots);
     }
 
+    /// Whether making or deleting this file or folder can change which policies there are.
+    pub fn may_hold_policies(&self, path: &Path) -> bool {
+        let is_searched = |inside: &Path| !inside.iter().any(is_skipped_folder);
+        let mut below_folders = self
+            .folders
+            .iter()
+            .filter_map(|folder| path.strip_prefix(folder).ok());
+        path.ends_with(POLICY_FILE)
+            || self.found.iter().any(|policy| policy.starts_with(path))
+            || (below_folders.any(is_searched) && path.is_dir())
+    }
+
     pub fn open_policies(&self) -> impl Iterator<Item = &PathBuf> {
         let documents = self.documents.iter();
         documents

@@ -11,6 +11,11 @@ const skillc = releaseBuild();
 const folder = scratchFolder();
 const uri = pathToFileURL(join(folder, "policy.skillguard")).href;
 
+/** One assertion about every action, and one about the order of two. */
+const ASSERTIONS = `assert "locked down" { never "unlock(*)" when state.deny_mode == "lockdown" }
+assert "in order" { never "unlock(0)" after "unlock(1)" when state.deny_mode == "vacation" }
+`;
+
 async function open(text) {
   const server = spawn(skillc, ["lsp"], { stdio: ["pipe", "pipe", "inherit"] });
   let buffer = Buffer.alloc(0);
@@ -83,7 +88,7 @@ const inGuard = (editor, n) =>
 
 const rows = [];
 for (const actions of [20, 200, 2000]) {
-  const editor = await open(doors(actions));
+  const editor = await open(doors(actions) + ASSERTIONS);
   const row = { actions };
   for (const [place, edit, count] of [
     ["action", inAction, 200],

@@ -32,6 +32,11 @@ impl CoveredCommand {
         self.verdict.is_some()
     }
 
+    /// The verdict, or `pass` if there is none.
+    pub fn verdict_name(&self) -> &'static str {
+        self.verdict.map_or("pass", Verdict::name)
+    }
+
     /// Whether it looks dangerous, and would run with nobody asked.
     pub fn is_gap(&self) -> bool {
         self.looks_dangerous && self.verdict.is_none_or(|verdict| verdict == Verdict::Allow)

@@ -7,6 +7,7 @@ use skillguard_format::Policy;
 use skillguard_format::bundle::Action;
 use skillguard_grammar::parse;
 
+use crate::assertion::Assertion;
 use crate::built_in::BuiltIn;
 use crate::check::check;
 use crate::code::Code;
@@ -14,7 +15,7 @@ use crate::diagnostic::{Diagnostic, Severity};
 use crate::files::{Files, SourceFile, Sources, normalize};
 use crate::guess::standing_guesses;
 use crate::index::{Index, RuleSource};
-use crate::lint::{ProofCache, lint};
+use crate::lint::{ProofCache, lint, prove_assertions};
 use crate::schema::{Loader, Schemas, Type};
 use crate::testing::TestCase;
 use crate::types::{Roots, Types};
@@ -35,6 +36,8 @@ pub struct Analysis {
     pub diagnostics: Vec<Diagnostic>,
     pub index: Index,
     pub tests: Vec<TestCase>,
+    /// For each line of an assertion, the positions of the actions that it names or matches.
+    pub asserted_actions: Vec<Vec<usize>>,
     /// As much of the policy as compiled. It is for describing, never for deciding.
     pub outline: Policy,
     /// The file has no `skill` line and no action: it is only there to be imported.
@@ -62,6 +65,12 @@ pub fn analyze(path: &Path, files: &dyn Files, options: &Options<'_>) -> Result<
             loader.report.add(finding);
         }
     }
+    // An assertion speaks of the whole policy.
+    if compiled {
+        for finding in prove_assertions(&checked, &loader.schemas, &loader.sources, options.cache) {
+            loader.report.add(finding);
+        }
+    }
     for warning in standing_guesses(&loader.sources) {
         loader.report.add(warning);
     }
@@ -72,6 +81,7 @@ pub fn analyze(path: &Path, files: &dyn Files, options: &Options<'_>) -> Result<
         diagnostics: loader.report.finish(),
         index: checked.index,
         tests: checked.tests,
+        asserted_actions: checked.assertions.iter().map(Assertion::actions).collect(),
         outline,
         is_library: checked.is_library,
         schemas: loader.schemas,

@@ -77,10 +77,12 @@ codes! {
     SkippableDeny = compiler("skippable-deny", Error).waivable(),
     SenderPickedKey = compiler("sender-picked-key", Warning).waivable(),
     NeverAllowed = compiler("never-allowed", Error),
+    AssertionFails = compiler("assertion-fails", Error),
     Unproved = compiler("unproved", Error),
 
     // What has no effect on any verdict.
     RedundantGuard = compiler("redundant-guard", Warning),
+    VacuousAssertion = compiler("vacuous-assertion", Warning),
     UnreachablePhase = compiler("unreachable-phase", Warning),
     Unused = compiler("unused", Warning),
     Waived = compiler("waived", Note),
@@ -150,8 +152,9 @@ codes! {
         "The message names the rule that is broken."
     ),
     NotAudited = audit("not-audited", Note).help(
-        "That is a binary or huge file, a link out of the skill, front matter that is not \
-         YAML, or a policy that does not compile. Look at it yourself."
+        "That is a binary or huge file, code in a language that it does not read, a link out of \
+         the skill, front matter that is not YAML, or a policy that does not compile. Look at it \
+         yourself."
     ),
 }
 

@@ -48,6 +48,8 @@ pub struct Counterexample {
     /// What the request shows. It follows the word "it", as in "allows `guest` on a lease ...".
     pub sentence: String,
     pub request: Value,
+    /// The requests that lead up to it. Each has the memory that the one before has left.
+    pub earlier: Vec<Value>,
 }
 
 /// Edits that clear a diagnostic when they are applied together.

@@ -1,36 +1,64 @@
-//! Draws a policy's phases and transitions as a Mermaid state diagram.
+//! A policy's phases and transitions, as data and as a Mermaid state diagram.
 
 use skillguard_format::Policy;
 use skillguard_format::bundle::Rule;
 
 use crate::prove::RuleId;
 
+pub struct PhaseGraph {
+    /// The first is where the policy starts. A policy without phases has one, "any phase".
+    pub phases: Vec<String>,
+    pub edges: Vec<PhaseEdge>,
+}
+
+/// One transition of one rule, between positions in [`PhaseGraph::phases`].
+pub struct PhaseEdge {
+    pub from: usize,
+    pub to: usize,
+    pub label: String,
+}
+
+impl PhaseGraph {
+    pub fn of(policy: &Policy) -> PhaseGraph {
+        let mut phases = policy.phases.clone();
+        if phases.is_empty() {
+            phases.push("any phase".to_owned());
+        }
+        let mut edges = Vec::new();
+        for id in RuleId::all(policy) {
+            let mut label = id.name(policy).to_string();
+            if id.rule(policy).awaits_result() {
+                label += " (on success)";
+            }
+            for (from, to) in transitions(id.rule(policy), &phases) {
+                edges.push(PhaseEdge {
+                    from,
+                    to,
+                    label: label.clone(),
+                });
+            }
+        }
+        PhaseGraph { phases, edges }
+    }
+}
+
 /// The diagram's source. Its nodes are `p0`, `p1` and so on, since a phase's name may be one of
 /// Mermaid's keywords.
 pub fn mermaid(policy: &Policy) -> String {
-    let mut phases = policy.phases.clone();
-    if phases.is_empty() {
-        phases.push("any phase".to_owned());
-    }
+    let PhaseGraph { phases, edges } = PhaseGraph::of(policy);
     let mut graph = "stateDiagram-v2\n".to_owned();
     for (node, phase) in phases.iter().enumerate() {
         graph += &format!("  state \"{}\" as p{node}\n", escaped(phase));
     }
     graph += "  [*] --> p0\n";
-    for id in RuleId::all(policy) {
-        let mut label = escaped(&id.name(policy));
-        if id.rule(policy).awaits_result() {
-            label += " (on success)";
-        }
-        for (from, to) in edges(id.rule(policy), &phases) {
-            graph += &format!("  p{from} --> p{to}: {label}\n");
-        }
+    for PhaseEdge { from, to, label } in edges {
+        graph += &format!("  p{from} --> p{to}: {}\n", escaped(&label));
     }
     graph
 }
 
 /// The rule's transitions, as positions among the phases. A rule with none runs in every phase.
-fn edges(rule: &Rule, phases: &[String]) -> Vec<(usize, usize)> {
+fn transitions(rule: &Rule, phases: &[String]) -> Vec<(usize, usize)> {
     if rule.transitions.is_empty() {
         return (0..phases.len()).map(|node| (node, node)).collect();
     }

@@ -53,6 +53,10 @@ pub enum SymbolKind {
     Variable,
     Phase,
     Hole,
+    /// One whose block has no `for`.
+    Action,
+    /// That of a clause or a short rule. Where several have it, the first defines it.
+    Label,
 }
 
 /// A name at one place. Its definition is an occurrence too.

@@ -8,6 +8,7 @@
 //! This crate serves skillc's own crates, and is not a stable interface.
 
 mod analysis;
+mod assertion;
 mod built_in;
 mod check;
 mod code;
@@ -46,7 +47,7 @@ pub use effect::Effect;
 pub use files::{
     FileId, Files, Location, Overlay, POLICY_FILE, ReadError, SourceFile, Sources, normalize,
 };
-pub use graph::mermaid;
+pub use graph::{PhaseEdge, PhaseGraph, mermaid};
 pub use import::import;
 pub use json::json_depth;
 pub use lint::ProofCache;

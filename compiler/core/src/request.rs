@@ -12,6 +12,9 @@ pub const NOW: f64 = 1_800_000_000.0;
 /// The sender of such a request, where nothing calls for another.
 pub(crate) const USUAL_SENDER: &str = "agent";
 
+/// Whom such a request is sent to.
+pub(crate) const USUAL_RECIPIENT: &str = "recipient";
+
 /// Seconds in an hour and in a day, for the ages of made-up timestamps.
 pub(crate) const HOUR: f64 = 3600.0;
 pub(crate) const DAY: f64 = 24.0 * HOUR;
@@ -87,7 +90,7 @@ pub(crate) fn envelope(message: &str, sender: &str) -> Value {
     for required in message_type.into_iter().flat_map(|known| known.requires) {
         let (_, key) = field::BUILT_IN[*required as usize];
         envelope[key] = match *required {
-            field::RECIPIENT_ID => json!("recipient"),
+            field::RECIPIENT_ID => json!(USUAL_RECIPIENT),
             field::TASK_ID => json!("t1"),
             field::HOP_COUNT => json!(0),
             field::TASK_STATE => json!("working"),

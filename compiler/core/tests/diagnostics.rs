@@ -34,6 +34,8 @@ cases! {
     skippable_deny: SkippableDeny,
     sender_picked_key: SenderPickedKey,
     never_allowed: NeverAllowed,
+    assertion_fails: AssertionFails,
+    vacuous_assertion: VacuousAssertion,
     unproved: Unproved,
     redundant_guard: RedundantGuard,
     unreachable_phase: UnreachablePhase,

@@ -12,7 +12,8 @@ const WIDTH: usize = 100;
 const INDENT: usize = 2;
 
 /// The words before which a long statement is broken, the loosest first.
-const JOINTS: [Token; 5] = [
+const JOINTS: [Token; 6] = [
+    Token::When,
     Token::Because,
     Token::Except,
     Token::Else,

@@ -68,7 +68,7 @@ pub enum Wanted {
     /// The code in a waiver.
     Code,
     MessageType,
-    /// The name of an action, in a test.
+    /// The name of an action, in a test or an assertion.
     Action,
     TypeName,
     /// One of these words.
@@ -217,7 +217,8 @@ impl<'a> Context<'a> {
             Waive => Wanted::Code,
             From | Arrow => Wanted::Phase,
             On | Event => Wanted::MessageType,
-            Send => Wanted::Action,
+            Send | Never | After | Before => Wanted::Action,
+            When => Wanted::Condition,
             Schema => Wanted::Words(&["state", "envelope"]),
             Privilege => Wanted::Words(&["high", "low"]),
             Expect => Wanted::Words(&["allow", "confirm", "replan", "deny"]),
@@ -310,7 +311,9 @@ impl<'a> Context<'a> {
         use Token::*;
         let (of, start) = self.operand_before(self.before.len())?;
         match self.token_before(start, 1)? {
-            Require | Deny | And | Or | Colon | OpenParen | OpenBrace => Some(Wanted::Operator(of)),
+            Require | Deny | When | And | Or | Colon | OpenParen | OpenBrace => {
+                Some(Wanted::Operator(of))
+            }
             _ => None,
         }
     }
@@ -362,7 +365,7 @@ impl<'a> Context<'a> {
     fn block_keyword(&self, brace: usize) -> Option<Token> {
         use Token::*;
         let mut tokens = self.before[..brace].iter().map(|lexeme| lexeme.token);
-        tokens.rfind(|token| matches!(token, Action | Guard | Contract | On | Test))
+        tokens.rfind(|token| matches!(token, Action | Guard | Contract | On | Test | Assert))
     }
 
     /// The type of the path, or of a function of one, that ends just before `end`; and the

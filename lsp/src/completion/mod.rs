@@ -176,6 +176,7 @@ impl List<'_> {
                 Kind::SNIPPET,
             ),
             Some(Token::Test) => self.words(vocabulary::STEPS, Kind::KEYWORD),
+            Some(Token::Assert) => self.words(vocabulary::CLAIMS, Kind::KEYWORD),
             Some(_) => self.words(vocabulary::CLAUSES, Kind::KEYWORD),
         }
         let entries = vocabulary::ENTRIES.iter();

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use serde_json::json;
-use skillguard_compiler::{Analysis, Code, Diagnostic, FileId, Severity, Sources};
+use skillguard_compiler::{Analysis, Code, Diagnostic, FileId, Location, Severity, Sources};
 use tower_lsp_server::ls_types::{
     self as lsp, CodeDescription, DiagnosticRelatedInformation, DiagnosticSeverity, DiagnosticTag,
     NumberOrString, Uri,
@@ -55,12 +55,29 @@ pub fn of_workspace(
     }
     // Two skills that import one file may find the same in it.
     let mut seen = HashSet::new();
+    let mut marked = HashSet::new();
     for analysis in &analyses {
         for found in &analysis.diagnostics {
             let path = &analysis.sources[found.at.file].path;
             let shown = by_file.entry(path).or_default();
             if shown.len() < MAX_PER_FILE && seen.insert((path, found.at.span, &found.message)) {
                 shown.push(convert(workspace, &analysis.sources, found));
+            }
+            // An imported file gets one mark, however many actions suffer from it.
+            if let Some(at) = mended_at(found).filter(|at| at.file != found.at.file) {
+                let path = &analysis.sources[at.file].path;
+                if marked.insert((path, at.span, found.code)) {
+                    let moved = Diagnostic {
+                        at,
+                        related: vec![(found.at, "found here".to_owned())],
+                        ..found.clone()
+                    };
+                    by_file.entry(path).or_default().push(convert(
+                        workspace,
+                        &analysis.sources,
+                        &moved,
+                    ));
+                }
             }
         }
     }
@@ -71,6 +88,16 @@ pub fn of_workspace(
         }
     }
     all
+}
+
+/// The other place that a finding points at, if its best fix edits that file.
+pub fn mended_at(found: &Diagnostic) -> Option<Location> {
+    let edited = found.fixes.first()?.edits.first()?.at.file;
+    found
+        .related
+        .iter()
+        .map(|(at, _)| *at)
+        .find(|at| at.file == edited)
 }
 
 /// The analyses whose findings are shown. An imported file may use its importer's names, so it is

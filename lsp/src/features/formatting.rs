@@ -8,16 +8,20 @@ use crate::positions;
 
 /// `None` leaves a file with a syntax error alone.
 pub fn edits(file: &SourceFile) -> Option<Vec<TextEdit>> {
-    let old = &file.text;
     let new = file.formatted().ok()?;
-    if *old == new {
+    if file.text == new {
         return Some(Vec::new());
     }
-    let head = shared_bytes(lines(old), lines(&new));
+    Some(vec![changed_lines(file, &new)])
+}
+
+/// The one edit that gives the file a new text. It leaves out the lines at either end that stay.
+pub fn changed_lines(file: &SourceFile, new: &str) -> TextEdit {
+    let old = &file.text;
+    let head = shared_bytes(lines(old), lines(new));
     let tail = shared_bytes(lines(&old[head..]).rev(), lines(&new[head..]).rev());
     let range = positions::range(file, Span::new(head, old.len() - tail));
-    let text = new[head..new.len() - tail].to_owned();
-    Some(vec![TextEdit::new(range, text)])
+    TextEdit::new(range, new[head..new.len() - tail].to_owned())
 }
 
 /// The lines, with their line breaks.

@@ -1,6 +1,6 @@
 //! What a field holds and who writes it, what a name stands for, and what an action takes.
 
-use skillguard_compiler::index::KeyUse;
+use skillguard_compiler::index::{KeyUse, RuleSource, SymbolKind};
 use skillguard_compiler::{Analysis, Code, Effect, OPERATOR_LEASE};
 use skillguard_format::bundle::{Action, Privilege};
 use skillguard_format::spelling::{joined, quoted};
@@ -35,7 +35,16 @@ fn describe_cursor(cursor: &Cursor<'_>) -> Option<(Span, String)> {
         return Some((at.span, of_key(analysis, key)));
     }
     if let Some((at, symbol)) = cursor.find(&analysis.index.occurrences) {
-        return Some((at.span, describe::symbol(analysis, symbol)));
+        let text = match symbol.kind {
+            SymbolKind::Action => {
+                let mut actions = analysis.actions();
+                let (action, source) =
+                    actions.find(|(_, source)| source.name == symbol.definition)?;
+                of_action(action, source)
+            }
+            _ => describe::symbol(analysis, symbol),
+        };
+        return Some((at.span, text));
     }
     of_action_name(cursor)
         .or_else(|| of_verdict_or_success(cursor))
@@ -47,12 +56,17 @@ fn counterexamples(cursor: &Cursor<'_>) -> impl Iterator<Item = String> {
     diagnostics
         .filter(|found| cursor.is_on(found.at))
         .filter_map(|found| {
-            let request = &found.counterexample.as_ref()?.request;
-            let request = fenced("json", &format!("{request:#}"));
+            let example = found.counterexample.as_ref()?;
+            let lead = if example.earlier.is_empty() {
+                "This request gets in"
+            } else {
+                "These requests get in, one after another"
+            };
+            let requests = example.earlier.iter().chain([&example.request]);
+            let requests =
+                paragraphs(requests.map(|request| fenced("json", &format!("{request:#}"))));
             let code = found.code.name();
-            Some(format!(
-                "---\n\nThis request gets in (`{code}`):\n\n{request}"
-            ))
+            Some(format!("---\n\n{lead} (`{code}`):\n\n{requests}"))
         })
 }
 
@@ -98,7 +112,7 @@ fn of_action_name(cursor: &Cursor<'_>) -> Option<(Span, String)> {
         .actions()
         .filter(|(_, source)| cursor.is_on(source.name));
     let (action, source) = here.next()?;
-    let mut parts = vec![of_action(action)];
+    let mut parts = vec![of_action(action, source)];
     let siblings = here
         .take(MAX_SIBLINGS)
         .map(|(other, _)| quoted(&other.name));
@@ -106,13 +120,10 @@ fn of_action_name(cursor: &Cursor<'_>) -> Option<(Span, String)> {
     if !siblings.is_empty() {
         parts.push(format!("This block also makes {}.", escaped(&siblings)));
     }
-    if !source.complete {
-        parts.push("It has errors, so some clauses are not shown.".to_owned());
-    }
     Some((source.name.span, paragraphs(parts)))
 }
 
-fn of_action(action: &Action) -> String {
+fn of_action(action: &Action, source: &RuleSource) -> String {
     let name = escaped(&quoted(&action.name));
     let effects = escaped(&action.effects.join(", "));
     let privilege = match &action.privilege {
@@ -130,11 +141,17 @@ fn of_action(action: &Action) -> String {
     needs.extend(action.rule.transitions.iter().map(ToString::to_string));
     needs.extend(action.rule.clauses.iter().map(ToString::to_string));
     let lead = "It is allowed only when all of this holds, with guards and contracts written out:";
+    let caveat = if source.complete {
+        ""
+    } else {
+        "It has errors, so some clauses are not shown."
+    };
     paragraphs([
         format!("**{name}**: {effects} ({privilege})"),
         escaped(&action.description),
         lead.to_owned(),
         source_block(&needs.join("\n")),
+        caveat.to_owned(),
     ])
 }
 

@@ -4,12 +4,15 @@ pub mod audit;
 pub mod diagnostics;
 pub mod fixes;
 pub mod formatting;
+pub mod graph;
 pub mod hover;
+pub mod missing_files;
 pub mod navigation;
 pub mod outline;
 pub mod rename;
 pub mod tests;
 pub mod tokens;
+pub mod verdicts;
 
 use std::collections::HashMap;
 

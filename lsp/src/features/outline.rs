@@ -54,6 +54,7 @@ fn item_symbols(file: &SourceFile, item: &Spanned<Item>) -> Vec<DocumentSymbol> 
         Item::Action { name, .. } => (name, SymbolKind::CLASS, "action"),
         Item::Event { message, .. } => (message, SymbolKind::EVENT, "event"),
         Item::Test { name, .. } => (name, SymbolKind::METHOD, "test"),
+        Item::Assertion { name, .. } => (name, SymbolKind::BOOLEAN, "assert"),
         Item::Phases { names, .. } => {
             return names
                 .iter()

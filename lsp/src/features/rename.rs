@@ -1,11 +1,13 @@
-//! Renames a guard, contract, constant, variable, phase or hole, unless that could change a
-//! meaning.
+//! Renames anything that has a name, unless that could change a meaning.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use skillguard_compiler::index::SymbolKind;
-use skillguard_compiler::{Analysis, Edit, FileId, Options, Overlay, Severity, analyze, repair};
+use skillguard_compiler::testing::run_tests;
+use skillguard_compiler::{
+    Analysis, BuiltIn, Edit, FileId, Files, Options, Overlay, Severity, analyze, repair,
+};
 use skillguard_format::spelling::quoted;
 use tower_lsp_server::ls_types::{Range, WorkspaceEdit};
 
@@ -26,6 +28,9 @@ pub fn prepare(cursor: &Cursor<'_>) -> Option<Range> {
 /// `None` if the cursor is on no name. The error is why the new name is refused.
 pub fn rename(cursor: &Cursor<'_>, name: &str) -> Option<Result<WorkspaceEdit, String>> {
     let (_, symbol) = cursor.find(&cursor.analysis.index.occurrences)?;
+    // An editor offers the old name with its quotes.
+    let unquoted = serde_json::from_str::<String>(name).ok();
+    let name = unquoted.as_deref().unwrap_or(name);
     let uses = Uses::of(cursor, symbol.definition);
     let mut edits = Vec::new();
     for (analysis, at) in uses.places() {
@@ -38,13 +43,18 @@ pub fn rename(cursor: &Cursor<'_>, name: &str) -> Option<Result<WorkspaceEdit, S
         edits.push((analysis, Edit { at, text }));
     }
     let old_name = cursor.analysis.sources.text(symbol.definition);
-    if name != old_name
+    if !spells(old_name, name)
         && let Err(why) = check_name(cursor.workspace, &uses, symbol.kind, name, &edits)
     {
         return Some(Err(why));
     }
     let edits = edits.iter().map(|(analysis, edit)| (*analysis, edit));
     Some(Ok(cursor.workspace.edit(edits)))
+}
+
+/// Whether the source's text is this name, in quotes or not.
+fn spells(text: &str, name: &str) -> bool {
+    text == name || text == quoted(name)
 }
 
 fn check_name(
@@ -56,7 +66,7 @@ fn check_name(
 ) -> Result<(), String> {
     let lexemes = skillguard_grammar::parse(name).lexemes;
     let is_one_word = matches!(lexemes.as_slice(), [only] if only.span.of(name) == name);
-    if !is_one_word {
+    if !is_one_word && kind != SymbolKind::Action {
         let name = quoted(name);
         return Err(format!("{name} is not a name: use letters, digits and `_`"));
     }
@@ -67,8 +77,15 @@ fn check_name(
     {
         return Err(format!("`{name}` is taken; choose another name"));
     }
+    let texts = edited_texts(edits);
+    if let Some(built_in) = texts.keys().find_map(|path| BuiltIn::at(path)) {
+        return Err(format!(
+            "the built-in policy {} has this name too, and cannot change",
+            quoted(built_in.name)
+        ));
+    }
     let files = Overlay {
-        texts: &edited_texts(edits),
+        texts: &texts,
         below: workspace,
     };
     for before in &uses.analyses {
@@ -77,8 +94,31 @@ fn check_name(
         if let Some(message) = added_error(before, &after) {
             return Err(format!("that name would break the policy: {message}"));
         }
+        if before.asserted_actions != after.asserted_actions {
+            return Err("that name would change which actions an assertion speaks of".to_owned());
+        }
+        let failed_before = failing_tests(before, workspace);
+        if let Some(test) = failing_tests(&after, &files)
+            .iter()
+            .find(|test| !failed_before.contains(test))
+        {
+            return Err(format!(
+                "test {} would fail: the old name may be in its fixture, or be made from a variable",
+                quoted(test)
+            ));
+        }
     }
     Ok(())
+}
+
+fn failing_tests<'a>(analysis: &'a Analysis, files: &dyn Files) -> Vec<&'a str> {
+    let outcomes = run_tests(analysis, files, |_| true)
+        .into_iter()
+        .flat_map(|results| results.outcomes);
+    outcomes
+        .filter(|(_, failure)| failure.is_some())
+        .map(|(test, _)| test.name.as_str())
+        .collect()
 }
 
 /// Whether the policy has something else by that name. Constants and variables count as one kind:
@@ -87,7 +127,7 @@ fn is_taken(analysis: &Analysis, kind: SymbolKind, name: &str) -> bool {
     let is_value = |kind| matches!(kind, SymbolKind::Constant | SymbolKind::Variable);
     let is_rival = |other| other == kind || (is_value(other) && is_value(kind));
     let mut occurrences = analysis.index.occurrences.iter();
-    occurrences.any(|(at, other)| is_rival(other.kind) && analysis.sources.text(*at) == name)
+    occurrences.any(|(at, other)| is_rival(other.kind) && spells(analysis.sources.text(*at), name))
 }
 
 /// The new text of each file that the edits change.

@@ -1,7 +1,8 @@
-//! The code lens that runs a test, on the text as it stands.
+//! Lists and runs tests, on the text as it stands.
 
-use serde_json::json;
+use serde_json::{Value, json};
 use skillguard_compiler::testing::{TestCase, run_tests};
+use skillguard_compiler::{Analysis, FileId};
 use skillguard_format::spelling::quoted;
 use tower_lsp_server::ls_types::{CodeLens, Command, Uri};
 
@@ -63,4 +64,36 @@ fn run_named(workspace: &Workspace, uri: &Uri, name: &str) -> Result<(), String>
             Err(format!("test {shown} failed on line {line}:\n{why}"))
         }
     }
+}
+
+/// Each skill in the workspace that has tests, with the name and the place of each.
+pub fn list(workspace: &Workspace) -> Vec<Value> {
+    let analyses = workspace
+        .roots()
+        .filter_map(|root| root.analysis(workspace, |_| true).ok());
+    let describe = |analysis: &Analysis| {
+        let test = |test: &TestCase| json!({"name": test.name, "location": workspace.location(&analysis.sources, test.at)});
+        json!({
+            "uri": workspace.uri_of(&analysis.sources[FileId::MAIN].path),
+            "skill": analysis.outline.skill,
+            "tests": Vec::from_iter(analysis.tests.iter().map(test)),
+        })
+    };
+    analyses
+        .filter(|analysis| !analysis.is_library && !analysis.tests.is_empty())
+        .map(|analysis| describe(&analysis))
+        .collect()
+}
+
+/// Each test of the policy, with its failure or `null`. `None` if the policy does not compile.
+pub fn run_all(workspace: &Workspace, view: &View) -> Option<Vec<Value>> {
+    let results = run_tests(&view.analysis, workspace, |_| true)?;
+    let outcomes = results.outcomes.into_iter().map(|(test, failure)| {
+        let failure = failure.map(|failure| {
+            let location = workspace.location(&view.analysis.sources, failure.at);
+            json!({"message": failure.message, "location": location})
+        });
+        json!({"name": test.name, "failure": failure})
+    });
+    Some(outcomes.collect())
 }

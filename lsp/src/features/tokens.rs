@@ -66,7 +66,8 @@ impl TokenType {
             SymbolKind::Constant => TokenType::Variable,
             SymbolKind::Variable => TokenType::Parameter,
             SymbolKind::Phase => TokenType::EnumMember,
-            SymbolKind::Hole => TokenType::Property,
+            SymbolKind::Hole | SymbolKind::Label => TokenType::Property,
+            SymbolKind::Action => TokenType::String,
         }
     }
 }

@@ -3,6 +3,10 @@
 mod client;
 mod completion;
 mod diagnostics;
+mod many_files;
 mod navigation;
+mod protocol;
 mod real;
+mod rename;
 mod robustness;
+mod views;

@@ -104,6 +104,9 @@ pub enum Command {
         /// Some editors pass this, and it changes nothing
         #[arg(long, hide = true)]
         stdio: bool,
+        /// The same goes for this: the server ends when its input does
+        #[arg(long = "clientProcessId", hide = true)]
+        client_process_id: Option<u32>,
     },
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },

@@ -35,16 +35,12 @@ pub fn run(folder: &Path, format: TextOrJson, terminal: &mut Terminal) -> Comman
     ))
 }
 
-fn verdict_name(command: &CoveredCommand) -> &'static str {
-    command.verdict.map_or("pass", |verdict| verdict.name())
-}
-
 fn to_json(command: &CoveredCommand) -> Value {
     let mut entry = json!({
         "file": command.file,
         "line": command.line,
         "command": command.command,
-        "verdict": verdict_name(command),
+        "verdict": command.verdict_name(),
     });
     if let Some(action) = &command.action {
         entry["action"] = action.as_str().into();
@@ -71,7 +67,7 @@ fn show(commands: &[CoveredCommand], terminal: &mut Terminal) {
         } else {
             ""
         };
-        let verdict = verdict_name(command);
+        let verdict = command.verdict_name();
         terminal.line(printable(&format!(
             "{verdict:7}  {:width$}  {text}{mark}",
             place(command)

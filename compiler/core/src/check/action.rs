@@ -18,7 +18,7 @@ use crate::code::Code;
 use crate::diagnostic::Diagnostic;
 use crate::effect::Effect;
 use crate::files::{FileId, Location};
-use crate::index::RuleSource;
+use crate::index::{RuleSource, SymbolKind};
 use crate::schema::Strictness;
 
 const MAX_ACTIONS: usize = 50_000;
@@ -101,6 +101,9 @@ impl<'a> Checker<'a, '_> {
         body: &'a Block<Entry>,
     ) {
         let errors_before = self.errors();
+        if scope.variables.is_empty() {
+            self.note_name(SymbolKind::Action, name_at, &name);
+        }
         scope.action = Some(name.clone());
         self.check_repeats(&scope, body);
         let mut action = Action {

@@ -7,7 +7,7 @@ use super::{Checker, Scope, check_optional};
 use crate::code::Code;
 use crate::diagnostic::Diagnostic;
 use crate::files::Location;
-use crate::index::ClauseSource;
+use crate::index::{ClauseSource, SymbolKind};
 
 const MAX_CLAUSES: usize = 2000;
 
@@ -187,6 +187,9 @@ impl<'a> Checker<'a, '_> {
             let message = format!("`{text}` is reserved for requests that never reach a clause");
             let reserved = Diagnostic::new(Code::Duplicate, scope.at(label), message);
             return self.fail(reserved.help("choose another label"));
+        }
+        if text == label.node {
+            self.note_name(SymbolKind::Label, scope.at(label), &text);
         }
         Some(text)
     }

@@ -2,7 +2,8 @@
 
 use skillguard_format::bundle::{Check, Clause, Otherwise};
 use skillguard_format::condition::{Condition, Operator, Path, Term};
-use skillguard_grammar::ast::{Block, Else, Entry, Expr, Name, Spanned};
+use skillguard_format::spelling::joined;
+use skillguard_grammar::ast::{Block, Else, Entry, Expr, Name, Span, Spanned};
 
 use super::clause::{Clauses, fits_any_block};
 use super::constant::Constant;
@@ -10,8 +11,8 @@ use super::names::SharedBlock;
 use super::scope::VariableKind;
 use super::{Checker, Scope};
 use crate::code::Code;
-use crate::diagnostic::Diagnostic;
-use crate::files::Location;
+use crate::diagnostic::{Diagnostic, Fix};
+use crate::files::{FileId, Location};
 use crate::index::{ClauseSource, SymbolKind};
 use crate::request::{action_path, sender_path};
 
@@ -49,7 +50,7 @@ impl<'a> Checker<'a, '_> {
             let max_age = self.duration(scope, arguments.first()?)?;
             self.operator_lease(scope, at, max_age)
         } else {
-            let guard = self.find_guard(scope.at(name), &name.node)?;
+            let guard = self.find_guard(scope.at(name), &name.node, arguments.len())?;
             self.expect_arguments(scope, name, guard.parameters.len(), arguments.len())?;
             let values = arguments
                 .iter()
@@ -68,7 +69,12 @@ impl<'a> Checker<'a, '_> {
         Some(clauses)
     }
 
-    fn find_guard(&mut self, at: Location, name: &str) -> Option<SharedBlock<'a>> {
+    fn find_guard(
+        &mut self,
+        at: Location,
+        name: &str,
+        arguments: usize,
+    ) -> Option<SharedBlock<'a>> {
         if let Some(&guard) = self.names.guards.get(name) {
             self.refer(SymbolKind::Guard, at, name);
             return Some(guard);
@@ -76,7 +82,32 @@ impl<'a> Checker<'a, '_> {
         let known = self.names.guards.keys().copied().chain([OPERATOR_LEASE]);
         let unknown = Diagnostic::new(Code::UnknownName, at, format!("there is no guard `{name}`"))
             .suggest(name, known, str::to_owned);
-        self.fail(unknown)
+        let creating = self.creating_guard(at.file, name, arguments);
+        self.fail(unknown.fix(creating))
+    }
+
+    /// The fix that adds a guard at the end of a file. It asks a person, since an empty guard would
+    /// let everything through.
+    fn creating_guard(&self, file: FileId, name: &str, arguments: usize) -> Fix {
+        let source = &self.loader.sources[file];
+        let parameters = match arguments {
+            0 => String::new(),
+            _ => format!(
+                "({})",
+                joined((1..=arguments).map(|n| format!("value{n}")), ", ")
+            ),
+        };
+        let gap = if source.text.ends_with('\n') {
+            "\n"
+        } else {
+            "\n\n"
+        };
+        let guard = format!(
+            "{gap}guard {name}{parameters} {{\n  confirm \"the guard {name} is not written yet\"\n}}\n"
+        );
+        let end = file.at(Span::new(source.text.len(), source.text.len()));
+        let title = format!("Create the guard `{name}`");
+        Fix::replacing(title, end, guard.replace('\n', source.line_break()))
     }
 
     fn expect_arguments(

@@ -6,6 +6,7 @@
 
 mod action;
 mod activity;
+mod assertion;
 mod binding;
 mod clause;
 mod condition;
@@ -45,6 +46,7 @@ use self::limit::Counter;
 use self::names::Names;
 use self::scope::Scope;
 use self::ties::PlacedBinding;
+use crate::assertion::Assertion;
 use crate::built_in::BuiltIn;
 use crate::code::Code;
 use crate::diagnostic::Diagnostic;
@@ -70,6 +72,7 @@ pub(crate) struct Checked {
     /// The leases that the policy declares with `lease`.
     pub leases: Vec<Lease>,
     pub tests: Vec<TestCase>,
+    pub assertions: Vec<Assertion>,
     /// The file has no `skill` line and no action: it is only there to be imported.
     pub is_library: bool,
     /// Everything outside the rules compiled, so a rule that compiled means what it says.
@@ -115,6 +118,7 @@ pub(crate) fn check(loader: &mut Loader<'_>, params: &[(String, String)]) -> Che
         },
         leases: Vec::new(),
         tests: Vec::new(),
+        assertions: Vec::new(),
         is_library: false,
         top_level_compiled: false,
     };

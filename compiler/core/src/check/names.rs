@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use skillguard_grammar::ast::{Block, Entry, Name};
+use skillguard_grammar::ast::{Block, Entry, Item, Name};
 
 use super::constant::{Constant, Definition};
 use super::scope::{Scope, Variable, VariableKind};
@@ -57,6 +57,33 @@ impl Checker<'_, '_> {
         first == at
     }
 
+    /// Notes a name that may stand many times. Its first place counts as its definition.
+    pub(super) fn note_name(&mut self, kind: SymbolKind, at: Location, name: &str) {
+        let first = *self
+            .names
+            .definitions
+            .entry((kind, name.to_owned()))
+            .or_insert(at);
+        self.out.index.refer(at, kind, first);
+    }
+
+    /// Notes the label of each short rule, also of one that an `except` drops.
+    pub(super) fn note_rule_labels(&mut self) {
+        let mut labels = Vec::new();
+        for (file, source) in self.loader.sources.iter() {
+            for item in &source.syntax.items {
+                if let Item::ShortRule(rule) = &item.node
+                    && let Some(label) = &rule.label
+                {
+                    labels.push((file.at(label.span), label.node.clone()));
+                }
+            }
+        }
+        for (at, label) in labels {
+            self.note_name(SymbolKind::Label, at, &label);
+        }
+    }
+
     /// Adds a variable to `scope`.
     pub(super) fn define_variable(
         &mut self,
@@ -84,7 +111,11 @@ impl Checker<'_, '_> {
         let is_built_in = match kind {
             SymbolKind::Guard => name == OPERATOR_LEASE,
             SymbolKind::Constant | SymbolKind::Variable => ROOT_NAMES.contains(&name),
-            SymbolKind::Contract | SymbolKind::Phase | SymbolKind::Hole => false,
+            SymbolKind::Contract
+            | SymbolKind::Phase
+            | SymbolKind::Hole
+            | SymbolKind::Action
+            | SymbolKind::Label => false,
         };
         if is_built_in {
             let taken = Diagnostic::new(Code::Duplicate, at, format!("`{name}` is built in"));

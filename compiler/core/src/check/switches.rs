@@ -6,17 +6,22 @@
 use skillguard_format::bundle::{Action, Check};
 use skillguard_format::condition::{ARGS, Condition, Operator, Path, Term};
 
-/// Makes `absent` hold of a switch that is `false`, and `exists` not. A clause that also compares
-/// the switch's value has told `false` from absence itself, and stays as it is.
 pub(super) fn treat_unset_as_absent(action: &mut Action) {
-    for name in action.switches() {
-        let switch = Path::of(&ARGS).join(&name);
-        for clause in &mut action.rule.clauses {
-            if let Check::Require(condition) | Check::Deny(condition) = &mut clause.check
-                && !reads_value(condition, &switch)
-            {
-                rewrite(condition, &switch);
-            }
+    let switches = action.switches();
+    for clause in &mut action.rule.clauses {
+        if let Check::Require(condition) | Check::Deny(condition) = &mut clause.check {
+            treat_unset_as_absent_in(condition, &switches);
+        }
+    }
+}
+
+/// Makes `absent` hold of a switch that is `false`, and `exists` not. A condition that also compares
+/// the switch's value has told `false` from absence itself, and stays as it is.
+pub(super) fn treat_unset_as_absent_in(condition: &mut Condition, switches: &[String]) {
+    for name in switches {
+        let switch = Path::of(&ARGS).join(name);
+        if !reads_value(condition, &switch) {
+            rewrite(condition, &switch);
         }
     }
 }

@@ -3,13 +3,14 @@
 use skillguard_core::Verdict;
 use skillguard_format::condition::Path;
 use skillguard_format::spelling::quoted;
-use skillguard_grammar::ast::{self, Block, Expr, Name, SetValue, Spanned, TestStep};
+use skillguard_grammar::ast::{self, Block, Expr, Name, SetValue, Span, Spanned, TestStep};
 
 use super::action::the_action;
 use super::{Checker, Scope, check_all, check_optional};
 use crate::code::Code;
 use crate::diagnostic::{Diagnostic, Severity, closest};
 use crate::files::{FileId, Location, beside};
+use crate::index::SymbolKind;
 use crate::schema::Kinds;
 use crate::testing::{Message, Setting, Step, TestCase};
 
@@ -85,7 +86,9 @@ impl Checker<'_, '_> {
         failed: Option<&Spanned<Expr>>,
     ) -> Option<Step> {
         let failed = match failed.map(|failed| &failed.node) {
-            Some(Expr::List(ids)) => Some(check_all(ids.iter().map(|id| self.string(scope, id)))?),
+            Some(Expr::List(ids)) => {
+                Some(check_all(ids.iter().map(|id| self.clause_id(scope, id)))?)
+            }
             _ => None,
         };
         let verdicts = [
@@ -99,11 +102,46 @@ impl Checker<'_, '_> {
         Some(Step::Expect { verdict, failed })
     }
 
+    /// The id of a clause. It may hold a label or the name of a hole, which a rename has to find.
+    fn clause_id(&mut self, scope: &Scope, written: &Spanned<Expr>) -> Option<String> {
+        let id = self.string(scope, written)?;
+        let without_number = id.split('#').next().unwrap_or("");
+        let hole = without_number
+            .strip_prefix("hole.")
+            .or(without_number.strip_prefix("holes."));
+        let (kind, name) = match hole {
+            Some(name) => (SymbolKind::Hole, name),
+            None => (SymbolKind::Label, without_number),
+        };
+        if self.loader.sources.text(scope.at(written)) == quoted(&id)
+            && quoted(&id).len() == id.len() + 2
+        {
+            let end = written.span.start + 1 + without_number.len();
+            self.refer(kind, scope.file.at(Span::new(end - name.len(), end)), name);
+        }
+        Some(id)
+    }
+
+    /// Notes the names of actions in a list, such as a lease's scope, for a rename to find.
+    fn refer_to_actions_in(&mut self, scope: &Scope, value: &Spanned<Expr>) {
+        let Expr::List(items) = &value.node else {
+            return;
+        };
+        for item in items {
+            if let Expr::Text(name) = &item.node {
+                self.refer(SymbolKind::Action, scope.at(item), name);
+            }
+        }
+    }
+
     /// The path is checked and the value is not: a test may well want an ill-typed one.
     fn set(&mut self, scope: &Scope, target: &Spanned<Expr>, value: &SetValue) -> Option<Step> {
         let (path, as_text) = self.set_target(scope, target)?;
         let value = match value {
-            SetValue::Constant(value) => Setting::Value(self.json(scope, value)?),
+            SetValue::Constant(value) => {
+                self.refer_to_actions_in(scope, value);
+                Setting::Value(self.json(scope, value)?)
+            }
             SetValue::Ago(duration) => Setting::Time {
                 offset: -self.duration(scope, duration)?,
                 as_text,
@@ -139,6 +177,9 @@ impl Checker<'_, '_> {
             } => {
                 let args = check_optional(args.as_ref(), |args| self.json(scope, args))?;
                 let name = self.string(scope, written)?;
+                if matches!(written.node, Expr::Text(_)) {
+                    self.refer(SymbolKind::Action, scope.at(written), &name);
+                }
                 self.check_sent_name(scope.at(written), &name);
                 Message::Action { name, args }
             }

@@ -51,6 +51,7 @@ impl<'a> Checker<'a, '_> {
         let has_broken_item = has_item(items, |item| *item == Item::Error);
         self.out.top_level_compiled = self.errors() == tolerated_errors && !has_broken_item;
 
+        self.note_rule_labels();
         for (file, item) in items {
             if let Item::Action { name, loops, body } = &item.node {
                 self.actions(*file, item.span, name, loops, body);
@@ -68,6 +69,12 @@ impl<'a> Checker<'a, '_> {
         for (file, item) in items {
             if let Item::Test { name, body } = &item.node {
                 self.test(*file, name, body);
+            } else if let Item::Assertion { name, body } = &item.node {
+                self.assertion(file.at(item.span), name, body);
+            } else if let Item::Import { except, .. } = &item.node {
+                for label in except {
+                    self.refer(SymbolKind::Label, file.at(label.span), &label.node);
+                }
             }
         }
         self.check_ties();
@@ -173,6 +180,7 @@ impl<'a> Checker<'a, '_> {
             | Item::Action { .. }
             | Item::Event { .. }
             | Item::Test { .. }
+            | Item::Assertion { .. }
             | Item::Error => {}
         }
     }

@@ -83,7 +83,7 @@ impl Checker<'_, '_> {
 
     fn report_unused_names(&mut self) {
         let used = self.used_definitions();
-        for ((kind, name), at) in self.names.definitions.clone() {
+        for ((kind, name), &at) in &self.names.definitions {
             if at.file != FileId::MAIN || used.contains(&at) {
                 continue;
             }
@@ -91,15 +91,21 @@ impl Checker<'_, '_> {
                 SymbolKind::Guard => "guard",
                 SymbolKind::Constant => "constant",
                 SymbolKind::Hole => "hole",
-                SymbolKind::Contract | SymbolKind::Variable | SymbolKind::Phase => continue,
+                SymbolKind::Contract
+                | SymbolKind::Variable
+                | SymbolKind::Phase
+                | SymbolKind::Action
+                | SymbolKind::Label => continue,
             };
             let message = format!("the {what} `{name}` is never used");
-            let help = if kind == SymbolKind::Guard {
+            let help = if *kind == SymbolKind::Guard {
                 format!("add `use {name}` to an action, or remove the guard")
             } else {
                 "remove it".to_owned()
             };
-            self.report(Diagnostic::new(Code::Unused, at, message).help(help));
+            self.loader
+                .report
+                .add(Diagnostic::new(Code::Unused, at, message).help(help));
         }
     }
 

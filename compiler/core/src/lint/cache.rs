@@ -5,6 +5,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use sha2::{Digest, Sha256};
 use skillguard_format::Policy;
+use skillguard_format::condition::Condition;
 use skillguard_grammar::ast::Item;
 
 use crate::check::Checked;
@@ -12,7 +13,7 @@ use crate::files::Sources;
 use crate::index::RuleSource;
 use crate::prove::RuleId;
 
-/// How many digests are kept beyond two for each action. A half-typed line can hide every rule for
+/// How many digests are kept beyond eight for each action. A half-typed line can hide every rule for
 /// a moment, and their proofs should outlast that.
 const SPARE_DIGESTS: usize = 4096;
 
@@ -64,12 +65,20 @@ impl OpenCache<'_> {
         hash.finalize().into()
     }
 
+    /// The digest that stands for this: the action allows no request that meets `when`, unconfirmed.
+    pub fn digest_of_refusal(&self, action: usize, when: Option<&Condition>) -> RuleDigest {
+        let mut hash = self.context.clone();
+        let question = (when, &self.policy.actions[action]);
+        hash.update(serde_json::to_vec(&question).unwrap_or_default());
+        hash.finalize().into()
+    }
+
     pub fn is_flawless(&self, digest: &RuleDigest) -> bool {
         self.flawless.contains(digest)
     }
 
     pub fn remember(&mut self, flawless: Vec<RuleDigest>) {
-        if self.flawless.len() > 2 * self.policy.actions.len() + SPARE_DIGESTS {
+        if self.flawless.len() > 8 * self.policy.actions.len() + SPARE_DIGESTS {
             self.flawless.clear();
         }
         self.flawless.extend(flawless);

@@ -89,7 +89,11 @@ impl LintedRule<'_> {
             return None;
         };
         let sentence = describe(&request);
-        Some(Counterexample { sentence, request })
+        Some(Counterexample {
+            sentence,
+            request,
+            earlier: Vec::new(),
+        })
     }
 
     /// Such a request that needs no person's confirmation, and for which `test` holds.

@@ -8,7 +8,7 @@ use skillguard_grammar::escape_misleading;
 
 use super::LintedRule;
 use crate::diagnostic::{Diagnostic, Edit, Fix};
-use crate::files::{Location, SourceFile};
+use crate::files::{Location, SourceFile, Sources};
 use crate::guess::marked;
 use crate::index::SymbolKind;
 use crate::prove::Proof;
@@ -40,6 +40,12 @@ impl Addition {
             guess: None,
         }
     }
+
+    /// What the title of a fix says of its guess. It is empty if there is none.
+    pub fn remark(&self) -> String {
+        let remark = |guess| format!(" ({} is a guess)", escape_misleading(guess));
+        self.guess.as_deref().map(remark).unwrap_or_default()
+    }
 }
 
 /// How to clear a finding by requiring more.
@@ -67,39 +73,42 @@ fn indent_of_block(file: &SourceFile, block: Span) -> &str {
         .unwrap_or("  ")
 }
 
+/// The edit that adds lines at the end of a block.
+pub(super) fn append_edit(sources: &Sources, block: Location, lines: &[String]) -> Edit {
+    let file = &sources[block.file];
+    let indent = indent_of_block(file, block.span);
+    let line_break = file.line_break();
+    let mut text = String::new();
+    for line in lines {
+        text += &format!("{indent}{line}{line_break}");
+    }
+    let closing_brace = block.span.end.saturating_sub(1);
+    let span = match indent_at(file, closing_brace) {
+        Some(brace_indent) => {
+            let line_start = closing_brace - brace_indent.len();
+            Span::new(line_start, line_start)
+        }
+        None => {
+            // The brace shares its line, so a line break takes the place of the space before
+            // it.
+            text.insert_str(0, line_break);
+            let content = Span::new(0, closing_brace).of(&file.text).trim_end();
+            Span::new(content.len(), closing_brace)
+        }
+    };
+    Edit {
+        at: block.file.at(span),
+        text,
+    }
+}
+
 impl LintedRule<'_> {
     /// A fix that adds lines at the end of the rule's block.
     pub fn appending(&self, title: &str, lines: &[String]) -> Fix {
-        Fix::new(title, vec![self.append_edit(lines)])
-    }
-
-    fn append_edit(&self, lines: &[String]) -> Edit {
-        let block = self.source.block;
-        let file = &self.sources[block.file];
-        let indent = indent_of_block(file, block.span);
-        let line_break = file.line_break();
-        let mut text = String::new();
-        for line in lines {
-            text += &format!("{indent}{line}{line_break}");
-        }
-        let closing_brace = block.span.end.saturating_sub(1);
-        let span = match indent_at(file, closing_brace) {
-            Some(brace_indent) => {
-                let line_start = closing_brace - brace_indent.len();
-                Span::new(line_start, line_start)
-            }
-            None => {
-                // The brace shares its line, so a line break takes the place of the space before
-                // it.
-                text.insert_str(0, line_break);
-                let content = Span::new(0, closing_brace).of(&file.text).trim_end();
-                Span::new(content.len(), closing_brace)
-            }
-        };
-        Edit {
-            at: block.file.at(span),
-            text,
-        }
+        Fix::new(
+            title,
+            vec![append_edit(self.sources, self.source.block, lines)],
+        )
     }
 
     /// A fix that removes a statement, and its line if nothing else is on it.
@@ -142,6 +151,15 @@ impl LintedRule<'_> {
 
     fn require_line(&self, condition: &Condition) -> String {
         format!("require {}", self.spelled(condition))
+    }
+
+    /// The line that requires an addition, with a comment if it has a guess.
+    pub fn line_for(&self, added: &Addition) -> String {
+        let line = self.require_line(&added.condition);
+        match &added.guess {
+            Some(guess) => marked(&line, &escape_misleading(guess)),
+            None => line,
+        }
     }
 
     /// Whether writing this text anew would lose nothing: it has no comment, and names no constant.
@@ -197,7 +215,7 @@ impl LintedRule<'_> {
         Ok(())
     }
 
-    fn can_also_require(&mut self, additions: &[Addition]) -> Proof<bool> {
+    pub fn can_also_require(&mut self, additions: &[Addition]) -> Proof<bool> {
         let conditions = additions.iter().map(|added| added.condition.clone());
         let test = self
             .lowering
@@ -211,19 +229,19 @@ impl LintedRule<'_> {
         let mut title = title.to_owned();
         let mut edits = Vec::new();
         let mut new_lines = Vec::new();
-        for Addition { condition, guess } in additions {
-            if let Some(guess) = guess.as_deref().map(escape_misleading) {
-                title += &format!(" ({guess} is a guess)");
-                new_lines.push(marked(&self.require_line(condition), &guess));
-            } else if let Some(at) = self.weaker_condition(condition, &edits)? {
-                let text = self.spelled(condition);
+        for added in additions {
+            title += &added.remark();
+            if added.guess.is_none()
+                && let Some(at) = self.weaker_condition(&added.condition, &edits)?
+            {
+                let text = self.spelled(&added.condition);
                 edits.push(Edit { at, text });
             } else {
-                new_lines.push(self.require_line(condition));
+                new_lines.push(self.line_for(added));
             }
         }
         if !new_lines.is_empty() {
-            edits.push(self.append_edit(&new_lines));
+            edits.push(append_edit(self.sources, self.source.block, &new_lines));
         }
         Ok(Fix::new(title, edits))
     }

@@ -4,6 +4,7 @@
 //! findings. [`run_lints`] lists them. `example` finds the request that a finding shows, `fix`
 //! words its edits, and `survey` knows what the rest of the policy offers for both.
 
+mod assertions;
 mod cache;
 mod claim;
 mod example;
@@ -22,6 +23,7 @@ mod waiver;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+pub(crate) use assertions::prove_assertions;
 pub use cache::ProofCache;
 
 use self::cache::RuleDigest;

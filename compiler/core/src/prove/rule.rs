@@ -9,7 +9,7 @@ use skillguard_format::{Decision, Evaluator, Policy};
 use crate::request::USUAL_SENDER;
 
 /// One of a policy's rules, by its position among the actions or among the events.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum RuleId {
     Action(usize),
     Event(usize),

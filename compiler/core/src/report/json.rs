@@ -29,6 +29,9 @@ pub fn json(diagnostic: &Diagnostic, sources: &Sources) -> Value {
     if let Some(example) = &diagnostic.counterexample {
         entry["counterexample_summary"] = json!(example.sentence);
         entry["counterexample"] = example.request.clone();
+        if !example.earlier.is_empty() {
+            entry["counterexample_earlier"] = json!(example.earlier);
+        }
     }
     entry
 }

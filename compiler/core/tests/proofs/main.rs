@@ -1,6 +1,7 @@
 //! What the prover flags and accepts, the requests that it shows, and the fixes that it makes.
 #![allow(clippy::panic, clippy::unwrap_used)]
 
+mod assertions;
 mod fixes;
 mod source;
 

@@ -4,6 +4,7 @@
 //! one, and words the finding.
 
 mod demand;
+mod shared_guard;
 
 use serde_json::Value;
 use skillguard_format::condition::Path;
@@ -219,9 +220,16 @@ fn report(
         format!("allows {sender} on a lease {}", joined(faults, ", "))
     };
     finding.counterexample = rule.allowed_example(flaw, wishes, describe);
+    let additions: Option<Vec<Addition>> = additions.into_iter().collect();
+    if finding.code == Code::IncompleteLease
+        && let Some(additions) = &additions
+        && rule.can_also_require(additions)?
+    {
+        finding = shared_guard::with_fix_in_guard(rule, finding, lease, additions);
+    }
     let remedy = Remedy {
         title: fix_title,
-        additions: additions.into_iter().collect(),
+        additions,
         fallback_help: "give the state a lease with a key each for `issuer`, `grantee`, `scope`, \
                         and `base_commit` or `expires_at`",
     };
