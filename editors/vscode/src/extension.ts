@@ -6,7 +6,10 @@ import * as vscode from "vscode";
 import { LanguageClient, State } from "vscode-languageclient/node";
 
 import { syncCompanions } from "./companions";
+import { previewGraph } from "./graph-preview";
+import { init } from "./init";
 import { serverPath } from "./server-path";
+import { showTests } from "./test-explorer";
 
 let client: LanguageClient | undefined;
 let restarting: Promise<void> = Promise.resolve();
@@ -41,10 +44,10 @@ async function start(context: vscode.ExtensionContext): Promise<void> {
     { command: skillc(context), args: ["lsp"] },
     { documentSelector },
   );
-  let companions: vscode.Disposable | undefined;
+  let whileRunning: vscode.Disposable[] = [];
   started.onDidChangeState(({ newState }) => {
-    companions?.dispose();
-    companions = newState === State.Running ? syncCompanions(started) : undefined;
+    whileRunning.forEach((feature) => feature.dispose());
+    whileRunning = newState === State.Running ? [syncCompanions(started), showTests(started)] : [];
   });
   client = started;
   await started.start();
@@ -82,6 +85,12 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const restart = (): Promise<void> =>
     (restarting = restarting.then(() => start(context)).catch(report));
   context.subscriptions.push(
+    vscode.commands.registerCommand("skillguard.init", (clicked?: vscode.Uri) =>
+      init(skillc(context), clicked).catch(report),
+    ),
+    vscode.commands.registerCommand("skillguard.graph", () =>
+      previewGraph(() => client).catch(report),
+    ),
     vscode.commands.registerCommand("skillguard.build", () =>
       runTask(context, "build").catch(report),
     ),

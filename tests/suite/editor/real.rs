@@ -5,14 +5,27 @@ use std::path::Path;
 use crate::support::{Folder, repository, run};
 use crate::tools::{offline_node, screenshot};
 
+/// Plays one of the scenarios in `tests/node/vscode`, with the folder as the workspace.
+fn play_in_vs_code(folder: &Folder, scenario: &str, picture: &str) {
+    let vsix = repository().join("editors/vscode/skillguard.vsix");
+    let mut node = offline_node(folder, "vscode.mjs");
+    node.arg(vsix).arg(screenshot(picture)).arg(scenario);
+    run(&mut node, b"").exits(0);
+}
+
 #[test]
 #[ignore = "needs code-server, Chromium and the .vsix"]
 fn vs_code_shows_a_flaw_and_its_quick_fix_clears_it() {
-    let skill = Folder::copy_of("front-door");
-    let vsix = repository().join("editors/vscode/skillguard.vsix");
-    let mut node = offline_node(&skill, "vscode.mjs");
-    node.arg(vsix).arg(screenshot("vscode.png"));
-    run(&mut node, b"").exits(0);
+    play_in_vs_code(&Folder::copy_of("front-door"), "front-door", "vscode.png");
+}
+
+#[test]
+#[ignore = "needs code-server, Chromium and the .vsix"]
+fn vs_code_serves_a_repository_of_skills() {
+    let (workspace, example) = (Folder::new(&[]), Folder::copy_of("smart-home"));
+    let mut copy = workspace.command("cp");
+    run(copy.arg("-r").arg(example.path("")).arg("home"), b"").exits(0);
+    play_in_vs_code(&workspace, "many-skills", "vscode-failure.png");
 }
 
 #[test]
