@@ -2,22 +2,18 @@
 //!
 //! This crate serves `skillc lsp`, and is not a stable interface.
 
-mod completion;
-mod describe;
 mod features;
 mod framing;
-mod markdown;
-mod positions;
 mod publisher;
 mod root;
 mod server;
 mod shared;
-mod vocabulary;
 mod workspace;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use skillguard_completion::{describe, markdown, positions, vocabulary};
 use tower_lsp_server::{LspService, Server};
 
 use crate::server::Backend;

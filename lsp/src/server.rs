@@ -12,9 +12,8 @@ use tower_lsp_server::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp_server::ls_types::*;
 use tower_lsp_server::{Client, LanguageServer};
 
-use crate::completion;
 use crate::features::{
-    Cursor, fixes, formatting, hover, navigation, outline, rename, tests, tokens,
+    Cursor, completion, fixes, formatting, hover, navigation, outline, rename, tests, tokens,
 };
 use crate::publisher;
 use crate::root::locked;

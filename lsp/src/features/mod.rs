@@ -1,6 +1,7 @@
 //! One module for each thing that an editor asks for.
 
 pub mod audit;
+pub mod completion;
 pub mod diagnostics;
 pub mod fixes;
 pub mod formatting;

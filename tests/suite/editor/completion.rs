@@ -222,3 +222,53 @@ fn a_choice_replaces_what_was_typed() {
         assert!(result.ends_with(ending), "{marked} became:\n{result}");
     }
 }
+
+/// The labels that are offered at the `^`, in a skill that has other files beside it.
+fn offered_among_files(marked: &str) -> Vec<String> {
+    let team = r#"import "rules/more.skillguard"
+        deny no-push: command "git push ..."
+        deny "two words": command "git pull ...""#;
+    let mut editor = Editor::new(Folder::new(&[
+        ("team.skillguard", team),
+        ("rules/more.skillguard", r#"deny nested: command "x ...""#),
+        ("state.schema.json", "{}"),
+        ("node_modules/other.skillguard", ""),
+    ]));
+    editor.open("unsaved.skillguard", "");
+    let (_, items) = offered(&mut editor, marked);
+    let labels = each(&items, "label");
+    labels.into_iter().map(str::to_owned).collect()
+}
+
+#[test]
+fn an_import_offers_the_other_policy_files_and_then_the_built_in_ones() {
+    for marked in ["import ^", "import \"^\"", "import \"te^"] {
+        let labels = offered_among_files(marked);
+        let expected = [
+            "\"rules/more.skillguard\"",
+            "\"team.skillguard\"",
+            "\"unsaved.skillguard\"",
+            "\"std/baseline\"",
+        ];
+        assert_eq!(labels[..4], expected, "{marked}");
+    }
+}
+
+#[test]
+fn except_offers_the_labels_of_that_import_alone() {
+    for marked in [
+        "import \"std/git\"\nimport \"team.skillguard\" except ^",
+        "import \"team.skillguard\" except ^\nimport \"std/git\"",
+        "import \"team.skillguard\" except no^",
+        "import \"team.skillguard\" except \"two words\", ^",
+    ] {
+        let labels = offered_among_files(marked);
+        assert_eq!(labels, ["nested", "no-push", "\"two words\""], "{marked}");
+    }
+}
+
+#[test]
+fn except_offers_the_labels_that_a_built_in_policy_imports() {
+    let labels = offered_among_files("import \"std/baseline\" except ^");
+    assert!(labels.contains(&"force".to_owned()), "{labels:?}");
+}

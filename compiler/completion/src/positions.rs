@@ -1,8 +1,8 @@
 //! The one place where offsets in bytes become the protocol's UTF-16 positions, and back.
 
+use ls_types::{Position, Range};
 use skillguard_compiler::SourceFile;
 use skillguard_grammar::ast::Span;
-use tower_lsp_server::ls_types::{Position, Range};
 
 /// The text's length in UTF-16 units.
 pub fn width(text: &str) -> u32 {

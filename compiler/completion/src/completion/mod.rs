@@ -1,25 +1,24 @@
 //! Completion: `context` says what may stand at the cursor, and this lists it.
 
 mod context;
-
-use std::collections::BTreeMap;
+mod imports;
 
 use std::collections::HashSet;
 
+use ls_types::{
+    CompletionItem, CompletionItemKind as Kind, Documentation, InsertTextFormat, TextEdit,
+};
 use skillguard_compiler::index::SymbolKind;
 use skillguard_compiler::schema::{Kinds, Type};
-use skillguard_compiler::{Analysis, BuiltIn, Code, Effect, OPERATOR_LEASE};
+use skillguard_compiler::{Analysis, Code, Effect, OPERATOR_LEASE};
 use skillguard_core::envelope::MESSAGE_TYPES;
 use skillguard_format::condition::{ARGS, Path};
 use skillguard_format::spelling::{constant, is_identifier, joined, quoted};
 use skillguard_grammar::Token;
 use skillguard_grammar::ast::{Item, Name, Span};
-use tower_lsp_server::ls_types::{
-    CompletionItem, CompletionItemKind as Kind, Documentation, InsertTextFormat, TextEdit,
-};
 
 use self::context::{Context, TypedPath, Wanted};
-use crate::features::Cursor;
+use crate::Cursor;
 use crate::markdown::{content, escaped};
 use crate::vocabulary::{self, Word};
 use crate::{describe, positions};
@@ -54,11 +53,7 @@ pub fn complete(cursor: &Cursor<'_>, snippets: bool) -> Vec<CompletionItem> {
             list.plain(&["session"], Kind::KEYWORD);
             list.paths(None);
         }
-        Wanted::BuiltIn => {
-            for built_in in BuiltIn::ALL {
-                list.add(&format!("\"{}\"", built_in.name), Kind::MODULE, "");
-            }
-        }
+        Wanted::ImportPath => list.import_paths(),
         Wanted::RuleLabel => list.imported_labels(),
         Wanted::Key { parent, dot } => list.keys(&parent, dot),
         Wanted::Condition => {
@@ -211,28 +206,6 @@ impl List<'_> {
                 ""
             };
             self.add(effect.name(), Kind::ENUM_MEMBER, documentation);
-        }
-    }
-
-    /// The labels of the short rules in other files, each with its first reason.
-    fn imported_labels(&mut self) {
-        let mut reasons = BTreeMap::new();
-        let imported = self
-            .cursor
-            .analysis
-            .sources
-            .iter()
-            .filter(|(_, file)| file.path != self.cursor.file.path);
-        for item in imported.flat_map(|(_, file)| &file.syntax.items) {
-            if let Item::ShortRule(rule) = &item.node
-                && let Some(label) = &rule.label
-            {
-                reasons.entry(&label.node).or_insert(rule.because.as_ref());
-            }
-        }
-        for (label, because) in reasons {
-            let documentation = because.map(|because| escaped(&because.node));
-            self.add(label, Kind::PROPERTY, &documentation.unwrap_or_default());
         }
     }
 

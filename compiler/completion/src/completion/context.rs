@@ -8,7 +8,7 @@ use skillguard_format::condition::{ARGS, Path};
 use skillguard_grammar::ast::Span;
 use skillguard_grammar::{Lexeme, Token};
 
-use crate::features::Cursor;
+use crate::Cursor;
 use crate::vocabulary::{BECAUSE, BY, ELSE, EXCEPT, ON_SUCCESS, Word};
 
 /// A path, and the type of what is there. Below an item of a list, there is only the type.
@@ -41,8 +41,8 @@ pub enum Wanted {
     Binding,
     /// What follows `by`.
     MemoryKey,
-    /// The name of a built-in policy.
-    BuiltIn,
+    /// A file to import, or the name of a built-in policy.
+    ImportPath,
     /// The label of an imported rule.
     RuleLabel,
     /// A key of an object.
@@ -204,7 +204,9 @@ impl<'a> Context<'a> {
         let last = self.before.len() - 1;
         let follows = |distance, token| self.token_before(last, distance) == Some(token);
         match keyword {
-            Import => Wanted::BuiltIn,
+            Import => Wanted::ImportPath,
+            // The label before the comma may be a string or a keyword.
+            _ if follows(0, Comma) && self.line_starts_with(Import) => Wanted::RuleLabel,
             Except if self.line_starts_with(Import) => Wanted::RuleLabel,
             Except | Because => Wanted::Nothing,
             By => Wanted::MemoryKey,

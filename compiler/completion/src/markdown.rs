@@ -1,7 +1,7 @@
 //! Markdown in which an author's text stays text.
 
+use ls_types::{MarkupContent, MarkupKind};
 use skillguard_format::spelling::joined;
-use tower_lsp_server::ls_types::{MarkupContent, MarkupKind};
 
 pub fn content(value: String) -> MarkupContent {
     MarkupContent {

@@ -1,0 +1,40 @@
+//! Completion, with the files that an import may name taken from the disk and the open documents.
+
+use std::path::{Path, PathBuf};
+
+use skillguard_compiler::is_skipped_folder;
+use tower_lsp_server::ls_types::CompletionItem;
+use walkdir::{DirEntry, WalkDir};
+
+use super::Cursor;
+use crate::workspace::Workspace;
+
+/// How much of a policy's folder is searched. It may be someone's whole home folder.
+const MAX_DEPTH: usize = 3;
+const MAX_ENTRIES: usize = 10_000;
+
+/// What to offer at the cursor. `snippets` is whether the client takes them.
+pub fn complete(cursor: &Cursor<'_>, snippets: bool) -> Vec<CompletionItem> {
+    let cursor = skillguard_completion::Cursor {
+        analysis: cursor.analysis,
+        id: cursor.id,
+        file: cursor.file,
+        offset: cursor.offset,
+        nearby_files: &|| files_near(cursor.workspace, &cursor.file.path),
+    };
+    skillguard_completion::complete(&cursor, snippets)
+}
+
+/// The open policies, which may not be saved yet, and the files in and below the folder of `file`.
+fn files_near(workspace: &Workspace, file: &Path) -> Vec<PathBuf> {
+    let entries = WalkDir::new(file.parent().unwrap_or(file))
+        .max_depth(MAX_DEPTH)
+        .into_iter()
+        .filter_entry(|entry| entry.depth() == 0 || !is_skipped_folder(entry.file_name()));
+    let on_disk = entries
+        .take(MAX_ENTRIES)
+        .flatten()
+        .filter(|entry| !entry.file_type().is_dir())
+        .map(DirEntry::into_path);
+    workspace.open_policies().cloned().chain(on_disk).collect()
+}
