@@ -14,7 +14,7 @@ use crate::diagnostic::{Diagnostic, Severity};
 use crate::files::{Files, SourceFile, Sources, normalize};
 use crate::guess::standing_guesses;
 use crate::index::{Index, RuleSource};
-use crate::lint::{ProofCache, lint};
+use crate::lint::{ProofCache, Sample, lint, samples};
 use crate::schema::{Loader, Schemas, Type};
 use crate::testing::TestCase;
 use crate::types::{Roots, Types};
@@ -47,14 +47,7 @@ pub struct Analysis {
 
 /// Checks the policy at `path`. The error is why that one file could not be read.
 pub fn analyze(path: &Path, files: &dyn Files, options: &Options<'_>) -> Result<Analysis, String> {
-    let path = normalize(path);
-    let text = match BuiltIn::at(&path) {
-        Some(built_in) => built_in.source.to_owned(),
-        None => files.read_text(&path).map_err(|why| why.to_string())?,
-    };
-    let mut loader = Loader::new(files);
-    let syntax = parse(&text);
-    loader.sources.add(SourceFile::new(path, text, syntax));
+    let mut loader = load(path, files)?;
     let checked = check(&mut loader, options.params);
     let compiled = !loader.report.has_errors();
     if checked.top_level_compiled {
@@ -78,6 +71,34 @@ pub fn analyze(path: &Path, files: &dyn Files, options: &Options<'_>) -> Result<
         roots: checked.roots,
         compiled,
     })
+}
+
+/// An ordinary request for each rule of the policy at `path`. There are none unless it compiles,
+/// but its proofs need not hold. The error is why that one file could not be read.
+pub fn sample_requests(
+    path: &Path,
+    files: &dyn Files,
+    options: &Options<'_>,
+) -> Result<Vec<Sample>, String> {
+    let mut loader = load(path, files)?;
+    let checked = check(&mut loader, options.params);
+    if loader.report.has_errors() {
+        return Ok(Vec::new());
+    }
+    Ok(samples(&checked, &loader.schemas, &loader.sources))
+}
+
+/// A loader that has read and parsed the file at `path`.
+fn load<'a>(path: &Path, files: &'a dyn Files) -> Result<Loader<'a>, String> {
+    let path = normalize(path);
+    let text = match BuiltIn::at(&path) {
+        Some(built_in) => built_in.source.to_owned(),
+        None => files.read_text(&path).map_err(|why| why.to_string())?,
+    };
+    let mut loader = Loader::new(files);
+    let syntax = parse(&text);
+    loader.sources.add(SourceFile::new(path, text, syntax));
+    Ok(loader)
 }
 
 impl Analysis {

@@ -35,7 +35,7 @@ pub mod testing;
 mod text;
 pub mod types;
 
-pub use analysis::{Analysis, Options, analyze};
+pub use analysis::{Analysis, Options, analyze, sample_requests};
 pub use built_in::BuiltIn;
 pub use check::OPERATOR_LEASE;
 pub use code::Code;
@@ -49,7 +49,7 @@ pub use files::{
 pub use graph::mermaid;
 pub use import::import;
 pub use json::json_depth;
-pub use lint::ProofCache;
+pub use lint::{ProofCache, Sample};
 pub use parallel::map_in_parallel;
 pub use search::{behind_linked_folder, linked_skills};
 pub use text::decode;

@@ -14,6 +14,7 @@ mod picked_key;
 mod pinned;
 mod redundant;
 mod rule;
+mod sample;
 mod skippable;
 mod source;
 mod survey;
@@ -23,6 +24,8 @@ mod waiver;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub use cache::ProofCache;
+pub use sample::Sample;
+pub(crate) use sample::samples;
 
 use self::cache::RuleDigest;
 use self::rule::LintedRule;

@@ -43,7 +43,7 @@ fn fix_json(fix: &Fix, sources: &Sources) -> Value {
 }
 
 /// Adds the file, lines and columns of `at` to an object.
-fn with_place(mut entry: Value, at: Location, sources: &Sources) -> Value {
+pub fn with_place(mut entry: Value, at: Location, sources: &Sources) -> Value {
     let file = &sources[at.file];
     let (line, column) = file.position(at.span.start);
     let (end_line, end_column) = file.position(at.span.end);

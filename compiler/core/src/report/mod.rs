@@ -5,5 +5,5 @@ mod json;
 mod sarif;
 
 pub use human::{cite, human, printable};
-pub use json::json;
+pub use json::{json, with_place};
 pub use sarif::{sarif_log, sarif_result};
