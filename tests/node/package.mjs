@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 
-import { compile, diff, format, inspect, load } from "skillguard";
+import { build, compile, complete, diff, format, inspect, load, runTests, samples } from "skillguard";
 
 const read = (name) => readFileSync(name, "utf8");
 const text = read("policy.skillguard");
@@ -49,6 +49,35 @@ test("format and diff", async () => {
   assert.deepEqual([relation, old.decide(witnesses[0]).verdict], ["looser", "deny"]);
   assert.equal((await diff(looser, old.bundle)).relation, "tighter");
   await assert.rejects(diff(old, files("action")), /does not compile/);
+});
+
+test("build gives each file that skillc writes", async () => {
+  const built = await build((await compile(files(text))).policy);
+  const written = read("skillguard/.skillc-outputs").split("\n").filter((line) => line !== "" && !line.startsWith("#"));
+  assert.deepEqual(Object.keys(built).sort(), written.sort());
+  for (const path of written) assert.deepEqual(Buffer.from(built[path]), readFileSync(`skillguard/${path}`), path);
+});
+
+test("runTests places a failure, and takes params", async () => {
+  const source = 'skill "s" param n = 1 action "a" { effect stdout limit rate: n per 1h }\ntest "t" { send "a" send "a"\nexpect deny }';
+  const passed = await runTests(files(source));
+  assert.deepEqual([passed.tests[0].failure, passed.never_failed], [null, []]);
+  const failed = await runTests(files(source), { params: { n: 2 } });
+  assert.deepEqual([failed.tests[0].failure.line, failed.never_failed[0].id], [3, "rate"]);
+  assert.equal(await runTests(files("action")), null);
+});
+
+test("samples gives a request that the action allows", async () => {
+  const [{ rule, request_text }] = await samples(files(text));
+  const { verdict, action } = (await compile(files(text))).policy.decide(request_text);
+  assert.deepEqual([verdict, action], ["allow", rule]);
+  assert.deepEqual(await samples(files("action")), []);
+});
+
+test("complete offers the other files to import", async () => {
+  const given = { "policy.skillguard": "", "a.skillguard": "import ", "b.json": "" };
+  const items = await complete(given, { file: "a.skillguard", line: 0, character: 7 });
+  assert.deepEqual(items.slice(0, 2).map(({ label }) => label), ['"policy.skillguard"', '"std/baseline"']);
 });
 
 test("a bad call rejects, and a bad request is denied", async () => {

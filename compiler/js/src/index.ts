@@ -1,6 +1,19 @@
 import { read, withCompiler } from "./instance.js";
 import { load as loadModule } from "./policy.mjs";
-import type { Compiled, CompiledPolicy, Diagnostic, Difference, Files, Inspection, Options, Policy } from "./types.js";
+import type {
+  Compiled,
+  CompiledPolicy,
+  Completion,
+  Cursor,
+  Diagnostic,
+  Difference,
+  Files,
+  Inspection,
+  Options,
+  Policy,
+  Sample,
+  TestResults,
+} from "./types.js";
 
 export type * from "./types.js";
 
@@ -29,11 +42,15 @@ function jsonOf<T>(record: Record<string, T>, spell: (name: string, value: T) =>
   return JSON.stringify(Object.fromEntries(entries));
 }
 
-async function check(files: Files, options: Options): Promise<{ diagnostics: Diagnostic[]; bundle: string | null }> {
+/** The first three arguments of each compiler function that reads source files. */
+function sourceOf(files: Files, options: Options): [files: string, entry: string, params: string] {
   const params = jsonOf(options.params ?? {}, (_, value) => (typeof value === "object" ? JSON.stringify(value) : String(value)));
-  const texts = jsonOf(files, textOf);
-  const entry = options.entry ?? "policy.skillguard";
-  return JSON.parse(await withCompiler((compiler) => compiler.check(texts, entry, params, options.unproved === true)));
+  return [jsonOf(files, textOf), options.entry ?? "policy.skillguard", params];
+}
+
+async function check(files: Files, options: Options): Promise<{ diagnostics: Diagnostic[]; bundle: string | null }> {
+  const source = sourceOf(files, options);
+  return JSON.parse(await withCompiler((compiler) => compiler.check(...source, options.unproved === true)));
 }
 
 async function fromBundle(bundle: string): Promise<CompiledPolicy> {
@@ -89,4 +106,32 @@ export function inspect({ bundle }: CompiledPolicy): Promise<Inspection> {
     clauses: JSON.parse(compiler.clauses(bundle)),
     cases: JSON.parse(compiler.conformance(bundle)),
   }));
+}
+
+/** The files that `skillc build` writes, by path. */
+export async function build({ bundle, wasm }: CompiledPolicy): Promise<Record<string, Uint8Array>> {
+  const texts: Record<string, string> = await withCompiler((compiler) => ({
+    ...JSON.parse(compiler.texts(bundle)),
+    ...JSON.parse(compiler.loader(bundle)),
+  }));
+  const encoded = Object.entries(texts).map(([path, text]) => [path, new TextEncoder().encode(text)]);
+  return { ...Object.fromEntries(encoded), "policy.wasm": wasm };
+}
+
+/** Runs the policy's `test` blocks, whether or not its proofs hold. Null if it does not compile. */
+export async function runTests(files: Files, options: Options = {}): Promise<TestResults | null> {
+  const source = sourceOf(files, options);
+  return JSON.parse(await withCompiler((compiler) => compiler.tests(...source)));
+}
+
+/** An ordinary request for each action and event. There are none if the policy does not compile. */
+export async function samples(files: Files, options: Options = {}): Promise<Sample[]> {
+  const source = sourceOf(files, options);
+  return JSON.parse(await withCompiler((compiler) => compiler.samples(...source)));
+}
+
+/** What the language server offers at the cursor, the likeliest first. */
+export async function complete(files: Files, { file, line, character }: Cursor, options: Options = {}): Promise<Completion[]> {
+  const source = sourceOf(files, options);
+  return JSON.parse(await withCompiler((compiler) => compiler.complete(...source, file, line, character)));
 }

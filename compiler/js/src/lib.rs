@@ -1,46 +1,20 @@
 //! The compiler as `index.ts` calls it. Values cross the boundary as JSON text. Nothing is kept
 //! between calls, so after a trap the module can simply start anew.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+mod authoring;
+mod source;
+
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use skillguard_compiler::{Files, Options, ReadError, SourceFile, analyze, normalize, report};
+use skillguard_compiler::{SourceFile, report};
 use skillguard_emit::{Target, emit};
 use skillguard_format::Policy;
 use skillguard_format::spelling::joined;
-use skillguard_grammar::{FormatError, MAX_SOURCE_BYTES};
+use skillguard_grammar::FormatError;
 use wasm_bindgen::prelude::{JsError, wasm_bindgen};
 
-/// The files that the caller handed over, by their normalized paths.
-struct GivenFiles(BTreeMap<PathBuf, String>);
-
-impl GivenFiles {
-    fn from_json(json: &str) -> Result<GivenFiles, JsError> {
-        let given: BTreeMap<PathBuf, String> = serde_json::from_str(json)?;
-        let files = given
-            .into_iter()
-            .map(|(path, text)| (normalize(&path), text));
-        Ok(GivenFiles(files.collect()))
-    }
-}
-
-impl Files for GivenFiles {
-    fn read_text(&self, path: &Path) -> Result<String, ReadError> {
-        let text = self.0.read_text(path)?;
-        if text.len() > MAX_SOURCE_BYTES {
-            return Err(ReadError::TooLarge {
-                limit_bytes: MAX_SOURCE_BYTES,
-            });
-        }
-        Ok(text)
-    }
-
-    /// Only bound scripts are asked after, and a caller need not hand those over.
-    fn is_file(&self, _: &Path) -> bool {
-        true
-    }
-}
+use crate::source::Source;
 
 fn error(why: impl std::fmt::Display) -> JsError {
     JsError::new(&why.to_string())
@@ -56,14 +30,7 @@ fn load(bundle: &str) -> Result<Policy, JsError> {
 /// withhold it.
 #[wasm_bindgen]
 pub fn check(files: &str, entry: &str, params: &str, unproved: bool) -> Result<String, JsError> {
-    let files = GivenFiles::from_json(files)?;
-    let params: BTreeMap<String, String> = serde_json::from_str(params)?;
-    let options = Options {
-        params: &Vec::from_iter(params),
-        cache: None,
-    };
-    let analysis = analyze(Path::new(entry), &files, &options)
-        .map_err(|why| error(format!("cannot read `{entry}`: {why}")))?;
+    let analysis = Source::from_json(files, params)?.analyze(entry)?;
 
     let mut diagnostics = Vec::new();
     for found in &analysis.diagnostics {
@@ -97,7 +64,19 @@ pub fn module(bundle: &str) -> Result<Vec<u8>, JsError> {
 /// The JSON and Rust outputs, by path.
 #[wasm_bindgen]
 pub fn texts(bundle: &str) -> Result<String, JsError> {
-    let outputs = emit(&load(bundle)?, &[Target::Json, Target::Rust]).map_err(error)?;
+    text_outputs(bundle, &[Target::Json, Target::Rust])
+}
+
+/// The module's loader and its types, by path.
+#[wasm_bindgen]
+pub fn loader(bundle: &str) -> Result<String, JsError> {
+    text_outputs(bundle, &[Target::Wasm])
+}
+
+/// All that these back ends make but the module, as a JSON object of texts.
+fn text_outputs(bundle: &str, targets: &[Target]) -> Result<String, JsError> {
+    let mut outputs = emit(&load(bundle)?, targets).map_err(error)?;
+    outputs.files.remove("policy.wasm");
     let files = outputs.files.iter();
     let texts: Value = files
         .map(|(path, bytes)| (path, String::from_utf8_lossy(bytes)))

@@ -75,3 +75,50 @@ export interface Inspection {
   /** What `skillc test --generate` writes. */
   cases: { rule: string; clause: string | null; request: Request; expect: { verdict: Verdict; failed: string[] } }[];
 }
+
+/** One `test` block. */
+export interface TestOutcome extends Place {
+  name: string;
+  /** The step that failed, and why. Null if the test passed. */
+  failure: (Place & { message: string }) | null;
+}
+
+export interface TestResults {
+  tests: TestOutcome[];
+  /** The clauses that no test made fail. */
+  never_failed: (Place & { id: string })[];
+}
+
+/** A request that meets one rule's clauses. The rule may still wait for its phase or for a person. */
+export interface Sample {
+  /** The action's name, or the event as in `on cancel`. */
+  rule: string;
+  /** The request as JSON, with no `memory` and no `confirmed`. */
+  request_text: string;
+}
+
+/** As in the Language Server Protocol: both count from 0, and `character` counts UTF-16 units. */
+export interface Position {
+  line: number;
+  character: number;
+}
+
+export interface Cursor extends Position {
+  file: string;
+}
+
+/** A `CompletionItem` of the Language Server Protocol. */
+export interface Completion {
+  label: string;
+  /** A `CompletionItemKind`. */
+  kind: number;
+  /** A field's type. */
+  detail?: string;
+  documentation?: { kind: "markdown"; value: string };
+  sortText: string;
+  /** What to match the typed text against, if not the label. */
+  filterText?: string;
+  /** 2 if `newText` is a snippet, with placeholders such as `${1:name}`. */
+  insertTextFormat?: 1 | 2;
+  textEdit: { range: { start: Position; end: Position }; newText: string };
+}
