@@ -8,9 +8,9 @@ const skills = readdirSync(EXAMPLES).filter((name) =>
   existsSync(`${EXAMPLES}/${name}/policy.skillguard`),
 );
 const examples = skills.map((name) => {
-  const files = readdirSync(`${EXAMPLES}/${name}`).filter((file) =>
-    /\.(skillguard|schema\.json)$/.test(file),
-  );
+  const files = readdirSync(`${EXAMPLES}/${name}`, { recursive: true, encoding: "utf8" })
+    .map((file) => file.replaceAll("\\", "/"))
+    .filter((file) => /^[^/]+\.(skillguard|schema\.json)$|^fixtures\/.+\.json$/.test(file));
   return [
     name,
     Object.fromEntries(

@@ -1,9 +1,10 @@
 // Sets up the text editors, with highlighting for each kind of file.
 import { json } from "@codemirror/lang-json";
 import { rust } from "@codemirror/lang-rust";
-import { StreamLanguage } from "@codemirror/language";
+import { StreamLanguage, syntaxHighlighting } from "@codemirror/language";
 import { lintGutter } from "@codemirror/lint";
 import { EditorState, type Extension, type Text } from "@codemirror/state";
+import { classHighlighter } from "@lezer/highlight";
 import { basicSetup, EditorView } from "codemirror";
 import type { Place } from "skillguard";
 
@@ -25,11 +26,27 @@ const skillguard = StreamLanguage.define({
   },
 });
 
+/** The editor in the page's colours, which style.css gives for both themes. */
+const colors = EditorView.theme({
+  ".cm-gutters, .cm-panels, .cm-tooltip, .cm-foldPlaceholder": {
+    backgroundColor: "var(--panel)",
+    borderColor: "var(--line)",
+    color: "var(--text)",
+  },
+  ".cm-lineNumbers": { color: "var(--quiet)" },
+  ".cm-cursor": { borderLeftColor: "var(--text)" },
+  ".cm-activeLine, .cm-activeLineGutter": { backgroundColor: "var(--active-line)" },
+  ".cm-selectionBackground, &.cm-focused > .cm-scroller > .cm-selectionLayer .cm-selectionBackground":
+    { background: "var(--selection)" },
+  ".cm-button, .cm-textfield": { background: "var(--page)" },
+});
+
 /** Without `onChange`, the text is read-only. */
 export function stateFor(
   name: string,
   doc: string,
   onChange?: (text: string) => void,
+  extra: Extension = [],
 ): EditorState {
   const language: Extension = name.endsWith(".json")
     ? json()
@@ -41,6 +58,9 @@ export function stateFor(
     extensions: [
       basicSetup,
       language,
+      extra,
+      colors,
+      syntaxHighlighting(classHighlighter),
       EditorView.lineWrapping,
       EditorView.contentAttributes.of({ "aria-label": name }),
       EditorState.readOnly.of(onChange === undefined),
@@ -58,7 +78,8 @@ export function replaceText(view: EditorView, insert: string): void {
 /** The compiler counts code points, and the editor UTF-16 units. */
 export function rangeOf(doc: Text, place: Place): { from: number; to: number } {
   const offset = (line: number, column: number): number => {
-    const { from, text } = doc.line(Math.min(line, doc.lines));
+    if (line > doc.lines) return doc.length;
+    const { from, text } = doc.line(line);
     return from + [...text].slice(0, column - 1).join("").length;
   };
   return { from: offset(place.line, place.column), to: offset(place.end_line, place.end_column) };
