@@ -153,7 +153,7 @@ fn the_packed_package_has_types_that_catch_a_misspelling() {
 
 #[test]
 #[ignore = "needs Chromium and the built playground"]
-fn the_playground_shows_a_flaw_mends_it_and_allows() {
+fn the_playground_passes_its_browser_tests() {
     let folder = Folder::new(&[]);
     let mut node = offline_node(&folder, "playground.mjs");
     node.arg(repository().join("editors/playground"))
