@@ -11,9 +11,8 @@ use tower_lsp_server::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp_server::ls_types::*;
 use tower_lsp_server::{Client, LanguageServer};
 
-use crate::completion;
 use crate::features::{
-    Cursor, fixes, formatting, hover, navigation, outline, rename, tests, tokens,
+    Cursor, completion, fixes, formatting, hover, navigation, outline, rename, tests, tokens,
 };
 use crate::features::{graph, verdicts};
 use crate::plain_text::strip_markdown;

@@ -15,6 +15,7 @@ mod picked_key;
 mod pinned;
 mod redundant;
 mod rule;
+mod sample;
 mod skippable;
 mod source;
 mod survey;
@@ -25,6 +26,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub(crate) use assertions::prove_assertions;
 pub use cache::ProofCache;
+pub use sample::Sample;
+pub(crate) use sample::samples;
 
 use self::cache::RuleDigest;
 use self::rule::LintedRule;
