@@ -50,7 +50,12 @@ fn folder_paths(folders: &[WorkspaceFolder]) -> Vec<PathBuf> {
 }
 
 fn server_capabilities() -> serde_json::Result<ServerCapabilities> {
-    serde_json::from_value(json!({
+    // Read as a part of the whole, this would lose its selector.
+    let in_skill_files = serde_json::from_value(json!({
+        "documentSelector": [{"scheme": "file", "pattern": "**/SKILL.md"}],
+    }))?;
+    let hints = InlayHintServerCapabilities::RegistrationOptions(in_skill_files);
+    let others = serde_json::from_value(json!({
         "positionEncoding": "utf-16",
         "textDocumentSync": {
             "openClose": true,
@@ -67,7 +72,6 @@ fn server_capabilities() -> serde_json::Result<ServerCapabilities> {
         "documentFormattingProvider": true,
         "foldingRangeProvider": true,
         "codeActionProvider": {"codeActionKinds": [CodeActionKind::QUICKFIX, CodeActionKind::SOURCE_FIX_ALL]},
-        "inlayHintProvider": {"documentSelector": [{"scheme": "file", "pattern": "**/SKILL.md"}]},
         "codeLensProvider": {},
         "executeCommandProvider": {"commands": [tests::RUN_TEST]},
         "semanticTokensProvider": {"legend": tokens::legend(), "full": true},
@@ -75,7 +79,11 @@ fn server_capabilities() -> serde_json::Result<ServerCapabilities> {
             "workspaceFolders": {"supported": true, "changeNotifications": true},
             "fileOperations": {"didRename": {"filters": [{"pattern": {"glob": "**/*"}}]}},
         },
-    }))
+    }))?;
+    Ok(ServerCapabilities {
+        inlay_hint_provider: Some(OneOf::Right(hints)),
+        ..others
+    })
 }
 
 impl Backend {

@@ -15,7 +15,7 @@ use crate::diagnostic::{Diagnostic, Severity};
 use crate::files::{Files, SourceFile, Sources, normalize};
 use crate::guess::standing_guesses;
 use crate::index::{Index, RuleSource};
-use crate::lint::{ProofCache, Sample, lint, prove_assertions, samples};
+use crate::lint::{ProofCache, Sample, lint, samples};
 use crate::schema::{Loader, Schemas, Type};
 use crate::testing::TestCase;
 use crate::types::{Roots, Types};
@@ -54,13 +54,13 @@ pub fn analyze(path: &Path, files: &dyn Files, options: &Options<'_>) -> Result<
     let checked = check(&mut loader, options.params);
     let compiled = !loader.report.has_errors();
     if checked.top_level_compiled {
-        for finding in lint(&checked, &loader.schemas, &loader.sources, options.cache) {
-            loader.report.add(finding);
-        }
-    }
-    // An assertion speaks of the whole policy.
-    if compiled {
-        for finding in prove_assertions(&checked, &loader.schemas, &loader.sources, options.cache) {
+        for finding in lint(
+            &checked,
+            &loader.schemas,
+            &loader.sources,
+            options.cache,
+            compiled,
+        ) {
             loader.report.add(finding);
         }
     }

@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use skillguard_format::condition::Path;
 
@@ -89,7 +90,7 @@ pub struct Index {
     /// The name in each of its `program` lines, in their order.
     pub programs: Vec<Location>,
     pub occurrences: HashMap<Location, Occurrence>,
-    pub keys: HashMap<Location, KeyUse>,
+    pub keys: HashMap<Location, Arc<KeyUse>>,
     /// The strings that name a file, and the files that they name.
     pub links: HashMap<Location, PathBuf>,
 }

@@ -29,17 +29,39 @@ export default async function ({ page, quickOpen, command, line, problems }) {
     await page.locator(".quick-input-box input").fill(`${process.cwd()}/${file}`);
     await page.locator(".quick-input-list .monaco-list-row", { hasText: file.split("/").at(-1) }).first().click();
     await line(text).waitFor();
+    await cursorIsAt("Ln");
   }
-  const goTo = (row, column) => quickOpen(`:${row}:${column}`, `${row}`);
+  // Keys that are pressed before the editor has the focus back are lost.
+  async function cursorIsAt(place) {
+    await page.locator(".quick-input-widget").waitFor({ state: "hidden" });
+    await page.locator(".editor-instance .monaco-editor.focused").waitFor();
+    await page.locator('[id="status.editor.selection"]', { hasText: place }).waitFor();
+  }
+  async function goTo(row, column) {
+    await quickOpen(`:${row}:${column}`, `${row}`);
+    await cursorIsAt(`Ln ${row}, Col ${column}`);
+  }
   async function typeOnNewLine(row, text) {
     await goTo(row, 1);
-    await page.keyboard.press("Control+Enter");
+    await page.keyboard.press("End");
+    await page.keyboard.press("Enter");
+    await cursorIsAt(`Ln ${row + 1},`);
     await page.keyboard.insertText(text);
   }
+  // VS Code drops a request for code actions if the cursor or the marks move before it is answered.
+  async function repeat(ask, answer) {
+    for (let tries = 0; tries < 5; tries++) {
+      await ask();
+      if (await answer.waitFor({ timeout: 8000 }).then(() => true, () => false)) return;
+      await page.keyboard.press("Escape");
+    }
+    await answer.waitFor();
+  }
+  const offers = (title) => repeat(() => page.keyboard.press("Control+."), page.locator(".action-widget", { hasText: title }));
   async function quickFix(title) {
+    await problems("Errors");
     await page.locator(".squiggly-error").first().waitFor();
-    await page.keyboard.press("Control+.");
-    await page.locator(".action-widget", { hasText: title }).waitFor();
+    await offers(title);
     await page.keyboard.press("Enter");
     await problems("No Problems");
   }
@@ -62,11 +84,11 @@ export default async function ({ page, quickOpen, command, line, problems }) {
   await open("home/leases.skillguard", "G2:");
   await line("G2:").click();
   await command("Delete Line");
+  await problems("Errors");
   await page.locator(".squiggly-error").first().waitFor();
-  await page.keyboard.press("Control+.");
-  await page.locator(".action-widget", { hasText: "to the guard" }).waitFor();
+  await offers("to the guard");
   await page.keyboard.press("Escape");
-  await command("Fix All");
+  await repeat(() => command("Fix All"), line("grantee"));
   await problems("No Problems");
   assert.match(await saved("home/leases.skillguard"), /require state.lease.grantee == envelope.sender_id\n}/);
   await command("View: Close All Editors");
@@ -119,7 +141,7 @@ export default async function ({ page, quickOpen, command, line, problems }) {
   await graph.getByText("wrap → packed").waitFor();
   assert.match(await saved("parcel/policy.skillguard"), /send "wrap"\n.*\["hole.mood"\][^]*never "wrap" when hole.mood/);
   await command("View: Close All Editor Groups");
-  await runAllTests(/(\d+)\/\1\b/);
+  await runAllTests("4/4");
 
   // An assertion is refuted before it is saved.
   await open("parcel/policy.skillguard", "phases idle");
@@ -128,7 +150,6 @@ export default async function ({ page, quickOpen, command, line, problems }) {
   await problems("Errors: 1");
   await command("Test: Run All Tests");
   await page.locator(".test-explorer .codicon-testing-failed-icon").first().waitFor();
-  await command("File: Revert File");
   await command("View: Close All Editors");
 
   // A bare SKILL.md gets a policy under its own name, and then a verdict beside each command.

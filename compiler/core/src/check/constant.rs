@@ -268,11 +268,10 @@ impl Checker<'_, '_> {
         wanted: &str,
         convert: impl FnOnce(Constant) -> Option<T>,
     ) -> Option<T> {
-        let constant = self.constant(scope, expr)?;
-        let kind = constant.kind();
-        if let Some(converted) = convert(constant) {
+        if let Some(converted) = convert(self.constant(scope, expr)?) {
             return Some(converted);
         }
+        let kind = self.constant(scope, expr)?.kind();
         let written = self.excerpt(scope, expr);
         let message = format!("`{written}` is {kind}, and {wanted} is needed here");
         self.fail(Diagnostic::new(Code::TypeMismatch, scope.at(expr), message))

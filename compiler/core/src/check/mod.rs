@@ -34,6 +34,7 @@ mod top_level;
 mod usage;
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 pub use guard::OPERATOR_LEASE;
 use skillguard_format::Policy;
@@ -51,7 +52,7 @@ use crate::built_in::BuiltIn;
 use crate::code::Code;
 use crate::diagnostic::Diagnostic;
 use crate::files::{FileId, Location};
-use crate::index::Index;
+use crate::index::{Index, KeyUse};
 use crate::lease::Lease;
 use crate::schema::{Kinds, Loader};
 use crate::testing::TestCase;
@@ -162,6 +163,8 @@ struct Seen<'a> {
     first_places: HashMap<String, Location>,
     /// The type of each field that a condition reads, for the bundle.
     fields: BTreeMap<Path, FieldType>,
+    /// The keys of each path that means the same in every rule, by its text.
+    resolved_paths: HashMap<String, Vec<Arc<KeyUse>>>,
     counters: HashMap<String, Counter>,
     /// What the phases are kept by, and where that is written.
     phases_by: Option<(Term, Location)>,

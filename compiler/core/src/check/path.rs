@@ -119,6 +119,44 @@ impl Checker<'_, '_> {
         let Expr::Path { root, keys } = &expr.node else {
             return None;
         };
+        let places = || {
+            [scope.at(root)]
+                .into_iter()
+                .chain(keys.iter().map(|key| scope.at(key)))
+        };
+        if let Some(uses) = self
+            .seen
+            .resolved_paths
+            .get(self.loader.sources.text(scope.at(expr)))
+        {
+            // A guard's paths come by once for each action.
+            if !self.out.index.keys.contains_key(&scope.at(root)) {
+                self.out
+                    .index
+                    .keys
+                    .extend(places().zip(uses.iter().cloned()));
+            }
+            let last = uses.last()?;
+            return Some((last.path.clone()?, last.of.clone()));
+        }
+        let (path, of) = self.follow_keys(scope, root, keys)?;
+        let written = self.loader.sources.text(scope.at(expr));
+        // The type of the payload differs from action to action, and a key in brackets may too.
+        if path.is_trusted() && !written.contains('[') {
+            let uses = places().map(|at| self.out.index.keys[&at].clone());
+            self.seen
+                .resolved_paths
+                .insert(written.to_owned(), uses.collect());
+        }
+        Some((path, of))
+    }
+
+    fn follow_keys(
+        &mut self,
+        scope: &Scope,
+        root: &Name,
+        keys: &[Spanned<Expr>],
+    ) -> Option<(Path, Type)> {
         let at = scope.at(root);
         let mut path = match root.node.as_str() {
             "state" | "envelope" => Path::of(&[&root.node]),
@@ -142,7 +180,7 @@ impl Checker<'_, '_> {
             of: of.clone(),
             required: true,
         };
-        self.out.index.keys.insert(at, root_use);
+        self.out.index.keys.insert(at, root_use.into());
         self.check_key_count(scope, keys)?;
         for key in keys {
             let name = self.string(scope, key)?;
@@ -199,7 +237,7 @@ impl Checker<'_, '_> {
             of: member.of.clone(),
             required: member.required,
         };
-        self.out.index.keys.insert(at, key_use);
+        self.out.index.keys.insert(at, key_use.into());
         Some(member.of)
     }
 

@@ -11,9 +11,10 @@ use skillguard_grammar::ast::Item;
 use crate::check::Checked;
 use crate::files::Sources;
 use crate::index::RuleSource;
+use crate::parallel::map_in_parallel;
 use crate::prove::RuleId;
 
-/// How many digests are kept beyond eight for each action. A half-typed line can hide every rule for
+/// How many digests are kept beyond eight for each rule. A half-typed line can hide every rule for
 /// a moment, and their proofs should outlast that.
 const SPARE_DIGESTS: usize = 4096;
 
@@ -27,49 +28,44 @@ pub struct ProofCache(Mutex<HashSet<RuleDigest>>);
 /// The cache, locked for one analysis.
 pub(super) struct OpenCache<'a> {
     flawless: MutexGuard<'a, HashSet<RuleDigest>>,
-    policy: &'a Policy,
-    /// The digest of what lies outside the rules, for each rule's digest to start from.
-    context: Sha256,
+    /// One for each rule: the actions, then the events.
+    pub digests: Vec<RuleDigest>,
 }
 
 impl ProofCache {
     /// `None` if an earlier analysis panicked while it held the cache.
-    pub(super) fn open<'a>(
-        &'a self,
-        checked: &'a Checked,
-        sources: &Sources,
-    ) -> Option<OpenCache<'a>> {
+    pub(super) fn open(&self, checked: &Checked, sources: &Sources) -> Option<OpenCache<'_>> {
+        let context = context_digest(checked, sources);
+        let rules = Vec::from_iter(RuleId::all(&checked.policy).zip(checked.index.rules()));
+        let digest = |(id, source)| rule_digest(context.clone(), &checked.policy, id, source);
         Some(OpenCache {
             flawless: self.0.lock().ok()?,
-            policy: &checked.policy,
-            context: context_digest(checked, sources),
+            digests: map_in_parallel(rules.into_iter(), digest),
         })
     }
 }
 
-impl OpenCache<'_> {
-    pub fn digest(&self, id: RuleId, source: &RuleSource) -> RuleDigest {
-        let mut hash = self.context.clone();
-        match id {
-            RuleId::Action(position) => {
-                let action = serde_json::to_vec(&self.policy.actions[position]);
-                hash.update(action.unwrap_or_default());
-            }
-            // The events themselves are part of the context.
-            RuleId::Event(position) => hash.update(position.to_le_bytes()),
+/// `hash` has been given what lies outside the rules.
+fn rule_digest(mut hash: Sha256, policy: &Policy, id: RuleId, source: &RuleSource) -> RuleDigest {
+    match id {
+        RuleId::Action(position) => {
+            hash.update(serde_json::to_vec(&policy.actions[position]).unwrap_or_default());
         }
-        // Only a clause in the rule's block is ever called redundant.
-        for clause in &source.clauses {
-            hash.update([u8::from(clause.is_in_rule_block)]);
-        }
-        hash.finalize().into()
+        // The events themselves are part of the context.
+        RuleId::Event(position) => hash.update(position.to_le_bytes()),
     }
+    // Only a clause in the rule's block is ever called redundant.
+    for clause in &source.clauses {
+        hash.update([u8::from(clause.is_in_rule_block)]);
+    }
+    hash.finalize().into()
+}
 
+impl OpenCache<'_> {
     /// The digest that stands for this: the action allows no request that meets `when`, unconfirmed.
     pub fn digest_of_refusal(&self, action: usize, when: Option<&Condition>) -> RuleDigest {
-        let mut hash = self.context.clone();
-        let question = (when, &self.policy.actions[action]);
-        hash.update(serde_json::to_vec(&question).unwrap_or_default());
+        let mut hash = Sha256::new_with_prefix(self.digests[action]);
+        hash.update(serde_json::to_vec(&when).unwrap_or_default());
         hash.finalize().into()
     }
 
@@ -78,7 +74,7 @@ impl OpenCache<'_> {
     }
 
     pub fn remember(&mut self, flawless: Vec<RuleDigest>) {
-        if self.flawless.len() > 8 * self.policy.actions.len() + SPARE_DIGESTS {
+        if self.flawless.len() > 8 * self.digests.len() + SPARE_DIGESTS {
             self.flawless.clear();
         }
         self.flawless.extend(flawless);

@@ -24,12 +24,12 @@ mod waiver;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-pub(crate) use assertions::prove_assertions;
 pub use cache::ProofCache;
 pub use sample::Sample;
 pub(crate) use sample::samples;
 
-use self::cache::RuleDigest;
+use self::assertions::prove_assertions;
+use self::cache::{OpenCache, RuleDigest};
 use self::rule::LintedRule;
 use self::survey::Survey;
 use crate::check::Checked;
@@ -94,21 +94,37 @@ struct Job<'a> {
     digest: Option<RuleDigest>,
 }
 
-/// The findings of every rule that compiled. Rules are proved in parallel, each with its own
-/// budget.
+/// The findings of the rules, and those of the assertions if the whole policy `has_compiled`.
 pub(crate) fn lint(
     checked: &Checked,
     schemas: &Schemas,
     sources: &Sources,
     cache: Option<&ProofCache>,
+    has_compiled: bool,
 ) -> Vec<Diagnostic> {
     let mut cache = cache.and_then(|cache| cache.open(checked, sources));
+    let survey = Survey::new(checked, schemas);
+    let mut findings = lint_rules(&survey, sources, &mut cache);
+    if has_compiled {
+        findings.extend(prove_assertions(&survey, sources, &mut cache));
+    }
+    findings
+}
+
+/// The findings of every rule that compiled. Rules are proved in parallel, each with its own
+/// budget.
+fn lint_rules<'a>(
+    survey: &'a Survey<'a>,
+    sources: &'a Sources,
+    cache: &mut Option<OpenCache<'_>>,
+) -> Vec<Diagnostic> {
+    let rules = RuleId::all(&survey.checked.policy).zip(survey.checked.index.rules());
     let mut jobs = Vec::new();
-    for (id, source) in RuleId::all(&checked.policy).zip(checked.index.rules()) {
+    for (position, (id, source)) in rules.enumerate() {
         if !source.complete {
             continue;
         }
-        let digest = cache.as_ref().map(|cache| cache.digest(id, source));
+        let digest = cache.as_ref().map(|cache| cache.digests[position]);
         if let (Some(cache), Some(digest)) = (&cache, &digest)
             && cache.is_flawless(digest)
         {
@@ -117,11 +133,10 @@ pub(crate) fn lint(
         jobs.push(Job { id, source, digest });
     }
 
-    let survey = Survey::new(checked, schemas);
     let given_up = AtomicUsize::new(0);
     let is_worth_going_on = |_: &_| given_up.load(Ordering::Relaxed) < MAX_UNPROVED;
     let results = map_in_parallel(jobs.iter().take_while(is_worth_going_on), |job| {
-        let findings = findings_of(LintedRule::new(&survey, sources, job.id, job.source));
+        let findings = findings_of(LintedRule::new(survey, sources, job.id, job.source));
         if is_unproved(&findings) {
             given_up.fetch_add(1, Ordering::Relaxed);
         }
@@ -146,7 +161,7 @@ pub(crate) fn lint(
         }
         all_findings.extend(findings);
     }
-    if let Some(cache) = &mut cache {
+    if let Some(cache) = cache {
         cache.remember(flawless);
     }
     all_findings

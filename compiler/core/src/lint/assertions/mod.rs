@@ -20,42 +20,31 @@ use skillguard_grammar::ast::Span;
 
 use self::search::{Search, Step};
 use self::sequence::Sequence;
-use super::cache::{OpenCache, ProofCache};
+use super::cache::OpenCache;
 use super::rule::LintedRule;
 use super::survey::Survey;
 use crate::assertion::{Assertion, Forbidden, Order};
-use crate::check::Checked;
 use crate::code::Code;
 use crate::diagnostic::{Diagnostic, Fix};
 use crate::files::Sources;
 use crate::parallel::map_in_parallel;
 use crate::prove::{OverBudget, Proof, Prover, RuleId};
-use crate::schema::Schemas;
 
 /// The findings of all assertions of a policy that has compiled.
-pub(crate) fn prove_assertions(
-    checked: &Checked,
-    schemas: &Schemas,
-    sources: &Sources,
-    cache: Option<&ProofCache>,
+pub(super) fn prove_assertions<'a>(
+    survey: &'a Survey<'a>,
+    sources: &'a Sources,
+    cache: &mut Option<OpenCache<'_>>,
 ) -> Vec<Diagnostic> {
-    if checked.assertions.is_empty() {
-        return Vec::new();
-    }
-    let mut cache = cache.and_then(|cache| cache.open(checked, sources));
-    let survey = Survey::new(checked, schemas);
-    let rules = Rules {
-        survey: &survey,
-        sources,
-    };
+    let rules = Rules { survey, sources };
     let prove = |assertion: &Assertion| {
         rules
-            .finding(assertion, &mut cache)
+            .finding(assertion, cache)
             .unwrap_or_else(|OverBudget| {
                 Some(unproved(assertion, "it takes the solver too many steps"))
             })
     };
-    checked.assertions.iter().filter_map(prove).collect()
+    survey.checked.assertions.iter().filter_map(prove).collect()
 }
 
 fn unproved(assertion: &Assertion, why: &str) -> Diagnostic {
