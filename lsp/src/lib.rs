@@ -2,6 +2,7 @@
 //!
 //! This crate serves `skillc lsp`, and is not a stable interface.
 
+mod capabilities;
 mod features;
 mod framing;
 mod plain_text;

@@ -11,10 +11,11 @@ use tower_lsp_server::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp_server::ls_types::*;
 use tower_lsp_server::{Client, LanguageServer};
 
+use crate::capabilities::server_capabilities;
 use crate::features::{
-    Cursor, completion, fixes, formatting, hover, navigation, outline, rename, tests, tokens,
+    Cursor, completion, fixes, formatting, graph, hover, navigation, outline, rename, tests,
+    tokens, verdicts,
 };
-use crate::features::{graph, verdicts};
 use crate::plain_text::strip_markdown;
 use crate::publisher;
 use crate::root::locked;
@@ -47,43 +48,6 @@ fn folder_paths(folders: &[WorkspaceFolder]) -> Vec<PathBuf> {
         .iter()
         .filter_map(|folder| file_path(&folder.uri))
         .collect()
-}
-
-fn server_capabilities() -> serde_json::Result<ServerCapabilities> {
-    // Read as a part of the whole, this would lose its selector.
-    let in_skill_files = serde_json::from_value(json!({
-        "documentSelector": [{"scheme": "file", "pattern": "**/SKILL.md"}],
-    }))?;
-    let hints = InlayHintServerCapabilities::RegistrationOptions(in_skill_files);
-    let others = serde_json::from_value(json!({
-        "positionEncoding": "utf-16",
-        "textDocumentSync": {
-            "openClose": true,
-            "change": TextDocumentSyncKind::INCREMENTAL,
-            "save": true,
-        },
-        "completionProvider": {"triggerCharacters": [".", "\"", "["]},
-        "hoverProvider": true,
-        "definitionProvider": true,
-        "referencesProvider": true,
-        "renameProvider": {"prepareProvider": true},
-        "documentSymbolProvider": true,
-        "workspaceSymbolProvider": true,
-        "documentFormattingProvider": true,
-        "foldingRangeProvider": true,
-        "codeActionProvider": {"codeActionKinds": [CodeActionKind::QUICKFIX, CodeActionKind::SOURCE_FIX_ALL]},
-        "codeLensProvider": {},
-        "executeCommandProvider": {"commands": [tests::RUN_TEST]},
-        "semanticTokensProvider": {"legend": tokens::legend(), "full": true},
-        "workspace": {
-            "workspaceFolders": {"supported": true, "changeNotifications": true},
-            "fileOperations": {"didRename": {"filters": [{"pattern": {"glob": "**/*"}}]}},
-        },
-    }))?;
-    Ok(ServerCapabilities {
-        inlay_hint_provider: Some(OneOf::Right(hints)),
-        ..others
-    })
 }
 
 impl Backend {
