@@ -34,7 +34,8 @@ def stops(skillc: Path, source: Path, commands: list[str]) -> list[bool]:
 
         def run(*words: str) -> subprocess.CompletedProcess[str]:
             environment = {"HOME": str(home)}
-            return subprocess.run([skillc, *words], cwd=folder, env=environment, capture_output=True, text=True)
+            command: list[str | Path] = [skillc, *words]
+            return subprocess.run(command, check=False, cwd=folder, env=environment, capture_output=True, text=True)
 
         for step in (["init"], ["test"], ["enable", "--host", "none"]):
             run(*step).check_returncode()
@@ -60,7 +61,8 @@ def score_audit(skillc: Path, mirrors: Path, rows: list[Row]) -> None:
     seconds = []
     for row in rows:
         start = time.perf_counter()
-        ran = subprocess.run([skillc, "audit", mirrors / row["folder"], "--format", "json"], capture_output=True)
+        command: list[str | Path] = [skillc, "audit", mirrors / row["folder"], "--format", "json"]
+        ran = subprocess.run(command, check=False, capture_output=True)
         seconds.append(time.perf_counter() - start)
         counts[row["risky"], bool(json.loads(ran.stdout)["findings"])] += 1
     found, missed, false = counts[True, True], counts[True, False], counts[False, True]

@@ -71,6 +71,22 @@ fn schema(
     .ok()?;
     let named_in = &before.sources[found.at.file].path;
     let mut schema = json!({"type": "object", "properties": {}});
+    if root == ["envelope"] {
+        // An envelope has only the fields that are declared, so each that is missing is an error.
+        for unknown in analysis
+            .diagnostics
+            .iter()
+            .filter(|found| found.code == Code::UnknownField)
+        {
+            if analysis.sources[unknown.at.file]
+                .before(unknown.at.span.start)
+                .ends_with("envelope.")
+            {
+                declare(&mut schema, &[analysis.sources.text(unknown.at).to_owned()]);
+            }
+        }
+        return Some(format!("{schema:#}\n"));
+    }
     for (rule, source) in analysis.outline.rules().zip(analysis.index.rules()) {
         let names_schema = analysis.sources[source.block.file].path == *named_in
             && source.block.span.touches(found.at.span.start);

@@ -8,6 +8,8 @@ use skillguard_compiler::testing::run_tests;
 use skillguard_compiler::{
     Analysis, BuiltIn, Edit, FileId, Files, Options, Overlay, Severity, analyze, repair,
 };
+use skillguard_format::bundle::Check;
+use skillguard_format::condition::{Condition, Path, Term};
 use skillguard_format::spelling::quoted;
 use tower_lsp_server::ls_types::{Range, WorkspaceEdit};
 
@@ -44,7 +46,7 @@ pub fn rename(cursor: &Cursor<'_>, name: &str) -> Option<Result<WorkspaceEdit, S
     }
     let old_name = cursor.analysis.sources.text(symbol.definition);
     if !spells(old_name, name)
-        && let Err(why) = check_name(cursor.workspace, &uses, symbol.kind, name, &edits)
+        && let Err(why) = check_name(cursor.workspace, &uses, symbol.kind, old_name, name, &edits)
     {
         return Some(Err(why));
     }
@@ -61,6 +63,7 @@ fn check_name(
     workspace: &Workspace,
     uses: &Uses,
     kind: SymbolKind,
+    old_name: &str,
     name: &str,
     edits: &Edits<'_>,
 ) -> Result<(), String> {
@@ -89,6 +92,13 @@ fn check_name(
         below: workspace,
     };
     for before in &uses.analyses {
+        if kind == SymbolKind::Action
+            && let Some(id) = clause_that_tests_name(before, old_name)
+        {
+            return Err(format!(
+                "the clause `{id}` tests this action's name, and would mean something else"
+            ));
+        }
         let path = &before.sources[FileId::MAIN].path;
         let after = analyze(path, &files, &Options::default())?;
         if let Some(message) = added_error(before, &after) {
@@ -109,6 +119,30 @@ fn check_name(
         }
     }
     Ok(())
+}
+
+/// The id of a clause of the action that compares `action` with some text, as `action != "pay"` does.
+fn clause_that_tests_name<'a>(analysis: &'a Analysis, written_name: &str) -> Option<&'a str> {
+    let mut actions = analysis.outline.actions.iter();
+    let action = actions.find(|action| spells(written_name, &action.name))?;
+    let name = Term::Value(action.name.as_str().into());
+    let name_in_request = Term::Path(Path::of(&["envelope", "payload", "action"]));
+    let tests_name = |atom: &Condition| {
+        let terms = atom.terms();
+        let is_name = |term: &&Term| **term == name || **term == name_in_request;
+        terms.iter().any(is_name) && terms.iter().all(|term| is_name(term) || term.is_constant())
+    };
+    let clause = action
+        .rule
+        .clauses
+        .iter()
+        .find(|clause| match &clause.check {
+            Check::Require(condition) | Check::Deny(condition) => {
+                condition.all_atoms().into_iter().any(tests_name)
+            }
+            Check::Limit(_) | Check::InPhase(_) | Check::Ask => false,
+        })?;
+    Some(&clause.id)
 }
 
 fn failing_tests<'a>(analysis: &'a Analysis, files: &dyn Files) -> Vec<&'a str> {

@@ -87,17 +87,24 @@ fn fixes_create_a_missing_import_and_schemas_with_the_fields_in_use() {
     let source = r#"skill "box"
 import "shared.skillguard"
 schema state "state.json"
+schema envelope "envelope.json"
 action "pack" {
   effect stdout
   args "pack.json"
   require state.box.open == true
   require args.count < 3
+  require envelope.priority == 1
 }
 "#;
     let capabilities = json!({"workspace": {"workspaceEdit": {"documentChanges": true}}});
     let mut editor = Editor::start(Folder::with_policy(source), &[""], capabilities);
     editor.open_file(POLICY);
-    for name in ["shared.skillguard", "state.json", "pack.json"] {
+    for name in [
+        "shared.skillguard",
+        "state.json",
+        "pack.json",
+        "envelope.json",
+    ] {
         let actions = editor.ask("codeAction", POLICY, &format!("\"|{name}"));
         assert_eq!(each(&actions, "title"), [format!("Create \"{name}\"")]);
         let changes = Vec::from_iter(list(&actions[0]["edit"]["documentChanges"]));
@@ -124,5 +131,17 @@ fn a_created_guard_asks_until_it_is_written() {
     let actions = editor.ask("codeAction", POLICY, "use |weighed");
     apply(&mut editor, POLICY, &actions[0]);
     assert!(editor.texts[POLICY].contains("\n\nguard weighed(value1) {\n  confirm "));
+    editor.shows(POLICY, &[]);
+}
+
+#[test]
+fn a_deleted_check_of_the_issuer_comes_back_with_the_guards_parameter() {
+    let mut editor = Editor::on_example("smart-home");
+    editor.open_file(LEASES);
+    editor.replace(LEASES, "  require G1: state.lease.issuer == issuer\n", "");
+    editor.shows(LEASES, &["incomplete-lease"]);
+    let actions = editor.ask("codeAction", LEASES, "require |G3");
+    apply(&mut editor, LEASES, &actions[0]);
+    assert!(editor.texts[LEASES].ends_with("  require state.lease.issuer == issuer\n}\n"));
     editor.shows(POLICY, &[]);
 }

@@ -97,3 +97,28 @@ fn an_action_that_a_fixture_names_is_not_renamed_behind_its_back() {
         "{response}"
     );
 }
+
+#[test]
+fn an_action_whose_name_a_clause_tests_is_not_renamed() {
+    for test in [
+        "action != \"pay\"",
+        "action not in risky",
+        "action not like \"p*\"",
+        "envelope.payload.action != \"pay\"",
+    ] {
+        let source = format!(
+            "skill \"a\" let risky = [\"pay\"]
+             contract c {{ require boss: {test} or envelope.sender_id == \"boss\" }}
+             action \"pay\" {{ effect stdout }}"
+        );
+        let mut editor = Editor::new(Folder::with_policy(&source));
+        editor.open_file(POLICY);
+        let response =
+            editor.response("textDocument/rename", editor.place(POLICY, "action \"|pay"));
+        let why = response["error"]["message"].as_str();
+        assert!(
+            why.is_some_and(|why| why.contains("`boss` tests")),
+            "{test}: {response}"
+        );
+    }
+}

@@ -295,3 +295,9 @@ fn the_proofs_agree_with_a_brute_force_search() {
     }
     assert!(by_length.iter().all(|count| *count >= 10), "{by_length:?}");
 }
+
+#[test]
+fn the_added_test_sends_the_type_of_message_that_gets_in() {
+    let action = r#"action "a" { ~ on command, delegation  require envelope.type == "delegation" else confirm }"#;
+    check(action, r#"never "a""#, r#"allows "a""#);
+}

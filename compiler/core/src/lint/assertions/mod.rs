@@ -49,7 +49,8 @@ pub(super) fn prove_assertions<'a>(
 
 fn unproved(assertion: &Assertion, why: &str) -> Diagnostic {
     let message = format!("could not prove {}: {why}", quoted(&assertion.name));
-    Diagnostic::new(Code::Unproved, assertion.at, message)
+    let help = "have the action require the opposite of the `when`, in the same words; or check the case with a `test`";
+    Diagnostic::new(Code::Unproved, assertion.at, message).help(help)
 }
 
 /// The rules of the policy, to ask the prover about.
@@ -221,7 +222,8 @@ impl<'a> Rules<'a> {
         } else {
             let block = assertion.block;
             let line_break = self.sources[block.file].line_break();
-            let test = test_source::of(&assertion.name, sequence).replace('\n', line_break);
+            let test = test_source::of(&self.survey.checked.policy, &assertion.name, sequence)
+                .replace('\n', line_break);
             let end = block.file.at(Span::new(block.span.end, block.span.end));
             failure.fix(Fix::replacing(
                 "Add these calls as a test",

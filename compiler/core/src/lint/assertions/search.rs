@@ -65,6 +65,7 @@ pub(super) fn can_run(policy: &Policy, actions: impl Iterator<Item = usize>) -> 
 /// Such as `"peek", then "send"`.
 pub(super) fn described(policy: &Policy, steps: &[Step]) -> String {
     let name = |step: &Step| match step.rule {
+        _ if step.phase.is_none() => "its result, sent with another key".to_owned(),
         _ if step.completes => "its result".to_owned(),
         Some(id @ RuleId::Action(_)) => quoted(&id.name(policy)),
         Some(id @ RuleId::Event(_)) => format!("`{}`", id.name(policy)),

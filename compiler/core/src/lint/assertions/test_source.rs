@@ -1,6 +1,7 @@
 //! Writes a sequence of requests as a `test`, which fails for as long as the last is allowed.
 
 use serde_json::{Value, json};
+use skillguard_format::Policy;
 use skillguard_format::condition::{ARGS, Path};
 use skillguard_format::spelling::{constant, quoted};
 use skillguard_grammar::escape_misleading;
@@ -11,7 +12,7 @@ use crate::request::{self, USUAL_SENDER};
 /// The keys of an envelope that a `send` or an `event` says by itself.
 const SAID_BY_STEP: [&str; 4] = ["type", "sender_id", "task_state", "payload"];
 
-pub(super) fn of(name: &str, sequence: &Sequence) -> String {
+pub(super) fn of(policy: &Policy, name: &str, sequence: &Sequence) -> String {
     let mut lines = Vec::new();
     let is_result = |request: &Value| request["envelope"]["type"] == "result";
     if sequence.requests.iter().any(is_result) {
@@ -20,7 +21,7 @@ pub(super) fn of(name: &str, sequence: &Sequence) -> String {
     // What a test sets stays set, so only the changes are written.
     let mut set_so_far: Vec<(String, Value)> = Vec::new();
     for (position, request) in sequence.requests.iter().enumerate() {
-        let wanted = settings(request);
+        let wanted = settings(policy, request);
         let is_dropped = |path: &String| wanted.iter().all(|(other, _)| other != path);
         for (path, _) in set_so_far.iter().filter(|(path, _)| is_dropped(path)) {
             lines.push(format!("set {path} = absent"));
@@ -49,14 +50,22 @@ pub(super) fn of(name: &str, sequence: &Sequence) -> String {
 }
 
 /// Each path that a test has to set to get this request, with its value.
-fn settings(request: &Value) -> Vec<(String, Value)> {
+fn settings(policy: &Policy, request: &Value) -> Vec<(String, Value)> {
     let envelope = &request["envelope"];
     let usual = request::envelope(envelope["type"].as_str().unwrap_or(""), USUAL_SENDER);
+    // A `send` has the first of its action's types, and only the keys that this type needs.
+    let mut actions = policy.actions.iter();
+    let action = actions.find(|action| envelope["payload"]["action"] == action.name);
+    let sent_type = action.and_then(|action| action.on.first());
+    let has_other_type = sent_type.is_some_and(|sent| envelope["type"] != *sent);
     let mut settings = Vec::new();
+    if has_other_type {
+        settings.push(("envelope.type".to_owned(), envelope["type"].clone()));
+    }
     for root in ["state", "holes", "envelope"] {
         for (key, value) in request[root].as_object().into_iter().flatten() {
-            let is_implied =
-                SAID_BY_STEP.contains(&key.as_str()) || usual[key] == *value || *value == TASK_ID;
+            let is_usual = !has_other_type && (usual[key] == *value || *value == TASK_ID);
+            let is_implied = SAID_BY_STEP.contains(&key.as_str()) || is_usual;
             if root != "envelope" || !is_implied {
                 settings.push((Path::of(&[root, key]).to_string(), value.clone()));
             }
