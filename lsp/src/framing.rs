@@ -33,7 +33,6 @@ pub async fn filter(
         let message = decodable(&body).unwrap_or_else(|| {
             json!({"jsonrpc": "2.0", "id": null, "method": UNREADABLE}).to_string()
         });
-        let message = answerable(message);
         let framed = format!("Content-Length: {}\r\n\r\n{message}", message.len());
         output.write_all(framed.as_bytes()).await?;
     }
@@ -61,32 +60,28 @@ async fn content_length(input: &mut (impl AsyncBufRead + Unpin)) -> io::Result<O
 
 /// The body as text that tower-lsp can decode, if it is that or can be mended to it.
 fn decodable(body: &[u8]) -> Option<String> {
-    let text = String::from_utf8_lossy(body).into_owned();
-    if is_message(&text) {
-        return Some(text);
-    }
-    let mended = without_lone_surrogates(&text);
-    is_message(&mended).then_some(mended)
+    let text = String::from_utf8_lossy(body);
+    as_message(&text).or_else(|| as_message(&without_lone_surrogates(&text)))
 }
 
-/// tower-lsp drops a request whose method starts with `$/`, and the protocol wants MethodNotFound.
-/// Under another unknown name, it gets that.
-fn answerable(message: String) -> String {
-    match serde_json::from_str::<Request>(&message) {
-        Ok(request) if request.id().is_some() && request.method().starts_with("$/") => {
-            let method = format!("unknown {}", request.method());
-            json!({"jsonrpc": "2.0", "id": request.id(), "method": method}).to_string()
-        }
-        _ => message,
-    }
-}
-
-fn is_message(text: &str) -> bool {
+/// What to pass on for the text, if it is a request, a notification or a response.
+fn as_message(text: &str) -> Option<String> {
     // serde would also read a list as the fields of a message.
     if !text.trim_start().starts_with('{') {
-        return false;
+        return None;
     }
-    serde_json::from_str::<Request>(text).is_ok() || serde_json::from_str::<Response>(text).is_ok()
+    match serde_json::from_str::<Request>(text) {
+        // tower-lsp drops a request whose method starts with `$/`, and the protocol wants
+        // MethodNotFound. Under another unknown name, it gets that.
+        Ok(request) if request.id().is_some() && request.method().starts_with("$/") => {
+            let method = format!("unknown {}", request.method());
+            Some(json!({"jsonrpc": "2.0", "id": request.id(), "method": method}).to_string())
+        }
+        Ok(_) => Some(text.to_owned()),
+        Err(_) => serde_json::from_str::<Response>(text)
+            .is_ok()
+            .then(|| text.to_owned()),
+    }
 }
 
 /// Replaces each escaped half of a surrogate pair that lacks its other half. An editor's buffer may

@@ -11,7 +11,7 @@ use skillguard_compiler::{
 use tower_lsp_server::ls_types::{
     self as lsp, TextDocumentContentChangeEvent, TextDocumentItem, TextEdit, Uri,
 };
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::positions;
 use crate::root::Root;
@@ -62,14 +62,19 @@ pub fn file_path(uri: &Uri) -> Option<PathBuf> {
     Some(normalize(&uri.to_file_path()?))
 }
 
+/// The first entries of a walk, without folders such as `node_modules` and without what cannot be read.
+pub fn searched_entries(walk: WalkDir, max_entries: usize) -> impl Iterator<Item = DirEntry> {
+    walk.into_iter()
+        .filter_entry(|entry| entry.depth() == 0 || !is_skipped_folder(entry.file_name()))
+        .take(max_entries)
+        .flatten()
+}
+
 /// The skills' policy files in and below the folders.
 pub fn find_policies(folders: &[PathBuf]) -> BTreeSet<PathBuf> {
     let mut policies = BTreeSet::new();
     for folder in folders {
-        let entries = WalkDir::new(folder)
-            .into_iter()
-            .filter_entry(|entry| entry.depth() == 0 || !is_skipped_folder(entry.file_name()));
-        for entry in entries.take(MAX_SEARCHED_ENTRIES).flatten() {
+        for entry in searched_entries(WalkDir::new(folder), MAX_SEARCHED_ENTRIES) {
             if entry.file_name() == POLICY_FILE {
                 policies.insert(entry.into_path());
             }

@@ -91,7 +91,7 @@ pub(crate) fn envelope(message: &str, sender: &str) -> Value {
         let (_, key) = field::BUILT_IN[*required as usize];
         envelope[key] = match *required {
             field::RECIPIENT_ID => json!(USUAL_RECIPIENT),
-            field::TASK_ID => json!("t1"),
+            field::TASK_ID => json!(USUAL_TASK),
             field::HOP_COUNT => json!(0),
             field::TASK_STATE => json!("working"),
             field::AGENT_STATE => json!("online"),
@@ -100,6 +100,17 @@ pub(crate) fn envelope(message: &str, sender: &str) -> Value {
     }
     envelope["payload"] = json!({});
     envelope
+}
+
+/// The task of every made-up message, so that a result is for whichever move waits.
+pub(crate) const USUAL_TASK: &str = "t1";
+
+/// The host's report that [`USUAL_TASK`] has completed, for which an `on success` waits.
+pub(crate) fn report_of_success() -> Value {
+    let mut envelope = envelope("result", skillguard_core::HOST_SENDER);
+    envelope["task_id"] = json!(USUAL_TASK);
+    envelope["task_state"] = json!("completed");
+    json!({"envelope": envelope, "state": {}, "now": number(NOW)})
 }
 
 /// A number, as an integer if it is whole.

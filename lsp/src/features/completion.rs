@@ -2,12 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use skillguard_compiler::is_skipped_folder;
 use tower_lsp_server::ls_types::CompletionItem;
 use walkdir::{DirEntry, WalkDir};
 
 use super::Cursor;
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, searched_entries};
 
 /// How much of a policy's folder is searched. It may be someone's whole home folder.
 const MAX_DEPTH: usize = 3;
@@ -27,13 +26,8 @@ pub fn complete(cursor: &Cursor<'_>, snippets: bool) -> Vec<CompletionItem> {
 
 /// The open policies, which may not be saved yet, and the files in and below the folder of `file`.
 fn files_near(workspace: &Workspace, file: &Path) -> Vec<PathBuf> {
-    let entries = WalkDir::new(file.parent().unwrap_or(file))
-        .max_depth(MAX_DEPTH)
-        .into_iter()
-        .filter_entry(|entry| entry.depth() == 0 || !is_skipped_folder(entry.file_name()));
-    let on_disk = entries
-        .take(MAX_ENTRIES)
-        .flatten()
+    let walk = WalkDir::new(file.parent().unwrap_or(file)).max_depth(MAX_DEPTH);
+    let on_disk = searched_entries(walk, MAX_ENTRIES)
         .filter(|entry| !entry.file_type().is_dir())
         .map(DirEntry::into_path);
     workspace.open_policies().cloned().chain(on_disk).collect()

@@ -1,7 +1,7 @@
 //! Finds an ordinary request for each rule, from which a person can start to try a policy out.
 
 use serde_json::{Value, json};
-use skillguard_core::{HOST_SENDER, Verdict};
+use skillguard_core::Verdict;
 use skillguard_format::condition::{ARGS, Path};
 use skillguard_format::program::Test;
 
@@ -9,13 +9,11 @@ use super::{LintedRule, Survey};
 use crate::check::Checked;
 use crate::files::Sources;
 use crate::prove::RuleId;
-use crate::request::{self, NOW, sender_path};
+use crate::request::{self, USUAL_TASK, sender_path};
 use crate::schema::{Kinds, Schemas};
 
 /// How many of an action's arguments are given ordinary values.
 const MAX_ARGUMENTS: usize = 20;
-/// The task that the samples belong to.
-const TASK: &str = "t1";
 
 /// A request that meets one rule's clauses. It has no `memory` and no `confirmed`, which are the
 /// host's to add, so the rule may still wait for its phase or for a person.
@@ -38,32 +36,24 @@ pub(crate) fn samples(checked: &Checked, schemas: &Schemas, sources: &Sources) -
         }
     }
     if policy.awaits_results() {
-        samples.push(report_of_success());
+        samples.push(Sample {
+            rule: "on success".to_owned(),
+            request: request::report_of_success(),
+        });
     }
     samples
 }
 
-/// The host's report that a sample's task has completed, for which an `on success` waits.
-fn report_of_success() -> Sample {
-    let mut envelope = request::envelope("result", HOST_SENDER);
-    envelope["task_id"] = json!(TASK);
-    envelope["task_state"] = json!("completed");
-    Sample {
-        rule: "on success".to_owned(),
-        request: json!({"envelope": envelope, "state": {}, "now": request::number(NOW)}),
-    }
-}
-
 impl LintedRule<'_> {
     /// Where it can, the request has the sender of the `first` sample, and the task of
-    /// [`report_of_success`]. So a phase that one sample reaches holds for the next.
+    /// [`request::report_of_success`]. So a phase that one sample reaches holds for the next.
     fn sample(&mut self, first: Option<&Value>) -> Option<Value> {
         let passes = self.tests.at_most(Verdict::Allow, &Test::Confirmed);
         let mut wishes = vec![!Test::Confirmed];
         if let Some(sender) = first.and_then(|first| request::read(first, &sender_path().0)) {
             wishes.push(self.wish(&sender_path(), sender.clone()));
         }
-        wishes.push(self.wish(&Path::of(&["envelope", "task_id"]), TASK));
+        wishes.push(self.wish(&Path::of(&["envelope", "task_id"]), USUAL_TASK));
         wishes.extend(self.argument_wishes());
         let mut request = self.example(&[&passes], wishes, |_| String::new())?.request;
         for key in ["memory", "confirmed"] {

@@ -1,6 +1,6 @@
 //! Real requests for the steps of a way, which the evaluator has been seen to allow one after another.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use skillguard_core::{HOST_SENDER, Verdict, field};
 use skillguard_format::bundle::{Check, Clause, Otherwise};
 use skillguard_format::condition::{Condition, Path, Term};
@@ -14,10 +14,8 @@ use crate::diagnostic::Counterexample;
 use crate::lint::example::shown;
 use crate::lint::rule::LintedRule;
 use crate::prove::{RuleId, replay};
-use crate::request::{self, NOW};
+use crate::request::{self, USUAL_TASK};
 
-/// The task of every call, so that a result is for whichever move waits.
-pub(super) const TASK_ID: &str = "t1";
 /// A sentence gives the values of this many of the paths in a `when`.
 const MAX_SHOWN_PATHS: usize = 3;
 
@@ -137,9 +135,7 @@ fn request_for(
     key: Option<&Value>,
 ) -> Option<Value> {
     let Some(id) = step.rule else {
-        let mut envelope = request::envelope("result", HOST_SENDER);
-        envelope["task_state"] = "completed".into();
-        return Some(json!({"envelope": envelope, "state": {}, "now": request::number(NOW)}));
+        return Some(request::report_of_success());
     };
     let mut rule = rules.rule(id);
     let is_confirmed =
@@ -152,7 +148,7 @@ fn request_for(
         }
         None => goal.push(rule.tests.at_most(Verdict::Allow, &is_confirmed)),
     }
-    let has_task = Operand::Field(field::TASK_ID).one_of_texts([TASK_ID]);
+    let has_task = Operand::Field(field::TASK_ID).one_of_texts([USUAL_TASK]);
     let wishes = vec![!Operand::Field(field::CONFIRMED).exists(), has_task];
     let mut request = rule
         .example(&Vec::from_iter(&goal), wishes, |_| String::new())?

@@ -6,8 +6,8 @@ use skillguard_format::condition::{ARGS, Path};
 use skillguard_format::spelling::{constant, quoted};
 use skillguard_grammar::escape_misleading;
 
-use super::sequence::{Sequence, TASK_ID};
-use crate::request::{self, USUAL_SENDER};
+use super::sequence::Sequence;
+use crate::request::{self, USUAL_SENDER, USUAL_TASK};
 
 /// The keys of an envelope that a `send` or an `event` says by itself.
 const SAID_BY_STEP: [&str; 4] = ["type", "sender_id", "task_state", "payload"];
@@ -16,7 +16,7 @@ pub(super) fn of(policy: &Policy, name: &str, sequence: &Sequence) -> String {
     let mut lines = Vec::new();
     let is_result = |request: &Value| request["envelope"]["type"] == "result";
     if sequence.requests.iter().any(is_result) {
-        lines.push(format!("set envelope.task_id = {}", quoted(TASK_ID)));
+        lines.push(format!("set envelope.task_id = {}", quoted(USUAL_TASK)));
     }
     // What a test sets stays set, so only the changes are written.
     let mut set_so_far: Vec<(String, Value)> = Vec::new();
@@ -64,7 +64,7 @@ fn settings(policy: &Policy, request: &Value) -> Vec<(String, Value)> {
     }
     for root in ["state", "holes", "envelope"] {
         for (key, value) in request[root].as_object().into_iter().flatten() {
-            let is_usual = !has_other_type && (usual[key] == *value || *value == TASK_ID);
+            let is_usual = !has_other_type && (usual[key] == *value || *value == USUAL_TASK);
             let is_implied = SAID_BY_STEP.contains(&key.as_str()) || is_usual;
             if root != "envelope" || !is_implied {
                 settings.push((Path::of(&[root, key]).to_string(), value.clone()));
