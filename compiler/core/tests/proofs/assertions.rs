@@ -108,6 +108,20 @@ fn before_means_until_the_other_has_completed() {
 }
 
 #[test]
+fn a_result_block_does_not_hold_back_the_report_of_a_host() {
+    for block in ["from p -> p", "from r", "confirm \"why\""] {
+        for by in ["", "by session"] {
+            let actions = format!(
+                r#"phases p, r {by} action "a" {{ ~ from r }}
+                action "c" {{ ~ from p -> r on success }} on result "completed" {{ {block} }}"#
+            );
+            let sentence = r#"allows "c", then its result, then "a""#;
+            check(&actions, r#"never "a""#, sentence);
+        }
+    }
+}
+
+#[test]
 fn all_calls_of_a_sequence_have_one_key() {
     let actions = r#"phases a, b by args.id
         action "open" { ~ args { id: string } require args.id == "door" from a -> b }
@@ -216,17 +230,29 @@ fn all_requests() -> Vec<Value> {
 /// sequences that leave the same behind are followed only once.
 fn shortest_by_brute_force(policy: &Policy, order: &str, least: i64) -> Option<usize> {
     let mut evaluator = Evaluator::new(policy);
+    let mut settling = Evaluator::for_settling(policy);
     let requests = all_requests();
+    // A result is judged as a message, or is a host's own report.
+    let results = requests
+        .iter()
+        .filter(|one| one["envelope"]["type"] == "result");
+    let judged = requests.iter().map(|request| (request.clone(), false));
+    let requests = Vec::from_iter(judged.chain(results.map(|result| (result.clone(), true))));
     // The memory, whether "b" was called, and whether it has completed.
     let start = (None::<String>, false, false);
     let mut seen = HashSet::from([start.clone()]);
     let mut frontier = VecDeque::from([(start, 1)]);
     while let Some(((memory, was_called, has_completed), length)) = frontier.pop_front() {
-        for mut request in requests.iter().cloned() {
+        for (mut request, is_report) in requests.iter().cloned() {
             if let Some(memory) = &memory {
                 request["memory"] = serde_json::from_str(memory).unwrap();
             }
             let bytes = request.to_string();
+            let evaluator = if is_report {
+                &mut settling
+            } else {
+                &mut evaluator
+            };
             let decision = evaluator.decide(bytes.as_bytes());
             if decision.verdict() != Verdict::Allow {
                 continue;
@@ -288,7 +314,7 @@ fn the_proofs_agree_with_a_brute_force_search() {
         });
         let expected = shortest_by_brute_force(analysis.runnable_policy().unwrap(), order, least);
         assert_eq!(length, expected, "{source}");
-        if let Some(failure) = found {
+        if let Some(failure) = found.filter(|found| !found.fixes.is_empty()) {
             check_its_test(&source, failure);
         }
         by_length[length.unwrap_or(0).min(3)] += 1;

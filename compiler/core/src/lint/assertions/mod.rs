@@ -85,7 +85,7 @@ impl<'a> Rules<'a> {
                 .when
                 .as_ref()
         };
-        let last_when = steps.last().and_then(|step| match step.rule? {
+        let last_when = steps.last().and_then(|step| match step.rule()? {
             RuleId::Action(action) => when(action),
             RuleId::Event(_) => None,
         });
@@ -159,7 +159,7 @@ impl<'a> Rules<'a> {
                 return Ok(None);
             };
             let known = search.impassable.len();
-            let earlier = steps.iter().rev().skip(1).filter_map(|step| step.rule);
+            let earlier = steps.iter().rev().skip(1).filter_map(|step| step.rule());
             for id in earlier.collect::<HashSet<_>>() {
                 if !self.rule(id).can_pass_confirmed()? {
                     search.impassable.insert(id);
@@ -215,7 +215,9 @@ impl<'a> Rules<'a> {
         }
         failure.counterexample = Some(sequence.counterexample(&self.survey.checked.policy));
         let tests = &self.survey.checked.tests;
-        if sequence.has_ignored_limits {
+        if sequence.replay.skips_result_blocks {
+            failure.help("a host reports a result by itself, and no `on result` block judges that")
+        } else if sequence.replay.ignores_limits {
             failure.help("limits are taken to pass, so these calls have to be far enough apart")
         } else if tests.iter().any(|test| test.name == assertion.name) {
             failure

@@ -18,13 +18,21 @@ const MAX_WORK: usize = 20_000_000;
 
 /// One message of a way.
 #[derive(Clone, Copy)]
-pub(super) struct Step {
-    /// It is `None` for a result that no `on result` block takes.
-    pub rule: Option<RuleId>,
-    /// The position of the phase that it is sent in. It is `None` if it is for another key.
-    pub phase: Option<usize>,
-    /// It is the result that completes the move that waits.
-    pub completes: bool,
+pub(super) enum Step {
+    /// A message that the rule judges, in the phase at this position.
+    Call { rule: RuleId, phase: usize },
+    /// The report that completes the move that waits. A host makes it by itself, so no `on result`
+    /// block can be relied on to refuse it.
+    Success,
+}
+
+impl Step {
+    pub fn rule(self) -> Option<RuleId> {
+        match self {
+            Step::Call { rule, .. } => Some(rule),
+            Step::Success => None,
+        }
+    }
 }
 
 /// What memory holds for the key, and what the assertion remembers.
@@ -64,12 +72,10 @@ pub(super) fn can_run(policy: &Policy, actions: impl Iterator<Item = usize>) -> 
 
 /// Such as `"peek", then "send"`.
 pub(super) fn described(policy: &Policy, steps: &[Step]) -> String {
-    let name = |step: &Step| match step.rule {
-        _ if step.phase.is_none() => "its result, sent with another key".to_owned(),
-        _ if step.completes => "its result".to_owned(),
+    let name = |step: &Step| match step.rule() {
         Some(id @ RuleId::Action(_)) => quoted(&id.name(policy)),
         Some(id @ RuleId::Event(_)) => format!("`{}`", id.name(policy)),
-        None => String::new(),
+        None => "its result".to_owned(),
     };
     joined(steps.iter().map(name), ", then ")
 }
@@ -99,7 +105,7 @@ impl Search<'_> {
             let calls = rules
                 .iter()
                 .filter_map(|id| self.after_call(situation, *id));
-            for (next, step) in calls.chain(self.after_result(situation)) {
+            for (next, step) in calls.chain(after_success(situation)) {
                 if let Entry::Vacant(entry) = came_from.entry(next) {
                     entry.insert(Some((situation, step)));
                     frontier.push_back(next);
@@ -147,10 +153,9 @@ impl Search<'_> {
             .copied()
             .map(RuleId::Action)
             .find(runs)?;
-        Some(Step {
-            rule: Some(id),
-            phase: Some(situation.phase),
-            completes: false,
+        Some(Step::Call {
+            rule: id,
+            phase: situation.phase,
         })
     }
 
@@ -185,53 +190,20 @@ impl Search<'_> {
         if let (Order::After(earlier), RuleId::Action(action)) = (self.order, id) {
             next.is_after |= earlier.binary_search(&action).is_ok();
         }
-        let step = Step {
-            rule: Some(id),
-            phase: Some(situation.phase),
-            completes: false,
+        let step = Step::Call {
+            rule: id,
+            phase: situation.phase,
         };
         Some((next, step))
     }
+}
 
-    /// The step that completes the move that waits. A result that fails only takes a choice away.
-    fn after_result(&self, situation: Situation) -> Option<(Situation, Step)> {
-        let next = Situation {
-            phase: situation.pending?,
-            pending: None,
-            ..situation
-        };
-        let event = self.event_of_completion();
-        let mut phase = Some(situation.phase);
-        if let Some(id) = event {
-            let rule = id.rule(self.policy);
-            // The block's own move would replace the one that waits, unless it is made for another key.
-            let keeps_it = matches!(
-                self.move_of(rule, situation.phase, true),
-                Some((When::Never, _))
-            );
-            if self.impassable.contains(&id) || !keeps_it && rule.phase_by.is_none() {
-                return None;
-            }
-            phase = phase.filter(|_| keeps_it);
-        }
-        let step = Step {
-            rule: event,
-            phase,
-            completes: true,
-        };
-        Some((next, step))
-    }
-
-    /// The `on` block that judges a result which says `completed`.
-    fn event_of_completion(&self) -> Option<RuleId> {
-        let events = &self.policy.events;
-        let with_state = |state| {
-            events
-                .iter()
-                .position(|event| event.on == "result" && event.task_state.as_deref() == state)
-        };
-        with_state(Some("completed"))
-            .or_else(|| with_state(None))
-            .map(RuleId::Event)
-    }
+/// The step that completes the move that waits. A result that fails only takes a choice away.
+fn after_success(situation: Situation) -> Option<(Situation, Step)> {
+    let next = Situation {
+        phase: situation.pending?,
+        pending: None,
+        ..situation
+    };
+    Some((next, Step::Success))
 }

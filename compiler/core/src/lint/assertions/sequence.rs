@@ -1,7 +1,7 @@
 //! Real requests for the steps of a way, which the evaluator has been seen to allow one after another.
 
 use serde_json::Value;
-use skillguard_core::{HOST_SENDER, Verdict, field};
+use skillguard_core::{Verdict, field};
 use skillguard_format::bundle::{Check, Clause, Otherwise};
 use skillguard_format::condition::{Condition, Path, Term};
 use skillguard_format::program::{Constant, Operand, Predicate, Test};
@@ -25,8 +25,17 @@ pub(super) struct Sequence {
     pub requests: Vec<Value>,
     /// The paths that the last call's `when` reads.
     when_paths: Vec<Path>,
-    /// The requests pass only if the limits forget each of them before the next.
-    pub has_ignored_limits: bool,
+    /// The first way of replaying under which the requests pass.
+    pub replay: Replay,
+}
+
+/// How requests are put to the evaluator. A `test` can repeat them only if neither holds.
+#[derive(Clone, Copy)]
+pub(super) struct Replay {
+    /// The limits forget each request before the next.
+    pub ignores_limits: bool,
+    /// A result is taken as a host's own report is.
+    pub skips_result_blocks: bool,
 }
 
 impl Sequence {
@@ -71,14 +80,15 @@ impl Sequence {
         requests: &[Value],
         when: Option<&Condition>,
     ) -> Option<Sequence> {
-        let mut evaluator = Evaluator::new(&part_of(policy, steps));
-        let (requests, has_ignored_limits) =
-            [false, true].into_iter().find_map(|ignores_limits| {
-                Some((
-                    with_memory(&mut evaluator, requests, ignores_limits)?,
-                    ignores_limits,
-                ))
-            })?;
+        let part = part_of(policy, steps);
+        let mut replays = [(false, false), (true, false), (false, true), (true, true)]
+            .into_iter()
+            .map(|(ignores_limits, skips_result_blocks)| Replay {
+                ignores_limits,
+                skips_result_blocks,
+            });
+        let (requests, replay) =
+            replays.find_map(|replay| Some((replay.run(&part, steps, requests)?, replay)))?;
         let mut when_paths = Vec::new();
         if let Some(when) = when {
             holds(when, policy, steps.last()?, requests.last()?).then_some(())?;
@@ -92,12 +102,12 @@ impl Sequence {
             steps: steps.to_vec(),
             requests,
             when_paths,
-            has_ignored_limits,
+            replay,
         })
     }
 
     pub fn last_rule(&self) -> Option<RuleId> {
-        self.steps.last()?.rule
+        self.steps.last()?.rule()
     }
 
     pub fn counterexample(&self, policy: &Policy) -> Counterexample {
@@ -134,13 +144,13 @@ fn request_for(
     last: Option<LastCall<'_>>,
     key: Option<&Value>,
 ) -> Option<Value> {
-    let Some(id) = step.rule else {
+    let Step::Call { rule: id, phase } = step else {
         return Some(request::report_of_success());
     };
     let mut rule = rules.rule(id);
     let is_confirmed =
         Operand::Field(field::CONFIRMED).holds(Predicate::OneOf(vec![Constant::of(&true.into())]));
-    let mut goal = place_in_way(&mut rule, step, key);
+    let mut goal = place_in_way(&mut rule, phase, key);
     match last {
         Some(LastCall { when }) => {
             goal.push(rule.allowed.clone());
@@ -157,31 +167,20 @@ fn request_for(
     Some(request)
 }
 
-/// The tests that make a request this step: its phase, its key, and what a result has to say.
-fn place_in_way(rule: &mut LintedRule<'_>, step: Step, key: Option<&Value>) -> Vec<Test> {
+/// The tests that a request is sent in the phase at this position, and for this key.
+fn place_in_way(rule: &mut LintedRule<'_>, position: usize, key: Option<&Value>) -> Vec<Test> {
     let policy = rule.policy();
     let own = rule.id.rule(policy);
     let mut tests = Vec::new();
-    // Memory holds nothing of another key, so that is in the first phase.
     if let Some(phase) = rule
         .lowering
         .phase(own)
         .filter(|_| !own.transitions.is_empty())
     {
-        tests.push(phase.one_of_texts([&policy.phases[step.phase.unwrap_or(0)]]));
+        tests.push(phase.one_of_texts([&policy.phases[position]]));
     }
     if let Some((path, key)) = own.phase_by.as_ref().and_then(Term::path).zip(key) {
-        let has_key = rule.wish(path, key.clone());
-        tests.push(if step.phase.is_some() {
-            has_key
-        } else {
-            !has_key
-        });
-    }
-    if step.completes {
-        tests.push(Operand::Field(field::TASK_STATE).one_of_texts(["completed"]));
-        let senders = [HOST_SENDER, request::USUAL_RECIPIENT];
-        tests.push(Operand::Field(field::SENDER_ID).one_of_texts(senders));
+        tests.push(rule.wish(path, key.clone()));
     }
     tests
 }
@@ -193,7 +192,7 @@ fn part_of(policy: &Policy, steps: &[Step]) -> Policy {
     part.phases = policy.phases.clone();
     part.holes = policy.holes.clone();
     part.events = policy.events.clone();
-    for action in steps.iter().filter_map(|step| step.rule?.action(policy)) {
+    for action in steps.iter().filter_map(|step| step.rule()?.action(policy)) {
         if !part.actions.iter().any(|known| known.name == action.name) {
             part.actions.push(action.clone());
         }
@@ -201,28 +200,31 @@ fn part_of(policy: &Policy, steps: &[Step]) -> Policy {
     part
 }
 
-/// The requests, each with the memory that the one before has left, if all of them are allowed.
-fn with_memory(
-    evaluator: &mut Evaluator,
-    requests: &[Value],
-    ignores_limits: bool,
-) -> Option<Vec<Value>> {
-    let mut requests = requests.to_vec();
-    let mut memory: Option<Value> = None;
-    for request in &mut requests {
-        request::write(request, &Path::of(&["memory"]).0, memory.clone());
-        let decision = replay(evaluator, request);
-        if decision.verdict() != Verdict::Allow {
-            return None;
+impl Replay {
+    /// The requests, each with the memory that the one before has left, if all of them are allowed.
+    fn run(self, policy: &Policy, steps: &[Step], requests: &[Value]) -> Option<Vec<Value>> {
+        let mut deciding = Evaluator::new(policy);
+        let mut settling = Evaluator::for_settling(policy);
+        let mut requests = requests.to_vec();
+        let mut memory: Option<Value> = None;
+        for (step, request) in steps.iter().zip(&mut requests) {
+            request::write(request, &Path::of(&["memory"]).0, memory.clone());
+            let decision = match step {
+                Step::Success if self.skips_result_blocks => replay(&mut settling, request),
+                Step::Success | Step::Call { .. } => replay(&mut deciding, request),
+            };
+            if decision.verdict() != Verdict::Allow {
+                return None;
+            }
+            memory = decision
+                .memory()
+                .and_then(|json| serde_json::from_str(json).ok());
+            if let Some(memory) = memory.as_mut().filter(|_| self.ignores_limits) {
+                forget_counters(memory);
+            }
         }
-        memory = decision
-            .memory()
-            .and_then(|json| serde_json::from_str(json).ok());
-        if let Some(memory) = memory.as_mut().filter(|_| ignores_limits) {
-            forget_counters(memory);
-        }
+        Some(requests)
     }
-    Some(requests)
 }
 
 fn forget_counters(record: &mut Value) {
