@@ -65,6 +65,22 @@ fn each_place_offers_what_fits_and_not_what_does_not() {
             "state.mode",
         ),
         ("test \"t\" { send \"^\" }", "\"pay\"", "given"),
+        (
+            "ACTION require armed: state.armed == true }\ntest \"t\" { send \"x\" expect deny [^] }",
+            "\"armed\"",
+            "given",
+        ),
+        ("assert \"a\" { never \"pay\" ^ }", "when after", "and else"),
+        (
+            "assert \"a\" { never \"pay\" when state.armed == true ^ }",
+            "and or",
+            "else",
+        ),
+        (
+            "ACTION }\nassert \"a\" { never \"x\" when args.^ }",
+            "to",
+            "amount",
+        ),
         ("test \"t\" { set state.mode = ^ }", "\"home\"", "given"),
         (
             "ACTION require ^\n}",

@@ -5,6 +5,7 @@ use skillguard_compiler::SourceFile;
 use skillguard_compiler::schema::Type;
 use skillguard_compiler::types::{Function, Types};
 use skillguard_format::condition::{ARGS, Path};
+use skillguard_format::spelling::quoted;
 use skillguard_grammar::ast::Span;
 use skillguard_grammar::{Lexeme, Token};
 
@@ -45,6 +46,8 @@ pub enum Wanted {
     ImportPath,
     /// The label of an imported rule.
     RuleLabel,
+    /// The id of a clause that a test expects to fail.
+    ClauseId,
     /// A key of an object.
     Key {
         parent: TypedPath,
@@ -130,10 +133,18 @@ fn last_block_start(file: &SourceFile, offset: usize) -> usize {
 
 /// The type of `args` at the cursor. A guard or a test serves any action, so it is offered the
 /// arguments of the first that has some.
-fn arguments_at<'a>(cursor: &Cursor<'a>) -> Option<&'a Type> {
+fn arguments_at<'a>(cursor: &Cursor<'a>, before: &[Lexeme]) -> Option<&'a Type> {
     let actions = &cursor.analysis.index.actions;
-    match actions.iter().find(|action| cursor.is_on(action.block)) {
-        Some(enclosing) => enclosing.args.as_ref(),
+    if let Some(enclosing) = actions.iter().find(|action| cursor.is_on(action.block)) {
+        return enclosing.args.as_ref();
+    }
+    let never = before
+        .windows(2)
+        .rfind(|pair| pair[0].token == Token::Never);
+    let asserted = never.map(|pair| pair[1].span.of(&cursor.file.text));
+    let mut named = cursor.analysis.actions();
+    match named.find(|(action, _)| asserted == Some(&quoted(&action.name))) {
+        Some((_, source)) => source.args.as_ref(),
         None => actions.iter().find_map(|action| action.args.as_ref()),
     }
 }
@@ -147,7 +158,9 @@ impl<'a> Context<'a> {
         let mut comments = file.syntax.comments.iter();
         Context {
             text: &file.text,
-            types: cursor.analysis.types(arguments_at(cursor)),
+            types: cursor
+                .analysis
+                .types(arguments_at(cursor, &before[first..])),
             before: &before[first..],
             word,
             in_comment: comments.any(|comment| comment.start < offset && offset <= comment.end),
@@ -192,6 +205,9 @@ impl<'a> Context<'a> {
             // It is the list after `in`, or else the brackets of `state["key"]`.
             if self.token_before(bracket, 1) == Some(Token::In) {
                 return self.value(bracket - 1, false);
+            }
+            if self.token_before(bracket, 2) == Some(Token::Expect) {
+                return Wanted::ClauseId;
             }
             return self.key(bracket, None);
         }
@@ -328,7 +344,11 @@ impl<'a> Context<'a> {
             return Wanted::Continuation(words);
         }
         let block = open.first().and_then(|brace| self.block_keyword(*brace));
-        let holds_conditions = block.is_some_and(|keyword| keyword != Token::Test);
+        let holds_conditions = match block {
+            None | Some(Token::Test) => false,
+            Some(Token::Assert) => self.line().any(|token| token == Token::When),
+            Some(_) => true,
+        };
         Wanted::Statement {
             block,
             after_condition: holds_conditions && !self.starts_line,

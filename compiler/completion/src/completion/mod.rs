@@ -3,7 +3,7 @@
 mod context;
 mod imports;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use ls_types::{
     CompletionItem, CompletionItemKind as Kind, Documentation, InsertTextFormat, TextEdit,
@@ -55,6 +55,7 @@ pub fn complete(cursor: &Cursor<'_>, snippets: bool) -> Vec<CompletionItem> {
         }
         Wanted::ImportPath => list.import_paths(),
         Wanted::RuleLabel => list.imported_labels(),
+        Wanted::ClauseId => list.clause_ids(),
         Wanted::Key { parent, dot } => list.keys(&parent, dot),
         Wanted::Condition => {
             list.paths(None);
@@ -163,7 +164,12 @@ impl List<'_> {
 
     fn statements(&mut self, block: Option<Token>, after_condition: bool) {
         if after_condition {
-            self.words(vocabulary::AFTER_CONDITION, Kind::KEYWORD);
+            // An assertion leads to no verdict, so it has no `else`.
+            let fits = |word: &&Word| block != Some(Token::Assert) || word.label != "else";
+            self.words(
+                vocabulary::AFTER_CONDITION.iter().filter(fits),
+                Kind::KEYWORD,
+            );
         }
         match block {
             None => self.words(
@@ -364,6 +370,17 @@ impl List<'_> {
             Kind::FUNCTION,
             vocabulary::OPERATOR_LEASE,
         );
+    }
+
+    fn clause_ids(&mut self) {
+        let rules = self.cursor.analysis.outline.rules();
+        let ids: BTreeSet<_> = rules
+            .flat_map(|rule| &rule.clauses)
+            .map(|clause| &clause.id)
+            .collect();
+        for id in ids.into_iter().take(MAX_ITEMS) {
+            self.add(&quoted(id), Kind::PROPERTY, "");
+        }
     }
 
     fn actions(&mut self) {
