@@ -30,12 +30,9 @@ pub async fn run(client: Client, shared: Arc<Shared>, refreshes_hints: bool) {
         // Either way it is time to look.
         let _woken_or_timed_out =
             tokio::time::timeout(POLL_INTERVAL, shared.changed.notified()).await;
-        let pending = std::mem::take(&mut *locked(&shared.pending));
-        if pending.search_folders {
-            search_folders(&shared).await;
-        }
+        let touched = std::mem::take(&mut locked(&shared.pending).touched);
+        search_folders_if_due(&shared).await;
         let workspace = locked(&shared.workspace).clone();
-        let touched = pending.touched;
         of_policies
             .publish(check_policies(workspace.clone(), touched.clone()))
             .await;
@@ -50,7 +47,12 @@ pub async fn run(client: Client, shared: Arc<Shared>, refreshes_hints: bool) {
     }
 }
 
-pub async fn search_folders(shared: &Shared) {
+/// Returns once the workspace knows the policies in its folders.
+pub async fn search_folders_if_due(shared: &Shared) {
+    let _only_search = shared.searching.lock().await;
+    if !std::mem::take(&mut locked(&shared.pending).search_folders) {
+        return;
+    }
     let folders = locked(&shared.workspace).folders.clone();
     let found = spawn_blocking(move || find_policies(&folders)).await;
     locked(&shared.workspace).set_found(found.unwrap_or_default());

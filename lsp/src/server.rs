@@ -81,8 +81,7 @@ impl Backend {
 
     /// Answers `skillguard/tests`.
     pub async fn list_tests(&self) -> Result<Vec<Value>> {
-        // The publisher may not have searched the folders yet.
-        publisher::search_folders(&self.shared).await;
+        publisher::search_folders_if_due(&self.shared).await;
         self.answer(tests::list).await
     }
 

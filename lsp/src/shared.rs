@@ -15,6 +15,8 @@ pub struct Shared {
     pub pending: Mutex<Pending>,
     /// Wakes the publisher when something is pending.
     pub changed: Notify,
+    /// Held while the folders are searched for policies.
+    pub searching: tokio::sync::Mutex<()>,
     /// Whether the client has asked for a shutdown.
     pub was_shut_down: AtomicBool,
 }

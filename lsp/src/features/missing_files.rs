@@ -1,7 +1,6 @@
 //! The quick fix that creates a schema or an imported file which a policy names.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use serde_json::{Value, json};
 use skillguard_compiler::{
@@ -29,12 +28,21 @@ pub fn creating(
         .lexemes
         .iter()
         .rfind(|lexeme| lexeme.span.end <= found.at.span.start)?;
+    let with_any_schema = || {
+        let files = Overlay {
+            texts: &BTreeMap::from([(path.clone(), "true".to_owned())]),
+            below: workspace,
+        };
+        let policy = &analysis.sources[FileId::MAIN].path;
+        analyze(policy, &files, &Options::default()).ok()
+    };
     let text = match (keyword.token, keyword.span.of(&file.text)) {
         (Token::Import, _) => {
             "// Guards, contracts and rules for the policies that import this file.\n".to_owned()
         }
-        (Token::Args, _) => schema(workspace, analysis, found, path, &ARGS)?,
-        (_, root @ ("state" | "envelope")) => schema(workspace, analysis, found, path, &[root])?,
+        (Token::Args, _) => schema_of_paths(&with_any_schema()?, analysis, found, &ARGS),
+        (_, "state") => schema_of_paths(&with_any_schema()?, analysis, found, &["state"]),
+        (_, "envelope") => envelope_schema(&with_any_schema()?),
         _ => return None,
     };
     let uri = workspace.uri_of(path)?;
@@ -50,43 +58,29 @@ pub fn creating(
     Some((title, serde_json::from_value(edit).ok()?))
 }
 
+/// A schema with each field of the envelope that the policy reads. An envelope has only the fields
+/// that are declared, so each of those is an error now.
+fn envelope_schema(analysis: &Analysis) -> String {
+    let mut schema = json!({"type": "object", "properties": {}});
+    for unknown in &analysis.diagnostics {
+        let before = analysis.sources[unknown.at.file].before(unknown.at.span.start);
+        if unknown.code == Code::UnknownField && before.ends_with("envelope.") {
+            declare(&mut schema, &[analysis.sources.text(unknown.at).to_owned()]);
+        }
+    }
+    format!("{schema:#}\n")
+}
+
 /// A schema with each field that the policy reads below `root`. Their types are left to the author.
-fn schema(
-    workspace: &Workspace,
+/// `found` belongs to the analysis from `before` the schema was there.
+fn schema_of_paths(
+    analysis: &Analysis,
     before: &Analysis,
     found: &Diagnostic,
-    path: &Path,
     root: &[&str],
-) -> Option<String> {
-    let allows_anything = BTreeMap::from([(path.to_owned(), "true".to_owned())]);
-    let files = Overlay {
-        texts: &allows_anything,
-        below: workspace,
-    };
-    let analysis = analyze(
-        &before.sources[FileId::MAIN].path,
-        &files,
-        &Options::default(),
-    )
-    .ok()?;
+) -> String {
     let named_in = &before.sources[found.at.file].path;
     let mut schema = json!({"type": "object", "properties": {}});
-    if root == ["envelope"] {
-        // An envelope has only the fields that are declared, so each that is missing is an error.
-        for unknown in analysis
-            .diagnostics
-            .iter()
-            .filter(|found| found.code == Code::UnknownField)
-        {
-            if analysis.sources[unknown.at.file]
-                .before(unknown.at.span.start)
-                .ends_with("envelope.")
-            {
-                declare(&mut schema, &[analysis.sources.text(unknown.at).to_owned()]);
-            }
-        }
-        return Some(format!("{schema:#}\n"));
-    }
     for (rule, source) in analysis.outline.rules().zip(analysis.index.rules()) {
         let names_schema = analysis.sources[source.block.file].path == *named_in
             && source.block.span.touches(found.at.span.start);
@@ -98,7 +92,7 @@ fn schema(
             declare(&mut schema, keys);
         }
     }
-    Some(format!("{schema:#}\n"))
+    format!("{schema:#}\n")
 }
 
 fn declare(schema: &mut Value, keys: &[String]) {
