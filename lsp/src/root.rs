@@ -87,12 +87,8 @@ impl Root {
         is_suspect: impl Fn(&Path) -> bool,
     ) -> Result<Arc<Analysis>, String> {
         let mut last = locked(&self.last);
-        let outdated = last.take_if(|last| !last.still_holds(files, is_suspect));
+        last.take_if(|last| !last.still_holds(files, is_suspect));
         let current = last.get_or_insert_with(|| self.analyze_anew(files));
-        if let Some(outdated) = outdated {
-            // Freeing a large analysis takes a sixth as long as making it, and nobody need wait.
-            tokio::task::spawn_blocking(move || drop(outdated));
-        }
         current.analysis.clone()
     }
 

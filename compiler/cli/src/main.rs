@@ -17,6 +17,11 @@ use clap::Parser;
 use crate::arguments::Skillc;
 use crate::terminal::{Status, Terminal};
 
+/// Checking a large policy makes a million small values, and the system's allocator spends a third of
+/// the time on them.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let command = Skillc::parse().command;
     let mut terminal = Terminal::new();

@@ -2,7 +2,7 @@
 //!
 //! Unknown keys are refused throughout: one could be a restriction from a later release.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -483,15 +483,18 @@ pub enum JsonKind {
 
 /// Makes the ids unique by marking each repeat with `#2`, `#3` and so on.
 pub fn number_repeats(clauses: &mut [Clause]) {
-    // Each id that is taken, with the last number that was put after it.
-    let mut uses: HashMap<String, u32> = HashMap::new();
+    let mut taken = HashSet::with_capacity(clauses.len());
+    // The last number that was put after each id that repeats.
+    let mut numbers: HashMap<String, u32> = HashMap::new();
     for clause in clauses {
-        let base = clause.id.clone();
-        while uses.contains_key(&clause.id) {
-            let count = uses.entry(base.clone()).or_default();
-            *count += 1;
-            clause.id = format!("{base}#{count}");
+        if taken.contains(clause.id.as_str()) {
+            let base = std::mem::take(&mut clause.id);
+            let number = numbers.entry(base.clone()).or_insert(1);
+            while clause.id.is_empty() || taken.contains(clause.id.as_str()) {
+                *number += 1;
+                clause.id = format!("{base}#{number}");
+            }
         }
-        uses.insert(clause.id.clone(), 1);
+        taken.insert(clause.id.as_str());
     }
 }

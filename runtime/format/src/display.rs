@@ -10,35 +10,27 @@ use crate::shape::{Shape, ShapeField};
 use crate::spelling::{constant, duration, is_identifier, joined, name, quoted};
 
 /// `root`, then each key as `.key` or `["key"]`.
-fn keys_from(root: &str, keys: &[String]) -> String {
-    let mut path = root.to_owned();
+fn write_keys(f: &mut Formatter<'_>, root: &str, keys: &[String]) -> fmt::Result {
+    f.write_str(root)?;
     for key in keys {
         if is_identifier(key) {
-            path += &format!(".{key}");
+            f.write_str(".")?;
+            f.write_str(key)?;
         } else {
-            path += &format!("[{}]", quoted(key));
+            write!(f, "[{}]", quoted(key))?;
         }
     }
-    path
-}
-
-impl Path {
-    /// The path without the `args` shorthand, which needs the arguments declared.
-    fn in_full(&self) -> String {
-        match self.0.split_first() {
-            Some((root, keys)) if root == "holes" => keys_from("hole", keys),
-            Some((root, keys)) => keys_from(root, keys),
-            None => String::new(),
-        }
-    }
+    Ok(())
 }
 
 impl Display for Path {
-    /// `{:#}` spells the path in full.
+    /// `{:#}` spells the path without the `args` shorthand, which needs the arguments declared.
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match self.after(&ARGS) {
-            Some(keys) if !f.alternate() => f.write_str(&keys_from("args", keys)),
-            _ => f.write_str(&self.in_full()),
+        match (self.after(&ARGS), self.0.split_first()) {
+            (Some(keys), _) if !f.alternate() => write_keys(f, "args", keys),
+            (_, Some((root, keys))) if root == "holes" => write_keys(f, "hole", keys),
+            (_, Some((root, keys))) => write_keys(f, root, keys),
+            (_, None) => Ok(()),
         }
     }
 }
@@ -47,7 +39,7 @@ impl Display for Term {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
             Term::Path(path) => path.fmt(f),
-            Term::Item(keys) => f.write_str(&keys_from("item", keys)),
+            Term::Item(keys) => write_keys(f, "item", keys),
             Term::Value(value) => f.write_str(&constant(value)),
             Term::Host(inner) => write!(f, "host({inner})"),
             Term::Domain(inner) => write!(f, "domain({inner})"),

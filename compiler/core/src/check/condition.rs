@@ -1,7 +1,7 @@
 //! Lowers conditions. `operand_types` checks that each operator fits its operands.
 
 use skillguard_format::condition::{Condition, Operator, Term};
-use skillguard_format::spelling::{joined, quoted};
+use skillguard_format::spelling::quoted;
 use skillguard_grammar::ast::{self, Binary, Expr, Name, Postfix, Spanned};
 
 use super::operand_types::{DOMAIN_FORM, HOST_FORM};
@@ -16,7 +16,7 @@ use crate::schema::Kinds;
 struct Operation<'e> {
     left: &'e Spanned<Expr>,
     /// The operator in backticks, for messages.
-    operator: String,
+    operator: &'static str,
     right: &'e Spanned<Expr>,
 }
 
@@ -100,11 +100,9 @@ impl Checker<'_, '_> {
         op: &Spanned<Binary>,
         right: &Spanned<Expr>,
     ) -> Option<Condition> {
-        let words = self.loader.sources.text(scope.at(op)).split_whitespace();
-        let operator = format!("`{}`", joined(words, " "));
         let operation = Operation {
             left,
-            operator,
+            operator: in_backticks(op.node),
             right,
         };
         match op.node {
@@ -135,7 +133,7 @@ impl Checker<'_, '_> {
         let timestamp = self.operand(scope, operation.left);
         let seconds = self.duration(scope, operation.right);
         let timestamp = timestamp?;
-        let text = self.expect_timestamp(scope, &timestamp, &operation.operator)?;
+        let text = self.expect_timestamp(scope, &timestamp, operation.operator)?;
         Some(Condition::FresherThan {
             term: timestamp.term,
             seconds: seconds?,
@@ -152,7 +150,7 @@ impl Checker<'_, '_> {
         let subject = self.operand(scope, operation.left);
         let pattern = self.string(scope, operation.right);
         let subject = subject?;
-        self.expect_kinds(scope, &subject, Kinds::STRING, &operation.operator)?;
+        self.expect_kinds(scope, &subject, Kinds::STRING, operation.operator)?;
         let pattern = pattern?;
         if matches!(subject.term, Term::Host(_)) && !could_match_a_host(&pattern) {
             let message = format!("a host never matches {}", quoted(&pattern));
@@ -187,7 +185,7 @@ impl Checker<'_, '_> {
         let left = self.operand(scope, operation.left);
         let right = self.operand(scope, operation.right)?;
         let left = left?;
-        let operator = &operation.operator;
+        let operator = operation.operator;
         match op {
             Operator::Eq | Operator::Neq => self.expect_comparable(scope, &left, &right)?,
             Operator::In | Operator::NotIn => self.expect_member(scope, &left, &right, operator)?,
@@ -203,6 +201,24 @@ impl Checker<'_, '_> {
             op,
             right: right.term,
         })
+    }
+}
+
+fn in_backticks(operator: Binary) -> &'static str {
+    match operator {
+        Binary::Eq => "`==`",
+        Binary::Neq => "`!=`",
+        Binary::In => "`in`",
+        Binary::NotIn => "`not in`",
+        Binary::Includes => "`includes`",
+        Binary::Lt => "`<`",
+        Binary::Le => "`<=`",
+        Binary::Gt => "`>`",
+        Binary::Ge => "`>=`",
+        Binary::Like => "`like`",
+        Binary::NotLike => "`not like`",
+        Binary::Under => "`under`",
+        Binary::FresherThan => "`fresher_than`",
     }
 }
 

@@ -15,8 +15,11 @@ use crate::types::Types;
 /// dealt with. Any other keeps the meaning that it has in plain Skillguard, and draws
 /// `skippable-deny` if that lets a request by.
 pub(super) fn fields_to_check(rule: &Rule, types: Types<'_>) -> Vec<StateField> {
-    let asked_for = paths_asked_for(rule);
     let mut readings = read_by_denials(rule);
+    if readings.is_empty() {
+        return Vec::new();
+    }
+    let asked_for = paths_asked_for(rule);
     let mut dealt_with = asked_for.clone();
     // An author who asks whether an object exists relies on what it holds when it does.
     let mut values = Vec::from_iter(readings.keys().copied());
