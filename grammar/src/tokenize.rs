@@ -59,7 +59,9 @@ pub fn escape_misleading(text: &str) -> String {
 /// What is wrong with one token, if anything. The patterns of [`Token`] take more than is valid.
 fn error_in(token: Token, span: Span, source: &str) -> Option<SyntaxError> {
     let text = span.of(source);
-    if let Some(c) = text.chars().find(|c| misleads(*c)) {
+    if !text.is_ascii()
+        && let Some(c) = text.chars().find(|c| misleads(*c))
+    {
         let code = c as u32;
         return Some(SyntaxError::new(
             span,

@@ -1,10 +1,10 @@
 //! Where things were written: what the prover needs for its messages, and the editor for
 //! navigation.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use skillguard_format::condition::Path;
 
 use crate::files::Location;

@@ -52,7 +52,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The entry of an index that the cursor is on. Of two, the one that starts later.
-    pub fn find<T>(&self, index: &'a HashMap<Location, T>) -> Option<(Location, &'a T)> {
+    pub fn find<T, S>(&self, index: &'a HashMap<Location, T, S>) -> Option<(Location, &'a T)> {
         let here = index.iter().filter(|(at, _)| self.is_on(**at));
         let (at, found) = here.max_by_key(|(at, _)| **at)?;
         Some((*at, found))

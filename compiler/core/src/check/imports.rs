@@ -1,8 +1,9 @@
 //! Reads the files that a policy imports, and reports the syntax errors of each.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use foldhash::HashMap;
 use skillguard_format::spelling::{joined, quoted};
 use skillguard_grammar::ast::{Item, Name};
 use skillguard_grammar::parse;
@@ -41,7 +42,7 @@ impl Imports {
     /// For each file, the labels that `except` drops from it. A rule stays if any way to its file
     /// keeps it.
     pub fn dropped_labels(&self) -> HashMap<FileId, Labels> {
-        let mut dropped = HashMap::from([(FileId::MAIN, Labels::new())]);
+        let mut dropped = HashMap::from_iter([(FileId::MAIN, Labels::new())]);
         for file in self.order.iter().rev() {
             let above = dropped.get(file).cloned().unwrap_or_default();
             for (imported, labels) in self.edges.get(file).into_iter().flatten() {

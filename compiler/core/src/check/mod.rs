@@ -33,9 +33,10 @@ mod ties;
 mod top_level;
 mod usage;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 pub use guard::OPERATOR_LEASE;
 use skillguard_format::Policy;
 use skillguard_format::bundle::FieldType;

@@ -1,8 +1,8 @@
 //! Remembers the rules that had no finding, so that an editor proves only what has changed.
 
-use std::collections::HashSet;
 use std::sync::{Mutex, MutexGuard};
 
+use foldhash::HashSet;
 use sha2::{Digest, Sha256};
 use skillguard_format::Policy;
 use skillguard_format::condition::Condition;
