@@ -1,5 +1,6 @@
 //! Times the gate, beside a relay that delivers and mirrors the same messages unjudged.
 //! Run it with `cargo bench --bench gate`. It only reports, and sets no target.
+//! It needs `tests/nats/install.sh`, and runs in a network of its own.
 #![allow(clippy::panic, clippy::unwrap_used, dead_code)]
 
 #[path = "../suite/enforcement/machine.rs"]
@@ -16,7 +17,7 @@ use futures_util::StreamExt;
 use serde_json::{Value, json};
 
 use crate::machine::Machine;
-use crate::nats::{Process, Site, command, try_send};
+use crate::nats::{Process, Site, cluster_server, command, enter_own_network, try_send};
 
 const ROUNDS: usize = 15;
 /// The sides take `TURNS` turns of `TURN` requests in each round, so that all meet the same noise.
@@ -67,17 +68,27 @@ async fn relay(url: String) {
     // The gate makes this stream, and starts later.
     let state = jetstream.get_stream_no_info("KV_SKILLGUARD").await.unwrap();
     eprintln!("ready");
+    let is_cluster = client.server_info().cluster.is_some();
+    // As the gate does, it asks only the leader of a cluster.
+    let read = async |key: &str| {
+        let subject = format!("$KV.SKILLGUARD.{key}");
+        if is_cluster {
+            state
+                .get_last_raw_message_by_subject(&subject)
+                .await
+                .is_ok()
+        } else {
+            state.direct_get_last_for_subject(subject).await.is_ok()
+        }
+    };
     let pass_on = async |request: async_nats::Message| {
         let envelope: Value = serde_json::from_slice(&request.payload).unwrap();
         let id = envelope["id"].as_str().unwrap();
         let mut headers = HeaderMap::new();
         headers.insert(header::NATS_MESSAGE_ID, id);
         if id.starts_with(Side::ReadingRelay.name()) {
-            let (found, _) = tokio::join!(
-                state.direct_get_last_for_subject("$KV.SKILLGUARD.state.trial"),
-                state.direct_get_last_for_subject("$KV.SKILLGUARD.lease.mallory.go"),
-            );
-            found.unwrap();
+            let (found, _) = tokio::join!(read("state.trial"), read("lease.mallory.go"));
+            assert!(found);
         }
         let stored = jetstream.publish_with_headers(
             format!("agents.home.inbox.{id}"),
@@ -198,12 +209,22 @@ fn start_relay(site: &mut Site) -> Process {
     site.machine.edit("nats.conf", import, redirected);
     site.restart_broker();
     let mut this_program = std::process::Command::new(std::env::current_exe().unwrap());
-    let (relay, _) = Process::start(this_program.env("RELAY_TO", site.url()), "ready");
+    let (relay, _) = Process::start(this_program.env("RELAY_TO", &site.urls()[0]), "ready");
     relay
 }
 
-async fn compare(case: Case) {
-    let mut site = Site::new(Machine::with(&policy(case)), "");
+#[derive(Clone, Copy, Debug)]
+enum Servers {
+    One,
+    Three,
+}
+
+async fn compare(servers: Servers, case: Case) {
+    let machine = Machine::with(&policy(case));
+    let mut site = match servers {
+        Servers::One => Site::single(machine, "", cluster_server()),
+        Servers::Three => Site::cluster(machine, "", cluster_server()),
+    };
     let _relay = start_relay(&mut site);
     let _gate = site.gate();
     if case == Case::Granted {
@@ -233,11 +254,10 @@ async fn compare(case: Case) {
             side.send_burst(round).await;
         }
     }
-    report(case, &mut sides);
+    report(&format!("{servers:?}, {case:?}"), &mut sides);
 }
 
-fn report(case: Case, sides: &mut [Measured]) {
-    let title = format!("{case:?}");
+fn report(title: &str, sides: &mut [Measured]) {
     println!("{title:24} median µs   x relay    p95 µs  requests/s");
     let relay = percentile(&mut sides[0].latencies, 50);
     for measured in sides {
@@ -256,7 +276,12 @@ async fn main() {
         // In a task, as the gate is.
         return tokio::spawn(relay(url)).await.unwrap();
     }
-    for case in [Case::Allowed, Case::Denied, Case::Granted, Case::Limited] {
-        compare(case).await;
+    if !enter_own_network(&[]) {
+        return;
+    }
+    for servers in [Servers::One, Servers::Three] {
+        for case in [Case::Allowed, Case::Denied, Case::Granted, Case::Limited] {
+            compare(servers, case).await;
+        }
     }
 }

@@ -8,13 +8,14 @@ use skillguard_hosts::{digest, now};
 use skillguard_judge::json::{parse_object, to_raw};
 use skillguard_judge::{Approved, RequestDecision};
 
+use crate::broker::WriteError;
 use crate::delivery::Stamp;
 use crate::envelope::Envelope;
 use crate::log::{Level, log};
-use crate::memory::Ledger;
 use crate::policies::Guarded;
+use crate::quota::{self, Room};
 use crate::response::Response;
-use crate::{Gate, names};
+use crate::{Gate, batch, names};
 
 /// A message in the bucket of approvals.
 #[derive(Serialize, Deserialize)]
@@ -83,14 +84,37 @@ impl Gate {
             expires_at,
         };
         let json = json!(waiting).to_string();
-        if let Err(why) = self.broker.put(names::APPROVALS, &id, json).await {
+        if let Err(refusal) = self
+            .store_waiting(&envelope.sender, &id, json, expires_at)
+            .await
+        {
             self.release(envelope).await;
-            return Err(Response::try_again("state", why));
+            return Err(refusal);
         }
         Ok(Response {
             approval: Some(id),
             ..decision.into()
         })
+    }
+
+    async fn store_waiting(
+        &self,
+        sender: &str,
+        id: &str,
+        json: String,
+        expires_at: f64,
+    ) -> Result<(), Response> {
+        let refusal =
+            |error| Response::not_stored("approval", "stored for the operator, the message", error);
+        let bytes = json.len();
+        if bytes > self.broker.client.max_payload().min(quota::MAX_BYTES) {
+            return Err(refusal(WriteError::TooLarge));
+        }
+        quota::take(&self.broker, sender, id, Room { bytes, expires_at }).await?;
+        self.broker
+            .put(names::APPROVALS, id, json)
+            .await
+            .map_err(refusal)
     }
 
     /// The failures that the operator has said yes to for a time, for messages like this one.
@@ -112,9 +136,8 @@ impl Gate {
             return Ok(());
         };
         let key = lasting_yes_key(guarded, envelope);
-        self.broker
-            .put(names::STATE, &key, json!(yes).to_string())
-            .await
+        let stored = self.broker.put(names::STATE, &key, json!(yes).to_string());
+        Ok(stored.await?)
     }
 
     /// Frees what a message has reserved. If that fails, the reservation expires by itself.
@@ -123,7 +146,12 @@ impl Gate {
         let Some(guarded) = policies.recipients.get(envelope.recipient_name()) else {
             return;
         };
-        if let Err(failure) = Ledger::release(&self.broker, guarded, &Stamp::of(envelope)).await {
+        let stamp = Stamp::of(envelope);
+        let released = batch::change(&self.broker, guarded, |ledger| {
+            ledger.release(&stamp);
+            Ok(())
+        });
+        if let Err(failure) = released.await {
             log(
                 Level::Warn,
                 "release_failed",
@@ -174,6 +202,7 @@ impl Gate {
         let waits_under_same_id = response.retry || response.approval.as_ref() == Some(&answer.id);
         if !waits_under_same_id {
             self.broker.delete(names::APPROVALS, &answer.id).await?;
+            quota::free(&self.broker, &waiting.sender, &answer.id).await?;
             // With other failures it waits under a new id, and keeps its reservation.
             if response.approval.is_none() {
                 self.release(&envelope).await;

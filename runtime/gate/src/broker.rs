@@ -1,74 +1,78 @@
 //! Reads and writes the broker's buckets and streams.
 
+use std::error::Error;
 use std::time::Duration;
 
+use async_nats::jetstream::ErrorCode;
 use async_nats::jetstream::context::{PublishError, PublishErrorKind};
 use async_nats::jetstream::message::StreamMessage;
 use async_nats::jetstream::publish::PublishAck;
 use async_nats::jetstream::stream::{RawMessageError, RawMessageErrorKind, Stream};
-use async_nats::{Client, ConnectOptions, HeaderMap, HeaderValue, StatusCode, header, jetstream};
+use async_nats::{Client, ConnectOptions, HeaderMap, header, jetstream};
 use futures_util::TryStreamExt;
 use skillguard_hosts::operator::config::GateSettings;
 
-use crate::{connection, names};
+use crate::entry::{Entry, KV_OPERATION};
+use crate::update::KeyLocks;
+use crate::{connection, names, version};
 
 const TIMEOUT: Duration = Duration::from_secs(3);
-/// The header that marks an entry as the deletion of its key.
-const KV_OPERATION: &str = "KV-Operation";
+/// A cluster's refusal of a compare-and-set while another one for the key is under way.
+const OTHER_WRITE_UNDER_WAY: ErrorCode = ErrorCode(10164);
+
+/// Completes a sentence about what was to be stored.
+pub(crate) const TOO_LARGE: &str = "is larger than the broker takes (its `max_payload`)";
 
 /// A connection to NATS.
 pub(crate) struct Broker {
     pub client: Client,
     pub jetstream: jetstream::Context,
-    /// Whether any server may answer a read. With several copies of a stream only their leader may,
-    /// since a copy that lags would miss a revocation.
-    pub reads_directly: bool,
+    /// Whether each stream has several copies.
+    pub is_replicated: bool,
+    pub key_locks: KeyLocks,
 }
 
 pub(crate) fn failed(what: &str, error: impl std::fmt::Display) -> String {
     format!("the broker did not {what}: {error}")
 }
 
-/// A stored message.
-pub(crate) struct Entry {
-    headers: HeaderMap,
-    value: String,
-    pub revision: u64,
+/// Why a value was not stored.
+pub(crate) enum WriteError {
+    /// It never will be.
+    TooLarge,
+    /// It may be stored later, or may even have been.
+    Failed(String),
 }
 
-impl Entry {
-    fn new(headers: HeaderMap, payload: &[u8], revision: u64) -> Entry {
-        Entry {
-            headers,
-            value: String::from_utf8_lossy(payload).into_owned(),
-            revision,
+impl From<PublishError> for WriteError {
+    fn from(error: PublishError) -> WriteError {
+        if error.kind() == PublishErrorKind::MaxPayloadExceeded {
+            return WriteError::TooLarge;
+        }
+        WriteError::Failed(failed("take a write", error))
+    }
+}
+
+impl From<WriteError> for String {
+    fn from(error: WriteError) -> String {
+        match error {
+            WriteError::TooLarge => format!("the value {TOO_LARGE}"),
+            WriteError::Failed(why) => why,
         }
     }
+}
 
-    fn from_answer(
-        answer: Result<StreamMessage, RawMessageError>,
-    ) -> Result<Option<Entry>, String> {
-        match answer {
-            Ok(found) => Ok(Some(Entry::new(
-                found.headers,
-                &found.payload,
-                found.sequence,
-            ))),
-            Err(error) if error.kind() == RawMessageErrorKind::NoMessageFound => Ok(None),
-            Err(error) => Err(failed("answer", error)),
-        }
-    }
+/// JetStream's code for its refusal of a message, if it has refused it.
+pub(crate) fn refusal_code(error: &PublishError) -> Option<ErrorCode> {
+    let refusal = error.source()?.downcast_ref::<jetstream::Error>()?;
+    Some(refusal.error_code())
+}
 
-    pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.get(name).map(HeaderValue::as_str)
-    }
-
-    /// The value, or `None` if the key has been deleted.
-    pub fn text(self) -> Option<String> {
-        match self.header(KV_OPERATION) {
-            Some(_) => None,
-            None => Some(self.value),
-        }
+fn entry_in(answer: Result<StreamMessage, RawMessageError>) -> Result<Option<Entry>, String> {
+    match answer {
+        Ok(found) => Ok(Some(found.into())),
+        Err(error) if error.kind() == RawMessageErrorKind::NoMessageFound => Ok(None),
+        Err(error) => Err(failed("answer", error)),
     }
 }
 
@@ -87,8 +91,17 @@ impl Broker {
         Ok(Broker {
             client,
             jetstream,
-            reads_directly: settings.replicas.unwrap_or(1) == 1,
+            is_replicated: settings.replicas() > 1,
+            key_locks: KeyLocks::default(),
         })
+    }
+
+    /// Fails if the server of this moment cannot keep copies of the streams safely.
+    pub fn check_version(&self) -> Result<(), String> {
+        if !self.is_replicated {
+            return Ok(());
+        }
+        version::check_for_replicas(&self.client.server_info().version)
     }
 
     /// Returns once the broker has acted on all that was sent before.
@@ -97,7 +110,7 @@ impl Broker {
         Ok(())
     }
 
-    async fn stream(&self, name: &str) -> Result<Stream<()>, String> {
+    pub async fn stream(&self, name: &str) -> Result<Stream<()>, String> {
         let stream = self.jetstream.get_stream_no_info(name).await;
         stream.map_err(|error| failed("find a stream", error))
     }
@@ -109,7 +122,8 @@ impl Broker {
 
     /// The last entry of a key, even if that is its deletion.
     pub async fn last(&self, bucket: &str, key: &str) -> Result<Option<Entry>, String> {
-        if !self.reads_directly {
+        // Any copy may answer a direct request, and one that lags would miss a revocation.
+        if self.is_replicated {
             // Boxed, or it would make the future of every request larger.
             return Box::pin(self.last_from_leader(bucket, key)).await;
         }
@@ -118,35 +132,20 @@ impl Broker {
             .client
             .request(names::direct_get(bucket, key), "".into())
             .await;
-        let answer = answer.map_err(|error| failed("answer", error))?;
-        let headers = answer.headers.unwrap_or_default();
-        let revision = headers
-            .get_last(header::NATS_SEQUENCE)
-            .and_then(|number| number.as_str().parse().ok());
-        match (answer.status, revision) {
-            (None, Some(revision)) => Ok(Some(Entry::new(headers, &answer.payload, revision))),
-            (Some(StatusCode::NOT_FOUND), _) => Ok(None),
-            _ => {
-                let why = answer
-                    .description
-                    .as_deref()
-                    .unwrap_or("its reply is no entry");
-                Err(failed("answer", why))
-            }
-        }
+        Entry::from_direct_answer(answer.map_err(|error| failed("answer", error))?)
     }
 
     /// Like `last`, but it is slower, and the key may have wildcards.
     pub async fn last_from_leader(&self, bucket: &str, key: &str) -> Result<Option<Entry>, String> {
         let stream = self.stream(&names::bucket_stream(bucket)).await?;
         let subject = names::key_subject(bucket, key);
-        Entry::from_answer(stream.get_last_raw_message_by_subject(&subject).await)
+        entry_in(stream.get_last_raw_message_by_subject(&subject).await)
     }
 
     /// A message in the inboxes, or `None` once it has been consumed.
     pub async fn in_inbox(&self, sequence: u64) -> Result<Option<Entry>, String> {
         let stream = self.stream(names::INBOX).await?;
-        Entry::from_answer(stream.get_raw_message(sequence).await)
+        entry_in(stream.get_raw_message(sequence).await)
     }
 
     /// The keys that start with `prefix`, with their values.
@@ -185,26 +184,28 @@ impl Broker {
         sent.await?.await
     }
 
-    pub async fn put(&self, bucket: &str, key: &str, value: String) -> Result<(), String> {
-        let subject = names::key_subject(bucket, key);
-        taken(self.publish(subject, HeaderMap::new(), value).await)
+    pub async fn put(&self, bucket: &str, key: &str, value: String) -> Result<(), WriteError> {
+        self.put_with_headers(bucket, key, HeaderMap::new(), value)
+            .await
     }
 
-    /// Writes an entry that has headers and no value.
-    pub async fn put_headers(
+    pub async fn put_with_headers(
         &self,
         bucket: &str,
         key: &str,
         headers: HeaderMap,
-    ) -> Result<(), String> {
-        let subject = names::key_subject(bucket, key);
-        taken(self.publish(subject, headers, String::new()).await)
+        value: String,
+    ) -> Result<(), WriteError> {
+        self.publish(names::key_subject(bucket, key), headers, value)
+            .await?;
+        Ok(())
     }
 
-    pub async fn delete(&self, bucket: &str, key: &str) -> Result<(), String> {
+    pub async fn delete(&self, bucket: &str, key: &str) -> Result<(), WriteError> {
         let mut headers = HeaderMap::new();
         headers.insert(KV_OPERATION, "DEL");
-        self.put_headers(bucket, key, headers).await
+        self.put_with_headers(bucket, key, headers, String::new())
+            .await
     }
 
     /// Writes only if `revision` is still the key's last, or is 0 and the key has none. Returns
@@ -215,7 +216,9 @@ impl Broker {
         key: &str,
         revision: u64,
         value: String,
-    ) -> Result<bool, String> {
+    ) -> Result<bool, WriteError> {
+        // The client may have moved to another server since it started.
+        self.check_version().map_err(WriteError::Failed)?;
         let mut headers = HeaderMap::new();
         headers.insert(
             header::NATS_EXPECTED_LAST_SUBJECT_SEQUENCE,
@@ -225,13 +228,10 @@ impl Broker {
             .publish(names::key_subject(bucket, key), headers, value)
             .await
         {
+            Ok(_) => Ok(true),
             Err(error) if error.kind() == PublishErrorKind::WrongLastSequence => Ok(false),
-            published => taken(published).map(|()| true),
+            Err(error) if refusal_code(&error) == Some(OTHER_WRITE_UNDER_WAY) => Ok(false),
+            Err(error) => Err(error.into()),
         }
     }
-}
-
-fn taken(published: Result<PublishAck, PublishError>) -> Result<(), String> {
-    published.map_err(|error| failed("take a write", error))?;
-    Ok(())
 }

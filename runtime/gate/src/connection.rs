@@ -14,15 +14,18 @@ pub(crate) fn addresses(settings: &GateSettings) -> Result<Vec<ServerAddr>, Stri
     addresses.map_err(|error| format!("`url` under `[gate]` cannot be read: {error}"))
 }
 
+/// What the file holds, if a setting names one. It is named from `folder`, the operator's.
+pub(crate) fn secret(file: &Option<PathBuf>, folder: &Path) -> Result<Option<String>, String> {
+    let Some(file) = file else {
+        return Ok(None);
+    };
+    let text = files::read(&folder.join(file), MAX_SECRET_BYTES)?;
+    Ok(Some(text.trim().to_owned()))
+}
+
 /// The login and the certificates. Their files are named from `folder`, the operator's.
 pub(crate) fn options(settings: &GateSettings, folder: &Path) -> Result<ConnectOptions, String> {
-    let secret = |file: &Option<PathBuf>| -> Result<Option<String>, String> {
-        let Some(file) = file else {
-            return Ok(None);
-        };
-        let text = files::read(&folder.join(file), MAX_SECRET_BYTES)?;
-        Ok(Some(text.trim().to_owned()))
-    };
+    let secret = |file| secret(file, folder);
     let mut options = ConnectOptions::new()
         .name("skillc gate")
         .max_reconnects(None);

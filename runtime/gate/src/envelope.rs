@@ -16,7 +16,7 @@ pub(crate) struct Envelope {
     pub text: String,
     /// The same, without any space around it.
     pub json: Box<RawValue>,
-    /// The sender, as the broker attests it.
+    /// The sender that the request's subject names.
     pub sender: String,
     pub id: Option<String>,
     pub recipient: Option<String>,

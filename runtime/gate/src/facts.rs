@@ -1,25 +1,30 @@
 //! The state and the lease, as the broker holds them.
 
 use std::path::Path;
+use std::time::Duration;
 
 use skillguard_core::TimeForm;
 use skillguard_format::bundle::{Check, Rule};
 use skillguard_format::condition::{Condition, Term};
 use skillguard_hosts::clock::wall_clock;
+use skillguard_hosts::now;
 use skillguard_hosts::operator::config::Source;
 use skillguard_hosts::state::{Asker, add_for_call};
-use skillguard_judge::json::{Object, parse_object, value_at};
+use skillguard_judge::json::{Object, value_at};
 use skillguard_judge::{HostFacts, Lease, Request};
 
 use crate::broker::Broker;
 use crate::envelope::Envelope;
 use crate::policies::{Guarded, Policies};
 use crate::response::Response;
+use crate::state::longest_read;
 use crate::upkeep::off_thread;
-use crate::{leases, names};
+use crate::{Gate, leases, names};
 
 /// As long as an inbox keeps a message.
 const LONGEST_SECONDS: f64 = 86_400.0;
+/// How long a decision may rest on what was read from the broker.
+const FRESH_FOR: Duration = Duration::from_secs(3);
 
 /// What one decision reads. It is read anew each time, so a revocation holds from the next request.
 pub(crate) struct Facts {
@@ -28,38 +33,38 @@ pub(crate) struct Facts {
     pub host: Object,
     /// The operator's lease for this message, if the rule reads one.
     pub lease: Option<Lease>,
+    /// When they have to be read again, as after the gate was suspended.
+    pub good_until: f64,
 }
 
 impl Facts {
     /// Reads only what the message's rule needs.
     pub async fn read(
-        broker: &Broker,
+        gate: &Gate,
         policies: &Policies,
         guarded: &Guarded,
         envelope: &Envelope,
-        operator_folder: &Path,
     ) -> Result<Facts, Response> {
+        let started = now();
         let rule = guarded.policy.rule_for(&envelope.json);
         let reads = |start: &[&str]| rule.is_some_and(|rule| rule.reads(start));
+        let mut sources = policies.config.sources_of(&guarded.skill);
+        sources.retain(|source| rule.is_some_and(|rule| source.is_run_for(rule)));
         let state = async {
             let Some(rule) = rule.filter(|_| reads(&["state"])) else {
                 return Ok(Object::new());
             };
-            let state = read_state(broker, policies, &guarded.skill).await?;
-            let sources = policies.config.sources_of(&guarded.skill).into_iter();
-            let sources: Vec<_> = sources
-                .filter(|source| source.is_run_for(rule))
-                .cloned()
-                .collect();
+            let state = gate.read_state(policies, &guarded.skill).await?;
             if sources.is_empty() {
                 return Ok(state);
             }
+            let sources = sources.iter().copied().cloned().collect();
             Box::pin(add_for_message(
                 state,
                 sources,
                 rule,
                 envelope,
-                operator_folder,
+                &gate.home.path,
             ))
             .await
         };
@@ -67,7 +72,7 @@ impl Facts {
             if !reads(&["state", "lease"]) {
                 return Ok(None);
             }
-            read_lease(broker, guarded, envelope).await
+            read_lease(&gate.broker, guarded, envelope).await
         };
         let (state, lease) = tokio::join!(state, lease);
         let facts = HostFacts {
@@ -78,18 +83,13 @@ impl Facts {
             state: state?,
             host: facts.read_by(rule, wall_clock),
             lease: lease?,
+            good_until: started + (FRESH_FOR + longest_read(&sources)).as_secs_f64(),
         })
     }
-}
 
-async fn read_state(broker: &Broker, policies: &Policies, skill: &str) -> Result<Object, Response> {
-    match get(broker, &names::state_key(skill)).await? {
-        Some(json) => parse_object(&json)
-            .map_err(|why| Response::denial("state", format!("the stored state {why}"))),
-        None if policies.has_sources(skill) => {
-            Err(Response::try_again("state", "a source of state has failed"))
-        }
-        None => Ok(Object::new()),
+    /// The lease, if its uses are counted.
+    pub fn counted_lease(&self) -> Option<&Lease> {
+        self.lease.as_ref().filter(|lease| lease.uses.is_some())
     }
 }
 
@@ -99,7 +99,9 @@ async fn read_lease(
     envelope: &Envelope,
 ) -> Result<Option<Lease>, Response> {
     let action = envelope.action.as_deref().unwrap_or("");
-    let json = get(broker, &names::lease_key(&envelope.sender, action)).await?;
+    let key = names::lease_key(&envelope.sender, action);
+    let json = broker.get(names::STATE, &key).await;
+    let json = json.map_err(|why| Response::try_again("state", why))?;
     let mut leases = leases::parse(&json.unwrap_or_default()).into_iter();
     Ok(leases.find(|lease| lease.covers(&guarded.skill, &envelope.json)))
 }
@@ -123,11 +125,6 @@ async fn add_for_message(
         Ok(state)
     });
     read.await.map_err(|why| Response::denial("state", why))
-}
-
-async fn get(broker: &Broker, key: &str) -> Result<Option<String>, Response> {
-    let value = broker.get(names::STATE, key).await;
-    value.map_err(|why| Response::try_again("state", why))
 }
 
 /// The first moment at which some evidence that the request needs, and that holds now, will no

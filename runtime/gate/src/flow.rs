@@ -6,17 +6,20 @@ use std::time::Instant;
 use async_nats::Message;
 use skillguard_format::Verdict;
 use skillguard_format::spelling::{clipped, quoted};
+use skillguard_hosts::operator::config::GateSettings;
 use skillguard_hosts::{holes, now};
 use skillguard_judge::{
     Approved, HoleAnswers, Lease, Request, RequestDecision, State, decide, shares,
 };
 
-use crate::delivery::{Stamp, deliver};
+use crate::batch::{self, Seat};
+use crate::delivery::{Stamp, deliver, expect_room};
 use crate::envelope::Envelope;
 use crate::facts::{Facts, not_after};
-use crate::memory::{Ledger, MAX_WRITE_ATTEMPTS};
+use crate::memory::Ledger;
 use crate::policies::{Guarded, Policies};
 use crate::response::Response;
+use crate::update::MAX_WRITE_ATTEMPTS;
 use crate::{Gate, leases};
 
 /// A message, and what it is decided under.
@@ -42,7 +45,7 @@ enum Pass {
     NeedsAnswers {
         holes: Vec<String>,
     },
-    /// Another replica changed the memory first.
+    /// Another replica changed the memory first, or the facts have aged since they were read.
     Overtaken,
 }
 
@@ -51,7 +54,7 @@ impl Gate {
     pub(crate) async fn request(&self, sender: &str, message: &Message) {
         let started = Instant::now();
         let (envelope, refusal) = Envelope::read(sender, &message.payload);
-        let response = match refusal {
+        let response = match refusal.or_else(|| self.unattested(message, &envelope)) {
             Some(refusal) => refusal,
             None => self.respond(&envelope, Approved::Nothing).await,
         };
@@ -68,10 +71,13 @@ impl Gate {
         if let Some(of_sender) = policies.recipients.get(&envelope.sender)
             && guarded.is_none_or(|guarded| guarded.skill != of_sender.skill)
             && of_sender.policy.may_await(&envelope.json)
-            && let Err(failure) =
-                Box::pin(Ledger::take_result(&self.broker, of_sender, &envelope.json)).await
         {
-            return failure;
+            let take_result = |ledger: &mut Ledger| ledger.take_result(of_sender, &envelope.json);
+            if let Err(failure) =
+                Box::pin(batch::change(&self.broker, of_sender, take_result)).await
+            {
+                return failure;
+            }
         }
         let Some(guarded) = guarded else {
             let recipient = quoted(&clipped(envelope.recipient_name().to_owned(), 64));
@@ -97,6 +103,7 @@ impl Gate {
     }
 
     async fn decide_and_deliver(&self, case: &Case<'_>) -> Result<Response, Response> {
+        expect_room(&self.broker, &self.settings, case.envelope, &case.stamp)?;
         let mut answers = HoleAnswers::NotAsked;
         let mut lasting_yes: Option<Vec<String>> = None;
         for _ in 0..MAX_WRITE_ATTEMPTS {
@@ -137,71 +144,32 @@ impl Gate {
         holes: &HoleAnswers,
         approved: Approved<'_>,
     ) -> Result<Pass, Response> {
-        let Case { guarded, stamp, .. } = case;
-        let _turn = guarded.take_turn().await;
-        let mut ledger = Ledger::read(&self.broker, guarded).await?;
+        let mut seat = Seat::take(&self.broker, case.guarded).await?;
         // The receipt is read after the memory, or a charge could be cleared between the two.
-        let (receipt, facts, ()) = tokio::join!(
-            stamp.expect_undelivered(&self.broker),
-            Facts::read(
-                &self.broker,
-                case.policies,
-                guarded,
-                case.envelope,
-                &self.home.path
-            ),
-            ledger.drop_settled(&self.broker, stamp, &guarded.delivered)
+        let (receipt, facts) = tokio::join!(
+            case.stamp.expect_undelivered(&self.broker),
+            Facts::read(self, case.policies, case.guarded, case.envelope),
         );
         receipt?;
-        let facts = facts?;
-        let request = Request {
-            skill: &guarded.skill,
-            policy: &guarded.policy,
-            envelope: &case.envelope.json,
-            call: None,
-            state: State::Read(&facts.state),
-            host: &facts.host,
-            lease: facts.lease.as_ref(),
+        let mut facts = facts?;
+        let pass = decide_on(
+            &mut seat.ledger(),
+            &mut facts,
+            case,
             holes,
             approved,
-            is_charged: ledger.is_charged(stamp)?,
-            is_reported: true,
-        };
-        let now = now();
-        let memory = BTreeMap::from([(guarded.skill.clone(), ledger.memory_for(stamp))]);
-        let mut decided = decide(&[request], memory, now);
-        let decision = decided.decisions.swap_remove(0);
-        if matches!(holes, HoleAnswers::NotAsked) && !decision.open_holes.is_empty() {
-            let holes = decision.open_holes;
-            return Ok(Pass::NeedsAnswers { holes });
-        }
-        let pass = match decided.verdict {
-            Verdict::Allow => {
-                if let Some(memory) = decided.next_memory.remove(&guarded.skill) {
-                    ledger.charge(stamp, memory)?;
-                }
-                let not_after = not_after(&request, now);
-                Pass::Allowed { not_after }
-            }
-            Verdict::Confirm => {
-                let expires_at = now + self.settings.approval_seconds();
-                ledger.reserve(stamp, shares(&request, now), expires_at)?;
-                Pass::Waits {
-                    decision,
-                    expires_at,
-                }
-            }
-            Verdict::Replan | Verdict::Deny => return Err(decision.into()),
-        };
-        if !ledger.write(&self.broker, guarded).await? {
+            &self.settings,
+        );
+        // A denial waits too: it may rest on charges of this batch that are never stored.
+        if !seat.commit().await? {
             return Ok(Pass::Overtaken);
         }
-        if let Some(lease) = facts.lease.as_ref().filter(|lease| lease.uses.is_some())
-            && matches!(pass, Pass::Allowed { .. })
+        if let Some(lease) = facts.counted_lease()
+            && matches!(pass, Ok(Pass::Allowed { .. }))
         {
             Box::pin(self.spend(lease)).await?;
         }
-        Ok(pass)
+        pass
     }
 
     /// Takes one use of the lease, or ends the flow if another message has taken the last.
@@ -221,5 +189,63 @@ impl Gate {
         let ask = move || holes::answer(settings.as_ref(), &folder, &policy, &open, &envelope);
         let answers = tokio::task::spawn_blocking(ask).await;
         answers.unwrap_or_else(|error| HoleAnswers::Failed(error.to_string()))
+    }
+}
+
+/// Decides the message, and notes its charge or its reservation in the ledger.
+fn decide_on(
+    ledger: &mut Ledger,
+    facts: &mut Facts,
+    case: &Case<'_>,
+    holes: &HoleAnswers,
+    approved: Approved<'_>,
+    settings: &GateSettings,
+) -> Result<Pass, Response> {
+    let Case { guarded, stamp, .. } = case;
+    let now = now();
+    if now > facts.good_until {
+        return Ok(Pass::Overtaken);
+    }
+    facts.lease.take_if(|lease| !ledger.has_use_left(lease));
+    let request = Request {
+        skill: &guarded.skill,
+        policy: &guarded.policy,
+        envelope: &case.envelope.json,
+        call: None,
+        state: State::Read(&facts.state),
+        host: &facts.host,
+        lease: facts.lease.as_ref(),
+        holes,
+        approved,
+        is_charged: ledger.is_charged(stamp)?,
+        is_reported: true,
+    };
+    let memory = BTreeMap::from([(guarded.skill.clone(), ledger.memory_for(stamp))]);
+    let mut decided = decide(&[request], memory, now);
+    let decision = decided.decisions.swap_remove(0);
+    if matches!(holes, HoleAnswers::NotAsked) && !decision.open_holes.is_empty() {
+        let holes = decision.open_holes;
+        return Ok(Pass::NeedsAnswers { holes });
+    }
+    match decided.verdict {
+        Verdict::Allow => {
+            if let Some(memory) = decided.next_memory.remove(&guarded.skill) {
+                ledger.charge(stamp, memory)?;
+            }
+            if let Some(lease) = facts.counted_lease() {
+                ledger.promise_use(lease);
+            }
+            let not_after = not_after(&request, now);
+            Ok(Pass::Allowed { not_after })
+        }
+        Verdict::Confirm => {
+            let expires_at = now + settings.approval_seconds();
+            ledger.reserve(stamp, shares(&request, now), expires_at)?;
+            Ok(Pass::Waits {
+                decision,
+                expires_at,
+            })
+        }
+        Verdict::Replan | Verdict::Deny => Err(decision.into()),
     }
 }

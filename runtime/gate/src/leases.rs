@@ -5,8 +5,7 @@ use serde_json::json;
 use skillguard_hosts::now;
 use skillguard_judge::Lease;
 
-use crate::broker::{Broker, Entry};
-use crate::memory::MAX_WRITE_ATTEMPTS;
+use crate::broker::Broker;
 use crate::names;
 
 /// The value of a key.
@@ -45,28 +44,26 @@ pub(crate) async fn change<T>(
     action: &str,
     edit: impl Fn(&mut Vec<Lease>) -> T,
 ) -> Result<T, String> {
-    let key = names::lease_key(grantee, action);
-    for _ in 0..MAX_WRITE_ATTEMPTS {
-        let entry = broker.last_from_leader(names::STATE, &key).await?;
-        let revision = entry.as_ref().map_or(0, |entry| entry.revision);
-        let mut leases = parse(&entry.and_then(Entry::text).unwrap_or_default());
+    let edit_json = |json: &str| {
+        let mut leases = parse(json);
         let outcome = edit(&mut leases);
-        if broker
-            .compare_and_set(names::STATE, &key, revision, to_json(&leases))
-            .await?
-        {
-            return Ok(outcome);
-        }
-    }
-    Err("too many replicas are changing the lease at once".to_owned())
+        (to_json(&leases), outcome)
+    };
+    broker
+        .update(&names::lease_key(grantee, action), edit_json)
+        .await
+}
+
+/// Whether the two are one grant, however many uses each has left.
+pub(crate) fn is_same_grant(one: &Lease, other: &Lease) -> bool {
+    one.replaces(other) && one.issued_at == other.issued_at
 }
 
 /// Takes one use of the lease. Gives `false` if it has gone since it was read.
 pub(crate) async fn spend(broker: &Broker, lease: &Lease) -> Result<bool, String> {
     let spend_one = |leases: &mut Vec<Lease>| {
-        let is_same =
-            |other: &&mut Lease| lease.replaces(other) && other.issued_at == lease.issued_at;
-        leases.iter_mut().find(is_same).map(Lease::spend).is_some()
+        let found = leases.iter_mut().find(|other| is_same_grant(lease, other));
+        found.map(Lease::spend).is_some()
     };
     change(broker, &lease.grantee, &lease.action, spend_one).await
 }

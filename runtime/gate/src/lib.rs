@@ -6,9 +6,12 @@
 //! This crate serves the `skillc` binary, and is not a stable interface.
 
 mod approvals;
+mod attestation;
+mod batch;
 mod broker;
 mod connection;
 mod delivery;
+mod entry;
 mod envelope;
 mod facts;
 mod flow;
@@ -18,16 +21,20 @@ mod memory;
 mod metrics;
 mod names;
 mod policies;
+mod quota;
 mod remote;
 mod report;
 mod response;
 mod schema;
 mod server;
 mod server_config;
+mod state;
 mod streams;
+mod update;
 mod upkeep;
+mod version;
 
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 
 use skillguard_hosts::operator::Home;
 use skillguard_hosts::operator::config::GateSettings;
@@ -37,7 +44,7 @@ use crate::metrics::Metrics;
 use crate::policies::Policies;
 pub use crate::remote::Remote;
 pub use crate::server::serve;
-pub use crate::server_config::server_config;
+pub use crate::server_config::{NO_STORE_DIR, server_config};
 
 /// One running gate. Several may share a broker, and are then called replicas.
 struct Gate {
@@ -64,6 +71,11 @@ impl Gate {
             .write()
             .unwrap_or_else(PoisonError::into_inner) = Arc::new(policies);
     }
+}
+
+/// Locks the mutex even if it is poisoned: a panic in one request must not take the rest with it.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn runtime() -> Result<tokio::runtime::Runtime, String> {

@@ -1,12 +1,14 @@
 //! The gate's log: JSON Lines on standard error.
 
 use std::io::Write;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use serde::Serialize;
 use skillguard_hosts::now;
 use skillguard_judge::json::to_raw;
+
+use crate::locked;
 
 const FLUSH_EVERY: Duration = Duration::from_millis(50);
 const MAX_UNWRITTEN_BYTES: usize = 32 << 10;
@@ -31,7 +33,7 @@ struct Line<'a, Details> {
 }
 
 fn unwritten() -> MutexGuard<'static, String> {
-    UNWRITTEN.lock().unwrap_or_else(PoisonError::into_inner)
+    locked(&UNWRITTEN)
 }
 
 /// Writes a line at once. `details` is an object, whose members join the line's.

@@ -5,21 +5,19 @@
 
 use std::collections::BTreeMap;
 
-use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use skillguard_hosts::now;
 use skillguard_judge::json::to_raw;
-use skillguard_judge::{Memory, Share, take_result};
+use skillguard_judge::{Lease, Memory, Share, take_result};
 
-use crate::broker::{Broker, Entry};
-use crate::delivery::{Delivered, Stamp};
-use crate::names;
+use crate::broker::Broker;
+use crate::delivery::Stamp;
+use crate::entry::Entry;
 use crate::policies::Guarded;
 use crate::response::Response;
+use crate::{leases, names};
 
-/// How often a replica tries to change a ledger before it tells the sender to retry.
-pub(crate) const MAX_WRITE_ATTEMPTS: usize = 200;
 /// Shorter than a receipt lasts, with room for the replicas' clocks to differ.
 const CHARGE_SECONDS: f64 = 300.0;
 /// These two keep a ledger within the size of one message.
@@ -50,6 +48,9 @@ pub(crate) struct Ledger {
     /// Whether a charge or a reservation has changed it since.
     #[serde(skip)]
     is_changed: bool,
+    /// A lease for each use that is to be taken once this is written.
+    #[serde(skip)]
+    promised_uses: Vec<Lease>,
 }
 
 fn damaged(error: serde_json::Error) -> Response {
@@ -57,14 +58,13 @@ fn damaged(error: serde_json::Error) -> Response {
 }
 
 impl Ledger {
-    /// The ledger of a policy with no phases or limits is empty, and is not read.
+    /// Reads the skill's ledger, without what has expired or is settled.
     pub async fn read(broker: &Broker, guarded: &Guarded) -> Result<Ledger, Response> {
-        if !guarded.policy.remembers() {
-            return Ok(Ledger::default());
-        }
-        let entry = broker
-            .last(names::STATE, &names::memory_key(&guarded.skill))
-            .await;
+        let key = names::memory_key(&guarded.skill);
+        let (entry, ()) = tokio::join!(
+            broker.last(names::STATE, &key),
+            guarded.delivered.look_for_receipts(broker)
+        );
         let entry = entry.map_err(|why| Response::try_again("memory", why))?;
         let revision = entry.as_ref().map_or(0, |entry| entry.revision);
         let mut ledger = match entry.and_then(Entry::text) {
@@ -76,6 +76,15 @@ impl Ledger {
         ledger
             .reserved
             .retain(|_, reservation| reservation.expires_at > now);
+        ledger
+            .charged
+            .retain(|_, (_, at)| *at > now - CHARGE_SECONDS);
+        for key in guarded
+            .delivered
+            .settled(|key| ledger.charged.contains_key(key))
+        {
+            ledger.charged.remove(&key);
+        }
         Ok(ledger)
     }
 
@@ -90,7 +99,7 @@ impl Ledger {
         let written = broker
             .compare_and_set(names::STATE, &key, self.revision, json)
             .await;
-        written.map_err(|why| Response::try_again("memory", why))
+        written.map_err(|error| Response::not_stored("memory", "the skill's memory", error))
     }
 
     /// The response after `MAX_WRITE_ATTEMPTS`.
@@ -110,27 +119,6 @@ impl Ledger {
         Memory {
             stored: self.memory.as_ref().map(|json| json.get().to_owned()),
             reserved: others.flat_map(|(_, other)| other.shares.clone()).collect(),
-        }
-    }
-
-    /// Drops the charges that are old, and those of other `delivered` messages that have their
-    /// receipts.
-    pub async fn drop_settled(
-        &mut self,
-        broker: &Broker,
-        stamp: &Stamp<'_>,
-        delivered: &Delivered,
-    ) {
-        let oldest = now() - CHARGE_SECONDS;
-        self.charged.retain(|_, (_, at)| *at > oldest);
-        let candidates = delivered.retain(|key| self.charged.contains_key(key));
-        let reads = candidates
-            .values()
-            .map(|receipt| broker.last(names::RECEIPTS, receipt));
-        for (key, receipt) in candidates.keys().zip(join_all(reads).await) {
-            if *key != stamp.key && matches!(receipt, Ok(Some(_))) {
-                self.charged.remove(key);
-            }
         }
     }
 
@@ -166,56 +154,45 @@ impl Ledger {
         if shares.is_empty() {
             return Ok(());
         }
-        self.reserved
-            .insert(stamp.digest.clone(), Reservation { shares, expires_at });
-        if self.reserved.len() > MAX_RESERVATIONS {
+        if self.reserved.len() >= MAX_RESERVATIONS && !self.reserved.contains_key(&stamp.digest) {
             let why = "too many messages are waiting for the operator";
             return Err(Response::try_again("memory", why));
         }
+        self.reserved
+            .insert(stamp.digest.clone(), Reservation { shares, expires_at });
         self.is_changed = true;
         Ok(())
     }
 
-    /// Ends the moves that wait for this result, in the broker.
-    pub async fn take_result(
-        broker: &Broker,
-        guarded: &Guarded,
-        result: &RawValue,
-    ) -> Result<(), Response> {
-        for _ in 0..MAX_WRITE_ATTEMPTS {
-            let _turn = guarded.take_turn().await;
-            let mut ledger = Ledger::read(broker, guarded).await?;
-            let memory = Memory {
-                stored: ledger.memory.as_ref().map(|json| json.get().to_owned()),
-                reserved: Vec::new(),
-            };
-            let settled = take_result(&guarded.policy, &memory, result, now());
-            if let Some(settled) = settled.filter(|settled| Some(settled) != memory.stored.as_ref())
-            {
-                ledger.memory = Some(RawValue::from_string(settled).map_err(damaged)?);
-                ledger.is_changed = true;
-            }
-            if ledger.write(broker, guarded).await? {
-                return Ok(());
-            }
-        }
-        Err(Ledger::contended())
+    /// Frees what the message has reserved.
+    pub fn release(&mut self, stamp: &Stamp<'_>) {
+        self.is_changed |= self.reserved.remove(&stamp.digest).is_some();
     }
 
-    /// Frees what a message has reserved, in the broker.
-    pub async fn release(
-        broker: &Broker,
-        guarded: &Guarded,
-        stamp: &Stamp<'_>,
-    ) -> Result<(), Response> {
-        for _ in 0..MAX_WRITE_ATTEMPTS {
-            let _turn = guarded.take_turn().await;
-            let mut ledger = Ledger::read(broker, guarded).await?;
-            ledger.is_changed = ledger.reserved.remove(&stamp.digest).is_some();
-            if ledger.write(broker, guarded).await? {
-                return Ok(());
-            }
+    /// Ends the moves that wait for this result.
+    pub fn take_result(&mut self, guarded: &Guarded, result: &RawValue) -> Result<(), Response> {
+        let memory = Memory {
+            stored: self.memory.as_ref().map(|json| json.get().to_owned()),
+            reserved: Vec::new(),
+        };
+        let settled = take_result(&guarded.policy, &memory, result, now());
+        if let Some(settled) = settled.filter(|settled| Some(settled) != memory.stored.as_ref()) {
+            self.memory = Some(RawValue::from_string(settled).map_err(damaged)?);
+            self.is_changed = true;
         }
-        Err(Ledger::contended())
+        Ok(())
+    }
+
+    /// Whether the lease has a use that no earlier message of this batch is about to take.
+    pub fn has_use_left(&self, lease: &Lease) -> bool {
+        let promised = self.promised_uses.iter();
+        let promised = promised.filter(|other| leases::is_same_grant(lease, other));
+        lease
+            .uses
+            .is_none_or(|uses| promised.count() < uses as usize)
+    }
+
+    pub fn promise_use(&mut self, lease: &Lease) {
+        self.promised_uses.push(lease.clone());
     }
 }

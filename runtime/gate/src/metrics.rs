@@ -1,12 +1,14 @@
 //! The gate's metrics, served in Prometheus's text format.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use skillguard_format::Verdict;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
+
+use crate::locked;
 
 /// The upper bounds of the histogram of request times, in seconds. A last bucket takes all.
 const BOUNDS: [f64; 8] = [0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.025, 0.1, 1.0];
@@ -42,17 +44,13 @@ struct Counts {
 }
 
 impl Metrics {
-    fn lock(&self) -> MutexGuard<'_, Counts> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub fn count(&self, counter: Counter) {
-        *self.lock().counters.entry(counter).or_default() += 1;
+        *locked(&self.0).counters.entry(counter).or_default() += 1;
     }
 
     pub fn time_request(&self, took: Duration) {
         let seconds = took.as_secs_f64();
-        let mut counts = self.lock();
+        let mut counts = locked(&self.0);
         counts.requests += 1;
         counts.request_seconds += seconds;
         for (requests, bound) in counts.requests_within.iter_mut().zip(BOUNDS) {
@@ -63,7 +61,7 @@ impl Metrics {
     }
 
     fn text(&self) -> String {
-        let counts = self.lock();
+        let counts = locked(&self.0);
         let value_of = |counter| counts.counters.get(&counter).copied().unwrap_or(0);
 
         let name = "skillguard_decisions_total";

@@ -23,6 +23,8 @@ pub const RECEIPTS: &str = "SKILLGUARD_RECEIPTS";
 
 /// The header that carries the digest of a delivered message into its receipt.
 pub const DIGEST_HEADER: &str = "Skillguard-Digest";
+/// The header that says until when a copy of the sources is believed, in epoch seconds.
+pub const GOOD_UNTIL_HEADER: &str = "Skillguard-Good-Until";
 
 /// What `is_token` asks of a name, for a message.
 pub const TOKEN_RULE: &str = "1 to 64 letters, digits, `_` and `-`";
@@ -96,6 +98,10 @@ pub fn state_key(skill: &str) -> String {
 
 pub fn memory_key(skill: &str) -> String {
     format!("memory.{}", token(skill))
+}
+
+pub fn waiting_key(sender: &str) -> String {
+    format!("waiting.{}", token(sender))
 }
 
 pub fn lasting_yes_key(digest: &str) -> String {

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use skillguard_hosts::operator::Home;
-use skillguard_hosts::operator::config::{Config, Enabled};
+use skillguard_hosts::operator::config::{Config, Enabled, Source};
 use skillguard_judge::PreparedPolicy;
-use tokio::sync::{Mutex, MutexGuard};
 
+use crate::batch::Batches;
 use crate::delivery::Delivered;
 use crate::names;
 use crate::schema::EnvelopeSchema;
@@ -28,7 +28,7 @@ pub(crate) struct Guarded {
     pub delivered: Delivered,
     /// The digests of the pinned policy and schema.
     pub version: String,
-    turn: Mutex<()>,
+    pub batches: Batches,
 }
 
 fn version_of(enabled: &Enabled) -> String {
@@ -51,16 +51,8 @@ impl Guarded {
             schema: schema.transpose()?,
             delivered: Delivered::default(),
             version: version_of(enabled),
-            turn: Mutex::default(),
+            batches: Batches::default(),
         })
-    }
-
-    /// Waits until no other request of this replica is changing the memory, if the policy has one.
-    pub async fn take_turn(&self) -> Option<MutexGuard<'_, ()>> {
-        if !self.policy.remembers() {
-            return None;
-        }
-        Some(self.turn.lock().await)
     }
 }
 
@@ -123,9 +115,10 @@ impl Policies {
             .collect()
     }
 
-    /// Whether the skill has sources that are copied into the broker.
-    pub fn has_sources(&self, skill: &str) -> bool {
-        let mut sources = self.config.sources_of(skill).into_iter();
-        sources.any(|source| !source.depends_on_call())
+    /// The skill's sources that are copied into the broker.
+    pub fn copied_sources(&self, skill: &str) -> Vec<&Source> {
+        let mut sources = self.config.sources_of(skill);
+        sources.retain(|source| !source.depends_on_call());
+        sources
     }
 }

@@ -33,7 +33,7 @@ impl Remote {
         let broker = runtime.block_on(Broker::connect(settings, options))?;
         let inboxes = runtime.block_on(broker.jetstream.get_stream(names::INBOX));
         if inboxes.is_err() {
-            runtime.block_on(streams::create(&broker, settings))?;
+            runtime.block_on(streams::set_up(&broker, settings, &[]))?;
         }
         Ok(Some(Remote { broker, runtime }))
     }

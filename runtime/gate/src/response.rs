@@ -2,7 +2,10 @@
 
 use skillguard_judge::RequestDecision;
 
+use crate::broker::{TOO_LARGE, WriteError};
+
 /// What the sender is told. As an `Err`, it ends the flow early, and is the response all the same.
+#[derive(Clone)]
 pub(crate) struct Response {
     pub decision: RequestDecision,
     /// The denial says nothing of the policy, and the same bytes may be sent again.
@@ -34,6 +37,14 @@ impl Response {
         Response {
             retry: true,
             ..Response::denial(id, why)
+        }
+    }
+
+    /// A denial because `what` could not be stored. Only a failure that may pass asks for a retry.
+    pub fn not_stored(id: &str, what: &str, error: WriteError) -> Response {
+        match error {
+            WriteError::TooLarge => Response::denial(id, format!("{what} {TOO_LARGE}")),
+            WriteError::Failed(why) => Response::try_again(id, why),
         }
     }
 

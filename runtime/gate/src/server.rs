@@ -2,7 +2,7 @@
 
 use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, RwLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use async_nats::{Message, Subscriber};
 use futures_util::stream::{FuturesUnordered, SelectAll};
@@ -10,6 +10,7 @@ use futures_util::{FutureExt, StreamExt};
 use serde_json::{Value, json};
 use skillguard_hosts::BUG;
 use skillguard_hosts::operator::Home;
+use skillguard_hosts::operator::config::GateSettings;
 
 use crate::broker::Broker;
 use crate::envelope::Envelope;
@@ -22,6 +23,7 @@ use crate::{Gate, connection, names, runtime, streams};
 const MAX_IN_FLIGHT: usize = 1024;
 /// How long a gate that is stopping has, to finish what it has taken.
 const FINISH_WITHIN: Duration = Duration::from_secs(20);
+const ELECTIONS_WITHIN: Duration = Duration::from_secs(30);
 
 /// Serves until SIGTERM or an interrupt, and then finishes the requests that it has taken.
 pub fn serve(home: &Home) -> Result<(), String> {
@@ -57,6 +59,25 @@ fn stop_signal() -> Result<impl Future<Output = ()>, String> {
     Ok(tokio::signal::ctrl_c().map(drop))
 }
 
+/// Sets the broker up. A cluster that has just started or lost a server first has to elect its leaders.
+async fn set_up_when_ready(
+    broker: &Broker,
+    settings: &GateSettings,
+    recipients: &[String],
+) -> Result<(), String> {
+    broker.check_version()?;
+    let started = Instant::now();
+    loop {
+        match streams::set_up(broker, settings, recipients).await {
+            Err(why) if broker.is_replicated && started.elapsed() < ELECTIONS_WITHIN => {
+                log(Level::Warn, "set_up_failed", json!({"reason": why}));
+                tokio::time::sleep(Duration::from_millis(500)).await;
+            }
+            outcome => return outcome,
+        }
+    }
+}
+
 impl Gate {
     async fn connect(home: &Home, policies: Policies) -> Result<Gate, String> {
         let settings = policies.config.gate_settings()?.clone();
@@ -68,7 +89,7 @@ impl Gate {
             );
         });
         let broker = Broker::connect(&settings, options).await?;
-        streams::create(&broker, &settings).await?;
+        set_up_when_ready(&broker, &settings, &policies.recipient_names()).await?;
         Ok(Gate {
             home: home.clone(),
             settings,
@@ -106,11 +127,11 @@ impl Gate {
             Some(address) => Some(metrics::serve(address, self.metrics.clone()).await?),
             None => None,
         };
-        streams::add_inboxes(&self.broker, &self.policies().recipient_names()).await?;
         // What a gate left in the broker before a pause must not be taken for the state now.
         self.copy_sources().await;
         tokio::spawn(self.clone().keep_copying_sources());
         tokio::spawn(self.clone().keep_reloading());
+        tokio::spawn(self.clone().keep_streams());
         tokio::spawn(log::keep_flushing());
 
         let client = &self.broker.client;
@@ -123,6 +144,7 @@ impl Gate {
             messages.push(subscriber);
         }
         self.broker.round_trip().await?;
+        self.warn_of_shared_login();
         let recipients = self.policies().recipient_names();
         log(
             Level::Info,
@@ -154,7 +176,7 @@ impl Gate {
         let routed = AssertUnwindSafe(self.route(&message)).catch_unwind().await;
         if routed.is_err() {
             let envelope = Envelope::unread(names::sender_in(&message.subject).unwrap_or(""));
-            let response = Response::try_again("policy", BUG);
+            let response = Response::denial("policy", BUG);
             self.reply(&message, &envelope, &response).await;
             self.record(&envelope, &response).await;
         }

@@ -5,10 +5,17 @@
 //! write there.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
-use skillguard_hosts::operator::config::Config;
+use nkeys::KeyPair;
+use skillguard_hosts::operator::Home;
+use skillguard_hosts::operator::config::GateSettings;
 
-use crate::names;
+use crate::{connection, names};
+
+/// What the operator is told if `[gate]` names no folder for the broker.
+pub const NO_STORE_DIR: &str = "Set `store_dir` under `[gate]`, or start nats-server with `-sd FOLDER`: \
+                                otherwise it keeps the limits and the inboxes in a temporary folder.";
 
 /// The prefix under which an agent finds JetStream.
 const API: &str = "GATE.API";
@@ -74,7 +81,11 @@ fn links_of(agent: &str, has_inbox: bool) -> Vec<Link> {
             call: format!("CONSUMER.MSG.NEXT.{consumer}"),
             has_many_replies: true,
         });
-        links.push(Link::Service(format!("$JS.ACK.{consumer}.>")));
+        // The second form starts with a domain and an account. Each has its exact number of tokens, so
+        // that neither can spell an acknowledgement of the other form for another recipient.
+        for start in ["$JS.ACK", "$JS.ACK.*.*"] {
+            links.push(Link::Service(format!("{start}.{consumer}.*.*.*.*.*")));
+        }
     }
     links
 }
@@ -100,12 +111,51 @@ fn check_names(agents: &BTreeSet<&String>) -> Result<(), String> {
     Ok(())
 }
 
-fn account_of(agent: &str, links: &[Link]) -> String {
-    let password = password_variable(agent);
+/// How a user logs in: by the public key, if there is one, or else by password.
+fn login(user: &str, nkey: Option<&String>) -> Result<String, String> {
+    match nkey {
+        None => Ok(format!(
+            r#"user: "{user}", password: ${}"#,
+            password_variable(user)
+        )),
+        Some(key) if key.starts_with('U') && KeyPair::from_public_key(key).is_ok() => {
+            Ok(format!(r#"nkey: "{key}""#))
+        }
+        // It may be a seed, so the message does not quote it.
+        Some(_) => Err(format!(
+            "the nkey of `{user}` is not the public key of a user, which starts with `U`"
+        )),
+    }
+}
+
+/// The public key for the seed in `nkey_file`.
+fn nkey_of_gate(settings: &GateSettings, folder: &Path) -> Result<Option<String>, String> {
+    let Some(seed) = connection::secret(&settings.nkey_file, folder)? else {
+        return Ok(None);
+    };
+    let pair =
+        KeyPair::from_seed(&seed).map_err(|error| format!("`nkey_file` holds no seed: {error}"))?;
+    Ok(Some(pair.public_key()))
+}
+
+/// The line that turns JetStream on. The server refuses a `store_dir` beside its flag `-sd`, so none
+/// can be given by default.
+fn jetstream_line(settings: &GateSettings) -> Result<String, String> {
+    let Some(folder) = &settings.store_dir else {
+        return Ok(format!("# {NO_STORE_DIR}\njetstream: enabled"));
+    };
+    if folder.is_empty() || folder.contains(char::is_control) {
+        return Err("`store_dir` under `[gate]` needs the path of a folder".to_owned());
+    }
+    let escaped = folder.replace('\\', r"\\").replace('"', r#"\""#);
+    Ok(format!(r#"jetstream: {{ store_dir: "{escaped}" }}"#))
+}
+
+fn account_of(agent: &str, login: &str, links: &[Link]) -> String {
     let imports: String = links.iter().map(Link::import_line).collect();
     format!(
         r#"  agent_{agent}: {{
-    users: [{{ user: "{agent}", password: ${password} }}]
+    users: [{{ {login} }}]
     imports: [
 {imports}    ]
   }}
@@ -113,28 +163,35 @@ fn account_of(agent: &str, links: &[Link]) -> String {
     )
 }
 
-/// The configuration for these senders and the recipients of `[gate]`.
-pub fn server_config(config: &Config, senders: &[String]) -> Result<String, String> {
-    let recipients = &config.gate_settings()?.recipients;
-    let agents = senders.iter().chain(recipients.keys()).collect();
+/// The configuration for these senders, and for the agents that are named in `[gate]`.
+pub fn server_config(home: &Home, senders: &[String]) -> Result<String, String> {
+    let config = home.config()?;
+    let settings = config.gate_settings()?;
+    let recipients = &settings.recipients;
+    let agents = senders
+        .iter()
+        .chain(recipients.keys())
+        .chain(settings.nkeys.keys())
+        .collect();
     check_names(&agents)?;
     let mut exports = String::new();
     let mut accounts = String::new();
     for agent in agents {
         let links = links_of(agent, recipients.contains_key(agent));
         exports.extend(links.iter().map(|link| link.export_line(agent)));
-        accounts += &account_of(agent, &links);
+        accounts += &account_of(agent, &login(agent, settings.nkeys.get(agent))?, &links);
     }
-    let password = password_variable("gate");
+    let login = login("gate", nkey_of_gate(settings, &home.path)?.as_ref())?;
+    let jetstream = jetstream_line(settings)?;
     Ok(format!(
         "\
 # Written by `skillc gate --print-config`. \
 Passwords come from the server's environment, and start with a letter.
-jetstream: enabled
+{jetstream}
 accounts: {{
   SKILLGUARD: {{
     jetstream: enabled
-    users: [{{ user: gate, password: ${password} }}]
+    users: [{{ {login} }}]
     exports: [
 {exports}    ]
   }}

@@ -1,19 +1,16 @@
-//! What a gate does between requests: it takes up new policies, and copies the state into the
-//! broker.
+//! What a gate does between requests: it takes up new policies, and sets up what the broker has lost.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
-use skillguard_hosts::state;
-use skillguard_judge::json::to_raw;
 
 use crate::log::{Level, log};
-use crate::metrics::Counter;
 use crate::policies::Policies;
-use crate::{Gate, names, streams};
+use crate::{Gate, streams};
 
 const RELOAD_EVERY: Duration = Duration::from_millis(500);
+const CHECK_STREAMS_EVERY: Duration = Duration::from_secs(1);
 
 /// Runs work that reads files or waits for a program, on a thread where it holds up no request.
 pub(crate) async fn off_thread<T: Send + 'static>(
@@ -47,7 +44,7 @@ impl Gate {
         let versions = new.versions();
         let is_changed = versions != old_versions;
         if is_changed {
-            streams::add_inboxes(&self.broker, &new.recipient_names()).await?;
+            streams::add_inboxes(&self.broker, &self.settings, &new.recipient_names()).await?;
         }
         self.set_policies(new);
         if is_changed {
@@ -56,44 +53,27 @@ impl Gate {
         Ok(())
     }
 
-    pub(crate) async fn keep_copying_sources(self: Arc<Self>) {
+    /// Sets the broker up again whenever it has lost something, as when it comes back empty.
+    pub(crate) async fn keep_streams(self: Arc<Self>) {
         loop {
-            tokio::time::sleep(self.settings.poll()).await;
-            self.copy_sources().await;
-        }
-    }
-
-    /// Copies what the sources say into the broker, for each skill that has some.
-    pub(crate) async fn copy_sources(&self) {
-        let policies = self.policies();
-        for skill in policies.skills() {
-            if policies.has_sources(skill)
-                && let Err(why) = self.copy_state(policies.clone(), skill).await
-            {
-                self.metrics.count(Counter::SourceFailures);
-                log(
-                    Level::Error,
-                    "source_failed",
-                    json!({"skill": skill, "reason": why}),
-                );
+            tokio::time::sleep(CHECK_STREAMS_EVERY).await;
+            let recipients = self.policies().recipient_names();
+            // A broker that does not answer is not known to have lost anything.
+            let lost = streams::missing(&self.broker, &recipients)
+                .await
+                .unwrap_or_default();
+            if lost.is_empty() {
+                continue;
             }
-        }
-    }
-
-    /// A source that fails takes the skill's state away, which denies.
-    async fn copy_state(&self, policies: Arc<Policies>, skill: &str) -> Result<(), String> {
-        let key = names::state_key(skill);
-        let skill = skill.to_owned();
-        let folder = self.home.path.clone();
-        match off_thread(move || state::read(&policies.config.sources_of(&skill), &folder)).await {
-            Ok(state) => {
-                self.broker
-                    .put(names::STATE, &key, to_raw(&state).to_string())
-                    .await
-            }
-            Err(why) => {
-                self.broker.delete(names::STATE, &key).await?;
-                Err(why)
+            let note = "what these held is gone; limits start anew if KV_SKILLGUARD is among them";
+            log(
+                Level::Error,
+                "streams_lost",
+                json!({"lost": lost, "note": note}),
+            );
+            match streams::set_up(&self.broker, &self.settings, &recipients).await {
+                Ok(()) => log(Level::Info, "streams_set_up", json!({})),
+                Err(why) => log(Level::Error, "set_up_failed", json!({"reason": why})),
             }
         }
     }

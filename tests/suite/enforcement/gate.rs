@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use skillguard_hosts::now;
 
 use super::Machine;
-use super::nats::{Process, Site, command, drain, next, try_send};
+use super::nats::{Process, Site, command, drain, make_certificate, next, try_send};
 use crate::support::{example, outcome, run, with};
 
 pub const POLICY: &str = r#"skill "trial" schema state { seen_at: number, locked: bool, lease?: any }
@@ -54,7 +54,7 @@ pub async fn pause() {
 
 /// Sends new messages until one is not allowed, for a change that the gate takes up in its own
 /// time.
-async fn first_refusal(alice: &Client) -> String {
+pub async fn first_refusal(alice: &Client) -> String {
     for attempt in 0..1000 {
         let reply = outcome(&send(alice, &format!("attempt{attempt}"), 1).await);
         if reply != "allow" {
@@ -339,19 +339,8 @@ async fn a_custom_envelope_schema_holds_in_full_and_home_assistant_feeds_the_sta
 #[test]
 #[ignore = "needs nats-server and openssl"]
 fn it_connects_over_tls_and_refuses_a_strangers_certificate() {
-    let machine = Machine::with(POLICY);
-    for (name, key) in [("cert", "key.pem"), ("stranger", "other.pem")] {
-        let request = format!(
-            "req -x509 -newkey rsa:2048 -nodes -subj /CN={name} -out {name}.pem -keyout {key} \
-             -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
-        );
-        run(
-            machine.folder.command("openssl").args(request.split(' ')),
-            b"",
-        )
-        .exits(0);
-    }
-    let site = Site::new(machine, "tls_ca = \"../cert.pem\"");
+    let site = Site::new(Machine::with(POLICY), "tls_ca = \"../cert.pem\"");
+    make_certificate(&site.machine, "stranger");
     let (mut gate, _) = site.gate();
     assert_eq!(gate.terminate(), Some(0));
     site.machine

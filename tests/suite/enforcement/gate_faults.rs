@@ -15,7 +15,7 @@ use super::nats::{Site, command, drain, try_send};
 use crate::support::{outcome, with};
 
 /// Does as a sender should: sends the same bytes again, until the reply is about the policy.
-async fn keep_sending(alice: &Client, id: &str, n: i64) -> Value {
+pub async fn keep_sending(alice: &Client, id: &str, n: i64) -> Value {
     let body = command("alice", id, json!({"n": n})).to_string();
     let mut last = None;
     for _ in 0..1000 {
@@ -112,9 +112,8 @@ async fn a_repeat_is_known_after_a_restart_of_the_broker_that_the_gate_slept_thr
     assert_eq!(drain(&inbox).await, ["once"]);
     repeat_is_known(&site, &alice).await;
 
-    site.broker.signal("HUP");
-    let reload = site
-        .broker
+    site.servers[0].signal("HUP");
+    let reload = site.servers[0]
         .stderr
         .iter()
         .find(|line| line.contains("server configuration"))
@@ -339,38 +338,4 @@ async fn two_replicas_share_a_limit_through_a_kill_and_a_restart_of_the_broker()
 #[ignore = "needs nats-server"]
 async fn two_replicas_deliver_each_command_once_through_a_kill_and_a_restart_of_the_broker() {
     assert_eq!(load_through_a_kill_and_a_restart(POLICY).await, 600);
-}
-
-#[tokio::test]
-#[ignore = "needs nats-server"]
-async fn on_a_cluster_a_limit_and_a_revocation_hold_and_a_repeat_is_known() {
-    let policy = with_clause("use operator_lease(30m) limit few: 2 per 1h");
-    let mut site = Site::new(Machine::with(&policy), "replicas = 3");
-    let _peers = site.form_cluster().await;
-    let (mut gate, _) = site.gate();
-    let alice = site.connect("alice").await;
-    site.set_state(json!({"seen_at": now(), "locked": false}))
-        .await;
-    for (id, expected) in [
-        ("first", "allow"),
-        ("second", "allow"),
-        ("third", "deny few"),
-    ] {
-        site.machine
-            .skillc("lease grant go --for 1m --to alice")
-            .exits(0);
-        assert_eq!(outcome(&keep_sending(&alice, id, 1).await), expected);
-        site.machine
-            .skillc("lease revoke go")
-            .exits(0)
-            .says("revoked 1");
-        let revoked = outcome(&keep_sending(&alice, &format!("after-{id}"), 1).await);
-        assert!(
-            revoked.starts_with("deny") && revoked.contains("lease"),
-            "{revoked}"
-        );
-    }
-    assert_eq!(drain(&site.inbox().await).await, ["first", "second"]);
-    assert_eq!(keep_sending(&alice, "first", 1).await["duplicate"], true);
-    assert_eq!(gate.terminate(), Some(0));
 }

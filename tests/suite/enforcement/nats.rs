@@ -1,6 +1,7 @@
 //! A real broker on loopback, gates in front of it, and agents.
 
 use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
@@ -11,6 +12,7 @@ use futures_util::StreamExt;
 use serde_json::{Value, json};
 
 use super::Machine;
+use crate::support::{repository, run};
 
 /// A process that is killed when this is dropped.
 pub struct Process {
@@ -68,6 +70,10 @@ impl Process {
         self.child.wait().unwrap().code()
     }
 
+    pub fn kill(&mut self) {
+        self.child.kill().and_then(|()| self.child.wait()).ok();
+    }
+
     pub fn terminate(&mut self) -> Option<i32> {
         self.signal("TERM");
         self.wait()
@@ -76,110 +82,163 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.child.kill().and_then(|()| self.child.wait()).ok();
+        self.kill();
     }
 }
 
 const GATE_SETTINGS: &str = r#"[gate]
-url = "nats://127.0.0.1:PORT"
+url = "URL"
 user = "gate"
 password_file = "password"
+store_dir = "STORE"
 metrics = "127.0.0.1:0"
 recipients = { home = "trial" }
 "#;
 
+/// The nats-server on `PATH`.
+pub fn system_server() -> PathBuf {
+    "nats-server".into()
+}
+
+/// A nats-server that is new enough for a cluster. It is a third party's build, so it only ever runs
+/// after [`enter_own_network`].
+pub fn cluster_server() -> PathBuf {
+    let installed = || repository().join("target/nats/bin/nats-server");
+    let server = std::env::var_os("CLUSTER_NATS_SERVER").map_or_else(installed, PathBuf::from);
+    assert!(server.is_file(), "run tests/nats/install.sh first");
+    server
+}
+
+/// Whether this process has a network with nothing but loopback. If not, this runs the program again
+/// with these arguments in such a one, and gives `false` once that has succeeded.
+pub fn enter_own_network(arguments: &[&str]) -> bool {
+    const MARK: &str = "IS_IN_OWN_NETWORK";
+    if std::env::var_os(MARK).is_some() {
+        return true;
+    }
+    let status = Command::new("unshare")
+        .args(["--map-root-user", "--net", "sh", "-c"])
+        .args(["ip link set lo up && exec \"$@\"", "sh"])
+        .arg(std::env::current_exe().unwrap())
+        .args(arguments)
+        .env(MARK, "1")
+        .status();
+    assert!(status.unwrap().success());
+    false
+}
+
+/// Writes a key and a certificate for 127.0.0.1, which is its own authority.
+pub fn make_certificate(machine: &Machine, name: &str) {
+    let request = format!(
+        "req -x509 -newkey rsa:2048 -nodes -subj /CN={name} -out {name}.pem -keyout {name}.key \
+         -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
+    );
+    let mut openssl = machine.folder.command("openssl");
+    run(openssl.args(request.split(' ')), b"").exits(0);
+}
+
 /// A machine with a broker. The agents are `alice` and `mallory`, and the recipient is `home`.
 pub struct Site {
-    pub broker: Process,
+    /// One server, or the three of a cluster.
+    pub servers: Vec<Process>,
     pub machine: Machine,
-    port: String,
+    program: PathBuf,
+    ports: Vec<String>,
 }
 
 impl Site {
-    /// `settings` go at the end of `[gate]`.
+    /// `settings` go at the end of `[gate]`. With a `tls_ca` among them, the broker speaks TLS.
     pub fn new(machine: Machine, settings: &str) -> Site {
+        Site::start(machine, settings, system_server(), &["-1"])
+    }
+
+    /// The same with any server. Its port is fixed, so it needs a network of its own.
+    pub fn single(machine: Machine, settings: &str, program: PathBuf) -> Site {
+        Site::start(machine, settings, program, &["4220"])
+    }
+
+    /// The same with three servers, each of which keeps a copy of each stream.
+    pub fn cluster(machine: Machine, settings: &str, program: PathBuf) -> Site {
+        let settings = format!("replicas = 3\n{settings}");
+        Site::start(machine, &settings, program, &["4220", "4221", "4222"])
+    }
+
+    fn start(machine: Machine, settings: &str, program: PathBuf, ports: &[&str]) -> Site {
         machine.skillc("enable skill --host none").exits(0);
         machine.folder.write("guard/password", "secret\n");
         machine.configure(&format!("{GATE_SETTINGS}{settings}"));
-        let tls = if settings.contains("tls_ca") {
-            "tls { cert_file: cert.pem, key_file: key.pem }"
-        } else {
-            ""
-        };
-        let config = machine
-            .skillc("gate --print-config alice mallory")
-            .exits(0)
-            .stdout
-            + tls;
-        // A server that has its folder from a flag cannot reload.
-        machine.folder.write(
-            "nats.conf",
-            config.replacen("jetstream: enabled", "jetstream { store_dir: $STORE }", 1),
-        );
-        let (broker, port) = Site::start_broker(&machine, "data", "-p -1");
-        machine.edit("guard/config.toml", "PORT", &port);
-        Site {
-            broker,
-            machine,
-            port,
+        if settings.contains("nkey_file") {
+            let password = "user = \"gate\"\npassword_file = \"password\"\n";
+            machine.edit("guard/config.toml", password, "");
         }
+        let printed = machine.skillc("gate --print-config alice mallory").exits(0);
+        let mut config = printed.stdout.replace("\"STORE\"", "$STORE");
+        if settings.contains("tls_ca") {
+            make_certificate(&machine, "cert");
+            config += "tls { cert_file: cert.pem, key_file: cert.key }\n";
+        }
+        machine.folder.write("nats.conf", config);
+        let mut site = Site {
+            servers: Vec::new(),
+            machine,
+            program,
+            ports: ports.iter().map(|port| port.to_string()).collect(),
+        };
+        site.start_servers();
+        site.machine
+            .edit("guard/config.toml", "URL", &site.urls().join(","));
+        site
     }
 
-    /// Gives the broker and its port.
-    fn start_broker(machine: &Machine, store: &str, arguments: &str) -> (Process, String) {
-        let mut server = machine.folder.command("nats-server");
-        server
-            .args(["-a", "127.0.0.1", "-c", "nats.conf"])
-            .args(arguments.split(' '))
-            .env("STORE", store);
-        server.envs(
-            ["GATE", "ALICE", "MALLORY", "HOME"]
-                .map(|user| (format!("NATS_PASSWORD_{user}"), "secret")),
-        );
-        let (broker, said) = Process::start(&mut server, "Server is ready");
-        let (_, rest) = said.split_once("connections on 127.0.0.1:").unwrap();
-        (broker, rest.lines().next().unwrap().to_owned())
+    fn start_servers(&mut self) {
+        self.servers = (0..self.ports.len())
+            .map(|node| self.start_server(node))
+            .collect();
+    }
+
+    /// Starts the server at this position, which is named `node0` and so on.
+    pub fn start_server(&mut self, node: usize) -> Process {
+        let name = format!("node{node}");
+        let mut server = self.machine.folder.command(self.program.to_str().unwrap());
+        server.args([
+            "-a",
+            "127.0.0.1",
+            "-c",
+            "nats.conf",
+            "-p",
+            &self.ports[node],
+        ]);
+        if self.ports.len() > 1 {
+            let routes = [0, 1, 2].map(|node| format!("nats://127.0.0.1:622{node}"));
+            server.args([
+                "-n",
+                &name,
+                "--cluster_name",
+                "all",
+                "--cluster",
+                &routes[node],
+            ]);
+            server.args(["--routes", &routes.join(",")]);
+        }
+        server.env("STORE", &name);
+        for user in ["GATE", "ALICE", "MALLORY", "HOME"] {
+            server.env(format!("NATS_PASSWORD_{user}"), "secret");
+        }
+        let (process, said) = Process::start(&mut server, "Server is ready");
+        let (_, rest) = said.split_once("client connections on 127.0.0.1:").unwrap();
+        self.ports[node] = rest.lines().next().unwrap().to_owned();
+        process
+    }
+
+    pub fn stop_broker(&mut self) {
+        for mut server in self.servers.drain(..) {
+            server.terminate();
+        }
     }
 
     pub fn restart_broker(&mut self) {
-        self.broker.terminate();
-        self.broker = Site::start_broker(&self.machine, "data", &format!("-p {}", self.port)).0;
-    }
-
-    /// Makes the broker one of three, and returns the others once they can hold a stream together.
-    pub async fn form_cluster(&mut self) -> [Process; 2] {
-        self.broker.terminate();
-        let listeners = [(); 3].map(|()| std::net::TcpListener::bind("127.0.0.1:0").unwrap());
-        let routes = listeners.map(|listener| format!("nats://{}", listener.local_addr().unwrap()));
-        let [first, peers @ ..] = std::array::from_fn::<_, 3, _>(|node| {
-            let name = format!("node{node}");
-            let port = if node == 0 { &self.port } else { "-1" };
-            let cluster = format!(
-                "--cluster_name all --cluster {} --routes {}",
-                routes[node],
-                routes.join(",")
-            );
-            Site::start_broker(
-                &self.machine,
-                &name,
-                &format!("-p {port} -n {name} {cluster}"),
-            )
-            .0
-        });
-        self.broker = first;
-        let jetstream = self.jetstream().await;
-        let probe = jetstream::stream::Config {
-            name: "PROBE".to_owned(),
-            num_replicas: 3,
-            ..Default::default()
-        };
-        for _ in 0..100 {
-            if jetstream.create_stream(probe.clone()).await.is_ok() {
-                return peers;
-            }
-            tokio::time::sleep(Duration::from_millis(200)).await;
-        }
-        panic!("the cluster did not form")
+        self.stop_broker();
+        self.start_servers();
     }
 
     /// Starts a gate, and gives it with the address of its metrics.
@@ -189,17 +248,25 @@ impl Site {
         (gate, ready["metrics"].as_str().unwrap().to_owned())
     }
 
-    pub fn url(&self) -> String {
-        format!("nats://127.0.0.1:{}", self.port)
+    pub fn urls(&self) -> Vec<String> {
+        let url = |port| format!("nats://127.0.0.1:{port}");
+        self.ports.iter().map(url).collect()
     }
 
+    /// Logs in with the seed in `USER.nk` if there is one, and else by password.
     pub async fn connect(&self, user: &str) -> Client {
-        let options = ConnectOptions::with_user_and_password(user.to_owned(), "secret".to_owned());
-        options
-            .request_timeout(Some(Duration::from_secs(5)))
-            .connect(self.url())
-            .await
-            .unwrap()
+        let folder = &self.machine.folder;
+        let mut options = match std::fs::read_to_string(folder.path(&format!("{user}.nk"))) {
+            Ok(seed) => ConnectOptions::with_nkey(seed),
+            Err(_) => ConnectOptions::with_user_and_password(user.to_owned(), "secret".to_owned()),
+        };
+        if folder.path("cert.pem").exists() {
+            options = options
+                .add_root_certificates(folder.path("cert.pem"))
+                .require_tls(true);
+        }
+        let options = options.request_timeout(Some(Duration::from_secs(5)));
+        options.connect(self.urls()).await.unwrap()
     }
 
     /// JetStream, with the gate's own rights.

@@ -50,7 +50,10 @@ pub fn run(command: Command, terminal: &mut Terminal) -> CommandResult {
             let home = home()?;
             match print_config {
                 Some(senders) => {
-                    terminal.print(skillguard_gate::server_config(&home.config()?, &senders)?);
+                    terminal.print(skillguard_gate::server_config(&home, &senders)?);
+                    if home.config()?.gate_settings()?.store_dir.is_none() {
+                        terminal.tell(skillguard_gate::NO_STORE_DIR);
+                    }
                 }
                 None => skillguard_gate::serve(&home)?,
             }

@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use super::gate_settings::GateSettings;
 use serde::{Deserialize, Serialize};
 use toml_edit::{DocumentMut, Item, Table};
 
 use crate::agents::Agent;
 use crate::checkouts::in_each_checkout;
+use crate::files;
 use crate::skill_file::SkillFile;
-use crate::{APPROVAL_SECONDS, files};
 
 const FORMAT: u32 = 1;
 
@@ -106,46 +107,6 @@ pub struct Mcp {
     pub servers: BTreeMap<String, String>,
 }
 
-/// `[gate]`. Secrets stand in files of their own, named from the operator's folder.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct GateSettings {
-    /// The broker's address. Several are separated by commas.
-    pub url: String,
-    pub user: Option<String>,
-    pub password_file: Option<PathBuf>,
-    pub token_file: Option<PathBuf>,
-    pub nkey_file: Option<PathBuf>,
-    pub credentials_file: Option<PathBuf>,
-    pub tls_ca: Option<PathBuf>,
-    pub tls_cert: Option<PathBuf>,
-    pub tls_key: Option<PathBuf>,
-    /// The address on which to serve Prometheus metrics.
-    pub metrics: Option<String>,
-    /// From each recipient to the enabled skill that guards it.
-    #[serde(default)]
-    pub recipients: BTreeMap<String, String>,
-    /// How many copies of each stream JetStream keeps.
-    pub replicas: Option<u8>,
-    /// The room in all inboxes together.
-    pub inbox_bytes: Option<u32>,
-    approval_ms: Option<u32>,
-    poll_ms: Option<u32>,
-}
-
-impl GateSettings {
-    /// How long a `confirm` waits for the operator.
-    pub fn approval_seconds(&self) -> f64 {
-        self.approval_ms
-            .map_or(APPROVAL_SECONDS, |ms| f64::from(ms) / 1000.0)
-    }
-
-    /// How often the sources of state are copied into the broker.
-    pub fn poll(&self) -> Duration {
-        Duration::from_millis(self.poll_ms.unwrap_or(1000).max(10).into())
-    }
-}
-
 impl Enabled {
     /// Whether `path`, whose links are resolved, is in one of its projects or in a worktree of one.
     pub(crate) fn applies_in(&self, path: &Path) -> bool {
@@ -179,7 +140,7 @@ impl Enabled {
 }
 
 impl Source {
-    pub(crate) fn timeout(&self) -> Duration {
+    pub fn timeout(&self) -> Duration {
         Duration::from_millis(self.timeout_ms.unwrap_or(3000).into())
     }
 

@@ -2,6 +2,7 @@
 
 pub mod config;
 mod downloads;
+mod gate_settings;
 mod index;
 pub mod store;
 
