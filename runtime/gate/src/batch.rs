@@ -5,16 +5,18 @@
 //! takes no more seats and reads the ledger. Each request edits it in turn, and so sees the charges of
 //! those before it. Then it is written once. If that write loses, no decision of the batch stands.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use tokio::sync::{OnceCell, OwnedMutexGuard, watch};
 
 use crate::broker::Broker;
-use crate::locked;
+use crate::entry::Entry;
 use crate::memory::Ledger;
 use crate::policies::Guarded;
 use crate::response::Response;
 use crate::update::MAX_WRITE_ATTEMPTS;
+use crate::{locked, names};
 
 const MAX_SEATS: usize = 256;
 
@@ -34,11 +36,16 @@ struct Forming {
     halvings: u32,
 }
 
+/// A key's last entry, if it has one, or why the broker did not say.
+type Found = Result<Option<Entry>, String>;
+
 #[derive(Default)]
 struct Batch {
     /// It is set once the ledger has been read. The turn lasts as long as any seat does.
     turn: OnceCell<Result<OwnedMutexGuard<()>, Response>>,
     ledger: Mutex<Ledger>,
+    /// The state and the leases, by key. Each is read once for all the seats that need it.
+    facts: Mutex<BTreeMap<String, Arc<OnceCell<Found>>>>,
     /// Each seat that may still edit the ledger holds a receiver of this.
     editors: watch::Sender<()>,
     /// Whether the compare-and-set has won.
@@ -112,6 +119,20 @@ impl<'a> Seat<'a> {
 
     pub fn ledger(&self) -> MutexGuard<'_, Ledger> {
         locked(&self.batch.ledger)
+    }
+
+    /// The last entry of a key in the bucket of state, as it was after this seat was taken.
+    pub async fn fact(&self, key: String) -> Result<Option<Entry>, Response> {
+        let fact = locked(&self.batch.facts)
+            .entry(key.clone())
+            .or_default()
+            .clone();
+        let found = fact
+            .get_or_init(|| self.broker.last(names::STATE, &key))
+            .await;
+        found
+            .clone()
+            .map_err(|why| Response::try_again("state", why))
     }
 
     /// Waits until the whole batch is stored. Returns `false` if another replica has written first.

@@ -9,6 +9,7 @@ use crate::broker::failed;
 /// The header that marks an entry as the deletion of its key.
 pub(crate) const KV_OPERATION: &str = "KV-Operation";
 
+#[derive(Clone)]
 pub(crate) struct Entry {
     headers: HeaderMap,
     value: String,

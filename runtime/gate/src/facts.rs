@@ -13,7 +13,8 @@ use skillguard_hosts::state::{Asker, add_for_call};
 use skillguard_judge::json::{Object, value_at};
 use skillguard_judge::{HostFacts, Lease, Request};
 
-use crate::broker::Broker;
+use crate::batch::Seat;
+use crate::entry::Entry;
 use crate::envelope::Envelope;
 use crate::policies::{Guarded, Policies};
 use crate::response::Response;
@@ -41,6 +42,7 @@ impl Facts {
     /// Reads only what the message's rule needs.
     pub async fn read(
         gate: &Gate,
+        seat: &Seat<'_>,
         policies: &Policies,
         guarded: &Guarded,
         envelope: &Envelope,
@@ -54,7 +56,7 @@ impl Facts {
             let Some(rule) = rule.filter(|_| reads(&["state"])) else {
                 return Ok(Object::new());
             };
-            let state = gate.read_state(policies, &guarded.skill).await?;
+            let state = gate.read_state(seat, policies, &guarded.skill).await?;
             if sources.is_empty() {
                 return Ok(state);
             }
@@ -72,7 +74,7 @@ impl Facts {
             if !reads(&["state", "lease"]) {
                 return Ok(None);
             }
-            read_lease(&gate.broker, guarded, envelope).await
+            read_lease(seat, guarded, envelope).await
         };
         let (state, lease) = tokio::join!(state, lease);
         let facts = HostFacts {
@@ -94,14 +96,13 @@ impl Facts {
 }
 
 async fn read_lease(
-    broker: &Broker,
+    seat: &Seat<'_>,
     guarded: &Guarded,
     envelope: &Envelope,
 ) -> Result<Option<Lease>, Response> {
     let action = envelope.action.as_deref().unwrap_or("");
     let key = names::lease_key(&envelope.sender, action);
-    let json = broker.get(names::STATE, &key).await;
-    let json = json.map_err(|why| Response::try_again("state", why))?;
+    let json = seat.fact(key).await?.and_then(Entry::text);
     let mut leases = leases::parse(&json.unwrap_or_default()).into_iter();
     Ok(leases.find(|lease| lease.covers(&guarded.skill, &envelope.json)))
 }

@@ -148,7 +148,7 @@ impl Gate {
         // The receipt is read after the memory, or a charge could be cleared between the two.
         let (receipt, facts) = tokio::join!(
             case.stamp.expect_undelivered(&self.broker),
-            Facts::read(self, case.policies, case.guarded, case.envelope),
+            Facts::read(self, &seat, case.policies, case.guarded, case.envelope),
         );
         receipt?;
         let mut facts = facts?;

@@ -14,6 +14,7 @@ use skillguard_hosts::{now, state};
 use skillguard_judge::json::{Object, parse_object, to_raw};
 use tokio::time::MissedTickBehavior;
 
+use crate::batch::Seat;
 use crate::entry::Entry;
 use crate::log::{Level, log};
 use crate::metrics::Counter;
@@ -41,15 +42,12 @@ impl Gate {
     /// The skill's state, unless it is too old to be believed.
     pub(crate) async fn read_state(
         &self,
+        seat: &Seat<'_>,
         policies: &Policies,
         skill: &str,
     ) -> Result<Object, Response> {
         let is_copied = !policies.copied_sources(skill).is_empty();
-        let entry = self
-            .broker
-            .last(names::STATE, &names::state_key(skill))
-            .await;
-        let entry = entry.map_err(|why| Response::try_again("state", why))?;
+        let entry = seat.fact(names::state_key(skill)).await?;
         let good_until = entry
             .as_ref()
             .and_then(|entry| self.good_until(entry, is_copied));

@@ -41,9 +41,13 @@ pub fn decide(
             let stored = memory.remove(request.skill).unwrap_or_default();
             (request.policy, Progress::new(stored))
         });
-        let decision = decide_one(request, &progress.hoped, now);
+        let mut decision = decide_one(request, &progress.hoped, now);
+        let charged = decision.next_memory.take();
         if decision.verdict() <= Verdict::Confirm {
-            progress.count(request, now);
+            match charged {
+                Some(charged) => progress.take_charge(request, charged, now),
+                None => progress.count(request, now),
+            }
         }
         decisions.push(decision);
     }
@@ -180,11 +184,15 @@ fn evaluate(
 ) -> RequestDecision {
     let mut evaluator = request.policy.deciding_evaluator();
     let input = input.get().as_bytes();
-    RequestDecision::from_evaluator(if unknown.is_empty() && reserved.is_empty() {
-        evaluator.decide(input)
-    } else {
-        evaluator.decide_partial(input, unknown, reserved)
-    })
+    if !unknown.is_empty() || !reserved.is_empty() {
+        return RequestDecision::from_evaluator(evaluator.decide_partial(input, unknown, reserved));
+    }
+    let decision = evaluator.decide(input);
+    let is_charge = decision.verdict() == Verdict::Allow && !request.is_charged;
+    RequestDecision {
+        next_memory: decision.memory().filter(|_| is_charge).map(str::to_owned),
+        ..RequestDecision::from_evaluator(decision)
+    }
 }
 
 fn clause_with_id<'r>(rule: &'r Rule, id: &str) -> Option<&'r Clause> {

@@ -72,9 +72,13 @@ impl Progress {
 
     /// Counts a request that is allowed, or has had its yes.
     pub fn count(&mut self, request: &Request<'_>, now: f64) {
-        let Some(charged) = charge(request, &self.hoped, now) else {
-            return;
-        };
+        if let Some(charged) = charge(request, &self.hoped, now) {
+            self.take_charge(request, charged, now);
+        }
+    }
+
+    /// The same, if it is known what the request makes of the hoped memory.
+    pub(crate) fn take_charge(&mut self, request: &Request<'_>, charged: String, now: f64) {
         self.is_changed = true;
         self.hoped.stored = Some(charged);
         let envelope = skillguard_core::Value::json(request.envelope.get());

@@ -8,6 +8,7 @@ use alloc::string::String;
 use super::check::{Check, Facts};
 use super::decimal::Decimal;
 use super::field;
+use super::items::next_part;
 use super::memory::key_of;
 use super::next_memory::Part;
 use super::sort::sort;
@@ -29,25 +30,40 @@ struct Entry {
     amount: Decimal,
 }
 
-/// Reads `[time, "amount"]`.
-fn parse_entry(json: Value<'_>) -> Option<Entry> {
-    let mut parts = json.items()?;
-    match (parts.next()?, parts.next()?, parts.next()) {
-        (at, Value::Text(amount), None) => Some(Entry {
-            at: at.amount()?,
-            amount: Decimal::parse(amount.decode(&mut String::new()))?,
-        }),
-        _ => None,
-    }
+/// Takes `[time, "amount"]` off valid JSON. A time holds no comma, so it ends at the first.
+fn take_entry(rest: &mut &str) -> Option<Entry> {
+    let inside = rest.strip_prefix('[')?;
+    let comma = inside.bytes().position(|byte| byte == b',')?;
+    let at = Decimal::parse(inside.get(..comma)?.trim_ascii())?;
+    *rest = inside.get(comma..)?;
+    let Value::Text(amount) = next_part(rest)? else {
+        return None;
+    };
+    *rest = rest.strip_prefix(']')?;
+    let amount = Decimal::parse(amount.decode(&mut String::new()))?;
+    Some(Entry { at, amount })
+}
+
+/// Each item of a counter, or `None` for one that is no entry. Nothing after that one means anything.
+fn stored_entries(counter: Value<'_>) -> impl Iterator<Item = Option<Entry>> + use<'_> {
+    let mut rest = if let Value::List(json) = counter {
+        json
+    } else {
+        ""
+    };
+    core::iter::from_fn(move || {
+        rest = rest
+            .trim_ascii_start()
+            .strip_prefix(['[', ','])?
+            .trim_ascii_start();
+        (rest != "]").then(|| take_entry(&mut rest))
+    })
 }
 
 pub(super) fn is_valid_counter(counter: Value<'_>) -> bool {
-    let Some(items) = counter.items() else {
-        return false;
-    };
-    items
-        .enumerate()
-        .all(|(position, item)| position < MAX_ENTRIES && parse_entry(item).is_some())
+    let mut entries = stored_entries(counter).enumerate();
+    matches!(counter, Value::List(_))
+        && entries.all(|(position, entry)| position < MAX_ENTRIES && entry.is_some())
 }
 
 impl<'a, F: Facts<'a>> Check<'a, '_, F> {
@@ -60,8 +76,7 @@ impl<'a, F: Facts<'a>> Check<'a, '_, F> {
     ) -> impl Iterator<Item = Entry> + use<'a, F> {
         let now = self.exact_now();
         let window = Decimal::from_millis(window_ms);
-        let items = record.member("counters").member(counter).items();
-        let entries = items.into_iter().flatten().filter_map(parse_entry);
+        let entries = stored_entries(record.member("counters").member(counter)).flatten();
         entries.filter(move |entry| entry.at.plus(window) > now)
     }
 

@@ -22,14 +22,15 @@ impl Decimal {
             Some(rest) => (true, rest),
             None => (false, text),
         };
-        let is_exponent_mark = |byte: &u8| matches!(byte, b'e' | b'E');
-        let mut parts = text.as_bytes().splitn(2, is_exponent_mark);
-        let mut mantissa = parts.next()?.splitn(2, |byte| *byte == b'.');
-        let whole = mantissa.next()?;
-        let fraction = mantissa.next().unwrap_or(&[]);
-        let exponent = match parts.next() {
-            Some(exponent) => parse_exponent(exponent)?,
-            None => 0,
+        let (whole, rest) = split_digits(text.as_bytes());
+        let (fraction, rest) = match rest {
+            [b'.', rest @ ..] => split_digits(rest),
+            _ => (&[][..], rest),
+        };
+        let exponent = match rest {
+            [] => 0,
+            [b'e' | b'E', exponent @ ..] => parse_exponent(exponent)?,
+            _ => return None,
         };
         if whole.is_empty() {
             return None;
@@ -39,7 +40,7 @@ impl Decimal {
         let mut billionths = 0;
         let mut has_remainder = false;
         for &byte in whole.iter().chain(fraction) {
-            let digit = char::from(byte).to_digit(10)?;
+            let digit = u32::from(byte - b'0');
             if places > 0 {
                 billionths = Self::append_digit(billionths, digit)?;
                 places -= 1;
@@ -111,6 +112,13 @@ impl Decimal {
             write_digits(out, fraction, width);
         }
     }
+}
+
+/// The digits at the start of the text, and the rest.
+#[inline(always)]
+fn split_digits(text: &[u8]) -> (&[u8], &[u8]) {
+    let count = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    text.split_at_checked(count).unwrap_or_default()
 }
 
 /// Reads what follows the `e` of a number. Its size is capped, since no amount comes near the cap.
