@@ -8,7 +8,7 @@ use skillguard_format::Verdict;
 use skillguard_format::bundle::{Clause, RESERVED_IDS, Rule};
 use skillguard_format::condition::Path;
 
-use crate::call::Certainty;
+use crate::call::{Call, Certainty};
 use crate::decision::{MissingLease, RequestDecision, SequenceDecision};
 use crate::json::text_of;
 use crate::lease::Lease;
@@ -41,8 +41,7 @@ pub fn decide(
             let stored = memory.remove(request.skill).unwrap_or_default();
             (request.policy, Progress::new(stored))
         });
-        let mut decision = decide_one(request, &progress.hoped, now);
-        let charged = decision.next_memory.take();
+        let Judged { decision, charged } = decide_one(request, &progress.hoped, now);
         if decision.verdict() <= Verdict::Confirm {
             match charged {
                 Some(charged) => progress.take_charge(request, charged, now),
@@ -69,55 +68,68 @@ pub fn decide(
     }
 }
 
-fn decide_one(request: &Request<'_>, memory: &Memory, now: f64) -> RequestDecision {
-    let mut decision = decide_without_advice(request, memory, now);
+/// A decision, with the next memory if the evaluator has worked that out on the way.
+struct Judged {
+    decision: RequestDecision,
+    charged: Option<String>,
+}
+
+impl From<RequestDecision> for Judged {
+    fn from(decision: RequestDecision) -> Judged {
+        Judged {
+            decision,
+            charged: None,
+        }
+    }
+}
+
+fn decide_one(request: &Request<'_>, memory: &Memory, now: f64) -> Judged {
+    let Judged {
+        mut decision,
+        charged,
+    } = decide_without_advice(request, memory, now);
     decision.missing_lease = missing_lease(request, &decision, memory, now);
     if let HoleAnswers::Failed(why) = request.holes
         && let Some(last) = decision.reasons.last_mut()
     {
         last.text += &format!(" ({why})");
     }
-    decision
+    Judged { decision, charged }
 }
 
 /// Applies the policy, then what is uncertain about the call, then the yes that it has had.
-fn decide_without_advice(request: &Request<'_>, memory: &Memory, now: f64) -> RequestDecision {
-    let certainty = request.call.map(|call| &call.certainty);
-    let mut decision = match certainty {
+fn decide_without_advice(request: &Request<'_>, memory: &Memory, now: f64) -> Judged {
+    let Judged {
+        mut decision,
+        charged,
+    } = if request.call.is_some_and(Call::is_unbound) {
+        RequestDecision::default().into()
+    } else {
+        apply_policy(request, memory, now)
+    };
+    match request.call.map(|call| &call.certainty) {
         None | Some(Certainty::Exact) => {
-            let mut decision = apply_policy(request, memory, now);
             if let Some(path) = unknown_arg_that_is_read(request) {
                 let why = format!("{path} is known only at run time");
                 add_doubt(&mut decision, why);
             }
-            decision
         }
-        Some(Certainty::Unresolved { why }) => {
-            let mut decision = apply_policy(request, memory, now);
-            add_doubt(&mut decision, why.clone());
-            decision
-        }
+        Some(Certainty::Unresolved { why }) => add_doubt(&mut decision, why.clone()),
         Some(Certainty::Possible { why }) => {
             // The person who is asked should know what the action itself would get.
-            let mut decision = apply_policy(request, memory, now);
             for reason in &mut decision.reasons {
                 reason.verdict = Verdict::Confirm;
             }
             decision.add_reason(Verdict::Confirm, UNRESOLVED, why.clone());
-            decision
         }
         Some(Certainty::Unbound { verdict, why }) => {
-            let mut decision = RequestDecision::default();
-            decision.add_reason(*verdict, UNRESOLVED, why.clone());
-            decision
+            decision.add_reason(*verdict, UNRESOLVED, why.clone())
         }
         Some(Certainty::Ruled { verdict, why, .. }) => {
-            let mut decision = RequestDecision::default();
             let id = request.call.map_or("", |call| &call.action);
             decision.add_reason(*verdict, id, why.clone());
-            decision
         }
-    };
+    }
     let mut questions = decision
         .reasons
         .iter()
@@ -127,7 +139,7 @@ fn decide_without_advice(request: &Request<'_>, memory: &Memory, now: f64) -> Re
             .reasons
             .retain(|reason| reason.verdict > Verdict::Confirm);
     }
-    decision
+    Judged { decision, charged }
 }
 
 /// Makes the verdict at least `confirm`. A request that was refused before any clause keeps its one
@@ -150,20 +162,26 @@ fn unknown_arg_that_is_read(request: &Request<'_>) -> Option<Path> {
 }
 
 /// What the policy says to the values that are known.
-fn apply_policy(request: &Request<'_>, memory: &Memory, now: f64) -> RequestDecision {
+fn apply_policy(request: &Request<'_>, memory: &Memory, now: f64) -> Judged {
     if let State::Unreadable(why) = request.state {
-        return RequestDecision::denial("state", why);
+        return RequestDecision::denial("state", why).into();
     }
     let unknown = request.unknown_paths();
     let (Ok(stored), Ok(reserved)) = (memory.stored_json(), memory.reserved_totals()) else {
-        return RequestDecision::denial("memory", "the stored memory is damaged");
+        return RequestDecision::denial("memory", "the stored memory is damaged").into();
     };
     let input = request.evaluator_input(stored, now);
-    let mut decision = evaluate(request, &input, &unknown, &BTreeMap::new());
+    let Judged {
+        mut decision,
+        charged,
+    } = evaluate(request, &input, &unknown, &BTreeMap::new());
     if !reserved.is_empty() && decision.verdict() <= Verdict::Confirm {
         // A reservation holds against hard limits alone. Against another it would only add a
         // question.
-        for reason in evaluate(request, &input, &unknown, &reserved).reasons {
+        for reason in evaluate(request, &input, &unknown, &reserved)
+            .decision
+            .reasons
+        {
             if reason.verdict > Verdict::Confirm {
                 let text = match reserved_amount(request.rule(), &reason.id, &reserved) {
                     Some(amount) => format!("{}, and {amount} is {RESERVED}", reason.text),
@@ -173,7 +191,7 @@ fn apply_policy(request: &Request<'_>, memory: &Memory, now: f64) -> RequestDeci
             }
         }
     }
-    decision
+    Judged { decision, charged }
 }
 
 fn evaluate(
@@ -181,17 +199,18 @@ fn evaluate(
     input: &RawValue,
     unknown: &[Path],
     reserved: &BTreeMap<String, Decimal>,
-) -> RequestDecision {
+) -> Judged {
     let mut evaluator = request.policy.deciding_evaluator();
     let input = input.get().as_bytes();
     if !unknown.is_empty() || !reserved.is_empty() {
-        return RequestDecision::from_evaluator(evaluator.decide_partial(input, unknown, reserved));
+        return RequestDecision::from_evaluator(evaluator.decide_partial(input, unknown, reserved))
+            .into();
     }
     let decision = evaluator.decide(input);
     let is_charge = decision.verdict() == Verdict::Allow && !request.is_charged;
-    RequestDecision {
-        next_memory: decision.memory().filter(|_| is_charge).map(str::to_owned),
-        ..RequestDecision::from_evaluator(decision)
+    Judged {
+        decision: RequestDecision::from_evaluator(decision),
+        charged: decision.memory().filter(|_| is_charge).map(str::to_owned),
     }
 }
 
@@ -244,7 +263,7 @@ fn missing_lease(
         lease: Some(&lease),
         ..*request
     };
-    let with_lease = decide_without_advice(&leased, memory, now);
+    let with_lease = decide_without_advice(&leased, memory, now).decision;
     if !lease_failures(&with_lease).is_empty() {
         return None;
     }

@@ -45,8 +45,6 @@ pub struct RequestDecision {
     /// The holes whose answers could change the verdict.
     pub open_holes: Vec<String>,
     pub missing_lease: Option<MissingLease>,
-    /// The memory that the evaluator gave with an `allow`. [`decide`](crate::decide()) takes it out.
-    pub next_memory: Option<String>,
 }
 
 impl RequestDecision {
@@ -66,7 +64,7 @@ impl RequestDecision {
         RequestDecision {
             reasons: reasons.collect(),
             open_holes: decision.open_holes().to_vec(),
-            ..RequestDecision::default()
+            missing_lease: None,
         }
     }
 

@@ -43,14 +43,14 @@ fn is_listed(part: &str, list: &str) -> bool {
 }
 
 /// Whether the word is a verb that changes things, or is made of one, as `batch-delete` is.
-pub(super) fn changes_things(word: &str) -> bool {
+pub fn changes_things(word: &str) -> bool {
     let parts = parts(word);
     let mut numbered = parts.iter().enumerate();
     // At the end of a word, as in `change-set`, `set` is a noun.
     numbered.any(|(position, part)| is_listed(part, CHANGING) && (position == 0 || part != "set"))
 }
 
-pub(super) fn is_verb(word: &str) -> bool {
+pub fn is_verb(word: &str) -> bool {
     changes_things(word)
         || parts(word)
             .first()
