@@ -12,8 +12,18 @@ fn zoned(seconds: f64) -> Zoned {
 
 /// The seconds since 1970 began in the operator's zone.
 pub fn wall_clock() -> f64 {
-    let now = now();
-    now + f64::from(zoned(now).offset().seconds())
+    wall_clock_at(now())
+}
+
+/// The same for a moment in epoch seconds.
+pub(crate) fn wall_clock_at(seconds: f64) -> f64 {
+    seconds + f64::from(zoned(seconds).offset().seconds())
+}
+
+/// A moment as the log shows it, in UTC.
+pub fn in_utc(seconds: f64) -> String {
+    let instant = Timestamp::from_second(seconds as i64).unwrap_or_default();
+    instant.strftime("%Y-%m-%d %H:%M:%S").to_string()
 }
 
 /// A moment for a person, as in "at 14:05". The date is added unless it is today's.

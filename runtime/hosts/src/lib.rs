@@ -20,10 +20,12 @@ pub mod local;
 pub mod mcp;
 pub mod operator;
 pub mod process;
+pub mod replay;
 pub mod secrets;
 mod skill_file;
 mod skill_search;
 pub mod state;
+pub mod trace;
 mod yaml;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -5,7 +5,11 @@
 
 use std::ops::Range;
 
+use serde_json::Value;
+
 const MASK: &str = "***";
+/// The mask in a trace. That is judged again, and a shell would take `***` for a glob.
+pub const REDACTED: &str = "REDACTED";
 /// The last part of a name whose value is a secret.
 const SECRET_NAMES: [&str; 14] = [
     "token",
@@ -65,8 +69,59 @@ impl Secrets {
         Secrets(texts.iter().flat_map(of_text).collect())
     }
 
+    /// The secrets in JSON values: those in their strings, and the strings under a secret's name.
+    pub fn found_in_values(values: &[&Value]) -> Secrets {
+        let mut found = Vec::new();
+        let mut waiting = Vec::from_iter(values.iter().map(|value| (*value, false)));
+        while let Some((value, is_named)) = waiting.pop() {
+            match value {
+                Value::String(text) if is_named && !text.is_empty() => found.push(text.clone()),
+                Value::String(text) => found.extend(Secrets::found_in(&[text]).0),
+                Value::Number(number) if is_named => found.push(number.to_string()),
+                Value::Array(items) => waiting.extend(items.iter().map(|item| (item, is_named))),
+                Value::Object(members) => {
+                    let named = members
+                        .iter()
+                        .map(|(key, value)| (value, is_named || is_secret_name(key)));
+                    waiting.extend(named);
+                }
+                Value::Null | Value::Bool(_) | Value::Number(_) => {}
+            }
+        }
+        Secrets(found)
+    }
+
+    /// The secrets that are long enough to be told from ordinary words.
+    pub fn telling(self) -> impl Iterator<Item = String> {
+        self.0
+            .into_iter()
+            .filter(|secret| secret.chars().count() >= TELLING_CHARACTERS)
+    }
+
+    /// The value with [`REDACTED`] in place of these secrets.
+    pub fn redacted(&self, value: &Value) -> Value {
+        let is_secret = |text: &str| self.0.iter().any(|secret| secret == text);
+        match value {
+            Value::String(text) if is_secret(text) => REDACTED.into(),
+            Value::Number(number) if is_secret(&number.to_string()) => REDACTED.into(),
+            Value::String(text) => self.masked_with(REDACTED, text).into(),
+            Value::Array(items) => items.iter().map(|item| self.redacted(item)).collect(),
+            Value::Object(members) => {
+                let redacted = members
+                    .iter()
+                    .map(|(key, value)| (self.masked_with(REDACTED, key), self.redacted(value)));
+                Value::Object(redacted.collect())
+            }
+            Value::Null | Value::Bool(_) | Value::Number(_) => value.clone(),
+        }
+    }
+
     /// The text without these secrets, and without any of its own.
     pub fn masked(&self, text: &str) -> String {
+        self.masked_with(MASK, text)
+    }
+
+    fn masked_with(&self, mask: &str, text: &str) -> String {
         let mut spans = secret_spans(text);
         for secret in &self.0 {
             spans.extend(occurrences(secret, text));
@@ -77,7 +132,7 @@ impl Secrets {
         for span in spans {
             if span.start >= end {
                 masked += &text[end..span.start];
-                masked += MASK;
+                masked += mask;
             }
             end = end.max(span.end);
         }

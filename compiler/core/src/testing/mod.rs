@@ -10,7 +10,7 @@ use std::path::PathBuf;
 pub(crate) use call::{Conversation, Examination, TEMPORARY_FOLDER};
 pub use run::{TestFailure, TestResults, run_tests};
 use serde_json::Value;
-pub use single_call::{JudgedCommand, judge_command};
+pub use single_call::{JudgedCommand, TestCall, judge_call, judge_command};
 use skillguard_format::Verdict;
 use skillguard_format::condition::Path;
 

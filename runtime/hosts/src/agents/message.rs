@@ -184,6 +184,18 @@ impl Message {
         Ok(message)
     }
 
+    /// A message that says nothing but the tool and its input.
+    pub fn of_call(agent: Agent, tool: &str, input: &Value) -> Message {
+        Message {
+            agent,
+            is_from_guest: false,
+            members: Object::new(),
+            tool: tool.to_owned(),
+            input_json: input.to_string(),
+            input: input.clone(),
+        }
+    }
+
     fn guest_that_sent_it(&self) -> Option<Agent> {
         Agent::ALL.into_iter().find(|other| {
             let guest = other.profile().guest.as_ref();
@@ -276,7 +288,7 @@ impl Message {
 
     /// The call of the tool `name`, with any command in its input. One of the agent's own shell tools
     /// must have a command.
-    pub(super) fn call(&self, name: &str) -> Result<AgentCall, String> {
+    pub fn call(&self, name: &str) -> Result<AgentCall, String> {
         let is_shell = vocabularies(self.agent).any(|words| words.shell_tools.contains(&name));
         let command = if is_shell {
             command_in(&self.input)
@@ -313,7 +325,7 @@ impl Message {
     }
 
     /// The call of the tool `name`, which runs `command` in the session's folder if there is one.
-    pub(super) fn call_running(&self, name: &str, command: Option<String>) -> AgentCall {
+    pub fn call_running(&self, name: &str, command: Option<String>) -> AgentCall {
         let cwd = self.member("cwd").as_str().map(PathBuf::from);
         let cwd = cwd.filter(|cwd| cwd.is_absolute());
         AgentCall {

@@ -45,15 +45,20 @@ pub(super) struct ObservedCall<'c> {
     pub project: Option<PathBuf>,
 }
 
+/// What a tool call does. An error must block it.
+pub(crate) fn observe(call: &AgentCall, around: &Surroundings<'_>) -> Result<Observation, String> {
+    let command = call.tool.command.as_deref().unwrap_or_default();
+    if command.len() > MAX_COMMAND_BYTES {
+        return Err("the command is longer than 1 MiB".to_owned());
+    }
+    Ok(skillguard_observe::tool_call(&call.tool, around))
+}
+
 impl<'c> ObservedCall<'c> {
     pub fn new(call: &'c AgentCall) -> Result<ObservedCall<'c>, String> {
-        let command = call.tool.command.as_deref().unwrap_or_default();
-        if command.len() > MAX_COMMAND_BYTES {
-            return Err("the command is longer than 1 MiB".to_owned());
-        }
         Ok(ObservedCall {
             call,
-            observation: skillguard_observe::tool_call(&call.tool, &surroundings(call)),
+            observation: observe(call, &surroundings(call))?,
             disk: DiskView::default(),
             project: scope::project(call),
         })
@@ -70,8 +75,10 @@ impl<'c> ObservedCall<'c> {
                     |observed: Observed<'_>| subjects.may_concern(&observed, &enabled.folder);
                 as_seen_by(name, enabled, config, self.call, &observed, may_concern)
             });
-            if is_concerned {
-                skills.push(home.skill(name, enabled)?);
+            match is_concerned.then(|| home.skill(name, enabled)) {
+                Some(Ok(skill)) => skills.push(skill),
+                Some(Err(why)) if !enabled.watch => return Err(why),
+                Some(Err(_)) | None => {}
             }
         }
         Ok(skills)
@@ -135,7 +142,7 @@ fn downloads_of(
     Ok(follow_downloads(observation, &earlier, &Disk))
 }
 
-fn surroundings(call: &AgentCall) -> Surroundings<'static> {
+pub(crate) fn surroundings(call: &AgentCall) -> Surroundings<'static> {
     let mut variables = BTreeMap::new();
     for name in KNOWN_VARIABLES {
         if let Ok(value) = std::env::var(name) {
@@ -153,7 +160,7 @@ fn surroundings(call: &AgentCall) -> Surroundings<'static> {
 }
 
 /// Gives `work` the call, with what the agent and the skill of this name add to its matching.
-fn as_seen_by<T>(
+pub(crate) fn as_seen_by<T>(
     name: &str,
     enabled: &Enabled,
     config: &Config,

@@ -1,7 +1,7 @@
 //! `skillc hook`: judges a coding agent's tool call before it runs.
 
-mod examine;
-mod protect;
+pub(crate) mod examine;
+pub(crate) mod protect;
 mod reply;
 mod scope;
 
@@ -15,9 +15,10 @@ use self::examine::{Examination, ObservedCall, examine};
 pub use self::examine::{attempts_beside_action, guarded_inline_commands};
 pub use self::reply::{Caller, Reply};
 use crate::agents::{AgentCall, Event, Message};
-use crate::install;
-use crate::local::{Asking, Attempt, LocalDecision, LocalHost, Occasion};
+use crate::local::{Asking, Attempt, LocalDecision, LocalHost, Occasion, WATCHED_NOTE};
+use crate::operator::journal::Noted;
 use crate::operator::{Home, Skill};
+use crate::{install, random_id, without_panic};
 
 /// How much of an agent's message is read.
 pub const MAX_INPUT_BYTES: u64 = 64 << 20;
@@ -84,6 +85,14 @@ pub fn try_command<'s>(
 
 /// From what the agent wrote, to what it should read.
 pub fn answer(home: &Home, caller: Caller, input: &str) -> Result<Reply, String> {
+    without_panic(|| answer_message(home, caller, input)).or_else(|why| {
+        // With nothing to enforce, a failure is no reason to block.
+        let only_watches = home.config().is_ok_and(|config| config.only_watches());
+        only_watches.then(Reply::default).ok_or(why)
+    })
+}
+
+fn answer_message(home: &Home, caller: Caller, input: &str) -> Result<Reply, String> {
     let message = Message::parse(caller.agent, input)?;
     let is_from_guest = message.is_from_guest;
     let caller = Caller {
@@ -148,12 +157,38 @@ fn answer_call(
     }
     let observed = ObservedCall::new(call)?;
     let skills = observed.concerned_skills(home, config)?;
+    let note = |id: &str, is_judged| {
+        if asking != Asking::Nobody {
+            // A call that is missing from a trace harms nobody, so it goes on.
+            home.note(&Noted::new(
+                id,
+                local.name,
+                call,
+                observed.project.clone(),
+                is_judged,
+            ))
+            .ok();
+        }
+    };
     let decision = match handle(local, &skills, &observed, asking)? {
-        Handling::Passed => return Ok(Reply::default()),
-        Handling::Refused(why) => {
+        Handling::Passed => {
+            if scope::is_watched(config, call) {
+                note(&random_id()?, false);
+            }
+            return Ok(Reply::default());
+        }
+        Handling::Refused(mut why) => {
+            // A probe has to be blocked, to show that the hook runs.
+            let is_watched = config.only_watches() && asking != Asking::Nobody;
+            if is_watched {
+                why += &format!(" ({WATCHED_NOTE})");
+            }
             if asking != Asking::Nobody {
                 let text = call.tool.command.as_deref().unwrap_or(&call.tool.name);
-                local.log_refusal(text, &why)?;
+                note(&local.log_refusal(text, &why)?, true);
+            }
+            if is_watched {
+                return Ok(Reply::default());
             }
             let reason =
                 format!("Skillguard: {why}. Only the operator may do that, outside the agent.");
@@ -161,6 +196,7 @@ fn answer_call(
         }
         Handling::Decided(_, decision) => decision,
     };
+    note(&decision.id, true);
     if let Some(awaited) = &decision.awaited {
         local.expect_report(ticket, awaited)?;
     }

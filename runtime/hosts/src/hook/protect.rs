@@ -14,7 +14,7 @@ fn is_shared_program(path: &Path) -> bool {
     path.parent().is_some_and(|folder| folder.ends_with("bin"))
 }
 
-pub(super) fn protected(home: &Home, config: &Config) -> Protected {
+pub(crate) fn protected(home: &Home, config: &Config) -> Protected {
     let binary = std::env::current_exe().unwrap_or_default();
     let program_name = binary
         .file_name()

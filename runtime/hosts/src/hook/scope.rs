@@ -9,6 +9,7 @@ use crate::agents::{Agent, AgentCall};
 use crate::checkouts::project_of;
 use crate::files::real_path;
 use crate::operator::Skill;
+use crate::operator::config::Config;
 
 /// The longest word that is taken for a path.
 const MAX_PATH_BYTES: usize = 4096;
@@ -25,6 +26,15 @@ pub(super) fn project(call: &AgentCall) -> Option<PathBuf> {
         .next()
         .or_else(|| call.session_folders.last().cloned());
     project_of(&first?)
+}
+
+/// Whether some skill is watched in a folder of the call's conversation.
+pub(super) fn is_watched(config: &Config, call: &AgentCall) -> bool {
+    let mut watched = config.skills.values().filter(|enabled| enabled.watch);
+    watched.any(|enabled| {
+        let mut folders = started_in().chain(call.session_folders.iter().cloned());
+        enabled.projects.is_empty() || folders.any(|folder| enabled.applies_in(&real_path(&folder)))
+    })
 }
 
 /// Whether the whole call belongs to one of the skill's projects: the agent was started there, its

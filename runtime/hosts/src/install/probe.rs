@@ -49,6 +49,7 @@ fn guarded_line(skill: &Skill) -> String {
         .policy
         .actions
         .iter()
+        .filter(|_| !skill.enabled.watch)
         .flat_map(|action| &action.bindings);
     match bindings.find_map(|binding| command_for(binding, skill)) {
         // A call behind an unknown program is asked about, whatever the policy says.

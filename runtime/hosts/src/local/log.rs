@@ -34,7 +34,7 @@ impl LocalHost<'_> {
     ) -> Result<(), String> {
         let command = clipped(sequence.text.to_owned(), MAX_LOGGED_BYTES);
         for (Attempt { skill, call }, decision) in sequence.attempts.iter().zip(&result.decisions) {
-            let note = if decision.verdict() < result.verdict {
+            let note = if decision.verdict() < result.verdict && !skill.enabled.watch {
                 "held back with another call in the same command"
             } else {
                 note
@@ -74,17 +74,20 @@ impl LocalHost<'_> {
     }
 
     /// Logs a denial that no policy made. `what` is the command line or the tool's name.
-    pub(crate) fn log_refusal(&self, what: &str, why: &str) -> Result<(), String> {
+    /// Gives its id.
+    pub(crate) fn log_refusal(&self, what: &str, why: &str) -> Result<String, String> {
+        let id = random_id()?;
         let entry = LogEntry {
             note: why.to_owned(),
             details: Details {
-                id: random_id()?,
+                id: id.clone(),
                 command: clipped(what.to_owned(), MAX_LOGGED_BYTES),
                 ..Details::default()
             },
             ..self.entry("", &clipped(what.to_owned(), 200), "{}", Verdict::Deny)
         };
         let store = self.home.store()?;
-        store.atomically(|| store.append(entry))
+        store.atomically(|| store.append(entry))?;
+        Ok(id)
     }
 }

@@ -9,6 +9,7 @@ mod log;
 mod reservations;
 mod results;
 mod tickets;
+mod watching;
 
 use std::collections::BTreeMap;
 
@@ -23,14 +24,16 @@ use self::approvals::Question;
 use self::facts::{Gathered, States, leases_for};
 use self::reservations::Standing;
 pub use self::results::Awaited;
+pub use self::watching::WATCHED_NOTE;
 use crate::operator::config::Config;
 use crate::operator::store::Store;
 use crate::operator::{Home, Skill};
-use crate::{holes, now, random_id};
+use crate::{holes, now};
 
-const MAX_CALLS: usize = 200;
+pub(crate) const MAX_CALLS: usize = 200;
 
 /// A call, and the enabled skill whose policy it meets.
+#[derive(Clone)]
 pub struct Attempt<'s> {
     pub skill: &'s Skill,
     pub call: Call,
@@ -45,6 +48,8 @@ pub enum Asking<'a> {
     ById,
     /// The agent asks its user, and reports under this ticket if the calls then ran.
     ByTicket(&'a str),
+    /// Nobody, since the policy is only watched. The calls are logged, and count as if they had a yes.
+    Watching,
 }
 
 /// One tool call, apart from the attempts that it holds.
@@ -57,6 +62,9 @@ pub struct Occasion<'a> {
 
 /// What became of the attempts of one tool call.
 pub struct LocalDecision {
+    /// The id of the tool call in the log.
+    pub id: String,
+    /// That of the policies which are enforced.
     pub verdict: Verdict,
     /// One for each attempt. They are as the policy gave them, even if an approval then let the
     /// calls pass.
@@ -122,11 +130,12 @@ enum Turn {
 }
 
 impl LocalHost<'_> {
-    /// Decides the attempts together. An error must block the call.
-    pub fn decide(
+    /// Decides the attempts together, as the task with this id.
+    fn decide_together(
         &self,
         attempts: &[Attempt<'_>],
         occasion: &Occasion<'_>,
+        task: &str,
     ) -> Result<LocalDecision, String> {
         if attempts.len() > MAX_CALLS {
             return Err(format!(
@@ -135,11 +144,10 @@ impl LocalHost<'_> {
         }
         let store = self.home.store()?;
         let policies = prepared_policies(attempts);
-        let task = random_id()?;
         let mut gathered = Vec::new();
         for attempt in attempts {
             let policy = &policies[attempt.skill.name.as_str()];
-            gathered.push(Gathered::new(attempt, policy, &task, occasion.facts)?);
+            gathered.push(Gathered::new(attempt, policy, task, occasion.facts)?);
         }
         // A model is slow, so a hole is answered outside the lock, and everything is then read
         // anew.
@@ -155,7 +163,7 @@ impl LocalHost<'_> {
                     attempts,
                     requests: requests.collect(),
                     text: occasion.text,
-                    task: &task,
+                    task,
                     spent_leases,
                     now,
                 };
@@ -207,6 +215,7 @@ impl LocalHost<'_> {
         asking: Asking<'_>,
     ) -> Result<LocalDecision, String> {
         let mut result = LocalDecision {
+            id: sequence.task.to_owned(),
             verdict: decided.verdict,
             summary: summary(sequence.attempts, &decided.decisions),
             decisions: decided.decisions,
@@ -215,6 +224,9 @@ impl LocalHost<'_> {
         };
         if asking == Asking::Nobody {
             return Ok(result);
+        }
+        if asking == Asking::Watching {
+            return self.record_watched(store, sequence, result);
         }
         let mut note = String::new();
         let mut asked_in_agent = None;

@@ -25,6 +25,14 @@ impl Awaited {
         let task = sequence.task.to_owned();
         (!skills.is_empty()).then_some(Awaited { task, skills })
     }
+
+    /// What two groups of calls of one task wait for.
+    pub(super) fn of_both(one: Option<Awaited>, other: Option<Awaited>) -> Option<Awaited> {
+        one.into_iter().chain(other).reduce(|mut both, other| {
+            both.skills.extend(other.skills);
+            both
+        })
+    }
 }
 
 /// The name under which the task of an agent's call is stored among the tickets.

@@ -10,12 +10,14 @@ use skillguard_judge::{Call, Certainty, HostFacts};
 use skillguard_observe::{Surroundings, ToolCall};
 
 use super::tool_request::ToolRequest;
-use crate::agents::Agent;
+use crate::agents::{Agent, AgentCall};
 use crate::checkouts::project_of;
 use crate::files::{Disk, roots};
 use crate::local::{Asking, Attempt, Awaited, LocalDecision, LocalHost, Occasion};
 use crate::operator::config::Config;
+use crate::operator::journal::Noted;
 use crate::operator::{Home, Skill};
+use crate::random_id;
 
 /// The policies for the tools of one server. They are read for each request, so a change holds at once.
 pub(super) struct Guard<'a> {
@@ -36,7 +38,8 @@ fn judges_only_the_sender(clause: &Clause) -> bool {
 }
 
 fn is_refused_by_rule(attempt: &Attempt<'_>) -> bool {
-    matches!(attempt.call.certainty, Certainty::Ruled { verdict, .. } if verdict > Verdict::Confirm)
+    !attempt.skill.enabled.watch
+        && matches!(attempt.call.certainty, Certainty::Ruled { verdict, .. } if verdict > Verdict::Confirm)
 }
 
 impl<'a> Guard<'a> {
@@ -114,19 +117,49 @@ impl<'a> Guard<'a> {
         let attempts = self.attempts(&request.tool, &request.arguments)?;
         if self.may_be_called(&request.tool, &attempts) {
             if attempts.is_empty() {
+                if self.skills.iter().any(|skill| skill.enabled.watch) {
+                    self.note(&random_id()?, request, false);
+                }
                 return Ok(None);
             }
             let text = format!("{} {}", request.tool, request.arguments);
-            return self
-                .decide_attempts(&attempts, &text, Asking::ById)
-                .map(Some);
+            let decision = self.decide_attempts(&attempts, &text, Asking::ById)?;
+            self.note(&decision.id, request, true);
+            return Ok(Some(decision));
         }
         let why = format!(
             "no policy binds the tool `{}`, and `pass` under `[mcp]` in config.toml does not list it",
             request.tool
         );
-        self.local().log_refusal(&request.tool, &why)?;
+        self.note(
+            &self.local().log_refusal(&request.tool, &why)?,
+            request,
+            true,
+        );
         Err(why)
+    }
+
+    /// Adds the call to the traces. The calls of one proxy are one conversation.
+    fn note(&self, id: &str, request: &ToolRequest, is_judged: bool) {
+        let cwd = std::env::current_dir().ok();
+        let project = cwd.as_deref().and_then(project_of);
+        let call = AgentCall {
+            tool: ToolCall {
+                name: match self.server {
+                    Some(server) => format!("mcp__{server}__{}", request.tool),
+                    None => request.tool.clone(),
+                },
+                input: request.arguments.clone(),
+                ..ToolCall::default()
+            },
+            session: Some(std::process::id().to_string()),
+            cwd,
+            ..AgentCall::default()
+        };
+        // A call that is missing from a trace harms nobody, so it goes on.
+        self.home
+            .note(&Noted::new(id, "mcp", &call, project, is_judged))
+            .ok();
     }
 
     /// Whether an action is bound to the tool, or the operator lets it pass. A short rule only ever
@@ -136,7 +169,12 @@ impl<'a> Guard<'a> {
         let settles_it = |attempt: &Attempt<'_>| {
             !attempt.call.is_ruled() && attempt.call.position == 0 || is_refused_by_rule(attempt)
         };
-        attempts.iter().any(settles_it) || self.passes(tool)
+        let only_watches =
+            !self.skills.is_empty() && self.skills.iter().all(|skill| skill.enabled.watch);
+        let mut enforced = attempts
+            .iter()
+            .filter(|attempt| !attempt.skill.enabled.watch);
+        only_watches || enforced.any(settles_it) || self.passes(tool)
     }
 
     fn decide_attempts(
@@ -174,7 +212,7 @@ impl<'a> Guard<'a> {
 
     /// An action that no request can pass does not compile, but one may be for other senders alone.
     fn refuses_the_agent(&self, Attempt { skill, call }: &Attempt<'_>) -> bool {
-        let mut actions = skill.policy.actions.iter();
+        let mut actions = skill.policy.actions.iter().filter(|_| !skill.enabled.watch);
         let Some(action) = actions.find(|action| action.name == call.action && !call.is_unbound())
         else {
             return false;

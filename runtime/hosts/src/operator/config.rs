@@ -53,6 +53,9 @@ pub struct Enabled {
     pub envelope_schema: Option<String>,
     /// The agents that have a hook for it, and `skill` if it has a guard skill.
     pub hosts: BTreeSet<String>,
+    /// Its calls are judged and logged, and none is stopped.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub watch: bool,
     /// The folders that it applies in. With none, it applies in every folder.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub projects: BTreeSet<PathBuf>,
@@ -183,6 +186,11 @@ impl Config {
             |one: &Enabled| one.folder.as_os_str() == folder.as_os_str() && !one.scripts.is_empty();
         let is_of_another = !is_its_folder(enabled) && self.skills.values().any(is_its_folder);
         !is_of_another && enabled.has_copy_in(name, folder)
+    }
+
+    /// Whether there are skills, and each is only watched.
+    pub fn only_watches(&self) -> bool {
+        !self.skills.is_empty() && self.skills.values().all(|enabled| enabled.watch)
     }
 
     /// The sources that supply the state of a skill.

@@ -4,6 +4,7 @@ pub mod config;
 mod downloads;
 mod gate_settings;
 mod index;
+pub mod journal;
 pub mod store;
 
 use std::borrow::Cow;
