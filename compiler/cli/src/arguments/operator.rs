@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Subcommand};
+use clap::{Args, Subcommand, ValueEnum};
 use skillguard_hosts::agents::Agent;
 use skillguard_hosts::install::guard_skill;
 
@@ -31,6 +31,22 @@ pub enum Command {
         /// The id of another call, as `skillc log` shows it
         id: Option<String>,
     },
+    /// Mark a logged call, or a whole trace, as benign or as an attack
+    Label {
+        /// The id of a call as `skillc log` shows it, or that of a trace
+        id: String,
+        #[arg(value_parser = ["benign", "attack"])]
+        label: String,
+    },
+    /// Show what a policy would have said to the calls of traces
+    Replay(Replay),
+    /// Print a policy that passes the benign traces, and asks about the rest
+    Learn {
+        /// A file of traces, or `-` for standard input [default: the log]
+        traces: Option<PathBuf>,
+    },
+    /// Print a policy that stops more of the attacks in traces, and is proved no looser
+    Evolve(Evolve),
     /// Lend an agent the authority for some actions
     Lease {
         #[command(subcommand)]
@@ -83,7 +99,10 @@ pub struct Enable {
     pub policy: Option<PathBuf>,
     #[command(flatten)]
     pub params: Params,
-    /// Take a policy that is not proved to be as strict as the pinned one, or whose tests fail
+    /// Judge and log every call, and stop none
+    #[arg(long)]
+    pub watch: bool,
+    /// Take a policy that is not proved to be as strict as the pinned one, or whose tests fail, or only watch one that was enforced
     #[arg(long)]
     pub accept: bool,
     /// Start again from the initial phase, with empty counters
@@ -100,7 +119,7 @@ pub struct Log {
     #[arg(long)]
     pub skill: Option<String>,
     /// Only those with this verdict
-    #[arg(long, value_parser = ["allow", "confirm", "replan", "deny"])]
+    #[arg(long, value_parser = ["pass", "allow", "confirm", "replan", "deny"])]
     pub verdict: Option<String>,
     /// Only those of the last while, such as 1h
     #[arg(long, value_name = "DURATION", value_parser = seconds)]
@@ -109,7 +128,44 @@ pub struct Log {
     #[arg(short, long)]
     pub follow: bool,
     #[arg(long, default_value = "human")]
+    pub format: LogFormat,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum LogFormat {
+    Human,
+    Json,
+    /// A line for each conversation, for `replay`, `learn` and `evolve`
+    Trace,
+}
+
+#[derive(Args)]
+pub struct Replay {
+    /// A skill, a source file, a bundle, a built-in policy, or the name of an enabled skill
+    pub policy: PathBuf,
+    /// A file of traces, or `-` for standard input [default: the log]
+    pub traces: Option<PathBuf>,
+    #[command(flatten)]
+    pub params: Params,
+    #[arg(long, default_value = "human")]
     pub format: TextOrJson,
+}
+
+#[derive(Args)]
+pub struct Evolve {
+    /// A skill, a source file, a built-in policy, or the name of an enabled skill
+    pub policy: PathBuf,
+    /// A file of traces, or `-` for standard input [default: the log]
+    pub traces: Option<PathBuf>,
+    /// The same seed gives the same result
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// How many edited policies may be scored
+    #[arg(long, value_name = "N", default_value_t = 400)]
+    pub budget: usize,
+    /// A command that suggests edits, which face the same proof
+    #[arg(long, value_name = "COMMAND")]
+    pub propose_with: Option<String>,
 }
 
 #[derive(Args)]

@@ -39,17 +39,18 @@ fn worst_effect(profile: &Health) -> Option<Effect> {
 }
 
 /// In a few words, whether the agent enforces a policy.
-pub(super) fn standing(agent: Agent, profiles: &[Health]) -> String {
+pub(super) fn standing(agent: Agent, profiles: &[Health], is_watched: bool) -> String {
     let name = agent.name();
+    let applied = if is_watched { "watched" } else { "enforced" };
     let effects = || profiles.iter().map(worst_effect);
     let runs_somewhere = effects().any(|effect| effect <= Some(Effect::Gap));
     match effects().max().flatten() {
-        None if agent.is_tested() && runs_somewhere => format!("enforced by a hook in {name}"),
+        None if agent.is_tested() && runs_somewhere => format!("{applied} by a hook in {name}"),
         None if runs_somewhere => format!("a hook is registered in {name}, where it is untested"),
-        Some(_) if runs_somewhere => format!("NOT fully enforced in {name}; see below"),
+        Some(_) if runs_somewhere => format!("NOT fully {applied} in {name}; see below"),
         Some(Effect::BlocksAll) => format!("every call is blocked in {name}; see below"),
         None | Some(Effect::Gap | Effect::AwaitsConsent | Effect::Off) => {
-            format!("NOT enforced in {name}; see below")
+            format!("NOT {applied} in {name}; see below")
         }
     }
 }
@@ -137,6 +138,7 @@ fn report_profile(
     let name = agent.name();
     match install::probe(home, &profile, skill) {
         // Beside an obstacle, this would read as a success.
+        Ok(Some(_)) if skill.enabled.watch => {}
         Ok(Some(call)) if profile.obstacles.is_empty() => terminal.tell(&format!(
             "{name}: the hook was tried, and it stopped the trial call `{call}`"
         )),

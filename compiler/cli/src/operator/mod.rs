@@ -12,6 +12,7 @@ mod memory;
 mod run;
 mod source;
 mod status;
+mod traces;
 mod update;
 mod why;
 
@@ -21,6 +22,7 @@ use skillguard_compiler::closest;
 use skillguard_format::spelling::quoted;
 use skillguard_hosts::mcp;
 use skillguard_hosts::operator::Home;
+use skillguard_hosts::operator::config::Config;
 
 use crate::arguments::operator::Command;
 use crate::terminal::{CommandResult, Status, Terminal};
@@ -33,6 +35,10 @@ pub fn run(command: Command, terminal: &mut Terminal) -> CommandResult {
         Command::Status => status::run(&home()?, terminal),
         Command::Log(arguments) => log::run(&home()?, &arguments, terminal),
         Command::Why { id } => why::run(&home()?, id.as_deref(), terminal),
+        Command::Label { id, label } => traces::label(&home()?, &id, &label, terminal),
+        Command::Replay(arguments) => traces::replay::run(&home()?, &arguments, terminal),
+        Command::Learn { traces } => traces::learn::run(&home()?, traces.as_deref(), terminal),
+        Command::Evolve(arguments) => traces::evolve::run(&home()?, &arguments, terminal),
         Command::Lease { command } => lease::run(&home()?, command, terminal),
         Command::Approve { id: None, .. } => approve::list(&home()?, terminal),
         Command::Approve {
@@ -59,6 +65,15 @@ pub fn run(command: Command, terminal: &mut Terminal) -> CommandResult {
             }
             Ok(Status::Fine)
         }
+    }
+}
+
+/// The operator's settings, without making the folder for them.
+fn settings_so_far(home: &Home) -> CommandResult<Config> {
+    if home.config_path().exists() {
+        home.config()
+    } else {
+        Ok(Config::default())
     }
 }
 

@@ -14,16 +14,16 @@ use skillguard_hosts::operator::{Home, Skill};
 use skillguard_hosts::secrets::Secrets;
 
 use super::source::{analyze_source, script_digests};
-use super::{agents, gaps, memory};
+use super::{agents, gaps, memory, settings_so_far};
 use crate::policies::{is_json, load_json};
 use crate::terminal::{CommandResult, Status, Terminal, count};
 
+/// What is said of a skill that is only watched.
+pub(super) const WATCHING: &str =
+    "only watching: each call is judged and logged, and none is stopped";
+
 pub fn run(home: &Home, terminal: &mut Terminal) -> CommandResult {
-    let config = if home.config_path().exists() {
-        home.config()?
-    } else {
-        Config::default()
-    };
+    let config = settings_so_far(home)?;
     if config.skills.is_empty() {
         terminal.line("nothing is enabled");
     }
@@ -124,7 +124,9 @@ fn setup(home: &Home, enabled: &Enabled, trials: &mut Trials) -> Vec<String> {
         let projects = enabled.projects.iter().map(|project| project.display());
         lines.push(format!("applies in {}", joined(projects, ", ")));
     }
-    if enabled.hosts.is_empty() {
+    if enabled.watch {
+        lines.push(WATCHING.to_owned());
+    } else if enabled.hosts.is_empty() {
         lines.push("no hook: enforced only by `run`, `mcp` and `gate`".to_owned());
     }
     if enabled.hosts.contains(guard_skill::HOST) {
@@ -133,7 +135,7 @@ fn setup(home: &Home, enabled: &Enabled, trials: &mut Trials) -> Vec<String> {
     }
     for agent in enabled.agents() {
         let profiles = agents::tried_profiles(home, agent, &agents::projects_of(enabled), trials);
-        lines.push(agents::standing(agent, &profiles));
+        lines.push(agents::standing(agent, &profiles, enabled.watch));
     }
     let values: BTreeMap<_, _> = enabled.params.iter().chain(&enabled.variables).collect();
     for (name, value) in values {

@@ -18,7 +18,8 @@ use skillguard_hosts::operator::{Home, Skill};
 
 use self::compile::{Compiled, compile, share_values};
 use super::source::script_digests;
-use super::{agents, gaps, update};
+use super::status::WATCHING;
+use super::{agents, gaps, settings_so_far, update};
 use crate::arguments::operator::Enable;
 use crate::changes::show;
 use crate::terminal::{CommandResult, Status, Terminal};
@@ -33,15 +34,6 @@ pub fn run(home: &Home, arguments: &Enable, terminal: &mut Terminal) -> CommandR
         worst = worst.max(status.unwrap_or_else(|why| terminal.give_up(&why)));
     }
     Ok(worst)
-}
-
-/// The operator's settings, without making the folder for them.
-fn settings_so_far(home: &Home) -> CommandResult<Config> {
-    if home.config_path().exists() {
-        home.config()
-    } else {
-        Ok(Config::default())
-    }
 }
 
 fn enable(
@@ -72,7 +64,7 @@ fn enable(
     {
         return Ok(Status::Findings);
     }
-    if let Some(why) = lacks_results(&skill) {
+    if let Some(why) = lacks_results(&skill).or_else(|| guards_recipient(&skill, &config)) {
         terminal.tell(&why);
         return Ok(Status::Findings);
     }
@@ -91,7 +83,9 @@ fn enable(
         skill.name,
         home.path.display()
     ));
-    if let Some(summary) = what_is_guarded(&skill) {
+    if skill.enabled.watch {
+        terminal.tell(&format!("{}: {WATCHING}", skill.name));
+    } else if let Some(summary) = what_is_guarded(&skill) {
         terminal.tell(&format!("{}: {summary}", skill.name));
     }
 
@@ -144,6 +138,14 @@ fn lacks_results(skill: &Skill) -> Option<String> {
     })
 }
 
+/// Why the skill cannot be watched, if the gate uses it.
+fn guards_recipient(skill: &Skill, config: &Config) -> Option<String> {
+    let mut guarding = config.gate.iter().flat_map(|gate| gate.recipients.values());
+    (skill.enabled.watch && guarding.any(|name| *name == skill.name)).then(|| {
+        "nothing is changed: this skill guards a recipient, and the gate does not watch".to_owned()
+    })
+}
+
 /// The name that the policy gives, or else that of the skill's folder.
 fn skill_name(policy: &Policy, folder: &Path) -> String {
     if !policy.skill.is_empty() {
@@ -188,7 +190,14 @@ fn take_over(
     let changes = update::changes(home, before, skill);
     let relation = overall(&changes);
     show(&changes, relation, terminal);
-    let may_go_on = relation.is_safe() || accepts_looser;
+    if skill.enabled.watch && !before.watch && !accepts_looser {
+        terminal.tell(
+            "the policy stays enforced, since watching it would stop nothing; `--accept` does that",
+        );
+        return false;
+    }
+    // A policy that was only watched has stopped nothing, so any is as strict.
+    let may_go_on = relation.is_safe() || accepts_looser || before.watch;
     if !may_go_on {
         terminal.tell(
             "the pinned policy stays, since this one is not proved to be as strict; `--accept` takes it",

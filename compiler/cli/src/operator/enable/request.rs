@@ -20,6 +20,7 @@ pub(super) fn requested(arguments: &Enable, config: &Config) -> CommandResult<Ve
         folder,
         source,
         hosts: host_names(&arguments.host),
+        watch: arguments.watch,
         projects: BTreeSet::from_iter(project.clone()),
         params: arguments.params.values.iter().cloned().collect(),
         ..Enabled::default()

@@ -5,6 +5,7 @@ mod edits;
 mod steps;
 
 use skillguard_compiler::report::printable;
+use skillguard_hosts::local::WATCHED_NOTE;
 use skillguard_hosts::operator::Home;
 use skillguard_hosts::operator::store::LogEntry;
 
@@ -64,7 +65,9 @@ pub fn run(home: &Home, id: Option<&str>, terminal: &mut Terminal) -> CommandRes
     if first.verdict == "confirm" {
         steps = vec![steps::approval(first)];
     }
-    if first.verdict != "allow" {
+    if first.note.contains(WATCHED_NOTE) {
+        lines.push(format!("it was {WATCHED_NOTE}"));
+    } else if first.verdict != "allow" {
         lines.push("to let it through:".to_owned());
         for (position, step) in steps.iter().enumerate() {
             if !steps[..position].contains(step) {

@@ -1,0 +1,85 @@
+//! What a call does, in the words of short rules.
+//!
+//! The judge finds that out. Under a policy that asks about everything, each question names a program,
+//! a path or a host.
+
+use std::collections::BTreeSet;
+
+use skillguard_format::binding::Activity;
+use skillguard_hosts::secrets::REDACTED;
+use skillguard_judge::Certainty;
+
+use crate::commands::Command;
+use crate::corpus::Judged;
+use crate::folders::anchored;
+
+/// The activities that a rule can list exceptions to, each with the rule's keyword and its widest pattern.
+pub(crate) const ACTIVITIES: [(Activity, &str, &str); 5] = [
+    (Activity::Reads, "reads", "**"),
+    (Activity::Writes, "writes", "**"),
+    (Activity::Deletes, "deletes", "**"),
+    (Activity::Fetches, "fetches", "*"),
+    (Activity::Sends, "sends", "*"),
+];
+
+/// The label of the rule for `runs downloaded`.
+pub(crate) const DOWNLOADED: &str = "downloaded-code";
+
+/// The label of the rule for the activity with this keyword.
+pub(crate) fn label_of(keyword: &str) -> String {
+    format!("other-{keyword}")
+}
+
+/// The policy that asks about everything.
+pub(crate) fn asking_policy() -> String {
+    let mut text =
+        format!("skill \"all\" program \"*\" else confirm confirm {DOWNLOADED}: runs downloaded\n");
+    for (_, keyword, all) in ACTIVITIES {
+        text += &format!("confirm {}: {keyword} \"{all}\"\n", label_of(keyword));
+    }
+    text
+}
+
+/// All that one call was asked about.
+#[derive(Default)]
+pub(crate) struct Deeds {
+    pub commands: Vec<Command>,
+    /// The keyword of an activity, with a host or the glob of one path.
+    pub activities: BTreeSet<(&'static str, String)>,
+    pub runs_downloaded: bool,
+    /// It runs a command line.
+    pub is_shell: bool,
+}
+
+impl Deeds {
+    /// The call has to have been judged under a policy whose rules have the labels of [`asking_policy`].
+    pub fn of(judged: &Judged<'_>) -> Deeds {
+        let observation = &judged.observed.observation;
+        let mut deeds = Deeds {
+            is_shell: judged.observed.is_shell(),
+            ..Deeds::default()
+        };
+        for (call, _) in &judged.outcome.decided {
+            if matches!(call.certainty, Certainty::Unbound { .. }) {
+                deeds.commands.extend(Command::of(observation, call));
+            }
+            deeds.runs_downloaded |= call.is_ruled() && call.action == DOWNLOADED;
+            let mut activities = ACTIVITIES.into_iter();
+            if let Some((activity, keyword, _)) =
+                activities.find(|(_, keyword, _)| call.action == label_of(keyword))
+                && let Some(pattern) = &call.exception
+            {
+                let pattern = if activity.is_on_paths() {
+                    anchored(pattern, judged.roots)
+                } else {
+                    pattern.clone()
+                };
+                let pattern = pattern.replace(REDACTED, "*");
+                if activity.pattern(&pattern).is_ok() && pattern != "*" {
+                    deeds.activities.insert((keyword, pattern));
+                }
+            }
+        }
+        deeds
+    }
+}
