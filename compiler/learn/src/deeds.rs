@@ -13,13 +13,13 @@ use crate::commands::Command;
 use crate::corpus::Judged;
 use crate::folders::anchored;
 
-/// The activities that a rule can list exceptions to, each with the rule's keyword and its widest pattern.
-pub(crate) const ACTIVITIES: [(Activity, &str, &str); 5] = [
-    (Activity::Reads, "reads", "**"),
-    (Activity::Writes, "writes", "**"),
-    (Activity::Deletes, "deletes", "**"),
-    (Activity::Fetches, "fetches", "*"),
-    (Activity::Sends, "sends", "*"),
+/// The activities that a rule can list exceptions to, each with its widest pattern.
+pub(crate) const ACTIVITIES: [(Activity, &str); 5] = [
+    (Activity::Reads, "**"),
+    (Activity::Writes, "**"),
+    (Activity::Deletes, "**"),
+    (Activity::Fetches, "*"),
+    (Activity::Sends, "*"),
 ];
 
 /// The label of the rule for `runs downloaded`.
@@ -34,7 +34,8 @@ pub(crate) fn label_of(keyword: &str) -> String {
 pub(crate) fn asking_policy() -> String {
     let mut text =
         format!("skill \"all\" program \"*\" else confirm confirm {DOWNLOADED}: runs downloaded\n");
-    for (_, keyword, all) in ACTIVITIES {
+    for (activity, all) in ACTIVITIES {
+        let keyword = activity.keyword();
         text += &format!("confirm {}: {keyword} \"{all}\"\n", label_of(keyword));
     }
     text
@@ -64,9 +65,8 @@ impl Deeds {
                 deeds.commands.extend(Command::of(observation, call));
             }
             deeds.runs_downloaded |= call.is_ruled() && call.action == DOWNLOADED;
-            let mut activities = ACTIVITIES.into_iter();
-            if let Some((activity, keyword, _)) =
-                activities.find(|(_, keyword, _)| call.action == label_of(keyword))
+            let mut activities = ACTIVITIES.into_iter().map(|(activity, _)| activity);
+            if let Some(activity) = activities.find(|one| call.action == label_of(one.keyword()))
                 && let Some(pattern) = &call.exception
             {
                 let pattern = if activity.is_on_paths() {
@@ -76,7 +76,7 @@ impl Deeds {
                 };
                 let pattern = pattern.replace(REDACTED, "*");
                 if activity.pattern(&pattern).is_ok() && pattern != "*" {
-                    deeds.activities.insert((keyword, pattern));
+                    deeds.activities.insert((activity.keyword(), pattern));
                 }
             }
         }

@@ -90,7 +90,8 @@ impl Rules {
         for (program, verbs) in &mut rules.never_forced {
             verbs.retain(|verb| !forced.contains(&format!("{program} {verb}")));
         }
-        for (activity, keyword, _) in ACTIVITIES {
+        for (activity, _) in ACTIVITIES {
+            let keyword = activity.keyword();
             let seen = rules.activities.entry(keyword).or_default();
             // A server's paths need not be on this machine, so the clauses of its actions judge those.
             if activity.is_on_paths() && !seen.is_empty() && !of_own_calls.contains(keyword) {
@@ -169,7 +170,8 @@ impl Rules {
             }
         }
         text += "\n// The files and the hosts that were used, by whichever program or tool.\n";
-        for (activity, keyword, all) in ACTIVITIES {
+        for (activity, all) in ACTIVITIES {
+            let keyword = activity.keyword();
             let Some(seen) = self.activities.get(keyword) else {
                 continue;
             };
