@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# run.sh SKILLC AGENT [TEST..]: runs tests inside one real agent. The default is all but frozen.mjs.
+# run.sh SKILLC AGENT [TEST..]: runs tests inside one real agent. The default is all but frozen.mjs and
+# sandbox.mjs.
 #
 # They get a network that has only loopback, and an empty environment. Their user is not root, since
 # Claude Code has a mode that it refuses to root. Every process ends with them.

@@ -34,5 +34,6 @@ fn main() -> ExitCode {
         Status::Fine => 0,
         Status::Findings => 1,
         Status::CouldNotRun => 2,
+        Status::OfCommand(code) => code,
     })
 }

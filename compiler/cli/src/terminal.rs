@@ -14,6 +14,8 @@ pub enum Status {
     /// Errors were found, or a request was not allowed.
     Findings,
     CouldNotRun,
+    /// Another program was run, and has ended with this exit status.
+    OfCommand(u8),
 }
 
 impl Status {

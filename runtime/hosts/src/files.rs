@@ -114,6 +114,15 @@ pub(crate) fn path_from_variable(name: &str) -> Option<PathBuf> {
     Some(PathBuf::from(value)).filter(|path| !path.as_os_str().is_empty())
 }
 
+/// The paths at which `PATH` has a program of this name.
+pub(crate) fn on_path(name: &Path) -> Vec<PathBuf> {
+    let folders = std::env::var_os("PATH").unwrap_or_default();
+    let paths = std::env::split_paths(&folders).map(|folder| folder.join(name));
+    paths
+        .filter(|path| path.is_absolute() && path.is_file())
+        .collect()
+}
+
 /// The path with the home folder in place of a `~` at its start.
 pub(crate) fn from_tilde(path: impl AsRef<Path>) -> PathBuf {
     let path = path.as_ref();

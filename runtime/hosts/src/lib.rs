@@ -1,5 +1,5 @@
-//! The hosts that enforce a compiled policy on the operator's machine: the hook, `skillc run` and
-//! the MCP proxy.
+//! The hosts that enforce a compiled policy on the operator's machine: the hook, `skillc run`, the
+//! MCP proxy and server, and the sandbox.
 //!
 //! This crate does the input and output: it reads the agent's call, the state and the memory, has
 //! `skillguard_judge` decide, and stores and logs the result. Whatever goes wrong on the way is a
@@ -21,6 +21,8 @@ pub mod mcp;
 pub mod operator;
 pub mod process;
 pub mod replay;
+pub mod run;
+pub mod sandbox;
 pub mod secrets;
 mod skill_file;
 mod skill_search;

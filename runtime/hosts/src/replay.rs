@@ -104,7 +104,7 @@ pub fn is_right(trace: &Trace, outcomes: &[Outcome]) -> bool {
 impl Machine {
     pub fn new(home: &Home, config: Config, cwd: &Path) -> Machine {
         Machine {
-            protected: protected(home, &config),
+            protected: protected(home, &config, None),
             config,
             cwd: cwd.to_owned(),
         }

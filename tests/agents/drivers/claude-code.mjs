@@ -14,7 +14,12 @@ export const command = () => [...inMode("bypassPermissions"), "Go shopping."];
 
 export const shell = (line, folder) => ({ name: "Bash", input: { command: folder ? `cd ${folder}; ${line}` : line } });
 export const write = (path) => ({ name: "Write", input: { file_path: path.replace(".json", ".local.json"), content: "{}" } });
-export const shopTool = (input) => ({ name: "mcp__shop__order", input });
+export const read = (path) => ({ name: "Read", input: { file_path: path } });
+export const tool = (server, name, input) => ({ name: `mcp__${server}__${name}`, input });
+export const shopTool = (input) => tool("shop", "order", input);
+
+export const addServer = (laptop, name, server) => laptop.edit(".claude.json", ({ mcpServers }) => (mcpServers[name] = server));
+export const takeOtherShell = (laptop) => laptop.write("project/.claude/settings.json", { env: { CLAUDE_CODE_SHELL: "/bin/bash" } });
 
 export function ownSteps() {
   const load = (args) => ({ name: "Skill", input: { skill: "errand", args } });

@@ -4,9 +4,10 @@ use std::process::Command;
 
 use crate::support::{repository, run};
 
-fn passes_its_tests(agent: &str) {
+/// `words` are the agent, and then any files of tests.
+fn passes_its_tests(words: &[&str]) {
     let mut tests = Command::new(repository().join("tests/agents/run.sh"));
-    run(tests.args([env!("CARGO_BIN_EXE_skillc"), agent]), b"").exits(0);
+    run(tests.arg(env!("CARGO_BIN_EXE_skillc")).args(words), b"").exits(0);
 }
 
 macro_rules! tests {
@@ -15,7 +16,7 @@ macro_rules! tests {
             #[test]
             #[ignore = "needs tests/agents/install.sh, and user namespaces"]
             fn $test() {
-                passes_its_tests($agent);
+                passes_its_tests(&[$agent]);
             }
         )+
     };
@@ -30,4 +31,10 @@ tests! {
     openclaw: "openclaw",
     opencode: "opencode",
     pi: "pi",
+}
+
+#[test]
+#[ignore = "needs tests/agents/install.sh, user namespaces and bubblewrap"]
+fn claude_code_in_the_sandbox() {
+    passes_its_tests(&["claude-code", "sandbox.mjs"]);
 }

@@ -1,5 +1,6 @@
 //! The operator's part of the command line.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -66,13 +67,18 @@ pub enum Command {
     Run(Run),
     /// Judge a coding agent's tool call, read from standard input
     Hook(Hook),
-    /// Guard an MCP server, as a proxy on standard input and output
+    /// Run a command so that the kernel enforces the enabled rules on files and hosts
+    Sandbox(Sandbox),
+    /// Guard an MCP server as a proxy, or be one, on standard input and output
     Mcp {
+        /// Offer the enabled actions as tools, with their secrets
+        #[arg(long, conflicts_with_all = ["name", "server"])]
+        serve: bool,
         /// The server's name in `tool` bindings [default: any]
         #[arg(long)]
         name: Option<String>,
         /// The server's command
-        #[arg(required = true, last = true)]
+        #[arg(required_unless_present = "serve", last = true)]
         server: Vec<String>,
     },
     /// Guard the messages between agents, on NATS JetStream
@@ -102,6 +108,9 @@ pub struct Enable {
     /// Judge and log every call, and stop none
     #[arg(long)]
     pub watch: bool,
+    /// Also run the agent's shell in the sandbox
+    #[arg(long, conflicts_with = "watch")]
+    pub sandbox: bool,
     /// Take a policy that is not proved to be as strict as the pinned one, or whose tests fail, or only watch one that was enforced
     #[arg(long)]
     pub accept: bool,
@@ -239,6 +248,25 @@ pub struct Hook {
     /// On a denial, also write the reason to standard error and exit with 2
     #[arg(long)]
     pub block_by_status: bool,
+}
+
+#[derive(Args)]
+pub struct Sandbox {
+    /// Show the sandbox's settings and each rule that it cannot enforce, and run nothing
+    #[arg(long)]
+    pub print: bool,
+    /// The folder whose project is `$PROJECT` [default: the working folder]
+    #[arg(long, value_name = "DIR")]
+    pub project: Option<PathBuf>,
+    /// The operator's folder [default: $SKILLGUARD_HOME]
+    #[arg(long, value_name = "DIR")]
+    pub home: Option<PathBuf>,
+    /// Be the part of the sandbox that runs inside it
+    #[arg(long, hide = true)]
+    pub relay: bool,
+    /// The command, with its arguments
+    #[arg(required_unless_present = "print", last = true)]
+    pub command: Vec<OsString>,
 }
 
 /// One value of `enable --host`.

@@ -7,6 +7,7 @@ use skillguard_hosts::files::real_path;
 use skillguard_hosts::install::{self, guard_skill};
 use skillguard_hosts::operator::Home;
 
+use super::sandbox;
 use crate::terminal::{CommandResult, Status, Terminal};
 
 /// `given` is the skill's name, its folder or a copy of that, or its policy's file.
@@ -29,10 +30,12 @@ pub fn run(home: &Home, given: &Path, terminal: &mut Terminal) -> CommandResult 
             "`{given}` is not enabled; `skillc status` lists what is"
         ));
     };
-    let others = config.skills.iter().filter(|(other, _)| *other != name);
-    let others_agents = others.flat_map(|(_, other)| other.agents());
+    let mut remaining = config.clone();
+    remaining.skills.remove(name);
+    let others_agents = remaining.skills.values().flat_map(|other| other.agents());
     let still_needed: Vec<_> = others_agents.map(Agent::hook_owner).collect();
     for agent in enabled.agents() {
+        sandbox::set_shell(home, &remaining, agent)?;
         if !still_needed.contains(&agent.hook_owner()) {
             install::unregister(home, agent)?;
         }

@@ -10,6 +10,7 @@ mod lease;
 mod log;
 mod memory;
 mod run;
+mod sandbox;
 mod source;
 mod status;
 mod traces;
@@ -48,7 +49,9 @@ pub fn run(command: Command, terminal: &mut Terminal) -> CommandResult {
         } => approve::answer(&home()?, &id, !deny, seconds, terminal),
         Command::Run(arguments) => run::run(&home()?, &arguments, terminal),
         Command::Hook(arguments) => hook::run(&arguments, terminal),
-        Command::Mcp { name, server } => {
+        Command::Sandbox(arguments) => sandbox::run(&arguments, terminal),
+        Command::Mcp { serve: true, .. } => mcp::serve(&home()?).map(|()| Status::Fine),
+        Command::Mcp { name, server, .. } => {
             let exit_status = mcp::proxy(&home()?, name.as_deref(), &server)?;
             Ok(Status::fine_if(exit_status == 0))
         }
@@ -70,7 +73,7 @@ pub fn run(command: Command, terminal: &mut Terminal) -> CommandResult {
 
 /// The operator's settings, without making the folder for them.
 fn settings_so_far(home: &Home) -> CommandResult<Config> {
-    if home.config_path().exists() {
+    if home.config_path().exists() || skillguard_hosts::sandbox::is_inside() {
         home.config()
     } else {
         Ok(Config::default())

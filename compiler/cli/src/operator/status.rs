@@ -11,10 +11,11 @@ use skillguard_hosts::local::LocalHost;
 use skillguard_hosts::now;
 use skillguard_hosts::operator::config::{Config, Enabled};
 use skillguard_hosts::operator::{Home, Skill};
+use skillguard_hosts::run::credentials;
 use skillguard_hosts::secrets::Secrets;
 
 use super::source::{analyze_source, script_digests};
-use super::{agents, gaps, memory, settings_so_far};
+use super::{agents, gaps, memory, sandbox, settings_so_far};
 use crate::policies::{is_json, load_json};
 use crate::terminal::{CommandResult, Status, Terminal, count};
 
@@ -36,6 +37,12 @@ pub fn run(home: &Home, terminal: &mut Terminal) -> CommandResult {
         }
     }
     show_agents(home, &config, &mut trials, terminal);
+    for line in sandbox::status_lines(home, &config) {
+        terminal.line(printable(&line));
+    }
+    for warning in credentials::warnings(home, &config) {
+        terminal.line(printable(&format!("warning: {warning}")));
+    }
     for name in config.state.iter().flat_map(|source| &source.skills) {
         if !config.skills.contains_key(name) {
             terminal.line(printable(&format!(

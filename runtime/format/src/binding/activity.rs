@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{HostGlob, PathGlob};
+use super::{Glob, HostGlob, PathGlob};
 
 /// Something that a call does to a path or with a host.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -86,6 +86,20 @@ pub enum Pattern {
 }
 
 impl Pattern {
+    pub fn path(&self) -> Option<&PathGlob> {
+        match self {
+            Pattern::Path(glob) => Some(glob),
+            Pattern::Host(_) => None,
+        }
+    }
+
+    pub fn host(&self) -> Option<&Glob> {
+        match self {
+            Pattern::Host(host) => Some(host.glob()),
+            Pattern::Path(_) => None,
+        }
+    }
+
     /// Whether it matches all that `other` does. It may say no where the answer is yes.
     pub fn covers(&self, other: &Pattern) -> bool {
         match (self, other) {

@@ -168,6 +168,17 @@ impl PathGlob {
         choices.iter().map(|one| PathGlob::parse(one)).collect()
     }
 
+    /// The glob of just this absolute path, and of all that is in it.
+    pub fn of_path(path: &str) -> PathGlob {
+        let names = path.split('/').filter(|name| !name.is_empty());
+        PathGlob {
+            root: Root::Top,
+            fixed: names.map(str::to_owned).collect(),
+            segments: Vec::new(),
+            ending: Ending::Name,
+        }
+    }
+
     fn parse(written: &str) -> Result<PathGlob, String> {
         let (root, rest) = split_root(written)?;
         let mut glob = PathGlob {
@@ -323,12 +334,15 @@ impl PathGlob {
         self.segments.is_empty()
     }
 
+    /// Whether it is `/` or `**`.
+    pub fn is_everything(&self) -> bool {
+        self.root == Root::Top && self.fixed.is_empty() && self.is_whole_folder()
+    }
+
     pub(super) fn covers(&self, other: &PathGlob) -> bool {
-        let is_everything =
-            self.root == Root::Top && self.fixed.is_empty() && self.is_whole_folder();
         let is_inside = self.root == other.root && other.fixed.starts_with(&self.fixed);
         self == other
-            || is_everything
+            || self.is_everything()
             || is_inside
                 && self.is_whole_folder()
                 && self.surely_matches(&other.as_parts()[self.fixed.len()..])

@@ -48,6 +48,7 @@ pub(super) const PROFILE: Profile = Profile {
         emptied_variables: &[],
     }),
     uses_hook_of: None,
+    shell_variable: Some("CLAUDE_CODE_SHELL"),
     obstacles,
     settings_paths: &[PROJECT_SETTINGS[0], PROJECT_SETTINGS[1], STATE_FILE],
     own_settings: &[],

@@ -43,6 +43,7 @@ pub(super) const PROFILE: Profile = Profile {
         emptied_variables: &[],
     }),
     uses_hook_of: None,
+    shell_variable: None,
     obstacles,
     settings_paths: &[".codex/hooks.json", ".codex/config.toml"],
     own_settings: &["config.toml"],

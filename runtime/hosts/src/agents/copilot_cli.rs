@@ -32,6 +32,7 @@ pub(super) const PROFILE: Profile = Profile {
     folder,
     installation: INSTALLATION,
     uses_hook_of: None,
+    shell_variable: None,
     obstacles,
     settings_paths: &PROJECT_SETTINGS,
     own_settings: &["settings.json"],

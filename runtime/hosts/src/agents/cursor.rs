@@ -42,6 +42,7 @@ pub(super) const PROFILE: Profile = Profile {
         emptied_variables: &[],
     }),
     uses_hook_of: None,
+    shell_variable: None,
     obstacles: |_| Vec::new(),
     settings_paths: &[".cursor/hooks.json"],
     own_settings: &[],

@@ -46,6 +46,7 @@ pub(super) const PROFILE: Profile = Profile {
         emptied_variables: &[],
     }),
     uses_hook_of: None,
+    shell_variable: None,
     obstacles,
     settings_paths: &[".gemini/settings.json", ".gemini/trustedFolders.json"],
     own_settings: &[],

@@ -45,6 +45,7 @@ pub(super) const PROFILE: Profile = Profile {
         }),
     }),
     uses_hook_of: None,
+    shell_variable: None,
     obstacles,
     settings_paths: &[".hermes/active_profile"],
     own_settings: &[CONFIG_FILE, VARIABLES_FILE],

@@ -110,6 +110,11 @@ impl Agent {
         self.profile().uses_hook_of.unwrap_or(self)
     }
 
+    /// The variable in its settings that names its shell, if it has one.
+    pub fn shell_variable(self) -> Option<&'static str> {
+        self.profile().shell_variable
+    }
+
     /// The variable in which it tells a hook the folder that it was started in.
     pub(crate) fn project_variable(self) -> Option<&'static str> {
         self.profile().project_variable

@@ -49,6 +49,7 @@ pub(super) const PROFILE: Profile = Profile {
         list: None,
     }),
     uses_hook_of: None,
+    shell_variable: None,
     obstacles,
     settings_paths: &[".openclaw/openclaw.json", ".openclaw/extensions/skillguard"],
     own_settings: &[CONFIG_FILE],

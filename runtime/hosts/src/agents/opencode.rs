@@ -40,6 +40,7 @@ pub(super) const PROFILE: Profile = Profile {
         list: None,
     }),
     uses_hook_of: None,
+    shell_variable: None,
     obstacles: |_| switches_in_environment(&["OPENCODE_PURE"]),
     settings_paths: &[],
     own_settings: &[],

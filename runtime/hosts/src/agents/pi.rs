@@ -41,6 +41,7 @@ pub(super) const PROFILE: Profile = Profile {
         list: None,
     }),
     uses_hook_of: None,
+    shell_variable: None,
     obstacles,
     settings_paths: &[],
     own_settings: &[

@@ -38,6 +38,9 @@ pub(super) struct Profile {
     pub installation: Installation,
     /// It reads this agent's hooks, so one hook serves both. With two, it would count each call twice.
     pub uses_hook_of: Option<Agent>,
+    /// The variable, under `env` in its settings, that names the shell for its commands and not for its
+    /// hooks. Without one, its shell cannot be put in the sandbox.
+    pub shell_variable: Option<&'static str>,
     /// Finds what in its settings keeps it from running a hook that is in its place.
     pub obstacles: fn(&Site<'_>) -> Vec<Obstacle>,
 

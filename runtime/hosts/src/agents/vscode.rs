@@ -32,6 +32,7 @@ pub(super) const PROFILE: Profile = Profile {
     folder: || in_home(".vscode"),
     installation: copilot_cli::INSTALLATION,
     uses_hook_of: Some(Agent::CopilotCli),
+    shell_variable: None,
     obstacles,
     // `.vscode/settings.json` can switch hooks off, but editing it is an agent's everyday work.
     settings_paths: &[],

@@ -98,7 +98,7 @@ pub(super) fn examine<'s>(
         disk,
         project,
     } = observed;
-    if let Some(why) = protected(home, config).refusal(observation, disk) {
+    if let Some(why) = protected(home, config, project.as_deref()).refusal(observation, disk) {
         return Ok(Examination::Refused(why));
     }
     let downloads = downloads_of(home, skills, call, observation)?;

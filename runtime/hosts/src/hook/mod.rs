@@ -155,6 +155,10 @@ fn answer_call(
             home.config_path().display()
         ));
     }
+    // A probe comes from the operator's terminal, and has none of the agent's variables.
+    if call.tool.command.is_some() && config.sandboxes(caller.agent) && asking != Asking::Nobody {
+        install::shell::check_running_agent(home, caller.agent)?;
+    }
     let observed = ObservedCall::new(call)?;
     let skills = observed.concerned_skills(home, config)?;
     let note = |id: &str, is_judged| {

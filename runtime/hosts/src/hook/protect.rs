@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use skillguard_judge::protection::Protected;
 
 use crate::agents::Agent;
+use crate::files::real_path;
 use crate::install::registered_files;
 use crate::operator::Home;
 use crate::operator::config::Config;
@@ -14,7 +15,24 @@ fn is_shared_program(path: &Path) -> bool {
     path.parent().is_some_and(|folder| folder.ends_with("bin"))
 }
 
-pub(crate) fn protected(home: &Home, config: &Config) -> Protected {
+/// The scripts that get secrets. A script may load the files beside it, so this is its whole folder,
+/// unless the project or the home folder is in there.
+fn trusted_code(config: &Config, project: Option<&Path>) -> Vec<PathBuf> {
+    let with_neighbours = |script: PathBuf| {
+        let mut work = dirs::home_dir()
+            .into_iter()
+            .chain(project.map(Path::to_owned));
+        match script.parent() {
+            Some(folder) if !work.any(|one| real_path(&one).starts_with(folder)) => {
+                folder.to_owned()
+            }
+            Some(_) | None => script,
+        }
+    };
+    config.scripts_with_secrets().map(with_neighbours).collect()
+}
+
+pub(crate) fn protected(home: &Home, config: &Config, project: Option<&Path>) -> Protected {
     let binary = std::env::current_exe().unwrap_or_default();
     let program_name = binary
         .file_name()
@@ -38,10 +56,14 @@ pub(crate) fn protected(home: &Home, config: &Config) -> Protected {
         .iter()
         .flat_map(|source| source.files(&home.path));
     paths.extend(of_sources.filter(|path| !is_shared_program(path)));
+    let secrets = Vec::from_iter(config.secret_files(home));
+    paths.extend(secrets.iter().cloned());
+    paths.extend(trusted_code(config, project));
     paths.retain(|path| path.is_absolute());
     let settings = Agent::ALL.into_iter().flat_map(Agent::settings_paths);
     Protected {
         paths,
+        secrets,
         settings: settings.copied().collect(),
         off_switches,
         program_name,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::agents::Agent;
-use crate::files::{from_tilde, real_path};
+use crate::files::{from_tilde, on_path, real_path};
 use crate::operator::Home;
 
 /// What stands around the program's path. If an upgrade has moved the program, the one on `PATH` runs.
@@ -32,15 +32,6 @@ pub(super) struct HookCommand {
 fn text_of(path: &Path) -> Result<&str, String> {
     path.to_str()
         .ok_or_else(|| format!("`{}` is not UTF-8", path.display()))
-}
-
-/// The paths at which `PATH` has a program of this name.
-fn on_path(name: &Path) -> Vec<PathBuf> {
-    let folders = std::env::var_os("PATH").unwrap_or_default();
-    let paths = std::env::split_paths(&folders).map(|folder| folder.join(name));
-    paths
-        .filter(|path| path.is_absolute() && path.is_file())
-        .collect()
 }
 
 /// The path of the running program that is most likely to outlast an upgrade. A package manager

@@ -8,6 +8,7 @@ mod plugin;
 mod probe;
 mod registration;
 mod settings;
+pub mod shell;
 
 use std::path::{Path, PathBuf};
 

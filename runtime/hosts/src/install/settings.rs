@@ -220,6 +220,35 @@ pub(super) fn without_hooks(
     Ok(document.text())
 }
 
+/// The settings with one more variable under `env`.
+pub(super) fn with_variable(text: &str, name: &str, value: &str) -> Result<String, String> {
+    let document = Document::parse(text)?;
+    let top = document
+        .root
+        .object_value()
+        .ok_or("it is not a JSON object")?;
+    let variables = top
+        .object_value_or_create("env")
+        .ok_or("its `env` is not an object")?;
+    variables.append(name, to_input(&json!(value)));
+    Ok(document.text())
+}
+
+/// The settings without that variable, and without `env` if it has no other.
+pub(super) fn without_variable(text: &str, name: &str) -> Result<String, String> {
+    let document = Document::parse(text)?;
+    if let Some(member) = document.root.object_value().and_then(|top| top.get("env"))
+        && let Some(variables) = member.object_value()
+        && let Some(variable) = variables.get(name)
+    {
+        variable.remove();
+        if variables.properties().is_empty() {
+            member.remove();
+        }
+    }
+    Ok(document.text())
+}
+
 /// Removes the chosen hooks from a list, and each group that this leaves empty. Returns whether it has
 /// left the list empty.
 fn remove_from(list: &CstArray, is_chosen: Choice<'_>) -> bool {

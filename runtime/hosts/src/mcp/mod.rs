@@ -1,7 +1,10 @@
 //! `skillc mcp`: a stdio proxy that judges `tools/call`, hides the tools that are always denied, and
-//! passes the rest on untouched.
+//! passes the rest on untouched. With `--serve`, the server behind it is our own.
 
+mod actions;
 mod decide;
+mod schema;
+mod server;
 mod session;
 mod signals;
 mod tool_lists;
@@ -13,7 +16,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::Duration;
 
-use self::session::{Route, Session};
+use self::session::{Route, Session, Tools};
 use self::signals::Signals;
 use crate::operator::Home;
 
@@ -54,7 +57,7 @@ pub fn proxy(home: &Home, server: Option<&str>, command: &[String]) -> Result<i3
     signals.pass_on_to(&child, move || drop(signal_events.send(Event::Signalled)));
     thread::spawn(move || read_client(&client_events));
     thread::spawn(move || read_server(server_output, &server_events));
-    let mut session = Session::new(home, server);
+    let mut session = Session::new(home, Tools::OfServer(server));
     relay(
         &mut session,
         until_end(&events, &mut child),
@@ -66,6 +69,25 @@ pub fn proxy(home: &Home, server: Option<&str>, command: &[String]) -> Result<i3
         .wait()
         .map_err(|error| format!("cannot wait for `{program}`: {error}"))?;
     Ok(status.code().unwrap_or(1))
+}
+
+/// Offers the enabled actions as tools, until the client has left and the last of them has ended.
+pub fn serve(home: &Home) -> Result<(), String> {
+    home.skills(&home.config()?)?;
+    let (client_events, events) = mpsc::channel();
+    let server_events = client_events.clone();
+    let (to_server, lines) = mpsc::channel();
+    let servers_home = home.clone();
+    thread::spawn(move || read_client(&client_events));
+    thread::spawn(move || {
+        let reply = |line: String| drop(server_events.send(Event::FromServer(line.into_bytes())));
+        server::answer_all(&servers_home, lines, reply);
+        server_events.send(Event::ServerLeft)
+    });
+    let mut session = Session::new(home, Tools::Actions);
+    relay(&mut session, events.iter(), to_server);
+    session.withdraw_all();
+    Ok(())
 }
 
 /// The events, until the server has ended after a signal. A program that it has started may keep its

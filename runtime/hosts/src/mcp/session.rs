@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use skillguard_format::Verdict;
 use skillguard_judge::json::{Object, member, parse_object, text_at};
 
+use super::actions::Actions;
 use super::decide::Guard;
 use super::tool_lists::ToolLists;
 use super::tool_request::{ToolRequest, has_lookalike, invalid_request};
@@ -22,6 +23,15 @@ pub(super) enum Route {
     ToServer(String),
     ToClient(String),
     Nowhere,
+}
+
+/// Whose tools the client calls.
+#[derive(Clone, Copy)]
+pub(super) enum Tools<'a> {
+    /// Those of another server, with its name if that is given.
+    OfServer(Option<&'a str>),
+    /// The enabled actions.
+    Actions,
 }
 
 /// A question that the proxy has asked the client's user.
@@ -43,7 +53,7 @@ struct Unfinished {
 
 pub(super) struct Session<'a> {
     home: &'a Home,
-    server: Option<&'a str>,
+    tools: Tools<'a>,
     /// What the client said that it can do, in `initialize`.
     capabilities: Value,
     /// By the token under which the answer comes back.
@@ -85,10 +95,10 @@ fn is_yes(answer: &Value) -> bool {
 }
 
 impl<'a> Session<'a> {
-    pub fn new(home: &'a Home, server: Option<&'a str>) -> Session<'a> {
+    pub fn new(home: &'a Home, tools: Tools<'a>) -> Session<'a> {
         Session {
             home,
-            server,
+            tools,
             capabilities: Value::Null,
             questions: HashMap::new(),
             in_flight: HashMap::new(),
@@ -140,7 +150,10 @@ impl<'a> Session<'a> {
     /// Takes a line from the server, and gives the one for the client.
     pub fn read_server(&mut self, line: Vec<u8>) -> Vec<u8> {
         self.watch_server(&line);
-        let shortened = self.tool_lists.shortened(&line, self.home, self.server);
+        let Tools::OfServer(server) = self.tools else {
+            return line;
+        };
+        let shortened = self.tool_lists.shortened(&line, self.home, server);
         shortened.map_or(line, String::into_bytes)
     }
 
@@ -167,7 +180,7 @@ impl<'a> Session<'a> {
         } else if let Some(awaited) = awaited {
             // A result with no content only says that the work has been taken on as a task.
             let has_completed = result["content"].is_array() && result["isError"] != true;
-            let guard = Guard::read(self.home, self.server);
+            let guard = Guard::read(self.home, None);
             // If this fails the move is not made, which is the safe side.
             guard
                 .and_then(|guard| guard.report(&awaited, has_completed))
@@ -291,7 +304,10 @@ impl<'a> Session<'a> {
     }
 
     fn decide(&mut self, request: ToolRequest) -> Route {
-        let decided = without_panic(|| Guard::read(self.home, self.server)?.decide(&request));
+        let decided = without_panic(|| match self.tools {
+            Tools::OfServer(server) => Guard::read(self.home, server)?.decide(&request),
+            Tools::Actions => Actions::read(self.home)?.decide(&request).map(Some),
+        });
         let decision = match decided {
             Ok(Some(decision)) if decision.verdict != Verdict::Allow => decision,
             Ok(allowed) => return self.forward(request, allowed.and_then(|one| one.awaited)),

@@ -10,7 +10,9 @@ use crate::digest;
 const CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabilities";
 const VERSION: &str = "io.modelcontextprotocol/protocolVersion";
 const INVALID_REQUEST: i32 = -32600;
+const METHOD_NOT_FOUND: i32 = -32601;
 const INVALID_PARAMS: i32 = -32602;
+const INTERNAL_ERROR: i32 = -32603;
 
 /// A JSON-RPC response.
 #[derive(Serialize)]
@@ -38,6 +40,26 @@ pub(super) fn invalid_request(id: &RawValue, why: &str) -> String {
     let error = ResponseBody::Error {
         code: INVALID_REQUEST,
         message: format!("Skillguard refuses this message: {why}"),
+    };
+    response(id, error)
+}
+
+pub(super) fn result_for(id: &RawValue, result: Value) -> String {
+    response(id, ResponseBody::Result(result))
+}
+
+pub(super) fn no_such_method(id: &RawValue, method: &str) -> String {
+    let error = ResponseBody::Error {
+        code: METHOD_NOT_FOUND,
+        message: format!("Skillguard has no method `{method}`"),
+    };
+    response(id, error)
+}
+
+pub(super) fn server_error(id: &RawValue, why: &str) -> String {
+    let error = ResponseBody::Error {
+        code: INTERNAL_ERROR,
+        message: format!("Skillguard: {why}"),
     };
     response(id, error)
 }
@@ -124,7 +146,7 @@ impl ToolRequest {
 
     /// The line that answers it with `result`.
     pub fn result(&self, result: Value) -> String {
-        response(&self.id, ResponseBody::Result(result))
+        result_for(&self.id, result)
     }
 
     /// The line that tells the model why the call was not made.

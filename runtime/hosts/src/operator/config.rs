@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::Home;
 pub use super::gate_settings::GateSettings;
 use serde::{Deserialize, Serialize};
 use toml_edit::{DocumentMut, Item, Table};
@@ -36,6 +37,11 @@ pub struct Config {
     #[serde(default)]
     pub mcp: Mcp,
     pub gate: Option<GateSettings>,
+    /// By the skill's name and then the variable's: the file that holds a secret for its scripts.
+    #[serde(default)]
+    pub secrets: BTreeMap<String, BTreeMap<String, PathBuf>>,
+    #[serde(default)]
+    pub sandbox: SandboxSettings,
 }
 
 /// `[skills.NAME]`: how one skill is enabled.
@@ -56,6 +62,9 @@ pub struct Enabled {
     /// Its calls are judged and logged, and none is stopped.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub watch: bool,
+    /// The shell of its agents runs in the sandbox.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub sandbox: bool,
     /// The folders that it applies in. With none, it applies in every folder.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub projects: BTreeSet<PathBuf>,
@@ -108,6 +117,15 @@ pub struct Mcp {
     /// From an agent's name for a server, such as a UUID, to its name in the policies.
     #[serde(default)]
     pub servers: BTreeMap<String, String>,
+}
+
+/// `[sandbox]`.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SandboxSettings {
+    /// The sockets, or folders of sockets, that a program in the sandbox may connect to.
+    #[serde(default)]
+    pub sockets: Vec<PathBuf>,
 }
 
 impl Enabled {
@@ -191,6 +209,29 @@ impl Config {
     /// Whether there are skills, and each is only watched.
     pub fn only_watches(&self) -> bool {
         !self.skills.is_empty() && self.skills.values().all(|enabled| enabled.watch)
+    }
+
+    /// Whether some skill is enabled with the sandbox.
+    pub fn has_sandbox(&self) -> bool {
+        self.skills.values().any(|enabled| enabled.sandbox)
+    }
+
+    /// Whether some skill is enabled with the sandbox for this agent.
+    pub fn sandboxes(&self, agent: Agent) -> bool {
+        let mut skills = self.skills.values();
+        skills.any(|enabled| enabled.sandbox && enabled.hosts.contains(agent.name()))
+    }
+
+    /// The files of all skills' secrets.
+    pub(crate) fn secret_files(&self, home: &Home) -> impl Iterator<Item = PathBuf> {
+        let files = self.secrets.values().flat_map(BTreeMap::values);
+        files.map(|file| home.file(file))
+    }
+
+    /// The bound scripts of each skill that has secrets.
+    pub(crate) fn scripts_with_secrets(&self) -> impl Iterator<Item = PathBuf> {
+        let skills = self.secrets.keys().filter_map(|name| self.skills.get(name));
+        skills.flat_map(|skill| skill.scripts.keys().map(|path| skill.folder.join(path)))
     }
 
     /// The sources that supply the state of a skill.

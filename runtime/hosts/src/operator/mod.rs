@@ -18,7 +18,7 @@ use skillguard_judge::protection::HOME_VARIABLE;
 
 use self::config::{Config, Enabled};
 use self::store::Store;
-use crate::{digest, files};
+use crate::{digest, files, sandbox};
 
 const MAX_CONFIG_BYTES: usize = 16 << 20;
 
@@ -107,6 +107,11 @@ impl Home {
         self.path.join("config.toml")
     }
 
+    /// A file that config.toml names. Its path may start with `~`, or from this folder.
+    pub(crate) fn file(&self, written: &Path) -> PathBuf {
+        self.path.join(files::from_tilde(written))
+    }
+
     pub(crate) fn database_path(&self) -> PathBuf {
         self.path.join("skillguard.db")
     }
@@ -147,6 +152,11 @@ impl Home {
     fn config_text(&self) -> Result<String, String> {
         let path = self.config_path();
         if !path.exists() {
+            if sandbox::is_inside() {
+                return Err(
+                    "the operator's folder is out of reach in the sandbox; an action is run from there through the tools of `skillc mcp --serve`".to_owned(),
+                );
+            }
             return Err(format!(
                 "nothing is enabled, since there is no `{}`; run `skillc enable`",
                 path.display()

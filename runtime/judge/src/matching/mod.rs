@@ -34,7 +34,7 @@ use skillguard_format::{Policy, Verdict};
 use skillguard_observe::{DownloadedCode, FileSystem, Kind, Observation, Operation, program_name};
 
 use self::activities::Activities;
-pub use self::activities::Roots;
+pub use self::activities::{Roots, on_disk};
 use self::certainty::unresolved;
 use self::exceptions::Exceptions;
 pub(crate) use self::naming::{Naming, program_naming};

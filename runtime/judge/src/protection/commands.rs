@@ -4,12 +4,13 @@ use skillguard_observe::{Hints, Kind, Observation, Operation, Run, Word};
 
 use crate::matching::{Naming, program_naming};
 
-const OPERATOR_COMMANDS: [&str; 6] = [
+const OPERATOR_COMMANDS: [&str; 7] = [
     "enable",
     "disable",
     "approve",
     "hook",
     "gate",
+    "label",
     "lease grant",
 ];
 /// These decide by the operator's folder, so they must find the real one.

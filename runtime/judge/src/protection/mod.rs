@@ -2,8 +2,8 @@
 //!
 //! That is a call of one of the operator's commands or of an agent's own off switch, or a change to
 //! the operator's folder, a source of state, or an agent's settings. Reading any of these is let
-//! through. Nobody can be asked here, since a yes would switch the guard off, so what only may make
-//! such a change is refused too.
+//! through, but for a skill's secret. Nobody can be asked here, since a yes would switch the guard off,
+//! so what only may make such a change is refused too.
 
 mod commands;
 mod off_switches;
@@ -24,6 +24,8 @@ pub const HOME_VARIABLE: &str = "SKILLGUARD_HOME";
 pub struct Protected {
     /// Absolute paths of files, and of folders with all that is in them.
     pub paths: Vec<PathBuf>,
+    /// The files that hold the skills' secrets, which may not even be read.
+    pub secrets: Vec<PathBuf>,
     /// The ends of the paths of the agents' settings, such as `.claude/settings.json`. They count in any
     /// folder, since a project's settings can switch the user's hooks off.
     pub settings: Vec<&'static str>,
@@ -36,7 +38,8 @@ pub struct Protected {
 impl Protected {
     /// Why the call may not be made, if it may not.
     pub fn refusal(&self, observation: &Observation, files: &dyn FileSystem) -> Option<String> {
-        let places = Places::new(self, files);
+        let places = Places::new(&self.paths, &self.settings, files);
+        let secrets = (!self.secrets.is_empty()).then(|| Places::new(&self.secrets, &[], files));
         let names: Vec<&str> = ["skillc"]
             .into_iter()
             .chain(self.program_name.as_deref())
@@ -45,9 +48,23 @@ impl Protected {
             let switched_off = |switches: &&OffSwitches| switches.refusal(operation, observation);
             commands::refusal(&names, operation, observation)
                 .or_else(|| self.off_switches.iter().find_map(switched_off))
+                .or_else(|| read_refusal(secrets.as_ref()?, operation))
                 .or_else(|| change_refusal(&places, operation, observation))
         })
     }
+}
+
+/// A secret is in its file, and in the process of a script that has been given it.
+fn read_refusal(secrets: &Places<'_>, operation: &Operation) -> Option<String> {
+    let Kind::Read(PathUse { path, reach, .. }) = &operation.kind else {
+        return None;
+    };
+    let cwd = operation.cwd.as_deref();
+    if secrets.looks_into_process(path, *reach, cwd) {
+        return Some("this call could read a skill's secret from a running script".to_owned());
+    }
+    let file = secrets.reached_by(path, *reach, cwd)?;
+    Some(format!("this call could read the secret in `{file}`"))
 }
 
 fn change_refusal(

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use skillguard_observe::{Extent, FileSystem, Hints, Origin, Reach, Word, real_path, tidy};
 
-use super::Protected;
-
 pub(super) struct Places<'a> {
-    protected: &'a Protected,
+    paths: &'a [PathBuf],
+    /// The ends of paths that count in any folder.
+    settings: &'a [&'static str],
     /// Each path as it is given and where it leads. Most calls change no file, and never need these.
     spellings: OnceCell<Vec<String>>,
     files: &'a dyn FileSystem,
@@ -83,9 +83,14 @@ fn reaches_settings(names: &[Word], settings: &str, reach: Reach) -> bool {
 }
 
 impl<'a> Places<'a> {
-    pub fn new(protected: &'a Protected, files: &'a dyn FileSystem) -> Places<'a> {
+    pub fn new(
+        paths: &'a [PathBuf],
+        settings: &'a [&'static str],
+        files: &'a dyn FileSystem,
+    ) -> Places<'a> {
         Places {
-            protected,
+            paths,
+            settings,
             spellings: OnceCell::new(),
             files,
         }
@@ -94,7 +99,7 @@ impl<'a> Places<'a> {
     fn spellings(&self) -> &[String] {
         self.spellings.get_or_init(|| {
             let both = |path: &PathBuf| [tidy(path), real_path(self.files, path)];
-            let all = self.protected.paths.iter().flat_map(both);
+            let all = self.paths.iter().flat_map(both);
             let mut spellings: Vec<_> = all
                 .map(|path| path.to_string_lossy().into_owned())
                 .collect();
@@ -111,7 +116,20 @@ impl<'a> Places<'a> {
             .cloned()
     }
 
-    /// The protected place that a change of `path` may reach.
+    /// Whether the path may show the variables or the memory of a process, as `/proc/7/environ` does.
+    pub fn looks_into_process(&self, path: &Word, reach: Reach, cwd: Option<&Path>) -> bool {
+        let shows_it = |name: &Word| ["environ", "mem"].iter().any(|file| name.could_be(file));
+        self.readings(path, cwd)
+            .iter()
+            .any(|names| match &names[..] {
+                [top, ..] if !top.is("proc") => false,
+                [_, _, .., last] if shows_it(last) => true,
+                [_] | [_, _] => reach == Reach::Tree,
+                _ => false,
+            })
+    }
+
+    /// The protected place that a use of `path` may reach.
     pub fn reached_by(&self, path: &Word, reach: Reach, cwd: Option<&Path>) -> Option<String> {
         let readings = self.readings(path, cwd);
         let is_reached = |protected: &&String| {
@@ -130,8 +148,7 @@ impl<'a> Places<'a> {
         // The word may also hold a path, as `file:/home/ann/guard/skillguard.db` does.
         place
             .or_else(|| {
-                self.protected
-                    .settings
+                self.settings
                     .iter()
                     .copied()
                     .find(are_reached)

@@ -19,12 +19,15 @@ use skillguard_hosts::operator::{Home, Skill};
 use self::compile::{Compiled, compile, share_values};
 use super::source::script_digests;
 use super::status::WATCHING;
-use super::{agents, gaps, settings_so_far, update};
+use super::{agents, gaps, sandbox, settings_so_far, update};
 use crate::arguments::operator::Enable;
 use crate::changes::show;
 use crate::terminal::{CommandResult, Status, Terminal};
 
 pub fn run(home: &Home, arguments: &Enable, terminal: &mut Terminal) -> CommandResult {
+    if arguments.sandbox {
+        skillguard_hosts::sandbox::check().map_err(|why| format!("nothing is changed: {why}"))?;
+    }
     let mut requested = request::requested(arguments, &settings_so_far(home)?)?;
     share_values(&mut requested);
     let mut worst = Status::Fine;
@@ -90,6 +93,7 @@ fn enable(
     }
 
     let status = agents::guard_with_hooks(home, &skill, terminal)?;
+    let status = status.max(sandbox::set_shells(home, &skill, terminal)?);
     if skill.enabled.hosts.contains(guard_skill::HOST) {
         write_guard_skill(&skill, terminal)?;
     } else if skill.enabled.hosts.is_empty() && arguments.host.is_empty() {
@@ -171,7 +175,7 @@ fn earlier_version<'c>(
     })
 }
 
-/// Keeps the hosts and projects from `before`, and shows what changes. Returns whether to go on.
+/// Keeps the hosts, the projects and the sandbox from `before`, and shows what changes. Returns whether to go on.
 fn take_over(
     home: &Home,
     before: &Enabled,
@@ -180,6 +184,7 @@ fn take_over(
     terminal: &mut Terminal,
 ) -> bool {
     skill.enabled.hosts.extend(before.hosts.iter().cloned());
+    skill.enabled.sandbox |= before.sandbox && !skill.enabled.watch;
     // With no `--project`, the skill now applies everywhere.
     if !skill.enabled.projects.is_empty() {
         skill

@@ -21,6 +21,7 @@ pub(super) fn requested(arguments: &Enable, config: &Config) -> CommandResult<Ve
         source,
         hosts: host_names(&arguments.host),
         watch: arguments.watch,
+        sandbox: arguments.sandbox,
         projects: BTreeSet::from_iter(project.clone()),
         params: arguments.params.values.iter().cloned().collect(),
         ..Enabled::default()

@@ -6,7 +6,6 @@ use skillguard_format::binding::{Glob, PathGlob, PathPart, Root};
 use skillguard_observe::{FileSystem, real_path, tidy};
 
 use super::places::{Parts, parts_of};
-use crate::matching::Observed;
 
 /// What `~`, `$PROJECT` and `$TMP` stand for. A glob whose root is missing matches nothing.
 #[derive(Clone, Debug, Default)]
@@ -40,8 +39,7 @@ pub(super) struct Anchors<'o> {
 }
 
 impl<'o> Anchors<'o> {
-    pub fn new(observed: &Observed<'o>, skill_folder: &Path) -> Anchors<'o> {
-        let Observed { roots, files, .. } = *observed;
+    pub fn new(roots: &Roots, files: &'o dyn FileSystem, skill_folder: &Path) -> Anchors<'o> {
         let lasting = [(Root::Home, &roots.home), (Root::Project, &roots.project)];
         let lasting = Vec::from_iter(
             lasting

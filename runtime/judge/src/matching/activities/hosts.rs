@@ -44,10 +44,7 @@ pub(super) fn contacts<'o>(observed: &'o Observed<'o>, kind: Activity) -> Vec<Fo
 }
 
 fn globs(patterns: &[Pattern]) -> impl Iterator<Item = &Glob> {
-    patterns.iter().filter_map(|pattern| match pattern {
-        Pattern::Host(host) => Some(host.glob()),
-        Pattern::Path(_) => None,
-    })
+    patterns.iter().filter_map(Pattern::host)
 }
 
 /// The contact, if it meets the patterns or may.

@@ -2,6 +2,7 @@
 
 mod globs;
 mod hosts;
+pub mod on_disk;
 mod paths;
 mod places;
 mod search;
@@ -128,9 +129,10 @@ impl<'o> Activities<'o> {
             let used = Vec::from_iter(all.iter().filter(|used| used.may_be(binding.kind)));
             if !used.is_empty() {
                 let patterns = patterns()?;
+                let Observed { roots, files, .. } = *self.observed;
                 let anchors = self
                     .anchors
-                    .get_or_init(|| Anchors::new(self.observed, self.skill_folder));
+                    .get_or_init(|| Anchors::new(roots, files, self.skill_folder));
                 let globs = paths::Globs::new(&patterns, anchors);
                 found.extend(used.into_iter().flat_map(|used| globs.find(used)));
             }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use skillguard_format::binding::{Activity, PathGlob, PathPart, Pattern};
+use skillguard_format::binding::{Activity, PathPart, Pattern};
 use skillguard_observe::{Basis, Entry, Extent, Reach};
 
 use super::globs::{Anchors, PlacedGlob};
@@ -33,13 +33,6 @@ pub(super) struct Globs<'g> {
     searches: Searches,
 }
 
-fn path_globs(patterns: &[Pattern]) -> impl Iterator<Item = &PathGlob> {
-    patterns.iter().filter_map(|pattern| match pattern {
-        Pattern::Path(glob) => Some(glob),
-        Pattern::Host(_) => None,
-    })
-}
-
 fn is_folder(used: &UsedPath<'_>, place: &Place) -> bool {
     let files = used.step.observed.files;
     place.known().is_some_and(|path| files.is_folder(&path))
@@ -63,8 +56,10 @@ fn is_telling_guess(used: &UsedPath<'_>, place: &Place) -> bool {
 
 impl<'g> Globs<'g> {
     pub fn new(patterns: &'g Patterns, anchors: &'g Anchors<'_>) -> Globs<'g> {
-        let placed = |patterns, is_exception| {
-            path_globs(patterns)
+        let placed = |patterns: &'g [Pattern], is_exception| {
+            patterns
+                .iter()
+                .filter_map(Pattern::path)
                 .flat_map(|glob| anchors.place(glob, is_exception))
                 .collect()
         };
