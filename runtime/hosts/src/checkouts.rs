@@ -30,11 +30,16 @@ pub fn project_of(folder: &Path) -> Option<PathBuf> {
     candidates.find(is_narrow).map(Path::to_owned)
 }
 
-/// The top folder of each checkout of the repository that has one at `root`.
-fn all_roots(root: &Path) -> Vec<PathBuf> {
+/// Where Git keeps what all checkouts share, for the one at `root`.
+pub(crate) fn common_git_folder(root: &Path) -> PathBuf {
     let dot_git = root.join(".git");
     let own = path_in(&dot_git, "gitdir:").unwrap_or(dot_git);
-    let common = path_in(&own.join("commondir"), "").unwrap_or(own);
+    path_in(&own.join("commondir"), "").unwrap_or(own)
+}
+
+/// The top folder of each checkout of the repository that has one at `root`.
+fn all_roots(root: &Path) -> Vec<PathBuf> {
+    let common = common_git_folder(root);
     let worktrees = files::entries(&common.join("worktrees"));
     let links = worktrees
         .iter()

@@ -24,6 +24,7 @@ pub mod replay;
 pub mod run;
 pub mod sandbox;
 pub mod secrets;
+mod signals;
 mod skill_file;
 mod skill_search;
 pub mod state;

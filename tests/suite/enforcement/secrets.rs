@@ -58,7 +58,8 @@ fn a_file_as_windows_saves_it_gives_the_same_secret() {
 #[test]
 fn neither_a_command_nor_another_skills_script_gets_it() {
     let machine = with_secret();
-    assert!(!machine.skillc("run show").exits(0).stdout.contains("TOKEN"));
+    let inheriting = machine.skillc_with("TOKEN", "any", "run show");
+    assert!(!inheriting.exits(0).stdout.contains("TOKEN"));
     let other = r#"skill "other" action "copy" { effect stdout script "ship.sh" }"#;
     machine.folder.write("other/policy.skillguard", other);
     machine.folder.write("other/ship.sh", SCRIPT);
@@ -163,4 +164,34 @@ fn the_agents_own_tools_cannot_read_a_secret_or_change_its_script() {
         ("cat \"$FILE\"", "pass"),
         ("skillc sandbox -- skill/ship.sh --target prod", "deny"),
     ]);
+}
+
+#[test]
+fn a_secret_that_a_shell_splits_into_words_is_masked_too() {
+    let machine = with_secret();
+    machine.folder.write("skill/ship.sh", "echo $TOKEN");
+    machine.skillc("enable trial").exits(0);
+    for (value, printed) in [
+        ("abc \n", "***\n"),
+        ("first-line\nsecond-line\n}", "*** *** }\n"),
+    ] {
+        machine.folder.write("guard/token", value);
+        assert_eq!(machine.skillc("run deploy --arg target=a").stdout, printed);
+    }
+}
+
+#[test]
+fn a_secret_that_is_written_in_place_of_its_file_is_not_repeated() {
+    for (wrong, advice) in [
+        ("trial = { TOKEN = \"s3cret\" }", "names no file"),
+        ("TOKEN = \"s3cret\"", "has the form"),
+    ] {
+        let machine = with_secret();
+        machine.edit("guard/config.toml", "trial = { TOKEN = \"token\" }", wrong);
+        let ran = machine
+            .skillc("run deploy --arg target=a")
+            .exits(2)
+            .says(advice);
+        assert!(!ran.stderr.contains("s3cret"), "{}", ran.stderr);
+    }
 }

@@ -6,7 +6,6 @@ mod decide;
 mod schema;
 mod server;
 mod session;
-mod signals;
 mod tool_lists;
 mod tool_request;
 
@@ -17,8 +16,8 @@ use std::thread;
 use std::time::Duration;
 
 use self::session::{Route, Session, Tools};
-use self::signals::Signals;
 use crate::operator::Home;
+use crate::signals::Signals;
 
 const MAX_LINE_BYTES: u64 = 64 << 20;
 const POLL_EVERY: Duration = Duration::from_millis(50);

@@ -91,7 +91,7 @@ pub(super) struct ToolRequest {
 impl ToolRequest {
     /// `message` is `line`, parsed.
     pub fn read(line: &str, id: &RawValue, message: Object) -> Result<ToolRequest, String> {
-        let params = message.get("params").map_or("", |json| json.get());
+        let params = message.get("params").map_or("{}", |json| json.get());
         let params = parse_object(params).map_err(|why| format!("`params` {why}"))?;
         let tool = match text_at(&params, "name") {
             Some(tool) if !has_lookalike(&params, &["name", "arguments"]) => tool,

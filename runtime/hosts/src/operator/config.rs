@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::Home;
 pub use super::gate_settings::GateSettings;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use toml_edit::{DocumentMut, Item, Table};
 
 use crate::agents::Agent;
@@ -38,10 +38,18 @@ pub struct Config {
     pub mcp: Mcp,
     pub gate: Option<GateSettings>,
     /// By the skill's name and then the variable's: the file that holds a secret for its scripts.
-    #[serde(default)]
-    pub secrets: BTreeMap<String, BTreeMap<String, PathBuf>>,
+    #[serde(default, deserialize_with = "secret_files")]
+    pub secrets: SecretFiles,
     #[serde(default)]
     pub sandbox: SandboxSettings,
+}
+
+type SecretFiles = BTreeMap<String, BTreeMap<String, PathBuf>>;
+
+/// The usual error would quote the value, which may be a secret in the wrong place.
+fn secret_files<'de, D: Deserializer<'de>>(table: D) -> Result<SecretFiles, D::Error> {
+    let form = r#"each line under `[secrets]` has the form SKILL = { VARIABLE = "FILE" }"#;
+    SecretFiles::deserialize(table).map_err(|_| serde::de::Error::custom(form))
 }
 
 /// `[skills.NAME]`: how one skill is enabled.
@@ -220,6 +228,11 @@ impl Config {
     pub fn sandboxes(&self, agent: Agent) -> bool {
         let mut skills = self.skills.values();
         skills.any(|enabled| enabled.sandbox && enabled.hosts.contains(agent.name()))
+    }
+
+    /// The variables of all skills' secrets.
+    pub(crate) fn secret_variables(&self) -> impl Iterator<Item = &String> {
+        self.secrets.values().flat_map(BTreeMap::keys)
     }
 
     /// The files of all skills' secrets.

@@ -13,6 +13,9 @@ use crate::operator::{Home, Skill, script_digest};
 /// Linux takes no variable of 128 KiB.
 const MAX_SECRET_BYTES: usize = 64 << 10;
 
+/// A shorter line of a secret, such as `}`, is not masked by itself.
+const MIN_MASKED_LINE_BYTES: usize = 8;
+
 /// The name and the value of each variable for one action's scripts.
 #[derive(Default)]
 pub(super) struct Credentials(pub Vec<(String, String)>);
@@ -25,9 +28,15 @@ fn read_secret(home: &Home, name: &str, written: &Path) -> Result<(String, Strin
         ));
     }
     let file = home.file(written);
+    // What is written there may be the secret itself, so it is not repeated.
+    if !file.is_file() {
+        return Err(format!(
+            "`{name}` under `[secrets]` in config.toml names no file; give it the path of one that holds the secret"
+        ));
+    }
     let text = files::read(&file, 1 << 20)?;
     let value = text.trim_end_matches(['\r', '\n']);
-    if value.is_empty() || value.contains('\0') || value.len() > MAX_SECRET_BYTES {
+    if value.trim().is_empty() || value.contains('\0') || value.len() > MAX_SECRET_BYTES {
         return Err(format!(
             "`{}` must hold the value of `{name}`, as text of 1 byte to 64 KiB",
             file.display()
@@ -37,6 +46,14 @@ fn read_secret(home: &Home, name: &str, written: &Path) -> Result<(String, Strin
 }
 
 impl Credentials {
+    /// The texts to mask: each value, and each of its lines, which a shell may print apart.
+    pub fn telling_texts(&self) -> Vec<&[u8]> {
+        let values = self.0.iter().map(|(_, value)| value.trim());
+        let lines = values.clone().flat_map(str::lines).map(str::trim);
+        let lines = lines.filter(|line| line.len() >= MIN_MASKED_LINE_BYTES);
+        values.chain(lines).map(str::as_bytes).collect()
+    }
+
     fn of_skill(home: &Home, config: &Config, skill: &str) -> Result<Credentials, String> {
         let secrets = config.secrets.get(skill).into_iter().flatten();
         let secrets = secrets.map(|(name, file)| read_secret(home, name, file));

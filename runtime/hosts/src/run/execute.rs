@@ -24,7 +24,7 @@ pub enum Streams<'a> {
 pub(super) fn execute(
     local: &LocalHost<'_>,
     words: &[String],
-    Credentials(credentials): &Credentials,
+    credentials: &Credentials,
     streams: &mut Streams<'_>,
 ) -> Result<(), String> {
     let bound = words.first().ok_or("the command is empty")?;
@@ -33,7 +33,7 @@ pub(super) fn execute(
     let failed = |error: io::Error| format!("cannot run `{program}`: {error}");
     // Otherwise an action such as `make deploy` would run the agent's own code outside the sandbox.
     let is_for_agent = matches!(streams, Streams::ForAgent(_));
-    let mut command = if is_for_agent && credentials.is_empty() && local.config.has_sandbox() {
+    let mut command = if is_for_agent && credentials.0.is_empty() && local.config.has_sandbox() {
         let mut sandbox = Command::new(std::env::current_exe().map_err(failed)?);
         sandbox.args(["sandbox", "--home"]).arg(&local.home.path);
         sandbox.arg("--").arg(program);
@@ -41,8 +41,13 @@ pub(super) fn execute(
     } else {
         Command::new(program)
     };
-    command.args(&words[1..]).envs(credentials.iter().cloned());
-    let secrets = Vec::from_iter(credentials.iter().map(|(_, value)| value.as_bytes()));
+    for name in local.config.secret_variables() {
+        command.env_remove(name);
+    }
+    command
+        .args(&words[1..])
+        .envs(credentials.0.iter().cloned());
+    let secrets = credentials.telling_texts();
     let status = match streams {
         Streams::OfCaller if secrets.is_empty() => command.status(),
         Streams::OfCaller => run_masked(command, &secrets),

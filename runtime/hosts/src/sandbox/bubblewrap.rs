@@ -5,16 +5,18 @@ use std::fs;
 use std::io;
 use std::ops::Bound;
 use std::os::fd::AsRawFd;
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
 use rustix::io::{FdFlags, fcntl_setfd};
+use serde_json::Value;
 
 use super::mounts::{Access, Mounts};
 use super::proxy::Proxy;
 use super::{Sandbox, VARIABLE};
 use crate::files::{on_path, real_path};
+use crate::signals::Signals;
 
 /// Where the relay and the proxy's socket are in the sandbox, whatever the rules hide.
 const RELAY_PROGRAM: &str = "/dev/skillguard/skillc";
@@ -135,11 +137,6 @@ pub(super) fn run(sandbox: Sandbox, command: &[OsString]) -> Result<u8, String> 
         bwrap.env_remove(name);
     }
 
-    // bubblewrap's own failure has the status 1, as the command's may. This pipe tells them apart.
-    let (progress, progress_writer) = io::pipe().map_err(failed)?;
-    fcntl_setfd(&progress_writer, FdFlags::empty()).map_err(|error| failed(error.into()))?;
-    bwrap.args(["--json-status-fd", &progress_writer.as_raw_fd().to_string()]);
-
     let proxy = (!sandbox.hosts.is_empty()).then(|| Proxy::start(sandbox.hosts));
     let proxy = proxy.transpose().map_err(failed)?;
     if let Some(proxy) = &proxy {
@@ -147,17 +144,43 @@ pub(super) fn run(sandbox: Sandbox, command: &[OsString]) -> Result<u8, String> 
         bwrap.arg("--unshare-net");
         bwrap.arg("--ro-bind").arg(skillc).arg(RELAY_PROGRAM);
         bwrap.arg("--ro-bind").arg(&proxy.socket).arg(PROXY_SOCKET);
-        bwrap.args([RELAY_PROGRAM, "sandbox", "--relay"]);
     }
-    bwrap.arg("--").args(THROUGH_SHELL).args(command);
-    let status = bwrap.status().map_err(failed)?;
-    drop(progress_writer);
-    let has_run = io::read_to_string(progress).is_ok_and(|json| json.contains("exit-code"));
-    if !has_run && status.code().is_some() {
+    let relay = proxy
+        .iter()
+        .flat_map(|_| [RELAY_PROGRAM, "sandbox", "--relay", "--"]);
+    let words = relay.chain(THROUGH_SHELL).map(OsString::from);
+    let words = Vec::from_iter(words.chain(command.iter().cloned()));
+    let Some(status) = follow(bwrap, &words, Signals::catch()?).map_err(failed)? else {
         check()?;
         return Err(
             "the sandbox did not start; `skillc sandbox --print` shows its settings".to_owned(),
         );
-    }
+    };
     Ok(exit_status(status))
+}
+
+/// Runs the words under bubblewrap to their end. There is no status if the sandbox has not started.
+fn follow(
+    mut bwrap: Command,
+    words: &[OsString],
+    signals: Signals,
+) -> io::Result<Option<ExitStatus>> {
+    // bubblewrap's own failure has the status 1, as the command's may. Its lines on this pipe tell them
+    // apart: the first names the sandbox's first process, and the last is there if the command has run.
+    let (progress, progress_writer) = io::pipe()?;
+    fcntl_setfd(&progress_writer, FdFlags::empty())?;
+    bwrap.args(["--json-status-fd", &progress_writer.as_raw_fd().to_string()]);
+    // An interrupt from the terminal would end bubblewrap, and with it the command, before that cleans up.
+    let mut child = bwrap.arg("--").args(words).process_group(0).spawn()?;
+    drop(progress_writer);
+    let mut lines = serde_json::Deserializer::from_reader(progress)
+        .into_iter::<Value>()
+        .map_while(Result::ok);
+    let first_process = lines
+        .next()
+        .and_then(|line| line["child-pid"].as_i64()?.try_into().ok());
+    signals.pass_on_to_group(first_process, &child);
+    let status = child.wait()?;
+    let has_run = lines.any(|line| !line["exit-code"].is_null());
+    Ok((has_run || status.signal().is_some()).then_some(status))
 }

@@ -9,6 +9,7 @@ use super::Site;
 use super::mounts::{Access, Mounts, is_replaced};
 use super::rules::{PlacedRule, Rules};
 use super::search::{MAX_ENTRIES, MAX_PATHS};
+use crate::checkouts::{common_git_folder, project_of};
 use crate::files::real_path;
 use crate::operator::config::Config;
 
@@ -88,6 +89,18 @@ pub(super) fn notes(config: &Config, rules: &Rules, mounts: &Mounts, site: &Site
              the sandbox, as in `~/.bashrc`; to stop that, add `deny writes \"**\" except \"$PROJECT/**\"`"
                 .to_owned(),
         );
+    }
+    if project_of(&site.top).is_none() {
+        notes.push(
+            "this folder is too wide to be a project, so `$PROJECT` matches nothing".to_owned(),
+        );
+    }
+    let of_git = common_git_folder(&site.top);
+    if !of_git.starts_with(&site.top) && mounts.access_at(&of_git) != Access::Writable {
+        notes.push(format!(
+            "Git keeps this checkout's history in `{0}`; to commit here, except \"{0}/**\" from the rules",
+            of_git.display()
+        ));
     }
     if rules.hosts.is_empty() {
         notes.push(

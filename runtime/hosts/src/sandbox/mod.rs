@@ -117,11 +117,10 @@ impl Sandbox {
             report.add(&rule.title, rule.gaps());
         }
         report.notes = gaps::notes(config, &rules, &mounts, &site);
-        let variables = config.secrets.values().flat_map(|secrets| secrets.keys());
         Ok(Sandbox {
             mounts,
             hosts: rules.hosts,
-            removed_variables: variables.cloned().collect(),
+            removed_variables: config.secret_variables().cloned().collect(),
             report,
         })
     }

@@ -18,7 +18,7 @@ use skillguard_judge::matching::on_disk::Names;
 use super::own_rules::SERVICES_FOLDER;
 use super::rules::PlacedRule;
 use super::{Site, search};
-use crate::files::real_path;
+use crate::files::{self, real_path};
 
 /// What a program in the sandbox can do with a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -184,6 +184,7 @@ impl Mounts {
         }
         mounts.pin(pins);
         mounts.links = mounts.lost_links(points.links, rules);
+        mounts.keep_hidden_names(&site.top);
         mounts
             .folders_to_make
             .retain(|folder| mounts.at.contains_key(folder));
@@ -262,6 +263,28 @@ impl Mounts {
                 && !Asked::new(rules, link).deny(Activity::Reads)
         });
         links
+    }
+
+    /// A hidden folder that shows an exception has to be open, and its other entries would seem to be
+    /// gone. In the project, each gets a mount of its own, or `git commit -a` would store a deletion.
+    fn keep_hidden_names(&mut self, top: &Path) {
+        let shown = self.at.iter().filter(|(_, access)| access.shows_contents());
+        let shown = shown.map(|(path, _)| path).chain(&self.links);
+        let is_open =
+            |folder: &&Path| folder.starts_with(top) && self.access_at(folder) == Access::Hidden;
+        let open = shown.flat_map(|path| path.ancestors().skip(1).take_while(is_open));
+        let open = BTreeSet::from_iter(open.map(Path::to_owned));
+        let entries = open.iter().flat_map(|folder| files::entries(folder));
+        for entry in entries
+            .filter(|entry| !open.contains(entry))
+            .take(search::MAX_PATHS)
+        {
+            if entry.is_symlink() {
+                self.links.insert(entry);
+            } else {
+                self.at.entry(entry).or_insert(Access::Hidden);
+            }
+        }
     }
 
     pub fn is_folder(&self, path: &Path) -> bool {

@@ -94,7 +94,7 @@ fn services(config: &Config, site: &Site) -> PathRule {
         .folders()
         .filter(|work| work.starts_with(SERVICES_FOLDER));
     let hidden = sockets().into_iter().chain([SERVICES_FOLDER.into()]);
-    let title = "the sockets' files of running services are hidden";
+    let title = "the sockets that services have opened under a full path are hidden";
     rule(title, Activity::Reads, hidden, kept.chain(work.cloned()))
 }
 
@@ -146,7 +146,11 @@ pub(super) fn own_rules(home: &Home, config: &Config, site: &Site) -> OwnRules {
             guard,
             [],
         ),
-        read_only_around_work("the agents' settings stay as they are", settings, site),
+        read_only_around_work(
+            "the settings that the agents have stay as they are",
+            settings,
+            site,
+        ),
         read_only_around_work(
             "the system's programs stay as they are",
             system_folders().map(|folder| real_path(&folder)).collect(),

@@ -11,6 +11,7 @@ use std::thread;
 
 use super::bubblewrap::{PROXY_SOCKET, exit_status};
 use super::http::{Head, exchange, refuse};
+use crate::signals::Signals;
 
 const PROXY_VARIABLES: [&str; 4] = ["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"];
 /// These would send a program round the proxy, where there is no way.
@@ -20,6 +21,8 @@ const BYPASS_VARIABLES: [&str; 4] = ["no_proxy", "NO_PROXY", "all_proxy", "ALL_P
 pub fn relay(command: &[OsString]) -> Result<u8, String> {
     let (program, arguments) = command.split_first().ok_or("there is no command")?;
     let failed = |error: io::Error| format!("the sandbox's relay has failed: {error}");
+    // The command gets each signal too, and the sandbox lasts only as long as the relay.
+    let _ignored = Signals::catch()?;
     UnixStream::connect(PROXY_SOCKET).map_err(failed)?;
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).map_err(failed)?;
     let url = format!("http://{}", listener.local_addr().map_err(failed)?);

@@ -1,17 +1,17 @@
 //! Finds what is on the disk for a rule that does not name its paths one by one. The kernel knows no
 //! wildcards, so each such path needs a mount.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use skillguard_judge::matching::on_disk::{Names, Spread};
+use skillguard_judge::matching::on_disk::{Names, PlacedGlobs, Spread};
 use walkdir::WalkDir;
 
 use super::rules::PlacedRule;
 
-/// The most entries of folders that the search for wildcards looks at.
+/// The most entries of folders that the search for one rule's wildcards looks at.
 pub(super) const MAX_ENTRIES: usize = 20_000;
 /// The most paths that it picks, and the most that are kept from being deleted. bubblewrap's time
 /// grows with the square of the mounts.
@@ -28,27 +28,59 @@ pub(super) struct Picked {
     pub is_cut_short: bool,
 }
 
-/// Where the search begins: in `top`, and where each glob starts. It is not the whole disk.
-fn first_folders(rules: &[PlacedRule<'_>], top: &Path) -> BTreeSet<PathBuf> {
-    let starts = rules.iter().flat_map(|rule| rule.globs.starts());
-    let starts =
-        starts.filter(|start| start.spread == Spread::Wildcards || start.path.parent().is_some());
-    let top = Some(top.to_owned()).filter(|top| top.parent().is_some());
-    starts.map(|start| start.path).chain(top).collect()
+/// The search of one rule. Each has limits of its own, so that one more rule weakens no other.
+struct Searcher<'r> {
+    globs: &'r PlacedGlobs<'r>,
+    /// The folders at which it begins: `top`, and where its globs start. That is not the whole disk.
+    first_folders: BTreeSet<PathBuf>,
+    entries_seen: usize,
+    paths_picked: usize,
 }
 
-/// Looks through the folders level by level, so that a limit cuts off only what lies deepest.
+impl<'r> Searcher<'r> {
+    fn new(globs: &'r PlacedGlobs<'r>, top: &Path) -> Searcher<'r> {
+        let starts = globs.starts();
+        let starts = starts
+            .filter(|start| start.spread == Spread::Wildcards || start.path.parent().is_some());
+        let top = Some(top.to_owned()).filter(|top| top.parent().is_some());
+        Searcher {
+            globs,
+            first_folders: starts.map(|start| start.path).chain(top).collect(),
+            entries_seen: 0,
+            paths_picked: 0,
+        }
+    }
+
+    fn is_spent(&self) -> bool {
+        self.entries_seen >= MAX_ENTRIES || self.paths_picked >= MAX_PATHS
+    }
+
+    /// Whether the rule treats an entry differently from the rest of its folder.
+    fn picks(&mut self, entry: &Names, is_folder: bool, takes_the_rest: bool) -> bool {
+        let differs = self.globs.take(entry) != takes_the_rest
+            || is_folder && self.globs.take_contents(entry) != takes_the_rest;
+        self.entries_seen += 1;
+        self.paths_picked += usize::from(differs);
+        differs
+    }
+}
+
+/// Looks through the folders level by level, so that a limit cuts off only what lies deepest. Rules
+/// that search the same folder share one listing of it.
 pub(super) fn pick(rules: &[PlacedRule<'_>], top: &Path) -> Picked {
+    let mut searchers = Vec::from_iter(rules.iter().map(|rule| Searcher::new(&rule.globs, top)));
+    let mut first = BTreeMap::<PathBuf, Vec<usize>>::new();
+    for (index, searcher) in searchers.iter().enumerate() {
+        for folder in &searcher.first_folders {
+            first.entry(folder.clone()).or_default().push(index);
+        }
+    }
     let mut picked = Picked::default();
-    let mut seen = first_folders(rules, top);
-    let mut queue = VecDeque::from_iter(seen.iter().cloned());
-    let mut looked_at = 0;
-    while let Some(folder) = queue.pop_front() {
+    let mut queue = VecDeque::from_iter(first);
+    while let Some((folder, mut indices)) = queue.pop_front() {
         let names = Names::of(&folder);
-        let picking = rules.iter().map(|rule| &rule.globs);
-        let picking = picking.filter(|globs| globs.may_pick_inside(&names));
-        let picking = Vec::from_iter(picking.map(|globs| (globs, globs.take_contents(&names))));
-        if picking.is_empty() || super::mounts::is_replaced(&folder) {
+        indices.retain(|index| searchers[*index].globs.may_pick_inside(&names));
+        if indices.is_empty() || super::mounts::is_replaced(&folder) {
             continue;
         }
         let entries = match fs::read_dir(&folder) {
@@ -59,24 +91,30 @@ pub(super) fn pick(rules: &[PlacedRule<'_>], top: &Path) -> Picked {
                 continue;
             }
         };
+        let with_rest = |index: usize| (index, searchers[index].globs.take_contents(&names));
+        let mut searching = Vec::from_iter(indices.into_iter().map(with_rest));
         for entry in entries.flatten() {
-            looked_at += 1;
-            if looked_at > MAX_ENTRIES || picked.paths.len() >= MAX_PATHS {
-                picked.is_cut_short = true;
-                return picked;
+            let count = searching.len();
+            searching.retain(|(index, _)| !searchers[*index].is_spent());
+            picked.is_cut_short |= searching.len() < count;
+            if searching.is_empty() {
+                break;
             }
             let path = entry.path();
             let names = Names::of(&path);
             let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
-            let differs = picking.iter().any(|(globs, takes_the_rest)| {
-                globs.take(&names) != *takes_the_rest
-                    || is_folder && globs.take_contents(&names) != *takes_the_rest
-            });
-            if differs {
-                picked.paths.push(path.clone());
+            let mut going_on = Vec::new();
+            for &(index, takes_the_rest) in &searching {
+                let searcher = &mut searchers[index];
+                if searcher.picks(&names, is_folder, takes_the_rest) {
+                    picked.paths.push(path.clone());
+                }
+                if is_folder && !searcher.first_folders.contains(&path) {
+                    going_on.push(index);
+                }
             }
-            if is_folder && seen.insert(path.clone()) {
-                queue.push_back(path);
+            if !going_on.is_empty() {
+                queue.push_back((path, going_on));
             }
         }
     }

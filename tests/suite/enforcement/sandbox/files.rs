@@ -102,11 +102,16 @@ fn a_wildcard_holds_for_the_files_that_are_there() {
     let machine = with_rules(
         r#"deny reads "**/.env*" except "**/*.example"  deny reads "~/.ssh/**" except "**/*.pub""#,
     );
-    for file in ["app/api/.env", "app/.env.example", ".ssh/id", ".ssh/id.pub"] {
+    for file in [
+        "app/a/b/c/d/e/f/.env",
+        "app/.env.example",
+        ".ssh/id",
+        ".ssh/id.pub",
+    ] {
         machine.folder.write(file, "a");
     }
     machine.sandboxed("cat .env.example ~/.ssh/id.pub").exits(0);
-    machine.only_works_outside("cat api/.env");
+    machine.only_works_outside("cat a/b/c/d/e/f/.env");
     machine.only_works_outside("cat ~/.ssh/id");
 }
 
@@ -175,4 +180,16 @@ fn a_rule_that_only_asks_or_is_only_watched_stops_nothing() {
     );
     machine.skillc("enable other --watch --host none").exits(0);
     machine.sandboxed("cat notes.md").exits(0);
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_rule_that_reaches_a_limit_of_the_search_weakens_no_other() {
+    let machine = with_rules(r#"deny reads "**/*.log"  deny reads "**/.env""#);
+    for number in 0..201 {
+        machine.folder.write(&format!("app/{number}.log"), "a");
+    }
+    machine.folder.write("app/a/b/.env", "a");
+    machine.only_works_outside("cat a/b/.env");
+    machine.sandbox_settings().says("has reached its limit");
 }

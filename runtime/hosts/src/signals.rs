@@ -1,15 +1,15 @@
-//! Passes the signals that end a server on to it. A client sends them to the proxy, which is the only
-//! process that it knows.
+//! Passes the signals that end a program on to one that we have started. Whoever sends them knows only
+//! our process.
 
 use std::process::Child;
 
 /// The signals that have come, from the moment that this is made.
 #[cfg(unix)]
-pub(super) struct Signals(signal_hook::iterator::Signals);
+pub(crate) struct Signals(signal_hook::iterator::Signals);
 
 #[cfg(unix)]
 impl Signals {
-    /// From now on they no longer end the proxy. It ends when the server has.
+    /// From now on they no longer end this process. It ends when the program has.
     pub fn catch() -> Result<Signals, String> {
         use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
         let caught = signal_hook::iterator::Signals::new([SIGTERM, SIGINT, SIGHUP]);
@@ -30,11 +30,26 @@ impl Signals {
             }
         });
     }
+
+    /// Passes them to a process group, or to the `starter` of that while there is none yet.
+    #[cfg(target_os = "linux")]
+    pub fn pass_on_to_group(mut self, leader: Option<i32>, starter: &Child) {
+        use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+        let leader = leader.and_then(Pid::from_raw);
+        let starter = Pid::from_child(starter);
+        std::thread::spawn(move || {
+            for signal in self.0.forever().filter_map(Signal::from_named_raw) {
+                if leader.is_none_or(|leader| kill_process_group(leader, signal).is_err()) {
+                    kill_process(starter, signal).ok();
+                }
+            }
+        });
+    }
 }
 
 /// Other systems have no such signals.
 #[cfg(not(unix))]
-pub(super) struct Signals;
+pub(crate) struct Signals;
 
 #[cfg(not(unix))]
 impl Signals {
