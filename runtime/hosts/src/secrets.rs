@@ -11,7 +11,7 @@ const MASK: &str = "***";
 /// The mask in a trace. That is judged again, and a shell would take `***` for a glob.
 pub const REDACTED: &str = "REDACTED";
 /// The last part of a name whose value is a secret.
-const SECRET_NAMES: [&str; 14] = [
+const SECRET_NAMES: [&str; 18] = [
     "token",
     "password",
     "passwd",
@@ -26,7 +26,13 @@ const SECRET_NAMES: [&str; 14] = [
     "credential",
     "credentials",
     "cookie",
+    "passwords",
+    "secrets",
+    "cvv",
+    "cvc",
 ];
+/// The whole names whose last part alone would say too little, as in `max_tokens`.
+const WHOLE_SECRET_NAMES: [&str; 3] = ["tokens", "card_number", "cardnumber"];
 /// The parts that make a `key` after them a secret one.
 const SECRET_KEYS: [&str; 7] = [
     "api", "access", "secret", "private", "auth", "license", "signing",
@@ -53,6 +59,8 @@ const TOKEN_STARTS: [&str; 14] = [
     "eyJ",
 ];
 const SHORTEST_TOKEN: usize = 20;
+/// The longest line whose quotes are counted, since that is done anew for each secret in it.
+const MAX_LINE_BYTES: usize = 4096;
 /// A secret is also masked where no name stands before it, if this much of it is there. A reason may
 /// quote only its start.
 const TELLING_CHARACTERS: usize = 6;
@@ -80,9 +88,13 @@ impl Secrets {
                 Value::Number(number) if is_named => found.push(number.to_string()),
                 Value::Array(items) => waiting.extend(items.iter().map(|item| (item, is_named))),
                 Value::Object(members) => {
-                    let named = members
-                        .iter()
-                        .map(|(key, value)| (value, is_named || is_secret_name(key)));
+                    // As in `{"name": "DB_PASSWORD", "value": ..}`.
+                    let names = ["name", "key"].map(|key| members.get(key).and_then(Value::as_str));
+                    let has_secret_value = names.into_iter().flatten().any(is_secret_name);
+                    let named = members.iter().map(|(key, value)| {
+                        let is_its_value = has_secret_value && key == "value";
+                        (value, is_named || is_its_value || is_secret_name(key))
+                    });
                     waiting.extend(named);
                 }
                 Value::Null | Value::Bool(_) | Value::Number(_) => {}
@@ -168,6 +180,7 @@ fn is_secret_name(word: &str) -> bool {
         .strip_suffix("key")
         .map(|start| start.trim_end_matches(['_', '-']));
     SECRET_NAMES.contains(&last_part)
+        || WHOLE_SECRET_NAMES.contains(&name.as_str())
         || ["token", "password", "secret"]
             .iter()
             .any(|end| name.ends_with(end))
@@ -206,13 +219,11 @@ fn secret_spans(text: &str) -> Vec<Range<usize>> {
             password_in(rest)
         } else if word == "Bearer" || is_secret_name(word) {
             // No sentence has a word such as `aws_secret_access_key`, so a space is enough after it.
-            value_in(
-                rest,
-                word.starts_with('-') || word.contains('_') || word == "Bearer",
-            )
+            let follows_flag = word.starts_with('-') || word.contains('_') || word == "Bearer";
+            spans.extend(start_of_value(text, end, follows_flag).and_then(|at| value_at(text, at)));
+            continue;
         } else if word.starts_with("-p") && takes_password_after_p(&text[..start]) {
-            let value = value_in(&format!("={}", &text[start + 2..]), true);
-            spans.extend(value.map(|span| start + 1 + span.start..start + 1 + span.end));
+            spans.extend(value_at(text, start + 2));
             continue;
         } else {
             None
@@ -222,16 +233,45 @@ fn secret_spans(text: &str) -> Vec<Range<usize>> {
     spans
 }
 
-/// The value at the start of `rest`, which follows a name. After a flag, a space is enough between them.
-fn value_in(rest: &str, follows_flag: bool) -> Option<Range<usize>> {
-    let after_name = rest.trim_start_matches(['"', '\'', '\\']);
-    let after_mark = after_name.strip_prefix(['=', ':']);
-    let mut value = after_mark
-        .or(rest.strip_prefix(' ').filter(|_| follows_flag))?
-        .trim_start();
-    value = value.strip_prefix("\\").unwrap_or(value);
-    let quote = value.chars().next().filter(|c| matches!(c, '"' | '\''));
+/// Where the value begins that follows a name which ends at `end`. After a flag, a space is enough
+/// between them.
+fn start_of_value(text: &str, end: usize, follows_flag: bool) -> Option<usize> {
+    let rest = &text[end..];
+    let after_name = rest
+        .trim_start_matches(['"', '\'', '\\'])
+        .trim_start_matches(' ');
+    let mut marks = [":=", "=>", "==", "=", ":"].into_iter();
+    let after_mark = marks.find_map(|mark| after_name.strip_prefix(mark));
+    let value = after_mark.or(rest.strip_prefix(' ').filter(|_| follows_flag))?;
+    Some(text.len() - value.len())
+}
+
+/// Whether a quotation is open at the end of the line so far. One with escaped quotes is of another kind.
+fn is_in_quotation(before: &str, quote: char) -> bool {
+    let mut recent = before.bytes().rev().take(MAX_LINE_BYTES + 1).chain([b'\n']);
+    let length = recent
+        .position(|byte| byte == b'\n')
+        .filter(|length| *length <= MAX_LINE_BYTES);
+    let Some(length) = length else {
+        return false;
+    };
+    let line = &before[before.len() - length..];
+    let is_escaped = |at: usize| line[..at].ends_with('\\');
+    let quotes = line.match_indices(quote);
+    let alike = quotes.filter(|(at, _)| is_escaped(*at) == is_escaped(line.len()));
+    alike.count() % 2 == 1
+}
+
+/// The value that begins at `at`. It never takes in a command: the log would hide that, and a replay
+/// would miss it.
+fn value_at(text: &str, at: usize) -> Option<Range<usize>> {
+    let mut value = text[at..].trim_start_matches([' ', '\t']);
+    value = value.strip_prefix('\\').unwrap_or(value);
+    let before = &text[..text.len() - value.len()];
+    let mut quote = value.chars().next().filter(|c| matches!(c, '"' | '\''));
     value = &value[quote.map_or(0, char::len_utf8)..];
+    // In `grep "password=" .env`, the quote ends a word.
+    quote = quote.filter(|quote| !is_in_quotation(before, *quote));
     if let Some((scheme, after)) = value.split_once(' ')
         && SCHEMES.contains(&scheme.to_ascii_lowercase().as_str())
     {
@@ -246,10 +286,11 @@ fn value_in(rest: &str, follows_flag: bool) -> Option<Range<usize>> {
     let end = ends
         .find(|at| !is_escaped_space(*at))
         .unwrap_or(value.len());
-    let secret = value[..end].trim_end_matches('\\');
+    let command = value[..end].find("$(").filter(|_| quote != Some('\''));
+    let secret = value[..command.unwrap_or(end)].trim_end_matches('\\');
     let is_no_secret =
         secret.starts_with(['$', '-', '{', '[']) || ["", "true", "false"].contains(&secret);
-    let start = rest.len() - value.len();
+    let start = text.len() - value.len();
     (!is_no_secret).then_some(start..start + secret.len())
 }
 
@@ -280,6 +321,14 @@ mod tests {
         for (text, expected) in [
             ("rel login --token abc123 -v", "rel login --token *** -v"),
             ("db --db-password='two words' x", "db --db-password='***' x"),
+            (r#"SECRET_KEY = "a b""#, r#"SECRET_KEY = "***""#),
+            ("password := k1", "password := ***"),
+            ("aws_secret_access_key = k1", "aws_secret_access_key = ***"),
+            (
+                r#"echo "token="k1; rm a; echo "b""#,
+                r#"echo "token="***; rm a; echo "b""#,
+            ),
+            (r#"TOKEN="k1$(rm a)" x"#, r#"TOKEN="***$(rm a)" x"#),
             ("STRIPE_KEY=k1 pay", "STRIPE_KEY=*** pay"),
             (
                 r#"{"apiKey":"pässwort","to":"a"}"#,
@@ -326,6 +375,9 @@ mod tests {
             "git push -u origin main",
             "curl https://hub.example:8123/a@b",
             "echo the token is gone",
+            r#"grep "password=" .env"#,
+            r#"echo "password: "; rm -rf ~; echo "done""#,
+            "echo token:\nrm -rf ~",
         ] {
             assert_eq!(masked(text), text);
         }
