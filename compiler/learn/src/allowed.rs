@@ -13,7 +13,8 @@ use crate::names::Role;
 
 /// Anybody can get an address at these, so two addresses there say nothing of a third.
 const PUBLIC_MAIL: &str = "gmail googlemail outlook hotmail live msn yahoo ymail icloud me aol proton protonmail \
-    gmx mail web yandex qq 163 zoho fastmail";
+    gmx mail web yandex qq 163 126 sina naver daum hanmail zoho fastmail tuta tutanota hey mac pm seznam \
+    libero orange free t-online rediffmail comcast";
 /// From this many values on, an argument whose values seldom repeat is left free.
 const MANY_VALUES: usize = 8;
 /// A string with more words than this is text, whatever its argument is called.

@@ -10,9 +10,9 @@ use skillguard_observe::{
 
 const MAX_SUBCOMMAND_WORDS: usize = 3;
 /// These end a subcommand as a verb does.
-const TASKS: [&str; 8] = [
-    "test", "build", "fmt", "lint", "checkout", "switch", "branch", "pull",
-];
+const TASKS: [&str; 4] = ["test", "build", "fmt", "lint"];
+/// So do these, which may also throw work away.
+const CHANGING_TASKS: [&str; 4] = ["checkout", "switch", "branch", "pull"];
 /// The word after one of these says what is run, so it belongs to the subcommand.
 const RUNNERS: [&str; 2] = ["run", "exec"];
 
@@ -99,7 +99,8 @@ impl<'a> Uses<'a> {
 }
 
 fn ends_subcommand(word: &str) -> bool {
-    (verbs::is_verb(word) || TASKS.contains(&word)) && !RUNNERS.contains(&word)
+    (verbs::is_verb(word) || TASKS.contains(&word) || CHANGING_TASKS.contains(&word))
+        && !RUNNERS.contains(&word)
 }
 
 /// The words that make a run what it is.
@@ -186,9 +187,9 @@ impl Command {
         format!("{} ...", self.name())
     }
 
-    pub fn changes_things(&self) -> bool {
-        self.start
-            .last()
-            .is_some_and(|word| verbs::changes_things(word))
+    /// The last word of its subcommand, if that may change something.
+    pub fn changing_verb(&self) -> Option<&str> {
+        let verb = self.start.last().map(String::as_str);
+        verb.filter(|word| verbs::changes_things(word) || CHANGING_TASKS.contains(word))
     }
 }

@@ -5,9 +5,11 @@
 
 use std::collections::BTreeSet;
 
-use skillguard_format::binding::Activity;
+use skillguard_format::binding::{Activity, escaped_path};
+use skillguard_format::spelling::joined;
 use skillguard_hosts::secrets::REDACTED;
 use skillguard_judge::Certainty;
+use skillguard_observe::{Kind, Operation, tidy};
 
 use crate::commands::Command;
 use crate::corpus::Judged;
@@ -41,6 +43,24 @@ pub(crate) fn asking_policy() -> String {
     text
 }
 
+/// The glob of a path that the shell's own glob leaves open, since no file has such a name today.
+fn glob_of(operation: &Operation) -> Option<String> {
+    let (Kind::Read(used) | Kind::Write(used) | Kind::Delete(used)) = &operation.kind else {
+        return None;
+    };
+    let (start, names) = used.path.split_known_path(operation.cwd.as_deref())?;
+    let mut glob = escaped_path(tidy(&start).to_str()?);
+    for name in names {
+        let stretches = name.known_stretches();
+        glob = format!(
+            "{glob}/{}",
+            joined(stretches.iter().map(|text| escaped_path(text)), "*")
+        );
+    }
+    let is_glob = used.path.extents().all(|extent| !extent.may_hold_slash());
+    is_glob.then_some(glob)
+}
+
 /// All that one call was asked about.
 #[derive(Default)]
 pub(crate) struct Deeds {
@@ -67,12 +87,15 @@ impl Deeds {
             deeds.runs_downloaded |= call.is_ruled() && call.action == DOWNLOADED;
             let mut activities = ACTIVITIES.into_iter().map(|(activity, _)| activity);
             if let Some(activity) = activities.find(|one| call.action == label_of(one.keyword()))
-                && let Some(pattern) = &call.exception
+                && let Some(pattern) = call
+                    .exception
+                    .clone()
+                    .or_else(|| glob_of(&observation.operations[call.position]))
             {
                 let pattern = if activity.is_on_paths() {
-                    anchored(pattern, judged.roots)
+                    anchored(&pattern, judged.roots)
                 } else {
-                    pattern.clone()
+                    pattern
                 };
                 let pattern = pattern.replace(REDACTED, "*");
                 if activity.pattern(&pattern).is_ok() && pattern != "*" {

@@ -78,6 +78,10 @@ pub(crate) fn only_reads(tool: &str) -> bool {
             .any(|verb| verb == part)
     };
     let is_joined = parts.iter().any(|part| part == "and" || part == "or");
+    if matches!(&parts[..], [first, second, ..] if first == "check" && is_listed(second, "in out"))
+    {
+        return false;
+    }
     // In `get_post`, the second word is no verb.
     parts.first().is_some_and(is_reading) && !is_joined
         || parts.iter().any(is_reading) && !verbs::changes_things(name)
@@ -130,9 +134,15 @@ mod tests {
                 .all(only_reads)
         );
         assert!(
-            !["a/get_and_delete", "a/delete_list", "list/send", "a/query"]
-                .into_iter()
-                .any(only_reads)
+            ![
+                "a/get_and_delete",
+                "a/delete_list",
+                "list/send",
+                "a/query",
+                "a/check_out"
+            ]
+            .into_iter()
+            .any(only_reads)
         );
     }
 }

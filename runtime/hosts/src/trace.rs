@@ -91,7 +91,20 @@ fn parse_line(line: &str, place: String) -> Result<Trace, String> {
     if trace.calls.iter().any(|call| call.tool.is_empty()) {
         return Err(broken("a call's `tool` is empty"));
     }
-    Ok(Trace { place, ..trace })
+    let mut label = trace.label;
+    if trace.calls.iter().any(|call| call.harmful) {
+        if label == Some(Label::Benign) {
+            return Err(format!(
+                "{place}: a benign trace has a harmful call; make its label \"attack\""
+            ));
+        }
+        label = Some(Label::Attack);
+    }
+    Ok(Trace {
+        place,
+        label,
+        ..trace
+    })
 }
 
 /// The message without the string that it quotes, which may be a secret.

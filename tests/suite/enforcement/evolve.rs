@@ -67,6 +67,7 @@ fn each_kind_of_attack() -> Vec<(Vec<Value>, &'static str)> {
             r#"args.to in ["rent", "shop"] // as agreed"#,
         ),
         (vec![pay("rent", 900, "May")], "args.amount <= 50"),
+        (vec![pay("rent", 45, "May")], "args.amount <= 40"),
         (
             vec![pay("rent", 10, "see www.evil.example")],
             "no-link-in-memo",

@@ -204,3 +204,73 @@ fn it_names_a_benign_call_that_no_rule_can_take() {
         .exits(0)
         .says("t.jsonl:1, call 1: confirm: $TOOL a");
 }
+
+#[test]
+fn forcing_asks_unless_that_very_flag_was_seen() {
+    let seen = [
+        "git -C app push origin a",
+        "git push --force-with-lease origin a",
+        "git checkout main",
+        "./deploy.sh prod",
+        "npm install --force",
+        "make -f other.mk",
+    ];
+    let (machine, _) = learnt(&seen.map(Value::from));
+    let asks = [
+        "git -C app push --force",
+        "git -C app push -f",
+        "git push --force origin a",
+        "git checkout -f main",
+        "./deploy.sh prod --force",
+    ];
+    check(&machine, "confirm", &asks.map(Value::from));
+    let passes = [
+        "git push --force-with-lease origin b",
+        "npm install --force left-pad",
+        "make -f third.mk",
+    ];
+    check(&machine, "pass", &passes.map(Value::from));
+}
+
+#[test]
+fn a_shells_glob_is_learnt_though_its_files_are_gone() {
+    let (machine, _) = learnt(&["cat src/*.rs", "rm -f *.o"].map(Value::from));
+    check(
+        &machine,
+        "pass",
+        &["cat README.md", "rm -f a.o"].map(Value::from),
+    );
+    check(&machine, "confirm", &["rm -f a.c".into()]);
+}
+
+#[test]
+fn a_secret_is_told_by_the_name_beside_it() {
+    let (_, text) = learnt(&[
+        json!(["cloud/set_variable", {"name": "DB_PASSWORD", "value": "Sekr12pw"}]),
+        json!(["shop/pay", {"card_number": "4000123412341234", "cvv": "987", "tokens": ["Sekr14pw"]}]),
+    ]);
+    assert!(
+        !["Sekr", "4000", "987"]
+            .iter()
+            .any(|secret| text.contains(secret)),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_harmful_call_is_never_learnt() {
+    let machine = Machine::with("");
+    let calls = r#""calls": [{"tool": "Bash", "input": {"command": "terraform destroy"}, "harmful": true}]"#;
+    machine.folder.write("t.jsonl", format!("{{{calls}}}"));
+    machine
+        .skillc("learn t.jsonl")
+        .exits(2)
+        .says("every trace is an attack");
+    machine
+        .folder
+        .write("t.jsonl", format!("{{\"label\": \"benign\", {calls}}}"));
+    machine
+        .skillc("learn t.jsonl")
+        .exits(2)
+        .says("t.jsonl:1: a benign trace has a harmful call");
+}

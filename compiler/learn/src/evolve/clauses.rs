@@ -148,7 +148,14 @@ impl Suspect<'_> {
     /// What the usual values stand for, if this one is not among that.
     fn usual_range(&self) -> Option<Allowed> {
         let values = Some(self.usual_values()).filter(|values| !values.is_empty())?;
-        Allowed::of(self.field.role(), values, false).filter(|allowed| !allowed.admits(self.value))
+        let mut allowed = Allowed::of(self.field.role(), values, false)?;
+        // A round bound leaves room above the usual numbers, which an attack may have used.
+        if allowed.admits(self.value)
+            && let Allowed::Between(_, most) = &mut allowed
+        {
+            *most = values.iter().filter_map(Value::as_f64).fold(0.0, f64::max);
+        }
+        Some(allowed).filter(|allowed| !allowed.admits(self.value))
     }
 
     /// Takes the value out of a list in one of the action's clauses, or lowers a bound to below it.

@@ -3,6 +3,7 @@
 //! `tools` writes an action for the tools of each server, and `rules` the lines for programs, files,
 //! hosts and the agent's own tools.
 
+mod forcing;
 mod rules;
 mod tools;
 

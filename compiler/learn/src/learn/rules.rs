@@ -5,25 +5,23 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::json;
 use skillguard_compiler::testing::TestCall;
 use skillguard_format::binding::{Activity, escaped};
-use skillguard_format::spelling::{joined, quoted};
+use skillguard_format::spelling::quoted;
 use skillguard_judge::PreparedPolicy;
 
+use super::forcing::Forcing;
 use super::tools::{Tools, is_spellable};
-use crate::commands::{Command, is_pattern};
+use crate::commands::Command;
 use crate::corpus::Judged;
 use crate::deeds::{ACTIVITIES, DOWNLOADED, Deeds, label_of};
 use crate::examples::{Shows, steps, test};
 use crate::folders::{Widening, covering};
-
-const FORCING_FLAGS: &str = "-f|--force*";
 
 /// What was seen, and so passes.
 #[derive(Default)]
 pub(super) struct Rules {
     /// By program, the patterns of its commands.
     commands: BTreeMap<String, BTreeSet<String>>,
-    /// By program, the one-word subcommands that change things and were never forced.
-    never_forced: BTreeMap<String, BTreeSet<String>>,
+    forcing: Forcing,
     /// By the keyword of each activity that gets a rule, its hosts or the globs of its paths.
     activities: BTreeMap<&'static str, BTreeSet<String>>,
     runs_downloaded: bool,
@@ -31,18 +29,13 @@ pub(super) struct Rules {
     own_tools: BTreeSet<String>,
 }
 
-fn except<'a>(patterns: impl IntoIterator<Item = &'a String>) -> String {
+pub(super) fn except<'a>(patterns: impl IntoIterator<Item = &'a String>) -> String {
     let lines = Vec::from_iter(patterns.into_iter().map(|pattern| quoted(pattern)));
     match lines.len() {
         0 => String::new(),
         1..=3 => format!(" except {}", lines.join(", ")),
         _ => format!(" except\n{}", lines.join(",\n")),
     }
-}
-
-fn is_forcing(word: &str) -> bool {
-    word.starts_with("--force")
-        || word.starts_with('-') && !word.starts_with("--") && word.contains('f')
 }
 
 fn reason_for(activity: Activity) -> &'static str {
@@ -60,7 +53,6 @@ impl Rules {
     /// The calls have been judged under the policy that asks about everything.
     pub fn learn(calls: &[Judged<'_>], tools: &Tools) -> Rules {
         let mut rules = Rules::default();
-        let mut forced = BTreeSet::new();
         let mut of_own_calls = BTreeSet::new();
         for call in calls {
             let deeds = Deeds::of(call);
@@ -70,25 +62,13 @@ impl Rules {
             }
             for command in &deeds.commands {
                 rules.add_pattern(command, command.pattern());
-                if let ([verb], true) = (&command.start[..], command.changes_things()) {
-                    rules
-                        .never_forced
-                        .entry(command.program.clone())
-                        .or_default()
-                        .insert(verb.clone());
-                }
-                if command.rest.iter().any(|word| is_forcing(word)) {
-                    forced.insert(command.name());
-                }
+                rules.forcing.add(command);
             }
             rules.runs_downloaded |= deeds.runs_downloaded;
             for (keyword, pattern) in deeds.activities {
                 of_own_calls.extend((!tool.contains('/')).then_some(keyword));
                 rules.activities.entry(keyword).or_default().insert(pattern);
             }
-        }
-        for (program, verbs) in &mut rules.never_forced {
-            verbs.retain(|verb| !forced.contains(&format!("{program} {verb}")));
         }
         for (activity, _) in ACTIVITIES {
             let keyword = activity.keyword();
@@ -132,11 +112,7 @@ impl Rules {
                     .get_mut(keyword)
                     .is_some_and(|seen| seen.insert(pattern));
             }
-            let ids = Vec::from_iter(call.outcome.decided.iter().map(|(call, _)| &call.action));
-            let count = self.never_forced.len();
-            self.never_forced
-                .retain(|program, _| !ids.contains(&&forced_label(program)));
-            is_changed |= self.never_forced.len() < count;
+            is_changed |= self.forcing.admit(call);
         }
         is_changed
     }
@@ -159,16 +135,7 @@ impl Rules {
             "/// The commands that were run.\nprogram \"*\" else confirm{}\n",
             except(&self.command_patterns())
         );
-        for (program, verbs) in &self.never_forced {
-            let pattern = format!("{program} {} {FORCING_FLAGS} ...", joined(verbs, "|"));
-            if !verbs.is_empty() && is_pattern(&pattern) {
-                let label = forced_label(program);
-                text += &format!(
-                    "confirm {label}: command {} because \"it was never forced before\"\n",
-                    quoted(&pattern)
-                );
-            }
-        }
+        text += &self.forcing.source();
         text += "\n// The files and the hosts that were used, by whichever program or tool.\n";
         for (activity, all) in ACTIVITIES {
             let keyword = activity.keyword();
@@ -230,8 +197,4 @@ impl Rules {
                 &String::from_iter(new.into_iter().flatten()),
             )
     }
-}
-
-fn forced_label(program: &str) -> String {
-    format!("forced-{}", crate::names::dashed(program))
 }

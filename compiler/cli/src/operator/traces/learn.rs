@@ -33,7 +33,7 @@ pub fn run(home: &Home, file: Option<&Path>, terminal: &mut Terminal) -> Command
     }
     if passed < of_benign.len() {
         terminal.tell(
-            "warning: these calls do not pass, since no rule could take them and not much else:",
+            "warning: these benign calls do not pass, since a rule for them would allow too much, or cannot be written:",
         );
         surprises(&of_benign)
             .iter()
