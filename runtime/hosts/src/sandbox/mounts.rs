@@ -66,6 +66,8 @@ pub(super) struct Mounts {
     pub unpinnable: Vec<PathBuf>,
     /// The search for wildcards has stopped at one of its limits.
     pub is_cut_short: bool,
+    /// How many entries of folders are pinned for a rule on deleting.
+    entries_pinned: usize,
 }
 
 /// The paths at which the rules are asked.
@@ -207,10 +209,13 @@ impl Mounts {
             && !is_listed
             && asked.deny_inside(Activity::Deletes)
         {
-            let room = search::MAX_PATHS.saturating_sub(pins.len());
+            let room = search::MAX_PATHS - self.entries_pinned;
             let is_kept = |entry: &Path| Asked::new(rules, entry).deny(Activity::Deletes);
             match search::contents(path, room, is_kept) {
-                Some(entries) => pins.extend(entries),
+                Some(entries) => {
+                    self.entries_pinned += entries.len();
+                    pins.extend(entries);
+                }
                 None => {
                     self.unpinnable.push(path.to_owned());
                     access = Access::ReadOnly;

@@ -146,9 +146,11 @@ fn what_may_not_be_deleted_can_still_be_written() {
 #[ignore = "needs bubblewrap"]
 fn a_large_folder_that_may_not_be_deleted_is_read_only() {
     let machine = with_rules(r#"deny deletes "~/notes/**""#);
-    for number in 0..201 {
+    for number in 0..200 {
         machine.folder.write(&format!("notes/{number}"), "a");
     }
+    machine.sandboxed("echo b > ~/notes/0").exits(0);
+    machine.folder.write("notes/200", "a");
     machine
         .sandbox_settings()
         .says("notes` is read-only, since a rule on deleting");
