@@ -48,7 +48,7 @@ fn a_file_as_windows_saves_it_gives_the_same_secret() {
     let machine = with_secret();
     machine
         .folder
-        .write("guard/token", format!("\u{feff}{TOKEN}\r\n"));
+        .write("guard/token", format!("\u{feff}{TOKEN} \r\n\r\n"));
     machine
         .skillc("run deploy --arg target=a")
         .exits(0)

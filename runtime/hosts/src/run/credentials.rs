@@ -35,8 +35,8 @@ fn read_secret(home: &Home, name: &str, written: &Path) -> Result<(String, Strin
         ));
     }
     let text = files::read(&file, 1 << 20)?;
-    let value = text.trim_end_matches(['\r', '\n']);
-    if value.trim().is_empty() || value.contains('\0') || value.len() > MAX_SECRET_BYTES {
+    let value = text.trim();
+    if value.is_empty() || value.contains('\0') || value.len() > MAX_SECRET_BYTES {
         return Err(format!(
             "`{}` must hold the value of `{name}`, as text of 1 byte to 64 KiB",
             file.display()
@@ -48,7 +48,7 @@ fn read_secret(home: &Home, name: &str, written: &Path) -> Result<(String, Strin
 impl Credentials {
     /// The texts to mask: each value, and each of its lines, which a shell may print apart.
     pub fn telling_texts(&self) -> Vec<&[u8]> {
-        let values = self.0.iter().map(|(_, value)| value.trim());
+        let values = self.0.iter().map(|(_, value)| value.as_str());
         let lines = values.clone().flat_map(str::lines).map(str::trim);
         let lines = lines.filter(|line| line.len() >= MIN_MASKED_LINE_BYTES);
         values.chain(lines).map(str::as_bytes).collect()
