@@ -270,6 +270,14 @@ fn the_typed_api_decides_a_conversation() {
                     holes: Holes { purpose: Some("invoice") },
                     confirmed: false,
                 };
+                let unanswered = Request { holes: Holes::default(), ..request };
+                let timeless = Request { now: -1.0, ..request };
+                for request in [&request, &unanswered, &timeless] {
+                    let lazy = policy::decide_lazily(request);
+                    let full = policy::decide(request);
+                    assert_eq!((lazy.verdict(), lazy.memory()), (full.verdict(), full.memory()));
+                    assert_eq!(lazy.explain(), full);
+                }
                 let decision = policy::decide(&request);
                 let ids: Vec<_> = decision.failed().map(|failure| failure.id).collect();
                 println!("{} {ids:?}", decision.verdict().name());

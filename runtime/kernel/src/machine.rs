@@ -141,8 +141,8 @@ operations! {
     op_replan(m) [id n] { m.check.fail(Verdict::Replan, id); }
     op_confirm(m) [id n] { m.check.fail(Verdict::Confirm, id); }
     op_fail_unanswered(m) [id n] { m.check.fail_unanswered(id) }
-    op_say(m) [words n] { m.check.say(words) }
-    op_say_value(m) [] { m.check.say_value(m.value) }
+    op_say(m) [words n] { m.check.say(words); }
+    op_say_value(m) [] { m.check.say_value(m.value); }
     op_say_age(m, text: bool) [] { m.check.say_age(m.value, form(text)) }
     op_say_used(m, window_ms: u64) [counter n] { m.check.say_used(m.by.take(), counter, window_ms) }
     op_ask(m, field: u32) [hole n] { m.check.ask(field, hole) }

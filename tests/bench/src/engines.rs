@@ -49,13 +49,22 @@ pub fn generated(request: &'static [u8], input: Input) -> BenchResult<Job> {
     if input == Input::Built {
         let typed = typed(Box::leak(Box::new(serde_json::from_slice(request)?)));
         return Ok(Box::new(move || {
-            Ok(black_box(skillguard_bench::decide(black_box(&typed))).verdict() == ALLOW)
+            Ok(black_box(skillguard_bench::decide_lazily(black_box(&typed)).verdict()) == ALLOW)
         }));
     }
     let mut evaluator = skillguard_bench::Evaluator::new();
     let next = feed(request, input);
     Ok(Box::new(move || {
         Ok(black_box(evaluator.decide(black_box(next()))).verdict() == ALLOW)
+    }))
+}
+
+/// The generated crate on a built request, writing its reasons too.
+pub fn generated_reasons(request: &'static [u8], _: Input) -> BenchResult<Job> {
+    let typed = typed(Box::leak(Box::new(serde_json::from_slice(request)?)));
+    Ok(Box::new(move || {
+        let decision = black_box(skillguard_bench::decide(black_box(&typed)));
+        Ok(decision.verdict() == skillguard_bench::Verdict::Allow)
     }))
 }
 

@@ -170,9 +170,11 @@ fn main() -> BenchResult<()> {
         )?;
     }
     table("With shuffled keys", &all, &both, Input::Shuffled)?;
+    let explaining: (&str, Engine) = ("generated, with reasons", engines::generated_reasons);
+    verify(explaining, Input::Built)?;
     table(
         "From built inputs",
-        &[&OURS[..1], &PEERS].concat(),
+        &[&OURS[..1], &[explaining], &PEERS].concat(),
         &both,
         Input::Built,
     )?;

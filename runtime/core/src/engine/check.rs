@@ -13,6 +13,9 @@ use super::value::Value;
 
 /// A request, read from JSON or built in Rust.
 pub trait Facts<'a> {
+    /// Whether the decision is to list its failures. If not, it has only the verdict and the memory.
+    const LISTS_FAILURES: bool = true;
+
     /// The value at the field, or `Value::Absent`.
     fn get(&self, field: Field) -> Value<'a>;
 
@@ -117,29 +120,47 @@ impl<'a, 'd, F: Facts<'a>> Check<'a, 'd, F> {
     }
 
     /// Records a failure. What is said next is its reason.
-    #[inline]
-    pub fn fail(&mut self, verdict: Verdict, id: &str) -> &mut Decision {
-        self.decision.fail(verdict, id)
+    #[inline(always)]
+    pub fn fail(&mut self, verdict: Verdict, id: &str) -> &mut Self {
+        if F::LISTS_FAILURES {
+            self.decision.fail(verdict, id);
+        } else {
+            self.decision.tighten(verdict);
+        }
+        self
     }
 
     /// Records the denial of a clause whose hole has no answer yet.
     pub fn fail_unanswered(&mut self, id: &str) {
-        self.decision.fail_for_now(Verdict::Deny, id);
+        if F::LISTS_FAILURES {
+            self.decision.fail_for_now(Verdict::Deny, id);
+        } else {
+            self.decision.tighten(Verdict::Deny);
+        }
     }
 
     /// Adds words to the reason of the last failure.
-    #[inline]
-    pub fn say(&mut self, words: &str) {
-        self.decision.say(words);
+    #[inline(always)]
+    pub fn say(&mut self, words: &str) -> &mut Self {
+        if F::LISTS_FAILURES {
+            self.decision.say(words);
+        }
+        self
     }
 
-    #[inline]
-    pub fn say_value(&mut self, value: Value<'_>) {
-        self.decision.say_value(value);
+    #[inline(always)]
+    pub fn say_value(&mut self, value: Value<'_>) -> &mut Self {
+        if F::LISTS_FAILURES {
+            self.decision.say_value(value);
+        }
+        self
     }
 
     /// Says how old a timestamp is.
     pub fn say_age(&mut self, value: Value<'_>, form: TimeForm) {
+        if !F::LISTS_FAILURES {
+            return;
+        }
         let then = value.instant(form);
         if then.is_some_and(|then| value.is_too_late(then)) {
             self.decision.say_value(value);
@@ -152,12 +173,14 @@ impl<'a, 'd, F: Facts<'a>> Check<'a, 'd, F> {
 
     /// Says how much of a counter was used within the window.
     pub fn say_used(&mut self, by: Option<Value<'_>>, counter: &str, window_ms: u64) {
-        self.decision.say_amount(self.used(by, counter, window_ms));
+        if F::LISTS_FAILURES {
+            self.decision.say_amount(self.used(by, counter, window_ms));
+        }
     }
 
     /// Lists the hole at `field` as open, unless it has an answer.
     pub fn ask(&mut self, field: Field, name: &str) {
-        if !self.get(field).exists() {
+        if F::LISTS_FAILURES && !self.get(field).exists() {
             self.decision.open_hole(name);
         }
     }

@@ -121,6 +121,18 @@ impl Decision {
         self.memory.clear();
     }
 
+    /// Makes the verdict at least this strict.
+    #[inline(always)]
+    pub(super) fn tighten(&mut self, verdict: Verdict) {
+        self.verdict = self.verdict.max(verdict);
+    }
+
+    /// The verdict, and the JSON of the next memory or nothing.
+    #[inline(always)]
+    pub(super) fn into_outcome(self) -> (Verdict, String) {
+        (self.verdict, self.memory)
+    }
+
     /// Starts a failure. What is said next is its reason.
     pub(super) fn fail(&mut self, verdict: Verdict, id: &str) -> &mut Self {
         self.settled |= verdict > Verdict::Confirm;
@@ -130,7 +142,7 @@ impl Decision {
     /// Starts a failure that an answer to a hole may lift.
     #[inline(never)]
     pub(super) fn fail_for_now(&mut self, verdict: Verdict, id: &str) -> &mut Self {
-        self.verdict = self.verdict.max(verdict);
+        self.tighten(verdict);
         self.words.reserve(USUAL_FAILURE_BYTES);
         self.marks.push(Mark {
             id: self.words.len(),

@@ -8,6 +8,7 @@ use super::field::{self, Field};
 use super::flaw::{Flaw, FlawKind};
 use super::names::{NO_PARENT, Names};
 use super::reader::{MAX_REQUEST_BYTES, Parsed, Reader};
+use super::text::Text;
 use super::time::LAST_SECOND;
 use super::time::TimeForm;
 use super::value::Value;
@@ -44,6 +45,40 @@ pub fn judge<'a, F: Facts<'a>>(rules: &impl Rules<'a, F>, facts: F, decision: &m
     if !check.allowed() && rules.remembers() {
         next_memory::copy(check.get(field::MEMORY), &mut check.decision.memory);
     }
+}
+
+/// A request whose failures nobody has asked for.
+pub struct Unexplained<F>(F);
+
+impl<'a, F: Facts<'a>> Facts<'a> for Unexplained<F> {
+    const LISTS_FAILURES: bool = false;
+
+    #[inline(always)]
+    fn get(&self, field: Field) -> Value<'a> {
+        self.0.get(field)
+    }
+
+    #[inline(always)]
+    fn action(&self) -> Option<u32> {
+        self.0.action()
+    }
+
+    #[inline(always)]
+    fn stray_envelope_key(&self) -> Option<Text<'a>> {
+        self.0.stray_envelope_key()
+    }
+}
+
+/// Judges as [`judge`] does, and writes no reason. It gives the verdict, and the JSON of the next memory
+/// or nothing.
+#[inline(always)]
+pub fn judge_quietly<'a, F: Facts<'a>>(
+    rules: &impl Rules<'a, Unexplained<F>>,
+    facts: F,
+) -> (Verdict, String) {
+    let mut decision = Decision::default();
+    judge(rules, Unexplained(facts), &mut decision);
+    decision.into_outcome()
 }
 
 /// Checks the time and the envelope, and then runs the routine that the message is for.

@@ -3,6 +3,9 @@
 //! `driver` takes a request from its bytes to a `decision`. On the way, `reader` finds the policy's
 //! fields in the JSON, `envelope` applies the rules that every message must meet, and the policy's
 //! clauses run against a `check`. Their operators are the methods of `Value`.
+//!
+//! Much is forced inline, so that a typed request's fields fold into its clauses. The WASM kernel has
+//! no typed requests, and keeps one copy of the largest of those functions.
 
 mod address;
 mod check;
@@ -40,7 +43,10 @@ mod value;
 pub use check::{Check, Facts};
 pub use decimal::Decimal;
 pub use decision::{Decision, Failure, Verdict};
-pub use driver::{ENVELOPE_ROUTINE, EVENT_ROUTINE, Engine, FIRST_ACTION_ROUTINE, Rules, judge};
+pub use driver::{
+    ENVELOPE_ROUTINE, EVENT_ROUTINE, Engine, FIRST_ACTION_ROUTINE, Rules, Unexplained, judge,
+    judge_quietly,
+};
 pub use field::Field;
 pub use flaw::{Flaw, FlawKind};
 pub use items::Items;

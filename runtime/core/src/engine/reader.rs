@@ -108,7 +108,7 @@ pub struct Parsed<'a> {
 }
 
 impl<'a> Facts<'a> for Parsed<'a> {
-    #[inline(always)]
+    #[cfg_attr(not(skillguard_kernel), inline(always))]
     fn get(&self, field: Field) -> Value<'a> {
         match self.reader.slots.get(field as usize) {
             Some(slot) if slot.round != self.reader.round => Value::Absent,

@@ -18,7 +18,7 @@ pub enum TimeForm {
 
 impl Value<'_> {
     /// This timestamp in epoch seconds.
-    #[inline(always)]
+    #[cfg_attr(not(skillguard_kernel), inline(always))]
     pub fn instant(self, form: TimeForm) -> Option<f64> {
         match self {
             Value::Text(text) if form == TimeForm::EpochOrText => parse_rfc3339(text),

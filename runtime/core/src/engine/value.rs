@@ -80,7 +80,7 @@ impl<'a> Value<'a> {
         !matches!(self, Value::Absent)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(skillguard_kernel), inline(always))]
     pub fn is(self, kind: Kind) -> bool {
         match kind {
             Kind::Bool => matches!(self, Value::Bool(_)),
@@ -94,7 +94,7 @@ impl<'a> Value<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(skillguard_kernel), inline(always))]
     pub(super) fn number(self) -> Option<Number> {
         match self {
             Value::Number(text) => Some(Number::parse(text)),
@@ -122,7 +122,7 @@ impl<'a> Value<'a> {
     }
 
     /// Whether both are present and hold the same value.
-    #[inline(always)]
+    #[cfg_attr(not(skillguard_kernel), inline(always))]
     pub fn same(self, other: Value<'_>) -> bool {
         match (self, other) {
             (Value::Text(left), Value::Text(right)) => left.same(right),

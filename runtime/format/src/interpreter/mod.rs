@@ -134,8 +134,12 @@ fn perform<'a>(step: &'a Step, check: &mut Request<'a, '_>) {
             check.fail(*verdict, id);
         }
         Step::FailUnanswered { id } => check.fail_unanswered(id),
-        Step::Say(words) => check.say(words),
-        Step::SayValue(operand) => check.say_value(read(operand, check)),
+        Step::Say(words) => {
+            check.say(words);
+        }
+        Step::SayValue(operand) => {
+            check.say_value(read(operand, check));
+        }
         Step::SayAge(operand, form) => check.say_age(read(operand, check), *form),
         Step::SayUsed {
             by,
@@ -143,7 +147,7 @@ fn perform<'a>(step: &'a Step, check: &mut Request<'a, '_>) {
             window_ms,
         } => check.say_used(key(by, check), counter, *window_ms),
         Step::SayStrayKey(object, known) => {
-            check.say_value(read(object, check).stray_key(|key| is_among(key, known)))
+            check.say_value(read(object, check).stray_key(|key| is_among(key, known)));
         }
         Step::Ask { field, hole } => check.ask(*field, hole),
         Step::SetPhase { by, phase, when } => {

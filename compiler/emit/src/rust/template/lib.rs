@@ -1,5 +1,5 @@
 //!
-//! [`decide_json`] takes a request as JSON. [`decide`] takes one that is built in Rust.
+//! [`decide_json`] takes a request as JSON. [`decide`] and [`decide_lazily`] take one that is built in Rust.
 #![cfg_attr(not(feature = "std"), no_std)]
 #![forbid(unsafe_code)]
 
@@ -29,6 +29,39 @@ pub fn decide<'a>(request: &'a Request<'a>) -> Decision {
     let mut decision = Decision::default();
     engine::judge(&rules::Policy, request, &mut decision);
     decision
+}
+
+/// Decides as [`decide`] does, and writes no reason until one is asked for.
+#[inline]
+pub fn decide_lazily<'a>(request: &'a Request<'a>) -> LazyDecision<'a> {
+    let (verdict, memory) = engine::judge_quietly(&rules::Policy, request);
+    LazyDecision { verdict, memory, request }
+}
+
+/// A decision that has not written its reasons.
+#[derive(Clone, Debug)]
+pub struct LazyDecision<'a> {
+    verdict: Verdict,
+    memory: String,
+    request: &'a Request<'a>,
+}
+
+impl LazyDecision<'_> {
+    /// The strictest verdict of any failure, or `Allow` if there is none.
+    #[inline]
+    pub fn verdict(&self) -> Verdict {
+        self.verdict
+    }
+
+    /// The JSON to send as `memory` with the next request, if the policy has phases or limits.
+    pub fn memory(&self) -> Option<&str> {
+        Some(self.memory.as_str()).filter(|json| !json.is_empty())
+    }
+
+    /// The same decision, with its failures and its open holes. The request is decided again.
+    pub fn explain(&self) -> Decision {
+        decide(self.request)
+    }
 }
 
 /// Decides a request that is given as JSON, and returns the decision as JSON.
