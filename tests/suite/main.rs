@@ -3,6 +3,7 @@
 
 extern crate alloc;
 
+mod action;
 mod activities;
 mod allocation;
 mod audit;
@@ -19,6 +20,7 @@ mod enforcement;
 mod examples;
 mod findings;
 mod fuzzed;
+mod guard;
 mod host_diff;
 mod kernel_floats;
 mod keyed_memory;

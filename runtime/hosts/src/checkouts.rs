@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::files::{self, real_path};
+use crate::files::{self, Disk, real_path};
 
 const MAX_LINK_BYTES: usize = 1 << 20;
 
@@ -16,18 +16,12 @@ fn path_in(file: &Path, prefix: &str) -> Option<PathBuf> {
 
 /// The top folder of the checkout that `folder` is in.
 pub(crate) fn root_of(folder: &Path) -> Option<&Path> {
-    let mut above = folder.ancestors().filter(|folder| folder.is_absolute());
-    above.find(|folder| folder.join(".git").exists())
+    skillguard_judge::checkout_of(folder, &Disk)
 }
 
-/// The top folder of the checkout that `folder` is in, or else `folder` itself. The home folder and
-/// the root are too wide to be a project.
+/// The project that `folder` belongs to, on this machine.
 pub fn project_of(folder: &Path) -> Option<PathBuf> {
-    let folder = real_path(folder);
-    let home = dirs::home_dir().map(|home| real_path(&home));
-    let is_narrow = |folder: &&Path| folder.parent().is_some() && Some(*folder) != home.as_deref();
-    let mut candidates = root_of(&folder).into_iter().chain([folder.as_path()]);
-    candidates.find(is_narrow).map(Path::to_owned)
+    skillguard_judge::project_of(&real_path(folder), dirs::home_dir().as_deref(), &Disk)
 }
 
 /// Where Git keeps what all checkouts share, for the one at `root`.

@@ -9,6 +9,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use skillguard_judge::matching::Roots;
+pub use skillguard_observe::Disk;
 use skillguard_observe::{Entry, FileSystem};
 
 const NO_SUCH_FILE: &str = "there is no such file";
@@ -129,34 +130,6 @@ pub(crate) fn from_tilde(path: impl AsRef<Path>) -> PathBuf {
     match (path.strip_prefix("~"), dirs::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => path.to_owned(),
-    }
-}
-
-/// The disk of this machine.
-pub struct Disk;
-
-impl FileSystem for Disk {
-    fn link_target(&self, path: &Path) -> Option<PathBuf> {
-        fs::read_link(path).ok()
-    }
-
-    fn is_folder(&self, path: &Path) -> bool {
-        path.is_dir()
-    }
-
-    fn exists(&self, path: &Path) -> Option<bool> {
-        Some(path.exists())
-    }
-
-    fn entries(&self, folder: &Path, limit: usize) -> Option<Vec<Entry>> {
-        let found = fs::read_dir(folder).into_iter().flatten().flatten();
-        let entries = found.take(limit).map(|entry| Entry {
-            name: entry.file_name().to_string_lossy().into_owned(),
-            is_folder: entry.file_type().is_ok_and(|kind| kind.is_dir()),
-        });
-        let mut entries = Vec::from_iter(entries);
-        entries.sort_by(|one, other| one.name.cmp(&other.name));
-        Some(entries)
     }
 }
 

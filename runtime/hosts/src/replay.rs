@@ -12,7 +12,7 @@ use skillguard_judge::matching::{Bindings, Observed, Roots};
 use skillguard_judge::protection::Protected;
 use skillguard_judge::{
     Approved, Call, HoleAnswers, HostFacts, LOCAL_SESSION, Memory, PreparedPolicy, Progress,
-    Request, RequestDecision, State, decide, settle,
+    Request, RequestDecision, State, check_call_count, decide, settle,
 };
 use skillguard_observe::{Download, DownloadedCode, Observation, Surroundings, follow_downloads};
 
@@ -22,7 +22,6 @@ use crate::clock::wall_clock_at;
 use crate::files::{self, DiskView};
 use crate::hook::examine::{as_seen_by, observe, surroundings};
 use crate::hook::protect::protected;
-use crate::local::MAX_CALLS;
 use crate::operator::config::Config;
 use crate::operator::{Home, Skill};
 use crate::trace::{Trace, TracedCall};
@@ -224,9 +223,7 @@ impl<'a> Replayer<'a> {
         memory: &mut Memory,
     ) -> Result<Outcome, String> {
         let calls = self.calls_in(trace, observed);
-        if calls.len() > MAX_CALLS {
-            return Err(format!("this holds more than {MAX_CALLS} guarded calls"));
-        }
+        check_call_count(calls.len())?;
         let facts = HostFacts {
             session: LOCAL_SESSION,
             project: trace.roots.project.as_deref(),

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use skillguard_observe::ToolCall;
 
 use crate::agents::{Agent, AgentCall, Message};
 use crate::secrets::Secrets;
@@ -171,10 +172,7 @@ impl TracedCall {
 
     /// The call as `agent`'s hook reads it. An error is why the hook would block it.
     pub(crate) fn as_agent_call(&self, agent: Agent, cwd: PathBuf) -> Result<AgentCall, String> {
-        let name = match self.tool.split_once('/') {
-            Some((server, tool)) => format!("mcp__{server}__{tool}"),
-            None => self.tool.clone(),
-        };
+        let name = ToolCall::name_for(&self.tool);
         let message = Message::of_call(agent, &name, &self.input);
         let mut call = match &self.runs {
             Some(line) => {

@@ -13,6 +13,18 @@ pub const LOCAL_SENDER: &str = "agent";
 /// Where a policy finds the folder that a call runs in.
 pub(crate) const CWD: [&str; 3] = ["state", "host", "cwd"];
 
+const MAX_CALLS: usize = 200;
+
+/// Refuses a tool call that holds too many guarded calls to decide.
+pub fn check_call_count(count: usize) -> Result<(), String> {
+    if count > MAX_CALLS {
+        return Err(format!(
+            "this holds more than {MAX_CALLS} guarded calls; make them a few at a time"
+        ));
+    }
+    Ok(())
+}
+
 /// One command of a command line, or one tool call, that meets a policy.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {
@@ -105,11 +117,21 @@ impl Call {
 
     /// The `command` envelope in which the local agent asks `skill` for this call.
     pub fn envelope(&self, id: &str, skill: &str) -> Result<Box<RawValue>, String> {
+        self.envelope_from(LOCAL_SENDER, id, skill)
+    }
+
+    /// The same from another sender.
+    pub(crate) fn envelope_from(
+        &self,
+        sender: &str,
+        id: &str,
+        skill: &str,
+    ) -> Result<Box<RawValue>, String> {
         let unreadable = |error| format!("the call's arguments cannot be read: {error}");
         let envelope = Envelope {
             id,
             r#type: "command",
-            sender_id: LOCAL_SENDER,
+            sender_id: sender,
             recipient_id: skill,
             task_id: id,
             payload: Payload {

@@ -4,7 +4,19 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use skillguard_format::spelling::{clipped, quoted};
 use skillguard_format::{Decision, Verdict};
+
+use crate::call::Call;
+
+/// What an agent should do about a call that has this verdict, and that nobody will approve.
+pub fn advice_on_refusal(verdict: Verdict) -> &'static str {
+    if verdict == Verdict::Replan {
+        "Change the plan as the reason says."
+    } else {
+        "Tell the user why. Do not try to do it another way."
+    }
+}
 
 /// One reason why a request is not allowed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -89,6 +101,16 @@ impl RequestDecision {
     /// The reasons on one line, for a person.
     pub fn summary(&self) -> String {
         self.reasons_for_a_person(Reason::to_string).join("; ")
+    }
+
+    /// The verdict on a call of a skill, with the call and the reasons, on one line.
+    pub fn line_about(&self, call: &Call, skill: &str) -> String {
+        let verdict = self.verdict().name();
+        let mut line = format!("{verdict} {} of {skill}", quoted(&call.action));
+        if call.args != "{}" {
+            line += &format!(" {}", clipped(call.args.clone(), 1000));
+        }
+        format!("{line}: {}", self.summary())
     }
 
     /// A line for each reason, which starts with its id.

@@ -13,6 +13,12 @@ const DAY_SECONDS: f64 = 86_400.0;
 /// From the first day of the epoch on.
 const WEEKDAYS: [&str; 7] = ["thu", "fri", "sat", "sun", "mon", "tue", "wed"];
 
+/// Whether the rule reads any state but `state.host`, which the call itself gives.
+pub fn reads_sources(rule: &Rule) -> bool {
+    rule.paths()
+        .any(|path| path.is_state() && path.after(&["state", "host"]).is_none())
+}
+
 /// Where a request comes from.
 #[derive(Clone, Copy)]
 pub struct HostFacts<'a> {

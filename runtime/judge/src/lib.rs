@@ -13,27 +13,32 @@
 //! The calls come from [`matching`], which fits observed operations to a policy's bindings. Before
 //! that, [`protection`] refuses the operations that would change what is enforced.
 //!
+//! A [`guard`] takes all these steps, for a program that runs an agent in its own process.
+//!
 //! This crate serves skillc's own crates, and is not a stable interface.
 
 mod call;
 mod decide;
 mod decision;
+pub mod guard;
 mod host_facts;
 pub mod json;
 mod lease;
 pub mod matching;
 mod memory;
 mod policy;
+mod project;
 pub mod protection;
 mod request;
 mod results;
 
-pub use call::{Call, Certainty, LOCAL_SENDER};
+pub use call::{Call, Certainty, LOCAL_SENDER, check_call_count};
 pub use decide::{UNRESOLVED, decide};
-pub use decision::{MissingLease, Reason, RequestDecision, SequenceDecision};
-pub use host_facts::{HostFacts, LOCAL_SESSION};
+pub use decision::{MissingLease, Reason, RequestDecision, SequenceDecision, advice_on_refusal};
+pub use host_facts::{HostFacts, LOCAL_SESSION, reads_sources};
 pub use lease::Lease;
 pub use memory::{Memory, Record, Share, charge, shares};
 pub use policy::PreparedPolicy;
+pub use project::{checkout_of, project_of};
 pub use request::{Approved, HoleAnswers, Request, State};
 pub use results::{Progress, settle, take_result};

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
 use crate::contact::{Contact, is_network_url};
 use crate::observation::Observation;
 use crate::operation::{Basis, Certainty, Kind, Lookup, Operation, Run};
@@ -15,7 +17,7 @@ const MAX_HOSTS: usize = 16;
 const MAX_FILES: usize = 256;
 
 /// A file that holds what a request has brought.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Download {
     /// With its links resolved.
     pub path: PathBuf,

@@ -7,7 +7,9 @@
 //! This crate serves skillc's own crates, and is not a stable interface.
 
 mod code;
+pub mod command_input;
 mod contact;
+mod disk;
 mod downloads;
 mod observation;
 mod operation;
@@ -21,6 +23,7 @@ mod walk;
 mod word;
 
 pub use contact::Contact;
+pub use disk::Disk;
 pub use downloads::{Download, DownloadedCode, Downloads, follow_downloads};
 pub use observation::{Hints, Observation};
 pub use operation::{

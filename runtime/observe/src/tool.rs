@@ -6,6 +6,8 @@ use crate::contact::{Contact, is_network_url};
 use crate::operation::{Basis, Certainty, Kind, PathUse, Reach};
 use crate::word::{Extent, Origin, Word};
 
+const MAX_COMMAND_BYTES: usize = 1 << 20;
+
 /// A call of a tool, in the same form for each agent.
 #[derive(Clone, Debug, Default)]
 pub struct ToolCall {
@@ -219,6 +221,22 @@ fn contacts(work: Work, input: &Value) -> Vec<(Kind, Certainty)> {
 }
 
 impl ToolCall {
+    /// The name for a tool that a policy or a trace writes as `server/tool`. Any other stays as it is.
+    pub fn name_for(written: &str) -> String {
+        match written.split_once('/') {
+            Some((server, tool)) => format!("mcp__{server}__{tool}"),
+            None => written.to_owned(),
+        }
+    }
+
+    /// Refuses a call that is too large to read. The error must block it.
+    pub fn check_size(&self) -> Result<(), String> {
+        if self.command.as_deref().unwrap_or_default().len() > MAX_COMMAND_BYTES {
+            return Err("the command is longer than 1 MiB".to_owned());
+        }
+        Ok(())
+    }
+
     /// The texts of the input that are patches. An input that is one string is taken for a patch.
     fn patches<'a>(&self, input: &'a Value) -> Vec<&'a str> {
         let members = input.as_object().into_iter().flatten();

@@ -57,10 +57,7 @@ impl Conversation {
         policy: &Policy,
     ) -> Result<Examination, String> {
         let call = ToolCall {
-            name: match name.split_once('/') {
-                Some((server, tool)) => format!("mcp__{server}__{tool}"),
-                None => name.to_owned(),
-            },
+            name: ToolCall::name_for(name),
             input: input.to_string(),
             command: input["command"].as_str().map(str::to_owned),
             may_be_no_shell: name != "Bash",

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use skillguard_judge::protection::OffSwitches;
+use skillguard_observe::command_input::{command_in, in_separate_shells};
 
-use super::message::{Message, Vocabulary, command_in, in_separate_shells};
+use super::message::{Message, Vocabulary};
 use super::other_hooks::HookRules;
 use super::profile::{Asks, HookSettings, Installation, Layout, Profile, Syntax};
 use super::site::{is_on, switches_in_environment};

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use skillguard_judge::protection::OffSwitches;
+use skillguard_observe::command_input::with_code;
 
-use super::message::{Message, Vocabulary, with_code};
+use super::message::{Message, Vocabulary};
 use super::profile::{Installation, Plugin, PluginList, Profile};
 use super::site::{is_on, switches_in_environment};
 use super::{AgentCall, Effect, Obstacle, Site, in_home};

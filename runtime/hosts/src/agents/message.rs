@@ -7,13 +7,13 @@
 //! The input of an agent's own shell is read with that agent's words alone. A model can add any key
 //! to it, and one that the agent ignores must not change what the hook takes the call for.
 
-use std::borrow::Cow;
 use std::path::PathBuf;
 
 use serde_json::Value;
 use serde_json::value::RawValue;
 use skillguard_core::FlawKind;
 use skillguard_judge::json::{Object, member, text_at};
+use skillguard_observe::command_input::{command_in, command_with_args_in, shell_word};
 use skillguard_observe::{PATCH_TOOL, ToolCall};
 
 use super::{Agent, AgentCall};
@@ -52,9 +52,6 @@ impl Vocabulary {
         added_arguments: &[],
     };
 }
-
-/// The keys under which a tool's input may hold a command.
-const COMMAND_KEYS: [&str; 4] = ["command", "cmd", "command_line", "commandLine"];
 
 /// The keys under which a message may name its conversation.
 const SESSION_KEYS: [&str; 3] = ["conversation_id", "session_id", "sessionId"];
@@ -108,49 +105,6 @@ fn find(members: &Object, agent: Agent, key: fn(&Vocabulary) -> &str) -> Option<
 
 fn parse_input(json: &str) -> Result<Value, String> {
     serde_json::from_str(json).map_err(|error| format!("the tool's input cannot be read: {error}"))
-}
-
-/// The words as a command line, if they are a list of strings.
-fn joined_words(words: &Value) -> Option<String> {
-    let words = words.as_array()?.iter().map(Value::as_str);
-    shlex::try_join(words.collect::<Option<Vec<_>>>()?).ok()
-}
-
-/// The command line in a tool's input. Tools give it as text, as words, or as a list of `commands`.
-pub(super) fn command_in(input: &Value) -> Option<String> {
-    let Some(command) = COMMAND_KEYS.iter().find_map(|key| input.get(key)) else {
-        let lines = input["commands"].as_array()?.iter();
-        return in_separate_shells(lines.filter_map(Value::as_str));
-    };
-    let line = command.as_str().map(str::to_owned);
-    line.or_else(|| joined_words(command))
-}
-
-/// The same for a tool that is no shell, and so may take a program beside its `args`.
-pub(super) fn command_with_args_in(input: &Value) -> Option<String> {
-    let line = command_in(input)?;
-    match joined_words(&input["args"]) {
-        Some(arguments) => Some(format!("{line} {arguments}")),
-        None => Some(line),
-    }
-}
-
-/// One command line that runs each of these in a shell of its own, so that none can hide the next
-/// in an open quotation. There is none if there are no lines.
-pub(super) fn in_separate_shells<'a>(lines: impl Iterator<Item = &'a str>) -> Option<String> {
-    let calls: Vec<_> = lines.map(|line| with_code("bash", line)).collect();
-    (!calls.is_empty()).then(|| calls.join("\n"))
-}
-
-/// The command line in which an interpreter runs this code.
-pub(super) fn with_code(interpreter: &str, code: &str) -> String {
-    format!("{interpreter} -c {}", shell_word(code))
-}
-
-/// The text as one word of a command line.
-fn shell_word(text: &str) -> Cow<'_, str> {
-    let quoter = shlex::Quoter::new().allow_nul(true);
-    quoter.quote(text).unwrap_or_default()
 }
 
 impl Message {

@@ -3,8 +3,10 @@
 
 use skillguard_judge::protection::OffSwitches;
 
+use skillguard_observe::command_input::command_with_args_in;
+
 use super::claude_code::permission_reply;
-use super::message::{Message, Vocabulary, command_with_args_in};
+use super::message::{Message, Vocabulary};
 use super::profile::{Guest, Profile};
 use super::{Agent, AgentCall, Effect, Obstacle, Site, copilot_cli, in_home};
 use crate::lenient::json_at;

@@ -19,7 +19,6 @@ use crate::operator::config::{Config, Enabled};
 use crate::operator::{Home, Skill};
 use crate::skill_file::{Folders, SkillFile};
 
-const MAX_COMMAND_BYTES: usize = 1 << 20;
 /// The variables that say where the protected and the temporary folders are. The agent's shell has the
 /// hook's values.
 const KNOWN_VARIABLES: [&str; 4] = [HOME_VARIABLE, "TMPDIR", "XDG_STATE_HOME", "XDG_CONFIG_HOME"];
@@ -47,10 +46,7 @@ pub(super) struct ObservedCall<'c> {
 
 /// What a tool call does. An error must block it.
 pub(crate) fn observe(call: &AgentCall, around: &Surroundings<'_>) -> Result<Observation, String> {
-    let command = call.tool.command.as_deref().unwrap_or_default();
-    if command.len() > MAX_COMMAND_BYTES {
-        return Err("the command is longer than 1 MiB".to_owned());
-    }
+    call.tool.check_size()?;
     Ok(skillguard_observe::tool_call(&call.tool, around))
 }
 

@@ -5,7 +5,9 @@ use serde_json::value::RawValue;
 use skillguard_format::bundle::Rule;
 use skillguard_format::condition::Path;
 use skillguard_judge::json::{Object, value_at};
-use skillguard_judge::{Approved, HoleAnswers, HostFacts, Lease, PreparedPolicy, Request, State};
+use skillguard_judge::{
+    Approved, HoleAnswers, HostFacts, Lease, PreparedPolicy, Request, State, reads_sources,
+};
 
 use super::{Attempt, LocalHost};
 use crate::clock::wall_clock;
@@ -47,11 +49,8 @@ impl<'a> Gathered<'a> {
         })
     }
 
-    /// Its rule, if that reads any state but `state.host`, which the call itself gives.
     fn rule_that_reads_sources(&self) -> Option<&'a Rule> {
-        let is_from_source =
-            |path: &Path| path.is_state() && path.after(&["state", "host"]).is_none();
-        self.rule.filter(|rule| rule.paths().any(is_from_source))
+        self.rule.filter(|rule| reads_sources(rule))
     }
 
     pub fn request<'r>(&'r self, state: State<'r>, lease: Option<&'r Lease>) -> Request<'r>

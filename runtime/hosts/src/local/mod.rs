@@ -14,10 +14,9 @@ mod watching;
 use std::collections::BTreeMap;
 
 use skillguard_format::Verdict;
-use skillguard_format::spelling::{clipped, quoted};
 use skillguard_judge::{
     Call, HoleAnswers, HostFacts, Lease, Memory, PreparedPolicy, Progress, Request,
-    RequestDecision, SequenceDecision, decide,
+    RequestDecision, SequenceDecision, advice_on_refusal, check_call_count, decide,
 };
 
 use self::approvals::Question;
@@ -29,8 +28,6 @@ use crate::operator::config::Config;
 use crate::operator::store::Store;
 use crate::operator::{Home, Skill};
 use crate::{holes, now};
-
-pub(crate) const MAX_CALLS: usize = 200;
 
 /// A call, and the enabled skill whose policy it meets.
 #[derive(Clone)]
@@ -87,12 +84,9 @@ pub(crate) fn approval_advice(id: &str) -> String {
 impl LocalDecision {
     /// What an agent should do if the calls were not allowed.
     pub fn advice(&self) -> String {
-        if let Some(id) = &self.approval {
-            approval_advice(id)
-        } else if self.verdict == Verdict::Replan {
-            "Change the plan as the reason says.".to_owned()
-        } else {
-            "Tell the user why. Do not try to do it another way.".to_owned()
+        match &self.approval {
+            Some(id) => approval_advice(id),
+            None => advice_on_refusal(self.verdict).to_owned(),
         }
     }
 }
@@ -137,11 +131,7 @@ impl LocalHost<'_> {
         occasion: &Occasion<'_>,
         task: &str,
     ) -> Result<LocalDecision, String> {
-        if attempts.len() > MAX_CALLS {
-            return Err(format!(
-                "this holds more than {MAX_CALLS} guarded calls; make them a few at a time"
-            ));
-        }
+        check_call_count(attempts.len())?;
         let store = self.home.store()?;
         let policies = prepared_policies(attempts);
         let mut gathered = Vec::new();
@@ -305,12 +295,7 @@ fn summary(attempts: &[Attempt<'_>], decisions: &[RequestDecision]) -> String {
         if decision.verdict() == Verdict::Allow {
             continue;
         }
-        let verdict = decision.verdict().name();
-        let mut line = format!("{verdict} {} of {}", quoted(&call.action), skill.name);
-        if call.args != "{}" {
-            line += &format!(" {}", clipped(call.args.clone(), 1000));
-        }
-        lines.push(format!("{line}: {}", decision.summary()));
+        lines.push(decision.line_about(call, &skill.name));
     }
     lines.join("\n")
 }

@@ -48,7 +48,7 @@ pub use self::tool::ToolMatch;
 pub use self::tool_names::CalledTool;
 pub use self::values::{typed_arguments, with_unset_switches};
 use self::variables::Resolved;
-pub use self::variables::Variables;
+pub use self::variables::{Variables, check_base_url};
 use crate::call::{Call, Certainty};
 
 /// The name by which a `program` line speaks of the `http` bindings.
@@ -73,6 +73,8 @@ pub struct Observed<'a> {
     pub may_run_elsewhere: bool,
     /// Whether the agent's name for a tool is a binding's `server/tool`.
     pub is_tool: &'a dyn Fn(&ToolName) -> ToolMatch,
+    /// How the user can say which server a tool belongs to. It completes a question about that.
+    pub server_advice: &'a str,
     /// The keys that an agent may add to any tool's input, for its own use.
     pub added_arguments: &'a [&'a str],
     /// Whether a folder holds the same skill as the policy's own, as that of a later version does.
@@ -94,6 +96,7 @@ impl<'a> Observed<'a> {
             files,
             may_run_elsewhere: false,
             is_tool: &|_| ToolMatch::IsNot,
+            server_advice: "the operator can name its server under `[mcp.servers]` in config.toml",
             added_arguments: &[],
             is_copy_of_skill: &|_| false,
             is_pinned_script: None,

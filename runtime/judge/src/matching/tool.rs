@@ -110,9 +110,10 @@ impl<'p> Bindings<'p> {
             call.position = step.index;
             if found == ToolMatch::MayBe {
                 let why = format!(
-                    "`{}` may be `{}`; the operator can name its server under `[mcp.servers]` in config.toml",
+                    "`{}` may be `{}`; {}",
                     tool.name,
-                    name.filled("*")
+                    name.filled("*"),
+                    step.observed.server_advice
                 );
                 call.certainty = Certainty::Possible { why };
             }

@@ -13,6 +13,22 @@ use super::{Observed, Step};
 /// By the variable's name.
 pub type Variables = BTreeMap<String, String>;
 
+/// Refuses a value for the variable `name` that no binding's URL could start with.
+pub fn check_base_url(name: &str, value: &str) -> Result<(), String> {
+    let base = Binding::Http {
+        method: "GET".to_owned(),
+        url: format!("${name}"),
+        except: Vec::new(),
+    };
+    let is_url = base.template_with(&|_| Some(value.to_owned())).is_ok();
+    if !is_url || value.contains(|c: char| c.is_whitespace() || "?#{}".contains(c)) {
+        return Err(format!(
+            "`{name}` has to be a base URL, such as https://hub.example:8123"
+        ));
+    }
+    Ok(())
+}
+
 /// One call, as it reads when some variables have their pinned values.
 pub(super) struct Resolved {
     /// `None` if the call does not name any of them.

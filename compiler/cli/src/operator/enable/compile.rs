@@ -6,8 +6,8 @@ use skillguard_compiler::report::cite;
 use skillguard_compiler::testing::run_tests;
 use skillguard_compiler::{Analysis, Disk, Severity};
 use skillguard_format::Policy;
-use skillguard_format::binding::Binding;
 use skillguard_hosts::operator::config::{Config, Enabled};
+use skillguard_judge::matching::check_base_url;
 
 use super::earlier_version;
 use crate::operator::source::{analyze_source, envelope_schema};
@@ -155,17 +155,7 @@ fn settle_values(
             ));
             continue;
         };
-        let base = Binding::Http {
-            method: "GET".to_owned(),
-            url: format!("${name}"),
-            except: Vec::new(),
-        };
-        let is_url = base.template_with(&|_| Some(value.clone())).is_ok();
-        if !is_url || value.contains(|c: char| c.is_whitespace() || "?#{}".contains(c)) {
-            return Err(format!(
-                "`{name}` has to be a base URL, such as https://hub.example:8123"
-            ));
-        }
+        check_base_url(name, &value)?;
         enabled.variables.insert(name.to_owned(), value);
     }
     Ok(())
