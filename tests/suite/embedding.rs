@@ -136,6 +136,16 @@ fn the_packed_package_works_in_an_empty_folder() {
 
 #[test]
 #[ignore = "needs Node and the packed npm package"]
+fn the_packed_package_has_a_guard_and_a_command() {
+    let project = project_with_package();
+    let tests = std::fs::read(repository().join("tests/node/guard.mjs")).unwrap();
+    project.write("guard.test.mjs", tests);
+    let mut node = project.command("node");
+    run(node.args(["--test", "guard.test.mjs"]), b"").exits(0);
+}
+
+#[test]
+#[ignore = "needs Node and the packed npm package"]
 fn the_packed_package_has_types_that_catch_a_misspelling() {
     let project = project_with_package();
     let type_check = |field: &str| {

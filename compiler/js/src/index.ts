@@ -15,6 +15,8 @@ import type {
   TestResults,
 } from "./types.js";
 
+export { Guard } from "./guard.js";
+export type * from "./guard-types.js";
 export type * from "./types.js";
 
 const WASM_MAGIC = [0x00, 0x61, 0x73, 0x6d];

@@ -2,6 +2,7 @@
 //! between calls, so after a trap the module can simply start anew.
 
 mod authoring;
+mod guard;
 mod source;
 
 use std::path::PathBuf;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use skillguard_compiler::{Analysis, Files, Options, ReadError, analyze, normalize};
+use skillguard_compiler::{Analysis, BuiltIn, Files, Options, ReadError, analyze, normalize};
 use skillguard_grammar::MAX_SOURCE_BYTES;
 use wasm_bindgen::prelude::JsError;
 
@@ -31,8 +31,10 @@ impl Source {
     }
 
     pub fn analyze(&self, entry: &str) -> Result<Analysis, JsError> {
-        analyze(Path::new(entry), &self.files, &self.options())
-            .map_err(|why| Source::unreadable(entry, &why))
+        let built_in =
+            BuiltIn::named(entry).filter(|_| !self.files.0.contains_key(Path::new(entry)));
+        let path = built_in.map_or_else(|| PathBuf::from(entry), BuiltIn::path);
+        analyze(&path, &self.files, &self.options()).map_err(|why| Source::unreadable(entry, &why))
     }
 
     /// The error for a file to start from that cannot be read.

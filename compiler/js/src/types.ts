@@ -6,7 +6,7 @@ export type { Decision, Failure, Input, Policy, Request, Verdict } from "./polic
 export type Files = Record<string, string | Uint8Array>;
 
 export interface Options {
-  /** The file to start from. The default is `policy.skillguard`. */
+  /** The file to start from. The default is `policy.skillguard`. It may also be a built-in policy, such as `std/baseline`. */
   entry?: string;
   /** Values for `param`s. A string is read as `skillc --set` reads it. */
   params?: Record<string, unknown>;
