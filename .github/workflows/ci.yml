@@ -23,12 +23,12 @@ jobs:
       # The real agents run in namespaces of their own, which a container may not make by default.
       options: --init --privileged
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           # .ci/run has Cargo clone this checkout, which needs the whole history.
           fetch-depth: 0
           persist-credentials: false
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v5
         with:
           node-version: 20
       # With no environment named, this only puts micromamba on PATH.

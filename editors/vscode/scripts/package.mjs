@@ -1,4 +1,4 @@
-// Makes skillguard.vsix for this platform, with a release build of skillc inside.
+// Makes skillguard.vsix for this platform, with skillc inside. SKILLC_BINARY names one that is built already.
 import { execFileSync } from "node:child_process";
 import { copyFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
@@ -6,19 +6,23 @@ import { basename, join } from "node:path";
 import { createVSIX } from "@vscode/vsce";
 import { build } from "esbuild";
 
-const cargo = ["build", "--release", "--locked", "--message-format=json-render-diagnostics"];
-const messages = execFileSync("cargo", cargo, {
-  cwd: "../..",
-  encoding: "utf8",
-  stdio: ["ignore", "pipe", "inherit"],
-  maxBuffer: 1 << 28,
-});
-/** @type {string} */
-const skillc = messages
-  .trim()
-  .split("\n")
-  .map((line) => JSON.parse(line))
-  .find((message) => message.target?.name === "skillc").executable;
+/** @returns {string} the path of a new release build */
+function buildSkillc() {
+  const cargo = ["build", "--release", "--locked", "--bin", "skillc", "--message-format=json-render-diagnostics"];
+  const messages = execFileSync("cargo", cargo, {
+    cwd: "../..",
+    encoding: "utf8",
+    stdio: ["ignore", "pipe", "inherit"],
+    maxBuffer: 1 << 28,
+  });
+  return messages
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line))
+    .find((message) => message.target?.name === "skillc").executable;
+}
+
+const skillc = process.env.SKILLC_BINARY || buildSkillc();
 
 rmSync("dist", { recursive: true, force: true });
 await build({

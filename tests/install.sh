@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Installs skillc outside the checkout in each way, and builds an example with each. The wheel and the npm
+# tarball have to be built, as .ci/run does.
+set -euo pipefail
+checkout=$(realpath "$(dirname "$0")/..")
+outside=$(mktemp -d)
+trap 'rm -r "$outside"' EXIT
+cd "$outside"
+
+# builds_example SKILLC
+builds_example() {
+  rm -rf wallet && mkdir wallet
+  cp "$checkout"/examples/wallet/{SKILL.md,policy.skillguard,state.schema.json} wallet
+  "$1" build wallet --deny-warnings
+  test -s wallet/skillguard/policy.wasm
+  "$1" explain missing-lease | grep lease >/dev/null
+}
+
+# A debug build, so that the dependencies need not be compiled again.
+(cd "$checkout" && cargo install --locked --debug --target-dir target --root "$outside/git" --git "file://$checkout" skillguard-cli)
+builds_example git/bin/skillc
+
+# From here on, PATH holds only these.
+python3 -m venv python
+mkdir tools
+for tool in node npm sh rm mkdir cp grep; do ln -s "$(command -v $tool)" tools; done
+PATH="$outside/tools"
+
+python/bin/pip install -q --no-index "$checkout"/target/wheels/skillguard-*.whl
+builds_example python/bin/skillc
+python/bin/python -c 'import skillguard; assert skillguard.load("wallet/skillguard").skill == "wallet"'
+
+echo '{}' >package.json
+npm install --offline --no-audit --no-fund "$checkout"/compiler/js/skillguard-*.tgz
+builds_example node_modules/.bin/skillc
