@@ -35,3 +35,4 @@ mod short_rules;
 mod state;
 mod support;
 mod tools;
+mod windows;

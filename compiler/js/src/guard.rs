@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use skillguard_judge::guard::Guard;
+use skillguard_observe::windows::native;
 use skillguard_observe::{Entry, FileSystem};
 use wasm_bindgen::prelude::{JsError, wasm_bindgen};
 
@@ -14,6 +15,8 @@ extern "C" {
     #[wasm_bindgen(typescript_type = "object")]
     pub type Disk;
 
+    #[wasm_bindgen(method, getter, js_name = isWindows)]
+    fn has_drives(this: &Disk) -> bool;
     #[wasm_bindgen(method, js_name = linkTarget)]
     fn target_of(this: &Disk, path: &str) -> Option<String>;
     #[wasm_bindgen(method, js_name = isFolder)]
@@ -24,21 +27,37 @@ extern "C" {
     fn entries_as_json(this: &Disk, folder: &str, limit: usize) -> Option<String>;
 }
 
+impl Disk {
+    /// The path as this machine opens it.
+    fn opened(&self, path: &Path) -> String {
+        let path = path.to_string_lossy();
+        if self.has_drives() {
+            native(&path)
+        } else {
+            path.into_owned()
+        }
+    }
+}
+
 impl FileSystem for Disk {
+    fn is_windows(&self) -> bool {
+        self.has_drives()
+    }
+
     fn link_target(&self, path: &Path) -> Option<PathBuf> {
-        self.target_of(path.to_str()?).map(PathBuf::from)
+        self.target_of(&self.opened(path)).map(PathBuf::from)
     }
 
     fn is_folder(&self, path: &Path) -> bool {
-        self.has_folder(&path.to_string_lossy())
+        self.has_folder(&self.opened(path))
     }
 
     fn exists(&self, path: &Path) -> Option<bool> {
-        self.has(path.to_str()?)
+        self.has(&self.opened(path))
     }
 
     fn entries(&self, folder: &Path, limit: usize) -> Option<Vec<Entry>> {
-        let json = self.entries_as_json(folder.to_str()?, limit)?;
+        let json = self.entries_as_json(&self.opened(folder), limit)?;
         let mut pairs: Vec<(String, bool)> = serde_json::from_str(&json).ok()?;
         pairs.sort();
         let entry = |(name, is_folder)| Entry { name, is_folder };

@@ -1,5 +1,6 @@
 /** What a guard asks of the disk. Each path is absolute. `undefined` means that there is no disk to ask. */
 export interface Disk {
+  isWindows: boolean;
   linkTarget(path: string): string | undefined;
   isFolder(path: string): boolean;
   exists(path: string): boolean | undefined;
@@ -18,7 +19,7 @@ export interface Machine {
 }
 
 const BROWSER: Machine = {
-  disk: { linkTarget: () => undefined, isFolder: () => true, exists: () => undefined, entries: () => undefined },
+  disk: { isWindows: false, linkTarget: () => undefined, isFolder: () => true, exists: () => undefined, entries: () => undefined },
   resolve: (path) => (path.startsWith("/") ? path : `/${path}`),
   home: null,
   temporary: ["/tmp"],
@@ -40,9 +41,13 @@ export async function thisMachine(): Promise<Machine> {
   const os = await import(/* webpackIgnore: true */ /* @vite-ignore */ "node:os");
   const { resolve } = await import(/* webpackIgnore: true */ /* @vite-ignore */ "node:path");
   const listing = (folder: string) => orElse([], () => fs.readdirSync(folder, { withFileTypes: true }));
+  const isWindows = process.platform === "win32";
+  // Windows takes a name in any case, and in a short form. Each is as good as a link to the true name.
+  const trueName = (path: string) => (isWindows ? orElse(path, () => fs.realpathSync.native(path)) : path);
   return {
     disk: {
-      linkTarget: (path) => orElse(undefined, () => fs.readlinkSync(path)),
+      isWindows,
+      linkTarget: (path) => (trueName(path) === path ? orElse(undefined, () => fs.readlinkSync(path)) : trueName(path)),
       isFolder: (path) => orElse(false, () => fs.statSync(path).isDirectory()),
       exists: (path) => fs.existsSync(path),
       entries: (folder, limit) =>

@@ -3,6 +3,8 @@
 
 use std::path::{Path, PathBuf};
 
+use skillguard_observe::windows::as_opened;
+
 use crate::files::{self, Disk, real_path};
 
 const MAX_LINK_BYTES: usize = 1 << 20;
@@ -21,7 +23,9 @@ pub(crate) fn root_of(folder: &Path) -> Option<&Path> {
 
 /// The project that `folder` belongs to, on this machine.
 pub fn project_of(folder: &Path) -> Option<PathBuf> {
-    skillguard_judge::project_of(&real_path(folder), dirs::home_dir().as_deref(), &Disk)
+    let project =
+        skillguard_judge::project_of(&real_path(folder), dirs::home_dir().as_deref(), &Disk)?;
+    Some(as_opened(&project).into_owned())
 }
 
 /// Where Git keeps what all checkouts share, for the one at `root`.

@@ -10,7 +10,10 @@ use std::path::{Path, PathBuf};
 
 use skillguard_judge::matching::Roots;
 pub use skillguard_observe::Disk;
+use skillguard_observe::windows::as_opened;
 use skillguard_observe::{Entry, FileSystem};
+
+use crate::system::PROGRAM_ENDINGS;
 
 const NO_SUCH_FILE: &str = "there is no such file";
 /// The most that is read of an agent's settings.
@@ -118,7 +121,9 @@ pub(crate) fn path_from_variable(name: &str) -> Option<PathBuf> {
 /// The paths at which `PATH` has a program of this name.
 pub(crate) fn on_path(name: &Path) -> Vec<PathBuf> {
     let folders = std::env::var_os("PATH").unwrap_or_default();
-    let paths = std::env::split_paths(&folders).map(|folder| folder.join(name));
+    let files = PROGRAM_ENDINGS.map(|ending| format!("{}{ending}", name.display()));
+    let paths = std::env::split_paths(&folders)
+        .flat_map(|folder| files.each_ref().map(|file| folder.join(file)));
     paths
         .filter(|path| path.is_absolute() && path.is_file())
         .collect()
@@ -166,8 +171,9 @@ impl FileSystem for DiskView {
 
 /// The absolute path, with its links resolved. It need not exist.
 pub fn real_path(path: &Path) -> PathBuf {
-    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    skillguard_observe::real_path(&Disk, &absolute)
+    let path = as_opened(path);
+    let absolute = std::path::absolute(&path).unwrap_or_else(|_| path.into_owned());
+    as_opened(&skillguard_observe::real_path(&Disk, &absolute)).into_owned()
 }
 
 /// What the roots of globs stand for on this machine.

@@ -24,10 +24,10 @@ pub mod replay;
 pub mod run;
 pub mod sandbox;
 pub mod secrets;
-mod signals;
 mod skill_file;
 mod skill_search;
 pub mod state;
+pub mod system;
 pub mod trace;
 mod yaml;
 

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use skillguard_format::bundle::Rule;
+use skillguard_observe::windows::as_judged;
 
 use crate::json::{Object, to_raw};
 
@@ -43,7 +44,7 @@ impl HostFacts<'_> {
             facts.insert("session".to_owned(), to_raw(&self.session));
         }
         if let Some(project) = self.project.filter(|_| reads("project")) {
-            facts.insert("project".to_owned(), to_raw(&project.to_string_lossy()));
+            facts.insert("project".to_owned(), to_raw(&as_judged(project)));
         }
         if reads("hour") || reads("weekday") {
             let seconds = wall_clock().floor();

@@ -5,6 +5,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use skillguard_format::bundle::Rule;
 use skillguard_format::condition::Path;
+use skillguard_observe::windows::as_judged;
 
 use crate::call::Call;
 use crate::json::{Object, parse_object, to_raw};
@@ -111,7 +112,7 @@ impl<'a> Request<'a> {
     /// call. For a message, the facts only fill in what the state lacks.
     fn host_facts(&self, state: &Object) -> Option<Object> {
         if let Some(call) = self.call {
-            let cwd = call.cwd.as_ref().map(|cwd| cwd.to_string_lossy());
+            let cwd = call.cwd.as_deref().map(as_judged);
             let mut facts = self.host.clone();
             facts.insert("cwd".to_owned(), to_raw(&cwd));
             return Some(facts);

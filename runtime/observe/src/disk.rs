@@ -4,25 +4,36 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::surroundings::{Entry, FileSystem};
+use crate::windows::as_opened;
 
 /// The disk of this machine.
 pub struct Disk;
 
 impl FileSystem for Disk {
     fn link_target(&self, path: &Path) -> Option<PathBuf> {
+        let path = as_opened(path);
+        // Windows takes a name in any case, and in a short form. Each is as good as a link to the true name.
+        if self.is_windows()
+            && let Ok(real) = fs::canonicalize(&path)
+        {
+            return Some(real).filter(|real| as_opened(real) != path);
+        }
         fs::read_link(path).ok()
     }
 
     fn is_folder(&self, path: &Path) -> bool {
-        path.is_dir()
+        as_opened(path).is_dir()
     }
 
     fn exists(&self, path: &Path) -> Option<bool> {
-        Some(path.exists())
+        Some(as_opened(path).exists())
     }
 
     fn entries(&self, folder: &Path, limit: usize) -> Option<Vec<Entry>> {
-        let found = fs::read_dir(folder).into_iter().flatten().flatten();
+        let found = fs::read_dir(as_opened(folder))
+            .into_iter()
+            .flatten()
+            .flatten();
         let entries = found.take(limit).map(|entry| Entry {
             name: entry.file_name().to_string_lossy().into_owned(),
             is_folder: entry.file_type().is_ok_and(|kind| kind.is_dir()),

@@ -20,6 +20,7 @@ mod surroundings;
 mod syntax;
 mod tool;
 mod walk;
+pub mod windows;
 mod word;
 
 pub use contact::Contact;
@@ -31,7 +32,7 @@ pub use operation::{
 };
 pub use programs::{KnownOptions, is_known_program, only_reads, program_name};
 pub use request::{BodyValue, Request, plain_host};
-pub use surroundings::{Entry, FileSystem, NoFiles, Surroundings, real_path, tidy};
+pub use surroundings::{Entry, FileSystem, NoFiles, Surroundings, real_path, spelled_for, tidy};
 pub use syntax::{FirstLine, first_line};
 pub use tool::{PATCH_TOOL, ToolCall};
 pub use word::{Extent, Origin, Part, Word};

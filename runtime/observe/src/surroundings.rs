@@ -1,7 +1,10 @@
 //! What is known of the place where a call runs, and where a path leads there.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
+
+use crate::windows;
 
 /// Linux gives up on a path after this many links, too.
 const MAX_LINKS: usize = 40;
@@ -16,8 +19,19 @@ pub struct Surroundings<'a> {
     pub files: &'a dyn FileSystem,
 }
 
+impl Surroundings<'_> {
+    pub(crate) fn working_folder(&self) -> Option<PathBuf> {
+        Some(spelled_for(self.files, self.cwd.as_deref()?).into_owned())
+    }
+}
+
 /// The questions that are asked of the disk. Each path is absolute.
 pub trait FileSystem {
+    /// Whether its paths have drives and backslashes. It is asked about them in [another
+    /// spelling](crate::windows::slashed).
+    fn is_windows(&self) -> bool {
+        cfg!(windows)
+    }
     /// The target of the symbolic link at `path`, if there is one.
     fn link_target(&self, path: &Path) -> Option<PathBuf>;
     fn is_folder(&self, path: &Path) -> bool;
@@ -61,11 +75,20 @@ pub fn real_path(files: &dyn FileSystem, path: &Path) -> PathBuf {
     let mut links_left = MAX_LINKS;
     let mut resolved = PathBuf::new();
     follow(files, path, &mut resolved, &mut links_left);
-    resolved
+    spelled_for(files, &resolved).into_owned()
+}
+
+/// A path of this file system, in the spelling in which it is judged.
+pub fn spelled_for<'p>(files: &dyn FileSystem, path: &'p Path) -> Cow<'p, Path> {
+    if files.is_windows() {
+        Cow::Owned(windows::slashed(&path.to_string_lossy()).into())
+    } else {
+        Cow::Borrowed(path)
+    }
 }
 
 fn follow(files: &dyn FileSystem, path: &Path, resolved: &mut PathBuf, links_left: &mut usize) {
-    for component in path.components() {
+    for component in spelled_for(files, path).components() {
         match component {
             Component::CurDir => {}
             Component::ParentDir => {

@@ -19,6 +19,8 @@ pub struct ToolCall {
     pub command: Option<String>,
     /// The tool is not known to be a shell, so it only may run `command`.
     pub may_be_no_shell: bool,
+    /// The command is PowerShell, even if the name of the tool does not say so.
+    pub is_powershell: bool,
     /// The agent does not wait for the command.
     pub in_background: bool,
     /// The variables that the call sets for its command.

@@ -78,12 +78,8 @@ fn audit_one(folder: &Path, arguments: &arguments::Audit) -> CommandResult<Audit
 
 /// What the shell command of `--lift-with` prints when it is given `prompt`.
 fn ask_model(command: &str, prompt: &str) -> Result<String, String> {
-    let words = if cfg!(windows) {
-        ["cmd", "/C", command]
-    } else {
-        ["sh", "-c", command]
-    };
-    let words = words.map(str::to_owned);
+    let [shell, option] = skillguard_hosts::system::SHELL;
+    let words = [shell, option, command].map(str::to_owned);
     skillguard_hosts::process::output(&words, prompt.to_owned(), Path::new("."), MODEL_TIMEOUT)
 }
 

@@ -17,7 +17,7 @@ use skillguard_observe::command_input::{command_in, command_with_args_in, shell_
 use skillguard_observe::{PATCH_TOOL, ToolCall};
 
 use super::{Agent, AgentCall};
-use crate::{digest, files};
+use crate::{digest, files, system};
 
 /// The words that one agent uses in its messages.
 pub(super) struct Vocabulary {
@@ -287,6 +287,7 @@ impl Message {
                 name: name.to_owned(),
                 input: self.input_json.clone(),
                 command,
+                is_powershell: system::uses_powershell(self.agent),
                 ..ToolCall::default()
             },
             session: self.session(),

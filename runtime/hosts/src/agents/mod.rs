@@ -91,7 +91,7 @@ impl Agent {
 
     /// Whether skillc's tests run the agent itself. None runs on Windows, whose shells differ.
     pub fn is_tested(self) -> bool {
-        self.profile().is_tested && cfg!(unix)
+        self.profile().is_tested && crate::system::IS_TESTED
     }
 
     /// Its folder of settings, as this process's environment says.

@@ -7,6 +7,7 @@ use skillguard_format::binding::Activity;
 use skillguard_judge::Call;
 use skillguard_judge::matching::Observed;
 use skillguard_judge::protection::HOME_VARIABLE;
+use skillguard_observe::windows::as_opened;
 use skillguard_observe::{Download, Downloads, Observation, Surroundings, Word, follow_downloads};
 
 use super::protect::protected;
@@ -169,7 +170,7 @@ pub(crate) fn as_seen_by<T>(
         may_run_elsewhere: call.hides_cwd,
         is_tool: &|bound| tool.compare_with(bound),
         added_arguments: call.added_arguments,
-        is_copy_of_skill: &|folder| config.has_copy_in(name, enabled, folder),
+        is_copy_of_skill: &|folder| config.has_copy_in(name, enabled, &as_opened(folder)),
         environment: &|variable| std::env::var(variable).ok(),
         ..*observed
     })

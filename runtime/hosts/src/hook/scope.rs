@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use skillguard_observe::windows::as_opened;
 use skillguard_observe::{Kind, Observation, Operation, Word};
 
 use crate::agents::{Agent, AgentCall};
@@ -53,7 +54,7 @@ pub(super) fn covers_call(skill: &Skill, call: &AgentCall, observation: &Observa
         return true;
     }
     let mut folders = sessions.iter().chain(&observation.folders);
-    folders.any(|folder| skill.enabled.applies_in(folder))
+    folders.any(|folder| skill.enabled.applies_in(&as_opened(folder)))
 }
 
 /// Whether the command of one operation names a path in one of the skill's projects, as

@@ -2,9 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use skillguard_observe::windows::{as_judged, as_opened};
+
+use super::powershell_line;
 use crate::agents::Agent;
 use crate::files::{from_tilde, on_path, real_path};
 use crate::operator::Home;
+use crate::system;
 
 /// What stands around the program's path. If an upgrade has moved the program, the one on `PATH` runs.
 const OR_ON_PATH: (&str, &str) = ("\"$(command -v ", " || echo skillc)\"");
@@ -66,9 +70,9 @@ impl HookCommand {
             return None;
         };
         matches!(flags, [] | [BY_STATUS_FLAG]).then_some(HookCommand {
-            program: from_tilde(program),
+            program: as_opened(&from_tilde(program)).into_owned(),
             agent: Agent::named(agent)?,
-            home: from_tilde(home),
+            home: as_opened(&from_tilde(home)).into_owned(),
             is_portable: home.starts_with('~'),
             looks_on_path: true,
         })
@@ -76,6 +80,12 @@ impl HookCommand {
 
     /// The same for a line of shell. Words are compared, since releases quote differently.
     pub fn from_line(line: &str) -> Option<HookCommand> {
+        if let Some(words) = powershell_line::words_in(line) {
+            return Some(HookCommand {
+                looks_on_path: false,
+                ..HookCommand::from_words(&words)?
+            });
+        }
         let call = line.strip_suffix(OR_BLOCK);
         let call = call.or(line.strip_suffix(FIRST_OR_BLOCK))?;
         let unwrapped = call.strip_prefix(OR_ON_PATH.0);
@@ -114,6 +124,9 @@ impl HookCommand {
 
     /// The line of shell that runs it, and that blocks the call if it fails in any way.
     pub fn line(&self) -> Result<String, String> {
+        if system::uses_powershell(self.agent) {
+            return Ok(powershell_line::running(&self.words()?));
+        }
         let mut words = self.words_with(|path| self.quoted(path))?;
         words[0] = format!("{}{}{}", OR_ON_PATH.0, words[0], OR_ON_PATH.1);
         Ok(words.join(" ") + OR_BLOCK)
@@ -122,14 +135,13 @@ impl HookCommand {
     /// The words that run it for a trial, by the line that is `written` in the settings if there is
     /// one. A denial may be an exit status, so they print all that the hook does, however it ends.
     pub fn trial_words(&self, written: Option<&str>) -> Result<Vec<String>, String> {
-        if !cfg!(unix) {
-            let mut words = self.words()?;
-            words.retain(|word| word != BY_STATUS_FLAG);
+        let line = written.map_or_else(|| self.line(), |line| Ok(line.to_owned()))?;
+        if let Some(words) = system::trial_of_line(&line) {
             return Ok(words);
         }
-        let line = written.map_or_else(|| self.line(), |line| Ok(line.to_owned()))?;
-        let words = ["/bin/sh", "-c", &format!("({line}) 2>&1; true")];
-        Ok(words.map(str::to_owned).to_vec())
+        let mut words = self.words()?;
+        words.retain(|word| word != BY_STATUS_FLAG);
+        Ok(words)
     }
 
     fn quoted(&self, path: &Path) -> Result<String, String> {
@@ -140,7 +152,8 @@ impl HookCommand {
         let inside = spellings
             .filter_map(|home| path.strip_prefix(home).ok())
             .next();
-        let quoted = shlex::try_quote(text_of(inside.unwrap_or(path))?)
+        let spelled = as_judged(Path::new(text_of(inside.unwrap_or(path))?));
+        let quoted = shlex::try_quote(&spelled)
             .map_err(|error| format!("the hook's command cannot be quoted: {error}"))?;
         Ok(format!(
             "{}{quoted}",

@@ -5,6 +5,7 @@ pub mod guard_skill;
 mod health;
 mod last_call;
 mod plugin;
+mod powershell_line;
 mod probe;
 mod registration;
 mod settings;

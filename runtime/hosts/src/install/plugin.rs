@@ -4,6 +4,9 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
+use skillguard_observe::tidy;
+use skillguard_observe::windows::as_opened;
+
 use super::command::HookCommand;
 use super::left_alone;
 use super::registration::{Edit, Registration};
@@ -23,7 +26,7 @@ pub(super) fn paths<'a>(
     let files = plugin.files.iter().copied();
     files
         .chain([(COMMAND_FILE, after.as_str())])
-        .map(|(name, text)| (skillguard_observe::tidy(&path.join(name)), text))
+        .map(|(name, text)| (as_opened(&tidy(&path.join(name))).into_owned(), text))
 }
 
 /// The command that the plugin runs now.

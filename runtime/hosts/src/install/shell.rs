@@ -1,7 +1,6 @@
 //! Has an agent run its commands in the sandbox, by giving it a script of ours as its shell. The agent
 //! itself stays outside, and so do its hooks and its MCP servers.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::registration::Registration;
@@ -10,6 +9,7 @@ use crate::agents::Agent;
 use crate::files::{self, MAX_SETTINGS_BYTES};
 use crate::lenient::json_at;
 use crate::operator::Home;
+use crate::system;
 
 /// An agent tells a shell's kind by its name.
 fn script_path(home: &Home) -> PathBuf {
@@ -37,19 +37,13 @@ exec "$(command -v {program} || echo skillc)" sandbox --home {home} --project "/
 fn write_script(home: &Home, program: &Path) -> Result<(), String> {
     let path = script_path(home);
     files::replace_if_different(&path, &script(home, program)?)?;
-    #[cfg(unix)]
-    fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o700))
-        .map_err(|error| format!("cannot write `{}`: {error}", path.display()))?;
-    Ok(())
+    system::make_runnable(&path)
+        .map_err(|error| format!("cannot write `{}`: {error}", path.display()))
 }
 
 /// An agent takes its usual shell in place of one that it cannot run.
 fn can_run_script(home: &Home) -> bool {
-    let found = fs::metadata(script_path(home));
-    #[cfg(unix)]
-    return found.is_ok_and(|file| std::os::unix::fs::MetadataExt::mode(&file) & 0o100 != 0);
-    #[cfg(not(unix))]
-    found.is_ok()
+    system::is_runnable(&script_path(home))
 }
 
 /// The settings of each profile of the agent that has the hook.

@@ -17,7 +17,7 @@ use std::time::Duration;
 
 use self::session::{Route, Session, Tools};
 use crate::operator::Home;
-use crate::signals::Signals;
+use crate::system::Signals;
 
 const MAX_LINE_BYTES: u64 = 64 << 20;
 const POLL_EVERY: Duration = Duration::from_millis(50);

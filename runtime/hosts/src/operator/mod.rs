@@ -15,10 +15,11 @@ use skillguard_format::Policy;
 use skillguard_format::bundle::MAX_BUNDLE_BYTES;
 use skillguard_judge::matching::Bindings;
 use skillguard_judge::protection::HOME_VARIABLE;
+use skillguard_observe::windows::as_opened;
 
 use self::config::{Config, Enabled};
 use self::store::Store;
-use crate::{digest, files, sandbox};
+use crate::{digest, files, sandbox, system};
 
 const MAX_CONFIG_BYTES: usize = 16 << 20;
 
@@ -68,7 +69,7 @@ impl Skill {
         let pinned = in_skill
             .to_str()
             .and_then(|path| self.enabled.scripts.get(path));
-        self.format == 1 || pinned.is_none_or(|pinned| *pinned == script_digest(file))
+        self.format == 1 || pinned.is_none_or(|pinned| *pinned == script_digest(&as_opened(file)))
     }
 }
 
@@ -134,10 +135,7 @@ impl Home {
     }
 
     fn create_and_lock(&self) -> std::io::Result<fs::File> {
-        let mut folder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        folder.recursive(true).create(&self.path)?;
+        system::create_private_folder(&self.path)?;
         let lock = fs::File::create(self.path.join("lock"))?;
         lock.lock()?;
         Ok(lock)

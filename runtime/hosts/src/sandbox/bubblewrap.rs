@@ -16,7 +16,7 @@ use super::mounts::{Access, Mounts};
 use super::proxy::Proxy;
 use super::{Sandbox, VARIABLE};
 use crate::files::{on_path, real_path};
-use crate::signals::Signals;
+use crate::system::Signals;
 
 /// Where the relay and the proxy's socket are in the sandbox, whatever the rules hide.
 const RELAY_PROGRAM: &str = "/dev/skillguard/skillc";

@@ -7,6 +7,8 @@
 #[cfg(target_os = "linux")]
 mod bubblewrap;
 mod gaps;
+// Elsewhere, `--print` shows these rules and no proxy applies them.
+#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
 mod hosts;
 #[cfg(target_os = "linux")]
 mod http;

@@ -126,6 +126,7 @@ pub(super) fn own_rules(home: &Home, config: &Config, site: &Site) -> OwnRules {
         }
     }
 
+    #[cfg_attr(not(target_os = "linux"), expect(unused_mut))]
     let mut guard = protected(home, config, Some(&site.top)).paths;
     #[cfg(target_os = "linux")]
     guard.extend(super::bubblewrap::program());

@@ -11,7 +11,7 @@ use std::thread;
 
 use super::bubblewrap::{PROXY_SOCKET, exit_status};
 use super::http::{Head, exchange, refuse};
-use crate::signals::Signals;
+use crate::system::Signals;
 
 const PROXY_VARIABLES: [&str; 4] = ["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"];
 /// These would send a program round the proxy, where there is no way.

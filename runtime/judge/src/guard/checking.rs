@@ -7,7 +7,9 @@ use serde_json::value::RawValue;
 use skillguard_format::Verdict;
 use skillguard_format::binding::Activity;
 use skillguard_format::bundle::Rule;
-use skillguard_observe::{Download, FileSystem, Surroundings, follow_downloads, real_path};
+use skillguard_observe::{
+    Download, FileSystem, Surroundings, follow_downloads, real_path, spelled_for,
+};
 
 use super::Guard;
 use super::memory::GuardMemory;
@@ -141,7 +143,7 @@ impl Guard {
         let settings = &self.settings;
         let tool = ProgramCall::read(&question.tool, &question.input, &settings.tools)?;
         let given_cwd = question.cwd.as_deref().unwrap_or(Path::new(""));
-        let cwd = real_path(files, &settings.cwd.join(given_cwd));
+        let cwd = real_path(files, &settings.cwd.join(spelled_for(files, given_cwd)));
         let around = Surroundings {
             cwd: Some(cwd).filter(|cwd| !tool.may_leave(cwd)),
             variables: self.known_variables(),

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use skillguard_format::Policy;
-use skillguard_observe::FileSystem;
+use skillguard_observe::{FileSystem, spelled_for};
 
 use self::memory::GuardMemory;
 use self::messages::{Answer, Grant, Report, Step};
@@ -62,8 +62,12 @@ impl Guard {
         settings: &str,
         files: &dyn FileSystem,
     ) -> Result<Guard, String> {
-        let settings: Settings = serde_json::from_str(settings)
+        let mut settings: Settings = serde_json::from_str(settings)
             .map_err(|error| format!("the guard's settings cannot be read: {error}"))?;
+        let folders = settings.temporary.iter_mut().chain(&mut settings.home);
+        for folder in folders.chain([&mut settings.cwd]) {
+            *folder = spelled_for(files, folder).into_owned();
+        }
         if policies.is_empty() {
             return Err("a guard needs a policy".to_owned());
         }
@@ -73,6 +77,7 @@ impl Guard {
                 let name = policy.skill;
                 return Err(format!("two policies are for the skill `{name}`; give one"));
             }
+            let folder = spelled_for(files, &folder).into_owned();
             skills.push(Skill::new(&policy, folder, &settings.environment, files)?);
         }
         for (tool, written) in &settings.tools {

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 use skillguard_format::binding::ToolName;
 use skillguard_observe::command_input::{command_in, command_with_args_in};
+use skillguard_observe::windows::is_powershell;
 use skillguard_observe::{PATCH_TOOL, ToolCall, tidy};
 
 use crate::matching::{CalledTool, ToolMatch};
@@ -45,7 +46,7 @@ impl ProgramCall {
         skillguard_core::validate(json)
             .map_err(|flaw| format!("the tool's input {}", flaw.problem))?;
         let written = names.get(tool).map_or(tool, String::as_str);
-        let is_shell = SHELLS.contains(&written);
+        let is_shell = SHELLS.contains(&written) || is_powershell(written);
         let command = if is_shell {
             let no_command = || format!("`{tool}` is a shell, and its input has no `command`");
             Some(command_in(&input).ok_or_else(no_command)?)

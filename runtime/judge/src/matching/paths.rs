@@ -8,7 +8,8 @@ use skillguard_core::Value;
 use skillguard_format::bundle::Action;
 use skillguard_format::condition::{Condition, Term};
 use skillguard_format::shape::Shape;
-use skillguard_observe::{FileSystem, Kind, Operation, real_path, tidy};
+use skillguard_observe::windows::as_judged;
+use skillguard_observe::{FileSystem, Kind, Operation, real_path, spelled_for, tidy};
 
 use super::certainty::{conditions, unresolved};
 use crate::call::Call;
@@ -171,6 +172,8 @@ impl<'a> PathResolver<'a> {
 
     /// A path that starts with `~` is left to be refused, since only its tool knows what that means.
     fn path(&mut self, written: &str) -> Option<String> {
+        let written = spelled_for(self.files, Path::new(written));
+        let written = written.to_str()?;
         let absolute = match written.chars().next()? {
             '/' => PathBuf::from(written),
             '~' => return None,
@@ -181,7 +184,7 @@ impl<'a> PathResolver<'a> {
         }
         let as_written = tidy(&absolute).to_str()?.to_owned();
         let resolved = self.as_the_policy_names(&real_path(self.files, &absolute));
-        let resolved = resolved.to_string_lossy().into_owned();
+        let resolved = as_judged(&resolved).into_owned();
         // A link must not hide a path from a rule against its name, such as `deny .. like "*/.env"`.
         let is_hidden = |(atom, is_deny)| {
             singles_out(atom, is_deny, &as_written) && !singles_out(atom, is_deny, &resolved)

@@ -7,6 +7,7 @@ use skillguard_format::binding::is_same_name;
 use skillguard_format::bundle::Action;
 use skillguard_format::shape::{Shape, ShapeField};
 use skillguard_format::spelling::{joined, quoted};
+use skillguard_observe::windows::has_drive;
 
 use crate::json::Object;
 
@@ -32,7 +33,9 @@ fn typed(text: &str, shape: &Shape, cwd: Option<&Path>) -> Option<String> {
         Shape::Bounded { shape, .. } | Shape::Matching { shape, .. } => {
             return typed(text, shape, cwd);
         }
-        Shape::Path if !text.starts_with('/') => return Some(quoted(cwd?.join(text).to_str()?)),
+        Shape::Path if !text.starts_with('/') && !has_drive(text) => {
+            return Some(quoted(cwd?.join(text).to_str()?));
+        }
         Shape::Either(shapes) => return typed_as_either(text, shapes, cwd),
         Shape::List(item) => {
             let is_nested = matches!(**item, Shape::Object { .. } | Shape::List(_));

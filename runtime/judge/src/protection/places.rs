@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
+use skillguard_observe::windows::as_judged;
 use skillguard_observe::{Extent, FileSystem, Hints, Origin, Reach, Word, real_path, tidy};
 
 pub(super) struct Places<'a> {
@@ -19,7 +20,7 @@ pub(super) struct Places<'a> {
 type Names = Vec<Word>;
 
 fn names_of(path: &Path) -> Names {
-    let text = path.to_string_lossy();
+    let text = as_judged(path);
     let names = text.split('/').filter(|name| !name.is_empty());
     names.map(Word::new).collect()
 }

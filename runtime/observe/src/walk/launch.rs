@@ -8,6 +8,7 @@ use super::expand::DESCRIPTOR_FOLDER;
 use super::state::{as_many, unknown_items};
 use crate::operation::{Certainty, Kind, Lookup, Run, Words};
 use crate::programs::{Argument, Reading, Role, Trait, Usage, program_name, usage_of};
+use crate::windows::{as_judged, is_powershell};
 use crate::word::{Extent, Origin, Part, Word};
 
 /// The names by which an interpreter is told to read its script from its input.
@@ -87,6 +88,9 @@ impl Walker<'_> {
             };
             if usage.is_none() || !is_installed(&program.to_string()) {
                 this.guess(&arguments, None);
+            }
+            if name.known().is_some_and(is_powershell) && !this.context.is_guess {
+                this.powershell_arguments(&arguments);
             }
             if usage.is_none() {
                 this.guess_input();
@@ -301,7 +305,7 @@ impl Walker<'_> {
         if let [part] = input.parts()
             && let Origin::File(path) = part.origin()
         {
-            let script = Word::new(path.to_string_lossy());
+            let script = Word::new(as_judged(path));
             self.run([&[script], &**arguments].concat().into(), Lookup::File);
         } else if is_shell {
             self.in_new_shell(&input, Some(&[&[Word::default()], &**arguments].concat()));

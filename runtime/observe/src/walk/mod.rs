@@ -25,6 +25,7 @@ mod simple;
 mod state;
 mod status;
 mod variables;
+mod windows;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -37,6 +38,7 @@ use crate::operation::{Certainty, Code, Kind, Operation, Setting, Tool};
 use crate::surroundings::Surroundings;
 use crate::syntax::{self, Command};
 use crate::tool::ToolCall;
+use crate::windows::powershell::{is_powershell, reads_as_bash};
 use crate::word::{Extent, Origin, Word};
 
 /// How deep commands may nest, counting the code and the functions that they run.
@@ -107,7 +109,7 @@ impl<'a> Walker<'a> {
             around,
             observation: Observation {
                 text: text.to_owned(),
-                folders: Vec::from_iter(around.cwd.clone()),
+                folders: Vec::from_iter(around.working_folder()),
                 ..Observation::default()
             },
             state: State::new(around),
@@ -163,7 +165,10 @@ impl<'a> Walker<'a> {
                 vec![Word::unknown(Extent::Text, Origin::Variable(name.clone()))],
             );
         }
-        if call.may_be_no_shell {
+        let is_powershell = call.is_powershell || is_powershell(&call.name);
+        if is_powershell && !reads_as_bash(command) {
+            self.powershell_code(command);
+        } else if call.may_be_no_shell {
             self.as_possible(|this| this.outermost_code(command));
         } else {
             self.outermost_code(command);
@@ -238,7 +243,8 @@ impl<'a> Walker<'a> {
     }
 
     /// Adds an operation, and gives its index.
-    fn record(&mut self, kind: Kind) -> usize {
+    fn record(&mut self, mut kind: Kind) -> usize {
+        self.respell_paths(&mut kind);
         self.spend(WORK_OF_AN_OPERATION);
         if status::may_leave(&kind) {
             self.deciding_spans.clear();

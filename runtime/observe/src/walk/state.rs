@@ -111,9 +111,9 @@ impl State {
     pub fn new(around: &Surroundings<'_>) -> State {
         let known = around.variables.iter();
         State {
-            folder: around.cwd.as_ref().map(|cwd| Folder {
+            folder: around.working_folder().map(|cwd| Folder {
                 logical: cwd.clone(),
-                real: cwd.clone(),
+                real: cwd,
             }),
             vague_folder: None,
             pushed_folders: Vec::new(),

@@ -56,7 +56,9 @@ pub(super) fn requested(arguments: &Enable, config: &Config) -> CommandResult<Ve
 }
 
 fn existing(path: &Path) -> CommandResult<PathBuf> {
-    path.canonicalize().map_err(|why| unreadable(path, why))
+    let real = path.canonicalize().map_err(|why| unreadable(path, why))?;
+    // On Windows, that has a prefix which no other path has.
+    Ok(skillguard_hosts::files::real_path(&real))
 }
 
 /// The folder and the source of the skill at the given path, or of each skill below it.

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use skillguard_format::binding::{Activity, Glob, PathPart};
+use skillguard_observe::windows::as_judged;
 use skillguard_observe::{
     Basis, Extent, FileSystem, Kind, Lookup, PathUse, Reach, Word, real_path, tidy,
 };
@@ -56,7 +57,7 @@ pub(super) struct UsedPath<'o> {
 }
 
 pub(super) fn parts_of(path: &Path) -> Parts {
-    let text = path.to_string_lossy();
+    let text = as_judged(path);
     let names = text.split('/').filter(|name| !name.is_empty());
     names
         .map(|name| PathPart::Name(Glob::exactly(name)))

@@ -1,13 +1,48 @@
-//! Passes the signals that end a program on to one that we have started. Whoever sends them knows only
-//! our process.
+//! Linux and macOS.
 
+use std::fs::{self, DirBuilder, Permissions};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::path::Path;
 use std::process::Child;
 
-/// The signals that have come, from the moment that this is made.
-#[cfg(unix)]
+use crate::agents::Agent;
+
+/// Whether skillc's tests run agents on such a system.
+pub(crate) const IS_TESTED: bool = true;
+/// The words that go before a line for the system's own shell.
+pub const SHELL: [&str; 2] = ["sh", "-c"];
+/// What may follow a program's name in that of its file.
+pub(crate) const PROGRAM_ENDINGS: [&str; 1] = [""];
+
+/// Whether the agent gives its commands and its hooks to PowerShell.
+pub(crate) fn uses_powershell(_: Agent) -> bool {
+    false
+}
+
+/// The words that run a hook's line as an agent would, and print all that it does however it ends.
+pub(crate) fn trial_of_line(line: &str) -> Option<Vec<String>> {
+    let words = ["/bin/sh", "-c", &format!("({line}) 2>&1; true")];
+    Some(words.map(str::to_owned).to_vec())
+}
+
+/// Makes a folder, and those above it, that only this user can enter.
+pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().mode(0o700).recursive(true).create(path)
+}
+
+pub(crate) fn make_runnable(path: &Path) -> io::Result<()> {
+    fs::set_permissions(path, Permissions::from_mode(0o700))
+}
+
+pub(crate) fn is_runnable(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|file| file.mode() & 0o100 != 0)
+}
+
+/// The signals that end a program, from the moment that this is made. They are passed on to one that we
+/// have started, since whoever sends them knows only our process.
 pub(crate) struct Signals(signal_hook::iterator::Signals);
 
-#[cfg(unix)]
 impl Signals {
     /// From now on they no longer end this process. It ends when the program has.
     pub fn catch() -> Result<Signals, String> {
@@ -45,17 +80,4 @@ impl Signals {
             }
         });
     }
-}
-
-/// Other systems have no such signals.
-#[cfg(not(unix))]
-pub(crate) struct Signals;
-
-#[cfg(not(unix))]
-impl Signals {
-    pub fn catch() -> Result<Signals, String> {
-        Ok(Signals)
-    }
-
-    pub fn pass_on_to(self, _: &Child, _: impl Fn()) {}
 }
