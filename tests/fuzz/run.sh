@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: run.sh policy|schema|request|bundle|shell [SECONDS]
+# Usage: run.sh policy|schema|request|bundle|shell|tool|trace|skill [SECONDS]
 # An input that fails is saved in inputs/, where `cargo test` replays it.
 set -euo pipefail
 cd "$(dirname "$0")"

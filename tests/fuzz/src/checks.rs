@@ -1,5 +1,10 @@
 //! What must hold for any input. Each check panics if it does not.
 
+#[path = "skills.rs"]
+mod skills;
+#[path = "tools.rs"]
+mod tools;
+
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -19,12 +24,15 @@ use skillguard_observe::{NoFiles, Surroundings, follow_downloads};
 
 pub type Check = fn(&[u8]);
 
-pub const ALL: [(&str, Check); 5] = [
+pub const ALL: [(&str, Check); 8] = [
     ("policy", policy),
     ("schema", schema),
     ("request", request),
     ("bundle", bundle),
     ("shell", shell),
+    ("tool", tools::tool),
+    ("trace", tools::trace),
+    ("skill", skills::skill),
 ];
 
 const DOOR_SCHEMA: &str = include_str!("../../../examples/front-door/state.schema.json");
