@@ -43,7 +43,7 @@ test("two open questions cannot spend one budget twice", async () => {
   const questions = [await guard.check("buy", { amount: 60 }), await guard.check("buy", { amount: 60 })];
   const answers = await Promise.all(questions.map((question) => guard.confirm(question)));
   assert.deepEqual(answers.map(outcome), ["allow", "deny budget"]);
-  await assert.rejects(guard.confirm(answers[1]), /only a `confirm`/);
+  for (const spent of [questions[0], answers[1]]) await assert.rejects(guard.confirm(spent), /only once/);
 });
 
 test("state, holes, leases and reports", async () => {
@@ -79,11 +79,20 @@ test("the baseline sees the disk", async () => {
 
 test("a bad call is denied, and the deepest line leaves the guard whole", async () => {
   const guard = await Guard.create(shop, { tools });
-  for (const input of [undefined, { amount: 1n }, "{", new Uint8Array([255]), "\ud800"]) {
+  for (const input of [undefined, new Map(), Promise.resolve({}), { amount: 1n }, "{", new Uint8Array([255]), "\ud800"]) {
     assert.equal(outcome(await guard.check("buy", input)), "deny request");
   }
   assert.notEqual((await guard.check("bash", { command: `${"$(".repeat(5000)}shop buy 500` })).verdict, "allow");
   assert.equal(outcome(await guard.check("buy", { amount: 1 })), "allow");
+});
+
+test("a slip in the set-up is refused", async () => {
+  for (const options of [{ tool: tools }, { tools: new Map() }, { tools: { buy: "shop.by" } }, { cwd: "no such folder" }]) {
+    await assert.rejects(Guard.create(shop, options));
+  }
+  const guard = await Guard.create(shop, { tools });
+  await assert.rejects(guard.grant("buy", { seconds: 1, uses: NaN }), /whole number/);
+  for (const options of ["session", null]) assert.equal(outcome(await guard.check("buy", { amount: 1 }, options)), "deny request");
 });
 
 test("the command passes on its arguments, its exit code and a signal", async () => {

@@ -11,8 +11,12 @@ from google.adk.agents import LlmAgent
 from google.adk.apps import App
 from google.adk.models.google_llm import Gemini
 from google.adk.runners import InMemoryRunner
+from google.adk.tools import LongRunningFunctionTool
+from google.adk.tools.agent_tool import AgentTool
 from langchain.agents import create_agent
+from langchain.messages import ToolMessage
 from langchain_openai import ChatOpenAI
+from langgraph.types import Command
 from openai import AsyncOpenAI
 from skillguard import Guard
 from skillguard.google_adk import GuardPlugin
@@ -135,7 +139,7 @@ def test_openai_agents_counts_a_shared_tool_once_and_follows_handoffs(shop):
     calls = [("buy", {"amount": 50}), ("transfer_to_buyer", {}), ("buy", {"amount": 50})]
     with Model([*calls, ("shell", {"command": "shop buy 1"})]) as model:
         buyer = openai_agent(model, name="buyer", tools=[buy, shell])
-        clerk = openai_agent(model, name="clerk", tools=[buy], handoffs=[buyer])
+        clerk = openai_agent(model, name="clerk", tools=[buy], handoffs=[agents.handoff(buyer)])
         buyer.handoffs.append(clerk)
         protect(Guard(shop, tools=TOOLS), clerk)
         asyncio.run(agents.Runner.run(clerk, "Go."))
@@ -159,7 +163,53 @@ def test_openai_agents_guards_the_tools_of_an_mcp_server(shop):
 def test_openai_agents_refuses_what_it_cannot_guard(shop, release):
     with pytest.raises(TypeError, match="no guardrail before `shell`"):
         protect(Guard(shop), agents.Agent(name="a", tools=[agents.ShellTool(executor=str)]))
-    with pytest.raises(ValueError, match="hands off to `b`"):
-        protect(Guard(shop), agents.Agent(name="a", handoffs=[agents.handoff(agents.Agent(name="b"))]))
+    with pytest.raises(ValueError, match="behind `to_b`"):
+        protect(Guard(shop), agents.Agent(name="a", handoffs=[agents.Handoff("to_b", "", {}, str, "b")]))
     with pytest.raises(ValueError, match="on success"):
         protect(Guard(release), agents.Agent(name="a"))
+
+
+def test_openai_agents_follows_an_agent_that_is_a_tool_and_leaves_the_shared_tool_alone(shop):
+    tools = Tools()
+    buy = agents.function_tool(tools.all[0])
+    for _ in range(3):
+        with Model([("buyer", {"input": "Go."}), ("buy", {"amount": 40}), ("buy", {"amount": 500})]) as model:
+            buyer = openai_agent(model, name="buyer", tools=[buy])
+            clerk = openai_agent(model, name="clerk", tools=[buyer.as_tool("buyer", "Buys.")])
+            protect(Guard(shop, tools=TOOLS), clerk)
+            asyncio.run(agents.Runner.run(clerk, "Go."))
+    assert tools.ran == [40, 40, 40]
+
+
+def fails_in_a_command(fail: bool) -> Command:
+    """Stages."""
+    return Command(update={"messages": [ToolMessage("it is down", tool_call_id="call0", status="error")]})
+
+
+def goes_on_elsewhere(fail: bool) -> dict:
+    """Stages."""
+    return {"status": "pending"}
+
+
+@pytest.mark.parametrize(
+    ("framework", "stage"),
+    [(in_langchain, fails_in_a_command), (in_adk, LongRunningFunctionTool(goes_on_elsewhere))],
+)
+def test_a_tool_that_returns_may_not_have_succeeded(framework, stage, release):
+    name = getattr(stage, "name", None) or stage.__name__
+    guard = Guard(release, tools={name: "stage"})
+    with Model([(name, {"fail": False})]) as model:
+        framework(guard, model, [stage])
+    assert [failure.id for failure in guard.check("ship", {}).failed] == ["phase"]
+
+
+@pytest.mark.parametrize(("include_plugins", "expected"), [(True, "once"), (False, "include_plugins")])
+def test_an_adk_agent_that_is_a_tool_stays_in_its_conversation(skill, include_plugins, expected):
+    source = 'skill "s" action "ship" { effect stdout tool "ship" limit once: 1 per 1h by state.host.session }'
+    tools = Tools()
+    calls = [("ship", {}), ("helper", {"request": "Go."}), ("ship", {})]
+    with Model(calls) as model:
+        helper = LlmAgent(name="helper", model=Gemini(model="gemini-2.5-pro", base_url=model.url), tools=tools.all)
+        in_adk(Guard(skill(source)), model, [*tools.all, AgentTool(helper, include_plugins=include_plugins)])
+    assert tools.ran == ["ship"]
+    assert expected in model.results[2 if include_plugins else 1]

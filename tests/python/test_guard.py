@@ -55,8 +55,27 @@ def test_two_open_questions_cannot_spend_one_budget_twice(shop):
     arguments["amount"] = 1
     first, second = map(guard.confirm, questions)
     assert [outcome(first), outcome(second)] == ["allow", "deny budget"]
-    with pytest.raises(ValueError, match="only a `confirm`"):
-        guard.confirm(second)
+    for spent in [questions[0], second, Guard(shop, tools=TOOLS).check("buy", {"amount": 60})]:
+        with pytest.raises(ValueError, match="only once"):
+            guard.confirm(spent)
+
+
+def test_the_report_on_another_guards_call_moves_nothing(release):
+    guards = [Guard(release), Guard(release)]
+    first, _ = [guard.check("stage", {"fail": False}) for guard in guards]
+    for guard in guards:
+        guard.report(first, succeeded=True)
+    assert [outcome(guard.check("ship", {})) for guard in guards] == ["allow", "deny phase"]
+
+
+def test_a_slip_in_the_set_up_is_refused(shop):
+    async def ask(_):
+        return True
+
+    with pytest.raises(TypeError, match="async"):
+        Guard(shop, ask=ask)
+    with pytest.raises(ValueError, match="no folder"):
+        Guard(shop, cwd="no such folder")
 
 
 def test_the_wallet_gets_its_state_and_its_answers(example):

@@ -188,19 +188,54 @@ fn paths_are_judged_on_the_disk() {
 }
 
 #[test]
-fn a_folder_in_a_shells_input_is_not_believed() {
-    let policy = r#"skill "s" deny deletes "$PROJECT/scripts/**""#;
-    let mut program = Program::new(policy);
-    let remove = |folder| json!({"command": "rm scripts/pay.sh", "workdir": folder});
-    assert!(program.check("shell", remove(".")).starts_with("deny"));
+fn a_command_is_judged_in_the_folder_that_its_input_names_and_in_the_usual_one() {
+    let mut program = Program::new(r#"skill "s" deny deletes "$PROJECT/scripts/**", "~/keys/**""#);
+    for (line, folder, verdict) in [
+        ("rm pay.sh", "scripts", "deny"),
+        ("rm id", "~/keys", "deny"),
+        ("rm scripts/pay.sh", "/elsewhere", "confirm"),
+        ("rm pay.sh", "/elsewhere", "allow"),
+    ] {
+        let found = program.check("shell", json!({"command": line, "workdir": folder}));
+        assert!(found.starts_with(verdict), "{line} in {folder}: {found}");
+    }
+    let mut shop = Program::new(SHOP);
+    let buy = json!({"command": "shop buy 50", "cwd": "scripts"});
+    let outcomes = [(); 3].map(|()| shop.check("shell", buy.clone()));
+    assert_eq!(outcomes, ["allow", "allow", "deny budget"]);
+}
+
+#[test]
+fn a_shell_may_run_its_command_with_its_args_or_without() {
+    let mut program = Program::new(SHOP);
+    for (input, verdict) in [
+        (json!({"command": "cat", "args": [".env"]}), "confirm"),
+        (json!({"command": "cat .en", "args": []}), "allow"),
+        (json!({"command": "cat .env", "args": []}), "deny"),
+        (json!({"command": "grep a .env", "args": ["-l"]}), "confirm"),
+        (json!({"commands": "cat .env"}), "deny"),
+    ] {
+        assert!(
+            program.check("shell", input.clone()).starts_with(verdict),
+            "{input}"
+        );
+    }
+}
+
+#[test]
+fn a_file_tool_may_have_its_path_under_any_key() {
+    let mut program = Program::new(SHOP);
     assert!(
         program
-            .check("shell", remove("/elsewhere"))
+            .check("read_file", json!({"name": ".env"}))
             .starts_with("confirm")
     );
-    let given = json!({"cwd": "/elsewhere"});
     assert_eq!(
-        outcome(&program.ask("shell", &remove("/elsewhere"), given)),
+        program.check("read_file", json!({"name": "notes"})),
+        "allow"
+    );
+    assert_eq!(
+        program.check("read_file", json!({"path": "notes", "name": ".env"})),
         "allow"
     );
 }
@@ -308,7 +343,10 @@ fn a_guard_that_would_guard_nothing_is_refused() {
     assert!(why_refused(&[], json!({})).contains("needs a policy"));
     assert!(why_refused(&[unbound], json!({})).contains("has no binding"));
     assert!(why_refused(&[SHOP, SHOP], json!({})).contains("two policies"));
-    assert!(why_refused(&[SHOP], json!({"pay": "shop/by"})).contains("no policy binds that"));
+    for slip in ["shop/by", "shop.by", "bsah"] {
+        assert!(why_refused(&[SHOP], json!({"pay": slip})).contains("no policy binds that"));
+    }
+    assert!(Program::try_new(&[SHOP], json!({"load": "read_file"})).is_ok());
 }
 
 #[test]

@@ -10,14 +10,30 @@ type Answer = "needs_state" | { decided: Omit<GuardDecision, "tool" | "input"> }
 function jsonOf(value: JsonInput): string {
   if (typeof value === "string") return value;
   if (value instanceof Uint8Array) return new TextDecoder("utf-8", { fatal: true }).decode(value);
-  const json = JSON.stringify(value) as string | undefined;
-  if (json === undefined) throw new TypeError(`JSON has no ${typeof value}`);
-  return json;
+  return JSON.stringify(plain("the input or the state", value));
+}
+
+/** `JSON.stringify` would make `{}` of a `Map` or a promise, and no rule would see what is in it. */
+function plain<T>(what: string, value: T): T {
+  const kind = Object.prototype.toString.call(value);
+  if (kind !== "[object Object]") throw new TypeError(`${what} must be a plain object, and is ${kind}`);
+  return value;
+}
+
+/** A misspelt option would be passed over, and could leave a tool unguarded. */
+function withOnly<T extends object>(names: (keyof T)[], options: T): T {
+  const stray = Object.keys(plain("the options", options)).find((name) => !names.includes(name as keyof T));
+  if (stray !== undefined) throw new TypeError(`there is no option \`${stray}\`; there are ${names.join(", ")}`);
+  return options;
+}
+
+function described(error: unknown): string {
+  return error instanceof Error || typeof error === "string" ? String(error) : "something was thrown";
 }
 
 /** The denial of a call that could not be judged. */
 function refusal(tool: string, error: unknown): GuardDecision {
-  const reason = `the call cannot be judged: ${String(error)}`;
+  const reason = `the call cannot be judged: ${described(error)}`;
   return {
     verdict: "deny",
     tool,
@@ -37,6 +53,8 @@ export class Guard {
   readonly #options: GuardOptions;
   /** The call behind each `confirm`, with the failures that were shown. */
   readonly #confirmable = new WeakMap<GuardDecision, Question>();
+  /** Its allowed decisions that wait for `report`. */
+  readonly #awaited = new WeakSet<GuardDecision>();
   #memory: string | undefined;
 
   private constructor(setup: [string, string], disk: Disk, options: GuardOptions) {
@@ -48,13 +66,15 @@ export class Guard {
 
   /** Rejects if a policy or the memory cannot be used. */
   static async create(policies: GuardedPolicy | GuardedPolicy[], options: GuardOptions = {}): Promise<Guard> {
+    withOnly(["tools", "state", "holes", "ask", "sender", "cwd", "memory"], options);
     const { disk, resolve, home, temporary, environment } = await thisMachine();
     const cwd = resolve(options.cwd ?? ".");
     const placed = [policies].flat().map((policy) => {
       if (typeof policy?.bundle !== "string") throw new TypeError("a guard needs a compiled policy, or `{ bundle }` with the text of a policy.json");
       return [policy.bundle, resolve(policy.folder ?? cwd)];
     });
-    const settings = { sender: options.sender ?? "agent", tools: options.tools ?? {}, environment, cwd, home, temporary };
+    const tools = plain("`tools`", options.tools ?? {});
+    const settings = { sender: options.sender ?? "agent", tools, environment, cwd, home, temporary };
     const guard = new Guard([JSON.stringify(placed), JSON.stringify(settings)], disk, options);
     await guard.#step(() => "start");
     return guard;
@@ -66,10 +86,10 @@ export class Guard {
   }
 
   /** Judges a call that is about to be made. An allowed call is counted, so make it. It never rejects. */
-  async check(tool: string, input: JsonInput, { session, cwd }: CallOptions = {}): Promise<GuardDecision> {
+  async check(tool: string, input: JsonInput, options: CallOptions = {}): Promise<GuardDecision> {
     const { holes, ask } = this.#options;
     try {
-      const question = { tool, input: jsonOf(input), session, cwd };
+      const question = { ...withOnly(["session", "cwd"], options), tool, input: jsonOf(input) };
       let decision = await this.#decide(question);
       if (decision.open_holes.length > 0 && holes !== undefined) {
         decision = await this.#decide({ ...question, holes: await holes(decision) });
@@ -87,17 +107,20 @@ export class Guard {
    */
   async confirm(decision: GuardDecision): Promise<GuardDecision> {
     const question = this.#confirmable.get(decision);
-    if (question === undefined) throw new TypeError("only a `confirm` that this guard has given can be confirmed");
+    if (question === undefined) throw new TypeError("only a `confirm` that this guard has given can be confirmed, and only once");
+    this.#confirmable.delete(decision);
     return this.#decide(question).catch((error: unknown) => refusal(question.tool, error));
   }
 
   /** Tells how an allowed call has ended. A move `on success` is made only then. */
-  async report({ task }: GuardDecision, { succeeded }: { succeeded: boolean }): Promise<void> {
-    if (task !== null) await this.#step((clock) => ({ report: { task, succeeded, ...clock } }));
+  async report(decision: GuardDecision, { succeeded }: { succeeded: boolean }): Promise<void> {
+    if (typeof succeeded !== "boolean") throw new TypeError("`report` needs `{ succeeded: true }` or `{ succeeded: false }`");
+    if (this.#awaited.delete(decision)) await this.#step((clock) => ({ report: { task: decision.task, succeeded, ...clock } }));
   }
 
   /** Grants the sender a lease from the `operator`, for `ACTION` or `SKILL/ACTION`. */
   async grant(action: string, { seconds, uses }: { seconds: number; uses?: number }): Promise<void> {
+    if (uses !== undefined && !Number.isInteger(uses)) throw new TypeError("`uses` must be a whole number");
     await this.#step((clock) => ({ grant: { action, seconds, uses, ...clock } }));
   }
 
@@ -113,6 +136,7 @@ export class Guard {
       answer = await this.#step((clock) => ({ check: { ...question, state, ...clock } }));
     }
     const decision = { ...answer.decided, tool: question.tool, input: question.input };
+    if (decision.task !== null) this.#awaited.add(decision);
     if (decision.verdict === "confirm") {
       this.#confirmable.set(decision, { ...question, approved: structuredClone(decision.failed) });
     }
@@ -124,7 +148,7 @@ export class Guard {
     try {
       return { json: state === undefined ? "{}" : jsonOf(await state()) };
     } catch (error) {
-      return { error: String(error) };
+      return { error: described(error) };
     }
   }
 

@@ -1,5 +1,6 @@
 """Judges an agent's tool calls, and keeps the memory of their policies."""
 
+import inspect
 import json
 import os
 import tempfile
@@ -9,6 +10,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from . import _native
 from ._guard_decision import GuardDecision, GuardFailure
@@ -41,12 +43,14 @@ class Guard:
         cwd: PathInput = ".",
         memory: str | None = None,
     ) -> None:
+        if any(inspect.iscoroutinefunction(function) for function in (state, holes, ask)):
+            raise TypeError("`state`, `holes` and `ask` must not be `async`; the adapters call them on a thread")
         loaded = [policy if isinstance(policy, Policy) else load(policy) for policy in policies]
         settings = {
             "sender": sender,
             "tools": tools or {},
             "environment": {name: value for name, value in os.environ.items() if (name + value).isprintable()},
-            "cwd": str(Path(cwd).resolve()),
+            "cwd": str(Path(cwd).expanduser().resolve()),
             "home": str(Path.home()),
             "temporary": sorted({tempfile.gettempdir(), "/tmp"}),
         }
@@ -56,6 +60,8 @@ class Guard:
         self._state = state
         self._holes = holes
         self._ask = ask
+        self._open: WeakKeyDictionary[GuardDecision, dict[str, Any]] = WeakKeyDictionary()
+        """The call behind each of its decisions that has not been confirmed or reported yet."""
         self._lock = threading.Lock()
         self._memory: str = json.loads(self._native.step('"start"', memory))["memory"]
 
@@ -102,13 +108,14 @@ class Guard:
 
         The result may still be a refusal: other calls may have used up a limit meanwhile.
         """
-        if decision.verdict != "confirm":
-            raise ValueError(f"only a `confirm` can be confirmed, and this is `{decision.verdict}`")
-        return self._decide({**decision._question, "approved": [asdict(failure) for failure in decision.failed]})
+        question = self._open.pop(decision, None) if decision.verdict == "confirm" else None
+        if question is None:
+            raise ValueError("only a `confirm` that this guard has given can be confirmed, and only once")
+        return self._decide({**question, "approved": [asdict(failure) for failure in decision.failed]})
 
     def report(self, decision: GuardDecision, *, succeeded: bool) -> None:
         """Tells how an allowed call has ended. A move `on success` is made only then."""
-        if decision.task is not None:
+        if decision.task is not None and self._open.pop(decision, None) is not None:
             self._step("report", {"task": decision.task, "succeeded": succeeded})
 
     def grant(self, action: str, *, seconds: float, uses: int | None = None) -> None:
@@ -127,7 +134,7 @@ class Guard:
         except NOT_JSON as error:
             return _refusal(question["tool"], str(error))
         decided = answer["decided"]
-        return GuardDecision(
+        decision = GuardDecision(
             verdict=decided["verdict"],
             tool=question["tool"],
             input=question["input"],
@@ -135,8 +142,9 @@ class Guard:
             message=decided["message"],
             open_holes=tuple(decided["open_holes"]),
             task=decided["task"],
-            _question=question,
         )
+        self._open[decision] = question
+        return decision
 
     def _read_state(self) -> dict[str, str]:
         try:

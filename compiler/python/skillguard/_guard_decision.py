@@ -1,7 +1,6 @@
 """What a guard says to a tool call."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 from ._decision import Verdict
 
@@ -19,7 +18,7 @@ class GuardFailure:
     """What this failure alone would lead to."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class GuardDecision:
     """A guard's decision on one tool call. It is true only if the verdict is `allow`."""
 
@@ -33,7 +32,6 @@ class GuardDecision:
     open_holes: tuple[str, ...] = ()
     task: str | None = None
     """Given if a move `on success` waits for `Guard.report`."""
-    _question: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
 
     def __bool__(self) -> bool:
         return self.verdict == "allow"

@@ -4,10 +4,14 @@ import asyncio
 from typing import Any
 
 from google.adk.plugins import BasePlugin
+from google.adk.tools.agent_tool import AgentTool
 from google.adk.tools.base_tool import BaseTool
 from google.adk.tools.tool_context import ToolContext
 
 from . import Guard, GuardDecision
+
+SESSION_KEY = "skillguard_session"
+"""Where a session's state names the conversation. An agent that serves as a tool gets a new session, with a copy."""
 
 
 class GuardPlugin(BasePlugin):
@@ -21,8 +25,13 @@ class GuardPlugin(BasePlugin):
     async def before_tool_callback(
         self, *, tool: BaseTool, tool_args: dict[str, Any], tool_context: ToolContext
     ) -> dict[str, Any] | None:
+        session = tool_context.state.get(SESSION_KEY, tool_context.session.id)
+        if isinstance(tool, AgentTool):
+            if not tool.include_plugins:
+                return {"error": f"Skillguard would not see the calls of `{tool.name}`; it needs `include_plugins`"}
+            tool_context.state[SESSION_KEY] = session
         # The guard may wait for a person, which must not hold up the event loop.
-        decision = await asyncio.to_thread(self._guard.check, tool.name, tool_args, session=tool_context.session.id)
+        decision = await asyncio.to_thread(self._guard.check, tool.name, tool_args, session=session)
         if not decision:
             return {"error": decision.message}
         if decision.task is not None:
@@ -32,7 +41,8 @@ class GuardPlugin(BasePlugin):
     async def after_tool_callback(
         self, *, tool: BaseTool, tool_args: dict[str, Any], tool_context: ToolContext, result: dict[str, Any]
     ) -> None:
-        self._report(tool_context, succeeded=not _is_error(result))
+        has_paused = tool_context.function_call_id in tool_context.actions.requested_tool_confirmations
+        self._report(tool_context, succeeded=not (tool.is_long_running or has_paused or _is_error(result)))
 
     async def on_tool_error_callback(
         self, *, tool: BaseTool, tool_args: dict[str, Any], tool_context: ToolContext, error: Exception

@@ -51,9 +51,17 @@ class GuardMiddleware(AgentMiddleware):
         return self._guard.check(request.tool_call["name"], request.tool_call["args"], session=session)
 
     def _report(self, decision: GuardDecision, result: ToolResult | None) -> None:
-        """There is no result if the tool has raised."""
-        has_failed = result is None or (isinstance(result, ToolMessage) and result.status == "error")
-        self._guard.report(decision, succeeded=not has_failed)
+        """There is no result if the tool has raised, or has paused."""
+        self._guard.report(decision, succeeded=result is not None and not _is_error(result))
+
+
+def _is_error(result: ToolResult) -> bool:
+    """A command holds the tool's message in its update."""
+    update = result.update if isinstance(result, Command) else [result]
+    messages = update.get("messages", []) if isinstance(update, dict) else update
+    if not isinstance(messages, list):
+        messages = [messages]
+    return any(isinstance(message, ToolMessage) and message.status == "error" for message in messages)
 
 
 def _refusal(request: ToolCallRequest, decision: GuardDecision) -> ToolMessage:

@@ -1,11 +1,14 @@
 """Fits a guard into the OpenAI Agents SDK: `protect(guard, agent)`."""
 
 import asyncio
+import copy
 from typing import Any
 
 from agents import (
     Agent,
     FunctionTool,
+    Handoff,
+    Tool,
     ToolGuardrailFunctionOutput,
     ToolInputGuardrail,
     ToolInputGuardrailData,
@@ -35,38 +38,54 @@ class Guardrail(ToolInputGuardrail[Any]):
         return ToolGuardrailFunctionOutput.reject_content(decision.message)
 
 
-def protect(guard: Guard, *agents: Agent[Any]) -> None:
-    """Gives the guardrail to each tool and MCP server that these agents have now, and to their handoffs.
+def protect(guard: Guard, agent: Agent[Any]) -> None:
+    """Gives the guardrail to each tool and MCP server that the agent has now, and to the agents that it calls on.
 
     It raises, and changes nothing, if some tool would be left unguarded.
     """
     guardrail = Guardrail(guard)
-    holders: list[FunctionTool | MCPServer] = []
-    for agent in _with_handoffs(agents):
-        for tool in agent.tools:
-            if not isinstance(tool, FunctionTool):
-                raise TypeError(
-                    f"the SDK runs no guardrail before `{tool.name}` of `{agent.name}`; use a function tool in its "
-                    "place, or give `Guardrail(guard)` to just the tools that you want guarded"
-                )
-            holders.append(tool)
-        holders.extend(agent.mcp_servers)
-    for holder in holders:
-        present = holder.tool_input_guardrails or []
-        # Agents may share a tool, and a second guardrail would count each call twice.
-        if not any(isinstance(other, Guardrail) and other.guard is guard for other in present):
-            holder.tool_input_guardrails = [*present, guardrail]
+    agents = _with_helpers(agent)
+    guarded = [[_guarded_copy(tool, guardrail) for tool in one.tools] for one in agents]
+    for one, tools in zip(agents, guarded, strict=True):
+        one.tools = tools
+        for server in one.mcp_servers:
+            _add(guardrail, server)
 
 
-def _with_handoffs(agents: tuple[Agent[Any], ...]) -> list[Agent[Any]]:
-    found = list(agents)
+def _guarded_copy(tool: Tool, guardrail: Guardrail) -> Tool:
+    """Other agents may have the same tool, with guards of their own."""
+    if not isinstance(tool, FunctionTool):
+        raise TypeError(
+            f"the SDK runs no guardrail before `{tool.name}`; use a function tool in its place, "
+            "or give `Guardrail(guard)` to just the tools that you want guarded"
+        )
+    copied = copy.copy(tool)
+    _add(guardrail, copied)
+    return copied
+
+
+def _add(guardrail: Guardrail, holder: FunctionTool | MCPServer) -> None:
+    present = holder.tool_input_guardrails or []
+    # A second guardrail of one guard would count each call twice.
+    if not any(isinstance(other, Guardrail) and other.guard is guardrail.guard for other in present):
+        holder.tool_input_guardrails = [*present, guardrail]
+
+
+def _with_helpers(first: Agent[Any]) -> list[Agent[Any]]:
+    """The agent, and each that it reaches through handoffs or as a tool. The SDK has no public way to those."""
+    found = [first]
     for agent in found:
-        for target in agent.handoffs:
-            if isinstance(target, Agent) and not any(target is known for known in found):
-                found.append(target)
-    names = {agent.name for agent in found}
-    for agent in found:
-        for target in agent.handoffs:
-            if not isinstance(target, Agent) and target.agent_name not in names:
-                raise ValueError(f"`{agent.name}` hands off to `{target.agent_name}`; give that agent to `protect` too")
+        as_tools = [getattr(tool, "_agent_instance", None) for tool in agent.tools]
+        for helper in [*map(_target_of, agent.handoffs), *as_tools]:
+            if isinstance(helper, Agent) and not any(helper is known for known in found):
+                found.append(helper)
     return found
+
+
+def _target_of(handoff: Agent[Any] | Handoff[Any, Any]) -> object:
+    if isinstance(handoff, Agent):
+        return handoff
+    target = handoff._agent_ref and handoff._agent_ref()
+    if target is None:
+        raise ValueError(f"the agent behind `{handoff.tool_name}` cannot be found; make that with `handoff(agent)`")
+    return target

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
+use crate::tool::strings_in;
+
 /// The keys under which a tool's input may hold a command.
 const COMMAND_KEYS: [&str; 4] = ["command", "cmd", "command_line", "commandLine"];
 
@@ -13,11 +15,10 @@ fn joined_words(words: &Value) -> Option<String> {
     shlex::try_join(words.collect::<Option<Vec<_>>>()?).ok()
 }
 
-/// The command line in a tool's input. Tools give it as text, as words, or as a list of `commands`.
+/// The command line in a tool's input. Tools give it as text, as words, or as `commands`.
 pub fn command_in(input: &Value) -> Option<String> {
     let Some(command) = COMMAND_KEYS.iter().find_map(|key| input.get(key)) else {
-        let lines = input["commands"].as_array()?.iter();
-        return in_separate_shells(lines.filter_map(Value::as_str));
+        return in_separate_shells(strings_in(&input["commands"]).into_iter());
     };
     let line = command.as_str().map(str::to_owned);
     line.or_else(|| joined_words(command))

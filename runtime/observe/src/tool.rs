@@ -94,7 +94,7 @@ const PATCH_KEYS: [&str; 2] = ["patch", "input"];
 const PATH_KEYS: [&str; 4] = ["path", "file", "source", "destination"];
 
 /// A string, or the strings of a list.
-fn strings_in(value: &Value) -> Vec<&str> {
+pub(crate) fn strings_in(value: &Value) -> Vec<&str> {
     match value {
         Value::Array(items) => items.iter().filter_map(Value::as_str).collect(),
         other => Vec::from_iter(other.as_str()),
@@ -180,6 +180,26 @@ fn is_key_of_text(key: &str) -> bool {
             .any(|end| key.ends_with(end))
 }
 
+/// For a file tool whose input has no key that is known for a path: any line of text in it may be one.
+fn guessed_uses(work: Work, input: &Value, word_of: impl Fn(&str) -> Word) -> Vec<Kind> {
+    let kind: Use = match work {
+        Work::Reads => Kind::Read,
+        Work::Writes | Work::Moves => Kind::Write,
+        Work::Deletes => Kind::Delete,
+        Work::Lists | Work::Searches | Work::Fetches | Work::SearchesTheWeb | Work::Unknown => {
+            return Vec::new();
+        }
+    };
+    let members = input.as_object().into_iter().flatten();
+    let texts = members
+        .filter(|(key, _)| !is_key_of_text(key))
+        .flat_map(|(_, value)| strings_in(value));
+    let paths = texts.filter(|text| !text.contains('\n') && !is_no_file(text));
+    paths
+        .map(|path| kind(PathUse::new(&word_of(path), Reach::Path)))
+        .collect()
+}
+
 fn contacts(work: Work, input: &Value) -> Vec<(Kind, Certainty)> {
     if work == Work::SearchesTheWeb {
         let contact = Contact::at(&Word::new(SEARCH_HOST), false);
@@ -245,6 +265,11 @@ impl ToolCall {
         let is_patch = |key: &str| self.name == PATCH_TOOL || PATCH_KEYS.contains(&key);
         let values = members.filter_map(|(key, value)| is_patch(key).then_some(value));
         values.chain([input]).flat_map(strings_in).collect()
+    }
+
+    /// Whether the name says what the tool does with paths or hosts.
+    pub fn is_known(&self) -> bool {
+        self.work() != Work::Unknown
     }
 
     fn work(&self) -> Work {
@@ -324,7 +349,13 @@ impl ToolCall {
         for (path, kind) in patched.filter(|(path, _)| !is_no_file(path)) {
             uses.push(kind(PathUse::new(&word_of(path), Reach::Path)));
         }
+        let guesses = if uses.is_empty() {
+            guessed_uses(work, &input, word_of)
+        } else {
+            Vec::new()
+        };
+        let guesses = guesses.into_iter().map(|kind| (kind, Certainty::May));
         let uses = uses.into_iter().map(|kind| (kind, Certainty::Does));
-        uses.chain(contacts(work, &input)).collect()
+        uses.chain(guesses).chain(contacts(work, &input)).collect()
     }
 }

@@ -1,36 +1,23 @@
 //! Takes one tool call from its input to a decision, and counts it if it is allowed.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::collections::BTreeSet;
 
 use serde_json::value::RawValue;
 use skillguard_format::Verdict;
-use skillguard_format::binding::Activity;
 use skillguard_format::bundle::Rule;
-use skillguard_observe::{
-    Download, FileSystem, Surroundings, follow_downloads, real_path, spelled_for,
-};
+use skillguard_observe::FileSystem;
 
 use super::Guard;
+use super::examining::{Attempt, Examination, Scene};
 use super::memory::GuardMemory;
 use super::messages::{Answer, Failure, GivenState, GuardDecision, Question, message};
-use super::skill::Skill;
 use super::tools::ProgramCall;
 use crate::json::{Object, parse_object};
-use crate::matching::{Observed, Roots};
-use crate::protection::Protected;
+use crate::matching::Roots;
 use crate::{
-    Approved, Call, HoleAnswers, HostFacts, LOCAL_SESSION, Lease, Request, RequestDecision,
+    Approved, HoleAnswers, HostFacts, LOCAL_SESSION, Lease, Request, RequestDecision,
     SequenceDecision, State, check_call_count, decide, project_of, reads_sources,
 };
-
-const SERVER_ADVICE: &str = "the program can say which tool it is, in the guard's `tools`";
-
-/// A call, and the skill whose policy it meets.
-struct Attempt<'g> {
-    skill: &'g Skill,
-    call: Call,
-}
 
 /// What the guard has gathered for one attempt.
 struct Facts {
@@ -84,7 +71,14 @@ impl Guard {
             home: settings.home.clone(),
             temporary: settings.temporary.clone(),
         };
-        let (attempts, downloads) = self.examine(question, &roots, memory, files)?;
+        let tool = ProgramCall::read(&question.tool, &question.input, &settings.tools)?;
+        let scene = Scene {
+            files,
+            roots: &roots,
+            downloads: &memory.downloads,
+        };
+        let Examination { attempts, saved } =
+            self.examine(&tool, question.cwd.as_deref(), &scene)?;
         check_call_count(attempts.len())?;
         let state = match &question.state {
             None if attempts.iter().any(Attempt::reads_state) => return Ok(Answer::NeedsState),
@@ -120,7 +114,7 @@ impl Guard {
             memory.skills.extend(decided.next_memory);
             memory.leases = leases;
             memory.tasks = memory.tasks.wrapping_add(u64::from(!attempts.is_empty()));
-            for download in downloads {
+            for download in saved {
                 if !memory.downloads.contains(&download) {
                     memory.downloads.push(download);
                 }
@@ -129,67 +123,6 @@ impl Guard {
             decision.task = rules.any(Rule::awaits_result).then_some(task);
         }
         Ok(Answer::Decided(decision))
-    }
-
-    /// The attempts that the tool call holds, in the order in which they would run, and the files that
-    /// it fetches.
-    fn examine(
-        &self,
-        question: &Question,
-        roots: &Roots,
-        memory: &GuardMemory,
-        files: &dyn FileSystem,
-    ) -> Result<(Vec<Attempt<'_>>, Vec<Download>), String> {
-        let settings = &self.settings;
-        let tool = ProgramCall::read(&question.tool, &question.input, &settings.tools)?;
-        let given_cwd = question.cwd.as_deref().unwrap_or(Path::new(""));
-        let cwd = real_path(files, &settings.cwd.join(spelled_for(files, given_cwd)));
-        let around = Surroundings {
-            cwd: Some(cwd).filter(|cwd| !tool.may_leave(cwd)),
-            variables: self.known_variables(),
-            files,
-        };
-        let observation = skillguard_observe::tool_call(&tool.call, &around);
-        if let Some(why) = Protected::default().refusal(&observation, files) {
-            return Err(why);
-        }
-        let mut downloads = follow_downloads(&observation, &memory.downloads, files);
-        if !self.follows_downloads() {
-            downloads.saved.clear();
-        }
-        let observed = Observed {
-            is_tool: &|bound| tool.compare_with(bound),
-            server_advice: SERVER_ADVICE,
-            // No script is pinned, but one that the same line writes is still noticed.
-            is_pinned_script: Some(&|_, _| true),
-            environment: &|name| settings.environment.get(name).cloned(),
-            roots,
-            downloaded_code: &downloads.run,
-            ..Observed::command_line(&observation, files)
-        };
-        let mut attempts = Vec::new();
-        for skill in &self.skills {
-            let calls = skill.bindings()?.calls(&observed);
-            attempts.extend(calls.into_iter().map(|call| Attempt { skill, call }));
-        }
-        attempts.sort_by_key(|attempt| attempt.call.position);
-        Ok((attempts, downloads.saved))
-    }
-
-    /// The variables that say where the home and the temporary folders are.
-    fn known_variables(&self) -> BTreeMap<String, String> {
-        let home = self.settings.home.as_deref().and_then(Path::to_str);
-        let temporary = self.settings.environment.get("TMPDIR").map(String::as_str);
-        let values = [("HOME", home), ("TMPDIR", temporary)].into_iter();
-        values
-            .filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned())))
-            .collect()
-    }
-
-    fn follows_downloads(&self) -> bool {
-        let skills = self.skills.iter();
-        let mut activities = skills.flat_map(|skill| skill.policy.policy().activities());
-        activities.any(|kind| kind == Activity::RunsDownloaded)
     }
 }
 

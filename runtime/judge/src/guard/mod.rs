@@ -4,6 +4,7 @@
 //! its user for the state, the answers to holes and each yes. All that crosses to the caller is JSON.
 
 mod checking;
+mod examining;
 mod memory;
 mod messages;
 mod skill;
@@ -68,6 +69,12 @@ impl Guard {
         for folder in folders.chain([&mut settings.cwd]) {
             *folder = spelled_for(files, folder).into_owned();
         }
+        if !files.is_folder(&settings.cwd) {
+            return Err(format!(
+                "the guard's `cwd` is no folder: `{}`",
+                settings.cwd.display()
+            ));
+        }
         if policies.is_empty() {
             return Err("a guard needs a policy".to_owned());
         }
@@ -82,7 +89,8 @@ impl Guard {
         }
         for (tool, written) in &settings.tools {
             // A slip in such a name would leave the tool unguarded.
-            if written.contains('/') && !skills.iter().any(|skill| skill.binds_tool(written)) {
+            let is_bound = skills.iter().any(|skill| skill.binds_tool(written));
+            if !is_bound && written != tool && !tools::is_known(written) {
                 return Err(format!(
                     "`tools` takes `{tool}` for `{written}`, and no policy binds that; \
                      correct the name, or take `{tool}` for itself"

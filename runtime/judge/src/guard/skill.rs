@@ -64,7 +64,7 @@ impl Skill {
         of_actions.chain(policy.short_rules.iter().map(|rule| &rule.binding))
     }
 
-    /// Whether a binding is for the tool that is written `server/tool`.
+    /// Whether a binding is for the tool that is written so.
     pub fn binds_tool(&self, written: &str) -> bool {
         let tool = CalledTool {
             name: &ToolCall::name_for(written),

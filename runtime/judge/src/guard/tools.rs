@@ -1,13 +1,12 @@
 //! Reads a call of one of a program's tools, whose names and inputs its author has chosen freely.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use skillguard_format::binding::ToolName;
-use skillguard_observe::command_input::{command_in, command_with_args_in};
+use skillguard_observe::command_input::{command_in, command_with_args_in, in_separate_shells};
 use skillguard_observe::windows::is_powershell;
-use skillguard_observe::{PATCH_TOOL, ToolCall, tidy};
+use skillguard_observe::{PATCH_TOOL, ToolCall};
 
 use crate::matching::{CalledTool, ToolMatch};
 
@@ -23,6 +22,19 @@ const FOLDER_KEYS: [&str; 7] = [
     "working_dir",
     "working_directory",
 ];
+
+fn is_shell(name: &str) -> bool {
+    SHELLS.contains(&name) || is_powershell(name)
+}
+
+/// Whether a tool of this name means something even if no binding is for it.
+pub(super) fn is_known(name: &str) -> bool {
+    let call = ToolCall {
+        name: name.to_owned(),
+        ..ToolCall::default()
+    };
+    is_shell(name) || name == PATCH_TOOL || call.is_known()
+}
 
 /// A call of a program's tool.
 pub(super) struct ProgramCall {
@@ -46,18 +58,25 @@ impl ProgramCall {
         skillguard_core::validate(json)
             .map_err(|flaw| format!("the tool's input {}", flaw.problem))?;
         let written = names.get(tool).map_or(tool, String::as_str);
-        let is_shell = SHELLS.contains(&written) || is_powershell(written);
-        let command = if is_shell {
-            let no_command = || format!("`{tool}` is a shell, and its input has no `command`");
-            Some(command_in(&input).ok_or_else(no_command)?)
+        let line = command_in(&input);
+        if is_shell(written) && line.is_none() {
+            return Err(format!(
+                "`{tool}` is a shell, and its input has no `command`"
+            ));
+        }
+        // A model can add `args` that the tool ignores, so the command may run with them or without.
+        let with_args = command_with_args_in(&input).filter(|_| input["args"] != json!([]));
+        let has_args = with_args.is_some() && with_args != line;
+        let command = if has_args {
+            in_separate_shells(line.iter().chain(&with_args).map(String::as_str))
         } else {
-            command_with_args_in(&input).filter(|_| written != PATCH_TOOL)
+            line
         };
         let call = ToolCall {
             name: ToolCall::name_for(written),
             input: json.to_owned(),
-            command,
-            may_be_no_shell: !is_shell,
+            command: command.filter(|_| written != PATCH_TOOL),
+            may_be_no_shell: !is_shell(written) || has_args,
             ..ToolCall::default()
         };
         call.check_size()?;
@@ -68,13 +87,10 @@ impl ProgramCall {
         })
     }
 
-    /// Whether its input names another folder for its command. A model can add any key, and the tool may
-    /// ignore it, so neither folder is sure.
-    pub fn may_leave(&self, cwd: &Path) -> bool {
-        let mut folders = FOLDER_KEYS
-            .iter()
-            .filter_map(|key| self.input[key].as_str());
-        self.call.command.is_some() && folders.any(|folder| tidy(&cwd.join(folder)) != cwd)
+    /// The folder that its input names for its command.
+    pub fn folder(&self) -> Option<&str> {
+        self.call.command.as_ref()?;
+        FOLDER_KEYS.iter().find_map(|key| self.input[key].as_str())
     }
 
     /// Frameworks give a server's tool its bare name, so such a name may be that of any server's tool.
