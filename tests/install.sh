@@ -20,6 +20,24 @@ builds_example() {
 (cd "$checkout" && cargo install --locked --debug --target-dir target --root "$outside/git" --git "file://$checkout" skillguard-cli)
 builds_example git/bin/skillc
 
+# The crates as a registry would get them. Cargo's own check builds each alone, which takes far longer.
+rm -f "$checkout"/target/package/*.crate
+(cd "$checkout" && cargo package --quiet --workspace --locked --allow-dirty --no-verify)
+mkdir crates
+{
+  printf '[workspace]\nresolver = "3"\nmembers = ["skillguard-*"]\n[patch.crates-io]\n'
+  for crate in "$checkout"/target/package/*.crate; do
+    tar -xzf "$crate" -C crates
+    folder=$(basename "$crate" .crate)
+    echo "${folder%-*} = { path = \"$folder\" }"
+  done
+  # With the same profiles, the dependencies need not be compiled again.
+  sed -n '/^\[profile/,$p' "$checkout/Cargo.toml"
+} >crates/Cargo.toml
+cp "$checkout/Cargo.lock" crates
+(cd crates && cargo install --locked --debug --target-dir "$checkout/target" --root . --path skillguard-cli-*)
+builds_example crates/bin/skillc
+
 # From here on, PATH holds only these.
 python3 -m venv python
 mkdir tools

@@ -178,7 +178,13 @@ impl<'a> Value<'a> {
         }
         // A number is parsed once here, and not once for each item.
         let Some(wanted) = wanted.number() else {
-            return items.any(|item| item.same(wanted));
+            // As in `same_as_any`, a loop lets the optimiser see a constant.
+            for item in items {
+                if item.same(wanted) {
+                    return true;
+                }
+            }
+            return false;
         };
         items.any(|item| {
             let order = item.number().and_then(|number| number.compare(wanted));
