@@ -6,7 +6,9 @@ use std::sync::{Mutex, PoisonError};
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use skillguard_compiler::{BuiltIn, Disk, Options, Severity, analyze, behind_linked_folder, report};
+use skillguard_compiler::{
+    BuiltIn, Disk, Options, Severity, analyze, behind_linked_folder, report,
+};
 use skillguard_format::Evaluator;
 use skillguard_format::bundle::MAX_BUNDLE_BYTES;
 
@@ -45,7 +47,10 @@ impl Policy {
     /// The verdict, and the whole decision as JSON.
     fn decide(&self, request: &[u8]) -> (&'static str, String) {
         // Each decision starts by resetting the evaluator, so an earlier panic has left no trace.
-        let mut evaluator = self.evaluator.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut evaluator = self
+            .evaluator
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         let (decision, json) = evaluator.decide_json(request);
         (decision.verdict().name(), json.to_owned())
     }
@@ -71,7 +76,10 @@ fn compile(python: Python<'_>, source: PathBuf, params: Vec<(String, String)>) -
             return Ok(Policy::from(policy.clone()));
         }
         if analysis.is_library {
-            return Err(unreadable(&source, "it has no `skill` line, so it can only be imported"));
+            return Err(unreadable(
+                &source,
+                "it has no `skill` line, so it can only be imported",
+            ));
         }
         let mut message = format!("`{}` does not compile\n\n", source.display());
         for found in &analysis.diagnostics {
@@ -88,7 +96,9 @@ fn compile(python: Python<'_>, source: PathBuf, params: Vec<(String, String)>) -
 fn read_bundle(path: PathBuf) -> PyResult<Policy> {
     let text = Disk::read_up_to(&path, MAX_BUNDLE_BYTES).map_err(|why| unreadable(&path, why))?;
     let bundle = skillguard_format::Policy::from_json(&text);
-    bundle.map(Policy::from).map_err(|why| unreadable(&path, why))
+    bundle
+        .map(Policy::from)
+        .map_err(|why| unreadable(&path, why))
 }
 
 /// The guard of `skillguard_judge`, on this machine's disk.
