@@ -1,8 +1,8 @@
 //! Which versions of nats-server can keep several copies of the gate's streams.
 
 /// Before 2.9.21, a cluster checks a compare-and-set only before it replicates it, so two writes with
-/// one expectation can both succeed (nats-io/nats-server issue 4320). Until 2.10.19 the copies of a
-/// bucket could still drift apart (issues 5644 and 5205). This is the oldest that has been tested.
+/// one expectation can both succeed. Until 2.10.19 the copies of a bucket could still drift apart.
+/// This is the oldest that has been tested.
 const OLDEST_FOR_REPLICAS: [u32; 3] = [2, 10, 25];
 
 /// `version` is what the server says of itself, such as `2.11.0-RC.1`.
