@@ -24,7 +24,7 @@ pub(crate) fn root_of(folder: &Path) -> Option<&Path> {
 /// The project that `folder` belongs to, on this machine.
 pub fn project_of(folder: &Path) -> Option<PathBuf> {
     let project =
-        skillguard_judge::project_of(&real_path(folder), dirs::home_dir().as_deref(), &Disk)?;
+        skillguard_judge::project_of(&files::absolute(folder), dirs::home_dir().as_deref(), &Disk)?;
     Some(as_opened(&project).into_owned())
 }
 

@@ -169,11 +169,15 @@ impl FileSystem for DiskView {
     }
 }
 
+/// The path from the root. Its links stay as they are.
+pub(crate) fn absolute(path: &Path) -> PathBuf {
+    let path = as_opened(path);
+    std::path::absolute(&path).unwrap_or_else(|_| path.into_owned())
+}
+
 /// The absolute path, with its links resolved. It need not exist.
 pub fn real_path(path: &Path) -> PathBuf {
-    let path = as_opened(path);
-    let absolute = std::path::absolute(&path).unwrap_or_else(|_| path.into_owned());
-    as_opened(&skillguard_observe::real_path(&Disk, &absolute)).into_owned()
+    as_opened(&skillguard_observe::real_path(&Disk, &absolute(path))).into_owned()
 }
 
 /// What the roots of globs stand for on this machine.

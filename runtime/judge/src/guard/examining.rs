@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use skillguard_format::Verdict;
 use skillguard_format::binding::Activity;
 use skillguard_observe::{
-    Download, FileSystem, Surroundings, follow_downloads, real_path, spelled_for,
+    Download, Downloads, FileSystem, Surroundings, follow_downloads, real_path, spelled_for,
 };
 
 use super::Guard;
@@ -121,10 +121,11 @@ impl Guard {
         if let Some(why) = Protected::default().refusal(&observation, files) {
             return Err(why);
         }
-        let mut downloads = follow_downloads(&observation, downloads, files);
-        if !self.follows_downloads() {
-            downloads.saved.clear();
-        }
+        let downloads = if self.follows_downloads() {
+            follow_downloads(&observation, downloads, files)
+        } else {
+            Downloads::default()
+        };
         let observed = Observed {
             is_tool: &|bound| tool.compare_with(bound),
             server_advice: SERVER_ADVICE,

@@ -49,7 +49,7 @@ impl Walker<'_> {
     /// Makes `target` the working folder. A program resolves its links first, and `cd` does not.
     pub(super) fn enter(&mut self, target: &Word, resolves_links_first: bool) {
         let files = self.around.files;
-        let target = &self.respelled(target);
+        let target = &*self.respelled(target);
         let vague = self.vague_folder_at(target);
         let current = self.state.folder.as_ref().map(|folder| &folder.logical);
         self.state.folder = target.path_from(current.map(AsRef::as_ref)).map(|path| {
@@ -88,7 +88,7 @@ impl Walker<'_> {
 
     /// A relative path with what is known of the working folder before it, if that is not all of it.
     pub(super) fn in_vague_folder(&self, path: &Word) -> Word {
-        let path = &self.respelled(path);
+        let path = &*self.respelled(path);
         let is_relative = !path.known_start().starts_with('/') && !path.may_start_anywhere();
         let folder = self.state.vague_folder.as_ref().filter(|_| is_relative);
         Word::join(folder.into_iter().chain([path]), "/")

@@ -1,5 +1,7 @@
 //! The steps of a walk that concern Windows' paths and PowerShell.
 
+use std::borrow::Cow;
+
 use super::Walker;
 use crate::operation::{Kind, Words};
 use crate::windows::powershell::as_bash;
@@ -8,11 +10,11 @@ use crate::word::Word;
 
 impl Walker<'_> {
     /// A path of the call, in the spelling in which it is judged.
-    pub(super) fn respelled(&self, path: &Word) -> Word {
+    pub(super) fn respelled<'w>(&self, path: &'w Word) -> Cow<'w, Word> {
         if self.around.files.is_windows() {
-            slashed_word(path)
+            Cow::Owned(slashed_word(path))
         } else {
-            path.clone()
+            Cow::Borrowed(path)
         }
     }
 
