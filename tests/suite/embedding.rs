@@ -120,6 +120,13 @@ fn project_with_package() -> Folder {
     project
 }
 
+/// Runs a file of `tests/node` in the project, where it finds the installed package.
+fn passes_node_tests(project: &Folder, file: &str) {
+    let tests = std::fs::read(repository().join("tests/node").join(file)).unwrap();
+    project.write(file, tests);
+    run(project.command("node").args(["--test", file]), b"").exits(0);
+}
+
 #[test]
 #[ignore = "needs Node and the packed npm package"]
 fn the_packed_package_works_in_an_empty_folder() {
@@ -128,20 +135,13 @@ fn the_packed_package_works_in_an_empty_folder() {
     let requests = lines(workload());
     project.write("decisions.jsonl", project.pipe("eval .", &requests).stdout);
     project.write("requests.jsonl", requests);
-    let tests = std::fs::read(repository().join("tests/node/package.mjs")).unwrap();
-    project.write("package.test.mjs", tests);
-    let mut node = project.command("node");
-    run(node.args(["--test", "package.test.mjs"]), b"").exits(0);
+    passes_node_tests(&project, "package.mjs");
 }
 
 #[test]
 #[ignore = "needs Node and the packed npm package"]
 fn the_packed_package_has_a_guard_and_a_command() {
-    let project = project_with_package();
-    let tests = std::fs::read(repository().join("tests/node/guard.mjs")).unwrap();
-    project.write("guard.test.mjs", tests);
-    let mut node = project.command("node");
-    run(node.args(["--test", "guard.test.mjs"]), b"").exits(0);
+    passes_node_tests(&project_with_package(), "guard.mjs");
 }
 
 #[test]

@@ -230,11 +230,7 @@ impl<'a> Replayer<'a> {
         };
         let mut messages = Vec::new();
         for call in &calls {
-            let rule = self
-                .skill
-                .policy
-                .rule_of(&call.action)
-                .filter(|_| !call.is_unbound());
+            let rule = call.rule_in(&self.skill.policy);
             let host = facts.read_by(rule, || wall_clock_at(observed.at));
             messages.push((call.envelope(TASK, &self.skill.name)?, host));
         }

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
-use skillguard_format::Verdict;
+use skillguard_format::bundle::Rule;
 use skillguard_format::condition::{ARGS, Path};
+use skillguard_format::{Policy, Verdict};
 
 /// The `sender_id` of every call of the local agent.
 pub const LOCAL_SENDER: &str = "agent";
@@ -113,6 +114,11 @@ impl Call {
 
     pub fn is_ruled(&self) -> bool {
         matches!(self.certainty, Certainty::Ruled { .. })
+    }
+
+    /// The rule that decides it. An unbound call has none, even if an action has its program's name.
+    pub fn rule_in<'p>(&self, policy: &'p Policy) -> Option<&'p Rule> {
+        policy.rule_of(&self.action).filter(|_| !self.is_unbound())
     }
 
     /// The `command` envelope in which the local agent asks `skill` for this call.

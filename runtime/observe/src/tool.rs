@@ -243,10 +243,15 @@ fn contacts(work: Work, input: &Value) -> Vec<(Kind, Certainty)> {
 }
 
 impl ToolCall {
+    /// The name for a tool of an MCP server.
+    pub fn name_at_server(server: &str, tool: &str) -> String {
+        format!("mcp__{server}__{tool}")
+    }
+
     /// The name for a tool that a policy or a trace writes as `server/tool`. Any other stays as it is.
     pub fn name_for(written: &str) -> String {
         match written.split_once('/') {
-            Some((server, tool)) => format!("mcp__{server}__{tool}"),
+            Some((server, tool)) => ToolCall::name_at_server(server, tool),
             None => written.to_owned(),
         }
     }

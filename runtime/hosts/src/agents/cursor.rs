@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 use skillguard_judge::protection::OffSwitches;
+use skillguard_observe::ToolCall;
 
 use super::message::{Message, Vocabulary};
 use super::profile::{Guest, HookSettings, Installation, Layout, Profile, Syntax};
@@ -78,7 +79,7 @@ fn read_call(message: &Message) -> Result<AgentCall, String> {
 /// The input of an MCP tool comes as JSON inside a string.
 fn call_of_server(message: &Message) -> Result<AgentCall, String> {
     let server = message.member("mcp_server_name");
-    let name = format!("mcp__{}__{}", server.as_str().unwrap_or(""), message.tool);
+    let name = ToolCall::name_at_server(server.as_str().unwrap_or(""), &message.tool);
     let call = match message.input.as_str() {
         Some(json) => message.with_input(json)?.call(&name)?,
         None => message.call(&name)?,

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use skillguard_judge::protection::OffSwitches;
+use skillguard_observe::ToolCall;
 
 use super::message::{Message, Vocabulary};
 use super::profile::{HookSettings, Installation, Layout, Profile, Syntax};
@@ -80,7 +81,7 @@ fn read_call(message: &Message) -> Result<AgentCall, String> {
     // `mcp_context` has the server's name and the tool's apart, which the tool's name may not.
     let mcp = message.member("mcp_context");
     match (mcp["server_name"].as_str(), mcp["tool_name"].as_str()) {
-        (Some(server), Some(tool)) => message.call(&format!("mcp__{server}__{tool}")),
+        (Some(server), Some(tool)) => message.call(&ToolCall::name_at_server(server, tool)),
         _ => message.call(&message.tool),
     }
 }

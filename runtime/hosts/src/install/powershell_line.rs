@@ -1,18 +1,19 @@
 //! The hook's line for an agent that gives it to PowerShell.
 
+use skillguard_observe::windows::SINGLE_QUOTES;
+
 /// If the program cannot be started, PowerShell goes on with the status that was there before.
 const BEFORE: &str = "$global:LASTEXITCODE = 2; & '";
 /// As in a line for `sh`, any failure becomes the one status on which every agent blocks.
 const AFTER: &str = "'; if ($LASTEXITCODE -ne 0) \
     { [Console]::Error.WriteLine('Skillguard has blocked this call.'); exit 2 }";
 const BETWEEN: &str = "' '";
-/// Each of these ends a string unless it is doubled.
-const QUOTES: [char; 5] = ['\'', '‘', '’', '‚', '‛'];
 
+/// The line that runs these words. A quote in one is doubled, or it would end the string.
 pub(super) fn running(words: &[String]) -> String {
     let doubled = |word: &String| {
-        let double = |word: String, quote: &char| word.replace(*quote, &format!("{quote}{quote}"));
-        QUOTES.iter().fold(word.clone(), double)
+        let double = |word: String, quote: char| word.replace(quote, &format!("{quote}{quote}"));
+        SINGLE_QUOTES.chars().fold(word.clone(), double)
     };
     let words = Vec::from_iter(words.iter().map(doubled));
     format!("{BEFORE}{}{AFTER}", words.join(BETWEEN))
@@ -21,10 +22,10 @@ pub(super) fn running(words: &[String]) -> String {
 /// The words of a line that [`running`] has written.
 pub(super) fn words_in(line: &str) -> Option<Vec<String>> {
     let single = |word: &str| {
-        let halve = |word: String, quote: &char| {
+        let halve = |word: String, quote: char| {
             word.replace(&format!("{quote}{quote}"), &quote.to_string())
         };
-        QUOTES.iter().fold(word.to_owned(), halve)
+        SINGLE_QUOTES.chars().fold(word.to_owned(), halve)
     };
     let words = line.strip_prefix(BEFORE)?.strip_suffix(AFTER)?;
     Some(words.split(BETWEEN).map(single).collect())

@@ -35,10 +35,7 @@ impl<'a> Gathered<'a> {
         facts: HostFacts<'_>,
     ) -> Result<Gathered<'a>, String> {
         let Attempt { skill, call } = attempt;
-        let rule = skill
-            .policy
-            .rule_of(&call.action)
-            .filter(|_| !call.is_unbound());
+        let rule = call.rule_in(&skill.policy);
         Ok(Gathered {
             attempt,
             policy,

@@ -146,7 +146,7 @@ impl<'a> Guard<'a> {
         let call = AgentCall {
             tool: ToolCall {
                 name: match self.server {
-                    Some(server) => format!("mcp__{server}__{}", request.tool),
+                    Some(server) => ToolCall::name_at_server(server, &request.tool),
                     None => request.tool.clone(),
                 },
                 input: request.arguments.clone(),

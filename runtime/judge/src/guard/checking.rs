@@ -30,8 +30,7 @@ struct Facts {
 
 impl Attempt<'_> {
     fn rule(&self) -> Option<&Rule> {
-        let rule = self.skill.policy.policy().rule_of(&self.call.action);
-        rule.filter(|_| !self.call.is_unbound())
+        self.call.rule_in(self.skill.policy.policy())
     }
 
     fn reads_state(&self) -> bool {

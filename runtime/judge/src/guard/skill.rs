@@ -39,7 +39,7 @@ impl Skill {
             variables,
         };
         skill.bindings()?;
-        if skill.written_bindings().next().is_none() && policy.programs.is_empty() {
+        if skill.policy.policy().bindings().next().is_none() && policy.programs.is_empty() {
             return Err(format!(
                 "`{}` has no binding, so no tool call would meet it; give an action a line such as `tool \"send\"`",
                 skill.name()
@@ -57,13 +57,6 @@ impl Skill {
         Bindings::with_variables(self.policy.policy(), &self.folder, self.variables.clone())
     }
 
-    /// Those of its actions and of its short rules.
-    fn written_bindings(&self) -> impl Iterator<Item = &Binding> {
-        let policy = self.policy.policy();
-        let of_actions = policy.actions.iter().flat_map(|action| &action.bindings);
-        of_actions.chain(policy.short_rules.iter().map(|rule| &rule.binding))
-    }
-
     /// Whether a binding is for the tool that is written so.
     pub fn binds_tool(&self, written: &str) -> bool {
         let tool = CalledTool {
@@ -71,9 +64,8 @@ impl Skill {
             hides_server: false,
             servers: &BTreeMap::new(),
         };
-        let mut templates = self
-            .written_bindings()
-            .filter_map(|binding| binding.template_with(&|_| None).ok());
+        let bindings = self.policy.policy().bindings();
+        let mut templates = bindings.filter_map(|binding| binding.template_with(&|_| None).ok());
         templates.any(|template| {
             let Target::Tools(names) = &template.target else {
                 return false;
@@ -86,7 +78,7 @@ impl Skill {
 
     /// With the wrong folder, no call would be taken for a script.
     fn check_scripts(&self, files: &dyn FileSystem) -> Result<(), String> {
-        for binding in self.written_bindings() {
+        for binding in self.policy.policy().bindings() {
             if let Binding::Script { path, .. } = binding
                 && files.exists(&self.folder.join(path)) == Some(false)
             {

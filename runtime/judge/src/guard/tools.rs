@@ -107,7 +107,7 @@ impl ProgramCall {
         if self.is_named || bound.server.is_none() {
             return as_written;
         }
-        let of_some_server = ToolCall::name_for(&format!("unnamed/{}", self.call.name));
+        let of_some_server = ToolCall::name_at_server("unnamed", &self.call.name);
         as_written.max(compare(&of_some_server, true))
     }
 }

@@ -8,4 +8,4 @@ pub(crate) mod powershell;
 
 pub(crate) use paths::slashed_word;
 pub use paths::{as_judged, as_opened, has_drive, native, slashed};
-pub use powershell::is_powershell;
+pub use powershell::{SINGLE_QUOTES, is_powershell};

@@ -10,6 +10,7 @@ use skillguard_hosts::operator::{Home, Skill};
 use skillguard_hosts::replay::{Machine, Outcome, Replayer, is_right};
 use skillguard_hosts::secrets::Secrets;
 use skillguard_hosts::trace::{Label, Trace, TracedCall};
+use skillguard_judge::reads_sources;
 
 use super::{as_if_enabled, enabled_named, machine, read};
 use crate::arguments::TextOrJson;
@@ -67,10 +68,8 @@ pub fn run(home: &Home, arguments: &Replay, terminal: &mut Terminal) -> CommandR
             terminal.line(format!("calls that would ask: {confirmations}"));
         }
     }
-    let mut paths = skill.policy.rules().flat_map(|rule| rule.paths());
-    if paths.any(|path| {
-        path.hole().is_some() || path.is_state() && path.after(&["state", "host"]).is_none()
-    }) {
+    let mut rules = skill.policy.rules();
+    if rules.any(|rule| reads_sources(rule) || rule.paths().any(|path| path.hole().is_some())) {
         terminal.tell("note: a trace holds no state, lease or answer to a hole, so the clauses that need one have failed");
     }
     Ok(Status::fine_if(

@@ -5,6 +5,7 @@
 
 mod words;
 
+pub use self::words::SINGLE_QUOTES;
 use self::words::{Spelled, Token, tokens};
 use crate::programs::program_name;
 

@@ -6,7 +6,7 @@ use std::str::Chars;
 use crate::command_input::shell_word;
 
 /// PowerShell also takes the typographic quotes.
-const SINGLE_QUOTES: &str = "'‘’‚‛";
+pub const SINGLE_QUOTES: &str = "'‘’‚‛";
 const DOUBLE_QUOTES: &str = "\"“”„";
 const PUNCTUATION: &str = ";|&(){},<>";
 
