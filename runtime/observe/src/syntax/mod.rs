@@ -179,8 +179,11 @@ pub(crate) enum Piece {
     Arithmetic(Spelling),
     /// The `( .. )` of `name=( .. )`.
     Array(Vec<Spelling>),
-    /// The `( .. )` of an extended glob such as `@(a|b)`.
-    GlobGroup(Spelling),
+    /// An extended glob such as `@(a|b)` or `!(a)`.
+    GlobGroup {
+        choices: Spelling,
+        is_negated: bool,
+    },
     /// An escape that stands for a byte which is not text.
     Unreadable,
 }

@@ -78,12 +78,15 @@ impl Parser<'_> {
             } else if c == '(' && last_bare == Some('=') {
                 spelling.push(self.array());
             } else if c == '(' && last_bare.is_some_and(|sign| "?*+@!".contains(sign)) {
+                // The sign belongs to the group, and is no text of the word.
+                if let Some(Piece::Bare(text)) = spelling.last_mut() {
+                    text.pop();
+                }
                 self.advance();
-                spelling.push(Piece::GlobGroup(self.enclosed(
-                    Some('('),
-                    ')',
-                    Quoting::None,
-                )));
+                spelling.push(Piece::GlobGroup {
+                    choices: self.enclosed(Some('('), ')', Quoting::None),
+                    is_negated: last_bare == Some('!'),
+                });
             } else if is_delimiter(c) {
                 break;
             } else {

@@ -191,9 +191,17 @@ impl Walker<'_> {
                 let items = self.inside(|this| Word::join(&this.array_items(spellings), " "));
                 fields.push_quoted(&as_many(&Word::made_from([&items])));
             }
-            Piece::GlobGroup(spelling) => {
-                let choices = self.inside(|this| this.expand_text(spelling));
-                fields.push_quoted(&as_many(&Word::made_from([&choices])));
+            Piece::GlobGroup {
+                choices,
+                is_negated,
+            } => {
+                let mut choices = self.inside(|this| this.expand_text(choices)).split("|");
+                if *is_negated {
+                    return fields.push_bare(&Word::new("*"));
+                }
+                // It may also stand for none of them, or for several in a row.
+                choices.push(Word::unknown(Extent::Text, Origin::Anywhere));
+                fields.push_quoted(&as_many(&Word::made_from(&choices)));
             }
             Piece::Unreadable => fields.push_quoted(&Word::unknown(Extent::Text, Origin::Anywhere)),
         }
