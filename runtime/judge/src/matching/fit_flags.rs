@@ -99,6 +99,11 @@ impl Fit {
                 Some(self)
             }
             ([Some(word)], Some(pattern)) => match self.clone().with_word(pattern, word) {
+                // The value of an optional flag is no literal word, so it cannot make this binding win.
+                Some(fit) if flag.optional => Some(Fit {
+                    literals: self.literals,
+                    ..fit
+                }),
                 Some(fit) => Some(fit),
                 None if tells_call && may_be_hidden => Some(self.guessed()),
                 None if tells_call => None,
