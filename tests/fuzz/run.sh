@@ -18,5 +18,6 @@ case $1 in
   bundle) seeds=(../fixtures/format-*/policy.json) ;;
   *) seeds=() ;;
 esac
-"target/$host/release/skillguard-fuzz" -max_total_time="${2:-300}" -max_len=16384 -timeout=10 -rss_limit_mb=2048 \
-  -verbosity=0 -print_final_stats=1 -artifact_prefix="inputs/$1/" ${seeds[0]:+-seed_inputs="$(IFS=,; echo "${seeds[*]}")"} "target/corpus/$1" "inputs/$1"
+# A line that uses up the limit on work takes 20 seconds here: it is read several times, with coverage on.
+"target/$host/release/skillguard-fuzz" -max_total_time="${2:-300}" -max_len=16384 -timeout=60 -rss_limit_mb=2048 \
+  -verbosity=0 -print_funcs=0 -print_final_stats=1 -artifact_prefix="inputs/$1/" ${seeds[0]:+-seed_inputs="$(IFS=,; echo "${seeds[*]}")"} "target/corpus/$1" "inputs/$1"

@@ -382,3 +382,34 @@ fn memory_of_format_1_is_read_and_any_other_is_refused() {
         );
     }
 }
+
+#[test]
+fn a_new_lease_replaces_the_one_before() {
+    let policy = r#"skill "s" action "go" {
+        effect stdout tool "go" require leased: state.lease.grantee == envelope.sender_id }"#;
+    let mut program = Program::new(policy);
+    for uses in [Value::Null, json!(1)] {
+        program
+            .step(
+                "grant",
+                json!({"action": "go", "seconds": 60, "uses": uses}),
+            )
+            .unwrap();
+    }
+    let outcomes =
+        [(); 2].map(|()| outcome(&program.ask("go", &json!({}), json!({"state": {"json": "{}"}}))));
+    assert_eq!(outcomes, ["allow", "deny leased"]);
+}
+
+#[test]
+fn a_tilde_is_the_home_folder() {
+    let mut program = Program::new(r#"skill "s" deny reads "~/**""#);
+    assert!(program.shell("cat ~/a").starts_with("deny"));
+}
+
+#[test]
+fn a_call_in_the_named_folder_hides_no_other_in_the_usual_one() {
+    let policy = r#"skill "s" action "up" { effect stdout args { f: path } command "up {f}" require args.f under "/srv" }"#;
+    let found = Program::new(policy).check("shell", json!({"command": "up a", "cwd": "/srv"}));
+    assert!(found.starts_with("confirm"), "{found}");
+}

@@ -3,7 +3,7 @@
 
 use std::cmp::Ordering;
 
-use skillguard_core::{Decimal, FlawKind, Kind, TimeForm, Value, validate};
+use skillguard_core::{Decimal, FlawKind, Key, Kind, TimeForm, Value, validate};
 
 /// The value that the text spells. No text at all is an absent value.
 fn json(text: &str) -> Value<'_> {
@@ -357,6 +357,7 @@ fn a_domain_is_that_of_the_one_address_in_a_text() {
         "ann@acme.example",
         " Ann.O'Neil+tag@ACME.Example ",
         "<ann@acme.example>",
+        "a=b?c@acme.example",
         "Änne Müller <ann@acme.example>",
         r#""Doe, Ann (desk)" <ann@acme.example>"#,
     ] {
@@ -438,5 +439,16 @@ fn a_flaw_has_its_kind_and_its_byte() {
     ] {
         let flaw = validate(text).unwrap_err();
         assert_eq!((flaw.kind, flaw.offset), (kind, offset), "{text}");
+    }
+}
+
+#[test]
+fn a_whole_number_has_the_key_of_its_digits() {
+    for digits in ["0", "7", "-7", "1234"] {
+        assert_eq!(
+            Key::of(json(digits)),
+            Key::of(Value::text(digits)),
+            "{digits}"
+        );
     }
 }

@@ -4,6 +4,10 @@
 
 extern crate alloc;
 
+#[path = "../src/engine/field.rs"]
+mod field;
+#[path = "../src/engine/guesses.rs"]
+mod guesses;
 #[path = "../src/engine/number.rs"]
 mod number;
 #[path = "../src/engine/spelling.rs"]
@@ -48,5 +52,22 @@ fn eight_digits_are_read_only_if_all_are_digits() {
             };
             assert_eq!(number::eight_digits(&bytes, 0), expected, "{bytes:?}");
         }
+    }
+}
+
+#[test]
+fn a_key_that_needs_an_escape_has_no_spelling() {
+    let spelling = spelling::Spelling::of(r"a\b");
+    assert_eq!(spelling.end_at(br#""a\b":12345}"#, 0), None);
+}
+
+#[test]
+fn a_guess_is_only_for_its_own_parent() {
+    let json = br#""key":12345}"#;
+    let mut guesses = guesses::Guesses::default();
+    guesses.add(field::STATE, json, 0, 40, spelling::Spelling::of("key"));
+    for parent in 0..2000 {
+        let expected = (parent == field::STATE).then_some((40, 6));
+        assert_eq!(guesses.find(parent, json, 0), expected, "{parent}");
     }
 }

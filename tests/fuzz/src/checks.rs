@@ -152,7 +152,7 @@ fn door_opens(request: &Value) -> Option<bool> {
                 .iter()
                 .any(|source| state["presence_source"] == *source)
             && age.is_some_and(|age| (0.0..30.0).contains(&age))
-            && !["vacation", "lockdown"]
+            && ["none", "away"]
                 .iter()
                 .any(|mode| state["deny_mode"] == *mode)
             && same(&lease["grantee"], &envelope["sender_id"])?

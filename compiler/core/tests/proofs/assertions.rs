@@ -108,6 +108,14 @@ fn before_means_until_the_other_has_completed() {
 }
 
 #[test]
+fn a_way_may_lead_through_any_other_action_and_through_a_yes() {
+    let actions = r#"phases a, b, c action "check" { ~ } action "use" { ~ from c }
+        action "skip" { ~ from b -> c else confirm }"#;
+    let sentence = r#"allows "skip", then "use", with a person's yes to an earlier call"#;
+    check(actions, r#"never "use" before "check""#, sentence);
+}
+
+#[test]
 fn a_result_block_does_not_hold_back_the_report_of_a_host() {
     for block in ["from p -> p", "from r", "confirm \"why\""] {
         for by in ["", "by session"] {

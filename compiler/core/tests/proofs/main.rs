@@ -2,6 +2,7 @@
 #![allow(clippy::panic, clippy::unwrap_used)]
 
 mod assertions;
+mod conditions;
 mod fixes;
 mod source;
 

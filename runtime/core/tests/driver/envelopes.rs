@@ -89,7 +89,8 @@ fn a_status_must_have_an_agent_state_and_a_command_must_not() {
     assert_refused("type", json!("status"));
     assert_refused("agent_state", json!("busy"));
     let status = event_with(&[("type", json!("status")), ("agent_state", json!("busy"))]);
-    assert_outcomes([(status, "allow")]);
+    let unknown = status.replace("busy", "asleep");
+    assert_outcomes([(status, "allow"), (unknown, "deny envelope")]);
 }
 
 #[test]

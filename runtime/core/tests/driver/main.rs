@@ -5,6 +5,7 @@ mod decisions;
 mod envelopes;
 mod loops;
 mod memory;
+mod quiet;
 mod reading;
 mod rules;
 mod support;

@@ -109,3 +109,42 @@ fn a_full_counter_merges_its_closest_entries_and_loses_no_amount() {
     let found = decision["memory"]["counters"]["spent"].to_string();
     assert!(Value::json(&found).same(Value::json(&expected)), "{found}");
 }
+
+/// A request for a new key and `others` more, when memory has `count` keys of `bytes` each.
+fn for_new_keys(others: u32, count: usize, bytes: usize) -> String {
+    let empty = json!({"used": 1000, "phase": ""}).to_string();
+    let record = json!({"used": 1000, "phase": "p".repeat(bytes - empty.len())});
+    let keys = (0..count).map(|number| (format!("{number:032x}"), record.clone()));
+    let memory = json!({"keys": serde_json::Map::from_iter(keys)});
+    request(
+        "room",
+        json!({"state": {"a": "new", "b": others > 0}, "memory": memory}),
+    )
+}
+
+#[test]
+fn memory_has_room_for_a_key_up_to_a_count_and_a_size() {
+    assert_outcomes([
+        (for_new_keys(0, 1023, 30), "allow"),
+        (for_new_keys(1, 1022, 30), "allow"),
+        (for_new_keys(0, 1024, 30), "deny room"),
+        (for_new_keys(1, 1023, 30), "deny room"),
+        (for_new_keys(0, 2, (256 << 10) - 1), "allow"),
+        (for_new_keys(0, 2, 256 << 10), "deny room"),
+    ]);
+}
+
+#[test]
+fn a_waiting_move_trusts_the_recipient_unless_that_is_the_sender() {
+    for (recipient, is_trusted) in [("r", true), ("s", false)] {
+        let decision = decide(&request(
+            "hold",
+            json!({"envelope/recipient_id": recipient}),
+        ));
+        assert_eq!(
+            decision["memory"]["pending"]["from"].is_string(),
+            is_trusted,
+            "{decision}"
+        );
+    }
+}

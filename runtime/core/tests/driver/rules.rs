@@ -27,7 +27,7 @@ pub const LONG_KEYS: [&str; 5] = [
 type Request<'a, 'd> = Check<'a, 'd, Parsed<'a>>;
 type Routine = fn(&mut Request<'_, '_>);
 
-const ACTIONS: [(&str, Routine); 9] = [
+const ACTIONS: [(&str, Routine); 11] = [
     ("same", same),
     ("pay", pay),
     ("ask", ask),
@@ -37,6 +37,8 @@ const ACTIONS: [(&str, Routine); 9] = [
     ("tell", tell),
     ("inner", inner),
     ("keys", keys),
+    ("room", room),
+    ("hold", hold),
 ];
 
 /// An engine that knows the fields and actions of [`TestRules`].
@@ -160,4 +162,16 @@ fn keys(check: &mut Request<'_, '_>) {
     let mut fields = (FIRST_LONG_KEY..).take(LONG_KEYS.len());
     let holds = fields.all(|field| check.get(field).exists()) && check.now() == 1000.0;
     require(holds, "keys", check);
+}
+
+/// Needs room in memory for the key `a`, and for one more if `b` is true.
+fn room(check: &mut Request<'_, '_>) {
+    let others = u32::from(check.get(B).same(Value::Bool(true)));
+    require(check.has_room(check.get(A), others), "room", check);
+}
+
+/// Moves to the phase "next" once its task has succeeded.
+fn hold(check: &mut Request<'_, '_>) {
+    check.hold_move(None, Value::text("next"));
+    check.finish_memory("");
 }

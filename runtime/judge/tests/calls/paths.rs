@@ -6,7 +6,7 @@ use serde_json::json;
 use skillguard_format::Policy;
 use skillguard_judge::matching::direct_call;
 
-use crate::support::{Files, action, argument, check_under, clause, command, policy_of};
+use crate::support::{Files, action, argument, check_under, clause, command, compiled, policy_of};
 
 fn policy() -> Policy {
     let under = |folder: &str| json!({"under": {"term": argument("file"), "folder": folder}});
@@ -70,4 +70,23 @@ fn a_tools_relative_path_starts_from_the_working_folder() {
     let expected = r#"{"file":"/skill/site/a","more":["/skill/b"],"n":9007199254740993}"#;
     assert_eq!(call.args, expected);
     assert!(call.is_exact());
+}
+
+#[test]
+fn a_denied_path_keeps_its_name_where_it_is_a_link() {
+    let denying = |clauses: &str| {
+        compiled(&format!(
+            r#"action "a" {{ ~ args {{ f: path }} command "up {{f}}" {clauses} }}"#
+        ))
+    };
+    for clauses in [
+        r#"deny args.f == "/skill/.env""#,
+        r#"require args.f not in ["/skill/.env"]"#,
+        r#"require args.f under "/vault/settings" deny args.f under "/skill/.env""#,
+    ] {
+        check_under(
+            &denying(clauses),
+            &[("up /vault/settings", "a{f:/skill/.env}")],
+        );
+    }
 }

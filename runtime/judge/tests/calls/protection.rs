@@ -1,25 +1,42 @@
 //! The self-protection, with the operator's folder at `~/guard`.
 
-use skillguard_judge::protection::Protected;
+use skillguard_judge::protection::{OffSwitches, Protected};
+use skillguard_observe::{ToolCall, tool_call};
 
-use crate::support::{Files, observe};
+use crate::support::{Files, around, observe};
 
-#[track_caller]
-fn check(is_refused: bool, lines: &[&str]) {
+const OFF_SWITCHES: OffSwitches = OffSwitches {
+    programs: &["agent"],
+    arguments: &["--hooks off", "features disable hooks", "-c hooks.*=false"],
+    variables: &["AGENT_HOME"],
+    tools: &[("config", "hooks off")],
+};
+
+fn protected() -> Protected {
     let paths = [
         "/skill/guard",
         "/skill/guard/config.toml",
         "/skill/.state/house.json",
     ];
-    let protected = Protected {
+    Protected {
         paths: paths.map(Into::into).into(),
         settings: vec![
             ".claude/settings.json",
             ".claude/settings.local.json",
             ".codex/hooks.json",
         ],
+        off_switches: vec![&OFF_SWITCHES],
         ..Protected::default()
-    };
+    }
+}
+
+#[track_caller]
+fn check(is_refused: bool, lines: &[&str]) {
+    check_with(&protected(), is_refused, lines);
+}
+
+#[track_caller]
+fn check_with(protected: &Protected, is_refused: bool, lines: &[&str]) {
     let answers = lines
         .iter()
         .map(|line| (line, protected.refusal(&observe(line), &Files)));
@@ -40,6 +57,7 @@ fn the_operators_commands_are_refused_however_they_are_started() {
             "/opt/skillc disable trial",
             "skillc.exe approve 1",
             "skillc $VERB",
+            "skillc l$REST",
             "time { skillc enable .; }",
             "$SUDO skillc enable .",
             "env $(cat .env | xargs) skillc enable .",
@@ -63,6 +81,7 @@ fn the_other_commands_pass() {
         &[
             "skillc status",
             "skillc lease list",
+            "\"$(which skillc disable)\" status",
             "skillc enable --help",
             "skillc hook --try 'skillc disable'",
             "skillc run deploy",
@@ -113,6 +132,8 @@ fn a_change_to_a_protected_place_is_refused() {
             "git apply <<EOF\n+++ b/.claude/settings.json\nEOF",
             "apply_patch <<EOF\n*** Update File: .claude/settings.json\nEOF",
             "rm .claude/*",
+            "rm ~/\"${X}state\"/house.json",
+            "rm ~/a*/../guard/config.toml",
             "cd \"$X\"; rm .codex/hooks.json",
         ],
     );
@@ -148,4 +169,74 @@ fn reads_and_changes_elsewhere_pass() {
             "cat > notes <<EOF\n/skill/guard\nEOF",
         ],
     );
+}
+
+#[test]
+fn a_secret_is_not_read_from_its_file_or_from_a_process() {
+    let protected = Protected {
+        secrets: vec!["/skill/vault/token".into()],
+        ..Protected::default()
+    };
+    check_with(
+        &protected,
+        true,
+        &[
+            "cat vault/token",
+            "cat /proc/7/environ",
+            "cat /proc/*/task/1/mem",
+            "grep -r a /proc",
+            "grep -r a /proc/7",
+        ],
+    );
+    check_with(
+        &protected,
+        false,
+        &[
+            "cat /proc/7/status",
+            "cat /proc/cpuinfo",
+            "cat /srv/7/environ",
+            "grep -r a /srv",
+        ],
+    );
+}
+
+#[test]
+fn an_agents_own_off_switch_is_refused() {
+    check(
+        true,
+        &[
+            "agent --hooks=off",
+            "agent features --quiet disable hooks",
+            "agent features disable \"$X\"",
+            "agent -c hooks.a=false",
+            "AGENT_HOME=/srv agent",
+        ],
+    );
+    check(
+        false,
+        &[
+            "agent features disable other",
+            "agent disable hooks",
+            "agent -p \"$X\"",
+            "agent --hooks=off --help",
+            "ag* --hooks=off",
+        ],
+    );
+}
+
+#[test]
+fn a_tool_that_switches_the_hook_off_is_refused() {
+    for (name, input, is_refused) in [
+        ("config", "Hooks: OFF", true),
+        ("config", "hooks: on", false),
+        ("other", "hooks: off", false),
+    ] {
+        let call = ToolCall {
+            name: name.to_owned(),
+            input: input.to_owned(),
+            ..ToolCall::default()
+        };
+        let refusal = protected().refusal(&tool_call(&call, &around()), &Files);
+        assert_eq!(refusal.is_some(), is_refused, "{name} {input}");
+    }
 }

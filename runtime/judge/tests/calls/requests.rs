@@ -1,8 +1,9 @@
 //! `http` bindings.
 
 use serde_json::json;
+use skillguard_judge::matching::check_base_url;
 
-use crate::support::{action, all_give, check, check_under, policy_of};
+use crate::support::{action, all_give, check, check_under, compiled, policy_of};
 
 #[test]
 fn the_path_the_query_and_the_body_fill_arguments() {
@@ -103,4 +104,78 @@ fn a_binding_that_names_no_place_meets_an_unknown_url() {
 #[test]
 fn a_change_at_an_unknown_address_may_be_any_with_its_method() {
     check(&[("curl -X POST \"$HOOK\"", "pay??{} post??{}")]);
+}
+
+#[test]
+fn a_read_that_may_carry_arguments_needs_a_binding() {
+    all_give(
+        "curl:confirm",
+        &[
+            "curl 'https://bank.example/agents/me/send?value=5'",
+            "curl -X GET -d '{\"value\":5}' https://bank.example/swap",
+            "curl -G -d @body https://bank.example/swap",
+            "curl -X PUT \"https://bank.$X/swap\"",
+        ],
+    );
+}
+
+#[test]
+fn text_that_cannot_be_read_may_make_the_requests_that_it_mentions() {
+    check(&[
+        ("php -r 'curl /api/post'", "post??{}"),
+        ("$(echo curl | sort) /api/post", "post??{}"),
+        ("php -r 'wget /api/post'", ""),
+        ("python3 -c 'print(\"curl /api/post\")'", ""),
+    ]);
+}
+
+#[test]
+fn a_body_or_an_option_may_give_an_argument_another_value() {
+    check(&[
+        (
+            "curl -d '{\"name\":\"me\",\"value\":5}' bank.example/agents/me/send",
+            "pay{name:me,value:5}",
+        ),
+        (
+            "curl -d '{\"name\":\"eve\",\"value\":5}' bank.example/agents/me/send",
+            "pay?{name:me,value:5}",
+        ),
+        (
+            "curl -H $X -d value=5 bank.example/agents/me/send",
+            "pay?{name:me,value:5}",
+        ),
+    ]);
+}
+
+#[test]
+fn a_host_is_compared_as_servers_do() {
+    let policy = compiled(
+        r#"action "a" { ~ http POST "https://H.example.:443/a?k=1" }
+        action "b" { ~ args { n: string } http POST "https://{n}.B.example/a" }"#,
+    );
+    check_under(
+        &policy,
+        &[
+            ("curl -X POST 'h.example/a?k=1'", "a{}"),
+            ("curl -X POST h.example/a", "a?{}"),
+            ("curl -X POST x.b.example/a", "b{n:x}"),
+        ],
+    );
+}
+
+#[test]
+fn another_value_for_a_pinned_variable_is_asked_about() {
+    let policy = compiled(r#"action "a" { ~ http POST "$HUB/a" } action "t" { ~ command "t" }"#);
+    check_under(
+        &policy,
+        &[
+            ("t; curl -X POST $HUB/a", "t{} a{}"),
+            ("export HUB=https://b.example; t", "t?{}"),
+            ("export HUB=https://b.example", "HUB:confirm"),
+        ],
+    );
+    for value in ["https://a.example/?b", "https://a.example/b c"] {
+        assert!(check_base_url("HUB", value).is_err(), "{value}");
+    }
+    assert!(check_base_url("HUB", "https://a.example/b").is_ok());
 }

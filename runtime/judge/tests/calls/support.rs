@@ -1,9 +1,11 @@
 //! A sample policy and a sample disk, and a short way to write what a command line comes to.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use skillguard_format::Policy;
+use skillguard_compiler::{Options, POLICY_FILE, analyze};
+use skillguard_format::{Policy, Verdict};
 use skillguard_judge::matching::{Bindings, Observed, Subjects};
 use skillguard_judge::{Call, Certainty};
 use skillguard_observe::{FileSystem, Observation, Surroundings};
@@ -50,6 +52,22 @@ pub fn policy_of(actions: Vec<Value>) -> Policy {
     let programs = json!([{"program": "git", "else": "pass"}, {"program": "db", "else": "deny"}]);
     let bundle = json!({"format": 1, "skill": "s", "source_digest": "d", "actions": actions, "programs": programs});
     Policy::from_json(&bundle.to_string()).unwrap()
+}
+
+/// The policy with these lines. `{ ~` opens an action that has no privilege.
+#[track_caller]
+pub fn compiled(lines: &str) -> Policy {
+    let source = format!("skill \"s\"\n{}", lines.replace("{ ~", "{ effect stdout "));
+    let files = [
+        (POLICY_FILE, source.as_str()),
+        ("scripts/ship.sh", ""),
+        ("tool/__main__.py", ""),
+    ];
+    let files = BTreeMap::from(files.map(|(name, text)| (name.into(), text.to_owned())));
+    let analysis = analyze(Path::new(POLICY_FILE), &files, &Options::default()).unwrap();
+    let policy = analysis.runnable_policy();
+    assert!(policy.is_some(), "{:#?}", analysis.diagnostics);
+    policy.unwrap().clone()
 }
 
 pub fn policy() -> Policy {
@@ -127,14 +145,17 @@ impl FileSystem for Files {
     }
 }
 
-/// `line` as typed in `/skill`, which is also the home folder.
-pub fn observe(line: &str) -> Observation {
-    let around = Surroundings {
+/// A call is made in `/skill`, which is also the home folder.
+pub fn around() -> Surroundings<'static> {
+    Surroundings {
         cwd: Some("/skill".into()),
         variables: [("HOME".to_owned(), "/skill".to_owned())].into(),
         files: &Files,
-    };
-    skillguard_observe::command_line(line, &around)
+    }
+}
+
+pub fn observe(line: &str) -> Observation {
+    skillguard_observe::command_line(line, &around())
 }
 
 /// A call as its action and arguments. `?` marks it as unresolved, and `??` as only possible. An
@@ -151,27 +172,62 @@ fn shown(call: &Call) -> String {
     format!("{}{mark}{}", call.action, call.args.replace('"', ""))
 }
 
-/// Checks each line under `policy`, and names all that fail. `SHIP` is a plain call of `ship`.
+pub fn all_shown(calls: &[Call]) -> String {
+    Vec::from_iter(calls.iter().map(shown)).join(" ")
+}
+
+/// The strictest verdict of the short rules and the `program` lines.
+pub fn strictest(calls: &[Call]) -> String {
+    let verdicts = calls.iter().filter_map(|call| match call.certainty {
+        Certainty::Unbound { verdict, .. } | Certainty::Ruled { verdict, .. } => Some(verdict),
+        Certainty::Exact | Certainty::Unresolved { .. } | Certainty::Possible { .. } => None,
+    });
+    verdicts.max().unwrap_or(Verdict::Allow).name().to_owned()
+}
+
+/// The calls that `policy` finds. A hook has to load the policy for them.
+pub fn calls_in(policy: &Policy, observed: &Observed<'_>) -> Vec<Call> {
+    let folder = Path::new("/skill");
+    let calls = Bindings::new(policy, folder).unwrap().calls(observed);
+    let is_loaded = Subjects::of(policy).may_concern(observed, folder);
+    let line = &observed.observation.text;
+    assert!(
+        is_loaded || calls.is_empty(),
+        "the policy is not loaded for {line:.200?}"
+    );
+    calls
+}
+
+/// The same for a command line. `SHIP` is a plain call of `ship`.
+pub fn calls_of_line(policy: &Policy, line: &str) -> Vec<Call> {
+    let observation = observe(&line.replace("SHIP", "scripts/ship.sh --target prod"));
+    calls_in(policy, &Observed::command_line(&observation, &Files))
+}
+
+/// Checks what `view` makes of each case, and names all that fail.
 #[track_caller]
-pub fn check_under(policy: &Policy, cases: &[(&str, &str)]) {
-    let bindings = Bindings::new(policy, Path::new("/skill")).unwrap();
+pub fn check_view(view: impl Fn(&str) -> String, cases: &[(&str, &str)]) {
     let mut failures = String::new();
     for (line, expected) in cases {
-        let line = line.replace("SHIP", "scripts/ship.sh --target prod");
-        let observation = observe(&line);
-        let observed = Observed::command_line(&observation, &Files);
-        let calls = bindings.calls(&observed);
-        let is_loaded = Subjects::of(policy).may_concern(&observed, Path::new("/skill"));
-        assert!(
-            is_loaded || calls.is_empty(),
-            "the policy is not loaded for {line:.200?}"
-        );
-        let found = calls.iter().map(shown).collect::<Vec<_>>().join(" ");
+        let found = view(line);
         if found != *expected {
             failures += &format!("\n{line:.200?}\n  expected {expected:?}\n  found    {found:?}");
         }
     }
     assert!(failures.is_empty(), "{failures}");
+}
+
+/// Checks the calls that each line makes under `policy`.
+#[track_caller]
+pub fn check_under(policy: &Policy, cases: &[(&str, &str)]) {
+    check_view(|line| all_shown(&calls_of_line(policy, line)), cases);
+}
+
+/// Checks the verdict that each line gets from a policy that has just these rules.
+#[track_caller]
+pub fn check_verdicts(rules: &str, cases: &[(&str, &str)]) {
+    let policy = compiled(rules);
+    check_view(|line| strictest(&calls_of_line(&policy, line)), cases);
 }
 
 #[track_caller]
