@@ -1,5 +1,7 @@
 //! Searches for the places that a call's positional words have in a template.
 
+use std::borrow::Cow;
+
 use skillguard_format::binding;
 use skillguard_observe::Word;
 
@@ -40,6 +42,20 @@ impl Positional {
     }
 }
 
+/// The words that are left if the first has filled one place, and splits. What splits off from `a$X` need
+/// not start with `a`.
+fn after_known_start(words: &[Positional]) -> Cow<'_, [Positional]> {
+    let mut words = Cow::Borrowed(words);
+    if let Some(Positional { word, .. }) = words.first()
+        && word.splits_freely()
+        && !word.starts_unknown()
+        && let Some(rest) = word.strip_prefix(word.known_start())
+    {
+        words.to_mut()[0].word = rest;
+    }
+    words
+}
+
 /// A search for the places of a call's positional words.
 struct Search {
     extra: Extra,
@@ -69,6 +85,7 @@ impl Search {
         if pattern.is_run() {
             return self.place_run(&fit, later_patterns, words, depth);
         }
+        let split_off = after_known_start(words);
         let mut ways: Vec<(Fit, &[binding::Word], &[Positional])> = Vec::new();
         if let Some((
             Positional {
@@ -91,7 +108,7 @@ impl Search {
                 ways.extend(
                     filled
                         .filter(|_| starts_here)
-                        .map(|fit| (fit, later_patterns, words)),
+                        .map(|fit| (fit, later_patterns, split_off.as_ref())),
                 );
                 ways.push((fit.clone().guessed(), patterns, later_words));
             } else if *may_be_flag && fills_nothing(pattern) {
