@@ -60,6 +60,8 @@ impl Found<'_> {
         };
         if self.is_sure {
             format!("it {does} {subject}")
+        } else if self.step.observed.observation.exceeds_limits {
+            format!("it is too deep or too long to read, and may {may} anything")
         } else if self.is_too_large {
             format!("it may {may} something in {subject}, which is too large to look through")
         } else {
@@ -147,10 +149,25 @@ impl<'o> Activities<'o> {
                 );
             }
         }
+        found.extend(self.part_beyond_limits());
         let sure = found.iter().filter(|one| one.is_sure).map(Found::command);
         let sure = BTreeSet::from_iter(sure);
         found.retain(|one| one.is_sure || !sure.contains(&one.command()));
         Ok(found)
+    }
+
+    /// The part of a call that is too deep or too long to read may do anything. The last step stands for it.
+    fn part_beyond_limits(&self) -> Option<Found<'o>> {
+        if !self.observed.observation.exceeds_limits {
+            return None;
+        }
+        Some(Found {
+            step: self.observed.steps().last()?,
+            subject: Word::anything(),
+            url: None,
+            is_sure: false,
+            is_too_large: false,
+        })
     }
 
     /// One call for each command that meets the rule.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use skillguard_format::binding::{Activity, PathPart, Pattern};
-use skillguard_observe::{Basis, Entry, Extent, Reach};
+use skillguard_observe::{Basis, Entry, Extent, Reach, tidy};
 
 use super::globs::{Anchors, PlacedGlob};
 use super::places::{Place, UsedPath};
@@ -189,9 +189,9 @@ impl<'g> Globs<'g> {
         let Some(PathPart::Name(name)) = place.written.last().filter(|_| searches) else {
             return None;
         };
-        let root = place
-            .known_start()
-            .filter(|_| !name.filled("").is_empty())?;
+        let cwd = used.step.operation.cwd.as_deref();
+        let (root, _) = used.used.path.split_known_path(cwd)?;
+        let root = Some(tidy(&root)).filter(|_| !name.filled("").is_empty())?;
         let files = used.step.observed.files;
         let starts = self.included.iter().map(PlacedGlob::start);
         starts

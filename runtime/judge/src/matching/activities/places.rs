@@ -91,13 +91,6 @@ impl Place {
         [Some("/")].into_iter().chain(names).collect()
     }
 
-    /// The folder in which its unknown parts begin, if that is known.
-    pub fn known_start(&self) -> Option<PathBuf> {
-        let names = self.written.iter().map_while(PathPart::known);
-        let start = PathBuf::from_iter(["/"].into_iter().chain(names));
-        (self.written.first() != Some(&PathPart::AnyNames)).then_some(start)
-    }
-
     pub fn is_wholly_unknown(&self) -> bool {
         self.written == PathPart::any_path()
     }
