@@ -146,7 +146,7 @@ fn a_change_that_lets_one_more_request_in_is_not_safe() {
         ),
         (
             format!("args {{ t: timestamp }} {fresh}"),
-            format!("args {{ t: number }} {fresh} or args.t exists"),
+            "args { t: number } deny args.t fresher_than 1m".to_owned(),
         ),
         (budget("100000000.000000001"), budget("100000000.000000002")),
     ] {
@@ -188,4 +188,17 @@ fn a_key_that_no_envelope_may_have_is_absent() {
     let old = action("require envelope.context_id absent");
     let new = edited(&old, "context_id", "unknown");
     assert!(!overall(&diff(&old, &new)).is_safe());
+}
+
+#[test]
+fn taking_any_key_or_a_time_in_text_lets_more_in() {
+    let old = action("args { t: any } require args.t fresher_than 1m");
+    for key in ["open", "text"] {
+        let new = edited(
+            &old,
+            &format!("\"{key}\":false"),
+            &format!("\"{key}\":true"),
+        );
+        assert!(!overall(&diff(&old, &new)).is_safe(), "{key}");
+    }
 }

@@ -7,15 +7,15 @@ use serde_json::{Value, json};
 use skillguard_format::Verdict;
 use skillguard_judge::json::{Object, to_raw};
 use skillguard_judge::{
-    Approved, Call, Certainty, HoleAnswers, Lease, Memory, PreparedPolicy, Request, State,
+    Approved, Call, Certainty, HoleAnswers, Lease, Memory, PreparedPolicy, Request, State, charge,
     check_call_count, decide, project_of,
 };
 use skillguard_observe::FileSystem;
 
 use crate::support::{check_view, compiled};
 
-/// The verdict on calls of the one action `a`, which run together, when its counters are empty.
-fn verdict(body: &str, calls: &[Call]) -> Verdict {
+/// What `ask` makes of the requests for these calls of the one action, `a`.
+fn with_requests<T>(body: &str, calls: &[Call], ask: impl Fn(&[Request<'_>]) -> T) -> T {
     let policy = PreparedPolicy::owned(compiled(&format!("action \"a\" {{ ~ {body} }}")));
     let envelopes = Vec::from_iter(calls.iter().map(|call| call.envelope("t", "s").unwrap()));
     let empty = Object::new();
@@ -35,16 +35,39 @@ fn verdict(body: &str, calls: &[Call]) -> Verdict {
             is_charged: false,
             is_reported: true,
         });
+    ask(&Vec::from_iter(requests))
+}
+
+/// The verdict on calls that run together, when the stored counters are empty.
+fn verdict(body: &str, calls: &[Call]) -> Verdict {
     let memory = Memory {
         stored: Some(r#"{"format":1,"counters":{}}"#.to_owned()),
         reserved: Vec::new(),
     };
-    decide(
-        &Vec::from_iter(requests),
-        BTreeMap::from([("s".to_owned(), memory)]),
-        1000.0,
-    )
-    .verdict
+    let memories = BTreeMap::from([("s".to_owned(), memory)]);
+    with_requests(body, calls, |requests| {
+        decide(requests, memories.clone(), 1000.0).verdict
+    })
+}
+
+#[test]
+fn a_request_is_counted_only_once() {
+    with_requests(
+        "limit 1 per 1h",
+        &[Call::exact("a", "{}", None)],
+        |requests| {
+            for is_charged in [false, true] {
+                let request = Request {
+                    is_charged,
+                    ..requests[0]
+                };
+                assert_eq!(
+                    charge(&request, &Memory::default(), 1000.0).is_none(),
+                    is_charged
+                );
+            }
+        },
+    );
 }
 
 #[test]

@@ -31,19 +31,32 @@ const LINKS: [(&str, &str); 4] = [
     ("/tmp", "/private/tmp"),
 ];
 
-/// A folder with more entries than any search looks at.
-const HUGE: &str = "/huge";
+/// Folders whose files are named by the numbers from 0, each with how many it has.
+const LARGE_FOLDERS: [(&str, usize); 4] = [
+    ("/huge", usize::MAX),
+    ("/vault/z", usize::MAX),
+    ("/most-for-a-glob", 20_000),
+    ("/most-for-a-search", 50_000),
+];
 
 pub struct ListedDisk;
 
 fn all_paths() -> impl Iterator<Item = &'static Path> {
     let links = LINKS.into_iter().map(|(link, _)| link);
-    let paths = FILES.into_iter().chain(links).chain(["/huge/0"]);
+    let paths = FILES
+        .into_iter()
+        .chain(links)
+        .chain(LARGE_FOLDERS.map(|(folder, _)| folder));
     paths.flat_map(|path| Path::new(path).ancestors())
 }
 
+fn size_of_large(folder: &Path) -> Option<usize> {
+    let (_, size) = LARGE_FOLDERS.iter().find(|(large, _)| folder == *large)?;
+    Some(*size)
+}
+
 fn holds_something(folder: &Path) -> bool {
-    all_paths().any(|path| path.parent() == Some(folder))
+    size_of_large(folder).is_some() || all_paths().any(|path| path.parent() == Some(folder))
 }
 
 impl FileSystem for ListedDisk {
@@ -62,12 +75,12 @@ impl FileSystem for ListedDisk {
     }
 
     fn entries(&self, folder: &Path, limit: usize) -> Option<Vec<Entry>> {
-        if folder == HUGE {
+        if let Some(size) = size_of_large(folder) {
             let file = |number: usize| Entry {
                 name: number.to_string(),
                 is_folder: false,
             };
-            return Some(Vec::from_iter((0..limit).map(file)));
+            return Some(Vec::from_iter((0..limit.min(size)).map(file)));
         }
         let folder = real_path(self, folder);
         let inside = BTreeSet::from_iter(all_paths().filter(|path| path.parent() == Some(&folder)));

@@ -9,6 +9,7 @@ mod decisions;
 mod disk;
 #[cfg(unix)]
 mod generator;
+mod on_disk;
 mod paths;
 mod programs;
 mod protection;

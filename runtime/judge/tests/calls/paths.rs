@@ -73,20 +73,21 @@ fn a_tools_relative_path_starts_from_the_working_folder() {
 }
 
 #[test]
-fn a_denied_path_keeps_its_name_where_it_is_a_link() {
-    let denying = |clauses: &str| {
-        compiled(&format!(
-            r#"action "a" {{ ~ args {{ f: path }} command "up {{f}}" {clauses} }}"#
-        ))
-    };
+fn of_two_names_for_one_place_the_denied_one_is_judged() {
     for clauses in [
-        r#"deny args.f == "/skill/.env""#,
-        r#"require args.f not in ["/skill/.env"]"#,
-        r#"require args.f under "/vault/settings" deny args.f under "/skill/.env""#,
+        r#"require args.f == "/private/tmp" deny args.f == "/tmp""#,
+        r#"require args.f == "/private/tmp" require args.f not in ["/tmp"]"#,
+        r#"require args.f under "/private/tmp" deny args.f under "/tmp""#,
     ] {
-        check_under(
-            &denying(clauses),
-            &[("up /vault/settings", "a{f:/skill/.env}")],
-        );
+        let policy = compiled(&format!(
+            r#"action "a" {{ ~ args {{ f: path }} command "up {{f}}" {clauses} }}"#
+        ));
+        check_under(&policy, &[("up /private/tmp", "a{f:/tmp}")]);
     }
+}
+
+#[test]
+fn an_absolute_path_is_resolved_with_no_working_folder() {
+    let call = direct_call(&policy().actions[0], r#"{"file":"/link"}"#, None, &Files);
+    assert_eq!(call.args, r#"{"file":"/skill/scripts/ship.sh"}"#);
 }

@@ -1,5 +1,7 @@
 //! `program` lines, and the calls of a guarded program that no binding takes.
 
+use skillguard_judge::Call;
+
 use crate::support::{calls_of_line, check_under, check_verdicts, check_view, compiled};
 
 #[test]
@@ -78,7 +80,7 @@ fn a_call_with_no_binding_comes_with_the_pattern_of_just_itself() {
             ("git add '{a}'", ""),
             ("git add ...", ""),
             ("curl -X POST h.example/a", "POST https://h.example/a"),
-            ("curl -X POST h.example/a?b", ""),
+            ("curl -X POST 'h.example/a?b'", ""),
         ],
     );
 }
@@ -129,5 +131,16 @@ fn a_path_that_may_be_the_script_is_asked_about() {
             ("cd /srv; launcher ship", "allow"),
             ("scripts.ship", "allow"),
         ],
+    );
+}
+
+#[test]
+fn only_the_call_of_a_short_rule_is_ruled() {
+    let policy =
+        compiled(r#"action "a" { ~ command "t" } program "git" else deny deny command "rm ...""#);
+    let calls = calls_of_line(&policy, "t; git; rm");
+    assert_eq!(
+        Vec::from_iter(calls.iter().map(Call::is_ruled)),
+        [false, false, true]
     );
 }

@@ -57,7 +57,7 @@ fn the_operators_commands_are_refused_however_they_are_started() {
             "/opt/skillc disable trial",
             "skillc.exe approve 1",
             "skillc $VERB",
-            "skillc l$REST",
+            "skillc le$REST",
             "time { skillc enable .; }",
             "$SUDO skillc enable .",
             "env $(cat .env | xargs) skillc enable .",

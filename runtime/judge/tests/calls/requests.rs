@@ -3,7 +3,7 @@
 use serde_json::json;
 use skillguard_judge::matching::check_base_url;
 
-use crate::support::{action, all_give, check, check_under, compiled, policy_of};
+use crate::support::{action, all_give, argument, check, check_under, clause, compiled, policy_of};
 
 #[test]
 fn the_path_the_query_and_the_body_fill_arguments() {
@@ -151,14 +151,14 @@ fn a_body_or_an_option_may_give_an_argument_another_value() {
 fn a_host_is_compared_as_servers_do() {
     let policy = compiled(
         r#"action "a" { ~ http POST "https://H.example.:443/a?k=1" }
-        action "b" { ~ args { n: string } http POST "https://{n}.B.example/a" }"#,
+        action "b" { ~ args { n: string } http POST "https://api.{n}.B.example/a" }"#,
     );
     check_under(
         &policy,
         &[
             ("curl -X POST 'h.example/a?k=1'", "a{}"),
             ("curl -X POST h.example/a", "a?{}"),
-            ("curl -X POST x.b.example/a", "b{n:x}"),
+            ("curl -X POST api.x.b.example/a", "b{n:x}"),
         ],
     );
 }
@@ -178,4 +178,25 @@ fn another_value_for_a_pinned_variable_is_asked_about() {
         assert!(check_base_url("HUB", value).is_err(), "{value}");
     }
     assert!(check_base_url("HUB", "https://a.example/b").is_ok());
+}
+
+#[test]
+fn an_unknown_body_matters_if_the_rule_reads_a_member_that_is_not_declared() {
+    let binding = json!({"http": {"method": "POST", "url": "https://h.example/a"}});
+    let reads_other = clause(json!({"deny": {"exists": argument("other")}}));
+    for (clauses, is_open, expected) in [
+        (vec![reads_other.clone()], true, "a?{}"),
+        (vec![reads_other], false, "a{}"),
+        (vec![], true, "a{}"),
+    ] {
+        let mut action = action("a", binding.clone(), json!({"text": "string"}), clauses);
+        action["args"]["object"]["open"] = is_open.into();
+        check_under(
+            &policy_of(vec![action]),
+            &[
+                ("curl -d @body h.example/a", expected),
+                ("curl -X POST h.example/a", "a{}"),
+            ],
+        );
+    }
 }

@@ -9,6 +9,7 @@ fn a_rule_denies_what_it_surely_matches_and_asks_about_what_it_may() {
         &[
             ("tool push -f", "deny"),
             ("tool -C web push a -uf", "deny"),
+            ("tool --a v --b push -f", "deny"),
             ("tool push -abcdef", "confirm"),
             ("tool push -1f", "confirm"),
             ("tool push --forc", "confirm"),
@@ -53,6 +54,7 @@ fn one_mention_of_a_flag_is_enough() {
         r#"deny command "tool --env=prod ...""#,
         &[
             ("tool --env dev --env prod", "deny"),
+            ("tool --env dev --env test", "allow"),
             ("tool --env=dev", "allow"),
         ],
     );
@@ -130,7 +132,7 @@ fn a_statement_meets_only_the_rules_for_sql() {
     );
     check_verdicts(
         r#"deny command "sql drop ...""#,
-        &[("psql -c 'DROP TABLE a'", "deny")],
+        &[("mariadb -e 'DROP TABLE a'", "deny")],
     );
 }
 
@@ -291,6 +293,29 @@ fn a_rule_holds_under_any_value_of_its_variable() {
                 "confirm",
             ),
             ("HUB=https://b.example/c; curl -d a \"$HUB/other\"", "allow"),
+        ],
+    );
+}
+
+#[test]
+fn a_word_that_splits_may_be_several_words_of_a_rule() {
+    check_verdicts(
+        r#"deny command "tool vm delete ..." deny script "scripts/ship.sh" "go ...""#,
+        &[
+            ("tool vm$X", "confirm"),
+            ("tool list$X", "allow"),
+            ("scripts/$(echo ship.sh go | sort)", "confirm"),
+        ],
+    );
+}
+
+#[test]
+fn the_unknown_end_of_a_url_may_hold_further_parts_of_its_path() {
+    check_verdicts(
+        r#"deny http POST "https://h.example/api/admin""#,
+        &[
+            ("curl -d a \"h.example/api$REST\"", "confirm"),
+            ("curl -d a \"h.example/web$REST\"", "allow"),
         ],
     );
 }

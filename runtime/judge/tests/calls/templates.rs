@@ -16,11 +16,12 @@ fn check_action(body: &str, cases: &[(&str, &str)]) {
 #[test]
 fn one_word_may_fill_several_arguments() {
     let body = r#"args { x?: string, y?: string }
-        command "t a {x}:{y}.txt" command "t b *{x}" command "t c {x}*-{y}""#;
+        command "t a {x}:{y}.txt" command "t b *{x}" command "t c {x}*-{y}" command "t d {x}*""#;
     check_action(
         body,
         &[
             ("t a 1:2:3.txt.txt", "a{x:1,y:2:3.txt}"),
+            ("t d 12", "a{x:12}"),
             ("t b 12", "a{x:12}"),
             ("t c 1-2", "a{x:1,y:2}"),
         ],
@@ -81,6 +82,7 @@ fn a_flag_that_repeats_fills_lists() {
         body,
         &[
             ("t --set a=1 --set b,c=2", "a{k:[a,b,c],v:[1,2]}"),
+            ("t --set =1 --set a=2", "a{k:[,a],v:[1,2]}"),
             ("t --set =1", "a{k:[],v:[1]}"),
             ("t", "a{k:[]}"),
             ("t --set a", "a?{}"),
@@ -223,8 +225,7 @@ fn bindings_that_tie_with_a_pattern_are_all_judged() {
         r#"
         action "plain" { ~ command "t x" }
         action "pattern" { ~ command "t x|y ** ..." }
-        action "short" { ~ command "t ..." }
-        action "vague" { ~ command "t * ..." }"#,
+        action "short" { ~ command "t ..." }"#,
     );
     check_under(&policy, &[("t x --z", "plain?{} pattern{}")]);
 }
@@ -260,9 +261,9 @@ fn two_bindings_of_one_action_make_one_call() {
             ("t \"$A\" b", "a??{x:b} a?{}"),
         ],
     );
-    let shifted = r#"args { x?: string, y?: string } command "t ** a ..." command "t {y} a {x} ..."
+    let shifted = r#"args { x?: string, y?: string } command "t a|b ..." command "t a {y} {x} ..."
         deny args.x exists and args.x == "bad""#;
-    check_action(shifted, &[("t \"$Y\" a b c", "a?{x:b}")]);
+    check_action(shifted, &[("t a \"$Y\" b c", "a?{x:b}")]);
 }
 
 #[test]
@@ -306,4 +307,30 @@ fn a_list_or_a_negative_number_is_written_so_that_it_reads_back() {
     let args = json!({"n": -1, "m": "-x", "k": ["a", "b"]}).to_string();
     let lines = command_lines(&policy.actions[0], &args, Path::new("/skill"));
     assert_eq!(lines.unwrap()[0].join(" "), "t -1 --m -x --k a --k b");
+}
+
+#[test]
+fn a_required_flags_fixed_value_is_a_literal_word() {
+    let policy = compiled(
+        r#"action "word" { ~ command "t x ..." } action "flag" { ~ command "t --env=prod ..." }"#,
+    );
+    check_under(&policy, &[("t x --env=prod", "flag{}")]);
+}
+
+#[test]
+fn a_call_in_doubt_has_unknown_values_only_where_it_gives_none() {
+    let policy =
+        compiled(r#"action "a" { ~ args { x: string, y?: string } command "t {x} [--y {y}]" }"#);
+    assert_eq!(calls_of_line(&policy, "t a --z")[0].unknown_args, ["y"]);
+    check_under(&policy, &[("t", "a?{}"), ("t a -z\"$Z\"", "a?{x:a}")]);
+}
+
+#[test]
+fn an_undeclared_flag_is_read_in_the_way_that_fits() {
+    check_action(
+        r#"args { x: string } command "t {x} ...""#,
+        &[("t --f a", "a{x:a}")],
+    );
+    check_action(r#"command "git push ...""#, &[("git -C push", "a{}")]);
+    check_action(r#"command "git push [-f]""#, &[("git push -uf", "a?{}")]);
 }

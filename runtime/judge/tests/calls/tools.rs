@@ -147,3 +147,15 @@ fn a_path_is_resolved_unless_it_may_be_other_text() {
         ],
     );
 }
+
+#[test]
+fn the_longest_name_that_an_agent_may_have_is_still_compared() {
+    let longest = format!("{:a<512}", "mcp__t__");
+    check_tools(r#"deny r: tool "t/*""#, &[(&longest, "r:deny")]);
+}
+
+#[test]
+fn a_binding_counts_with_the_best_of_its_names() {
+    let policy = r#"action "a" { ~ tool "*|get_*" } action "b" { ~ tool "*_x" }"#;
+    check_tools(policy, &[("get_x", "a{} b{}")]);
+}

@@ -115,6 +115,8 @@ fn arguments_and_arrays() {
         "a=(x y); a=z; p \"${a[@]}\"",
         "a=(x y); a+=(z); p \"${a[*]}\"",
         "b='c d'; export a=$b; p \"$a\"",
+        "b='c d'; set -- a=$b; p \"$@\"",
+        "set -- 'a b'; p $@",
         "b='c d'; p a=$b",
         "b='a=1 c=2'; export $b; p $c",
         "a=1; export a; p $a",

@@ -114,3 +114,12 @@ fn code_that_evaluates_what_it_fetches_runs_a_download() {
     check_all(runs_download, true, &["exec(urlopen('https://h').read())"]);
     check_all(runs_download, false, &["exec(a)", "urlopen('https://h')"]);
 }
+
+#[test]
+fn a_path_is_read_up_to_about_the_longest_that_a_system_opens() {
+    let is_read = |name: &str| !path_uses(&observe_code(&format!("open('{name}')"))).is_empty();
+    assert_eq!(
+        [4064, 4065].map(|length| is_read(&"a".repeat(length))),
+        [true, false]
+    );
+}

@@ -34,6 +34,7 @@ fn a_download_is_followed_through_pipes_variables_and_files() {
             "curl -o a h; sh -c \"$(<a)\"",
             "curl -o a h; cp a b; sh b",
             "bash -c 'curl h >a; q; sh a'",
+            "bash -c 'q; curl h >a; sh a'",
             "bash -c 'q; curl -o a h; sh a'",
             "curl -o a h; cd $X; sh a",
             "curl -o a h; sh ./$X",

@@ -24,6 +24,12 @@ fn the_working_folder_is_followed() {
             ("cd new || exit; p", "/home/ann/work/new"),
             ("cd new || p", "/home/ann/work"),
             ("env -C web p", "/home/ann/work/web"),
+            ("cd -- -a && p", "/home/ann/work/-a"),
+            ("pushd web; while q; do p; done", "/home/ann/work/web"),
+            (
+                "cd web; pushd ..; pushd .; while q; do popd; p; done",
+                "unknown",
+            ),
             ("cd; p", "/home/ann"),
             ("pushd web; if q; then :; fi; popd; p", "/home/ann/work"),
             ("pushd web; while q; do :; done; popd; p", "/home/ann/work"),

@@ -132,6 +132,7 @@ fn an_option_that_is_not_listed_may_take_the_next_word() {
         &[
             ("uv --new value run p a", "[a]?"),
             ("uv -Z value run p a", "[a]?"),
+            ("git -\"$X\" value p a", "[a]?"),
             ("git --new value p a", "[a]?"),
             ("sudo -\"$X\" echo p a", "[a]?"),
             ("sudo --new -u root echo p a", ""),

@@ -1,6 +1,6 @@
 //! What is too deep or too much work to read.
 
-use skillguard_observe::Kind;
+use skillguard_observe::{Kind, ToolCall};
 
 use crate::support::observe;
 
@@ -40,5 +40,16 @@ fn the_parsers_limit_counts_even_where_the_walk_has_none() {
     let deep = format!("a=1; : {}a{}; p", "${a:-".repeat(70), "}".repeat(70));
     for line in [format!(": `{deep}`"), format!("bash -c '{deep}'"), deep] {
         assert!(observe(&line).exceeds_limits, "{line}");
+    }
+}
+
+#[test]
+fn a_command_of_more_than_a_mebibyte_is_refused() {
+    for (length, is_read) in [(1 << 20, true), ((1 << 20) + 1, false)] {
+        let call = ToolCall {
+            command: Some("a".repeat(length)),
+            ..ToolCall::default()
+        };
+        assert_eq!(call.check_size().is_ok(), is_read, "{length}");
     }
 }

@@ -4,6 +4,7 @@
 #[cfg(unix)]
 mod bash;
 mod code;
+mod disks;
 mod downloads;
 mod flow;
 mod folders;

@@ -58,6 +58,7 @@ fn each_statement_is_a_command_of_its_own() {
         programs,
         &[
             ("p a || p b && p c", "p a; p b; p c"),
+            ("p a && 'p' b", "p a; expression p b"),
             ("if { p a } q", "if; p a; q"),
             ("& 'p' a; . 'p' b; .p c", "p a; p b; .p c"),
             ("'p' a; $p b", "expression p a; expression … b"),

@@ -1,5 +1,7 @@
 //! What is known of a command's words.
 
+use skillguard_observe::Word;
+
 use crate::support::{calls_of_p, check, observe, runs_of_p, with_extents};
 
 /// The arguments of the last call of `p`.
@@ -84,6 +86,9 @@ fn whatever_may_change_a_variable_makes_it_unknown() {
         "f() { :; }; a=2 f",
         "{ a=2; } <missing",
         "{ a=2; } >missing/file",
+        "a[0]=2",
+        "a=([1]=b://c d)",
+        "HOME=$HOME/b; source c; a=$HOME",
         "a=([1]=b c)",
         "a=($X); a+=b",
         "RANDOM=1; a=$RANDOM",
@@ -99,6 +104,8 @@ fn an_unknown_part_stands_for_as_much_as_it_can_be() {
         words_of_p,
         &[
             ("a=b; p \"${#a}\" \"${!a}\"", "<text>|<text>"),
+            ("p {1..4000000000} {$,a}B", "<words>|<words>"),
+            ("bash -c 'p ~'", "/home/ann"),
             ("p x{1..257}", "x<words>"),
             ("p {1..16}{1..17}", "<words>"),
             ("p \"a b\"{1..999}", "a<words>"),
@@ -179,6 +186,7 @@ fn a_loop_is_walked_until_its_state_holds_for_every_round() {
                 "a=$X b=$X c=$X / a=(\"${b[@]}\"); b=(\"${c[@]}\"); c=(1 2)",
                 "<words>",
             ),
+            ("a=${X}x b=${X}x c=${X}x / a=$b; b=$c; c=y", "<text>"),
             ("a=x$X b=x$X c=x$X / a=$b; b=$c; c=y", "<text>"),
             ("a=1; set -- 1 1 / a=$1; shift", "<text>"),
             ("a=1 / declare -u a=1", "<words>"),
@@ -186,4 +194,24 @@ fn a_loop_is_walked_until_its_state_holds_for_every_round() {
             ("a=1; f() { :; } / f; f() { a=2; }", "<text>"),
         ],
     );
+}
+
+#[test]
+fn a_word_is_the_same_however_it_was_put_together() {
+    let unknown = Word::anything();
+    let in_pieces = Word::join(
+        [
+            &Word::new("a"),
+            &Word::new("b"),
+            &unknown,
+            &unknown,
+            &Word::new("c"),
+        ],
+        "",
+    );
+    assert_eq!(
+        in_pieces,
+        Word::join([&Word::new("ab"), &unknown, &Word::new("c")], "")
+    );
+    assert_eq!(in_pieces.known_start(), "ab");
 }
