@@ -441,3 +441,20 @@ fn a_script_that_is_not_in_the_skills_folder_is_refused() {
     );
     assert!(guard.err().unwrap().contains("is not in `/nowhere`"));
 }
+
+#[test]
+fn a_calls_own_folder_starts_from_the_guards_and_has_to_exist() {
+    let mut program = Program::new(r#"skill "s" deny kept: deletes "$PROJECT/scripts/**""#);
+    for (cwd, expected) in [
+        ("scripts", "deny kept"),
+        (".", "allow"),
+        ("missing", "deny request"),
+    ] {
+        let decision = program.ask(
+            "Bash",
+            &json!({"command": "rm pay.sh"}),
+            json!({"cwd": cwd}),
+        );
+        assert_eq!(outcome(&decision), expected, "{cwd}");
+    }
+}

@@ -7,7 +7,14 @@ use serde_json::Value;
 use crate::tool::strings_in;
 
 /// The keys under which a tool's input may hold a command.
-const COMMAND_KEYS: [&str; 4] = ["command", "cmd", "command_line", "commandLine"];
+const COMMAND_KEYS: [&str; 6] = [
+    "command",
+    "cmd",
+    "command_line",
+    "commandLine",
+    "shell_command",
+    "argv",
+];
 
 /// The words as a command line, if they are a list of strings.
 fn joined_words(words: &Value) -> Option<String> {
@@ -15,13 +22,18 @@ fn joined_words(words: &Value) -> Option<String> {
     shlex::try_join(words.collect::<Option<Vec<_>>>()?).ok()
 }
 
-/// The command line in a tool's input. Tools give it as text, as words, or as `commands`.
+/// The command line in a tool's input. Tools give it as text, as words, or as `commands`. Each key counts,
+/// since a model can add one that the tool ignores.
 pub fn command_in(input: &Value) -> Option<String> {
-    let Some(command) = COMMAND_KEYS.iter().find_map(|key| input.get(key)) else {
-        return in_separate_shells(strings_in(&input["commands"]).into_iter());
+    let line_of = |command: &Value| {
+        let text = command.as_str().map(str::to_owned);
+        text.or_else(|| joined_words(command))
     };
-    let line = command.as_str().map(str::to_owned);
-    line.or_else(|| joined_words(command))
+    let lines = Vec::from_iter(COMMAND_KEYS.iter().filter_map(|key| line_of(&input[key])));
+    match (lines.as_slice(), strings_in(&input["commands"])) {
+        ([only], listed) if listed.is_empty() => Some(only.clone()),
+        (_, listed) => in_separate_shells(lines.iter().map(String::as_str).chain(listed)),
+    }
 }
 
 /// The same for a tool that is no shell, and so may take a program beside its `args`.

@@ -308,6 +308,7 @@ impl ToolCall {
         if work == Work::Searches && paths.is_empty() {
             paths.push((String::new(), "."));
         }
+        let mut has_path = paths.iter().any(|(key, _)| !is_key_of_text(key));
         let mut uses = Vec::new();
         for (key, path) in paths {
             let used = PathUse::new(&word_of(path), Reach::Path);
@@ -349,15 +350,17 @@ impl ToolCall {
                 .replace("**", &any_folders)
                 .replace("*", &any_name);
             uses.push(Kind::Read(PathUse::new(&path, Reach::Tree)));
+            has_path = true;
         }
         let patched = self.patches(&input).into_iter().flat_map(paths_in_patch);
         for (path, kind) in patched.filter(|(path, _)| !is_no_file(path)) {
             uses.push(kind(PathUse::new(&word_of(path), Reach::Path)));
+            has_path = true;
         }
-        let guesses = if uses.is_empty() {
-            guessed_uses(work, &input, word_of)
-        } else {
+        let guesses = if has_path {
             Vec::new()
+        } else {
+            guessed_uses(work, &input, word_of)
         };
         let guesses = guesses.into_iter().map(|kind| (kind, Certainty::May));
         let uses = uses.into_iter().map(|kind| (kind, Certainty::Does));

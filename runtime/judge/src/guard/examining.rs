@@ -77,6 +77,12 @@ impl Guard {
             &self.settings.cwd,
             scene.files,
         );
+        if cwd.is_some() && !scene.files.is_folder(&usual) {
+            return Err(format!(
+                "the call's `cwd` is no folder: `{}`",
+                usual.display()
+            ));
+        }
         let in_usual = self.examine_in(usual.clone(), tool, scene)?;
         let Some(named) = tool.folder() else {
             return Ok(in_usual);

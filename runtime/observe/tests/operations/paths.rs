@@ -13,7 +13,10 @@ fn programs_read_write_and_delete_paths() {
         ("cat a <b >c 2>/dev/null", "read b, write c, read a"),
         ("sed -n 1p a", "read a"),
         ("rm -rf a", "delete a/**"),
-        ("git diff a; git checkout -- b", "read? a (guess), write b"),
+        (
+            "git diff a; git checkout -- b",
+            "read? a (guess), write b/**",
+        ),
         ("tar czf a b", "copy b/**, write a/**"),
         ("dd if=a of=b", "read a, write b"),
         ("find a -delete", "delete a/**"),

@@ -1,8 +1,9 @@
 //! What an agent's own tools do.
 
+use skillguard_observe::command_input::command_in;
 use skillguard_observe::{Kind, Observation, ToolCall};
 
-use crate::support::{around, check, contacts, path_uses};
+use crate::support::{around, calls_of_p, check, contacts, path_uses};
 
 /// `call` is a tool's name, a space, and its input.
 fn observe_tool(call: &str) -> Observation {
@@ -136,4 +137,29 @@ fn only_a_tool_that_surely_runs_its_command_is_the_shell() {
         );
         assert!(first.setting.decides_status, "{call:?}");
     }
+}
+
+#[test]
+fn a_key_that_only_looks_like_that_of_a_path_hides_none() {
+    let call = r#"write_file {"name": "a", "file_text": "b"}"#;
+    assert_eq!(path_uses(&observe_tool(call)), "write b (guess), write? a");
+}
+
+#[test]
+fn a_command_is_found_under_each_of_its_keys() {
+    let calls = |input: &str| {
+        let line = command_in(&serde_json::from_str(input).unwrap());
+        line.map_or("none".to_owned(), |line| calls_of_p(&line))
+    };
+    check(
+        calls,
+        &[
+            (r#"{"shell_command": "p a"}"#, "[a]"),
+            (r#"{"argv": ["p", "a b"]}"#, "[a b]"),
+            (r#"{"command": "p 'a", "cmd": "p b"}"#, "[a] [b]"),
+            (r#"{"command": "p a", "commands": ["p b"]}"#, "[a] [b]"),
+            (r#"{"command": 1, "cmd": "p a"}"#, "[a]"),
+            (r#"{"note": "p a"}"#, "none"),
+        ],
+    );
 }
