@@ -104,3 +104,10 @@ test("the command passes on its arguments, its exit code and a signal", async ()
   running.kill("SIGTERM");
   assert.deepEqual(await once(running, "exit"), [143, null]);
 });
+
+test("a value that would be passed over is refused", async () => {
+  const guard = await Guard.create(shop, { tools });
+  assert.equal(outcome(await guard.check("read_file", { paths: new Set([".env"]) })), "deny request");
+  await assert.rejects(guard.grant("buy", { seconds: 60, use: 1 }), /no option `use`/);
+  await assert.rejects(Guard.create(shop, { memory: JSON.parse(guard.memory) }), /must be the text/);
+});

@@ -74,6 +74,8 @@ def test_a_slip_in_the_set_up_is_refused(shop):
 
     with pytest.raises(TypeError, match="async"):
         Guard(shop, ask=ask)
+    with pytest.raises(TypeError, match="`succeeded` must be"):
+        Guard(shop).report(Guard(shop).check("look", {}), succeeded="no")
     with pytest.raises(ValueError, match="no folder"):
         Guard(shop, cwd="no such folder")
 

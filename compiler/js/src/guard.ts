@@ -10,7 +10,13 @@ type Answer = "needs_state" | { decided: Omit<GuardDecision, "tool" | "input"> }
 function jsonOf(value: JsonInput): string {
   if (typeof value === "string") return value;
   if (value instanceof Uint8Array) return new TextDecoder("utf-8", { fatal: true }).decode(value);
-  return JSON.stringify(plain("the input or the state", value));
+  return JSON.stringify(plain("the input or the state", value), refuseCollections);
+}
+
+/** `JSON.stringify` would make `{}` of a `Map` or a `Set` inside a value too. */
+function refuseCollections(key: string, value: unknown): unknown {
+  if (value instanceof Map || value instanceof Set) throw new TypeError(`\`${key}\` must be a plain object or an array`);
+  return value;
 }
 
 /** `JSON.stringify` would make `{}` of a `Map` or a promise, and no rule would see what is in it. */
@@ -67,6 +73,7 @@ export class Guard {
   /** Rejects if a policy or the memory cannot be used. */
   static async create(policies: GuardedPolicy | GuardedPolicy[], options: GuardOptions = {}): Promise<Guard> {
     withOnly(["tools", "state", "holes", "ask", "sender", "cwd", "memory"], options);
+    if (typeof (options.memory ?? "") !== "string") throw new TypeError("`memory` must be the text that `guard.memory` gave");
     const { disk, resolve, home, temporary, environment } = await thisMachine();
     const cwd = resolve(options.cwd ?? ".");
     const placed = [policies].flat().map((policy) => {
@@ -119,7 +126,8 @@ export class Guard {
   }
 
   /** Grants the sender a lease from the `operator`, for `ACTION` or `SKILL/ACTION`. */
-  async grant(action: string, { seconds, uses }: { seconds: number; uses?: number }): Promise<void> {
+  async grant(action: string, options: { seconds: number; uses?: number }): Promise<void> {
+    const { seconds, uses } = withOnly(["seconds", "uses"], options);
     if (uses !== undefined && !Number.isInteger(uses)) throw new TypeError("`uses` must be a whole number");
     await this.#step((clock) => ({ grant: { action, seconds, uses, ...clock } }));
   }

@@ -115,6 +115,8 @@ class Guard:
 
     def report(self, decision: GuardDecision, *, succeeded: bool) -> None:
         """Tells how an allowed call has ended. A move `on success` is made only then."""
+        if not isinstance(succeeded, bool):
+            raise TypeError("`succeeded` must be `True` or `False`")
         if decision.task is not None and self._open.pop(decision, None) is not None:
             self._step("report", {"task": decision.task, "succeeded": succeeded})
 
