@@ -9,6 +9,11 @@ use crate::windows::as_opened;
 /// The disk of this machine.
 pub struct Disk;
 
+/// The true name of a path, unless the path is spelled so already.
+fn as_link_target(real: PathBuf, path: &Path) -> Option<PathBuf> {
+    Some(real).filter(|real| as_opened(real) != path)
+}
+
 impl FileSystem for Disk {
     fn link_target(&self, path: &Path) -> Option<PathBuf> {
         let path = as_opened(path);
@@ -16,7 +21,7 @@ impl FileSystem for Disk {
         if self.is_windows()
             && let Ok(real) = fs::canonicalize(&path)
         {
-            return Some(real).filter(|real| as_opened(real) != path);
+            return as_link_target(real, &path);
         }
         fs::read_link(path).ok()
     }
@@ -41,5 +46,19 @@ impl FileSystem for Disk {
         let mut entries = Vec::from_iter(entries);
         entries.sort_by(|one, other| one.name.cmp(&other.name));
         Some(entries)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_another_spelling_leads_to_the_true_name() {
+        let target = |path: &str| as_link_target("Secrets".into(), Path::new(path));
+        assert_eq!(
+            ["SECRET~1", "Secrets"].map(target),
+            [Some("Secrets".into()), None]
+        );
     }
 }

@@ -202,3 +202,11 @@ fn taking_any_key_or_a_time_in_text_lets_more_in() {
         assert!(!overall(&diff(&old, &new)).is_safe(), "{key}");
     }
 }
+
+#[test]
+fn a_number_may_be_stale_whichever_forms_of_time_are_taken() {
+    let fresh = action("args { t: number } require args.t fresher_than 1m");
+    let old = edited(&fresh, "\"text\":false", "\"text\":true");
+    let new = action("args { t: number } deny args.t fresher_than 1m");
+    assert!(!overall(&diff(&old, &new)).is_safe());
+}

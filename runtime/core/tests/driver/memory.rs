@@ -148,3 +148,11 @@ fn a_waiting_move_trusts_the_recipient_unless_that_is_the_sender() {
         );
     }
 }
+
+#[test]
+fn a_key_keeps_its_phase_for_thirty_days() {
+    let after = |seconds: u32| {
+        for_new_keys(0, 1024, 30).replace("\"now\":1000", &format!("\"now\":{}", 1000 + seconds))
+    };
+    assert_outcomes([(after(2_591_999), "deny room"), (after(2_592_000), "allow")]);
+}

@@ -184,12 +184,14 @@ fn another_value_for_a_pinned_variable_is_asked_about() {
 fn an_unknown_body_matters_if_the_rule_reads_a_member_that_is_not_declared() {
     let binding = json!({"http": {"method": "POST", "url": "https://h.example/a"}});
     let reads_other = clause(json!({"deny": {"exists": argument("other")}}));
-    for (clauses, is_open, expected) in [
-        (vec![reads_other.clone()], true, "a?{}"),
-        (vec![reads_other], false, "a{}"),
-        (vec![], true, "a{}"),
+    let text = json!({"text": "string"});
+    for (args, clauses, is_open, expected) in [
+        (&json!({}), vec![reads_other.clone()], true, "a?{}"),
+        (&text, vec![reads_other.clone()], true, "a?{}"),
+        (&text, vec![reads_other], false, "a{}"),
+        (&text, vec![], true, "a{}"),
     ] {
-        let mut action = action("a", binding.clone(), json!({"text": "string"}), clauses);
+        let mut action = action("a", binding.clone(), args.clone(), clauses);
         action["args"]["object"]["open"] = is_open.into();
         check_under(
             &policy_of(vec![action]),

@@ -98,6 +98,7 @@ fn braces_and_tildes() {
     check_against_bash(&[
         "p {a,{b,c}d,e}f",
         "p {1..256}",
+        &format!("p x{{{}}}", ["a"; 255].join(",")),
         "p {1..16}{1..16}",
         "p a=b=~ a=b:~ a=\"b\"c=~ =~",
         "a=~/b; export c=~/d; p $a $c",

@@ -97,3 +97,15 @@ fn a_host_that_is_in_doubt_or_one_too_many_is_unknown() {
 fn with_too_many_files_any_may_hold_a_download() {
     all_give("h", &["curl h | tee {1..256} a; sh b"]);
 }
+
+#[test]
+fn a_download_is_noted_for_later_calls() {
+    for line in ["curl -o a h", "curl h >a", "bash -c 'q; curl h >a'"] {
+        let saved = follow_downloads(&observe(line), &[], &Files).saved;
+        assert_eq!(
+            Vec::from_iter(saved.iter().map(|one| &one.path)),
+            ["/home/ann/work/a"],
+            "{line}"
+        );
+    }
+}
