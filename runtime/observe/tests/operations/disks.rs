@@ -20,6 +20,15 @@ fn the_real_disk_tells_of_links_and_of_what_is_there() {
     let link = folder.path().join("link");
     std::os::unix::fs::symlink("missing", &link).unwrap();
     let disk = skillguard_observe::Disk;
+    let entries = disk.entries(folder.path(), 9).unwrap();
+    assert_eq!(
+        Vec::from_iter(entries.iter().map(|entry| &entry.name)),
+        ["link"]
+    );
+    assert_eq!(
+        [folder.path(), &link].map(|path| disk.is_folder(path)),
+        [true, false]
+    );
     assert_eq!(disk.link_target(&link), Some("missing".into()));
     assert_eq!(
         [folder.path(), &link].map(|path| disk.exists(path)),
