@@ -16,12 +16,14 @@ fn check_action(body: &str, cases: &[(&str, &str)]) {
 #[test]
 fn one_word_may_fill_several_arguments() {
     let body = r#"args { x?: string, y?: string }
-        command "t a {x}:{y}.txt" command "t b *{x}" command "t c {x}*-{y}" command "t d {x}*""#;
+        command "t a {x}:{y}.txt" command "t b *{x}" command "t c {x}*-{y}" command "t d {x}*"
+        command "t e {x}{y}""#;
     check_action(
         body,
         &[
             ("t a 1:2:3.txt.txt", "a{x:1,y:2:3.txt}"),
             ("t d 12", "a{x:12}"),
+            ("t e 12", "a{x:12,y:}"),
             ("t b 12", "a{x:12}"),
             ("t c 1-2", "a{x:1,y:2}"),
         ],
