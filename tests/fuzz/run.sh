@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: run.sh policy|schema|request|bundle|shell|tool|trace|skill [SECONDS]
+# Usage: run.sh policy|schema|request|bundle|observe|shell|tool|trace|skill [SECONDS]
 # An input that fails is saved in inputs/, where `cargo test` replays it.
 set -euo pipefail
 cd "$(dirname "$0")"
@@ -16,6 +16,7 @@ case $1 in
   policy) seeds=(../../examples/*/*.skillguard ../../{grammar/tests,tests/fixtures/format-*,compiler/core/std,compiler/core/tests/diagnostics}/*.skillguard) ;;
   schema) seeds=(../../examples/*/*.schema.json ../../compiler/core/src/schema/*.json) ;;
   bundle) seeds=(../fixtures/format-*/policy.json) ;;
+  observe) seeds=(inputs/shell/*) ;;
   *) seeds=() ;;
 esac
 # A line that uses up the limit on work takes 20 seconds here: it is read several times, with coverage on.

@@ -24,11 +24,12 @@ use skillguard_observe::{NoFiles, Surroundings, follow_downloads};
 
 pub type Check = fn(&[u8]);
 
-pub const ALL: [(&str, Check); 8] = [
+pub const ALL: [(&str, Check); 9] = [
     ("policy", policy),
     ("schema", schema),
     ("request", request),
     ("bundle", bundle),
+    ("observe", observe),
     ("shell", shell),
     ("tool", tools::tool),
     ("trace", tools::trace),
@@ -261,6 +262,18 @@ fn calls(bindings: &Bindings<'_>, line: &str) -> usize {
         assert!(skillguard_core::validate(&call.args).is_ok(), "{call:?}");
     }
     calls.len()
+}
+
+/// Only reads the line, which is many times as fast as judging it. Each operation has a place in the line.
+fn observe(input: &[u8]) {
+    let line = String::from_utf8_lossy(input);
+    assert!(line.is_char_boundary(skillguard_observe::first_line(&line).next));
+    let observation = skillguard_observe::command_line(&line, &surroundings());
+    for (index, operation) in observation.operations.iter().enumerate() {
+        assert!(line.get(operation.span.clone()).is_some(), "{operation:?}");
+        assert!(operation.parent < Some(index), "{operation:?}");
+    }
+    follow_downloads(&observation, &[], &NoFiles);
 }
 
 fn shell(input: &[u8]) {
